@@ -1,0 +1,41 @@
+"""Errors whose text is written for a person. Anything else that is raised is a fault."""
+
+
+class GreenroomError(Exception):
+    """Names the cause and, where there is one, the remedy. The text is plain, not Markdown."""
+
+
+class Refusal(GreenroomError):
+    """The user asked for something that cannot be done, and can put it right."""
+
+
+class NotFound(Refusal):
+    pass
+
+
+class NotAllowed(Refusal):
+    pass
+
+
+class BadFile(Refusal):
+    """A user's file is damaged, too large or not what it was offered as."""
+
+
+class SetupError(GreenroomError):
+    """Something about this installation needs its operator."""
+
+
+class StorageError(SetupError):
+    """The data could not be read or written, as on a full disk."""
+
+
+class ModelError(GreenroomError):
+    """A model gave no answer. Players read the message; `remedy` is for the operator."""
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
+class DeliveryError(GreenroomError):
+    """A message could not be shown where the story is played."""
