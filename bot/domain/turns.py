@@ -1,0 +1,134 @@
+"""The tree of turns. Whatever a turn inherits is fixed from its ancestry when it is made."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.domain.ids import new_id
+from bot.domain.personas import Persona
+from bot.domain.value import Value
+
+MAX_POST = 8000
+BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
+LONGEST_BEAT = 12
+
+
+class Kind(StrEnum):
+    OPENING = "opening"  # the first scene
+    POST = "post"  # a player's words, their direction, or both
+    REPLY = "reply"
+    CHANGE = "change"  # a new setup; the text tells players what changed
+    EDIT = "edit"  # state set by hand
+    MEMORY = "memory"  # a memory added by hand
+
+
+class Setup(Value):
+    """What a story is played with. Turns share one until a CHANGE turn brings another."""
+
+    character_version: int
+    world_version: int | None = None
+    persona: Persona
+    greeting: int = 0
+    standing_note: str = ""
+
+
+class Carried(Value):
+    """What the prompt builder hands down the path, so that it rewinds with the story."""
+
+    messages: int = 0
+    replies: int = 0
+    window_start: int = 0  # the depth of the oldest turn still in the prompt
+    lore_timers: dict[str, int] = {}
+
+
+@dataclass(frozen=True)
+class Line:
+    """A turn that has no place in the tree yet."""
+
+    kind: Kind
+    speaker: str
+    text: str
+    at: float
+    author_id: int | None = None
+    direction: str = ""
+    field: str = ""  # of an EDIT: what `text` is the new value of
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: int
+    story_id: int
+    parent_id: int | None
+    depth: int
+    kind: Kind
+    speaker: str
+    text: str  # blank once deleted
+    direction: str
+    field: str
+    author_id: int | None
+    setup_id: int
+    beat: int  # counted from 0 along the path
+    beat_start: int  # the depth of that beat's first turn
+    closes_beat: bool
+    carried: Carried
+    at: float
+
+    @property
+    def by_character(self) -> bool:
+        return self.kind in (Kind.OPENING, Kind.REPLY)
+
+    @property
+    def spoken(self) -> bool:
+        """Whether it is part of the conversation, not an act upon the story."""
+        return self.by_character or self.kind is Kind.POST
+
+
+def first_turn(story_id: int, setup_id: int, line: Line) -> Turn:
+    return _place(line, story_id, None, 0, setup_id, 0, 0, Carried())
+
+
+def next_turn(
+    parent: Turn, line: Line, *, setup_id: int | None = None, carried: Carried | None = None
+) -> Turn:
+    depth = parent.depth + 1
+    beat, start = parent.beat, parent.beat_start
+    if parent.closes_beat:
+        beat, start = beat + 1, depth
+    setup_id, carried = setup_id or parent.setup_id, carried or parent.carried
+    return _place(line, parent.story_id, parent.id, depth, setup_id, beat, start, carried)
+
+
+def _place(
+    line: Line,
+    story_id: int,
+    parent_id: int | None,
+    depth: int,
+    setup_id: int,
+    beat: int,
+    beat_start: int,
+    carried: Carried,
+) -> Turn:
+    length = depth - beat_start + 1
+    replies = line.kind in (Kind.OPENING, Kind.REPLY)
+    return Turn(
+        id=new_id(),
+        story_id=story_id,
+        parent_id=parent_id,
+        depth=depth,
+        kind=line.kind,
+        speaker=line.speaker,
+        text=line.text,
+        direction=line.direction,
+        field=line.field,
+        author_id=line.author_id,
+        setup_id=setup_id,
+        beat=beat,
+        beat_start=beat_start,
+        closes_beat=(
+            (replies and length >= BEAT_TURNS) or length >= LONGEST_BEAT or line.kind is Kind.EDIT
+        ),
+        carried=carried.but(
+            messages=carried.messages + (replies or line.kind is Kind.POST),
+            replies=carried.replies + replies,
+        ),
+        at=line.at,
+    )

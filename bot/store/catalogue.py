@@ -1,0 +1,156 @@
+"""Characters and worlds: their immutable versions, and how each realm lists them."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+
+from bot.domain.card import Card, World
+from bot.domain.catalogue import Entry, EntryKind, Release
+from bot.domain.ids import new_id
+from bot.domain.realms import SHARED, Realm
+from bot.store.sql import Reader, Row, Writer
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A definition made ready to store. Freezing a large one is slow, so do it in a thread."""
+
+    kind: EntryKind
+    name: str
+    tagline: str
+    tags: tuple[str, ...]
+    definition: str
+    png: bytes | None
+    picture: str | None
+    hash: str
+
+
+def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
+    # Defaults are left out, so that a field added in a later release changes no hash.
+    text = definition.model_dump_json(exclude_defaults=True)
+    picture = hashlib.sha256(png).hexdigest() if png else None
+    return Frozen(
+        kind="character" if isinstance(definition, Card) else "world",
+        name=definition.name,
+        tagline=definition.tagline,
+        tags=definition.tags if isinstance(definition, Card) else (),
+        definition=text,
+        png=png,
+        picture=picture,
+        hash=hashlib.sha256(f"{picture}{text}".encode()).hexdigest(),
+    )
+
+
+# A realm sees its own entries, and shared ones through its overriding row if it has one.
+_ENTRIES = """
+    SELECT entries.*, versions.id AS version_id, name, tagline, tags, picture,
+           base.retired + COALESCE(own.retired, 0) AS retired, own.world_id
+    FROM listings AS base
+    JOIN entries ON entries.id = base.entry_id AND entries.realm = base.realm
+    LEFT JOIN listings AS own ON own.entry_id = entries.id AND own.realm = ?
+    JOIN versions ON versions.id = COALESCE(own.version_id, base.version_id)
+    WHERE base.realm IN (?, ?)"""
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(
+        id=row["id"],
+        kind=row["kind"],
+        home=row["realm"],
+        owner_id=row["owner_id"],
+        version_id=row["version_id"],
+        name=row["name"],
+        tagline=row["tagline"],
+        tags=tuple(json.loads(row["tags"])),
+        picture=row["picture"],
+        retired=bool(row["retired"]),
+        world_id=row["world_id"],
+    )
+
+
+async def entries(tx: Reader, realm: Realm, kind: EntryKind) -> list[Entry]:
+    """All that the realm can see, retired ones too."""
+    rows = await tx.all(f"{_ENTRIES} AND kind = ?", realm, realm, SHARED, kind)
+    return [_entry(row) for row in rows]
+
+
+async def entry(tx: Reader, realm: Realm, entry_id: int) -> Entry | None:
+    row = await tx.one(f"{_ENTRIES} AND base.entry_id = ?", realm, realm, SHARED, entry_id)
+    return None if row is None else _entry(row)
+
+
+async def add_entry(tx: Writer, realm: Realm, kind: EntryKind, owner_id: int | None = None) -> int:
+    entry_id = new_id()
+    await tx.run("INSERT INTO entries VALUES (?, ?, ?, ?)", entry_id, realm, kind, owner_id)
+    return entry_id
+
+
+async def add_version(
+    tx: Writer, realm: Realm, entry_id: int, frozen: Frozen, by: int | None = None
+) -> int:
+    """Returns the version that has this content, adding it if there is none."""
+    version_id: int | None = await tx.value(
+        "SELECT id FROM versions WHERE entry_id = ? AND hash = ? AND realm IN (?, ?)",
+        *(entry_id, frozen.hash, realm, SHARED),
+    )
+    if version_id is None:
+        version_id = new_id()
+        if frozen.png:
+            await tx.run(
+                "INSERT INTO pictures VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
+                frozen.picture,
+                frozen.png,
+            )
+        await tx.run(
+            "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(version_id, entry_id, realm, frozen.hash, frozen.name, frozen.tagline),
+            *(json.dumps(frozen.tags), frozen.picture, by, time.time(), frozen.definition),
+        )
+    return version_id
+
+
+async def _list(tx: Writer, realm: Realm, entry_id: int, column: str, value: int | None) -> None:
+    await tx.run(
+        f"""INSERT INTO listings (realm, entry_id, {column}) VALUES (?, ?, ?)
+            ON CONFLICT (realm, entry_id) DO UPDATE SET {column} = excluded.{column}""",
+        *(realm, entry_id, value),
+    )
+
+
+async def make_current(tx: Writer, realm: Realm, entry_id: int, version_id: int) -> None:
+    await _list(tx, realm, entry_id, "version_id", version_id)
+
+
+async def set_retired(tx: Writer, realm: Realm, entry_id: int, retired: bool) -> None:
+    await _list(tx, realm, entry_id, "retired", int(retired))
+
+
+async def attach(tx: Writer, realm: Realm, entry_id: int, world_id: int | None) -> None:
+    await _list(tx, realm, entry_id, "world_id", world_id)
+
+
+async def releases(tx: Reader, realm: Realm, entry_id: int) -> list[Release]:
+    """Oldest first."""
+    rows = await tx.all(
+        """SELECT id, name, published_by, published_at FROM versions
+           WHERE entry_id = ? AND realm IN (?, ?) ORDER BY id""",
+        *(entry_id, realm, SHARED),
+    )
+    return [
+        Release(row["id"], number, row["name"], row["published_by"], row["published_at"])
+        for number, row in enumerate(rows, 1)
+    ]
+
+
+async def stored_version(tx: Reader, version_id: int) -> tuple[int, str, str | None]:
+    """Its entry, its definition as JSON, and its picture's hash."""
+    (row,) = await tx.all(
+        "SELECT entry_id, definition, picture FROM versions WHERE id = ?", version_id
+    )
+    return row[0], row[1], row[2]
+
+
+async def picture(tx: Reader, picture_hash: str | None) -> bytes | None:
+    png: bytes | None = await tx.value("SELECT png FROM pictures WHERE hash = ?", picture_hash)
+    return png

@@ -1,0 +1,55 @@
+from bot.domain.personas import Persona
+from bot.domain.realms import Actor
+from bot.store.sql import Reader, Row, Writer
+
+
+def _from_row(row: Row) -> Persona:
+    return Persona(
+        id=row["id"], name=row["name"], description=row["description"], boundaries=row["boundaries"]
+    )
+
+
+async def of_user(tx: Reader, actor: Actor) -> list[Persona]:
+    rows = await tx.all(
+        "SELECT * FROM personas WHERE realm = ? AND user_id = ? ORDER BY id",
+        actor.realm,
+        actor.user_id,
+    )
+    return [_from_row(row) for row in rows]
+
+
+async def active(tx: Reader, actor: Actor) -> Persona | None:
+    row = await tx.one(
+        "SELECT * FROM personas WHERE realm = ? AND user_id = ? AND active = 1",
+        actor.realm,
+        actor.user_id,
+    )
+    return None if row is None else _from_row(row)
+
+
+async def get(tx: Reader, persona_id: int) -> Persona | None:
+    row = await tx.one("SELECT * FROM personas WHERE id = ?", persona_id)
+    return None if row is None else _from_row(row)
+
+
+async def save(tx: Writer, actor: Actor, persona: Persona) -> None:
+    await tx.run(
+        """INSERT INTO personas (id, realm, user_id, name, description, boundaries)
+           VALUES (?, ?, ?, ?, ?, ?)
+           ON CONFLICT (id) DO UPDATE SET name = excluded.name,
+               description = excluded.description, boundaries = excluded.boundaries""",
+        *(persona.id, actor.realm, actor.user_id),
+        *(persona.name, persona.description, persona.boundaries),
+    )
+
+
+async def activate(tx: Writer, actor: Actor, persona_id: int) -> None:
+    await tx.run(
+        "UPDATE personas SET active = CASE WHEN id = ? THEN 1 ELSE 0 END "
+        "WHERE realm = ? AND user_id = ?",
+        *(persona_id, actor.realm, actor.user_id),
+    )
+
+
+async def delete(tx: Writer, persona_id: int) -> None:
+    await tx.run("DELETE FROM personas WHERE id = ?", persona_id)

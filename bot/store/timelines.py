@@ -1,0 +1,192 @@
+"""Timelines and their paths. Every change of a path goes through `extend` or `move`."""
+
+import json
+import time
+from collections.abc import Sequence
+
+from bot.domain.ids import new_id
+from bot.domain.realms import Place, Realm
+from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.domain.turns import Turn
+from bot.errors import NotFound
+from bot.store import turns
+from bot.store.sql import Reader, Row, Writer
+
+MAX_REDO = 100
+
+_SELECT = """SELECT timelines.*, stories.character_id
+             FROM timelines JOIN stories ON stories.id = timelines.story_id"""
+
+
+class Stale(Exception):
+    """The timeline changed after it was read."""
+
+
+def _from_row(row: Row) -> Timeline:
+    placed = row["place_id"] is not None
+    return Timeline(
+        id=row["id"],
+        story_id=row["story_id"],
+        realm=row["realm"],
+        owner_id=row["owner_id"],
+        character_id=row["character_id"],
+        title=row["title"],
+        place=Place(row["place_id"], row["audience"], bool(row["private"])) if placed else None,
+        head_id=row["head_id"],
+        depth=row["depth"],
+        revision=row["revision"],
+        redo=tuple(json.loads(row["redo"])),
+        call=Call.model_validate_json(row["owed"]) if row["owed"] else None,
+        undelivered=bool(row["undelivered"]),
+        settings=StorySettings.model_validate_json(row["settings"]),
+        played_at=row["played_at"],
+    )
+
+
+async def _select(tx: Reader, condition: str, *values: object) -> list[Timeline]:
+    return [_from_row(row) for row in await tx.all(f"{_SELECT} WHERE {condition}", *values)]
+
+
+async def get(tx: Reader, timeline_id: int) -> Timeline:
+    for timeline in await _select(tx, "timelines.id = ?", timeline_id):
+        return timeline
+    raise NotFound("That story has been deleted. Begin another with /play.")
+
+
+async def at_place(tx: Reader, realm: Realm, place_id: int) -> Timeline | None:
+    found = await _select(tx, "timelines.realm = ? AND place_id = ?", realm, place_id)
+    return found[0] if found else None
+
+
+async def of_owner(tx: Reader, realm: Realm, owner_id: int) -> list[Timeline]:
+    """The one last played comes first."""
+    return await _select(
+        tx, "timelines.realm = ? AND owner_id = ? ORDER BY played_at DESC", realm, owner_id
+    )
+
+
+async def of_story(tx: Reader, story_id: int) -> list[Timeline]:
+    return await _select(tx, "story_id = ? ORDER BY timelines.id", story_id)
+
+
+async def unfinished(tx: Reader) -> list[Timeline]:
+    """Those that were owed a reply, or its delivery, when the program last stopped."""
+    return await _select(
+        tx,
+        """place_id IS NOT NULL AND (owed IS NOT NULL OR undelivered = 1
+           OR timelines.id IN (SELECT timeline_id FROM inbox WHERE waiting = 1))""",
+    )
+
+
+async def add(
+    tx: Writer,
+    realm: Realm,
+    owner_id: int,
+    title: str,
+    head: Turn,
+    settings: StorySettings,
+    *,
+    copying: int | None = None,
+) -> Timeline:
+    """A new timeline that ends at `head`. `copying` names one that shares some of its path."""
+    timeline_id = new_id()
+    await tx.run(
+        """INSERT INTO timelines
+           (id, story_id, realm, owner_id, title, head_id, depth, settings, played_at)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        *(timeline_id, head.story_id, realm, owner_id, title),
+        *(head.id, head.depth, settings.to_json(), time.time()),
+    )
+    await tx.run(
+        "INSERT INTO path SELECT ?, depth, turn_id FROM path WHERE timeline_id = ? AND depth <= ?",
+        timeline_id,
+        copying,
+        head.depth,
+    )
+    await _lay_path(tx, timeline_id, head)
+    return await get(tx, timeline_id)
+
+
+async def extend(tx: Writer, timeline: Timeline, turn: Turn) -> Timeline:
+    """Stores a new turn and makes it the head."""
+    await turns.add(tx, [turn])
+    return await move(tx, timeline, turn)
+
+
+async def move(tx: Writer, timeline: Timeline, head: Turn, redo: Sequence[int] = ()) -> Timeline:
+    """Makes any turn of the story the head, or raises Stale. No reply is owed afterwards."""
+    if not await tx.run(
+        """UPDATE timelines SET head_id = ?, depth = ?, revision = revision + 1, redo = ?,
+                                owed = NULL, undelivered = 0, played_at = ?
+           WHERE id = ? AND revision = ?""",
+        *(head.id, head.depth, json.dumps(list(redo[-MAX_REDO:])), time.time()),
+        *(timeline.id, timeline.revision),
+    ):
+        raise Stale
+    await _lay_path(tx, timeline.id, head)
+    return await get(tx, timeline.id)
+
+
+async def _lay_path(tx: Writer, timeline_id: int, head: Turn) -> None:
+    await tx.run("DELETE FROM path WHERE timeline_id = ? AND depth > ?", timeline_id, head.depth)
+    # Walks up from the head only until it meets the path that is already there.
+    await tx.run(
+        """WITH RECURSIVE walk (id, parent_id, depth) AS (
+               SELECT id, parent_id, depth FROM turns WHERE id = ?
+               UNION ALL
+               SELECT turns.id, turns.parent_id, turns.depth
+               FROM walk JOIN turns ON turns.id = walk.parent_id
+               WHERE NOT EXISTS (SELECT 1 FROM path WHERE timeline_id = ?
+                                 AND path.depth = turns.depth AND turn_id = turns.id))
+           INSERT INTO path SELECT ?, depth, id FROM walk WHERE TRUE
+           ON CONFLICT (timeline_id, depth) DO UPDATE SET turn_id = excluded.turn_id""",
+        head.id,
+        timeline_id,
+        timeline_id,
+    )
+
+
+async def put_at(tx: Writer, timeline: Timeline, place: Place) -> Timeline:
+    """Binds the timeline to a place. One that was there keeps its story and loses the place."""
+    await vacate(tx, timeline.realm, place.id)
+    await tx.run(
+        "UPDATE timelines SET place_id = ?, audience = ?, private = ?, played_at = ? WHERE id = ?",
+        *(place.id, place.audience, int(place.private), time.time(), timeline.id),
+    )
+    for table in ("posts", "shown_pictures"):  # they lie in the place that it had before
+        await tx.run(f"DELETE FROM {table} WHERE timeline_id = ?", timeline.id)
+    return await get(tx, timeline.id)
+
+
+async def vacate(tx: Writer, realm: Realm, place_id: int) -> None:
+    await tx.run(
+        """UPDATE timelines SET place_id = NULL, owed = NULL, undelivered = 0,
+                                revision = revision + 1
+           WHERE realm = ? AND place_id = ?""",
+        realm,
+        place_id,
+    )
+
+
+async def owe(tx: Writer, timeline_id: int, call: Call | None) -> None:
+    await tx.run(
+        "UPDATE timelines SET owed = ? WHERE id = ?", call.to_json() if call else None, timeline_id
+    )
+
+
+async def set_undelivered(tx: Writer, timeline_id: int, undelivered: bool) -> None:
+    await tx.run("UPDATE timelines SET undelivered = ? WHERE id = ?", int(undelivered), timeline_id)
+
+
+async def set_settings(tx: Writer, timeline_id: int, settings: StorySettings) -> None:
+    await tx.run("UPDATE timelines SET settings = ? WHERE id = ?", settings.to_json(), timeline_id)
+
+
+async def delete(tx: Writer, timeline: Timeline) -> None:
+    """Deletes the timeline, and the story with its last one."""
+    await tx.run("DELETE FROM timelines WHERE id = ?", timeline.id)
+    await tx.run(
+        "DELETE FROM stories WHERE id = ? AND NOT EXISTS "
+        "(SELECT 1 FROM timelines WHERE story_id = stories.id)",
+        timeline.story_id,
+    )

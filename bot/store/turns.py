@@ -1,0 +1,131 @@
+"""Stories, their setups and their trees of turns."""
+
+from collections.abc import Iterable, Sequence
+
+from bot.domain.ids import new_id
+from bot.domain.realms import Realm
+from bot.domain.turns import Carried, Kind, Setup, Turn
+from bot.errors import NotFound
+from bot.store.sql import Reader, Row, Writer, marks
+
+
+def from_row(row: Row) -> Turn:
+    return Turn(
+        id=row["id"],
+        story_id=row["story_id"],
+        parent_id=row["parent_id"],
+        depth=row["depth"],
+        kind=Kind(row["kind"]),
+        speaker=row["speaker"],
+        text=row["text"],
+        direction=row["direction"],
+        field=row["field"],
+        author_id=row["author_id"],
+        setup_id=row["setup_id"],
+        beat=row["beat"],
+        beat_start=row["beat_start"],
+        closes_beat=bool(row["closes_beat"]),
+        carried=Carried.model_validate_json(row["carried"]),
+        at=row["at"],
+    )
+
+
+async def add_story(tx: Writer, realm: Realm, character_id: int) -> int:
+    story_id = new_id()
+    await tx.run(
+        "INSERT INTO stories (id, realm, character_id) VALUES (?, ?, ?)",
+        story_id,
+        realm,
+        character_id,
+    )
+    return story_id
+
+
+async def changes(tx: Reader, story_id: int) -> int | None:
+    """How often the story's text has been corrected; None once it is deleted."""
+    count: int | None = await tx.value("SELECT changes FROM stories WHERE id = ?", story_id)
+    return count
+
+
+async def add_setup(tx: Writer, story_id: int, setup: Setup) -> int:
+    setup_id = new_id()
+    await tx.run("INSERT INTO setups VALUES (?, ?, ?)", setup_id, story_id, setup.to_json())
+    return setup_id
+
+
+async def setup(tx: Reader, setup_id: int) -> Setup:
+    stored = await tx.value("SELECT setup FROM setups WHERE id = ?", setup_id)
+    return Setup.model_validate_json(stored)
+
+
+async def add(tx: Writer, turns: Iterable[Turn]) -> None:
+    await tx.run_many(
+        """INSERT INTO turns (id, story_id, parent_id, depth, kind, author_id, setup_id, beat,
+                              beat_start, closes_beat, at, carried, speaker, field, direction, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (
+            (
+                *(t.id, t.story_id, t.parent_id, t.depth, t.kind.value, t.author_id, t.setup_id),
+                *(t.beat, t.beat_start, int(t.closes_beat), t.at, t.carried.to_json()),
+                *(t.speaker, t.field, t.direction, t.text),
+            )
+            for t in turns
+        ),
+    )
+
+
+async def get(tx: Reader, turn_id: int) -> Turn:
+    row = await tx.one("SELECT * FROM turns WHERE id = ?", turn_id)
+    if row is None:
+        raise NotFound("That story has been deleted. Begin another with /play.")
+    return from_row(row)
+
+
+async def get_many(tx: Reader, turn_ids: Sequence[int]) -> list[Turn]:
+    rows = await tx.all(
+        f"SELECT * FROM turns WHERE id IN ({marks(turn_ids)}) ORDER BY depth", *turn_ids
+    )
+    return [from_row(row) for row in rows]
+
+
+async def on_path(tx: Reader, timeline_id: int, first: int, last: int) -> list[Turn]:
+    """The timeline's turns between two depths, both included, oldest first."""
+    rows = await tx.all(
+        """SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
+           WHERE path.timeline_id = ? AND path.depth BETWEEN ? AND ? ORDER BY path.depth""",
+        timeline_id,
+        first,
+        last,
+    )
+    return [from_row(row) for row in rows]
+
+
+async def is_on_path(tx: Reader, timeline_id: int, turn: Turn) -> bool:
+    found = await tx.value(
+        "SELECT turn_id FROM path WHERE timeline_id = ? AND depth = ?", timeline_id, turn.depth
+    )
+    return bool(found == turn.id)
+
+
+async def takes(tx: Reader, turn: Turn) -> list[int]:
+    """A reply and its sibling replies, oldest first."""
+    rows = await tx.all(
+        """SELECT id FROM turns
+           WHERE id = ? OR (parent_id = ? AND kind = 'reply' AND text <> '') ORDER BY id""",
+        turn.id,
+        turn.parent_id,
+    )
+    return [row[0] for row in rows]
+
+
+async def correct(tx: Writer, turn: Turn, text: str, direction: str = "") -> None:
+    """Changes a turn's words on every branch. The caller drops what was derived from them."""
+    await tx.run("UPDATE turns SET text = ?, direction = ? WHERE id = ?", text, direction, turn.id)
+    await tx.run("UPDATE stories SET changes = changes + 1 WHERE id = ?", turn.story_id)
+    await tx.run(
+        """UPDATE timelines SET revision = revision + 1 WHERE story_id = ? AND EXISTS
+           (SELECT 1 FROM path WHERE timeline_id = timelines.id AND depth = ? AND turn_id = ?)""",
+        turn.story_id,
+        turn.depth,
+        turn.id,
+    )

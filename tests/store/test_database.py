@@ -1,0 +1,84 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from bot.domain.realms import TERMINAL, RealmSettings
+from bot.errors import SetupError, StorageError
+from bot.store import migrate, realms
+from bot.store.database import check_database, open_database
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "data" / "greenroom.db"
+
+
+async def test_a_newer_database_is_refused_untouched(path):
+    async with open_database(path) as db, db.write() as tx:
+        await tx.run("INSERT INTO migrations VALUES (999, 0)")
+    before = path.read_bytes()
+    with pytest.raises(SetupError, match="newer Greenroom"):
+        async with open_database(path):
+            pass
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("version", list(migrate.migrations())[:-1])
+async def test_every_older_schema_is_brought_up_to_date(path, monkeypatch, version):
+    known = migrate.migrations()
+    with monkeypatch.context() as old:
+        old.setattr(migrate, "migrations", lambda: {n: known[n] for n in known if n <= version})
+        async with open_database(path) as db, db.write() as tx:
+            await realms.save_settings(tx, TERMINAL, RealmSettings(admin_role_id=2**62))
+    async with open_database(path) as db, db.read() as tx:
+        assert (await realms.settings(tx, TERMINAL)).admin_role_id == 2**62
+    assert f"version {max(known)}" in await check_database(path)
+
+
+async def test_a_failing_migration_leaves_nothing_of_itself(path, tmp_path, monkeypatch):
+    broken = tmp_path / "0900_broken.sql"
+    broken.write_text("CREATE TABLE half (a INTEGER);\nNOT SQL;\n")
+    known = migrate.migrations()
+    monkeypatch.setattr(migrate, "migrations", lambda: {**known, 900: broken})
+    with pytest.raises(sqlite3.OperationalError):
+        async with open_database(path):
+            pass
+    with closing(sqlite3.connect(path)) as connection:
+        assert migrate.applied_version(connection) == max(known)
+        assert not connection.execute("SELECT 1 FROM sqlite_master WHERE name='half'").fetchall()
+
+
+async def test_a_cancelled_transaction_is_rolled_back(path):
+    async with open_database(path) as db:
+        written = asyncio.Event()
+
+        async def write():
+            async with db.write() as tx:
+                await realms.save_settings(tx, TERMINAL, RealmSettings(admin_role_id=1))
+                written.set()
+                await asyncio.Event().wait()
+
+        task = asyncio.create_task(write())
+        await written.wait()
+        task.cancel()
+        async with db.write() as tx:
+            assert await realms.settings(tx, TERMINAL) == RealmSettings()
+
+
+async def test_a_full_disk_is_named(path):
+    async with open_database(path) as db:
+        with pytest.raises(StorageError, match="disk is full"):
+            async with db.write() as tx:
+                await tx.all("PRAGMA max_page_count = 1")
+                await tx.run("INSERT INTO pictures VALUES ('big', ?)", bytes(1_000_000))
+
+
+async def test_a_file_that_is_no_database_is_named_and_kept(path):
+    path.parent.mkdir()
+    path.write_text("dear diary " * 100)
+    with pytest.raises(StorageError, match="no database"):
+        async with open_database(path):
+            pass
+    assert path.read_text() == "dear diary " * 100
