@@ -1,0 +1,105 @@
+"""Turning plain text into something that Discord shows as written."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Protocol, runtime_checkable
+
+import discord
+from discord import app_commands
+from discord.utils import MISSING
+
+MESSAGE_LIMIT = 2000
+CHOICE_COUNT = 25
+CHOICE_LENGTH = 100
+NO_MENTIONS = discord.AllowedMentions.none()
+
+_MARKUP = re.compile(
+    r"""
+      (?P<address>https?://[\w./%?=&\#:+~-]+)   # a backslash would break it
+    | [\\*_~|`]
+    | (?<![^\s-])\#(?=\#{0,2}\s)                # headings and subtext
+    | (?<!\S)>(?=>{0,2}\s)                      # quotes
+    | <(?=[@\#:/]|\w{1,2}:)                     # mentions, emoji and timestamps
+    """,
+    re.VERBOSE,
+)
+
+
+@runtime_checkable
+class EditsItsMessage(Protocol):
+    """A view that wants to change its message later, which only the sender knows how to do."""
+
+    def attach(self, edit_message: Callable[..., Awaitable[object]]) -> None: ...
+
+
+def plain(text: str) -> str:
+    """Escape `text`, so that it formats nothing, hides no link and mentions nobody."""
+    escaped = _MARKUP.sub(lambda match: match["address"] or "\\" + match[0], text)
+    if "](" in escaped:
+        escaped = escaped.replace("[", "\\[")
+    return discord.utils.escape_mentions(escaped)
+
+
+def clip(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip().rstrip("\\") + "…" if limit > 0 else ""
+
+
+def choices(names: Iterable[str]) -> list[app_commands.Choice[str]]:
+    """The first of `names` as autocomplete choices, within Discord's limits."""
+    labels = {name[:CHOICE_LENGTH]: clip(name, CHOICE_LENGTH) for name in names if name.strip()}
+    return [
+        app_commands.Choice(name=label, value=value)
+        for value, label in list(labels.items())[:CHOICE_COUNT]
+    ]
+
+
+async def respond(
+    interaction: discord.Interaction,
+    content: str | None = None,
+    *,
+    embed: discord.Embed | None = None,
+    view: discord.ui.View | None = None,
+    file: discord.File | None = None,
+    ephemeral: bool = True,
+) -> None:
+    """Answer an interaction, whether or not it has been deferred or answered already."""
+    content = clip(content, MESSAGE_LIMIT) if content else None
+    edit_message: Callable[..., Awaitable[object]]
+    if interaction.response.is_done():
+        if ephemeral:
+            await _drop_public_placeholder(interaction)
+        message = await interaction.followup.send(
+            content or MISSING,
+            embed=MISSING if embed is None else embed,
+            view=view or MISSING,
+            file=file or MISSING,
+            ephemeral=ephemeral,
+            allowed_mentions=NO_MENTIONS,
+            wait=True,
+        )
+        edit_message = message.edit
+    else:
+        await interaction.response.send_message(
+            content,
+            embed=MISSING if embed is None else embed,
+            view=view or MISSING,
+            file=file or MISSING,
+            ephemeral=ephemeral,
+            allowed_mentions=NO_MENTIONS,
+        )
+        edit_message = interaction.edit_original_response
+    if isinstance(view, EditsItsMessage):
+        view.attach(edit_message)
+
+
+async def _drop_public_placeholder(interaction: discord.Interaction) -> None:
+    """The first follow-up takes the place of "is thinking", and is as public as that was."""
+    if interaction.response.type is not discord.InteractionResponseType.deferred_channel_message:
+        return
+    with suppress(discord.NotFound):
+        original = await interaction.original_response()
+        if original.flags.loading and not original.flags.ephemeral:
+            await interaction.delete_original_response()
