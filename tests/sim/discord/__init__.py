@@ -1,0 +1,6 @@
+"""A loopback Discord for an unmodified discord.py bot. tests/sim/README.md is the guide."""
+
+from .errors import ClientRefusal
+from .sim import DiscordSim
+
+__all__ = ["ClientRefusal", "DiscordSim"]

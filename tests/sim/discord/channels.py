@@ -1,0 +1,224 @@
+"""Server channels, threads and DMs."""
+
+from . import permissions
+from .errors import Refused, sized, valid
+from .ids import timestamp
+from .permissions import bits
+
+TYPES = {"text": 0, "dm": 1, "voice": 2, "public_thread": 11, "private_thread": 12, "forum": 15}
+
+
+class Place:
+    """Anywhere that holds messages."""
+
+    archived = locked = deleted = nsfw = False
+    parent = None
+
+    def __init__(self, sim, guild, name, kind, id=None):
+        self.sim, self.guild, self.name, self.kind = sim, guild, name, kind
+        self.id = id or sim.new_id()
+        self.history = []  # deleted and ephemeral messages too
+        self.typing_count = 0
+        sim.channels[self.id] = self
+
+    def __repr__(self):
+        return f"<{self.kind} {self.name!r}>"
+
+    @property
+    def mention(self):
+        return f"<#{self.id}>"
+
+    @property
+    def messages(self):
+        return [each for each in self.history if not each.deleted and not each.ephemeral]
+
+    @property
+    def threads(self):
+        channels = self.sim.channels.values()
+        return [each for each in channels if each.parent is self and not each.deleted]
+
+    @property
+    def webhooks(self):
+        return [hook for hook in self.sim.webhooks.values() if hook.channel is self]
+
+    def transcript(self):
+        return "\n\n".join(each.describe() for each in self.history if not each.deleted)
+
+    def display_name(self, user):
+        return (self.guild and self.guild.members[user.id].nick) or user.name
+
+    def where(self):
+        return {"guild_id": str(self.guild.id)} if self.guild else {}
+
+    def allows(self, user, *names):
+        return self.permissions_of(user) & bits(*names) == bits(*names)
+
+    def visible_to(self, user):
+        return not self.deleted and self.allows(user, "view_channel")
+
+    def can_send(self, user):
+        if not self.visible_to(user) or (self.locked and not self.allows(user, "manage_threads")):
+            return False
+        return self.allows(user, "send_messages_in_threads" if self.parent else "send_messages")
+
+    def require(self, *names):
+        """Refuse the bot unless it can see this place and has the named permissions."""
+        if not self.visible_to(self.sim.bot):
+            raise Refused(403, 50001, "Missing Access")
+        if not self.allows(self.sim.bot, *names):
+            raise Refused(403, 50013, "Missing Permissions")
+
+    def publish(self, message):
+        self.history.append(message)
+        message.announce("MESSAGE_CREATE")
+        return message
+
+    def payload(self):
+        return {"id": str(self.id), "type": TYPES[self.kind], **self.where()}
+
+
+class DirectMessages(Place):
+    def __init__(self, person):
+        super().__init__(person.sim, None, person.name, "dm")
+        self.person = person
+
+    def permissions_of(self, user):
+        return permissions.IN_DMS if user in (self.person, self.sim.bot) else 0
+
+    def payload(self):
+        return super().payload() | {"recipients": [self.person.payload()]}
+
+
+class Channel(Place):
+    def __init__(self, guild, name, kind, nsfw):
+        super().__init__(guild.sim, guild, name, kind)
+        self.nsfw = nsfw
+        self.denied = {}  # user id to permission bits
+
+    def permissions_of(self, user, *, in_thread=False):
+        if user.id not in self.guild.members:
+            return 0
+        member, denied = self.guild.members[user.id], self.denied.get(user.id, 0)
+        return permissions.effective(member, denied, in_thread=in_thread)
+
+    async def deny(self, user, *names):
+        await self._overwrite(user, self.denied.get(user.id, 0) | bits(*names))
+
+    async def deny_bot(self, *names):
+        await self.deny(self.sim.bot, *names)
+
+    async def allow_bot(self, *names):
+        """Lift what `deny_bot` denied."""
+        await self._overwrite(self.sim.bot, self.denied.get(self.sim.bot.id, 0) & ~bits(*names))
+
+    async def _overwrite(self, user, denied):
+        self.denied[user.id] = denied
+        self.guild.dispatch("CHANNEL_UPDATE", self.payload())
+        await self.sim.gateway.flush()
+
+    def delete_webhooks(self):
+        for webhook in self.webhooks:
+            webhook.remove()
+
+    def payload(self):
+        return super().payload() | {
+            "name": self.name,
+            "position": 0,
+            "parent_id": None,
+            "nsfw": self.nsfw,
+            "permission_overwrites": [
+                {"id": str(user_id), "type": 1, "allow": "0", "deny": str(denied)}
+                for user_id, denied in self.denied.items()
+            ],
+            **({"bitrate": 64000, "user_limit": 0} if self.kind == "voice" else {}),
+        }
+
+
+def check_thread(body):
+    sized((body.get("name") or "").strip(), "name", 100, 1)
+    minutes = body.get("auto_archive_duration") or 1440
+    valid(minutes in (60, 1440, 4320, 10080), "auto_archive_duration", "Not a valid duration.")
+
+
+class Thread(Place):
+    def __init__(self, parent, owner, body, *, private=False, id=None):
+        check_thread(body)
+        kind = "private_thread" if private else "public_thread"
+        super().__init__(parent.sim, parent.guild, body["name"].strip(), kind, id)
+        self.parent, self.owner, self.private, self.nsfw = parent, owner, private, parent.nsfw
+        self.auto_archive_duration = body.get("auto_archive_duration") or 1440
+        self.invitable = body.get("invitable", True)
+        self.members = [owner]
+        self._announce("THREAD_CREATE", newly_created=True)
+
+    def permissions_of(self, user):
+        return self.parent.permissions_of(user, in_thread=True)
+
+    def visible_to(self, user):
+        admitted = not self.private or user in self.members or self.allows(user, "manage_threads")
+        return admitted and super().visible_to(user)
+
+    def join(self, user):
+        if user in self.members:
+            return
+        self.members.append(user)
+        if user is self.sim.bot:
+            self._announce("THREAD_CREATE")
+
+    def publish(self, message):
+        if not message.ephemeral:
+            if self.archived and not self.locked:
+                self.update(archived=False)
+            for user in self.sim.users.values():
+                if user is message.author or (
+                    user in message.pings and self.parent.visible_to(user)
+                ):
+                    self.join(user)
+        return super().publish(message)
+
+    def update(self, **changes):
+        vars(self).update(changes)
+        self._announce("THREAD_UPDATE")
+
+    def remove(self):
+        self._announce("THREAD_DELETE")
+        self.deleted = True
+
+    async def archive(self):
+        self.update(archived=True)
+        await self.sim.gateway.flush()
+
+    async def lock(self):
+        self.update(locked=True)
+        await self.sim.gateway.flush()
+
+    async def delete(self):
+        self.remove()
+        await self.sim.gateway.flush()
+
+    def _announce(self, event, **extra):
+        if self.visible_to(self.sim.bot):
+            self.guild.dispatch(event, self.payload() | extra)
+
+    def member_payload(self, user):
+        joined = {"join_timestamp": timestamp(self.id), "flags": 0}
+        return {"id": str(self.id), "user_id": str(user.id), **joined}
+
+    def payload(self):
+        bot = self.sim.bot
+        return super().payload() | {
+            "name": self.name,
+            "parent_id": str(self.parent.id),
+            "owner_id": str(self.owner.id),
+            "message_count": len(self.messages),
+            "member_count": len(self.members),
+            "thread_metadata": {
+                "archived": self.archived,
+                "locked": self.locked,
+                "invitable": self.invitable,
+                "auto_archive_duration": self.auto_archive_duration,
+                "archive_timestamp": timestamp(self.id),
+                "create_timestamp": timestamp(self.id),
+            },
+            **({"member": self.member_payload(bot)} if bot in self.members else {}),
+        }

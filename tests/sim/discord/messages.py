@@ -1,0 +1,193 @@
+"""A message, as the API holds it and as a player sees it."""
+
+import copy
+from dataclasses import dataclass
+
+from . import limits
+from .cdn import Attachment
+from .errors import Refused, valid
+from .ids import timestamp
+from .limits import BUTTON, COMPONENTS_V2, EPHEMERAL, LOADING, SELECTS, TEXT_DISPLAY, walk
+from .mentions import pinged
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str | None
+    emoji: str | None
+    custom_id: str | None
+    disabled: bool
+
+
+@dataclass(frozen=True)
+class Select:
+    custom_id: str
+    placeholder: str | None
+    options: dict  # label to value
+    disabled: bool
+
+
+class Message:
+    def __init__(self, channel, *, author=None, webhook=None, interaction=None, reply_to=None):
+        self.id = channel.sim.new_id()
+        self.channel, self.author, self.webhook = channel, author, webhook
+        self.interaction, self.reply_to = interaction, reply_to
+        self.author_name = webhook.name if webhook else channel.display_name(author)
+        self.avatar_url = webhook.avatar_url if webhook else None
+        self.webhook_id = webhook.id if webhook else None
+        self.content, self.embeds, self.components, self.attachments = "", [], [], []
+        self.flags, self.nonce, self.edited_at, self.deleted = 0, None, None, False
+        self.versions, self.pings = [], set()
+        self.answer = None  # the Answer that edits of this message belong to
+
+    def __repr__(self):
+        return f"<{self.author_name}: {self.text!r}>"
+
+    @property
+    def ephemeral(self):
+        return bool(self.flags & EPHEMERAL)
+
+    @property
+    def text(self):
+        embedded = [text for embed in self.embeds for _, text, _ in limits.embed_texts(embed)]
+        return "\n".join(filter(None, [self.content, *_displayed(self.components), *embedded]))
+
+    @property
+    def buttons(self):
+        return [
+            Button(
+                part.get("label"),
+                (part.get("emoji") or {}).get("name"),
+                part.get("custom_id"),
+                part.get("disabled", False),
+            )
+            for part in walk(self.components)
+            if part["type"] == BUTTON
+        ]
+
+    @property
+    def selects(self):
+        return [
+            Select(
+                part["custom_id"],
+                part.get("placeholder"),
+                {option["label"]: option["value"] for option in part.get("options", ())},
+                part.get("disabled", False),
+            )
+            for part in walk(self.components)
+            if part["type"] in SELECTS
+        ]
+
+    def write(self, body, files, flags):
+        """Take on the fields that a request gives, or refuse it and change nothing."""
+        content = str(body.get("content", self.content) or "").strip()
+        embeds = copy.deepcopy(body.get("embeds", self.embeds) or [])
+        components = body.get("components", self.components) or []
+        attachments = self.attachments
+        if "attachments" in body:
+            kept = {str(each["id"]) for each in body["attachments"] or ()}
+            attachments = [each for each in attachments if str(each.id) in kept]
+        attachments = attachments + [Attachment(self.channel, *file) for file in files]
+        if self.author is None or self.author.bot:  # people may pay for higher limits
+            limits.check_message(content, embeds, components, attachments, flags)
+        mentionable = "\n".join([content, *_displayed(components)])
+        if "content" in body or flags & COMPONENTS_V2:
+            self.pings |= pinged(self, mentionable, body.get("allowed_mentions"))
+        _resolve_images(embeds, attachments)
+        for attachment in self.attachments:
+            attachment.withdraw()
+        self.attachments = [attachment.publish() for attachment in attachments]
+        self.content, self.embeds, self.components, self.flags = content, embeds, components, flags
+        if self.text and self.versions[-1:] != [self.text]:
+            self.versions.append(self.text)
+
+    def edit(self, body, files=()):
+        if self.channel.archived and not self.ephemeral:
+            raise Refused(400, 50083, "Thread is archived")
+        asked = body.get("flags") or 0
+        valid(not asked & LOADING, "flags", "Cannot be set.")
+        self.write(body, files, self.flags & ~LOADING | asked & COMPONENTS_V2)
+        self.edited_at = timestamp(self.channel.sim.new_id())
+        self.announce("MESSAGE_UPDATE")
+        if self.answer:
+            self.answer.record(self)
+        return self
+
+    def remove(self):
+        self.deleted = True
+        for attachment in self.attachments:
+            attachment.withdraw()
+        self.announce("MESSAGE_DELETE")
+        if self.answer:
+            self.answer.record(self)
+
+    def announce(self, event):
+        if not self.ephemeral and self.channel.visible_to(self.channel.sim.bot):
+            self.channel.sim.gateway.dispatch_message(event, self)
+
+    def location(self):
+        return {"id": str(self.id), "channel_id": str(self.channel.id), **self.channel.where()}
+
+    def payload(self, *, nested=False):
+        sim, guild = self.channel.sim, self.channel.guild
+        # Discord leaves out of `attachments` the files that an embed shows.
+        shown = {holder[key] for e in self.embeds for holder, key in limits.embed_images(e)}
+        payload = self.location() | {
+            "type": 19 if self.reply_to else 0,
+            "content": self.content,
+            "embeds": self.embeds,
+            "components": self.components,
+            "attachments": [each.payload() for each in self.attachments if each.url not in shown],
+            "flags": self.flags,
+            "timestamp": timestamp(self.id),
+            "edited_timestamp": self.edited_at,
+            "tts": False,
+            "pinned": False,
+            "mention_everyone": "everyone" in self.pings,
+            "mentions": [user.payload() for user in sim.users.values() if user in self.pings],
+            "mention_roles": [
+                str(role.id)
+                for role in (guild.roles.values() if guild else ())
+                if role in self.pings
+            ],
+        }
+        if self.webhook:
+            author = {"id": str(self.webhook_id), "username": self.author_name, "bot": True}
+            payload["author"] = author | {"discriminator": "0000", "avatar": self.webhook.avatar}
+            payload |= {"webhook_id": str(self.webhook_id), "application_id": str(sim.bot.id)}
+        else:
+            payload["author"] = self.author.payload()
+            if guild:
+                payload["member"] = guild.members[self.author.id].payload()
+        if self.interaction:
+            payload |= {"webhook_id": str(sim.bot.id), "application_id": str(sim.bot.id)}
+            payload["interaction_metadata"] = self.interaction.metadata()
+        if self.nonce:
+            payload["nonce"] = self.nonce
+        if target := self.reply_to:
+            payload["message_reference"] = target.location() | {"message_id": str(target.id)}
+            if not nested:
+                quoted = None if target.deleted else target.payload(nested=True)
+                payload["referenced_message"] = quoted
+        return payload
+
+    def describe(self):
+        notes = [f"[file: {each.filename}]" for each in self.attachments]
+        notes += [f"[{' '.join(filter(None, (b.emoji, b.label)))}]" for b in self.buttons]
+        notes += [f"[select: {' | '.join(each.options)}]" for each in self.selects]
+        private = f" (only {self.interaction.person.name} sees this)" if self.ephemeral else ""
+        text = "is thinking..." if self.flags & LOADING else self.text
+        return "\n".join(filter(None, [f"{self.author_name}{private}: {text}", " ".join(notes)]))
+
+
+def _displayed(components):
+    return [part["content"] for part in walk(components) if part["type"] == TEXT_DISPLAY]
+
+
+def _resolve_images(embeds, attachments):
+    urls = {f"attachment://{each.filename}": each.url for each in attachments}
+    for embed in embeds:
+        for holder, key in limits.embed_images(embed):
+            if holder[key].startswith("attachment://"):
+                # Discord shows no picture, and raises no error, when the file is missing.
+                holder[key] = urls.get(holder[key])

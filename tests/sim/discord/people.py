@@ -1,0 +1,102 @@
+"""Users, and what a person can do in Discord's client."""
+
+from . import commands
+from .channels import DirectMessages, Thread
+from .errors import possible
+from .interactions import AUTOCOMPLETE, COMMAND, COMPONENT, MODAL_SUBMIT, Interaction
+from .limits import BUTTON, STRING_SELECT
+from .messages import Message
+
+
+class User:
+    bot = False
+
+    def __init__(self, sim, name):
+        self.sim, self.name, self.id = sim, name, sim.new_id()
+        self.mention = f"<@{self.id}>"
+        sim.users[self.id] = self
+
+    def __repr__(self):
+        return f"<@{self.name}>"
+
+    def payload(self):
+        names = {"username": self.name, "global_name": None, "discriminator": "0"}
+        return {"id": str(self.id), "avatar": None, "bot": self.bot, **names}
+
+
+class Bot(User):
+    bot = True
+
+
+class Person(User):
+    def __init__(self, sim, name):
+        super().__init__(sim, name)
+        self.dm = DirectMessages(self)
+
+    async def say(self, channel, text, attachments=(), reply_to=None):
+        possible(channel.can_send(self) and channel.kind != "forum", f"{self} cannot post there")
+        message = Message(channel, author=self, reply_to=reply_to)
+        message.write({"content": text}, attachments, 0)
+        channel.publish(message)
+        await self.sim.gateway.flush()
+        return message
+
+    async def edit(self, message, text):
+        possible(message.author is self and not message.deleted, f"{self} cannot edit {message}")
+        possible(not message.channel.archived, "The thread is archived")
+        message.edit({"content": text})
+        await self.sim.gateway.flush()
+
+    async def delete(self, message):
+        allowed = message.author is self or message.channel.allows(self, "manage_messages")
+        possible(allowed and not message.deleted, f"{self} cannot delete {message}")
+        message.remove()
+        await self.sim.gateway.flush()
+
+    async def create_thread(self, channel, name, private=False):
+        possible(channel.kind in ("text", "forum"), f"{channel} holds no threads")
+        thread = Thread(channel, self, {"name": name}, private=private)
+        await self.sim.gateway.flush()
+        return thread
+
+    async def command(self, channel, command, /, *, force=False, **options):
+        data = commands.slash(self, channel, command, options, force=force)
+        return await Interaction(self, channel, COMMAND, data).run()
+
+    async def autocomplete(self, channel, command, option, typed, /, *, force=False, **options):
+        options |= {option: typed}
+        data = commands.slash(self, channel, command, options, force=force, focused=option)
+        answer = await Interaction(self, channel, AUTOCOMPLETE, data).run()
+        return [(choice["name"], choice["value"]) for choice in answer.choices]
+
+    async def menu(self, message, name, *, force=False):
+        self._look_at(message)
+        data = commands.message_menu(self, message, name, force=force)
+        return await Interaction(self, message.channel, COMMAND, data).run()
+
+    async def click(self, message, label):
+        found = [each for each in message.buttons if label in (each.label, each.emoji)]
+        possible(found, f"No button {label!r} on:\n{message.describe()}")
+        return await self._use(message, found[0], {"component_type": BUTTON})
+
+    async def choose(self, message, *labels):
+        found = [each for each in message.selects if set(labels) <= set(each.options)]
+        possible(found, f"No select offers {labels} on:\n{message.describe()}")
+        values = [found[0].options[label] for label in labels]
+        data = {"component_type": STRING_SELECT, "values": values}
+        return await self._use(message, found[0], data)
+
+    async def submit(self, modal, values=None):
+        possible(modal and modal.opener.person is self, f"{self} was shown no such modal")
+        opener, data = modal.opener, modal.submission(values or {})
+        return await Interaction(self, opener.channel, MODAL_SUBMIT, data, opener.source).run()
+
+    async def _use(self, message, control, data):
+        self._look_at(message)
+        possible(control.custom_id and not control.disabled, f"{control} does nothing")
+        data |= {"custom_id": control.custom_id}
+        return await Interaction(self, message.channel, COMPONENT, data, message).run()
+
+    def _look_at(self, message):
+        hidden = message.deleted or (message.ephemeral and message.interaction.person is not self)
+        possible(message.channel.visible_to(self) and not hidden, f"{self} cannot see {message}")
