@@ -1,0 +1,99 @@
+"""Gets an answer out of a server: retrying, rephrasing, then falling back to another model."""
+
+import asyncio
+import logging
+import random
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+from bot.domain.chat import ChatRequest, Chunk
+from bot.providers.chat.dialect import Dialect, Json
+from bot.providers.chat.failures import Failure, Model, Next
+
+if TYPE_CHECKING:
+    from bot.providers.chat.connection import Connection
+
+log = logging.getLogger(__name__)
+
+RETRIES = 2
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 30  # past this, a player would rather be told
+
+
+class ChatClient:
+    def __init__(self, connect: Callable[[], Awaitable["Connection"]]) -> None:
+        self._connect = connect
+        self._dialects: dict[str, Dialect] = {}
+
+    async def answer(
+        self,
+        request: ChatRequest,
+        models: Sequence[Model],
+        *,
+        stream: bool,
+        schema: Json | None = None,
+    ) -> AsyncGenerator[Chunk, None]:
+        """From the first model that answers. Once text is out, nothing is tried again."""
+        failed: list[Failure] = []
+        for model in models:
+            begun = False
+            try:
+                async with aclosing(self._ask(request, model, stream, schema)) as chunks:
+                    async for chunk in chunks:
+                        begun = True
+                        yield chunk
+                return
+            except Failure as failure:
+                if begun:
+                    raise
+                failed.append(failure)
+                if failure.then is Next.NOTHING:
+                    break
+                if len(models) > 1:
+                    log.warning("%s failed. %s %s", model.name, failure, failure.remedy)
+        raise failed[0]
+
+    async def _ask(
+        self, request: ChatRequest, model: Model, stream: bool, schema: Json | None
+    ) -> AsyncGenerator[Chunk, None]:
+        dialect = self._dialects.get(model.name, Dialect())
+        retries = 0
+        while True:  # each pass uses up a retry or one of the few plainer dialects
+            body = dialect.body(request, model.name, schema) | ({"stream": True} if stream else {})
+            begun = cut = False
+            try:
+                connection = await self._connect()
+                async with aclosing(connection.exchange(body, model)) as chunks:
+                    async for chunk in chunks:
+                        cut = cut or chunk.cut
+                        if chunk.text and not begun:
+                            begun = True
+                            self._dialects[model.name] = dialect  # kept only once it has worked
+                        if begun and (chunk.text or chunk.cut):
+                            yield chunk
+            except Failure as failure:
+                if begun:
+                    raise
+                if failure.then is Next.REPHRASE and (
+                    plainer := dialect.after_refusal(body, failure.complaint)
+                ):
+                    dialect = plainer
+                    continue
+                wait = _wait_before_retry(failure, retries)
+                if wait is None:
+                    raise
+                retries += 1
+                await asyncio.sleep(wait)
+                continue
+            if begun or not cut or not (roomier := dialect.with_room_to_think()):
+                return
+            dialect = roomier
+
+
+def _wait_before_retry(failure: Failure, retries: int) -> float | None:
+    if failure.then is not Next.RETRY or retries >= RETRIES:
+        return None
+    if failure.wait is None:
+        return FIRST_WAIT_SECONDS * 2.0**retries * random.uniform(0.75, 1.25)
+    return failure.wait if failure.wait <= LONGEST_WAIT_SECONDS else None

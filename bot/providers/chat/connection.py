@@ -1,0 +1,122 @@
+"""Single requests to one OpenAI-compatible server. Only this file knows the SDK."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+import openai
+
+from bot.domain.chat import Chunk
+from bot.providers.chat import failures
+from bot.providers.chat.dialect import Json
+from bot.providers.chat.failures import Model
+
+_CONNECT_SECONDS = 10
+_PROBE_SECONDS = 5
+
+
+class Connection:
+    """Building one loads certificates, so do it off the event loop."""
+
+    def __init__(self, url: str, key: str, timeout: float, *, use_proxy: bool) -> None:
+        self._timeout = timeout
+        self._sdk = openai.AsyncOpenAI(
+            base_url=url,
+            api_key=key,
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            http_client=openai.DefaultAsyncHttpxClient(trust_env=use_proxy),
+        )
+
+    def move_to(self, url: str) -> None:
+        self._sdk.base_url = httpx2.URL(url)
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def exchange(self, body: Json, model: Model) -> AsyncGenerator[Chunk, None]:
+        """The answer: in pieces if the body asks for a stream. Raises `Failure`."""
+        with self._explained(model):
+            async with asyncio.timeout(self._timeout):
+                answer: Any = await self._sdk.post(
+                    "/chat/completions",
+                    body=body,
+                    cast_to=object,
+                    stream=bool(body.get("stream")),
+                    stream_cls=openai.AsyncStream[object],
+                )
+            if not isinstance(answer, openai.AsyncStream):
+                yield _read(answer, model)
+                return
+            async with answer:
+                if "json" in answer.response.headers.get("content-type", ""):
+                    # Errors, and whole replies, also come from servers asked for a stream.
+                    whole = await asyncio.wait_for(answer.response.aread(), self._timeout)
+                    yield _read(json.loads(whole), model)
+                    return
+                if "html" in answer.response.headers.get("content-type", ""):
+                    raise failures.unreadable()
+                while True:
+                    # Timed by event, since keep-alive comments would defeat a read time-out.
+                    async with asyncio.timeout(self._timeout):
+                        event = await anext(answer, None)
+                    if event is None:
+                        return
+                    yield _read(event, model)
+
+    async def look_up(self, path: str) -> Any:
+        """JSON from a path relative to the API's, or None if the server has none there."""
+        try:
+            async with asyncio.timeout(_PROBE_SECONDS):
+                return await self._sdk.get(str(self._sdk.base_url.join(path)), cast_to=object)
+        except (openai.APIStatusError, ValueError):
+            return None
+        except (openai.APIError, httpx2.HTTPError, TimeoutError):
+            raise failures.unreachable() from None
+
+    @contextmanager
+    def _explained(self, model: Model) -> Iterator[None]:
+        # `from None`, or a logged traceback would repeat the server's words.
+        try:
+            yield
+        except TimeoutError:
+            raise failures.timed_out(self._timeout) from None
+        except openai.APIStatusError as error:
+            retry_after = error.response.headers.get("retry-after")
+            raise failures.from_status(error.status_code, str(error), retry_after, model) from None
+        except openai.APIConnectionError as error:
+            cut = isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError)
+            raise (failures.broke_off() if cut else failures.unreachable()) from None
+        except openai.APIError as error:
+            raise _error_in_answer(error.body, model) from None
+        except httpx2.HTTPError:
+            raise failures.broke_off() from None
+        except ValueError:
+            raise failures.unreadable() from None
+
+
+def _error_in_answer(error: object, model: Model) -> failures.Failure:
+    code = error.get("code") if isinstance(error, dict) else None
+    return failures.from_status(code if isinstance(code, int) else 200, str(error), None, model)
+
+
+def _read(event: Any, model: Model) -> Chunk:
+    """Only `content` is read, so reasoning fields go no further."""
+    try:
+        if event.get("error"):
+            raise _error_in_answer(event["error"], model)
+        choice = (event.get("choices") or [{}])[0]
+        content = (choice.get("delta") or choice.get("message") or {}).get("content") or ""
+        if not isinstance(content, str):
+            content = "".join(part["text"] for part in content if part.get("type") == "text")
+    except (AttributeError, LookupError, TypeError):
+        raise failures.unreadable() from None
+    finish = choice.get("finish_reason")
+    if finish == "error":
+        raise failures.broke_off()
+    if finish == "content_filter":
+        raise failures.filtered(model)
+    return Chunk(content, cut=finish == "length")

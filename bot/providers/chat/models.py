@@ -1,0 +1,135 @@
+"""The chat models, as the rest of the bot sees them."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
+
+from bot.domain.chat import ChatRequest, Chunk
+from bot.domain.progress import Progress, no_progress
+from bot.errors import ModelError, SetupError
+from bot.providers.chat.answers import find_json, without_thinking
+from bot.providers.chat.client import ChatClient
+from bot.providers.chat.context_size import ask_context_size
+from bot.providers.chat.dialect import Dialect, Json
+from bot.providers.chat.failures import Model
+from bot.providers.chat.servers import Server
+from bot.providers.chat.slot import Slot
+from bot.providers.embedded.server import EmbeddedServer
+from bot.settings import Settings
+
+DEFAULT_CONTEXT_TOKENS = 8192
+EMBEDDED_CONTEXT_TOKENS = 4096
+_BACKGROUND_ATTEMPTS = 100
+
+
+class ChatModels:
+    """Every call that gets no answer raises `ModelError`."""
+
+    def __init__(self, settings: Settings, server: Server, *, embedded: bool) -> None:
+        self.embedded = embedded
+        self.name = settings.local_model.rpartition("/")[2] if embedded else settings.model or ""
+        self._settings = settings
+        self._server = server
+        self._client = ChatClient(server.connect)
+        self._slot = Slot()
+        self._context = _embedded_context(settings) if embedded else settings.context_tokens
+        self._asking_context = asyncio.Lock()
+
+    async def ready(self) -> None:
+        """Waits for the embedded model to load, or raises `SetupError`. It sends no request."""
+        await self._server.ready()
+
+    async def stream(self, request: ChatRequest) -> AsyncGenerator[Chunk, None]:
+        """A reply, without its reasoning fields. Closing this aborts the request."""
+        answer = self._client.answer(request, self._models(request, False), stream=True)
+        with self._slot.for_reply():
+            async with aclosing(answer):
+                async for chunk in answer:
+                    yield chunk
+
+    async def complete(self, request: ChatRequest, *, background: bool = False) -> str:
+        return without_thinking(await self._complete(request, None, background))
+
+    async def complete_json(
+        self, request: ChatRequest, schema: Json, *, background: bool = False
+    ) -> Json | None:
+        """None if no object came. Not every server holds a model to the schema, so validate it."""
+        return find_json(await self._complete(request, schema, background))
+
+    async def warm(self, request: ChatRequest) -> None:
+        """Has the embedded model read a prompt now, so that one that begins alike starts fast."""
+        if not self.embedded:
+            return
+        [model] = self._models(request, False)
+        body = Dialect().body(replace(request, max_tokens=1), model.name)
+
+        async def read_prompt() -> None:
+            async for _ in (await self._server.connect()).exchange(body, model):
+                pass
+
+        with suppress(ModelError):
+            await self._slot.when_idle(read_prompt, attempts=1)
+
+    async def context_tokens(self) -> int:
+        """The most that a request may hold, reply included."""
+        async with self._asking_context:
+            if self._context:
+                return self._context
+            try:
+                report = await ask_context_size((await self._server.connect()).look_up, self.name)
+            except ModelError:
+                return DEFAULT_CONTEXT_TOKENS
+            tokens = min(DEFAULT_CONTEXT_TOKENS, report.tokens or DEFAULT_CONTEXT_TOKENS)
+            if report.final:
+                self._context = tokens
+            return tokens
+
+    async def _complete(self, request: ChatRequest, schema: Json | None, background: bool) -> str:
+        async def ask() -> str:
+            models = self._models(request, background)
+            answer = self._client.answer(request, models, stream=False, schema=schema)
+            return "".join([chunk.text async for chunk in answer])
+
+        if background and self.embedded:
+            return await self._slot.when_idle(ask, _BACKGROUND_ATTEMPTS)
+        with self._slot.for_reply():
+            return await ask()
+
+    def _models(self, request: ChatRequest, background: bool) -> list[Model]:
+        if self.embedded:
+            return [Model(self.name, "GREENROOM_LOCAL_MODEL")]
+        if background and self._settings.utility_model:
+            first = Model(self._settings.utility_model, "GREENROOM_UTILITY_MODEL")
+        elif request.model and request.model != self.name:
+            first = Model(request.model, "GREENROOM_ALLOWED_MODELS")
+        else:
+            first = Model(self.name, "GREENROOM_MODEL")
+        fallback = self._settings.fallback_model
+        if fallback and fallback != first.name:
+            return [first, Model(fallback, "GREENROOM_FALLBACK_MODEL")]
+        return [first]
+
+
+def _embedded_context(settings: Settings) -> int:
+    return settings.context_tokens or EMBEDDED_CONTEXT_TOKENS
+
+
+@asynccontextmanager
+async def open_chat_models(
+    settings: Settings, progress: Progress = no_progress
+) -> AsyncIterator[ChatModels]:
+    """Opens at once. The embedded model loads in the background, and calls wait for it."""
+    embedded = None
+    if settings.uses_embedded_model:
+        embedded = EmbeddedServer(settings, _embedded_context(settings), progress)
+    elif not settings.model:
+        raise SetupError(
+            "GREENROOM_MODEL is not set. Set it to the name of a chat model on your server, or "
+            "unset OPENAI_BASE_URL and OPENAI_API_KEY to use the embedded model."
+        )
+    server = Server(settings, embedded)
+    try:
+        yield ChatModels(settings, server, embedded=embedded is not None)
+    finally:
+        await server.close()
