@@ -1,0 +1,25 @@
+"""A card's example dialogue."""
+
+import re
+
+from bot.prompt.macros import Macros
+
+_START = re.compile(r"<start>|^END_OF_DIALOG$", re.IGNORECASE | re.MULTILINE)
+
+
+def example_blocks(text: str, macros: Macros) -> list[str]:
+    """Each example conversation, with every turn beginning "Name: "."""
+    user = rf"\{{\{{user\}}\}}|<user>|you|user|{re.escape(macros.user)}"
+    char = rf"\{{\{{char\}}\}}|<bot>|<char>|{re.escape(macros.char)}"
+    label = re.compile(
+        rf"^[ \t]*#?(\*\*)?(?:(?P<char>{char})|{user})(?(1)(?:\*\*[:：]|[:：]\*\*)| ?[:：])[ \t]*",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    text = label.sub(
+        lambda found: "{{char}}: " if found["char"] else "{{user}}: ",
+        text.replace("\r\n", "\n").replace("\r", "\n"),
+    )
+    # Expanded whole, so that the bound on inserted text covers every block together.
+    blocks = macros.expand(_START.sub("\0", text)).split("\0")
+    tidy = ("\n".join(filter(None, map(str.rstrip, block.split("\n")))) for block in blocks)
+    return [block.strip() for block in tidy if block]

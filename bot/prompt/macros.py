@@ -1,0 +1,147 @@
+"""The {{macros}} of character cards and lorebooks."""
+
+import random
+import re
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from bot.prompt.macro_syntax import Call, Node, choices, parse
+
+MAX_INSERTED = 200_000  # characters that macros may add to one text
+
+_DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,9})([+-]\d{1,9})?", re.ASCII | re.IGNORECASE)
+_TRIM = "\ufdd0"  # a noncharacter, which stands for {{trim}} until its neighbours are known
+_CONSTANTS = {"newline": "\n", "space": " ", "noop": "", "trim": _TRIM}
+_CLOCK = {
+    "time": "{hour}:{0:%M %p}",
+    "date": "{0:%B} {0.day}, {0.year}",
+    "weekday": "{0:%A}",
+    "isotime": "{0:%H:%M}",
+    "isodate": "{0:%Y-%m-%d}",
+}
+
+Aside = Literal["comment", "hidden_key"]
+
+
+@dataclass(frozen=True)
+class Macros:
+    """What macros stand for. Only `fields` hold macros themselves; the rest is plain text."""
+
+    char: str
+    user: str
+    story_seed: int = 0
+    turn_seed: int = 0
+    now: float = 0
+    last_message: str = ""
+    outlets: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    def expand(self, text: str, *, original: str | None = None) -> str:
+        """The text for a prompt. `original` is the default that this text replaces."""
+        return _Expansion(self, original=original or "").of(text)
+
+    def for_readers(self, text: str) -> str:
+        """The text for people, who also see {{comment: ...}}."""
+        return _Expansion(self, aside="comment").of(text)
+
+    def for_scanning(self, text: str) -> str:
+        """The text in which other lore looks for keys, with {{hidden_key: ...}}."""
+        return _Expansion(self, aside="hidden_key").of(text)
+
+
+@dataclass
+class _Expansion:
+    macros: Macros
+    original: str = ""
+    aside: Aside | None = None
+    inside_field: bool = False
+    room: int = MAX_INSERTED
+    checksum: int = 0
+    fields: dict[str, str] = field(default_factory=dict)
+
+    def of(self, text: str) -> str:
+        if "{{" not in text and "<" not in text:
+            return text
+        self.checksum = zlib.crc32(text.encode("utf-8", "replace"))
+        first, *rest = self._render(parse(text)).split(_TRIM)
+        if not rest:
+            return first
+        middle = "".join(piece.strip("\r\n") for piece in rest[:-1])
+        return first.rstrip("\r\n") + middle + rest[-1].lstrip("\r\n")
+
+    def _render(self, nodes: list[Node]) -> str:
+        return "".join(node if isinstance(node, str) else self._call(node) for node in nodes)
+
+    def _call(self, call: Call) -> str:
+        if call.name == "//":
+            return ""
+        value = self._variable(call.name) if call.argument is None else self._function(call)
+        return "{{" + self._render(call.body) + "}}" if value is None else value
+
+    def _variable(self, name: str) -> str | None:
+        macros = self.macros
+        match name:
+            case "char" | "bot" | "charifnotgroup":
+                value = macros.char
+            case "user":
+                value = macros.user
+            case "lastmessage":
+                value = macros.last_message
+            case "original":
+                value, self.original = self.original, ""
+            case "description" | "personality" | "scenario" | "persona":
+                value = self._field(name)
+            case _ if name in _CLOCK:
+                moment = datetime.fromtimestamp(macros.now, UTC)
+                value = _CLOCK[name].format(moment, hour=moment.hour % 12 or 12)
+            case _:
+                return _CONSTANTS.get(name)
+        return self._insert(value)
+
+    def _function(self, call: Call) -> str | None:
+        argument = call.argument or []
+        match call.name:
+            case "random":
+                return self._choose(call, self.macros.turn_seed)
+            case "pick":
+                return self._choose(call, self.macros.story_seed)
+            case "roll":
+                return _roll(self._render(argument), self._chance(call, self.macros.turn_seed))
+            case "reverse":
+                return self._render(argument)[::-1]
+            case "outlet":
+                return self._insert(self.macros.outlets.get(self._render(argument).strip(), ""))
+            case "comment" | "hidden_key":
+                return self._render(argument).strip() if call.name == self.aside else ""
+        return None
+
+    def _choose(self, call: Call, seed: int) -> str:
+        return self._render(self._chance(call, seed).choice(choices(call.argument or []))).strip()
+
+    def _chance(self, call: Call, seed: int) -> random.Random:
+        """Seeded by the place, so a text reads the same however often it is expanded."""
+        return random.Random(f"{seed}/{self.checksum}/{call.offset}")
+
+    def _field(self, name: str) -> str:
+        if self.inside_field:
+            return ""  # fields that name each other would never end
+        if name not in self.fields:
+            inner = _Expansion(self.macros, aside=self.aside, inside_field=True)
+            self.fields[name] = inner.of(self.macros.fields.get(name, ""))
+        return self.fields[name]
+
+    def _insert(self, value: str) -> str:
+        value = value[: self.room]
+        self.room -= len(value)
+        return value
+
+
+def _roll(formula: str, chance: random.Random) -> str:
+    dice = _DICE.fullmatch(formula.replace(" ", ""))
+    if not dice or not (sides := int(dice[2])):
+        return ""
+    faces = chance.choices(range(1, sides + 1), k=int(dice[1] or 1))
+    return str(sum(faces) + int(dice[3] or 0))
