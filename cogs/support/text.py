@@ -9,6 +9,8 @@ import discord
 from discord import app_commands
 from discord.utils import MISSING
 
+from bot.domain.markup import message_length
+
 MESSAGE_LIMIT = 2000
 CHOICE_COUNT = 25
 CHOICE_LENGTH = 100
@@ -42,9 +44,13 @@ def plain(text: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    if len(text) <= limit:
+    """Shorten `text` to `limit` as Discord counts it, where an emoji may count twice."""
+    if message_length(text) <= limit:
         return text
-    return text[: limit - 1].rstrip().rstrip("\\") + "…" if limit > 0 else ""
+    if limit < 1:
+        return ""
+    kept = text.encode("utf-16-le", "replace")[: 2 * (limit - 1)].decode("utf-16-le", "ignore")
+    return kept.rstrip().rstrip("\\") + "…"
 
 
 def choices(names: Iterable[str]) -> list[app_commands.Choice[str]]:

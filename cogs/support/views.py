@@ -9,6 +9,7 @@ import aiohttp
 import discord
 from discord import ui
 
+from bot.domain.markup import message_length, split_message
 from bot.errors import NotAllowed, Refusal
 from cogs.support.errors import present_error
 from cogs.support.text import NO_MENTIONS, clip, respond
@@ -167,9 +168,10 @@ async def show_pages(interaction: discord.Interaction, title: str, lines: Iterab
 def _paginate(lines: Iterable[str]) -> list[str]:
     pages: list[list[str]] = [[]]
     for line in lines:
-        for start in range(0, len(line) or 1, PAGE_LENGTH):
-            piece = line[start : start + PAGE_LENGTH]
-            if len(pages[-1]) == PAGE_LINES or len("\n".join([*pages[-1], piece])) > PAGE_LENGTH:
+        fits = message_length(line) <= PAGE_LENGTH
+        for piece in [line] if fits else split_message(line, PAGE_LENGTH):
+            length = message_length("\n".join([*pages[-1], piece]))
+            if len(pages[-1]) == PAGE_LINES or length > PAGE_LENGTH:
                 pages.append([])
             pages[-1].append(piece)
     return [text for page in pages if (text := "\n".join(page)).strip()]

@@ -1,0 +1,7 @@
+"""Showing what characters say in Discord."""
+
+from cogs.support.delivery.courier import Courier
+from cogs.support.delivery.live import LiveReply
+from cogs.support.delivery.values import Posted, Voice
+
+__all__ = ["Courier", "LiveReply", "Posted", "Voice"]

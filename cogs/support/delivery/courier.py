@@ -1,0 +1,113 @@
+"""What the cogs use to show a story. Every failure is a DeliveryError."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+import discord
+from discord.utils import MISSING
+
+from bot.errors import DeliveryError
+from cogs.support.delivery import looks
+from cogs.support.delivery.executor import Executor
+from cogs.support.delivery.failures import PlaceGone
+from cogs.support.delivery.live import LiveReply
+from cogs.support.delivery.pacing import Pacer
+from cogs.support.delivery.places import find_place
+from cogs.support.delivery.reply import OnPost, Reply
+from cogs.support.delivery.values import Posted, Voice
+from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS, clip
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    """A place is the id of a thread, a text channel or a DM."""
+
+    def __init__(self, client: discord.Client, edit_interval: float = 1.2) -> None:
+        self._client = client
+        self._executor = Executor(client)
+        self._pacer = Pacer(edit_interval)
+
+    async def post(
+        self,
+        place_id: int,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None = None,
+        on_post: OnPost | None = None,
+    ) -> list[Posted]:
+        """Show all of `text` or none of it. The view goes on its last message."""
+        begin = partial(self._reply, place_id, voice, on_post=on_post)
+        async with LiveReply(begin, self._pacer, typing_in=None) as live:
+            return await live.finish(text, view)
+
+    def live(self, place_id: int, voice: Voice, on_post: OnPost | None = None) -> LiveReply:
+        """For `async with`. `on_post` is told of each message as soon as it exists."""
+        begin = partial(self._reply, place_id, voice, on_post=on_post)
+        return LiveReply(begin, self._pacer, self._client.get_partial_messageable(place_id))
+
+    async def rewrite(
+        self,
+        place_id: int,
+        voice: Voice,
+        posted: Sequence[Posted],
+        text: str,
+        view: discord.ui.View | None = None,
+    ) -> list[Posted]:
+        """Change a reply in place, or post it again where it can no longer be edited."""
+        reply = await self._reply(place_id, voice, posted=posted)
+        await reply.show(text, view)
+        return reply.posted
+
+    async def set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
+        """Change a message's buttons, if that can still be done. Never raises DeliveryError."""
+        try:
+            await self._executor.set_view(await find_place(self._client, place_id), posted, view)
+        except DeliveryError as error:
+            log.info("The buttons on message %d were left. %s", posted.message_id, error)
+
+    async def remove(self, place_id: int, posted: Posted) -> bool:
+        """Returns whether the message is gone, as it may have been already. Never raises
+        DeliveryError."""
+        try:
+            return await self._executor.delete(await find_place(self._client, place_id), posted)
+        except PlaceGone:
+            return True
+        except DeliveryError as error:
+            log.info("Message %d was left. %s", posted.message_id, error)
+            return False
+
+    async def notify(
+        self,
+        place_id: int,
+        content: str | None = None,
+        *,
+        embed: discord.Embed | None = None,
+        view: discord.ui.View | None = None,
+        file: discord.File | None = None,
+    ) -> discord.Message:
+        """Say something as the bot itself."""
+        place = await find_place(self._client, place_id)
+        place.require(*(["attach_files"] if file else []))
+        if embed is not None and not place.permissions.embed_links:
+            content, embed = f"{content or ''}\n{looks.flatten(embed)}".strip(), None
+        with place.explaining():
+            return await place.channel.send(
+                clip(content, MESSAGE_LIMIT) if content else None,
+                embed=MISSING if embed is None else embed,
+                file=file or MISSING,
+                view=view or MISSING,
+                allowed_mentions=NO_MENTIONS,
+            )
+
+    async def _reply(
+        self,
+        place_id: int,
+        voice: Voice,
+        *,
+        posted: Sequence[Posted] = (),
+        on_post: OnPost | None = None,
+    ) -> Reply:
+        place = await find_place(self._client, place_id)
+        return Reply(self._executor, place, voice, posted=posted, on_post=on_post)

@@ -1,0 +1,178 @@
+"""Sending, editing and deleting one message, with every quirk of webhooks kept in here."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+import discord
+from discord import Webhook
+from discord.utils import MISSING
+
+from bot.domain.markup import message_length
+from bot.errors import DeliveryError
+from cogs.support.delivery import looks
+from cogs.support.delivery.failures import UNREACHABLE, Code
+from cogs.support.delivery.places import Place
+from cogs.support.delivery.values import Posted, Voice
+from cogs.support.delivery.webhooks import InDoubt, Webhooks
+from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS
+
+ATTEMPTS = 3
+SETTLE_SECONDS = 0.5  # For a post in doubt to reach the history; longer at each attempt.
+HISTORY_SEARCHED = 50
+
+_WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
+
+
+class Executor:
+    def __init__(self, client: discord.Client) -> None:
+        self._webhooks = Webhooks(client)
+        self._recent: deque[int] = deque(maxlen=1000)
+
+    def room(self, place: Place, voice: Voice) -> int:
+        """The most text that fits in one message, however it ends up being sent."""
+        heading = "" if place.permissions.embed_links else looks.as_text(voice, "")
+        return MESSAGE_LIMIT - message_length(heading)
+
+    async def send(
+        self, place: Place, voice: Voice, text: str, view: discord.ui.View | None
+    ) -> Posted:
+        place.require()  # A webhook could post regardless, but an admin has said no.
+        with place.explaining():
+            if posted := await self._send_by_webhook(place, voice, text, view):
+                return posted
+            message = await place.channel.send(
+                **_as_bot(place, voice, text), view=view or MISSING, allowed_mentions=NO_MENTIONS
+            )
+            return Posted(message.id)
+
+    async def edit(
+        self, place: Place, posted: Posted, voice: Voice, text: str, view: discord.ui.View | None
+    ) -> bool:
+        """Returns False if the message is gone, or can no longer be edited."""
+        body = {"content": text} if posted.webhook_id else _as_bot(place, voice, text)
+        return await self._edit(place, posted, **body, view=view)
+
+    async def set_view(self, place: Place, posted: Posted, view: discord.ui.View | None) -> bool:
+        return await self._edit(place, posted, view=view)
+
+    async def delete(self, place: Place, posted: Posted) -> bool:
+        """Returns whether the message is now gone."""
+        with place.explaining():
+            try:
+                if await self._through_webhook(place, posted, Webhook.delete_message):
+                    return True
+                if posted.webhook_id and not place.permissions.manage_messages:
+                    return False
+                await place.awake(place.channel.get_partial_message(posted.message_id).delete)
+            except discord.NotFound:
+                pass
+            return True
+
+    async def _send_by_webhook(
+        self, place: Place, voice: Voice, text: str, view: discord.ui.View | None
+    ) -> Posted | None:
+        """Returns None where the bot has to speak for the character instead."""
+        for username in looks.usernames(voice):
+            try:
+                return await self._execute(place, username, looks.avatar(voice), text, view)
+            except discord.HTTPException as error:
+                if error.code != Code.INVALID_FORM:
+                    raise
+        return None
+
+    async def _execute(
+        self, place: Place, username: str, avatar: str, text: str, view: discord.ui.View | None
+    ) -> Posted | None:
+        newest_before = getattr(place.channel, "last_message_id", None) or 0
+        for attempt in range(1, ATTEMPTS + 1):
+            webhook = await self._webhooks.for_posting(place)
+            if webhook is None:
+                return None
+            try:
+                message = await webhook.send(
+                    text,
+                    username=username,
+                    avatar_url=avatar,
+                    thread=place.thread,
+                    view=view or MISSING,
+                    allowed_mentions=NO_MENTIONS,
+                    suppress_embeds=True,  # A preview would fetch any address a model writes.
+                    wait=True,
+                )
+            except InDoubt:
+                await asyncio.sleep(SETTLE_SECONDS * attempt)
+                if posted := await self._find(place, webhook, text, newest_before):
+                    if view:  # discord.py listens only to the views it knows it has sent.
+                        await self.set_view(place, posted, view)
+                    return posted
+            except discord.HTTPException as error:
+                # An unknown thread may mean that an admin moved the webhook to another channel.
+                maybe_moved = error.code == Code.UNKNOWN_CHANNEL and attempt == 1
+                if error.code not in _WEBHOOK_GONE and not maybe_moved:
+                    raise
+                self._webhooks.forget(place, webhook)
+            else:
+                if message.channel.id == place.channel.id:
+                    return self._record(message, webhook)
+                self._webhooks.forget(place, webhook)
+                await message.delete()
+        raise DeliveryError(UNREACHABLE)
+
+    async def _find(
+        self, place: Place, webhook: Webhook, text: str, newest_before: int
+    ) -> Posted | None:
+        """The message that a post in doubt made, if it made one."""
+        if not place.permissions.read_message_history:
+            raise DeliveryError(UNREACHABLE)  # With no way to look, a second try could double it.
+        async for message in place.channel.history(limit=HISTORY_SEARCHED):
+            is_new = message.id > newest_before and message.id not in self._recent
+            if is_new and message.webhook_id == webhook.id and message.content == text.strip():
+                return self._record(message, webhook)
+        return None
+
+    def _record(self, message: discord.Message, webhook: Webhook) -> Posted:
+        self._recent.append(message.id)
+        return Posted(message.id, webhook.id)
+
+    async def _edit(self, place: Place, posted: Posted, **changes: Any) -> bool:
+        changes["allowed_mentions"] = NO_MENTIONS  # Discord does not remember it between edits.
+        with place.explaining():
+            try:
+                if posted.webhook_id:
+                    return await self._through_webhook(
+                        place, posted, Webhook.edit_message, **changes
+                    )
+                message = place.channel.get_partial_message(posted.message_id)
+                await place.awake(partial(message.edit, **changes))
+            except discord.HTTPException as error:
+                if error.code not in (Code.UNKNOWN_MESSAGE, Code.TOO_MANY_OLD_EDITS):
+                    raise
+                return False
+            return True
+
+    async def _through_webhook(
+        self, place: Place, posted: Posted, action: Callable[..., Awaitable[object]], **changes: Any
+    ) -> bool:
+        """Edit or delete by the webhook that made the message. False if we no longer have it."""
+        webhook = posted.webhook_id and await self._webhooks.by_id(place, posted.webhook_id)
+        if not webhook:
+            return False
+        try:
+            await place.awake(
+                partial(action, webhook, posted.message_id, thread=place.thread, **changes)
+            )
+        except discord.HTTPException as error:
+            if error.code not in _WEBHOOK_GONE:
+                raise
+            self._webhooks.forget(place, webhook)
+            return False
+        return True
+
+
+def _as_bot(place: Place, voice: Voice, text: str) -> dict[str, Any]:
+    if place.permissions.embed_links:
+        return {"content": None, "embed": looks.as_embed(voice, text)}
+    return {"content": looks.as_text(voice, text), "embed": None}

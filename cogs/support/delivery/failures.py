@@ -1,0 +1,76 @@
+"""Discord's refusals, in words that name the cause and who can mend it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+import aiohttp
+import discord
+
+from bot.errors import DeliveryError
+from cogs.support.invite import permission_remedy
+
+
+class Code(IntEnum):
+    UNKNOWN_CHANNEL = 10003
+    UNKNOWN_MESSAGE = 10008
+    UNKNOWN_WEBHOOK = 10015
+    CHANNEL_FULL_OF_WEBHOOKS = 30007
+    TOO_MANY_OLD_EDITS = 30046
+    SERVER_FULL_OF_WEBHOOKS = 30058
+    CANNOT_DM = 50007
+    INVALID_WEBHOOK_TOKEN = 50027
+    INVALID_FORM = 50035
+    THREAD_ARCHIVED = 50083
+    THREAD_LOCKED = 160005
+    TOO_MANY_THREADS = 160006
+    BLOCKED_BY_AUTOMOD = 200000
+    HARMFUL_LINK = 240000
+
+
+class PlaceGone(DeliveryError):
+    pass
+
+
+UNREACHABLE = "Discord is not answering just now. Try again in a moment."
+
+_CAUSES: dict[int, str] = {
+    Code.CANNOT_DM: "Your DMs are closed to me. Allow them in your privacy settings.",
+    Code.THREAD_ARCHIVED: "This thread is closed. Send a message in it to open it again.",
+    Code.THREAD_LOCKED: "This thread is locked. A moderator with Manage Threads can unlock it.",
+    Code.TOO_MANY_THREADS: "This server has too many open threads. A moderator can close some.",
+    Code.BLOCKED_BY_AUTOMOD: "This server's AutoMod blocked the message. "
+    "Try again, or ask a server admin about its rules.",
+    Code.HARMFUL_LINK: "Discord blocked a link in the message as harmful. Try again.",
+}
+
+
+@contextmanager
+def explained(missing: Callable[[], list[str]]) -> Iterator[None]:
+    """Raise DeliveryError for a failed request. `missing` names the permissions that we lack.
+
+    The original is dropped, since it may quote a webhook's address, which is a secret.
+    """
+    try:
+        yield
+    except discord.HTTPException as error:
+        raise _explain(error, missing) from None
+    except (aiohttp.ClientError, OSError):
+        raise DeliveryError(UNREACHABLE) from None
+
+
+def _explain(error: discord.HTTPException, missing: Callable[[], list[str]]) -> DeliveryError:
+    if error.code == Code.UNKNOWN_CHANNEL:
+        return PlaceGone("That channel or thread has been deleted.")
+    if error.code in _CAUSES:
+        return DeliveryError(_CAUSES[error.code])
+    if isinstance(error, discord.Forbidden):
+        return DeliveryError(permission_remedy(missing()))
+    if error.status == 413:
+        return DeliveryError("That file is larger than Discord allows here.")
+    if error.status == 429 or error.status >= 500:
+        return DeliveryError(UNREACHABLE)
+    return DeliveryError(
+        f"Discord refused the message (HTTP {error.status}, code {error.code}). "
+        "Try again, and tell whoever runs me if it lasts."
+    )
