@@ -1,0 +1,4 @@
+from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.scan import Fired, FiredLore, LoreScan
+
+__all__ = ["Fired", "FiredLore", "LoreIndex", "LoreScan"]
