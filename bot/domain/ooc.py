@@ -1,0 +1,120 @@
+"""Parts a player's message into speech, out-of-character asides and table talk."""
+
+import re
+from dataclasses import dataclass
+
+_OPENING = re.compile(
+    r"(?P<code>```.*?```|`[^`\n]+`|https?://[^\s(\[]+)"
+    r"|(?P<ooc>[(\[（]{1,2} ?ooc(?:\s*[:：]|\s*[-–—,](?=\s)))"
+    r"|^[ \t]*//[^\n]*"
+    r"|\(\((?:[^()]|(?<![:;])\([^()]*\)|(?<=[:;])[()])*\)\)"  # may hold brackets and smileys
+    r"|^\(\((?! ?ooc)[^()]*\Z",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_BRACKETS = {"(": "()（）", "（": "()（）", "[": "[]"}
+_GAP = "\0"
+
+_FILLER = r"(?:(?:hey|hi|ok|okay|so|um|hmm|wait|sorry|also|and|but|btw|actually|just)\b[\s,.!]*)*"
+_INQUIRY = re.compile(
+    _FILLER + r"(?:please |(?:can|could|would|will) you (?:please )?)?"
+    r"(?:(?:tell|remind) (?:me|us)\b(?! a story)|explain\b|clarify\b|recap\b|summari[sz]e\b)"
+)
+_REQUEST = re.compile(
+    _FILLER + r"(?:(?:can|could|shall|may|might) (?:we|you)|(?:would|will) you"
+    r"|(?:can|could) i (?:get|have)|(?:do you )?mind|do you think (?:we|you) could"
+    r"|(?:can|could) (?:\w+ ){1,2}(?:please|maybe|be (?:more|less|a bit|a little))"
+    r"|(?:how|what) about|what if|why (?:don't (?:we|you)|not)|any chance|let'?s|please|maybe"
+    r"|(?:is it|would it be) (?:ok|okay|alright|possible)"
+    r"|skip|make|keep|stop|write|continue|go|add|give|bring|slow|speed|move|use|try|describe"
+    r"|switch|more|less|shorter|longer)\b"
+)
+_ASKS_WITHOUT_A_MARK = re.compile(
+    _FILLER + r"(?:(?:what|who|whose|which|where|why|how|when)"
+    r"(?:'s| is| are| was| were| do| does| did| has| have| am)"
+    r"|how (?:many|much|long|old|far)|what (?:time|day|happened)"
+    r"|does|did|is|are|was|am|do (?:i|you|we|they))\b"
+)
+_SENTENCE = re.compile(r"[^.!?。！？؟\n]+[.!?。！？؟]*")
+
+
+@dataclass(frozen=True)
+class Post:
+    speech: str
+    directions: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+
+
+def parse_post(text: str) -> Post:
+    """`(OOC: ...)` and `[OOC: ...]` are asides. `((...))` and `//` lines are dropped."""
+    text = text.replace(_GAP, "")
+    speech = ""
+    asides = []
+    at = 0
+    while opening := _OPENING.search(text, at):
+        speech += text[at : opening.start()]
+        at = opening.end()
+        if opening["ooc"]:
+            start = opening.start()
+            end = _closing(text, start)
+            inside = text[at:end].strip()
+            if opening[0][1] in _BRACKETS and end < len(text):
+                inside = inside.removesuffix(")" if opening[0][1] == "(" else "]").strip()
+            asides.append(inside)
+            speech, at = speech + _GAP, end + 1
+        else:
+            speech += opening["code"] or _GAP
+    return Post(
+        _close_gaps(speech + text[at:]),
+        tuple(aside for aside in asides if aside and not is_question(aside)),
+        tuple(aside for aside in asides if is_question(aside)),
+    )
+
+
+def is_question(text: str) -> bool:
+    """Whether an aside wants an answer, not a change to the story.
+
+    Polite requests are known in English only. In other languages a question mark decides.
+    """
+    sentences = [found.strip(' *_"') for found in _SENTENCE.findall(text.lower().replace("’", "'"))]
+    asks = False
+    for sentence in sentences:
+        if _INQUIRY.match(sentence):
+            asks = True
+        elif _REQUEST.match(sentence) or re.search(r", (?:ok|okay|please|alright)\?", sentence):
+            return False
+        elif sentence.rstrip("!").endswith(("?", "？", "؟")) or _ASKS_WITHOUT_A_MARK.match(
+            sentence
+        ):
+            asks = True
+    return asks
+
+
+def _closing(text: str, start: int) -> int:
+    """Where the bracket at `start` closes; the end of the text if it never does."""
+    brackets = _BRACKETS[text[start]]
+    depth = 0
+    last = len(text)
+    for at in range(start, len(text)):
+        if (kind := brackets.find(text[at])) < 0:
+            continue
+        opens = kind % 2 == 0
+        is_smiley = text[max(at - 2, 0) : at] in (" :", " ;")
+        if is_smiley:  # it closes the aside only if nothing else does
+            last = last if opens else at
+        else:
+            depth += 1 if opens else -1
+        if not depth:
+            return at
+    return last
+
+
+def _close_gaps(speech: str) -> str:
+    """Join the speech around what was removed, leaving no stray spaces or empty markup."""
+    speech = re.sub(rf"(?<![^\s])([*_]{{1,3}}){_GAP}\1(?![^\s])", _GAP, speech)
+    lines = []
+    for line in speech.split("\n"):
+        if _GAP not in line:
+            lines.append(line)
+        elif joined := " ".join(filter(None, map(str.strip, line.split(_GAP)))):
+            lines.append(re.sub(r" (?=[,.!?](?:\s|$)|\*+$)", "", joined))
+    return "\n".join(lines).strip()
