@@ -74,7 +74,12 @@ class Place:
         return message
 
     def payload(self):
-        return {"id": str(self.id), "type": TYPES[self.kind], **self.where()}
+        last = next((str(each.id) for each in reversed(self.history) if not each.ephemeral), None)
+        return self.where() | {
+            "id": str(self.id),
+            "type": TYPES[self.kind],
+            "last_message_id": last,
+        }
 
 
 class DirectMessages(Place):

@@ -99,7 +99,8 @@ def _check_components(components):
             sized(part.get("value"), "components.value", longest)
             sized(part.get("placeholder"), "components.placeholder", 100)
         elif part["type"] == FILE_UPLOAD:
-            valid(part.get("max_values", 1) <= 10, "components.max_values", "Must be 10 or less.")
+            most = part.get("max_values") or 1
+            valid(most <= 10, "components.max_values", "Must be 10 or less.")
 
 
 def _check_select(select):
@@ -107,7 +108,7 @@ def _check_select(select):
     if select["type"] != STRING_SELECT:
         return
     options = select.get("options", [])
-    sized(options, "components.options", 25, max(1, select.get("max_values", 1)))
+    sized(options, "components.options", 25, select.get("max_values") or 1)
     for option in options:
         sized(option["label"], "components.options.label", 100, 1)
         sized(option["value"], "components.options.value", 100, 1)

@@ -44,7 +44,7 @@ class Modal:
             possible(fits, f"{label!r} takes {least} to {most} characters")
             return {"value": value or ""}
         chosen = value if isinstance(value, list) else [value] if value else []
-        possible(len(chosen) <= field.get("max_values", 1), f"Too many values for {label!r}")
+        possible(len(chosen) <= (field.get("max_values") or 1), f"Too many values for {label!r}")
         if field["type"] != STRING_SELECT:
             channel, kind = self.opener.channel, RESOLVED_AS[field["type"]]
             return {"values": [resolve(channel, kind, each, resolved) for each in chosen]}
