@@ -1,0 +1,45 @@
+"""How much a file may hold. docs/formats.md states the same figures."""
+
+from bot.errors import BadFile
+
+MB = 1024 * 1024
+
+MAX_FILE_BYTES = 500 * MB  # a CHARX full of pictures reaches hundreds of megabytes
+MAX_TEXT_BYTES = 50 * MB  # JSON or a chat log, once inflated
+MAX_YAML_BYTES = 4 * MB  # with its aliases expanded; YAML is far slower to parse
+MAX_VALUES = 1_500_000
+MAX_YAML_VALUES = 200_000
+MAX_NESTING = 64
+MAX_FIELD_CHARACTERS = 1_000_000
+MAX_LIST_ITEMS = 2_000  # greetings, tags, keys, assets or swipes
+MAX_NAME_CHARACTERS = 80
+MAX_LORE_ENTRIES = 20_000
+MAX_MESSAGES = 100_000
+
+MAX_PIXELS = 50_000_000
+MAX_PNG_CHUNKS = 200_000
+PICTURE_SIDE = 512
+
+MAX_ZIP_MEMBERS = 50_000
+MAX_MEMBER_BYTES = 100 * MB
+MAX_BUNDLE_FILES = 5_000
+MAX_BUNDLE_BYTES = 2048 * MB
+
+
+class TooLarge(BadFile):
+    """Past a limit, as opposed to damaged."""
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise TooLarge(f"{what} is too large: the limit is {limit // MB:,} MB.")
+
+
+def check_count(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise TooLarge(f"This file has too many {things}: the limit is {limit:,}.")
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise TooLarge(f"This file is nested too deeply: the limit is {MAX_NESTING} levels.")
