@@ -57,7 +57,13 @@ class Courier:
     ) -> list[Posted]:
         """Change a reply in place, or post it again where it can no longer be edited."""
         reply = await self._reply(place_id, voice, posted=posted)
-        await reply.show(text, view)
+        try:
+            await reply.show(text, view)
+        except DeliveryError:
+            # The caller never learns of the new messages, so it could not remove them later.
+            for added in set(reply.posted) - set(posted):
+                await self.remove(place_id, added)
+            raise
         return reply.posted
 
     async def set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
