@@ -48,6 +48,8 @@ def story(lore, said):
         ("#hello", "say #hello", {}, True),
         ("港", "あの港へ行く", {}, True),
         ("灯台", "あの灯台へ行く", {}, True),
+        ("😀", "a 😀", {}, True),
+        ("the long road to the salt marsh", "the long road to the salt mine", {}, False),
         ("old mill", "bold millers", {}, True),
         (" ", "a b", {}, False),
         ("{{char}}'s ship", "mira's ship", {}, True),

@@ -23,10 +23,11 @@ class LoreIndex:
         self._table = KeyTable(
             (key, number) for number, rule in numbered for key in rule.keys if key.is_literal
         )
-        self._always_checked = {
-            number
+        self._constants = {number for number, rule in numbered if rule.constant}
+        self._unindexed = {
+            number: keys
             for number, rule in numbered
-            if rule.constant or not all(key.is_literal for key in rule.keys)
+            if (keys := [key for key in rule.keys if not key.is_literal])
         }
         self._levels = sorted({rule.entry.delay_until_recursion for rule in self._rules} - {0})
         self.scan_depth = max((rule.scan_depth for rule in self._rules), default=0)
@@ -61,7 +62,7 @@ class LoreIndex:
             if scan.length < fired_at + rule.sticky_for and rule.is_due(scan)
         ]
         settled = {self._numbers[rule.id] for rule in timers}  # sticky, or else cooling down
-        candidates = self._always_checked | self._table.owners(scanner.chat(self.scan_depth))
+        candidates = self._constants | self._mentioned(scanner, scanner.chat(self.scan_depth))
         candidates |= {self._numbers[near] for near in scan.similar if near in self._numbers}
         level, (first_level, *later_levels) = 0, self._levels or [0]
         for _ in range(MAX_PASSES):
@@ -77,8 +78,16 @@ class LoreIndex:
                 break
             if sources:
                 scanner.lore.append(Passage("\n".join(map(scan.macros.for_scanning, sources))))
-                candidates |= self._table.owners(scanner.lore[-1])
+                candidates |= self._mentioned(scanner, scanner.lore[-1])
                 level = max(level, first_level)
             else:
                 level = later_levels.pop(0)
         return selection
+
+    def _mentioned(self, scanner: Scanner, newest: Passage) -> set[int]:
+        """The entries that may have a primary key in the text added last."""
+        return self._table.owners(newest) | {
+            number
+            for number, keys in self._unindexed.items()
+            if scanner.newest_text_holds(self._rules[number], keys)
+        }

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+import ahocorasick
 import regex
 
 from bot.prompt.lore.patterns import Pattern, TimedSearch, compile_key
 from bot.prompt.macros import Macros
 
 _WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
-_ANCHOR = 3
+_INDEXED_LENGTH = 24  # of a key; more would only cost memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,20 +107,15 @@ class KeyTable:
 
     def __init__(self, keys: Iterable[tuple[Key, int]]) -> None:
         self._owners: dict[str, list[int]] = defaultdict(list)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
         for key, owner in keys:
-            needle = key.text.casefold()
-            self._owners[needle].append(owner)
-            self._lengths[needle[:_ANCHOR]].add(len(needle))
-        self._short = {needle for needle in self._owners if len(needle) < _ANCHOR}
+            self._owners[key.text.casefold()[:_INDEXED_LENGTH]].append(owner)
+        self._automaton = ahocorasick.Automaton()
+        for needle in self._owners:
+            self._automaton.add_word(needle, needle)
+        self._automaton.make_automaton()
 
     def owners(self, passage: Passage) -> set[int]:
-        text, lengths = passage.folded, self._lengths.get
-        pieces = {
-            text[at : at + length]
-            for at in range(len(text))
-            for length in lengths(text[at : at + _ANCHOR], ())
-        }
-        if self._short:
-            pieces |= {*text, *map(str.__add__, text, text[1:])}
-        return {owner for needle in self._owners.keys() & pieces for owner in self._owners[needle]}
+        if not self._owners:
+            return set()  # an empty automaton refuses to search
+        needles = {needle for _, needle in self._automaton.iter(passage.folded)}
+        return {owner for needle in needles for owner in self._owners[needle]}

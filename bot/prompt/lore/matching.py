@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.domain.lore import Logic
-from bot.prompt.lore.keys import KeyMatcher, Passage
+from bot.prompt.lore.keys import Key, KeyMatcher, Passage
 from bot.prompt.lore.rule import Rule
 from bot.prompt.lore.scan import LoreScan
 
@@ -33,6 +33,9 @@ class Scanner:
             latest = messages[len(messages) - depth :]
             self._chats[depth] = Passage("\n".join(f"\x01{text}" for text in latest))
         return self._chats[depth]
+
+    def newest_text_holds(self, rule: Rule, keys: list[Key]) -> bool:
+        return bool(self._matcher.found(keys, self.lore[-1:] or [self.chat(rule.scan_depth)]))
 
     def match(self, rule: Rule) -> Match | None:
         found = self._matcher.found
