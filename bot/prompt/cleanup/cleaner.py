@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.domain.markup import FENCE, SENTENCE_END, close_markup
 from bot.prompt.cleanup.labels import Labels
-from bot.prompt.cleanup.lines import own_lines
+from bot.prompt.cleanup.lines import LineFilter
 from bot.prompt.cleanup.tags import without_reasoning, without_template_tokens
 
 _LINE_OR_ACTION_END = re.compile(r"\n|(?<=[^\s*])\*{1,3}(?=\s|\Z)|(?<=[。！？])\*+|[」』]")
@@ -25,7 +25,7 @@ class ReplyCleaner:
         *,
         starts_in_reasoning: bool = False,
     ) -> None:
-        self._labels = Labels(speaker_names, other_names)
+        self._lines = LineFilter(Labels(speaker_names, other_names))
         self._starts_in_reasoning = starts_in_reasoning
         self._raw = ""
         self.stopped = False
@@ -52,8 +52,8 @@ class ReplyCleaner:
             text, hold=self._starts_in_reasoning and not complete
         )
         text, turn_ended = without_template_tokens(text)
-        text, other_spoke = own_lines(
-            text + "\n" if turn_ended else text, self._labels, complete=complete or turn_ended
+        text, other_spoke = self._lines.own_lines(
+            text + "\n" if turn_ended else text, complete=complete or turn_ended
         )
         self.stopped = turn_ended or other_spoke
         return text.strip()

@@ -12,34 +12,45 @@ _NOTE = regex.compile(
 _BRACKETED = regex.compile(r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\][*_]*+[^\S\n]*+")
 
 
-def own_lines(text: str, labels: Labels, *, complete: bool) -> tuple[str, bool]:
-    """The text up to another speaker's line, and whether there was one.
+class LineFilter:
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+        self._prose: set[str] = set()  # whole lines already judged, since each chunk asks again
 
-    The character's own labels and echoes of the prompt's notes are dropped. A last line that
-    could still become any of these is held back.
-    """
-    kept: list[str] = []
-    in_code = False
-    opener = ""  # markup that began before a dropped label and goes on after it
-    at = 0
-    while at < len(text):
-        line_end = text.find("\n", at) + 1 or len(text)
-        other = labels.other_in_code if in_code else labels.other
-        if other.match(text, at):
-            return "".join(kept), True
-        if label := labels.own.match(text, at):
-            at, opener = _after_label(text, label)
-        elif note := _NOTE.match(text, at):
-            at = _after_note(text, note, line_end, complete=complete)
-        elif any(start.match(text, at, partial=True) for start in (other, labels.own, _NOTE)):
-            break
-        else:
+    def own_lines(self, text: str, *, complete: bool) -> tuple[str, bool]:
+        """The text up to another speaker's line, and whether there was one.
+
+        The character's own labels and echoes of the prompt's notes are dropped. A last line that
+        could still become any of these is held back.
+        """
+        kept: list[str] = []
+        in_code = False
+        opener = ""  # markup that began before a dropped label and goes on after it
+        at = 0
+        while at < len(text):
+            line_end = text.find("\n", at) + 1 or len(text)
             line = text[at:line_end]
-            if line.strip() or in_code or (kept and kept[-1].strip()):
-                kept.append(opener + line)
-            in_code ^= line.count(FENCE) % 2 == 1
-            at, opener = line_end, ""
-    return "".join(kept), False
+            other = self._labels.other_in_code if in_code else self._labels.other
+            if line in self._prose or self._is_prose(line, other):
+                if line.strip() or in_code or (kept and kept[-1].strip()):
+                    kept.append(opener + line)
+                if line.endswith("\n") and not in_code:
+                    self._prose.add(line)
+                in_code ^= line.count(FENCE) % 2 == 1
+                at, opener = line_end, ""
+            elif other.match(text, at):
+                return "".join(kept), True
+            elif label := self._labels.own.match(text, at):
+                at, opener = _after_label(text, label)
+            elif note := _NOTE.match(text, at):
+                at = _after_note(text, note, line_end, complete=complete)
+            else:
+                break
+        return "".join(kept), False
+
+    def _is_prose(self, line: str, other: regex.Pattern[str]) -> bool:
+        starts = (other, self._labels.own, _NOTE)
+        return not any(start.match(line, partial=True) for start in starts)
 
 
 def _after_label(text: str, label: regex.Match[str]) -> tuple[int, str]:
