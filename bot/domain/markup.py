@@ -140,7 +140,7 @@ def _can_open(mark: str, before: str, after: str) -> bool:
     if after.isspace():
         return False  # "2 * 3", or a bullet
     if mark[0] == "_":
-        return not before.isalnum() and (after.isalpha() or after in '*|~"“')
+        return not before.isalnum() and (after.isalnum() or not after.isascii() or after in '*|~"')
     # "2*3" and "f*ck" are plain text, but CJK puts no space before an action.
     return not (before.isascii() and before.isalnum())
 

@@ -15,11 +15,9 @@ def example_blocks(text: str, macros: Macros) -> list[str]:
         rf"^[ \t]*#?(\*\*)?(?:(?P<char>{char})|{user})(?(1)(?:\*\*[:：]|[:：]\*\*)| ?[:：])[ \t]*",
         re.IGNORECASE | re.MULTILINE,
     )
-    text = label.sub(
-        lambda found: "{{char}}: " if found["char"] else "{{user}}: ",
-        text.replace("\r\n", "\n").replace("\r", "\n"),
-    )
+    text = _START.sub("\n\0\n", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = label.sub(lambda found: "{{char}}: " if found["char"] else "{{user}}: ", text)
     # Expanded whole, so that the bound on inserted text covers every block together.
-    blocks = macros.expand(_START.sub("\0", text)).split("\0")
+    blocks = macros.expand(text).split("\0")
     tidy = ("\n".join(filter(None, map(str.rstrip, block.split("\n")))) for block in blocks)
     return [block.strip() for block in tidy if block]

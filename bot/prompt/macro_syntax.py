@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 MAX_DEPTH = 16
-MAX_TOKENS = 20_000  # of one text; any further macros stay as written
+MAX_TOKENS = 10_000  # of one text; any further macros stay as written
 
 _TOKEN = re.compile(r"\{\{(?!\{)|\}\}|<(user|bot|char)>", re.IGNORECASE)
 _HEAD = re.compile(r"\s*(//|\w+)(\s*::?|\s*)")

@@ -12,7 +12,7 @@ from bot.prompt.macro_syntax import Call, Node, choices, parse
 
 MAX_INSERTED = 200_000  # characters that macros may add to one text
 
-_DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,9})([+-]\d{1,9})?", re.ASCII | re.IGNORECASE)
+_DICE = re.compile(r"(?:(\d{0,2}|100)d)?(\d{1,9})([+-]\d{1,9})?", re.ASCII | re.IGNORECASE)
 _TRIM = "\ufdd0"  # a noncharacter, which stands for {{trim}} until its neighbours are known
 _CONSTANTS = {"newline": "\n", "space": " ", "noop": "", "trim": _TRIM}
 _CLOCK = {

@@ -36,6 +36,7 @@ def bare(text):
         ("*a **b", "*a **b***"),
         ("*a **", "*a*"),
         ("_softly", "_softly_"),
+        ("_😀 hi", "_😀 hi_"),
         ("||the butler", "||the butler||"),
         ("run `ls *", "run `ls *`"),
         ("```py\nx = a *b\n", "```py\nx = a *b\n```"),

@@ -99,3 +99,4 @@ def test_examples_are_split_and_their_labels_normalised():
         "Alice: Why?\nMira: *shrugs*\nGuard: Halt!",
     ]
     assert example_blocks(" \n<START>\n", MACROS) == []
+    assert example_blocks("<START>You: A<START> You: B", MACROS) == ["Alice: A", "Alice: B"]
