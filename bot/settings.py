@@ -76,8 +76,14 @@ class Settings(BaseSettings):
     )
     embedding_model: str = Field(
         default="Xenova/all-MiniLM-L6-v2",
-        description="The model behind recall: a model hub name or a folder, holding ONNX weights.",
+        description="The model behind recall: a model hub name or a folder, holding ONNX weights. "
+        "With an embeddings server, the model's name there.",
     )
+    embedding_base_url: Url | None = Field(
+        default=None,
+        description="An OpenAI-compatible embeddings server. Unset: turns are embedded locally.",
+    )
+    embedding_api_key: SecretStr | None = Field(default=None, description="That server's key.")
     data_dir: Folder = Field(
         default_factory=lambda: user_data_path("greenroom"),
         description="All stored data. Unset: the platform's data folder.",

@@ -1,0 +1,69 @@
+"""An edition is one build of the index by one model. Two models' vectors never share one."""
+
+import asyncio
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bot.domain.progress import Progress, no_progress
+from bot.memory.sheet import FORMAT
+from bot.providers.embeddings import Embedder, Vectors
+from bot.providers.embeddings_local import LocalEmbedder
+from bot.providers.embeddings_remote import RemoteEmbedder
+from bot.settings import Settings
+from bot.store import indexing
+from bot.store.indexing import Edition
+from bot.store.sql import Database
+
+_SAMPLE = "The keeper climbed the stairs and lit the lamp."
+
+
+def make_embedder(settings: Settings, progress: Progress = no_progress) -> Embedder:
+    if settings.embedding_base_url is None:
+        return LocalEmbedder(settings.embedding_model, settings.cache_dir, progress)
+    key = settings.embedding_api_key
+    secret = key.get_secret_value() if key else None
+    return RemoteEmbedder(settings.embedding_base_url, secret, settings.embedding_model)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A model is known by what it makes of one sentence, since a name can come to mean another."""
+
+    sample: Vectors
+
+    @classmethod
+    async def of(cls, embedder: Embedder) -> "Recipe":
+        return cls((await embedder.embed([_SAMPLE], "passage"))[0])
+
+    def made(self, edition: Edition) -> bool:
+        stored = json.loads(edition.recipe)
+        sample = np.array(stored["sample"], np.float32)
+        same_shape = stored["format"] == FORMAT and sample.shape == self.sample.shape
+        return bool(same_shape and sample @ self.sample > 0.995)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, "sample": self.sample.tolist()})
+
+
+async def current_edition(db: Database, recipe: Recipe, root: Path) -> Edition:
+    """The stored edition if this model made it, or else a new one. Older folders are deleted."""
+    async with db.write() as tx:
+        edition = await indexing.edition(tx)
+        if edition is None or not recipe.made(edition):
+            edition = await indexing.begin_edition(tx, recipe.to_json())
+    await asyncio.to_thread(_delete_others, folder_of(root, edition))
+    return edition
+
+
+def folder_of(root: Path, edition: Edition) -> Path:
+    return root / str(edition.id)
+
+
+def _delete_others(kept: Path) -> None:
+    for folder in kept.parent.glob("[0-9]*"):
+        if folder != kept:
+            shutil.rmtree(folder, ignore_errors=True)

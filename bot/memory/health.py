@@ -1,0 +1,56 @@
+"""The index, as `greenroom doctor` reports it."""
+
+import asyncio
+import importlib.util
+import os
+import tempfile
+from pathlib import Path
+
+from bot.errors import SetupError
+from bot.memory.editions import Recipe, make_embedder
+from bot.providers.chroma import ChromaError, run_chroma
+from bot.providers.embeddings_local import folder_on_disk
+from bot.settings import Settings
+
+_REINSTALL = "Install it again with: pip install --force-reinstall chromadb"
+
+
+async def check_index(settings: Settings) -> str:
+    """Tries the model and Chroma without touching the real index, or raises SetupError."""
+    model = await _check_model(settings)
+    await _check_chroma()
+    return f"{model}; Chroma starts; {await asyncio.to_thread(_check_folder, settings.data_dir)}"
+
+
+async def _check_model(settings: Settings) -> str:
+    name = settings.embedding_model
+    if settings.embedding_base_url is None and not folder_on_disk(name, settings.cache_dir):
+        return f"{name} will be downloaded on the first run"
+    embedder = make_embedder(settings)
+    try:
+        return f"{name} gives {len((await Recipe.of(embedder)).sample)} dimensions"
+    finally:
+        await embedder.close()
+
+
+async def _check_chroma() -> None:
+    if importlib.util.find_spec("chromadb_rust_bindings") is None:
+        raise SetupError(f"Chroma is missing, so recall is by keywords alone. {_REINSTALL}")
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            async with run_chroma(Path(scratch)) as chroma:
+                await chroma.count()
+    except (ChromaError, OSError) as error:
+        raise SetupError(
+            f"Chroma does not start, so recall is by keywords alone. {_REINSTALL}"
+        ) from error
+
+
+def _check_folder(data_dir: Path) -> str:
+    root = data_dir / "index"
+    if not root.exists():
+        return "no index has been needed yet"
+    if not (root.is_dir() and os.access(root, os.R_OK | os.W_OK | os.X_OK)):
+        raise SetupError(f"{root} is not a folder that can be written. Delete it: it is rebuilt.")
+    size = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
+    return f"the index takes {size / 1e6:.1f} MB"

@@ -1,0 +1,123 @@
+"""One edition of the vector index: Chroma's vectors, kept in step with SQLite's record of them."""
+
+import asyncio
+from collections.abc import Sequence
+
+import numpy as np
+
+from bot.domain.ids import new_id
+from bot.memory.sheet import Sheet, embedded_texts
+from bot.providers.chroma import Chroma
+from bot.providers.embeddings import Embedder, Vectors
+from bot.store import indexing, turns
+from bot.store.indexing import Edition, Entry
+from bot.store.sql import Database, Reader
+
+BLOCK_TURNS = 256
+PAGE = 128  # turns whose vectors are read or removed in one request
+
+
+class Damaged(Exception):
+    """Chroma does not hold what SQLite says that it was given."""
+
+
+class Superseded(Exception):
+    """Another edition was asked for, as by `greenroom reindex`."""
+
+
+class Index:
+    def __init__(self, db: Database, chroma: Chroma, edition: Edition, dimensions: int) -> None:
+        self.chroma = chroma
+        self._db = db
+        self._edition = edition
+        self._dimensions = dimensions
+
+    async def vectors(self, turn_ids: Sequence[int]) -> dict[int, Vectors]:
+        """A row for each part of those turns that have been indexed."""
+        async with self._db.read() as tx:
+            entries = await indexing.entries_of(tx, turn_ids)
+        wanted = [name for entry in entries for name in entry.vector_ids]
+        held = await self.chroma.get(wanted) if wanted else {}
+        found = {}
+        for entry in entries:
+            rows = [held.get(name) for name in entry.vector_ids]
+            if not all(self._is_sound(row) for row in rows):
+                raise Damaged
+            assert entry.turn_id is not None
+            found[entry.turn_id] = np.array(rows, np.float32)
+        return found
+
+    def _is_sound(self, vector: Vectors | None) -> bool:
+        if vector is None or vector.shape != (self._dimensions,):
+            return False
+        return bool(np.abs(vector).max() <= 1.01 and abs(vector @ vector - 1) < 0.01)
+
+    async def probe(self) -> None:
+        """Raises unless Chroma opened with everything in it."""
+        await self.sweep()
+        async with self._db.read() as tx:
+            expected = await indexing.vector_count(tx)
+            newest = await indexing.newest_entries(tx, PAGE)
+        if await self.chroma.count() != expected:
+            raise Damaged
+        await self.vectors([entry.turn_id for entry in newest if entry.turn_id])
+
+    async def sweep(self) -> None:
+        """Removes the vectors of corrected turns, deleted stories and unfinished writes."""
+        while True:
+            async with self._db.read() as tx:
+                orphans = await indexing.orphans(tx, PAGE)
+            if not orphans:
+                return
+            if names := [name for entry in orphans for name in entry.vector_ids]:
+                await self.chroma.delete(names)
+            async with self._db.write() as tx:
+                await indexing.remove(tx, orphans)
+
+    async def add(self, story_id: int, turn_ids: Sequence[int], embedder: Embedder) -> bool:
+        """False if the story's text changed meanwhile, and nothing was added."""
+        async with self._db.read() as tx:
+            changes = await turns.changes(tx, story_id)
+            texts = {t.id: embedded_texts(t) for t in await indexing.still_unindexed(tx, turn_ids)}
+        entries = [Entry(new_id(), turn_id, len(parts)) for turn_id, parts in texts.items()]
+        async with self._db.write() as tx:
+            await self._check_edition(tx)
+            await indexing.reserve(tx, entries)
+        names = [name for entry in entries for name in entry.vector_ids]
+        flat = [part for parts in texts.values() for part in parts]
+        for at in range(0, len(flat), PAGE):
+            vectors = await embedder.embed(flat[at : at + PAGE], "passage")
+            await self.chroma.put(names[at : at + PAGE], vectors)
+        async with self._db.write() as tx:
+            if unchanged := await turns.changes(tx, story_id) == changes:
+                await indexing.confirm(tx, entries)
+        return unchanged
+
+    async def pack(self, story_id: int, timeline_id: int, length: int) -> None:
+        """Packs each whole block of a path: Chroma takes seconds to send a long story."""
+        async with self._db.read() as tx:
+            packed = await indexing.block_starts(tx, timeline_id, range(length))
+        for first in range(0, length - BLOCK_TURNS + 1, BLOCK_TURNS):
+            if first not in packed:
+                await self._pack(story_id, timeline_id, range(first, first + BLOCK_TURNS))
+
+    async def _pack(self, story_id: int, timeline_id: int, depths: range) -> None:
+        async with self._db.read() as tx:
+            changes = await turns.changes(tx, story_id)
+            last_turn_id = await indexing.turn_at(tx, timeline_id, depths[-1])
+            said = await indexing.recallable(tx, timeline_id, depths)
+            indexed = await indexing.entries_of(tx, [turn.id for turn in said])
+        if last_turn_id is None or len(indexed) < len(said):
+            return
+        vectors = await self.vectors([turn.id for turn in said])
+        sheet = await asyncio.to_thread(
+            lambda: Sheet.of(said, self._dimensions).with_vectors(vectors)
+        )
+        async with self._db.write() as tx:
+            await self._check_edition(tx)
+            if await turns.changes(tx, story_id) == changes:
+                await indexing.save_block(tx, last_turn_id, depths, sheet.pack())
+
+    async def _check_edition(self, tx: Reader) -> None:
+        if await indexing.edition(tx) != self._edition:
+            raise Superseded

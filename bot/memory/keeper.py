@@ -1,0 +1,178 @@
+"""The background task that runs Chroma, feeds it new turns, and rebuilds it when it breaks."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bot.domain.progress import Progress
+from bot.errors import GreenroomError
+from bot.faults import log_fault
+from bot.memory import backlog
+from bot.memory.editions import Recipe, current_edition, folder_of
+from bot.memory.index import Damaged, Index, Superseded
+from bot.providers.chroma import ChromaError, run_chroma
+from bot.providers.embeddings import Embedder
+from bot.store import indexing, timelines
+from bot.store.indexing import Edition
+from bot.store.sql import Database
+
+BATCH_TURNS = 32
+POLL_SECONDS = 2
+STRIKES = 3  # failures of Chroma in a row, after which its files are given up
+LONGEST_PAUSE_SECONDS = 120
+REPORTED_TURNS = 200  # less work than this is not worth a progress bar
+TASK = "Indexing stories for recall"
+KEPT_ELSEWHERE = "Another Greenroom process is keeping this index."
+
+log = logging.getLogger(__name__)
+
+
+class Keeper:
+    def __init__(self, db: Database, embedder: Embedder, root: Path, progress: Progress) -> None:
+        self.edition: Edition | None = None  # set while its vectors are known to be the embedder's
+        self.dimensions = 0
+        self.index: Index | None = None  # set while Chroma is up and sound
+        self.trouble: str | None = None  # why the index is out of use
+        self.started = asyncio.Event()  # the first attempt to open the index has ended
+        self._db, self._embedder, self._root, self._progress = db, embedder, root, progress
+        self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
+        self._doubted: Sequence[int] = ()
+        self._failures = 0
+        self._strikes = 0
+        self._wake, self._idle = asyncio.Event(), asyncio.Event()
+
+    def nudge(self, story_id: int, *, urgent: bool = False) -> None:
+        self._stories[story_id] = urgent or self._stories.get(story_id, False)
+        self._wake.set()
+
+    def doubt(self, turn_ids: Sequence[int]) -> None:
+        """A reader failed to get these. That may have been a race, so they are read again here."""
+        self._doubted = turn_ids
+        self._wake.set()
+
+    async def settled(self) -> None:
+        self._idle.clear()
+        self._wake.set()
+        await self._idle.wait()
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self._keep()
+            except Superseded:
+                continue
+            except Exception as error:
+                await self._recover(error)
+
+    async def _keep(self) -> None:
+        recipe = await Recipe.of(self._embedder)
+        self.dimensions = len(recipe.sample)
+        with FileLock(self._root.with_suffix(".lock"), blocking=False):
+            edition = self.edition = await current_edition(self._db, recipe, self._root)
+            async with self._db.read() as tx:
+                self._stories = dict.fromkeys(await indexing.story_ids(tx), False) | self._stories
+                has_vectors = await indexing.vector_count(tx) > 0
+            async with AsyncExitStack() as stack:
+                stack.callback(setattr, self, "index", None)
+                if has_vectors:
+                    await self._open(stack, edition)
+                self.started.set()
+                while True:
+                    self._wake.clear()
+                    await self._check(edition)
+                    await self._catch_up(stack, edition)
+                    self._failures, self._strikes, self.trouble = 0, 0, None
+                    await self._rest(POLL_SECONDS)
+
+    async def _open(self, stack: AsyncExitStack, edition: Edition) -> Index:
+        chroma = await stack.enter_async_context(run_chroma(folder_of(self._root, edition)))
+        index = Index(self._db, chroma, edition, self.dimensions)
+        await index.probe()
+        self.index = index
+        return index
+
+    async def _check(self, edition: Edition) -> None:
+        async with self._db.read() as tx:
+            if await indexing.edition(tx) != edition:
+                raise Superseded
+        if self.index is None:
+            return
+        if not folder_of(self._root, edition).is_dir():
+            raise Damaged
+        if not self.index.chroma.child.running:
+            raise ChromaError("it ended")
+        await self.index.sweep()
+        await self.index.vectors(self._doubted)
+        self._doubted = ()
+
+    async def _catch_up(self, stack: AsyncExitStack, edition: Edition) -> None:
+        stories, self._stories = self._stories, {}
+        work = {}
+        for story_id, urgent in stories.items():
+            async with self._db.read() as tx:
+                work[story_id] = await backlog.due(tx, story_id, urgent=urgent)
+        done, total = 0, sum(map(len, work.values()))
+        for story_id, turn_ids in work.items():
+            for at in range(0, len(turn_ids), BATCH_TURNS):
+                index = self.index or await self._open(stack, edition)
+                batch = turn_ids[at : at + BATCH_TURNS]
+                if not await index.add(story_id, batch, self._embedder):
+                    self.nudge(story_id, urgent=True)
+                done += len(batch)
+                if total >= REPORTED_TURNS:
+                    self._progress(TASK, done, total)
+            if self.index:
+                async with self._db.read() as tx:
+                    paths = await timelines.of_story(tx, story_id)
+                for timeline in paths:
+                    await self.index.pack(story_id, timeline.id, timeline.depth + 1)
+
+    async def _rest(self, seconds: float) -> None:
+        if not self._wake.is_set():
+            self._idle.set()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._wake.wait()
+
+    async def _recover(self, error: Exception) -> None:
+        self._failures += 1
+        self._strikes += isinstance(error, ChromaError)
+        trouble = _describe(error)
+        if trouble != self.trouble:
+            log.warning("Recall is by keywords for now. %s", trouble)
+            if not isinstance(error, GreenroomError | ChromaError | Damaged | OSError):
+                log_fault(log, "Indexing failed", error)
+        self.trouble = trouble
+        self.started.set()
+        if isinstance(error, Damaged) or self._strikes >= STRIKES:
+            self._strikes = 0
+            with contextlib.suppress(GreenroomError):  # as on a full disk; it will come up again
+                async with self._db.write() as tx:
+                    await indexing.discard_edition(tx)
+        if isinstance(error, ChromaError | Damaged) and self._failures <= STRIKES:
+            return  # restarting or rebuilding mends these
+        pause = POLL_SECONDS if isinstance(error, Timeout) else 2 ** min(self._failures, 10)
+        for _ in range(min(pause, LONGEST_PAUSE_SECONDS) * 10):
+            self._idle.set()  # nothing more can be done for now, so nobody should wait
+            await asyncio.sleep(0.1)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, GreenroomError):
+        return str(error)
+    if isinstance(error, Timeout):
+        return KEPT_ELSEWHERE
+    if isinstance(error, Damaged):
+        return "The index was damaged, and is being rebuilt."
+    if isinstance(error, ChromaError):
+        return f"Chroma failed ({error}), and is being restarted."
+    if isinstance(error, TimeoutError):
+        return "Chroma did not answer in time, and is being restarted."
+    if isinstance(error, OSError):
+        return f"The index cannot be written ({error.strerror}). Check GREENROOM_DATA_DIR."
+    return "Indexing met a fault, which is in the log."

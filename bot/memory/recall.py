@@ -1,0 +1,134 @@
+"""Finds the old turns that bear on a scene. SQL decides what may be recalled; ranking orders it."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from bot.domain.progress import Progress, no_progress
+from bot.domain.recalled import Passage
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn
+from bot.faults import log_fault
+from bot.memory import loose, words
+from bot.memory.editions import make_embedder
+from bot.memory.keeper import Keeper
+from bot.memory.meanings import Meanings
+from bot.memory.query import query_of
+from bot.memory.ranking import rank
+from bot.memory.shelf import Shelf
+from bot.providers.embeddings import Vectors
+from bot.settings import Settings
+from bot.store import indexing
+from bot.store.sql import Database
+
+WAIT_SECONDS = 2.0  # for the index to open, and again for the model
+
+log = logging.getLogger(__name__)
+
+
+class Recall:
+    def __init__(self, db: Database, keeper: Keeper, meanings: Meanings) -> None:
+        self.keeper = keeper
+        self._db = db
+        self._meanings = meanings
+        self._shelf = Shelf(db, keeper)
+
+    def nudge(self, story_id: int) -> None:
+        """The story has new or corrected turns."""
+        self.keeper.nudge(story_id)
+
+    async def settled(self) -> None:
+        """Waits until indexing has nothing left to do, or cannot go on."""
+        await self.keeper.settled()
+
+    async def find(
+        self, timeline: Timeline, scene: Sequence[Turn], before: int, limit: int
+    ) -> list[Passage]:
+        """Passages from the path's turns at depths below `before`, best first."""
+        try:
+            return await self._find(timeline, scene, min(before, timeline.depth + 1), limit)
+        except Exception as error:  # a reply without recall is better than none
+            log_fault(log, "Recall failed", error)
+            return []
+
+    async def _find(
+        self, timeline: Timeline, scene: Sequence[Turn], end: int, limit: int
+    ) -> list[Passage]:
+        query = query_of(scene)
+        if query is None or end <= 0 or limit <= 0:
+            return []
+        await self._started()
+        shelved, vectors = await asyncio.gather(
+            self._shelf.load(timeline, end), self._vectors(query.parts)
+        )
+        corpus = shelved.corpus
+        if not len(corpus):
+            return []
+        if vectors is not None and vectors.shape[1] != corpus.sheet.vectors.shape[1]:
+            vectors = None
+        ranked = await asyncio.to_thread(rank, corpus, query, vectors, limit)
+        chosen = [(corpus.rows[row], score) for row, score in ranked]
+        # The words come from SQLite as it is now, whatever the index or the shelf believes.
+        async with self._db.read() as tx:
+            depths = [int(row["depth"]) for row, _ in chosen if row["depth"] < end]
+            eligible = {t.id: t for t in await indexing.recallable_at(tx, timeline.id, depths)}
+        return [
+            Passage(turn.id, turn.depth, turn.speaker, text, turn.at, score)
+            for row, score in chosen
+            if (turn := eligible.get(int(row["turn_id"])))
+            for text in words.parts(turn.text)[row["part"] : row["part"] + 1]
+        ]
+
+    async def relevant(
+        self, texts: Sequence[str], scene: Sequence[Turn], limit: int
+    ) -> list[tuple[int, float]]:
+        """The indexes and scores of those texts that bear on the scene, best first."""
+        query = query_of(scene)
+        if query is None or not texts or limit <= 0:
+            return []
+        await self._started()
+        asked, given = await asyncio.gather(
+            self._vectors(query.parts), self._vectors(texts, passages=True)
+        )
+        cosines = None
+        if asked is not None and given is not None and asked.shape[1] == given.shape[1]:
+            cosines = (given @ asked.T).max(axis=1)
+        return await asyncio.to_thread(loose.bearing, texts, query, cosines, limit)
+
+    async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
+        """The cosine of `text` with each of `others`, or None without a model."""
+        if not others:
+            return []
+        await self._started()
+        vectors = await self._vectors([text, *others], passages=True)
+        return None if vectors is None else [float(c) for c in vectors[1:] @ vectors[0]]
+
+    async def _started(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_SECONDS):
+                await self.keeper.started.wait()
+
+    async def _vectors(self, texts: Sequence[str], *, passages: bool = False) -> Vectors | None:
+        if not self.keeper.dimensions:  # the model has not answered yet
+            return None
+        return await self._meanings.of(texts, "passage" if passages else "query", WAIT_SECONDS)
+
+
+@asynccontextmanager
+async def open_recall(
+    settings: Settings, db: Database, progress: Progress = no_progress
+) -> AsyncIterator[Recall]:
+    """Returns at once. The model and Chroma start in the background."""
+    embedder = make_embedder(settings, progress)
+    keeper = Keeper(db, embedder, settings.data_dir / "index", progress)
+    meanings = Meanings(embedder)
+    keeping = asyncio.create_task(keeper.run())
+    try:
+        yield Recall(db, keeper, meanings)
+    finally:
+        keeping.cancel()
+        await asyncio.wait([keeping])
+        await meanings.close()
+        await embedder.close()

@@ -1,0 +1,38 @@
+import pytest
+
+from bot.memory import recall as recall_module
+from bot.memory import shelf
+from bot.memory.recall import open_recall
+from bot.settings import Settings
+from bot.store.database import open_database
+from tests.memory.stories import FACT, Story, small_talk
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """On a busy machine the usual waits would end in recall by keywords."""
+    monkeypatch.setattr(recall_module, "WAIT_SECONDS", 120)
+    monkeypatch.setattr(shelf, "CHROMA_SECONDS", 120)
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return Settings(data_dir=tmp_path / "data", embedding_base_url=None)
+
+
+@pytest.fixture
+async def db(settings):
+    async with open_database(settings.data_dir / "greenroom.db") as db:
+        yield db
+
+
+@pytest.fixture
+async def story(db):
+    return await Story.begin(db, [*small_talk(2), FACT, *small_talk(20)])
+
+
+@pytest.fixture
+async def recall(settings, db, story):
+    async with open_recall(settings, db) as recall:
+        await recall.settled()
+        yield recall
