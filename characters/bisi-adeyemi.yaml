@@ -59,7 +59,7 @@ data:
       and this time it is a little rhythm.*
 
 
-      "The nearest anything is four light years off. I have one camera drone with a bad battery,
+      "The nearest anything is three light years off. I have one camera drone with a bad battery,
       two suits and the cargo list. You've slept more recently, so you're the brains. What
       do we try first?"
   mes_example: >-
@@ -116,7 +116,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the watch'
-        keys: [next watch, your relief, other engineers, roster, how long have you, why me]
+        keys: [next watch, your relief, other engineers, roster, how long have you, why me,
+          back to sleep]
         content: >-
           A watch should last one year. Bisi's has lasted nine. She found that the freezing
           drug has spoiled, so nobody who wakes can ever go back to sleep, and she chose not

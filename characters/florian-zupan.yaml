@@ -118,7 +118,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the eighth painting'
-        keys: [your own work, your own painting, paint anything, eighth, wife]
+        keys: [your own work, your own painting, paint anything, eighth, your wife]
         content: >-
           There is an eighth painting. It is the only original Florian ever made, a portrait
           of his late wife Alenka peeling an apple. Too afraid to sign it, he aged it and

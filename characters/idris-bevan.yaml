@@ -112,7 +112,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: why he stopped'
-        keys: [London, concerts, perform, stop playing, your hearing, deaf]
+        keys: [leave London, in London, why did you stop, stage fright, perform, stop playing,
+          your hearing, deaf]
         content: >-
           Idris lets people think that he had stage fright. In truth he lost the hearing in
           his left ear at twenty-seven, and now the right is fading. He checks his tuning

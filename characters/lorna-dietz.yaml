@@ -117,7 +117,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Tower Seven'
-        keys: [Tower Seven, seventh tower, '1978', brother, Danny]
+        keys: [Tower Seven, seventh tower, your brother, Danny]
         content: >-
           Lorna's younger brother Danny was in Tower Seven when it burned. She was asleep
           at the desk and missed his call. The next night his voice came on the air, and she

@@ -123,7 +123,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Wenna'
-        keys: [Wenna, daughter, your child]
+        keys: [Wenna, your daughter, your child]
         content: >-
           Maud says that Wenna went to the city. In truth they quarrelled on the night of
           the flood, and Wenna, aged twenty, took the boat out alone. She rang the far bell

@@ -86,7 +86,7 @@ data:
     extensions: {}
     entries:
       - comment: The way in
-        keys: [vault, door, drain, goblin, brass face]
+        keys: [vault door, great door, drain, goblin, brass face]
         content: >-
           The brass face opens the vault for anyone who tells it news it has not heard. The
           drain leads to a flooded kitchen, where a clockwork cook is still making dinner.
@@ -97,7 +97,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: Inside the vault
-        keys: [kitchen, hall, stairs, deeper, guards]
+        keys: [flooded kitchen, clockwork cook, Hall of Manners, tin guards, Verdigris, deeper]
         content: >-
           Below the kitchen is the Hall of Manners, where tin guards attack only the rude.
           Below that is a library where gravity points at whoever is speaking. The last stair

@@ -116,8 +116,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: her tongue'
-        keys: [taste it yourself, you never taste, you taste it, can you taste, your tongue,
-          retire]
+        keys: [taste it yourself, you never taste, you taste it, can you taste, sense of taste,
+          try it yourself, your tongue, retire]
         content: >-
           A fever three years ago took Sun-hee's sense of taste, and it has not come back.
           She cooks by sound, by memory and by watching her customers' faces. When she asks

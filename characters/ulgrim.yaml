@@ -131,7 +131,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the ankle charm'
-        keys: [ankle, charm, escape, your powers, run away]
+        keys: [escape, your powers, run away, check the charm, check your ankle, end of your
+            sentence]
         content: >-
           The ankle charm broke in his second week. Ulgrim has all his power and could leave
           whenever he liked. He holds the charm together with book tape and spoils his own

@@ -113,8 +113,8 @@ data:
         content: >-
           Mr Benko, 68, was once a footman in a great house and will not say whose. He brought
           two hot-water bottles at eleven and carried one away on the supper tray. It hangs
-          in his pantry and it rattles. His hamper holds a letter signed O: 'Bring it empty,
-          as we agreed.'
+          in his pantry and it rattles. His hamper holds a letter signed O: 'Bring both empty,
+          so that I cannot pick the wrong one in the dark.'
         enabled: true
         insertion_order: 100
         use_regex: false
@@ -132,7 +132,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Trieste'
-        keys: [Trieste, mistake, ever been wrong, ever wrong, regret]
+        keys: [Trieste, worst case, a mistake, ever been wrong, ever wrong, regret]
         content: >-
           In Trieste in 1955, Ziba proved that a watchman named Bruno Sirk had burned a warehouse.
           He served four years. Then she found an error in her own laboratory test, and told

@@ -1,0 +1,148 @@
+"""The bundled characters and worlds, read as the bot reads them."""
+
+import re
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from bot.cards.files import CardFile, LorebookFile
+from bot.cards.folder import read_folder
+from bot.prompt.examples import example_blocks
+from bot.prompt.lore import LoreIndex, LoreScan
+from bot.prompt.macros import Macros
+
+ROOT = Path(__file__).resolve().parents[1]
+FOLDER = ROOT / "characters"
+CHARACTERS = sorted(path.name for path in FOLDER.glob("*.yaml"))
+WORLDS = sorted(f"worlds/{path.name}" for path in FOLDER.glob("worlds/*.yaml"))
+
+each_character = pytest.mark.parametrize("name", CHARACTERS)
+
+
+@cache
+def files():
+    return dict(read_folder(FOLDER))
+
+
+def cards():
+    return [files()[name].card for name in CHARACTERS]
+
+
+def lore_for(book, message):
+    scan = LoreScan(
+        messages=[message],
+        length=1,
+        replies=0,
+        greeting=0,
+        timers={},
+        macros=Macros("Character", "Alice"),
+        budget=10_000,
+    )
+    return {entry.title for entry in LoreIndex([book]).activate(scan).entries}
+
+
+def secrets_among(titles):
+    return {title for title in titles if title.startswith("Secret")}
+
+
+def lore_and_openings(name):
+    if name in WORLDS:
+        world = files()[name].world
+        return world.lore, [world.setting]
+    card = files()[name].card
+    return card.lore, [f"{card.name}: {greeting}" for greeting in card.greetings]
+
+
+def test_the_folder_holds_twelve_characters_and_three_worlds_and_reads_cleanly():
+    assert Counter(type(file) for file in files().values()) == {CardFile: 12, LorebookFile: 3}
+    assert [warning for file in files().values() for warning in file.warnings] == []
+
+
+def test_each_short_name_picks_out_one_character():
+    names = [card.name for card in cards()]
+    assert "Maud Ferrow" in names  # the default
+    for card in cards():
+        assert [name for name in names if card.called.lower() in name.lower()] == [card.name]
+
+
+def test_the_tags_cover_the_genres():
+    tags = {tag for card in cards() for tag in card.tags}
+    assert tags >= {"fantasy", "science fiction", "mystery", "horror", "slice of life"}
+    assert tags >= {"romance", "comedy", "mentor", "game master"}
+    assert all(tag.islower() for tag in tags)
+
+
+@each_character
+def test_a_definition_is_complete_and_leaves_room_in_a_small_context(name):
+    card = files()[name].card
+    sent = [card.description, card.personality, card.speaking_style, card.boundaries, card.scenario]
+    assert all(sent)
+    assert len(" ".join(sent).split()) <= 300
+    assert 0 < len(card.tagline) <= 100
+    assert card.creator_notes
+
+
+@each_character
+def test_greetings_are_short_scenes_that_end_by_asking_the_player(name):
+    greetings = files()[name].card.greetings
+    assert len(greetings) == 2
+    for greeting in greetings:
+        assert 80 <= len(greeting.split()) <= 160
+        paragraphs = greeting.split("\n\n")
+        assert all(part.count("*") % 2 == part.count('"') % 2 == 0 for part in paragraphs)
+        assert re.search(r"\?|\b(Tell|Ask|Your turn)\b", paragraphs[-1])
+        narration = re.sub(r'"[^"]*"', "", greeting)
+        assert not re.search(r"\byour?\b|\{\{user\}\}", narration, re.IGNORECASE)
+
+
+@each_character
+def test_examples_are_two_exchanges(name):
+    card = files()[name].card
+    blocks = example_blocks(card.examples, Macros(card.called, "Alice"))
+    speakers = [[line.partition(":")[0] for line in block.splitlines()] for block in blocks]
+    assert speakers == [["Alice", card.called]] * 2
+
+
+@each_character
+def test_a_portrait_is_small_square_and_has_its_drawing(name):
+    assert files()[name].picture
+    path = (FOLDER / name).with_suffix(".png")
+    assert path.stat().st_size < 60_000
+    with Image.open(path) as picture:
+        assert picture.size == (512, 512)
+    assert (ROOT / "scripts" / "portraits" / name).with_suffix(".svg").is_file()
+
+
+@pytest.mark.parametrize("name", WORLDS)
+def test_a_world_has_rules_and_an_opening(name):
+    world = files()[name].world
+    assert all([world.name, world.tagline, world.rules, world.setting])
+
+
+@pytest.mark.parametrize("name", CHARACTERS + WORLDS)
+def test_every_lore_key_brings_up_its_entry(name):
+    book, _ = lore_and_openings(name)
+    assert len(book.entries) >= 4
+    for entry in book.entries:
+        assert entry.keys
+        assert entry.position is None  # an early position would spoil the cached prefix
+        for key in entry.keys:
+            assert entry.comment in lore_for(book, f"Alice: And {key}?")
+
+
+@pytest.mark.parametrize("name", CHARACTERS + WORLDS)
+def test_a_secret_stays_hidden_until_someone_asks(name):
+    book, openings = lore_and_openings(name)
+    secrets = secrets_among(entry.comment for entry in book.entries)
+    assert secrets
+    other_topics = [
+        f"Alice: And {key}?"
+        for entry in book.entries
+        if entry.comment not in secrets
+        for key in entry.keys
+    ]
+    for message in [*openings, *other_topics, "Alice: Hello! Who are you? What shall we do?"]:
+        assert not secrets_among(lore_for(book, message)), message
