@@ -20,7 +20,7 @@ from bot.errors import SetupError
 _NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _ATTEMPTS = 3  # in a row that bring no new byte
-_TIMEOUT_SECONDS = 120
+_LEAST_TIMEOUT_SECONDS = 30
 _LOCK_SECONDS = 6 * 3600
 
 
@@ -104,10 +104,11 @@ def _download(repo: str, filename: str, target: Path, task: str, progress: Progr
 
 def _describe(url: str, repo: str, filename: str) -> tuple[int, str]:
     import httpx2
-    from huggingface_hub import get_hf_file_metadata
+    from huggingface_hub import constants, get_hf_file_metadata
 
     try:
-        found = get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS)
+        timeout = max(_LEAST_TIMEOUT_SECONDS, constants.HF_HUB_ETAG_TIMEOUT)
+        found = get_hf_file_metadata(url, timeout=timeout)
     except (httpx2.HTTPError, OSError) as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403, 404):
@@ -125,14 +126,15 @@ def _describe(url: str, repo: str, filename: str) -> tuple[int, str]:
 
 
 def _append(url: str, partial: Path, size: int, task: str, progress: Progress) -> None:
-    from huggingface_hub import get_session
+    from huggingface_hub import constants, get_session
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     headers = {**build_hf_headers(), "Accept-Encoding": "identity"}
     if start := partial.stat().st_size:
         headers["Range"] = f"bytes={start}-"
+    timeout = max(_LEAST_TIMEOUT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT)
     with get_session().stream(
-        "GET", url, headers=headers, timeout=_TIMEOUT_SECONDS, follow_redirects=True
+        "GET", url, headers=headers, timeout=timeout, follow_redirects=True
     ) as response:
         response.raise_for_status()
         with partial.open("ab" if response.status_code == 206 else "wb") as file:

@@ -89,11 +89,11 @@ class Connection:
             raise failures.from_status(error.status_code, str(error), retry_after, model) from None
         except openai.APIConnectionError as error:
             cut = isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError)
-            raise (failures.broke_off() if cut else failures.unreachable()) from None
+            raise (failures.broke_off(model) if cut else failures.unreachable()) from None
         except openai.APIError as error:
             raise _error_in_answer(error.body, model) from None
         except httpx2.HTTPError:
-            raise failures.broke_off() from None
+            raise failures.broke_off(model) from None
         except ValueError:
             raise failures.unreadable() from None
 
@@ -116,7 +116,7 @@ def _read(event: Any, model: Model) -> Chunk:
         raise failures.unreadable() from None
     finish = choice.get("finish_reason")
     if finish == "error":
-        raise failures.broke_off()
+        raise failures.broke_off(model)
     if finish == "content_filter":
         raise failures.filtered(model)
     return Chunk(content, cut=finish == "length")

@@ -44,6 +44,10 @@ class Failure(ModelError):
 class Model:
     name: str
     setting: str  # where the operator named it
+    if_server_fails: str = (
+        "See the log or status page of the server at OPENAI_BASE_URL, "
+        "or set GREENROOM_FALLBACK_MODEL."
+    )
 
 
 def from_status(status: int, complaint: str, retry_after: str | None, model: Model) -> Failure:
@@ -97,8 +101,7 @@ def from_status(status: int, complaint: str, retry_after: str | None, model: Mod
         )
     return Failure(
         "The model server had an error.",
-        f"The server at OPENAI_BASE_URL failed (HTTP {status}). "
-        "See its log or status page, or set GREENROOM_FALLBACK_MODEL.",
+        f"It answered HTTP {status}. {model.if_server_fails}",
         Next.RETRY if status >= 500 or status in (200, 408, 409) else Next.OTHER_MODEL,
         wait=_seconds(retry_after),
     )
@@ -112,12 +115,8 @@ def unreachable() -> Failure:
     )
 
 
-def broke_off() -> Failure:
-    return Failure(
-        "The model's reply broke off.",
-        "The server at OPENAI_BASE_URL stopped in mid-reply. See its log or status page.",
-        Next.RETRY,
-    )
+def broke_off(model: Model) -> Failure:
+    return Failure("The model's reply broke off.", model.if_server_fails, Next.RETRY)
 
 
 def timed_out(seconds: float) -> Failure:

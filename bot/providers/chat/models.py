@@ -21,6 +21,10 @@ from bot.settings import Settings
 DEFAULT_CONTEXT_TOKENS = 8192
 EMBEDDED_CONTEXT_TOKENS = 4096
 _BACKGROUND_ATTEMPTS = 100
+_IF_EMBEDDED_FAILS = (
+    "If the embedded model keeps failing, free some memory or set GREENROOM_LOCAL_MODEL to a "
+    "smaller one."
+)
 
 
 class ChatModels:
@@ -98,7 +102,7 @@ class ChatModels:
 
     def _models(self, request: ChatRequest, background: bool) -> list[Model]:
         if self.embedded:
-            return [Model(self.name, "GREENROOM_LOCAL_MODEL")]
+            return [Model(self.name, "GREENROOM_LOCAL_MODEL", _IF_EMBEDDED_FAILS)]
         if background and self._settings.utility_model:
             first = Model(self._settings.utility_model, "GREENROOM_UTILITY_MODEL")
         elif request.model and request.model != self.name:

@@ -1,13 +1,16 @@
 """From GREENROOM_LOCAL_MODEL to a GGUF file on disk."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from bot.domain.progress import Progress
 from bot.errors import SetupError
-from bot.providers.downloads import acquire, cached_path, fetch
+from bot.providers.downloads import NotOnHub, acquire, cached_path, fetch
 
+_CONVERTED = "model-q8_0.gguf"
+_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?")
 _FORMS = (
     "Set GREENROOM_LOCAL_MODEL to a GGUF file, to one on the model hub (owner/model/file.gguf), "
     "or to a SmolLM2 Instruct model's hub name."
@@ -16,15 +19,29 @@ _FORMS = (
 
 def find_weights(name: str, cache_dir: Path, progress: Progress) -> Path:
     """Blocks while it downloads and converts, which happens once."""
-    path = Path(name).expanduser()
-    if path.is_file():
+    if (path := Path(name).expanduser()).is_file():
         return _checked(path.absolute())
-    parts = name.split("/")
-    on_hub = len(parts) > 1 and parts[0] not in ("", ".", "..", "~") and not Path(parts[0]).exists()
-    if on_hub and len(parts) > 2 and name.endswith(".gguf"):
-        return _checked(fetch("/".join(parts[:2]), "/".join(parts[2:]), cache_dir, progress))
-    if on_hub and len(parts) == 2 and not name.endswith(".gguf"):
-        return _converted(name, cache_dir, progress)
+    repo, filename = _on_hub(name)
+    try:
+        if filename:
+            return _checked(fetch(repo, filename, cache_dir, progress))
+        return _converted(repo, cache_dir, progress)
+    except NotOnHub as error:
+        raise SetupError(f"{error} {_FORMS}") from error
+
+
+def needs_download(name: str, cache_dir: Path) -> bool:
+    if Path(name).expanduser().is_file():
+        return False
+    repo, filename = _on_hub(name)
+    return not cached_path(repo, filename or _CONVERTED, cache_dir).is_file()
+
+
+def _on_hub(name: str) -> tuple[str, str | None]:
+    if match := _HUB_NAME.fullmatch(name):
+        repo, filename = match.groups()
+        if not repo.endswith(".gguf"):
+            return repo, filename
     raise SetupError(f"There is no model file at {name}. {_FORMS}")
 
 
@@ -39,7 +56,7 @@ def _checked(path: Path) -> Path:
 
 
 def _converted(repo: str, cache_dir: Path, progress: Progress) -> Path:
-    target = cached_path(repo, "model-q8_0.gguf", cache_dir)
+    target = cached_path(repo, _CONVERTED, cache_dir)
     if target.is_file():
         return target
     task = f"Preparing {repo.rpartition('/')[2]}"
