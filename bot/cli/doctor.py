@@ -1,0 +1,140 @@
+"""`greenroom doctor`."""
+
+import asyncio
+import difflib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from bot.cli.checks import check_intent, check_model, find_application
+from bot.cli.env_file import ENV_FILE, read_env
+from bot.cli.progress import terminal_progress
+from bot.errors import SetupError
+from bot.providers.embedded.weights import needs_download
+from bot.settings import PREFIX, Settings, load_settings, variable_name
+
+_LEAST_FREE_BYTES = 100_000_000
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
+
+
+class _Report:
+    def __init__(self) -> None:
+        self.failures = 0
+        self._subject = ""
+
+    @contextmanager
+    def on(self, subject: str) -> Iterator[None]:
+        """A failure inside is reported, and the other checks go on."""
+        self._subject = subject
+        try:
+            yield
+        except SetupError as error:
+            self.failures += 1
+            self._print("FAIL", str(error))
+
+    def ok(self, text: str) -> None:
+        self._print("ok", text)
+
+    def note(self, text: str) -> None:
+        self._print("note", text)
+
+    def _print(self, mark: str, text: str) -> None:
+        typer.echo(f"{typer.style(mark.ljust(4), fg=_COLOURS[mark])}  {self._subject}: {text}")
+
+
+def doctor() -> None:
+    """Check the settings, token, intent, model, database and index, and say how to mend each."""
+    report = _Report()
+    asyncio.run(_examine(report))
+    if report.failures:
+        typer.echo(f"\n{report.failures} to mend.")
+        raise typer.Exit(1)
+    typer.echo("\nNothing to mend.")
+
+
+async def _examine(report: _Report) -> None:
+    # Imported late, so that the other commands start without them.
+    from bot.memory.health import check_index
+    from bot.store.database import check_database
+
+    if not (settings := _examine_settings(report)):
+        return
+    await _examine_discord(report, settings)
+    await _examine_models(report, settings)
+    with report.on("Data folder"):
+        report.ok(_check_folder(settings.data_dir))
+    with report.on("Database"):
+        report.ok(await check_database(settings.data_dir / "greenroom.db"))
+    with report.on("Terminal database"):
+        report.ok(await check_database(settings.data_dir / "terminal" / "greenroom.db"))
+    with report.on("Index"):
+        report.ok(await check_index(settings))
+
+
+def _examine_settings(report: _Report) -> Settings | None:
+    settings = None
+    with report.on("Settings"):
+        given = {*read_env(ENV_FILE), *os.environ}
+        settings = load_settings(ENV_FILE)
+        if settings.characters_dir and not settings.characters_dir.is_dir():
+            raise SetupError(
+                f"There is no folder {settings.characters_dir}. Check GREENROOM_CHARACTERS_DIR."
+            )
+        report.ok(f"read from {ENV_FILE.absolute() if ENV_FILE.exists() else 'the environment'}")
+        known = [variable_name(field) for field in Settings.model_fields]
+        for name in sorted(given.difference(known)):
+            if name.startswith(PREFIX):
+                [closest] = difflib.get_close_matches(name, known, n=1, cutoff=0)
+                report.note(f"{name} is not a setting. The closest is {closest}.")
+    return settings
+
+
+async def _examine_discord(report: _Report, settings: Settings) -> None:
+    application = None
+    with report.on("Token"):
+        if settings.discord_token:
+            application = await find_application(settings)
+            report.ok(f"belongs to {application.name}")
+        else:
+            report.note("DISCORD_TOKEN is not set, so only `play` works. Run `greenroom setup`.")
+    if application:
+        with report.on("Intent"):
+            report.ok(check_intent(application))
+
+
+async def _examine_models(report: _Report, settings: Settings) -> None:
+    embedded = settings.uses_embedded_model
+    others = [f for f in ("fallback_model", "utility_model") if getattr(settings, f)]
+    for field in ["model"] if embedded else ["model", *others]:
+        with report.on(field.replace("_", " ").capitalize()):
+            if embedded and settings.model:
+                report.note("GREENROOM_MODEL has no effect until OPENAI_BASE_URL is set.")
+            if embedded and needs_download(settings.local_model, settings.cache_dir):
+                report.note(f"{settings.local_model} is not downloaded yet; the first run does it")
+                continue
+            with terminal_progress() as progress:
+                found = await check_model(settings, progress, field)
+            report.ok(found)
+
+
+def _check_folder(folder: Path) -> str:
+    try:
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+        free = shutil.disk_usage(existing).free
+    except OSError as error:
+        raise SetupError(
+            f"{folder} cannot be written to: {error.strerror}. "
+            "Change its permissions, or set GREENROOM_DATA_DIR to another folder."
+        ) from error
+    if free < _LEAST_FREE_BYTES:
+        raise SetupError(
+            f"The disk that holds {folder} has only {free / 1e6:.0f} MB free. "
+            "Make room, or set GREENROOM_DATA_DIR to a folder on another."
+        )
+    return f"{folder}, with {free / 1e9:.1f} GB free"

@@ -1,0 +1,125 @@
+"""`greenroom setup`."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable, Mapping
+
+import typer
+from pydantic import ValidationError
+
+from bot.cli.checks import PORTAL, check_intent, check_model, find_application
+from bot.cli.env_file import ENV_FILE, read_env, update_env
+from bot.cli.progress import terminal_progress
+from bot.errors import SetupError
+from bot.providers.chat.servers import OPENAI_URL
+from bot.providers.embedded.weights import needs_download
+from bot.settings import Settings, variable_name
+
+Answers = dict[str, str | None]
+
+TOKEN, URL, KEY, MODEL = "DISCORD_TOKEN", "OPENAI_BASE_URL", "OPENAI_API_KEY", "GREENROOM_MODEL"
+_EMBEDDED = "embedded"
+_TRIES = 3
+_TOKEN_HELP = f"""\
+1. The Discord token
+At {PORTAL}, make an application and choose Bot.
+Switch on Message Content Intent, then press Reset Token and copy it."""
+_MODEL_HELP = f"""
+2. The model
+Give the address of any OpenAI-compatible server, such as:
+  http://localhost:11434/v1      Ollama
+  https://openrouter.ai/api/v1   OpenRouter
+  https://api.openai.com/v1      OpenAI
+  {_EMBEDDED}                       a small model on this machine; a larger one writes far better"""
+
+
+def setup() -> None:
+    """Ask for the Discord token and the model, check both, and write them to .env."""
+    try:
+        current = read_env(ENV_FILE)
+        typer.echo(_TOKEN_HELP)
+        token = _settle(lambda: _ask_token(current), _try_token)
+        typer.echo(_MODEL_HELP)
+        _settle(lambda: _ask_model(current), _try_model)
+    except SetupError as error:
+        typer.echo(str(error), err=True)
+        raise typer.Exit(1) from None
+    then = "`greenroom serve` starts the bot" if token[TOKEN] else "`greenroom play` starts a story"
+    typer.echo(f"\nSaved in {ENV_FILE.absolute()}. From this folder, {then}.")
+
+
+def _settle(ask: Callable[[], Answers], check: Callable[[Settings], None]) -> Answers:
+    """Asks until the answers pass or are wanted regardless, and saves them straight away."""
+    for _ in range(_TRIES):
+        answers = ask()
+        settings = None
+        try:
+            settings = _settings_with(answers)
+            check(settings)
+        except SetupError as error:
+            typer.secho(str(error), fg="red")
+            if settings is None or not typer.confirm("Save it anyway?", default=False):
+                continue
+        update_env(ENV_FILE, answers)
+        for name, value in answers.items():
+            if os.environ.get(name, "") not in ("", value):
+                typer.echo(f"{name} is also set in the environment, which overrides {ENV_FILE}.")
+        return answers
+    raise SetupError("That step was not saved. Run `greenroom setup` again when you are ready.")
+
+
+def _settings_with(answers: Answers) -> Settings:
+    # A bad address in the file must not block the step before the one that mends it.
+    given = {URL: None} | {"model" if name == MODEL else name: v for name, v in answers.items()}
+    try:
+        return Settings(_env_file=ENV_FILE, **given)  # type: ignore[arg-type]
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise SetupError(f"{variable_name(str(problem['loc'][0]))}: {cause}") from None
+
+
+def _ask_secret(question: str, current: str | None, if_empty: str) -> str | None:
+    hint = "Enter keeps the saved one" if current else if_empty
+    typed: str = typer.prompt(
+        f"{question} ({hint})", default="", show_default=False, hide_input=sys.stdin.isatty()
+    )
+    return typed.strip() or current
+
+
+def _ask_token(current: Mapping[str, str]) -> Answers:
+    token = _ask_secret("Token, hidden as you paste", current.get(TOKEN), "Enter skips Discord")
+    return {TOKEN: token and token.removeprefix("Bot ")}
+
+
+def _try_token(settings: Settings) -> None:
+    if settings.discord_token is None:
+        return
+    application = asyncio.run(find_application(settings))
+    typer.secho(f"The token belongs to {application.name}.", fg="green")
+    try:
+        check_intent(application)
+    except SetupError as error:
+        typer.secho(str(error), fg="yellow")
+
+
+def _ask_model(current: Mapping[str, str]) -> Answers:
+    saved_url = current.get(URL) or (OPENAI_URL if KEY in current else _EMBEDDED)
+    url = typer.prompt("Address", default=saved_url).strip()
+    if url.lower() == _EMBEDDED:
+        return {URL: None, KEY: None, MODEL: None}
+    saved = current if url == saved_url else {}  # one server's key is never sent to another
+    key = _ask_secret("API key, hidden as you paste", saved.get(KEY), "Enter if it needs none")
+    model = typer.prompt("Model name", default=saved.get(MODEL)).strip()
+    return {URL: url, KEY: key, MODEL: model}
+
+
+def _try_model(settings: Settings) -> None:
+    if settings.uses_embedded_model and needs_download(settings.local_model, settings.cache_dir):
+        question = f"Download {settings.local_model} now, and not on the first run?"
+        if not typer.confirm(question, default=False):
+            return
+    with terminal_progress() as progress:
+        found = asyncio.run(check_model(settings, progress))
+    typer.secho(f"{found}.", fg="green")

@@ -1,0 +1,89 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.cli.env_file import read_env, update_env
+from bot.cli.setup import setup
+from bot.settings import load_settings
+from tests.cli.operators import open_operator
+
+
+@pytest.fixture
+async def operator(tmp_path, monkeypatch):
+    async with open_operator(tmp_path, monkeypatch) as operator:
+        yield operator
+
+
+def good_model(operator):
+    return operator.model.url, operator.model.key, "sim-model"
+
+
+async def test_checked_answers_are_saved_privately_among_the_other_lines(operator):
+    operator.env_file.write_text("# mine\n\nOPENAI_BASE_URL=broken\nOTHER='a b'  # kept")
+    result = await operator.run(setup, operator.discord.token, *good_model(operator))
+    assert result.exit_code == 0, result.output
+    assert operator.env_file.read_text().startswith(
+        f"# mine\n\nOPENAI_BASE_URL={operator.model.url}\nOTHER='a b'  # kept\n"
+    )
+    assert operator.env_file.stat().st_mode & 0o777 == 0o600
+    saved = load_settings()
+    assert saved.discord_token.get_secret_value() == operator.discord.token
+    assert (saved.model, len(operator.model.replies)) == ("sim-model", 1)
+
+    before = operator.env_file.read_text()
+    again = await operator.run(setup, "", "", "", "")
+    assert (again.exit_code, operator.env_file.read_text()) == (0, before)
+    assert operator.discord.token not in again.output
+    assert operator.model.key not in again.output
+
+
+async def test_wrong_answers_are_explained_and_asked_again(operator):
+    operator.discord.message_content_intent = False
+    url, key, name = good_model(operator)
+    result = await operator.run(
+        setup,
+        *("wrong", "n", operator.discord.token),
+        *("localhost", key, name),
+        *(url, key, "absent", "n"),
+        *(url, key, name),
+    )
+    assert result.exit_code == 0, result.output
+    for said in ("refused DISCORD_TOKEN", "cannot read what", "whole address", "named absent"):
+        assert said in result.output
+    assert read_env(operator.env_file)["GREENROOM_MODEL"] == name
+
+
+async def test_a_token_that_never_passes_is_not_saved(operator):
+    result = await operator.run(setup, *["wrong", "n"] * 3)
+    assert (result.exit_code, operator.env_file.exists()) == (1, False)
+
+
+async def test_leaving_early_keeps_the_step_that_was_done(operator):
+    result = await operator.run(setup, "unchecked", "y")
+    assert result.exit_code == 1
+    assert read_env(operator.env_file) == {"DISCORD_TOKEN": "unchecked"}
+
+
+async def test_a_saved_key_is_not_sent_to_a_new_address(operator):
+    url, key, name = good_model(operator)
+    operator.env_file.write_text(f"OPENAI_BASE_URL={url}/old\nOPENAI_API_KEY={key}\n")
+    result = await operator.run(setup, "", url, "", name, "y")
+    assert "refused the bot's API key" in result.output
+    assert "OPENAI_API_KEY" not in read_env(operator.env_file)
+
+
+async def test_choosing_the_embedded_model_removes_the_server(operator):
+    update_env(operator.env_file, operator.model.env)
+    result = await operator.run(setup, "", "embedded", "n", GREENROOM_MODEL="other")
+    assert result.exit_code == 0, result.output
+    assert load_settings().uses_embedded_model
+    assert "GREENROOM_MODEL is also set in the environment" in result.output
+
+
+@settings(deadline=None, derandomize=True, max_examples=50)
+@given(value=st.text("ab #'\"=$\\é", min_size=1))
+def test_any_value_reads_back(tmp_path_factory, value):
+    path = tmp_path_factory.mktemp("env") / ".env"
+    path.write_text("\ufeffA=old\nB='kept'\nA=older\n", "utf-8")
+    update_env(path, {"A": value})
+    assert read_env(path) == {"A": value, "B": "kept"}
