@@ -18,9 +18,10 @@ from bot.errors import BadFile
 def holds_one_card(archive: Archive) -> bool:
     if "card.json" in archive:
         return True
-    return "manifest.json" in archive and bool(
-        _paths(_json(archive, "manifest.json"), "characters")
-    )
+    try:
+        return bool(_paths(_json(archive, "manifest.json"), "characters"))
+    except BadFile:  # it has no manifest, another program's, or a BYAF's that is damaged
+        return "manifest.json" in archive and any(n.startswith("scenarios/") for n in archive.names)
 
 
 def read_archive_card(data: bytes, fallback_name: str) -> CardFile:
@@ -55,9 +56,14 @@ def _read_byaf(archive: Archive, fallback_name: str) -> CardFile:
     limits.check_size(size, limits.MAX_TEXT_BYTES, "Once inflated, the text in this archive")
     # Parsed as one document, so that the limit on values covers them all.
     texts = [decode(archive.read(each))[0] for each in (path, *scenario_paths)]
-    character, *scenarios = parse_json(f"[{','.join(texts)}]") or [None]
+    try:
+        character, *scenarios = parse_json(f"[{','.join(texts)}]") or [None]
+    except limits.TooLarge:
+        raise
+    except BadFile:
+        character = None
     if not isinstance(character, dict):
-        raise BadFile("The character in this Backyard archive is damaged. Export it again.")
+        raise BadFile("A character or scenario in this archive is damaged. Export it again.")
     file = card_file(translate_byaf(manifest, character, scenarios), "byaf", fallback_name)
     if more_characters:
         file = file.warned("Only the first character in the archive is read.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.cards import limits
 from bot.cards.dates import read_date, write_date
-from bot.cards.documents import parse_json
+from bot.cards.documents import check_values, parse_json
 from bot.cards.fields import Fields, as_flag, as_integer, as_list, as_text
 from bot.cards.files import ChatFile
 from bot.cards.text import one_line
@@ -37,9 +37,9 @@ def read_records(records: Iterable[tuple[int, Any]], unit: str) -> ChatFile:
     messages: list[LoggedMessage] = []
     attachments = False
     for count, (number, record) in enumerate(records):
-        limits.check_count(count, limits.MAX_MESSAGES, "messages")
         if isinstance(record, dict) and ("mes" in record or "swipes" in record):
             messages.append(_read_message(Fields(record)))
+            limits.check_count(len(messages), limits.MAX_MESSAGES, "messages")
             extra = Fields(record.get("extra"))
             attachments |= bool(extra.take("image", "file", "media", "files"))
         elif count == 0 and is_chat_record(record):
@@ -81,6 +81,7 @@ def write_records(log: ChatLog) -> Iterator[dict[str, Any]]:
 def _records(text: str) -> Iterator[tuple[int, Any]]:
     ending = "\n" if "\n" in text else "\r"
     limits.check_count(text.count(ending), 3 * limits.MAX_MESSAGES, "lines")
+    check_values(text, limits.MAX_CHAT_VALUES)
     for number, line in enumerate(text.split(ending), 1):
         if line := line.strip(" \t\r\0\x1a\ufeff"):
             yield number, parse_json(line, first_line=number)
@@ -88,18 +89,18 @@ def _records(text: str) -> Iterator[tuple[int, Any]]:
 
 def _read_message(own: Fields) -> LoggedMessage:
     takes = [_unwrap(take) for take in as_list(own.take("swipes"))] or [""]
-    chosen = as_integer(own.take("swipe_id")) or 0
+    chosen = as_integer(own.take("swipe_id"))
     # `mes` is what was on screen: an edit may not have reached its swipe.
     if own.rest.get("mes") is not None:
         shown = _unwrap(own.take("mes"))
-        if chosen >= len(takes):
+        if chosen is None or chosen >= len(takes):
             chosen = takes.index(shown) if shown in takes else len(takes) - (takes == [""])
         takes[chosen : chosen + 1] = [shown]
     return LoggedMessage(
         name=one_line(own.text("name")),
         from_user=bool(as_flag(own.take("is_user"))),
         takes=tuple(takes),
-        chosen=min(chosen, len(takes) - 1),
+        chosen=min(chosen or 0, len(takes) - 1),
         hidden=bool(as_flag(own.take("is_system"))),
         sent_at=read_date(own.take("send_date")),
     )

@@ -47,7 +47,7 @@ def translate(document: dict[str, Any]) -> Translation | None:
         if "context" in document:
             return Translation("textgen", _renamed(document, _TEXTGEN | _PYGMALION))
         return Translation("pygmalion", _renamed(document, _PYGMALION | _TEXTGEN))
-    if "name" in document and "first_mes" not in document and _TEXTGEN.keys() & document.keys():
+    if "first_mes" not in document and len(document.keys() & {"name", *_TEXTGEN}) > 1:
         return Translation("textgen", _renamed(document, _TEXTGEN))
     if pygmalion or _is_tavern(document):
         return Translation(

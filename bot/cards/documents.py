@@ -11,9 +11,12 @@ from bot.cards import limits
 from bot.cards.text import clean
 from bot.errors import BadFile
 
+_OPENING = re.compile(r"(?:\s*+(?:```|//)[^\n]*+\n)++")
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]\d])')
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_YAML_START = re.compile(r"^[ \t]*[\"']?(char_name|name|spec|entries)[\"']?:", re.MULTILINE)
+_YAML_START = re.compile(
+    r"^[ \t]*[\"']?(char_name|name|first_mes|greeting|spec|entries)[\"']?:", re.MULTILINE
+)
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -25,10 +28,25 @@ def looks_like_yaml(text: str) -> bool:
     return _YAML_START.search(text) is not None
 
 
+def unwrap(text: str) -> str:
+    """Without the code fence or opening comment of pasted text. Line numbers stay the same."""
+    text = text.rstrip("\0\x1a")
+    if opening := _OPENING.match(text):
+        text = "\n" * opening[0].count("\n") + text[opening.end() :]
+        if "```" in opening[0]:
+            return text.rstrip().removesuffix("```")
+    return text
+
+
+def check_values(json_text: str, limit: int) -> None:
+    """Counts without parsing, since a parsed value takes far more memory than its text."""
+    if _separators(json_text) > limit:  # only then is it worth leaving out the prose
+        bare = _JSON_STRING.sub("", json_text, count=2 * limit + 2)
+        limits.check_count(_separators(bare), limit, "values")
+
+
 def parse_json(text: str, first_line: int = 1) -> Any:
-    if _separators(text) > limits.MAX_VALUES:  # only then is it worth leaving out the prose
-        bare = _JSON_STRING.sub("", text, count=2 * limits.MAX_VALUES + 2)
-        limits.check_count(_separators(bare), limits.MAX_VALUES, "values")
+    check_values(text, limits.MAX_VALUES)
     try:
         return _plain(json.loads(text, strict=False))
     except RecursionError:

@@ -10,7 +10,7 @@ from bot.domain.chat import Role
 ROLES: tuple[Role, ...] = ("system", "user", "assistant")
 _LARGEST = 2**31 - 1
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
-_COMMA_SEPARATED = re.compile(r"\s*+(/(?:[^/\\]|\\.){1,500}+/[a-z]*+(?=\s*+(?:,|$))|[^,]+)")
+_COMMA_SEPARATED = re.compile(r"/(?:[^/\\]|\\.){1,500}+/[a-z]*+(?=\s*+(?:,|$))|[^,\s][^,]*")
 
 
 class Fields:
@@ -48,10 +48,16 @@ def as_text(value: Any) -> str:
     return text
 
 
+def numbered(items: dict[str, Any]) -> list[Any]:
+    """The values in JavaScript's order: numbered keys ascending, then the rest as written."""
+    keys = sorted(items, key=lambda key: (0, len(key), key) if key.isdigit() else (1, 0, ""))
+    return [items[key] for key in keys]
+
+
 def as_list(value: Any) -> list[Any]:
     """A list, whether it was saved as one, as an object with numbered keys or as a lone item."""
     if isinstance(value, dict) and all(key.isdigit() for key in value):
-        value = list(value.values())
+        value = numbered(value)
     if not isinstance(value, list):
         return [] if value in (None, "") else [value]
     check_count(len(value), MAX_LIST_ITEMS, "items in one list")
@@ -65,7 +71,7 @@ def as_texts(value: Any) -> tuple[str, ...]:
 def as_words(value: Any) -> tuple[str, ...]:
     """Keys or tags. One string is split at the commas that lie outside a /regex/."""
     if isinstance(value, str):
-        value = [word.strip() for word in _COMMA_SEPARATED.findall(as_text(value).strip())]
+        value = [word.strip() for word in _COMMA_SEPARATED.findall(as_text(value))]
     return as_texts(value)
 
 

@@ -8,6 +8,7 @@ MAX_FILE_BYTES = 500 * MB  # a CHARX full of pictures reaches hundreds of megaby
 MAX_TEXT_BYTES = 50 * MB  # JSON or a chat log, once inflated
 MAX_YAML_BYTES = 4 * MB  # with its aliases expanded; YAML is far slower to parse
 MAX_VALUES = 1_500_000
+MAX_CHAT_VALUES = 4_000_000  # a chat is parsed a line at a time
 MAX_YAML_VALUES = 200_000
 MAX_NESTING = 64
 MAX_FIELD_CHARACTERS = 1_000_000

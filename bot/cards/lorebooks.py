@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.cards.fields import Fields, as_flag, as_integer, as_text, first
+from bot.cards.fields import Fields, as_flag, as_integer, as_text, first, numbered
 from bot.cards.files import LorebookFile
 from bot.cards.limits import MAX_LORE_ENTRIES, check_count
 from bot.cards.lore_entries import read_entry, without_nulls, write_entry
@@ -117,7 +117,7 @@ def _is_entry(value: Any) -> bool:
 def _all(entries: Any) -> list[Any]:
     if isinstance(entries, dict):
         lone = _is_entry(entries) and not any(map(_is_entry, entries.values()))
-        return [entries] if lone else list(entries.values())
+        return [entries] if lone else numbered(entries)
     return entries if isinstance(entries, list) else []
 
 

@@ -6,13 +6,13 @@ from bot.cards import exif, png
 from bot.cards.characters import FindAsset, card_file, translate
 from bot.cards.documents import parse_json
 from bot.cards.files import CardFile
-from bot.cards.limits import MAX_TEXT_BYTES, TooLarge, check_size
+from bot.cards.limits import MAX_TEXT_BYTES, MAX_VALUES, TooLarge, check_count, check_size
 from bot.cards.pictures import read_exif
 from bot.cards.text import decode, decode_base64
 from bot.errors import BadFile
 
 _KEYWORDS = ("ccv3", "chara")  # the first wins
-_DECIMAL_BYTES = re.compile(rb"123,[\d, ]+")  # 123 is "{"
+_DECIMAL_BYTES = re.compile(rb"123(?:, ?\d{1,3})++")  # 123 is "{"
 _CARD_COMMENT = re.compile(rb'\{\s*"|ey[JA]|ew[o0]|123,')  # the same, plain or encoded
 _CUT_OFF = "This picture is cut off or damaged, and its card with it. Download it again."
 
@@ -91,6 +91,7 @@ def _unwrap(payload: bytes) -> bytes:
     if payload.removeprefix(b"\xef\xbb\xbf").startswith(b"{"):
         return payload
     if _DECIMAL_BYTES.fullmatch(payload):
+        check_count(payload.count(b","), MAX_VALUES, "values")
         return bytes(int(number[0]) % 256 for number in re.finditer(rb"\d{1,3}", payload))
     return decode_base64(payload)
 

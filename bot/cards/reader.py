@@ -34,7 +34,7 @@ def read_file(data: bytes, filename: str) -> AnyFile:
     if data.startswith(b"\x89PNG"):
         raise BadFile("This picture is cut off or damaged. Download it again.")
     text, warnings = decode(data)
-    return _read_text(text.rstrip("\0\x1a"), name).warned(*warnings)
+    return _read_text(documents.unwrap(text), name).warned(*warnings)
 
 
 def read_card(data: bytes, filename: str) -> CardFile:

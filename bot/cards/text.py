@@ -10,7 +10,8 @@ import charset_normalizer
 from bot.cards.limits import MAX_NAME_CHARACTERS, MAX_TEXT_BYTES, check_size
 from bot.errors import BadFile
 
-_WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]
+# Not Korean cp949, which the guesser prefers for Japanese text.
+_WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp950"]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
