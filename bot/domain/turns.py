@@ -27,7 +27,7 @@ class Setup(Value):
     character_version: int
     world_version: int | None = None
     persona: Persona
-    greeting: int = 0
+    greeting: int | None = 0  # None: the model wrote the first scene
     standing_note: str = ""
 
 
@@ -37,6 +37,7 @@ class Carried(Value):
     messages: int = 0
     replies: int = 0
     window_start: int = 0  # the depth of the oldest turn still in the prompt
+    crowded: bool = False  # the history has pushed the examples out
     lore_timers: dict[str, int] = {}
 
 

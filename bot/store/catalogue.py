@@ -154,3 +154,13 @@ async def stored_version(tx: Reader, version_id: int) -> tuple[int, str, str | N
 async def picture(tx: Reader, picture_hash: str | None) -> bytes | None:
     png: bytes | None = await tx.value("SELECT png FROM pictures WHERE hash = ?", picture_hash)
     return png
+
+
+async def shelf_fingerprint(tx: Reader) -> str | None:
+    fingerprint: str | None = await tx.value("SELECT fingerprint FROM shelf")
+    return fingerprint
+
+
+async def set_shelf_fingerprint(tx: Writer, fingerprint: str) -> None:
+    await tx.run("DELETE FROM shelf")
+    await tx.run("INSERT INTO shelf VALUES (?)", fingerprint)

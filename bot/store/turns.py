@@ -129,3 +129,13 @@ async def correct(tx: Writer, turn: Turn, text: str, direction: str = "") -> Non
         turn.depth,
         turn.id,
     )
+
+
+async def latest_by_character(tx: Reader, timeline_id: int) -> Turn | None:
+    row = await tx.one(
+        """SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
+           WHERE timeline_id = ? AND kind IN ('opening', 'reply') AND text <> ''
+           ORDER BY path.depth DESC LIMIT 1""",
+        timeline_id,
+    )
+    return None if row is None else from_row(row)

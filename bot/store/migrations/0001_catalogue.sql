@@ -41,3 +41,8 @@ CREATE TABLE listings (
     world_id BIGINT REFERENCES entries (id),
     PRIMARY KEY (realm, entry_id)
 );
+
+-- One row: the state of the shared folders when they were last read.
+CREATE TABLE shelf (
+    fingerprint TEXT NOT NULL
+);

@@ -42,10 +42,13 @@ class Courier:
         async with LiveReply(begin, self._pacer, typing_in=None) as live:
             return await live.finish(text, view)
 
-    def live(self, place_id: int, voice: Voice, on_post: OnPost | None = None) -> LiveReply:
+    def live(
+        self, place_id: int, voice: Voice, on_post: OnPost | None = None, *, typing: bool = True
+    ) -> LiveReply:
         """For `async with`. `on_post` is told of each message as soon as it exists."""
         begin = partial(self._reply, place_id, voice, on_post=on_post)
-        return LiveReply(begin, self._pacer, self._client.get_partial_messageable(place_id))
+        typing_in = self._client.get_partial_messageable(place_id) if typing else None
+        return LiveReply(begin, self._pacer, typing_in)
 
     async def rewrite(
         self,

@@ -1,0 +1,48 @@
+"""What the long-running commands share."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bot.errors import SetupError, StorageError
+from bot.settings import Settings
+from bot.store.database import make_private_folder
+
+
+@contextmanager
+def sole_use(data_dir: Path, command: str) -> Iterator[None]:
+    """The system frees the lock when its process ends, however it ends."""
+    make_private_folder(data_dir)
+    try:
+        held = FileLock(data_dir / "running.lock").acquire(blocking=False)
+    except Timeout:
+        raise SetupError(
+            f"Another `greenroom {command}` is already running on the data in {data_dir}. "
+            "Stop it, or give this one its own GREENROOM_DATA_DIR."
+        ) from None
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write in {data_dir}: {error.strerror}. Check GREENROOM_DATA_DIR."
+        ) from None
+    with held:
+        yield
+
+
+def log_to_stderr(level: int, pattern: str) -> None:
+    # Libraries stay at WARNING: below it they quote addresses with tokens, and message text.
+    logging.basicConfig(level=logging.WARNING, format=pattern, datefmt="%Y-%m-%d %H:%M:%S")
+    for package in ("bot", "cogs"):
+        logging.getLogger(package).setLevel(level)
+
+
+def mention_embedded_model(settings: Settings) -> None:
+    if settings.uses_embedded_model:
+        print(
+            "Using the small embedded model. A larger one writes far better: "
+            "run `greenroom setup`, or set OPENAI_BASE_URL, OPENAI_API_KEY and GREENROOM_MODEL.",
+            file=sys.stderr,
+        )

@@ -1,0 +1,39 @@
+"""Who may do what. Surfaces' own menus are a convenience; these checks are the rule."""
+
+from bot.domain.realms import Actor
+from bot.domain.timelines import Timeline
+from bot.errors import NotAllowed, NotFound
+from bot.store import realms, timelines
+from bot.store.sql import Reader
+
+
+async def story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+    timeline = await timelines.at_place(tx, actor.realm, place_id)
+    if timeline is None:
+        raise NotFound("There is no story here. Use this in a story, or begin one with /play.")
+    return timeline
+
+
+async def own_story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+    return _owned(actor, await story_at(tx, actor, place_id))
+
+
+async def own_timeline(tx: Reader, actor: Actor, timeline_id: int) -> Timeline:
+    return _owned(actor, await timelines.get(tx, timeline_id))
+
+
+def _owned(actor: Actor, timeline: Timeline) -> Timeline:
+    if (timeline.realm, timeline.owner_id) != (actor.realm, actor.user_id):
+        raise NotAllowed("This is another player's story. Begin your own with /play.")
+    return timeline
+
+
+async def is_admin(tx: Reader, actor: Actor) -> bool:
+    if actor.manages_realm:
+        return True
+    return (await realms.settings(tx, actor.realm)).admin_role_id in actor.role_ids
+
+
+async def require_admin(tx: Reader, actor: Actor) -> None:
+    if not await is_admin(tx, actor):
+        raise NotAllowed("That needs Manage Server, or the admin role named in /admin settings.")

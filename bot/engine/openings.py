@@ -1,0 +1,118 @@
+"""Beginning a story."""
+
+import time
+from dataclasses import dataclass
+
+from bot.domain.card import Card
+from bot.domain.catalogue import Entry
+from bot.domain.names import MAX_NAME, name_key
+from bot.domain.personas import Persona
+from bot.domain.realms import Actor, Place
+from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.domain.turns import Kind, Line, Setup, first_turn
+from bot.engine.catalogue import Catalogue
+from bot.engine.conversations import Conversations
+from bot.engine.personas import find_persona
+from bot.engine.versions import Versions
+from bot.engine.warming import Warming
+from bot.errors import Refusal
+from bot.prompt.macros import Macros
+from bot.store import catalogue, personas, timelines, turns
+from bot.store.sql import Database
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A story whose choices have been checked, and which only lacks a place."""
+
+    character: Entry
+    card: Card
+    setup: Setup
+    title: str
+
+
+class Openings:
+    def __init__(
+        self,
+        db: Database,
+        catalogue: Catalogue,
+        versions: Versions,
+        conversations: Conversations,
+        warming: Warming,
+    ) -> None:
+        self._db = db
+        self._catalogue = catalogue
+        self._versions = versions
+        self._conversations = conversations
+        self._warming = warming
+
+    async def greetings(self, actor: Actor, character: Entry) -> list[str]:
+        card = (await self._versions.load(Card, character.version_id)).definition
+        macros = Macros(card.called, actor.name)
+        return [macros.expand(greeting) for greeting in card.greetings]
+
+    async def plan(
+        self,
+        actor: Actor,
+        character: Entry,
+        *,
+        greeting: str | None = None,
+        persona: str | None = None,
+        world: str | None = None,
+    ) -> Plan:
+        chosen_world = await self._catalogue.find(actor.realm, "world", world) if world else None
+        async with self._db.read() as tx:
+            player = await (
+                find_persona(tx, actor, persona) if persona else personas.active(tx, actor)
+            )
+            home = await catalogue.entry(tx, actor.realm, character.world_id or 0)
+        card = (await self._versions.load(Card, character.version_id)).definition
+        player = player or Persona(name=actor.name[:MAX_NAME])
+        played_in = chosen_world or (home if home and not home.retired else None)
+
+        number: int | None = 0 if card.greetings else None
+        if greeting:
+            number = _greeting_number(card.name, await self.greetings(actor, character), greeting)
+        elif chosen_world and chosen_world.id != character.world_id:
+            number = None  # the card's own first scene is set somewhere else
+        setup = Setup(
+            character_version=character.version_id,
+            world_version=played_in.version_id if played_in else None,
+            persona=player,
+            greeting=number,
+        )
+        return Plan(character, card, setup, f"{card.name} & {player.name}")
+
+    async def begin(self, actor: Actor, plan: Plan, place: Place) -> Timeline:
+        card, setup = plan.card, plan.setup
+        async with self._db.write() as tx:
+            story_id = await turns.add_story(tx, actor.realm, plan.character.id)
+            text = "" if setup.greeting is None else card.greetings[setup.greeting]
+            macros = Macros(card.called, setup.persona.name, story_id, story_id, time.time())
+            line = Line(Kind.OPENING, card.called, macros.expand(text).strip(), time.time())
+            root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), line)
+            await turns.add(tx, [root])
+            timeline = await timelines.add(
+                tx, actor.realm, actor.user_id, plan.title, root, StorySettings()
+            )
+            timeline = await timelines.put_at(tx, timeline, place)
+            await timelines.set_undelivered(tx, timeline.id, bool(root.text))
+            await timelines.owe(tx, timeline.id, None if root.text else Call())
+        self._conversations.wake(timeline.id)
+        if root.text:
+            self._warming.warm(timeline)
+        return timeline
+
+
+def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
+    """From its number, as offered, or from words that it holds."""
+    number = typed.partition(".")[0].strip()
+    if number.isdecimal() and len(number) < 5:
+        found = [int(number) - 1] if 0 < int(number) <= len(greetings) else []
+    else:
+        found = [at for at, text in enumerate(greetings) if name_key(typed) in name_key(text)]
+    if found:
+        return found[0]
+    if len(greetings) < 2:
+        raise Refusal(f"{name} has no other first scene. Leave the greeting out.")
+    raise Refusal(f"{name} has {len(greetings)} first scenes. Choose 1 to {len(greetings)}.")

@@ -1,0 +1,114 @@
+"""One reply, from the inbox to the screen."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from cachetools import LRUCache
+
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Kind, Line, Turn, next_turn
+from bot.engine.attempt import Attempt, Interrupted
+from bot.engine.growth import setup_of, take_in
+from bot.engine.scenes import Scenes
+from bot.engine.screen import Screen
+from bot.engine.stage import Draft
+from bot.engine.versions import Versions
+from bot.engine.writer import Writer
+from bot.errors import GreenroomError, ModelError, NotFound
+from bot.faults import log_fault
+from bot.prompt.story import Prompt
+from bot.store import timelines, turns
+from bot.store.sql import Database
+
+log = logging.getLogger(__name__)
+
+PROMPTS_KEPT = 200
+
+
+class Replies:
+    def __init__(
+        self,
+        db: Database,
+        versions: Versions,
+        scenes: Scenes,
+        writer: Writer,
+        screen: Screen,
+        on_reply: Callable[[Timeline], None],
+    ) -> None:
+        self._db = db
+        self._versions = versions
+        self._scenes = scenes
+        self._writer = writer
+        self._screen = screen
+        self._on_reply = on_reply
+        self.prompts: LRUCache[int, Prompt] = LRUCache(PROMPTS_KEPT)  # by the reply's turn
+
+    async def answer(self, timeline_id: int, attempt: Attempt) -> None:
+        """Does whatever the timeline is owed. A failure is told to the player, never raised."""
+        timeline = None
+        try:
+            async with self._db.read() as tx:
+                timeline = await timelines.get(tx, timeline_id)
+            if timeline.place is None:
+                return
+            if timeline.undelivered:
+                await self._screen.show_latest(timeline)
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline_id)
+            if timeline.call is not None:
+                await self._reply(timeline, timeline.call, attempt)
+        except (Interrupted, NotFound, timelines.Stale):
+            pass  # whoever changed the story wakes it again
+        except Exception as error:
+            await self._report(timeline, error)
+
+    async def _reply(self, timeline: Timeline, call: Call, attempt: Attempt) -> None:
+        async with self._db.read() as tx:
+            setup = await setup_of(tx, timeline)
+            head = await turns.get(tx, timeline.head_id)
+        production = await self._versions.production(setup)
+        card = production.card
+
+        async def write(draft: Draft) -> tuple[Prompt, str]:
+            prompt = await self._scenes.prompt(timeline, call)
+            names, others = [card.called, card.name], [setup.persona.name]
+            return prompt, await self._writer.write(prompt, names, others, draft.update)
+
+        async with self._screen.stage.draft(timeline, production.speaker) as draft:
+            attempt.draft = draft
+            prompt, text = await attempt.write(write(draft))
+            line = Line(Kind.REPLY, card.called, text, time.time())
+            turn = await self._commit(timeline, head, call, line, prompt)
+            await draft.finish(await self._screen.said(turn))
+        if call.retake:
+            await self._screen.stage.strike(timeline, [head])
+        await self._screen.delivered(timeline)
+
+    async def _commit(
+        self, timeline: Timeline, head: Turn, call: Call, line: Line, prompt: Prompt
+    ) -> Turn:
+        async with self._db.write() as tx:
+            parent = await turns.get(tx, head.parent_id) if call.retake and head.parent_id else head
+            turn = next_turn(parent, line, carried=prompt.carried)
+            timeline = await timelines.extend(tx, timeline, turn)
+            await timelines.set_undelivered(tx, timeline.id, True)
+        self.prompts[turn.id] = prompt
+        self._on_reply(timeline)
+        return turn
+
+    async def _report(self, timeline: Timeline | None, error: Exception) -> None:
+        if isinstance(error, GreenroomError):
+            remedy = error.remedy if isinstance(error, ModelError) else ""
+            log.warning("No reply: %s %s", error, remedy)
+        else:
+            log_fault(log, "a reply", error)
+            error = GreenroomError("Something went wrong on our side, and it has been logged.")
+        if timeline is None:
+            return
+        with suppress(GreenroomError):  # on a full disk, the player must still be told
+            async with self._db.write() as tx:
+                await timelines.owe(tx, timeline.id, None)
+        with suppress(GreenroomError):  # the place itself may be what failed
+            await self._screen.stage.fail(timeline, error, timeline.call or Call())

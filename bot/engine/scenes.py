@@ -1,0 +1,88 @@
+"""Gathers all that a story knows at one turn, and has the prompt built from it."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn
+from bot.engine.versions import Versions
+from bot.memory.recall import Recall
+from bot.prompt.builder import build_prompt
+from bot.prompt.layout import Layout, lay_out
+from bot.prompt.lore import LoreIndex
+from bot.prompt.story import Knowledge, Prompt, Story
+from bot.providers.chat import ChatModels
+from bot.store import personas, turns
+from bot.store.sql import Database
+
+LONGEST_WINDOW = 400  # turns
+WINDOW_BLOCK = 100
+SCENE_TURNS = 4  # what recall is asked about
+RECALLED = 8
+SIMILAR_LORE = 5
+
+
+class Scenes:
+    def __init__(
+        self,
+        db: Database,
+        versions: Versions,
+        recall: Recall,
+        models: ChatModels,
+        allowed_models: Sequence[str],
+    ) -> None:
+        self._db = db
+        self._versions = versions
+        self._recall = recall
+        self._models = models
+        self._allowed_models = allowed_models
+
+    async def prompt(self, timeline: Timeline, call: Call) -> Prompt:
+        story = await self._story(timeline, call)
+        layout = await asyncio.to_thread(lay_out, story)
+        knowledge = await self._knowledge(timeline, story, layout)
+        return build_prompt(story, layout, knowledge)
+
+    async def _story(self, timeline: Timeline, call: Call) -> Story:
+        depth = timeline.depth - call.retake
+        async with self._db.read() as tx:
+            head = await turns.get(tx, timeline.head_id)
+            if call.retake and head.parent_id:
+                head = await turns.get(tx, head.parent_id)
+            # The cap moves in blocks too, or it would change the prefix on every turn.
+            floor = max(0, depth - LONGEST_WINDOW + WINDOW_BLOCK) // WINDOW_BLOCK * WINDOW_BLOCK
+            first = max(head.carried.window_start, floor)
+            path = [*await turns.on_path(tx, timeline.id, first, depth - 1), head]
+            setup = await turns.setup(tx, head.setup_id)
+            # Boundaries are never rewound: the persona's present ones bind every story.
+            if present := await personas.get(tx, setup.persona.id):
+                setup = setup.but(persona=setup.persona.but(boundaries=present.boundaries))
+        production = await self._versions.production(setup)
+        card = production.card
+        story = Story(
+            card=card if card.model in self._allowed_models else card.but(model=None),
+            world=production.world,
+            lore=production.lore,
+            setup=setup,
+            settings=timeline.settings,
+            turns=path,
+            now=time.time(),
+            context_tokens=await self._models.context_tokens(),
+            hint=call.hint,
+        )
+        similar = await self._similar_lore(production.lore, story.conversation[-SCENE_TURNS:])
+        return replace(story, similar_lore=similar)
+
+    async def _similar_lore(self, lore: LoreIndex, scene: Sequence[Turn]) -> frozenset[str]:
+        if not lore.by_meaning or not scene:
+            return frozenset()
+        texts = [text for _, text in lore.by_meaning]
+        found = await self._recall.relevant(texts, scene, SIMILAR_LORE)
+        return frozenset(lore.by_meaning[index][0] for index, _ in found)
+
+    async def _knowledge(self, timeline: Timeline, story: Story, layout: Layout) -> Knowledge:
+        scene, before = story.conversation[-SCENE_TURNS:], layout.carried.window_start
+        recalled = await self._recall.find(timeline, scene, before, RECALLED) if before else []
+        return Knowledge(recalled=recalled)

@@ -1,0 +1,34 @@
+"""Puts stored turns before the player."""
+
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn
+from bot.engine.stage import Said, Stage
+from bot.engine.versions import Versions
+from bot.store import timelines, turns
+from bot.store.sql import Database
+
+
+class Screen:
+    def __init__(self, db: Database, versions: Versions, stage: Stage) -> None:
+        self._db = db
+        self._versions = versions
+        self.stage = stage
+
+    async def said(self, turn: Turn) -> Said:
+        async with self._db.read() as tx:
+            setup = await turns.setup(tx, turn.setup_id)
+            takes = await turns.takes(tx, turn)
+        speaker = (await self._versions.production(setup)).speaker
+        return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
+
+    async def show_latest(self, timeline: Timeline) -> None:
+        """Makes sure that the character's latest words are in view."""
+        async with self._db.read() as tx:
+            turn = await turns.latest_by_character(tx, timeline.id)
+        if turn is not None:
+            await self.stage.show(timeline, await self.said(turn))
+        await self.delivered(timeline)
+
+    async def delivered(self, timeline: Timeline) -> None:
+        async with self._db.write() as tx:
+            await timelines.set_undelivered(tx, timeline.id, False)

@@ -1,0 +1,74 @@
+"""Keeps the shared catalogue in step with the bundled cast and the operator's folder."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bot.cards.files import CardFile, LorebookFile
+from bot.cards.folder import read_folder
+from bot.domain.names import name_key
+from bot.domain.realms import SHARED
+from bot.errors import BadFile, SetupError
+from bot.store import catalogue
+from bot.store.catalogue import Frozen
+from bot.store.sql import Database
+
+log = logging.getLogger(__name__)
+
+
+def bundled_folder() -> Path:
+    package = Path(__file__).parents[1]
+    in_wheel = package / "bundled"
+    return in_wheel if in_wheel.is_dir() else package.parent / "characters"
+
+
+async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
+    folders = [folder for folder in (operator_folder, bundled_folder()) if folder]
+    fingerprint = await asyncio.to_thread(_fingerprint, folders)
+    async with db.read() as tx:
+        if await catalogue.shelf_fingerprint(tx) == fingerprint:
+            return
+        known = {
+            (entry.kind, name_key(entry.name)): entry.id
+            for kind in ("character", "world")
+            for entry in await catalogue.entries(tx, SHARED, kind)
+        }
+    offered = set()
+    files = _read(folders)
+    while frozen := await asyncio.to_thread(next, files, None):
+        key = (frozen.kind, name_key(frozen.name))
+        if key in offered:
+            continue  # the operator's card takes the place of a bundled one of that name
+        offered.add(key)
+        async with db.write() as tx:
+            entry_id = known.get(key) or await catalogue.add_entry(tx, SHARED, frozen.kind)
+            version_id = await catalogue.add_version(tx, SHARED, entry_id, frozen)
+            await catalogue.make_current(tx, SHARED, entry_id, version_id)
+    async with db.write() as tx:
+        for key, entry_id in known.items():
+            await catalogue.set_retired(tx, SHARED, entry_id, key not in offered)
+        await catalogue.set_shelf_fingerprint(tx, fingerprint)
+
+
+def _fingerprint(folders: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for folder in folders:
+        if not folder.is_dir():
+            raise SetupError(f"{folder} is not a folder. Check GREENROOM_CHARACTERS_DIR.")
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+            status = path.stat()
+            digest.update(ascii((str(path), status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()
+
+
+def _read(folders: Sequence[Path]) -> Iterator[Frozen]:
+    for folder in folders:
+        for name, found in read_folder(folder):
+            if isinstance(found, CardFile):
+                yield catalogue.freeze(found.card, found.picture)
+            elif isinstance(found, LorebookFile):
+                yield catalogue.freeze(found.world)
+            elif isinstance(found, BadFile):
+                log.warning("Skipped %s in %s: %s", name, folder, found)

@@ -1,0 +1,62 @@
+"""What the engine needs from a surface in order to show a story."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn
+from bot.errors import GreenroomError
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str
+    tagline: str
+    picture: str | None  # its hash
+
+
+@dataclass(frozen=True)
+class Said:
+    """A character's turn, ready to show."""
+
+    speaker: Speaker
+    turn: Turn
+    take: int  # counted from 1
+    takes: int
+
+
+class Draft(Protocol):
+    """A reply that is still being written."""
+
+    @property
+    def shown(self) -> bool:
+        """Whether the player can see any of it yet."""
+
+    def update(self, text: str) -> None:
+        """Gives the whole text so far. It never waits."""
+
+    async def finish(self, said: Said) -> None: ...
+
+
+class Stage(Protocol):
+    """Any of these may raise DeliveryError. The timeline always has a place."""
+
+    def draft(self, timeline: Timeline, speaker: Speaker) -> AbstractAsyncContextManager[Draft]:
+        """Leaving the block without finishing the draft withdraws it."""
+
+    async def show(self, timeline: Timeline, said: Said) -> None:
+        """Shows a turn whole, unless it is already there."""
+
+    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+        """Shows other words where `old` stands."""
+
+    async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
+        """Removes these characters' turns from view, where the surface can."""
+
+    async def tell(self, timeline: Timeline, text: str, *, cut: bool = False) -> None:
+        """Says something out of character. `cut`: what stands above is no longer the story."""
+
+    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+        """Says why a reply did not come, and offers to try again."""

@@ -1,0 +1,49 @@
+"""A player's stories as wholes: finding, resuming, adjusting and deleting them."""
+
+from bot.domain.names import pick
+from bot.domain.realms import Actor, Place, Realm
+from bot.domain.timelines import Timeline
+from bot.engine.access import own_story_at, own_timeline
+from bot.engine.conversations import Conversations
+from bot.engine.warming import Warming
+from bot.store import timelines
+from bot.store.sql import Database
+
+
+class Stories:
+    def __init__(self, db: Database, conversations: Conversations, warming: Warming) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._warming = warming
+
+    async def here(self, actor: Actor, place_id: int) -> Timeline:
+        async with self._db.read() as tx:
+            return await own_story_at(tx, actor, place_id)
+
+    async def of(self, actor: Actor) -> list[Timeline]:
+        async with self._db.read() as tx:
+            return await timelines.of_owner(tx, actor.realm, actor.user_id)
+
+    async def find(self, actor: Actor, title: str) -> Timeline:
+        own = reversed(await self.of(actor))
+        return pick(own, title, lambda t: t.title, what="story", see="/story list", loose=True)
+
+    async def resume(self, actor: Actor, timeline_id: int, place: Place) -> Timeline:
+        """Moves one of the actor's timelines to a place, and shows where it had got to."""
+        async with self._conversations.hold(timeline_id), self._db.write() as tx:
+            timeline = await own_timeline(tx, actor, timeline_id)
+            call = timeline.call
+            timeline = await timelines.put_at(tx, timeline, place)
+            await timelines.set_undelivered(tx, timeline.id, True)
+            await timelines.owe(tx, timeline.id, call)
+        self._warming.warm(timeline)
+        return timeline
+
+    async def place_gone(self, realm: Realm, place_id: int) -> None:
+        async with self._db.write() as tx:
+            await timelines.vacate(tx, realm, place_id)
+
+    async def take_up_unfinished(self) -> None:
+        async with self._db.read() as tx:
+            for timeline in await timelines.unfinished(tx):
+                self._conversations.wake(timeline.id)

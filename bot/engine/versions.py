@@ -1,0 +1,52 @@
+"""Published versions, parsed once. They never change, so nothing here is ever invalidated."""
+
+import asyncio
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from bot.domain.card import Card, World
+from bot.domain.catalogue import Definition, Version
+from bot.domain.turns import Setup
+from bot.engine.stage import Speaker
+from bot.prompt.lore import LoreIndex
+from bot.store import catalogue
+from bot.store.sql import Database
+
+KEPT = 128
+
+
+@dataclass(frozen=True)
+class Production:
+    """The character and the world that a setup names, with their lore made ready."""
+
+    card: Card
+    world: World | None
+    lore: LoreIndex
+    speaker: Speaker
+
+
+class Versions:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._productions: LRUCache[tuple[int, int | None], Production] = LRUCache(KEPT)
+
+    async def load(self, kind: type[Definition], version_id: int) -> Version[Definition]:
+        async with self._db.read() as tx:
+            entry_id, text, picture = await catalogue.stored_version(tx, version_id)
+        definition = await asyncio.to_thread(kind.model_validate_json, text)
+        return Version(version_id, entry_id, definition, picture)
+
+    async def production(self, setup: Setup) -> Production:
+        key = (setup.character_version, setup.world_version)
+        if (production := self._productions.get(key)) is None:
+            production = self._productions[key] = await self._produce(*key)
+        return production
+
+    async def _produce(self, character_version: int, world_version: int | None) -> Production:
+        version = await self.load(Card, character_version)
+        card = version.definition
+        world = (await self.load(World, world_version)).definition if world_version else None
+        books = [book for book in (card.lore, world.lore if world else None) if book]
+        lore = await asyncio.to_thread(LoreIndex, books)
+        return Production(card, world, lore, Speaker(card.name, card.tagline, version.picture))

@@ -1,0 +1,66 @@
+"""Turns a prompt into a clean reply, showing it as it comes."""
+
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+
+from bot.domain.chat import ChatRequest
+from bot.errors import ModelError
+from bot.prompt.cleanup import ReplyCleaner
+from bot.prompt.story import Prompt
+from bot.providers.chat import ChatModels
+
+LONGEST_REPLY = 16_000  # characters, should a server ignore the token limit
+ROOM_TO_THINK = 3000  # tokens
+
+
+class Writer:
+    def __init__(self, models: ChatModels) -> None:
+        self._models = models
+        # Models whose chat template opens the think tag, so that only its end is streamed.
+        self._start_in_reasoning: set[str | None] = set()
+
+    async def write(
+        self,
+        prompt: Prompt,
+        names: Sequence[str],
+        others: Sequence[str],
+        show: Callable[[str], None] = lambda text: None,
+    ) -> str:
+        request = prompt.request
+        for _ in range(2):
+            text, cut = await self._stream(request, names, others, show)
+            if text:
+                return text
+            if cut:  # all of its tokens went on reasoning
+                room = min(ROOM_TO_THINK, prompt.context_tokens - prompt.tokens)
+                request = replace(request, max_tokens=max(request.max_tokens, room))
+        raise ModelError(
+            "The model gave an empty reply, twice.",
+            "If this keeps happening, the model may be spending its tokens on reasoning: "
+            "turn that off on its server, or choose another GREENROOM_MODEL.",
+        )
+
+    async def _stream(
+        self,
+        request: ChatRequest,
+        names: Sequence[str],
+        others: Sequence[str],
+        show: Callable[[str], None],
+    ) -> tuple[str, bool]:
+        cleaner = ReplyCleaner(
+            names, others, starts_in_reasoning=request.model in self._start_in_reasoning
+        )
+        cut = False
+        async with aclosing(self._models.stream(request)) as chunks:
+            async for chunk in chunks:
+                text = cleaner.feed(chunk.text)
+                if text:
+                    show(text)
+                cut = chunk.cut or len(text) > LONGEST_REPLY
+                if cut or cleaner.stopped:
+                    break
+        text = cleaner.finish(cut)
+        if cleaner.saw_unopened_reasoning:
+            self._start_in_reasoning.add(request.model)
+        return text, cut

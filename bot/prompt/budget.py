@@ -1,0 +1,67 @@
+"""How a request's tokens are shared out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from bot.domain.timelines import Length
+from bot.domain.tokens import clip_tokens, estimate_tokens
+
+REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}
+MESSAGE_TOKENS = 5  # what a chat template puts around a message
+ITEM_TOKENS = 2  # a bullet and a line break
+
+# Shares of the prompt.
+DEFINITION = 0.5
+EXAMPLES = 0.15
+LORE = 0.25
+INSTRUCTIONS = 0.12
+
+# A trim leaves this much of the history's share, so that the prefix then holds for many turns.
+AFTER_TRIM = 0.7
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Of what the definition, the lore and the instructions leave."""
+
+    state: int
+    memories: int
+    summaries: int
+    recalled: int
+    history: int
+
+    @classmethod
+    def of(cls, free: int, *, trimmed: bool) -> "Shares":
+        state, memories = min(500, free * 14 // 100), min(500, free * 10 // 100)
+        summaries = min(2000, free * 15 // 100) if trimmed else 0
+        recalled = min(900, free * 13 // 100) if trimmed else 0
+        history = free - state - memories - summaries - recalled
+        return cls(state, memories, summaries, recalled, history)
+
+
+def reply_tokens(length: Length, context_tokens: int) -> int:
+    return min(REPLY_TOKENS[length], context_tokens // 5)
+
+
+def cost(texts: Iterable[str]) -> int:
+    return sum(estimate_tokens(text) + ITEM_TOKENS for text in texts)
+
+
+def fitting(texts: Iterable[str], tokens: int) -> list[str]:
+    """In order, those that fit. One that is too long does not shut out the ones after it."""
+    kept = []
+    for text in texts:
+        if (size := cost([text])) <= tokens:
+            kept.append(text)
+            tokens -= size
+    return kept
+
+
+def shrink(texts: Mapping[str, str], tokens: int) -> dict[str, str]:
+    """Clips the longest until all fit, so that a long description never costs a boundary."""
+    shrunk = {}
+    shortest_first = sorted(texts, key=lambda name: estimate_tokens(texts[name]))
+    for done, name in enumerate(shortest_first):
+        shrunk[name] = clip_tokens(texts[name], max(0, tokens) // (len(texts) - done))
+        tokens -= estimate_tokens(shrunk[name])
+    return shrunk

@@ -1,0 +1,126 @@
+"""The second half of building a prompt: a layout and what was fetched for it become messages."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby, pairwise
+
+from bot.domain.chat import ChatRequest, Message, Sampling
+from bot.domain.elapsed import HOUR, span
+from bot.domain.lore import Position
+from bot.domain.timelines import Mode
+from bot.domain.tokens import clip_tokens, estimate_tokens
+from bot.domain.turns import Kind
+from bot.prompt import budget
+from bot.prompt.cleanup import stop_sequences
+from bot.prompt.definition import lore_slot
+from bot.prompt.layout import Layout
+from bot.prompt.story import Knowledge, Part, Prompt, Story
+from bot.prompt.wording import render
+
+NOTICED_ABSENCE = 6 * HOUR
+
+# Balanced sends nothing, and leaves it to the card or the server.
+_MODES: Mapping[Mode, dict[str, float]] = {
+    "precise": {"temperature": 0.4},
+    "balanced": {},
+    "creative": {"temperature": 1.1, "top_p": 0.95},
+}
+
+
+def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
+    shares, definition = layout.shares, layout.definition
+    state = clip_tokens(knowledge.state, shares.state)
+    memories = budget.fitting(knowledge.memories, shares.memories)
+    summaries = budget.fitting(reversed(knowledge.summaries), shares.summaries)[::-1]
+    recalled = _recalled(story, knowledge, shares.recalled)
+    late_lore = [
+        entry.text
+        for entry in layout.lore
+        if lore_slot(entry) is None and entry.position not in (Position.IN_CHAT, Position.OUTLET)
+    ]
+    notes = render(
+        "scene_notes",
+        char=story.card.called,
+        user=story.setup.persona.name,
+        state=state,
+        lore=late_lore,
+        memories=memories,
+        recalled=recalled,
+        away=_absence(story),
+    )
+    with_examples = not layout.carried.crowded
+    system = definition.render(examples=with_examples, lore=layout.lore, summaries=summaries)
+    messages = (Message("system", system), *_alternate(_conversation(layout, notes)))
+
+    parts = (
+        _part("Rules, character and persona", [definition.render()], private=True),
+        _part("Examples", definition.examples if with_examples else (), private=True),
+        _part("Lore", [entry.text for entry in layout.lore], private=True),
+        _part("Summaries", summaries),
+        _part("Recent turns", [message.content for message in layout.history]),
+        _part("State", [state]),
+        _part("Memories", memories),
+        _part("Recalled turns", recalled),
+        _part("Instructions", [layout.closing], private=bool(story.card.post_history)),
+    )
+    return Prompt(
+        request=ChatRequest(
+            messages=messages,
+            max_tokens=layout.reply_tokens,
+            stops=stop_sequences([story.setup.persona.name]),
+            sampling=_sampling(story),
+            model=story.card.model,
+        ),
+        tokens=sum(estimate_tokens(m.content) + budget.MESSAGE_TOKENS for m in messages),
+        context_tokens=story.context_tokens,
+        carried=layout.carried,
+        parts=tuple(part for part in parts if part.text),
+        lore=layout.lore,
+    )
+
+
+def _recalled(story: Story, knowledge: Knowledge, tokens: int) -> list[str]:
+    """The best that fit, in the order they happened, so that a later fact reads as the newer."""
+    depths = {
+        clip_tokens(render("passage", passage=passage, now=story.now), tokens // 2): passage.depth
+        for passage in knowledge.recalled
+    }
+    return sorted(budget.fitting(filter(None, depths), tokens), key=depths.__getitem__)
+
+
+def _absence(story: Story) -> str:
+    """The gap before the posts that are now being answered."""
+    gap = 0.0
+    for before, after in pairwise(story.conversation):
+        gap = max(gap, after.at - before.at) if after.kind is Kind.POST else 0
+    return span(gap) if gap >= NOTICED_ABSENCE else ""
+
+
+def _conversation(layout: Layout, notes: str) -> Iterable[Message]:
+    history = layout.history
+    # The notes go before the player's latest words, which a small model must read last.
+    unanswered = len(history)
+    while unanswered and history[unanswered - 1].role == "user":
+        unanswered -= 1
+
+    yield Message("user", render("start", trimmed=layout.carried.window_start > 0))
+    for position in range(len(history) + 1):
+        for insert in layout.inserts:
+            if position == max(0, len(history) - max(0, insert.depth)):
+                yield insert.message
+        if position == unanswered:
+            yield Message("user", notes)
+        yield history[position] if position < len(history) else Message("user", layout.closing)
+
+
+def _alternate(messages: Iterable[Message]) -> list[Message]:
+    runs = groupby((message for message in messages if message.content), lambda m: m.role)
+    return [Message(role, "\n\n".join(m.content for m in run)) for role, run in runs]
+
+
+def _sampling(story: Story) -> Sampling:
+    return story.card.sampling.but(**_MODES[story.settings.mode])
+
+
+def _part(name: str, texts: Sequence[str], *, private: bool = False) -> Part:
+    text = "\n".join(texts)
+    return Part(name, estimate_tokens(text), text, private)

@@ -1,0 +1,74 @@
+"""The system message: rules, card, world and persona, which open every request alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.domain.lore import Position
+from bot.domain.tokens import estimate_tokens
+from bot.prompt import budget
+from bot.prompt.examples import example_blocks
+from bot.prompt.lore import FiredLore
+from bot.prompt.macros import Macros
+from bot.prompt.story import Story
+from bot.prompt.wording import render
+
+_LORE_SLOTS = {
+    Position.BEFORE_CHARACTER: "lore_before",
+    Position.AFTER_CHARACTER: "lore_after",
+    Position.BEFORE_EXAMPLES: "lore_before_examples",
+    Position.AFTER_EXAMPLES: "lore_after_examples",
+}
+
+
+def lore_slot(entry: FiredLore) -> str | None:
+    """Where in the system message the entry goes, if it goes there."""
+    if entry.position is None:
+        return "lore_after" if entry.constant else None
+    return _LORE_SLOTS.get(entry.position)
+
+
+@dataclass(frozen=True)
+class Definition:
+    fields: dict[str, str]
+    examples: Sequence[str]
+
+    def render(
+        self,
+        *,
+        examples: bool = False,
+        lore: Sequence[FiredLore] = (),
+        summaries: Sequence[str] = (),
+    ) -> str:
+        slots = {
+            slot: "\n".join(entry.text for entry in lore if lore_slot(entry) == slot)
+            for slot in _LORE_SLOTS.values()
+        }
+        shown = self.examples if examples else ()
+        return render("system", **self.fields, **slots, examples=shown, summaries=summaries)
+
+
+def define(story: Story, macros: Macros, tokens: int) -> Definition:
+    card, world, persona = story.card, story.world, story.setup.persona
+    names = {"char": macros.char, "user": macros.user, "world": world.name if world else ""}
+    # A first scene written for a world's own setting takes the character out of its scenario.
+    elsewhere = world is not None and world.setting and story.setup.greeting is None
+    written = {
+        "description": card.description,
+        "personality": card.personality,
+        "speaking_style": card.speaking_style,
+        "boundaries": card.boundaries,
+        "scenario": "" if elsewhere else card.scenario,
+        "world_rules": world.rules if world else "",
+        "world_setting": world.setting if world else "",
+        "persona": persona.description,
+        "persona_boundaries": persona.boundaries,
+    }
+    fields = {name: macros.expand(text).strip() for name, text in written.items()}
+    rules = render("rules", **names)
+    fields["rules"] = macros.expand(card.system_prompt, original=rules).strip() or rules
+
+    headings = Definition(names | {name: "." * bool(fields[name]) for name in fields}, ())
+    room = int(tokens * budget.DEFINITION) - estimate_tokens(headings.render())
+    fields = budget.shrink(fields, room)
+    room = min(room - budget.cost(fields.values()), int(tokens * budget.EXAMPLES))
+    return Definition(names | fields, budget.fitting(example_blocks(card.examples, macros), room))

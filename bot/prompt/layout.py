@@ -1,0 +1,172 @@
+"""The first half of building a prompt: what fires, and how much of the history fits.
+
+The caller then knows where the window starts, and fetches what lies before it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.domain.chat import Message, Role
+from bot.domain.lore import Position
+from bot.domain.tokens import clip_tokens, estimate_tokens
+from bot.domain.turns import Carried, Turn
+from bot.prompt import budget
+from bot.prompt.budget import MESSAGE_TOKENS, Shares
+from bot.prompt.definition import Definition, define
+from bot.prompt.lore import Fired, FiredLore, LoreScan
+from bot.prompt.macros import Macros
+from bot.prompt.story import Story
+from bot.prompt.wording import render
+
+HEADING_TOKENS = 110  # the opening line, and the headings of the notes and the summaries
+
+
+@dataclass(frozen=True)
+class Insert:
+    """Text that its author wants `depth` messages from the end."""
+
+    depth: int
+    message: Message
+
+
+@dataclass(frozen=True)
+class Layout:
+    definition: Definition
+    lore: tuple[FiredLore, ...]
+    inserts: Sequence[Insert]
+    closing: str
+    history: Sequence[Message]
+    shares: Shares
+    reply_tokens: int
+    carried: Carried
+
+
+def lay_out(story: Story) -> Layout:
+    reply_tokens = budget.reply_tokens(story.settings.length, story.context_tokens)
+    tokens = story.context_tokens - reply_tokens
+    macros = _macros(story)
+    fired = _fire_lore(story, macros, int(tokens * budget.LORE))
+    macros = replace(macros, outlets=_outlets(fired.entries))
+    definition = define(story, macros, tokens)
+    closing, inserts = _instructions(story, macros, int(tokens * budget.INSTRUCTIONS))
+
+    bare = estimate_tokens(definition.render())
+    free = tokens - bare - HEADING_TOKENS - estimate_tokens(closing) - 3 * MESSAGE_TOKENS
+    free -= sum(_cost(insert.message) for insert in inserts)
+    lore = []
+    for entry in fired.entries:
+        # Entries may ignore the lore budget, but not squeeze out the conversation.
+        size = 0 if entry.position is Position.OUTLET else _cost(_note(entry.text, entry.role))
+        if size <= free - tokens // 8:
+            lore.append(entry)
+            free -= size
+    inserts += [
+        Insert(e.depth, _note(e.text, e.role)) for e in lore if e.position is Position.IN_CHAT
+    ]
+
+    examples = estimate_tokens(definition.render(examples=True)) - bare
+    history, shares, carried = _window(story, max(free, 0), examples)
+    carried = carried.but(lore_timers=fired.timers)
+    return Layout(definition, tuple(lore), inserts, closing, history, shares, reply_tokens, carried)
+
+
+def _macros(story: Story) -> Macros:
+    card, persona, said = story.card, story.setup.persona, story.conversation
+    return Macros(
+        char=card.called,
+        user=persona.name,
+        story_seed=story.head.story_id,
+        turn_seed=story.head.id,
+        now=story.now,
+        last_message=said[-1].text if said else "",
+        fields={
+            "description": card.description,
+            "personality": card.personality,
+            "scenario": card.scenario,
+            "persona": persona.description,
+        },
+    )
+
+
+def _fire_lore(story: Story, macros: Macros, tokens: int) -> Fired:
+    carried = story.head.carried
+    return story.lore.activate(
+        LoreScan(
+            messages=[f"{t.speaker}: {t.text} {t.direction}".strip() for t in story.conversation],
+            length=carried.messages,
+            replies=carried.replies,
+            greeting=story.setup.greeting or 0,
+            timers=carried.lore_timers,
+            macros=macros,
+            budget=tokens,
+            similar=story.similar_lore,
+        )
+    )
+
+
+def _outlets(entries: Sequence[FiredLore]) -> dict[str, str]:
+    named = [entry for entry in entries if entry.position is Position.OUTLET]
+    return {
+        name: "\n".join(entry.text for entry in named if entry.outlet == name)
+        for name in {entry.outlet for entry in named}
+    }
+
+
+def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[Insert]]:
+    card, said = story.card, story.conversation
+    names = {"char": macros.char, "user": macros.user}
+    reminder = render("reminder", **names)
+    texts = budget.shrink(
+        {
+            "reminder": macros.expand(card.post_history, original=reminder).strip() or reminder,
+            "standing_note": story.setup.standing_note,
+            "hint": story.hint,
+            "deep": macros.expand(card.depth_prompt.text).strip() if card.depth_prompt else "",
+        },
+        tokens,
+    )
+    task = "open" if not said else "continue" if said[-1].by_character else "answer"
+    closing = render("closing", **names, **texts, task=task, settings=story.settings)
+    if card.depth_prompt and texts["deep"]:
+        deep = _note(texts["deep"], card.depth_prompt.role)
+        return closing, [Insert(card.depth_prompt.depth, deep)]
+    return closing, []
+
+
+def _window(story: Story, free: int, examples: int) -> tuple[list[Message], Shares, Carried]:
+    carried = story.head.carried
+    start = max(carried.window_start, story.turns[0].depth)
+    turns = [turn for turn in story.conversation if turn.depth >= start]
+    messages = [_message(turn) for turn in turns]
+    size = sum(map(_cost, messages))
+
+    if not carried.crowded and start == 0:
+        shares = Shares.of(free - examples, trimmed=False)
+        if size <= shares.history:
+            return messages, shares, carried
+    shares = Shares.of(free, trimmed=start > 0)
+    if size > shares.history and turns:
+        shares = Shares.of(free, trimmed=True)
+        first = 0
+        while first < len(turns) - 1 and size > shares.history * budget.AFTER_TRIM:
+            size -= _cost(messages[first])
+            first += 1
+        start, messages = turns[first].depth, messages[first:]
+        last, room = messages[-1], shares.history - MESSAGE_TOKENS
+        messages[-1] = Message(last.role, clip_tokens(last.content, room))
+    return messages, shares, carried.but(window_start=start, crowded=True)
+
+
+def _message(turn: Turn) -> Message:
+    if turn.by_character:
+        return Message("assistant", turn.text)
+    return Message("user", render("post", turn=turn))
+
+
+def _note(text: str, role: Role) -> Message:
+    # Many chat templates take only one system message, so later ones become marked notes.
+    return Message("user", render("note", text=text)) if role == "system" else Message(role, text)
+
+
+def _cost(message: Message) -> int:
+    return estimate_tokens(message.content) + MESSAGE_TOKENS

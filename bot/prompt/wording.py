@@ -1,0 +1,22 @@
+"""The templates that hold every word Greenroom itself says to a model."""
+
+import re
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bot.domain.elapsed import span
+
+# Users' text only ever enters as a value, so none of it is run as a template.
+_templates = Environment(
+    loader=PackageLoader("bot.prompt"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters["span"] = span
+
+
+def render(template: str, /, **values: object) -> str:
+    text = _templates.get_template(f"{template}.j2").render(values)
+    return re.sub(r"\n{3,}", "\n\n", text).strip()

@@ -1,0 +1,83 @@
+"""Which Discord messages show which turns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.store.sql import Reader, Writer, marks
+
+
+@dataclass(frozen=True)
+class Post:
+    message_id: int
+    webhook_id: int | None
+    timeline_id: int
+    turn_id: int | None = None  # None: a draft
+    has_buttons: bool = False
+
+
+async def _select(tx: Reader, condition: str, *values: object) -> list[Post]:
+    rows = await tx.all(
+        f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons FROM posts
+            WHERE {condition} ORDER BY message_id""",
+        *values,
+    )
+    return [Post(row[0], row[1], row[2], row[3], bool(row[4])) for row in rows]
+
+
+async def get(tx: Reader, message_id: int) -> Post | None:
+    return next(iter(await _select(tx, "message_id = ?", message_id)), None)
+
+
+async def of_turn(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
+    """Leaves out copies above a cut, which are no longer part of the story as it reads."""
+    return await _select(
+        tx, "timeline_id = ? AND turn_id = ? AND above_cut = 0", timeline_id, turn_id
+    )
+
+
+async def drafts(tx: Reader, timeline_id: int) -> list[Post]:
+    return await _select(tx, "timeline_id = ? AND turn_id IS NULL", timeline_id)
+
+
+async def with_buttons(tx: Reader, timeline_id: int) -> list[Post]:
+    return await _select(tx, "timeline_id = ? AND has_buttons = 1", timeline_id)
+
+
+async def save(tx: Writer, posts: Sequence[Post]) -> None:
+    await tx.run_many(
+        """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons)
+           VALUES (?, ?, ?, ?, ?) ON CONFLICT (message_id)
+           DO UPDATE SET turn_id = excluded.turn_id, has_buttons = excluded.has_buttons""",
+        [(p.message_id, p.webhook_id, p.timeline_id, p.turn_id, int(p.has_buttons)) for p in posts],
+    )
+
+
+async def forget(tx: Writer, posts: Sequence[Post]) -> None:
+    ids = [post.message_id for post in posts]
+    await tx.run(f"DELETE FROM posts WHERE message_id IN ({marks(ids)})", *ids)
+
+
+async def cut(tx: Writer, timeline_id: int) -> None:
+    await tx.run(
+        "UPDATE posts SET above_cut = 1 WHERE timeline_id = ? AND above_cut = 0", timeline_id
+    )
+
+
+async def picture_url(tx: Reader, timeline_id: int, picture: str) -> str | None:
+    url: str | None = await tx.value(
+        "SELECT url FROM shown_pictures WHERE timeline_id = ? AND picture = ?", timeline_id, picture
+    )
+    return url
+
+
+async def save_picture(
+    tx: Writer, timeline_id: int, picture: str, message_id: int, url: str
+) -> None:
+    await tx.run(
+        "INSERT INTO shown_pictures VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        *(timeline_id, picture, message_id, url),
+    )
+
+
+async def forget_picture(tx: Writer, message_id: int) -> None:
+    await tx.run("DELETE FROM shown_pictures WHERE message_id = ?", message_id)

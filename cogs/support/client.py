@@ -1,0 +1,101 @@
+"""The Discord client, and the running of it together with the engine."""
+
+import asyncio
+import importlib
+import logging
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import discord
+from discord.ext import commands
+
+from bot.app import Engine, open_engine
+from bot.domain.progress import Progress, no_progress
+from bot.faults import log_fault
+from bot.settings import Settings
+from cogs.support.buttons import LastingButton
+from cogs.support.command_sync import sync_if_changed
+from cogs.support.connection import INTENTS, run_client
+from cogs.support.delivery import Courier
+from cogs.support.errors import Tree
+from cogs.support.stories.stage import DiscordStage
+from cogs.support.text import NO_MENTIONS
+
+log = logging.getLogger(__name__)
+
+EXTENSIONS = (
+    "cogs.play",
+    "cogs.listen",
+    "cogs.persona",
+    "cogs.help",
+)
+
+
+class Greenroom(commands.Bot):
+    engine: Engine
+
+    def __init__(self, settings: Settings) -> None:
+        # No calls are made, so the voice libraries are not missed.
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        super().__init__(
+            command_prefix=(),
+            help_command=None,
+            tree_cls=Tree,
+            intents=INTENTS,
+            allowed_mentions=NO_MENTIONS,
+            max_messages=None,
+            guild_ready_timeout=0.5,
+        )
+        self.settings = settings
+        self.courier = Courier(self)
+
+    async def load_cogs(self) -> None:
+        # Not load_extension, which would run each module a second time under its own name.
+        for name in EXTENSIONS:
+            await importlib.import_module(name).setup(self)
+
+    async def setup_hook(self) -> None:
+        self.add_dynamic_items(LastingButton)
+        await self.load_cogs()
+        await sync_if_changed(self.tree, self.settings.data_dir / "commands.sha256")
+
+    async def on_ready(self) -> None:
+        await self.engine.stories.take_up_unfinished()
+
+    async def on_message(self, message: discord.Message, /) -> None:
+        pass  # there are no prefix commands
+
+    async def on_error(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        if error := sys.exception():
+            log_fault(log, event, error)
+
+
+async def run_bot(
+    settings: Settings,
+    stop: asyncio.Event,
+    on_ready: Callable[[Greenroom], Awaitable[None]],
+    progress: Progress = no_progress,
+) -> None:
+    client = Greenroom(settings)
+    async with open_engine(
+        settings, lambda db: DiscordStage(db, client.courier), progress
+    ) as engine:
+        client.engine = engine
+
+        async def announce() -> None:
+            client.remove_listener(announce, "on_ready")
+            await on_ready(client)
+
+        async def wind_down() -> None:
+            await stop.wait()
+            await engine.conversations.close()  # while drafts can still be withdrawn
+            disconnect.set()
+
+        client.add_listener(announce, "on_ready")
+        disconnect = asyncio.Event()
+        winding_down = asyncio.create_task(wind_down())
+        try:
+            await run_client(client, settings, disconnect)
+        finally:
+            winding_down.cancel()

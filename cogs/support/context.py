@@ -1,0 +1,52 @@
+"""From Discord's objects to the engine's."""
+
+from typing import TYPE_CHECKING, cast
+
+import discord
+
+from bot.app import Engine
+from bot.domain.realms import Actor, Place, Realm, dm_realm, server_realm
+from bot.errors import Refusal
+
+if TYPE_CHECKING:
+    from cogs.support.client import Greenroom
+
+
+def engine_of(interaction: discord.Interaction) -> Engine:
+    """For buttons and autocompletes, which have no cog to hand them the engine."""
+    return cast("Greenroom", interaction.client).engine
+
+
+def realm_of(guild_id: int | None, user_id: int) -> Realm:
+    return server_realm(guild_id) if guild_id else dm_realm(user_id)
+
+
+def actor_of(interaction: discord.Interaction) -> Actor:
+    user, allowed = interaction.user, interaction.permissions
+    in_server = interaction.guild_id is not None
+    return Actor(
+        realm=realm_of(interaction.guild_id, user.id),
+        user_id=user.id,
+        name=user.display_name,
+        manages_realm=in_server and (allowed.manage_guild or allowed.administrator),
+        moderates=in_server and (allowed.manage_threads or allowed.manage_messages),
+        role_ids=frozenset(role.id for role in getattr(user, "roles", ())),
+    )
+
+
+def author_of(message: discord.Message) -> Actor:
+    guild_id = message.guild.id if message.guild else None
+    author = message.author
+    return Actor(realm_of(guild_id, author.id), author.id, author.display_name)
+
+
+def here(interaction: discord.Interaction) -> int:
+    if interaction.channel_id is None:
+        raise Refusal("Use this in a channel, a thread or a DM.")
+    return interaction.channel_id
+
+
+def place_of(channel: discord.Thread | discord.DMChannel) -> Place:
+    if isinstance(channel, discord.Thread) and not channel.is_private():
+        return Place(channel.id, audience=channel.parent_id, private=False)
+    return Place(channel.id, audience=channel.id, private=True)

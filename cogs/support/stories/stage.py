@@ -1,0 +1,143 @@
+"""The engine's stage, on Discord: it shows turns, and records which messages hold them."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn
+from bot.engine.stage import Draft, Said, Speaker
+from bot.errors import DeliveryError, GreenroomError
+from bot.store import posts
+from bot.store.posts import Post
+from bot.store.sql import Database
+from cogs.support.delivery import Courier, LiveReply, Posted
+from cogs.support.stories import controls
+from cogs.support.stories.portraits import Portraits
+from cogs.support.text import plain
+
+
+def _place(timeline: Timeline) -> int:
+    if timeline.place is None:
+        raise DeliveryError("That story has no thread. Reopen it from /story list.")
+    return timeline.place.id
+
+
+def _posted(post: Post) -> Posted:
+    return Posted(post.message_id, post.webhook_id)
+
+
+@dataclass
+class _Draft:
+    stage: "DiscordStage"
+    timeline: Timeline
+    live: LiveReply
+
+    @property
+    def shown(self) -> bool:
+        return self.live.shown
+
+    def update(self, text: str) -> None:
+        self.live.update(text)
+
+    async def finish(self, said: Said) -> None:
+        posted = await self.live.finish(said.turn.text, controls.under_reply(said))
+        await self.stage.record(self.timeline, said, posted)
+
+
+class DiscordStage:
+    def __init__(self, db: Database, courier: Courier) -> None:
+        self._db = db
+        self._courier = courier
+        self._portraits = Portraits(db, courier)
+
+    @asynccontextmanager
+    async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
+        async with self._live(timeline, speaker, typing=True) as draft:
+            yield draft
+
+    async def show(self, timeline: Timeline, said: Said) -> None:
+        async with self._db.read() as tx:
+            there = await posts.of_turn(tx, timeline.id, said.turn.id)
+        if not there:
+            async with self._live(timeline, said.speaker, typing=False) as draft:
+                await draft.finish(said)
+            return
+        await self._courier.set_view(
+            _place(timeline), _posted(there[-1]), controls.under_reply(said)
+        )
+        await self.record(timeline, said, [_posted(post) for post in there])
+
+    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+        async with self._db.write() as tx:
+            there = await posts.of_turn(tx, timeline.id, old.id)
+            await posts.forget(tx, there)  # parts that go must not look like a player's deletion
+        latest = said.turn.id == timeline.head_id or any(post.has_buttons for post in there)
+        if there or latest:
+            posted = await self._courier.rewrite(
+                _place(timeline),
+                await self._portraits.voice(timeline, _place(timeline), said.speaker),
+                [_posted(post) for post in there],
+                said.turn.text,
+                controls.under_reply(said) if latest else None,
+            )
+            await self.record(timeline, said, posted, latest=latest)
+
+    async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
+        async with self._db.read() as tx:
+            there = [post for t in turns for post in await posts.of_turn(tx, timeline.id, t.id)]
+        if not await self._remove(timeline, there):
+            await self.tell(timeline, "I could not remove a reply above. It is out of the story.")
+
+    async def tell(self, timeline: Timeline, text: str, *, cut: bool = False) -> None:
+        if cut:
+            async with self._db.write() as tx:
+                await posts.cut(tx, timeline.id)
+        words = plain(" ".join(text.split()))
+        await self._courier.notify(_place(timeline), f"✂️ **{words}**" if cut else f"-# {words}")
+
+    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+        text = f"{plain(str(error))} Nothing you wrote is lost."
+        await self._courier.notify(
+            _place(timeline), text, view=controls.after_failure(timeline, call)
+        )
+
+    async def record(
+        self, timeline: Timeline, said: Said, posted: Sequence[Posted], *, latest: bool = True
+    ) -> None:
+        """Notes where a turn stands. Only the latest reply keeps its buttons."""
+        with_buttons = posted[-1:] if latest and controls.under_reply(said) else []
+        new = [
+            Post(each.message_id, each.webhook_id, timeline.id, said.turn.id, each in with_buttons)
+            for each in posted
+        ]
+        async with self._db.write() as tx:
+            await posts.save(tx, new)
+            older = await posts.with_buttons(tx, timeline.id) if latest else []
+            older = [post for post in older if post not in new]
+            await posts.save(tx, [replace(post, has_buttons=False) for post in older])
+        for post in older:
+            await self._courier.set_view(_place(timeline), _posted(post), None)
+
+    @asynccontextmanager
+    async def _live(
+        self, timeline: Timeline, speaker: Speaker, *, typing: bool
+    ) -> AsyncIterator[_Draft]:
+        async def note_draft(posted: Posted) -> None:
+            async with self._db.write() as tx:
+                await posts.save(tx, [Post(posted.message_id, posted.webhook_id, timeline.id)])
+
+        async with self._db.read() as tx:
+            left_by_a_crash = await posts.drafts(tx, timeline.id)
+        await self._remove(timeline, left_by_a_crash)
+        voice = await self._portraits.voice(timeline, _place(timeline), speaker)
+        async with self._courier.live(_place(timeline), voice, note_draft, typing=typing) as live:
+            yield _Draft(self, timeline, live)
+
+    async def _remove(self, timeline: Timeline, there: Sequence[Post]) -> bool:
+        if not there:
+            return True
+        # Forgotten first, so that the bot's own deletion never blanks a turn.
+        async with self._db.write() as tx:
+            await posts.forget(tx, there)
+        return all([await self._courier.remove(_place(timeline), _posted(post)) for post in there])

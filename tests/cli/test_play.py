@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+from tests.cli.process import run
+from tests.sim.model import Reply
+
+
+@pytest.fixture
+def where(data_dir, model, tmp_path):
+    return {"cwd": tmp_path, "env": model.env | {"GREENROOM_DATA_DIR": str(data_dir)}}
+
+
+async def test_piped_lines_are_played_and_the_story_resumes(model, where):
+    model.say("First \x1b[31m[bold]answer.", Reply(status=401), "Second answer.")
+    code, out, err = await run(lines=["Hello", "/nonsense", "Lost?"], **where)
+    assert code == 0 and "no Discord token" in err and "no such command" in err
+    assert out.startswith("Maud Ferrow: ") and "[bold]answer." in out and "\x1b" not in out
+    assert "OPENAI_API_KEY" in err
+
+    lines = ["/persona create Wren | A mapmaker", "/persona use wren", "Again"]
+    code, out, err = await run("play", lines=lines, **where)
+    assert code == 0 and "Resuming" in err and "Second answer." in out
+    prompt = model.replies[-1].text
+    assert all(text in prompt for text in ("Hello", "Lost?", "Wren: Again", "A mapmaker"))
+
+
+async def test_a_card_file_is_played_and_a_bad_one_is_named(where, tmp_path):
+    card = {"name": "Pip", "description": "A mouse.", "first_mes": "Squeak, {{user}}."}
+    (tmp_path / "pip.json").write_text(json.dumps(card))
+    assert (await run("play", "pip.json", **where))[:2] == (0, "Pip: Squeak, Traveller.\n\n")
+    code, _, err = await run("play", "gone.png", **where)
+    assert code == 1 and "Cannot read gone.png" in err
+
+
+async def test_a_bad_setting_is_named(where):
+    where["env"]["GREENROOM_CONTEXT_TOKENS"] = "lots"
+    code, _, err = await run("play", **where)
+    assert code == 1 and "GREENROOM_CONTEXT_TOKENS" in err

@@ -1,0 +1,81 @@
+"""The whole bot, in a simulated server with a simulated model."""
+
+import asyncio
+
+from pydantic import SecretStr
+
+from bot.domain.realms import dm_realm, server_realm
+from bot.store import timelines
+from cogs.support.client import run_bot
+
+
+class Server:
+    def __init__(self, discord, model, settings):
+        self.discord, self.model = discord, model
+        self.settings = settings.model_copy(
+            update={
+                "discord_token": SecretStr(discord.token),
+                "discord_api_url": discord.api_url,
+                "discord_gateway_url": discord.gateway_url,
+                "discord_cdn_url": discord.cdn_url,
+            }
+        )
+        self.guild = discord.add_guild("Tavern")
+        self.channel = self.guild.add_channel("general")
+        self.alice = self.guild.add_member("alice", nick="Alice")
+        self.bob = self.guild.add_member("bob", nick="Bob")
+        self.admin = self.guild.add_member("admin", nick="Admin", manage_guild=True)
+
+    async def start(self):
+        self._stop, ready = asyncio.Event(), asyncio.get_running_loop().create_future()
+
+        async def on_ready(client):
+            ready.set_result(client)
+
+        self._running = asyncio.create_task(run_bot(self.settings, self._stop, on_ready))
+        await asyncio.wait([ready, self._running], return_when=asyncio.FIRST_COMPLETED)
+        self.client = ready.result() if ready.done() else self._running.result()
+        self.engine = self.client.engine
+
+    async def stop(self):
+        self._stop.set()
+        await self._running
+
+    async def restart(self):
+        await self.stop()
+        await self.start()
+
+    async def play(self, character="Maud", by=None, channel=None, **options):
+        """Runs /play, and returns the thread once its first scene is there."""
+        channel = channel or self.channel
+        before = len(channel.threads)
+        answer = await (by or self.alice).command(channel, "play", character=character, **options)
+        assert len(channel.threads) > before, answer.text
+        await self.settled(channel.threads[-1])
+        return channel.threads[-1]
+
+    async def exchange(self, thread, post, reply=None, by=None):
+        """Posts, and returns the last message of the finished reply."""
+        if reply is not None:
+            self.model.say(reply)
+        asked = len(self.model.replies)
+        await (by or self.alice).say(thread, post)
+        await self.model.until(lambda: len(self.model.replies) > asked)
+        await self.settled(thread)
+        return thread.messages[-1]
+
+    async def timeline(self, place):
+        realms = [server_realm(guild.id) for guild in self.discord.guilds.values()]
+        realms += [dm_realm(person.id) for person in (self.alice, self.bob, self.admin)]
+        async with self.engine.db.read() as tx:
+            found = [await timelines.at_place(tx, realm, place.id) for realm in realms]
+        return next(filter(None, found), None)
+
+    async def settled(self, place):
+        """Waits until the bot has done all that it has so far been asked to do there."""
+        await self.engine.conversations.settled((await self.timeline(place)).id)
+
+    @property
+    def prompt(self):
+        """The whole text of the latest request for a reply."""
+        return self.model.replies[-1].text

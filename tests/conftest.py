@@ -1,0 +1,72 @@
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bot.app import DATABASE
+from bot.engine.shelf import stock_shelf
+from bot.settings import Settings
+from bot.store.database import open_database
+from tests.sim.model import ModelSim
+
+SAMPLES = Path(__file__).parents[2] / "shared" / "samples" / "files"
+
+
+@pytest.fixture(autouse=True)
+def _none_of_the_developers_settings(monkeypatch):
+    for name in os.environ:
+        if name.startswith(("GREENROOM_", "OPENAI_", "DISCORD_")) and name != "GREENROOM_CACHE_DIR":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def stocked(tmp_path_factory):
+    """A database that already holds the bundled cast, since reading it takes a second."""
+    path = tmp_path_factory.mktemp("stocked") / DATABASE
+
+    async def stock():
+        async with open_database(path) as db:
+            await stock_shelf(db, None)
+
+    asyncio.run(stock())
+    return path
+
+
+@pytest.fixture
+def data_dir(tmp_path, stocked):
+    for folder in (tmp_path / "data", tmp_path / "data" / "terminal"):
+        folder.mkdir()
+        shutil.copy(stocked, folder)
+    return tmp_path / "data"
+
+
+@pytest.fixture
+async def model():
+    async with ModelSim() as sim:
+        yield sim
+
+
+@pytest.fixture
+def configured():
+    """Settings beyond the simulators'. Override or parametrize it: {"context_tokens": 2048}."""
+    return {}
+
+
+@pytest.fixture
+def settings(data_dir, model, configured):
+    return Settings(
+        data_dir=data_dir,
+        openai_base_url=model.url,
+        openai_api_key=model.key,
+        model=model.env["GREENROOM_MODEL"],
+        **configured,
+    )
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip("the public samples are not beside this checkout")
+    return SAMPLES
