@@ -11,6 +11,7 @@ from bot.engine.hearing import Hearing
 from bot.engine.installer import Installer
 from bot.engine.openings import Openings
 from bot.engine.personas import Personas
+from bot.engine.rehearsals import Rehearsals
 from bot.engine.replies import Replies
 from bot.engine.scenes import Scenes
 from bot.engine.screen import Screen
@@ -45,6 +46,7 @@ class Engine:
         self.replies = Replies(db, versions, scenes, writer, screen, self._changed)
         self.conversations = conversations = Conversations(self.replies.answer)
 
+        self.rehearsals = Rehearsals(models, writer, settings.allowed_models)
         self.catalogue = Catalogue(db)
         self.installer = Installer(db)
 

@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from bot.errors import NotFound, Refusal
@@ -48,3 +48,8 @@ def pick(
     names = " or ".join(f"“{name(by_key[each])}”" for each in near)
     hint = f"Did you mean {names}?" if near else f"See {see}."
     raise NotFound(f"There is no {what} called “{typed[:MAX_NAME]}”. {hint}")
+
+
+def listed(names: Sequence[str], word: str = "and") -> str:
+    """Such as "Ann, Bo and Cy"."""
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)

@@ -1,8 +1,12 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import ValidationError
+
 from bot.domain.realms import Place, Realm
 from bot.domain.value import Value
+from bot.errors import Refusal
 
 Pace = Literal["slow burn", "natural", "fast"]
 Mode = Literal["precise", "balanced", "creative"]
@@ -19,12 +23,31 @@ class StorySettings(Value):
     point_of_view: PointOfView = "as written"
     language: str = ""
 
+    def changed(self, changes: Mapping[str, object]) -> "StorySettings":
+        """As typed: an unknown name or value is refused, with the right ones."""
+        changes = dict(changes)
+        if "language" in changes:
+            language = " ".join(str(changes["language"]).split())[:40]
+            changes["language"] = "" if language.lower() == "auto" else language
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            known = ", ".join(self.described()).lower()
+            raise Refusal(f"There is no setting “{min(unknown)}”. There are: {known}.")
+        try:
+            return self.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise Refusal(problem["msg"].replace("Input", str(problem["loc"][0])) + ".") from None
+
+    def described(self) -> dict[str, str]:
+        return {name.replace("_", " ").capitalize(): str(value or "auto") for name, value in self}
+
 
 class Call(Value):
     """A reply that is owed. It is stored, so that it is still owed after a crash."""
 
     retake: bool = False  # it replaces the head instead of following it
     hint: str = ""
+    speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
 
 
 @dataclass(frozen=True)

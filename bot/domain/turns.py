@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.domain.ids import new_id
-from bot.domain.personas import Persona
 from bot.domain.value import Value
 
 MAX_POST = 8000
@@ -21,16 +20,6 @@ class Kind(StrEnum):
     MEMORY = "memory"  # a memory added by hand
 
 
-class Setup(Value):
-    """What a story is played with. Turns share one until a CHANGE turn brings another."""
-
-    character_version: int
-    world_version: int | None = None
-    persona: Persona
-    greeting: int | None = 0  # None: the model wrote the first scene
-    standing_note: str = ""
-
-
 class Carried(Value):
     """What the prompt builder hands down the path, so that it rewinds with the story."""
 
@@ -38,7 +27,7 @@ class Carried(Value):
     replies: int = 0
     window_start: int = 0  # the depth of the oldest turn still in the prompt
     crowded: bool = False  # the history has pushed the examples out
-    lore_timers: dict[str, int] = {}
+    lore_timers: dict[int, dict[str, int]] = {}  # by character
 
 
 @dataclass(frozen=True)
@@ -52,6 +41,7 @@ class Line:
     author_id: int | None = None
     direction: str = ""
     field: str = ""  # of an EDIT: what `text` is the new value of
+    character_id: int | None = None  # who speaks, or whom an EDIT or a MEMORY concerns
 
 
 @dataclass(frozen=True)
@@ -66,6 +56,7 @@ class Turn:
     direction: str
     field: str
     author_id: int | None
+    character_id: int | None
     setup_id: int
     beat: int  # counted from 0 along the path
     beat_start: int  # the depth of that beat's first turn
@@ -121,11 +112,15 @@ def _place(
         direction=line.direction,
         field=line.field,
         author_id=line.author_id,
+        character_id=line.character_id,
         setup_id=setup_id,
         beat=beat,
         beat_start=beat_start,
         closes_beat=(
-            (replies and length >= BEAT_TURNS) or length >= LONGEST_BEAT or line.kind is Kind.EDIT
+            (replies and length >= BEAT_TURNS)
+            or length >= LONGEST_BEAT
+            # So the words of one beat have one setup, and with it one set of witnesses.
+            or line.kind in (Kind.EDIT, Kind.CHANGE)
         ),
         carried=carried.but(
             messages=carried.messages + (replies or line.kind is Kind.POST),

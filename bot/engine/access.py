@@ -14,7 +14,12 @@ async def story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     return timeline
 
 
-async def own_story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+async def as_player(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+    """The story at that place, for something that anyone who plays in it may do."""
+    return _owned(actor, await story_at(tx, actor, place_id))
+
+
+async def as_owner(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     return _owned(actor, await story_at(tx, actor, place_id))
 
 

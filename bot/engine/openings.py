@@ -8,8 +8,9 @@ from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.personas import Persona
 from bot.domain.realms import Actor, Place
+from bot.domain.setups import Character, Player, Setup
 from bot.domain.timelines import Call, StorySettings, Timeline
-from bot.domain.turns import Kind, Line, Setup, first_turn
+from bot.domain.turns import Kind, Line, first_turn
 from bot.engine.catalogue import Catalogue
 from bot.engine.conversations import Conversations
 from bot.engine.personas import find_persona
@@ -75,12 +76,10 @@ class Openings:
             number = _greeting_number(card.name, await self.greetings(actor, character), greeting)
         elif chosen_world and chosen_world.id != character.world_id:
             number = None  # the card's own first scene is set somewhere else
-        setup = Setup(
-            character_version=character.version_id,
-            world_version=played_in.version_id if played_in else None,
-            persona=player,
-            greeting=number,
-        )
+        setup = Setup.for_two(
+            Character(id=character.id, version=character.version_id, name=card.called),
+            Player(user_id=actor.user_id, persona=player),
+        ).but(world_version=played_in.version_id if played_in else None, greeting=number)
         return Plan(character, card, setup, f"{card.name} & {player.name}")
 
     async def begin(self, actor: Actor, plan: Plan, place: Place) -> Timeline:
@@ -88,8 +87,11 @@ class Openings:
         async with self._db.write() as tx:
             story_id = await turns.add_story(tx, actor.realm, plan.character.id)
             text = "" if setup.greeting is None else card.greetings[setup.greeting]
-            macros = Macros(card.called, setup.persona.name, story_id, story_id, time.time())
-            line = Line(Kind.OPENING, card.called, macros.expand(text).strip(), time.time())
+            macros = Macros(card.called, setup.players[0].name, story_id, story_id, time.time())
+            text = macros.expand(text).strip()
+            line = Line(
+                Kind.OPENING, card.called, text, time.time(), character_id=plan.character.id
+            )
             root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), line)
             await turns.add(tx, [root])
             timeline = await timelines.add(

@@ -6,9 +6,10 @@ from bot.domain.ids import new_id
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.personas import MAX_BOUNDARIES, MAX_DESCRIPTION, MAX_PERSONAS, Persona
 from bot.domain.realms import Actor
+from bot.domain.setups import Player
 from bot.domain.timelines import Timeline
 from bot.engine.conversations import Conversations
-from bot.engine.growth import change_setup, setup_of
+from bot.engine.growth import change_setup, setup_of, take_in
 from bot.engine.hearing import check_length
 from bot.errors import NotFound, Refusal
 from bot.store import personas, timelines
@@ -44,8 +45,7 @@ class Personas:
         async with self._db.read() as tx:
             if name:
                 return await find_persona(tx, actor, name)
-            timeline = await _own_story(tx, actor, place_id)
-            here = (await setup_of(tx, timeline)).persona.id if timeline else None
+            here = await _worn(tx, actor, await _own_story(tx, actor, place_id))
             persona = (here and await personas.get(tx, here)) or await personas.active(tx, actor)
         if not persona:
             raise NotFound("You have no active persona. Name one, or make one: /persona create.")
@@ -73,9 +73,9 @@ class Personas:
             persona = _checked(persona, own)
             await personas.save(tx, actor, persona)
             timeline = await _own_story(tx, actor, place_id)
-            if timeline is None or (await setup_of(tx, timeline)).persona.id != persona.id:
+            if timeline is None or await _worn(tx, actor, timeline) != persona.id:
                 return Outcome(persona, in_this_story=False)
-        return await self._wear(timeline, persona)
+        return await self._wear(actor, timeline, persona)
 
     async def use(self, actor: Actor, name: str, place_id: int | None) -> Outcome:
         """Inside the actor's story it changes that story alone; elsewhere, the active persona."""
@@ -85,23 +85,31 @@ class Personas:
             if timeline is None:
                 await personas.activate(tx, actor, persona.id)
                 return Outcome(persona, in_this_story=False)
-        return await self._wear(timeline, persona)
+        return await self._wear(actor, timeline, persona)
 
     async def delete(self, actor: Actor, persona: Persona) -> None:
         async with self._db.write() as tx:
             if persona.id in {each.id for each in await personas.of_user(tx, actor)}:
                 await personas.delete(tx, persona.id)
 
-    async def _wear(self, timeline: Timeline, persona: Persona) -> Outcome:
+    async def _wear(self, actor: Actor, timeline: Timeline, persona: Persona) -> Outcome:
         async with self._conversations.hold(timeline.id), self._db.write() as tx:
-            if (await setup_of(tx, await timelines.get(tx, timeline.id))).persona != persona:
-                await change_setup(tx, timeline.id, f"playing as {persona.name}", persona=persona)
+            timeline = await take_in(tx, timeline.id)
+            before = await setup_of(tx, timeline)
+            after = before.with_player(Player(user_id=actor.user_id, persona=persona))
+            if after != before:
+                await change_setup(tx, timeline, actor, f"playing as {persona.name}", after)
         return Outcome(persona, in_this_story=True)
 
 
 async def _own_story(tx: Reader, actor: Actor, place_id: int | None) -> Timeline | None:
     timeline = await timelines.at_place(tx, actor.realm, place_id) if place_id else None
     return timeline if timeline and timeline.owner_id == actor.user_id else None
+
+
+async def _worn(tx: Reader, actor: Actor, timeline: Timeline | None) -> int | None:
+    player = (await setup_of(tx, timeline)).player(actor.user_id) if timeline else None
+    return player.persona.id if player else None
 
 
 def _checked(persona: Persona, own: list[Persona]) -> Persona:

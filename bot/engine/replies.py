@@ -11,7 +11,7 @@ from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Line, Turn, next_turn
 from bot.engine.attempt import Attempt, Interrupted
 from bot.engine.growth import setup_of, take_in
-from bot.engine.scenes import Scenes
+from bot.engine.scenes import Scenes, speaker_for
 from bot.engine.screen import Screen
 from bot.engine.stage import Draft
 from bot.engine.versions import Versions
@@ -68,18 +68,21 @@ class Replies:
         async with self._db.read() as tx:
             setup = await setup_of(tx, timeline)
             head = await turns.get(tx, timeline.head_id)
-        production = await self._versions.production(setup)
+        character = speaker_for(setup, call)
+        production = await self._versions.production(setup, character)
         card = production.card
 
         async def write(draft: Draft) -> tuple[Prompt, str]:
             prompt = await self._scenes.prompt(timeline, call)
-            names, others = [card.called, card.name], [setup.persona.name]
+            names = [card.called, card.name]
+            others = [player.name for player in setup.players]
+            others += [each.name for each in setup.cast if each != character]
             return prompt, await self._writer.write(prompt, names, others, draft.update)
 
         async with self._screen.stage.draft(timeline, production.speaker) as draft:
             attempt.draft = draft
             prompt, text = await attempt.write(write(draft))
-            line = Line(Kind.REPLY, card.called, text, time.time())
+            line = Line(Kind.REPLY, card.called, text, time.time(), character_id=character.id)
             turn = await self._commit(timeline, head, call, line, prompt)
             await draft.finish(await self._screen.said(turn))
         if call.retake:

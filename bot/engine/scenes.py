@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.versions import Versions
@@ -22,6 +23,10 @@ WINDOW_BLOCK = 100
 SCENE_TURNS = 4  # what recall is asked about
 RECALLED = 8
 SIMILAR_LORE = 5
+
+
+def speaker_for(setup: Setup, call: Call) -> Character:
+    return next(filter(None, map(setup.character, call.speakers)), setup.cast[0])
 
 
 class Scenes:
@@ -57,11 +62,15 @@ class Scenes:
             path = [*await turns.on_path(tx, timeline.id, first, depth - 1), head]
             setup = await turns.setup(tx, head.setup_id)
             # Boundaries are never rewound: the persona's present ones bind every story.
-            if present := await personas.get(tx, setup.persona.id):
-                setup = setup.but(persona=setup.persona.but(boundaries=present.boundaries))
-        production = await self._versions.production(setup)
+            for player in setup.players:
+                if present := await personas.get(tx, player.persona.id):
+                    persona = player.persona.but(boundaries=present.boundaries)
+                    setup = setup.with_player(player.but(persona=persona))
+        character = speaker_for(setup, call)
+        production = await self._versions.production(setup, character)
         card = production.card
         story = Story(
+            character_id=character.id,
             card=card if card.model in self._allowed_models else card.but(model=None),
             world=production.world,
             lore=production.lore,

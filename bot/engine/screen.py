@@ -18,7 +18,8 @@ class Screen:
         async with self._db.read() as tx:
             setup = await turns.setup(tx, turn.setup_id)
             takes = await turns.takes(tx, turn)
-        speaker = (await self._versions.production(setup)).speaker
+        character = setup.character(turn.character_id) or setup.cast[0]
+        speaker = (await self._versions.production(setup, character)).speaker
         return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
 
     async def show_latest(self, timeline: Timeline) -> None:

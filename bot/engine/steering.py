@@ -2,7 +2,7 @@
 
 from bot.domain.realms import Actor
 from bot.domain.timelines import Call
-from bot.engine.access import own_story_at
+from bot.engine.access import as_player
 from bot.engine.conversations import Conversations
 from bot.errors import Refusal
 from bot.store import timelines
@@ -17,7 +17,7 @@ class Steering:
     async def try_again(self, actor: Actor, place_id: int, head_id: int, call: Call) -> None:
         """Asks once more for a reply that failed when `head_id` was the head."""
         async with self._db.write() as tx:
-            timeline = await own_story_at(tx, actor, place_id)
+            timeline = await as_player(tx, actor, place_id)
             if timeline.call is not None:
                 raise Refusal("A reply is already on its way.")
             if not timeline.undelivered:

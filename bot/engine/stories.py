@@ -1,9 +1,11 @@
 """A player's stories as wholes: finding, resuming, adjusting and deleting them."""
 
+from collections.abc import Mapping
+
 from bot.domain.names import pick
 from bot.domain.realms import Actor, Place, Realm
-from bot.domain.timelines import Timeline
-from bot.engine.access import own_story_at, own_timeline
+from bot.domain.timelines import StorySettings, Timeline
+from bot.engine.access import as_owner, as_player, own_timeline
 from bot.engine.conversations import Conversations
 from bot.engine.warming import Warming
 from bot.store import timelines
@@ -18,7 +20,7 @@ class Stories:
 
     async def here(self, actor: Actor, place_id: int) -> Timeline:
         async with self._db.read() as tx:
-            return await own_story_at(tx, actor, place_id)
+            return await as_player(tx, actor, place_id)
 
     async def of(self, actor: Actor) -> list[Timeline]:
         async with self._db.read() as tx:
@@ -38,6 +40,15 @@ class Stories:
             await timelines.owe(tx, timeline.id, call)
         self._warming.warm(timeline)
         return timeline
+
+    async def adjust(
+        self, actor: Actor, place_id: int, changes: Mapping[str, object]
+    ) -> StorySettings:
+        async with self._db.write() as tx:
+            timeline = await (as_owner if changes else as_player)(tx, actor, place_id)
+            settings = timeline.settings.changed(changes)
+            await timelines.set_settings(tx, timeline.id, settings)
+        return settings
 
     async def place_gone(self, realm: Realm, place_id: int) -> None:
         async with self._db.write() as tx:

@@ -7,7 +7,7 @@ from cachetools import LRUCache
 
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Definition, Version
-from bot.domain.turns import Setup
+from bot.domain.setups import Character, Setup
 from bot.engine.stage import Speaker
 from bot.prompt.lore import LoreIndex
 from bot.store import catalogue
@@ -18,7 +18,7 @@ KEPT = 128
 
 @dataclass(frozen=True)
 class Production:
-    """The character and the world that a setup names, with their lore made ready."""
+    """A character and the world that it is played in, with their lore made ready."""
 
     card: Card
     world: World | None
@@ -37,8 +37,8 @@ class Versions:
         definition = await asyncio.to_thread(kind.model_validate_json, text)
         return Version(version_id, entry_id, definition, picture)
 
-    async def production(self, setup: Setup) -> Production:
-        key = (setup.character_version, setup.world_version)
+    async def production(self, setup: Setup, character: Character) -> Production:
+        key = (character.version, setup.world_version)
         if (production := self._productions.get(key)) is None:
             production = self._productions[key] = await self._produce(*key)
         return production

@@ -40,7 +40,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     notes = render(
         "scene_notes",
         char=story.card.called,
-        user=story.setup.persona.name,
+        user=story.players[0],
         state=state,
         lore=late_lore,
         memories=memories,
@@ -66,7 +66,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         request=ChatRequest(
             messages=messages,
             max_tokens=layout.reply_tokens,
-            stops=stop_sequences([story.setup.persona.name]),
+            stops=stop_sequences(story.others),
             sampling=_sampling(story),
             model=story.card.model,
         ),

@@ -48,23 +48,24 @@ class Definition:
 
 
 def define(story: Story, macros: Macros, tokens: int) -> Definition:
-    card, world, persona = story.card, story.world, story.setup.persona
-    names = {"char": macros.char, "user": macros.user, "world": world.name if world else ""}
+    card, world, personas = story.card, story.world, [p.persona for p in story.setup.players]
+    names = {"char": macros.char, "world": world.name if world else ""}
     # A first scene written for a world's own setting takes the character out of its scenario.
     elsewhere = world is not None and world.setting and story.setup.greeting is None
+    guest = not story.setup.witnessed(story.character_id, 0)  # its own scenario is not this one
     written = {
         "description": card.description,
         "personality": card.personality,
         "speaking_style": card.speaking_style,
         "boundaries": card.boundaries,
-        "scenario": "" if elsewhere else card.scenario,
+        "scenario": "" if elsewhere or guest else card.scenario,
         "world_rules": world.rules if world else "",
         "world_setting": world.setting if world else "",
-        "persona": persona.description,
-        "persona_boundaries": persona.boundaries,
+        "personas": render("personas", personas=personas),
+        "player_boundaries": "\n".join(p.boundaries for p in personas if p.boundaries),
     }
     fields = {name: macros.expand(text).strip() for name, text in written.items()}
-    rules = render("rules", **names)
+    rules = render("rules", char=macros.char, players=story.players, others=story.others)
     fields["rules"] = macros.expand(card.system_prompt, original=rules).strip() or rules
 
     headings = Definition(names | {name: "." * bool(fields[name]) for name in fields}, ())

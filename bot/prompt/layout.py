@@ -66,12 +66,12 @@ def lay_out(story: Story) -> Layout:
 
     examples = estimate_tokens(definition.render(examples=True)) - bare
     history, shares, carried = _window(story, max(free, 0), examples)
-    carried = carried.but(lore_timers=fired.timers)
+    carried = carried.but(lore_timers=carried.lore_timers | {story.character_id: fired.timers})
     return Layout(definition, tuple(lore), inserts, closing, history, shares, reply_tokens, carried)
 
 
 def _macros(story: Story) -> Macros:
-    card, persona, said = story.card, story.setup.persona, story.conversation
+    card, persona, said = story.card, story.setup.players[0].persona, story.conversation
     return Macros(
         char=card.called,
         user=persona.name,
@@ -96,7 +96,7 @@ def _fire_lore(story: Story, macros: Macros, tokens: int) -> Fired:
             length=carried.messages,
             replies=carried.replies,
             greeting=story.setup.greeting or 0,
-            timers=carried.lore_timers,
+            timers=carried.lore_timers.get(story.character_id, {}),
             macros=macros,
             budget=tokens,
             similar=story.similar_lore,
@@ -114,7 +114,7 @@ def _outlets(entries: Sequence[FiredLore]) -> dict[str, str]:
 
 def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[Insert]]:
     card, said = story.card, story.conversation
-    names = {"char": macros.char, "user": macros.user}
+    names = {"char": macros.char, "user": macros.user, "others": story.others}
     reminder = render("reminder", **names)
     texts = budget.shrink(
         {
@@ -125,7 +125,10 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
         },
         tokens,
     )
-    task = "open" if not said else "continue" if said[-1].by_character else "answer"
+    if said:
+        task = "continue" if story.is_own(said[-1]) else "answer"
+    else:
+        task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
     closing = render("closing", **names, **texts, task=task, settings=story.settings)
     if card.depth_prompt and texts["deep"]:
         deep = _note(texts["deep"], card.depth_prompt.role)
@@ -137,7 +140,7 @@ def _window(story: Story, free: int, examples: int) -> tuple[list[Message], Shar
     carried = story.head.carried
     start = max(carried.window_start, story.turns[0].depth)
     turns = [turn for turn in story.conversation if turn.depth >= start]
-    messages = [_message(turn) for turn in turns]
+    messages = [_message(story, turn) for turn in turns]
     size = sum(map(_cost, messages))
 
     if not carried.crowded and start == 0:
@@ -157,8 +160,8 @@ def _window(story: Story, free: int, examples: int) -> tuple[list[Message], Shar
     return messages, shares, carried.but(window_start=start, crowded=True)
 
 
-def _message(turn: Turn) -> Message:
-    if turn.by_character:
+def _message(story: Story, turn: Turn) -> Message:
+    if story.is_own(turn):
         return Message("assistant", turn.text)
     return Message("user", render("post", turn=turn))
 

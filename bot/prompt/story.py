@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.domain.card import Card, World
 from bot.domain.chat import ChatRequest
 from bot.domain.recalled import Passage
+from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Carried, Setup, Turn
+from bot.domain.turns import Carried, Turn
 from bot.prompt.lore import FiredLore, LoreIndex
 
 
 @dataclass(frozen=True)
 class Story:
+    """The story as one character is about to answer it."""
+
+    character_id: int
     card: Card
     world: World | None
     lore: LoreIndex
@@ -28,9 +33,31 @@ class Story:
     def head(self) -> Turn:
         return self.turns[-1]
 
-    @property
+    @cached_property
     def conversation(self) -> list[Turn]:
-        return [turn for turn in self.turns if turn.spoken and (turn.text or turn.direction)]
+        """What the character was there to hear."""
+        return [
+            turn
+            for turn in self.turns
+            if turn.spoken and (turn.text or turn.direction)
+            if self.setup.witnessed(self.character_id, turn.depth)
+        ]
+
+    @property
+    def players(self) -> list[str]:
+        return [player.name for player in self.setup.players]
+
+    @property
+    def other_characters(self) -> list[str]:
+        return [each.name for each in self.setup.cast if each.id != self.character_id]
+
+    @property
+    def others(self) -> list[str]:
+        """Everyone whose lines are not this character's to write."""
+        return [*self.players, *self.other_characters]
+
+    def is_own(self, turn: Turn) -> bool:
+        return turn.by_character and turn.character_id == self.character_id
 
 
 @dataclass(frozen=True)

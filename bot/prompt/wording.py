@@ -5,6 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.domain.elapsed import span
+from bot.domain.names import listed
 
 # Users' text only ever enters as a value, so none of it is run as a template.
 _templates = Environment(
@@ -15,6 +16,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters["span"] = span
+_templates.filters["listed"] = listed
 
 
 def render(template: str, /, **values: object) -> str:

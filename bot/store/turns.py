@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from bot.domain.ids import new_id
 from bot.domain.realms import Realm
-from bot.domain.turns import Carried, Kind, Setup, Turn
+from bot.domain.setups import Setup
+from bot.domain.turns import Carried, Kind, Turn
 from bot.errors import NotFound
 from bot.store.sql import Reader, Row, Writer, marks
 
@@ -21,6 +22,7 @@ def from_row(row: Row) -> Turn:
         direction=row["direction"],
         field=row["field"],
         author_id=row["author_id"],
+        character_id=row["character_id"],
         setup_id=row["setup_id"],
         beat=row["beat"],
         beat_start=row["beat_start"],
@@ -61,13 +63,14 @@ async def setup(tx: Reader, setup_id: int) -> Setup:
 async def add(tx: Writer, turns: Iterable[Turn]) -> None:
     await tx.run_many(
         """INSERT INTO turns (id, story_id, parent_id, depth, kind, author_id, setup_id, beat,
-                              beat_start, closes_beat, at, carried, speaker, field, direction, text)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                              beat_start, closes_beat, at, carried, character_id, speaker, field,
+                              direction, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             (
                 *(t.id, t.story_id, t.parent_id, t.depth, t.kind.value, t.author_id, t.setup_id),
                 *(t.beat, t.beat_start, int(t.closes_beat), t.at, t.carried.to_json()),
-                *(t.speaker, t.field, t.direction, t.text),
+                *(t.character_id, t.speaker, t.field, t.direction, t.text),
             )
             for t in turns
         ),
@@ -139,3 +142,7 @@ async def latest_by_character(tx: Reader, timeline_id: int) -> Turn | None:
         timeline_id,
     )
     return None if row is None else from_row(row)
+
+
+async def setup_at(tx: Reader, turn_id: int) -> Setup:
+    return await setup(tx, (await get(tx, turn_id)).setup_id)

@@ -28,6 +28,7 @@ EXTENSIONS = (
     "cogs.play",
     "cogs.listen",
     "cogs.persona",
+    "cogs.story",
     "cogs.help",
 )
 

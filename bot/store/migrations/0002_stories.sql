@@ -31,6 +31,7 @@ CREATE TABLE turns (
     depth INTEGER NOT NULL,
     kind TEXT NOT NULL,
     author_id BIGINT,
+    character_id BIGINT,
     setup_id BIGINT NOT NULL,
     beat INTEGER NOT NULL,
     beat_start INTEGER NOT NULL,

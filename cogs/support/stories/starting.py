@@ -13,5 +13,5 @@ async def start_story(
     place = await open_place(interaction, plan.title, private=private)
     await engine_of(interaction).openings.begin(actor_of(interaction), plan, place)
     where = f"in <#{place.id}>" if interaction.guild_id else "here"
-    name, player = plain(plan.card.name), plain(plan.setup.persona.name)
+    name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
     await respond(interaction, f"{name} is waiting for you {where}. You are playing as {player}.")
