@@ -21,7 +21,7 @@ _LINE = re.compile(r"[^\r\n]+")
 
 
 def looks_like_chat(text: str) -> bool:
-    return any(_CHAT_LINE.match(line[0]) for line in islice(_LINE.finditer(text), 3))
+    return any(_CHAT_LINE.match(line[0]) for line in islice(_LINE.finditer(text.lstrip()), 3))
 
 
 def is_chat_record(record: Any) -> bool:

@@ -25,7 +25,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def looks_like_yaml(text: str) -> bool:
-    return _YAML_START.search(text) is not None
+    return _YAML_START.search(text, endpos=limits.MAX_YAML_BYTES) is not None
 
 
 def unwrap(text: str) -> str:

@@ -27,8 +27,9 @@ _UPRIGHT = {
 }
 _TOO_MANY_PIXELS = f"The picture is too large: the limit is {MAX_PIXELS:,} pixels. Scale it down."
 
-# We refuse far smaller pictures than Pillow warns of, and say so ourselves.
+# Pillow warns of pictures that we refuse ourselves, and of damage to metadata that we drop.
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")
 
 
 def is_picture(data: bytes) -> bool:
