@@ -18,6 +18,18 @@ async def listed(
     return [by_name[key] for key in sorted(by_name)]
 
 
+def named(entries: list[Entry], typed: str, *, what: str, see: str) -> Entry:
+    """By its name, or by whole words or a beginning that only one name has."""
+    try:
+        return pick(entries, typed, lambda entry: entry.name, what=what, see=see, loose=True)
+    except NotFound:
+        key = name_key(typed)
+        begun = [entry for entry in entries if key and name_key(entry.name).startswith(key)]
+        if len(begun) != 1:
+            raise
+        return begun[0]
+
+
 class Catalogue:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -38,7 +50,7 @@ class Catalogue:
         async with self._db.read() as tx:
             entries = await listed(tx, realm, kind)
         see = "/characters" if kind == "character" else "the worlds that /play offers"
-        return pick(entries, name, lambda entry: entry.name, what=kind, see=see, loose=True)
+        return named(entries, name, what=kind, see=see)
 
     async def get(self, realm: Realm, entry_id: int) -> Entry:
         async with self._db.read() as tx:

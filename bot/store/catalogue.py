@@ -43,9 +43,12 @@ def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
 
 
 # A realm sees its own entries, and shared ones through its overriding row if it has one.
+# Once it has a version of its own, it keeps the entry even if the operator withdraws it.
 _ENTRIES = """
     SELECT entries.*, versions.id AS version_id, name, tagline, tags, picture,
-           base.retired + COALESCE(own.retired, 0) AS retired, own.world_id
+           CASE WHEN own.version_id IS NULL THEN base.retired ELSE 0 END
+               + COALESCE(own.retired, 0) AS retired,
+           own.world_id
     FROM listings AS base
     JOIN entries ON entries.id = base.entry_id AND entries.realm = base.realm
     LEFT JOIN listings AS own ON own.entry_id = entries.id AND own.realm = ?
@@ -120,6 +123,20 @@ async def _list(tx: Writer, realm: Realm, entry_id: int, column: str, value: int
 
 async def make_current(tx: Writer, realm: Realm, entry_id: int, version_id: int) -> None:
     await _list(tx, realm, entry_id, "version_id", version_id)
+
+
+async def follow_shared(tx: Writer, realm: Realm, entry_id: int) -> None:
+    """If the realm is back on the shared version, it takes that one's later updates too."""
+    await tx.run(
+        """UPDATE listings SET version_id = NULL
+           WHERE realm = ? AND entry_id = ? AND version_id = (
+               SELECT version_id FROM listings WHERE realm = ? AND entry_id = ? AND retired = 0)""",
+        *(realm, entry_id, SHARED, entry_id),
+    )
+
+
+async def disown(tx: Writer, entry_id: int) -> None:
+    await tx.run("UPDATE entries SET owner_id = NULL WHERE id = ?", entry_id)
 
 
 async def set_retired(tx: Writer, realm: Realm, entry_id: int, retired: bool) -> None:

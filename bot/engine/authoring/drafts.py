@@ -1,0 +1,181 @@
+"""Writing a character. Nobody but its author sees a draft until it is published."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.cards.pictures import read_picture
+from bot.domain.card import Card
+from bot.domain.catalogue import Entry
+from bot.domain.ids import new_id
+from bot.domain.names import name_key, pick, tidy_name
+from bot.domain.realms import Actor
+from bot.engine.authoring.publishing import Published, publish, require_free_name, require_room
+from bot.engine.authoring.rights import Author, find_changeable, require_author
+from bot.engine.authoring.texts import revised
+from bot.errors import NotAllowed, NotFound, Refusal
+from bot.store import catalogue, drafts
+from bot.store.drafts import DraftHead
+from bot.store.sql import Database, Reader, Writer
+
+MAX_DRAFTS = 20
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: int
+    author: Author
+    card: Card
+    png: bytes | None
+    entry: Entry | None  # what it will be a version of
+    edited: bool
+    overtaken: bool  # another version became current after it was begun
+
+
+class Drafts:
+    def __init__(self, db: Database, allowed_models: Sequence[str]) -> None:
+        self._db = db
+        self.allowed_models = allowed_models
+
+    async def names(self, author: Author) -> list[str]:
+        async with self._db.read() as tx:
+            return [head.name for head in await _heads(tx, author) if head.edited]
+
+    async def check_room(self, author: Author) -> None:
+        async with self._db.read() as tx:
+            await require_room(tx, author)
+            _require_space(await _heads(tx, author))
+
+    async def create(self, author: Author, name: str) -> Draft:
+        """Takes up the author's unpublished character of that name, if there is one."""
+        name = tidy_name(name, "character")
+        async with self._db.write() as tx:
+            heads = [head for head in await _heads(tx, author) if head.entry_id is None]
+            if head := _called(heads, name):
+                return await _load(tx, author.actor, head.id)
+            await require_free_name(tx, author, "character", name)
+            await require_room(tx, author)
+            return await _add(tx, author, name, Card(name=name).to_json())
+
+    async def adopt(self, author: Author, card: Card) -> Draft:
+        """A new draft whose text is already written."""
+        async with self._db.write() as tx:
+            return await _add(tx, author, card.name, card.to_json(), edited=True)
+
+    async def edit(self, author: Author, name: str) -> Draft:
+        """The author's draft of that character, begun from its current version if need be."""
+        async with self._db.write() as tx:
+            heads = await _heads(tx, author)
+            if head := _called([each for each in heads if each.edited], name):
+                return await _load(tx, author.actor, head.id)
+            try:
+                entry = await find_changeable(tx, author, "character", name)
+            except NotFound:
+                if head := _called(heads, name):
+                    return await _load(tx, author.actor, head.id)
+                raise
+            if head := next((each for each in heads if each.entry_id == entry.id), None):
+                if head.edited or head.base_version_id == entry.version_id:
+                    return await _load(tx, author.actor, head.id)
+                await drafts.delete(tx, author.actor, head.id)
+            _, definition, picture = await catalogue.stored_version(tx, entry.version_id)
+            png = await catalogue.picture(tx, picture)
+            return await _add(tx, author, entry.name, definition, png, entry)
+
+    async def find(self, author: Author, name: str | None) -> int:
+        """The id of an edited draft. The name may be left out if there is only one."""
+        async with self._db.read() as tx:
+            heads = [head for head in await _heads(tx, author) if head.edited]
+        if not heads:
+            command = author.command
+            raise NotFound(f"You have no drafts. Begin with {command} create or {command} edit.")
+        if name:
+            see = f"{author.command} list"
+            return pick(heads, name, lambda head: head.name, what="draft", see=see, loose=True).id
+        if len(heads) > 1:
+            raise Refusal(f"Name the draft: {', '.join(head.name for head in heads)}.")
+        return heads[0].id
+
+    async def get(self, actor: Actor, draft_id: int) -> Draft:
+        async with self._db.read() as tx:
+            return await _load(tx, actor, draft_id)
+
+    async def revise(self, actor: Actor, draft_id: int, texts: Mapping[str, str]) -> Draft:
+        async with self._db.write() as tx:
+            old = (await _load(tx, actor, draft_id)).card
+            if (card := revised(old, texts, self.allowed_models)) != old:
+                definition = await asyncio.to_thread(card.to_json)
+                await drafts.save_text(tx, draft_id, card.name, definition)
+        return await self.get(actor, draft_id)
+
+    async def set_picture(self, actor: Actor, draft_id: int, data: bytes) -> Draft:
+        png = await asyncio.to_thread(read_picture, data)
+        async with self._db.write() as tx:
+            await _load(tx, actor, draft_id)
+            await drafts.save_picture(tx, draft_id, png)
+        return await self.get(actor, draft_id)
+
+    async def publish(self, actor: Actor, draft_id: int) -> Published:
+        async with self._db.write() as tx:
+            draft = await _load(tx, actor, draft_id)
+            card = draft.card
+            if not (draft.entry or card.description or card.personality or card.greetings):
+                raise Refusal(f"Give {card.name} a description, a personality or a greeting first.")
+            frozen = await asyncio.to_thread(catalogue.freeze, card, draft.png)
+            published = await publish(tx, draft.author, frozen, draft.entry)
+            await drafts.delete(tx, actor, draft_id)
+        return published
+
+    async def discard(self, actor: Actor, draft_id: int) -> None:
+        async with self._db.write() as tx:
+            await drafts.delete(tx, actor, draft_id)
+
+
+async def _heads(tx: Reader, author: Author) -> list[DraftHead]:
+    await require_author(tx, author)
+    return await drafts.heads(tx, author.actor, author.personal)
+
+
+def _called(heads: list[DraftHead], name: str) -> DraftHead | None:
+    return next((head for head in heads if name_key(head.name) == name_key(name)), None)
+
+
+def _require_space(heads: list[DraftHead]) -> None:
+    if sum(head.edited for head in heads) >= MAX_DRAFTS:
+        raise Refusal(f"You have {MAX_DRAFTS} drafts. Publish or discard one first.")
+
+
+async def _add(
+    tx: Writer,
+    author: Author,
+    name: str,
+    definition: str,
+    png: bytes | None = None,
+    entry: Entry | None = None,
+    *,
+    edited: bool = False,
+) -> Draft:
+    heads = await _heads(tx, author)
+    _require_space(heads)
+    for idle in [head for head in heads if not head.edited][MAX_DRAFTS:]:
+        await drafts.delete(tx, author.actor, idle.id)
+    entry_id, version_id = (entry.id, entry.version_id) if entry else (None, None)
+    head = DraftHead(new_id(), author.personal, entry_id, version_id, edited, name)
+    await drafts.add(tx, author.actor, head, definition, png)
+    return await _load(tx, author.actor, head.id)
+
+
+async def _load(tx: Reader, actor: Actor, draft_id: int) -> Draft:
+    """Checks the author's rights again, since a draft can outlast them."""
+    stored = await drafts.get(tx, actor, draft_id)
+    if stored is None:
+        raise NotFound("That draft has been published or discarded.")
+    head, definition, png = stored
+    author = Author(actor, head.personal)
+    await require_author(tx, author)
+    entry = await catalogue.entry(tx, actor.realm, head.entry_id) if head.entry_id else None
+    if entry and not author.may_change(entry):
+        raise NotAllowed(f"An admin has taken over {entry.name}, so you can no longer change it.")
+    card = await asyncio.to_thread(Card.model_validate_json, definition)
+    overtaken = entry is not None and entry.version_id != head.base_version_id
+    return Draft(head.id, author, card, png, entry, head.edited, overtaken)

@@ -1,0 +1,105 @@
+"""Writing worlds. Each change is published at once, as a new version."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+
+from bot.domain.card import World
+from bot.domain.lore import Lorebook, LoreEntry
+from bot.domain.names import name_key, tidy_name
+from bot.domain.realms import Actor
+from bot.engine.authoring.publishing import Published, publish, require_free_name
+from bot.engine.authoring.rights import Author, find_changeable, require_author
+from bot.engine.authoring.texts import comma_list
+from bot.errors import NotFound, Refusal
+from bot.store import catalogue
+from bot.store.sql import Database, Reader
+
+
+class Worlds:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def blank(self, actor: Actor, name: str) -> World:
+        """An empty world, if this actor may make one of this name."""
+        name = tidy_name(name, "world")
+        async with self._db.read() as tx:
+            await require_author(tx, Author(actor))
+            await require_free_name(tx, Author(actor), "world", name)
+        return World(name=name)
+
+    async def get(self, actor: Actor, name: str) -> World:
+        async with self._db.read() as tx:
+            entry = await find_changeable(tx, Author(actor), "world", name)
+            return await _load(tx, entry.version_id)
+
+    async def create(self, actor: Actor, name: str, texts: Mapping[str, str]) -> Published:
+        frozen = catalogue.freeze(World(name=tidy_name(name, "world")).but(**texts))
+        async with self._db.write() as tx:
+            return await publish(tx, Author(actor), frozen, None)
+
+    async def edit(
+        self, actor: Actor, name: str, texts: Mapping[str, str], rename: str | None = None
+    ) -> Published:
+        changes = {**texts, "name": tidy_name(rename, "world")} if rename else texts
+        return await self._change(actor, name, lambda world: world.but(**changes))
+
+    async def write_lore(
+        self, actor: Actor, name: str, old: LoreEntry | None, texts: Mapping[str, str]
+    ) -> tuple[Published, LoreEntry]:
+        """Adds an entry, or changes `old`. The texts are its title, keys and text."""
+        entry = old or LoreEntry(constant=True)
+        entry = entry.but(
+            comment=texts.get("title", entry.comment), content=texts.get("text", entry.content)
+        )
+        if "keys" in texts and texts["keys"] != ", ".join(entry.keys):
+            keys = comma_list(texts["keys"])
+            entry = entry.but(keys=keys, constant=not keys)
+        if not entry.content.strip():
+            raise Refusal("A lore entry needs some text.")
+        return await self._change(actor, name, lambda world: _replaced(world, old, [entry])), entry
+
+    async def remove_lore(self, actor: Actor, name: str, old: LoreEntry) -> Published:
+        return await self._change(actor, name, lambda world: _replaced(world, old, []))
+
+    async def _change(self, actor: Actor, name: str, change: Callable[[World], World]) -> Published:
+        async with self._db.write() as tx:
+            entry = await find_changeable(tx, Author(actor), "world", name)
+            world = await _load(tx, entry.version_id)
+            frozen = await asyncio.to_thread(lambda: catalogue.freeze(change(world)))
+            return await publish(tx, Author(actor), frozen, entry)
+
+
+def lore_labels(world: World) -> list[str]:
+    return [
+        f"{number}. {' '.join((each.comment or ', '.join(each.keys) or each.content[:80]).split())}"
+        for number, each in enumerate(world.lore.entries if world.lore else (), 1)
+    ]
+
+
+def find_lore(world: World, typed: str) -> LoreEntry:
+    """By its number, as `lore_labels` offers it, or by its title or a key."""
+    entries = world.lore.entries if world.lore else ()
+    number = typed.partition(".")[0].strip()
+    if number.isdecimal() and len(number) < 7 and 0 < int(number) <= len(entries):
+        return entries[int(number) - 1]
+    key = name_key(typed)
+    found = [each for each in entries if key in map(name_key, (each.comment, *each.keys))]
+    if len(found) != 1:
+        problem = "several lore entries" if found else "no lore entry"
+        raise NotFound(f"{world.name} has {problem} called “{typed[:80]}”. Pick one from the list.")
+    return found[0]
+
+
+def _replaced(world: World, old: LoreEntry | None, new: list[LoreEntry]) -> World:
+    book = world.lore or Lorebook()
+    entries = list(book.entries)
+    if old and old not in entries:
+        raise Refusal("Someone changed that entry meanwhile. Open it again with /world lore.")
+    at = entries.index(old) if old else len(entries)
+    entries[at : at + 1] = new
+    return world.but(lore=book.but(entries=tuple(entries)))
+
+
+async def _load(tx: Reader, version_id: int) -> World:
+    _, definition, _ = await catalogue.stored_version(tx, version_id)
+    return await asyncio.to_thread(World.model_validate_json, definition)

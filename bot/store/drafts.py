@@ -1,0 +1,67 @@
+"""Characters that are being written. Every query is confined to one author in one realm."""
+
+from dataclasses import dataclass
+
+from bot.domain.realms import Actor
+from bot.store.sql import Reader, Row, Writer
+
+_HEAD = "id, personal, entry_id, base_version_id, edited, name"
+_OWN = "FROM drafts WHERE realm = ? AND author_id = ?"
+
+
+@dataclass(frozen=True)
+class DraftHead:
+    id: int
+    personal: bool
+    entry_id: int | None
+    base_version_id: int | None
+    edited: bool
+    name: str
+
+
+def _head(row: Row) -> DraftHead:
+    return DraftHead(row[0], bool(row[1]), row[2], row[3], bool(row[4]), row[5])
+
+
+async def heads(tx: Reader, actor: Actor, personal: bool) -> list[DraftHead]:
+    """Newest first."""
+    rows = await tx.all(
+        f"SELECT {_HEAD} {_OWN} AND personal = ? ORDER BY id DESC",
+        *(actor.realm, actor.user_id, int(personal)),
+    )
+    return [_head(row) for row in rows]
+
+
+async def get(
+    tx: Reader, actor: Actor, draft_id: int
+) -> tuple[DraftHead, str, bytes | None] | None:
+    """With its definition as JSON, and its picture."""
+    row = await tx.one(
+        f"SELECT {_HEAD}, definition, png {_OWN} AND id = ?", actor.realm, actor.user_id, draft_id
+    )
+    return None if row is None else (_head(row), row["definition"], row["png"])
+
+
+async def add(
+    tx: Writer, actor: Actor, head: DraftHead, definition: str, png: bytes | None
+) -> None:
+    await tx.run(
+        "INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(head.id, actor.realm, actor.user_id, int(head.personal), head.entry_id),
+        *(head.base_version_id, int(head.edited), head.name, definition, png),
+    )
+
+
+async def save_text(tx: Writer, draft_id: int, name: str, definition: str) -> None:
+    await tx.run(
+        "UPDATE drafts SET edited = 1, name = ?, definition = ? WHERE id = ?",
+        *(name, definition, draft_id),
+    )
+
+
+async def save_picture(tx: Writer, draft_id: int, png: bytes) -> None:
+    await tx.run("UPDATE drafts SET edited = 1, png = ? WHERE id = ?", png, draft_id)
+
+
+async def delete(tx: Writer, actor: Actor, draft_id: int) -> None:
+    await tx.run(f"DELETE {_OWN} AND id = ?", actor.realm, actor.user_id, draft_id)
