@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from bot.domain.names import pick
+from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
 from bot.domain.timelines import StorySettings, Timeline
-from bot.engine.access import as_owner, as_player, own_timeline
+from bot.engine.access import as_owner, as_player, own_timeline, story_at
 from bot.engine.conversations import Conversations
 from bot.engine.warming import Warming
-from bot.store import timelines
+from bot.errors import Refusal
+from bot.store import timelines, trees
 from bot.store.sql import Database
 
 
@@ -26,9 +27,31 @@ class Stories:
         async with self._db.read() as tx:
             return await timelines.of_owner(tx, actor.realm, actor.user_id)
 
-    async def find(self, actor: Actor, title: str) -> Timeline:
-        own = reversed(await self.of(actor))
-        return pick(own, title, lambda t: t.title, what="story", see="/story list", loose=True)
+    async def find(self, actor: Actor, typed: str) -> Timeline:
+        """One of the actor's, by its number in their list, its id or its title."""
+        own = await self.of(actor)
+        numbered = {str(key): each for n, each in enumerate(own, 1) for key in (n, each.id)}
+        if found := numbered.get(typed.partition(". ")[0].strip()):
+            return found
+        found = pick(own, typed, lambda t: t.title, what="story", see="/story list", loose=True)
+        alike = [str(n) for n, t in enumerate(own, 1) if name_key(t.title) == name_key(found.title)]
+        if len(alike) > 1:
+            raise Refusal(
+                f"{len(alike)} of your stories are called “{found.title}”. "
+                f"Give its number in /story list, such as {listed(alike[:3], 'or')}."
+            )
+        return found
+
+    async def own(self, actor: Actor, place_id: int, typed: str | None) -> Timeline:
+        """The one that they name, or else theirs at that place."""
+        if typed:
+            return await self.find(actor, typed)
+        async with self._db.read() as tx:
+            return await own_timeline(tx, actor, (await story_at(tx, actor, place_id)).id)
+
+    async def was_private(self, timeline: Timeline) -> bool:
+        async with self._db.read() as tx:
+            return await trees.was_private(tx, timeline.id)
 
     async def resume(self, actor: Actor, timeline_id: int, place: Place) -> Timeline:
         """Moves one of the actor's timelines to a place, and shows where it had got to."""

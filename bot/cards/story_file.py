@@ -1,0 +1,101 @@
+"""Greenroom's own story file, as docs/story-files.md describes it.
+
+It names characters and worlds and holds none of their text. It holds no user's id.
+"""
+
+import json
+from typing import Annotated, Final
+
+from pydantic import AfterValidator, Field
+
+from bot.cards.text import one_line
+from bot.domain.personas import MAX_DESCRIPTION
+from bot.domain.timelines import StorySettings
+from bot.domain.turns import Kind
+from bot.domain.value import Value
+
+FORMAT: Final = "greenroom-story"
+VERSION: Final = 1
+
+MAX_TURNS = 100_000
+MAX_TURN_TEXT = 40_000
+MAX_CAST = 8
+MAX_TIMELINES = 200
+MAX_CHECKPOINTS = 5_000
+
+Name = Annotated[str, AfterValidator(one_line)]
+Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
+
+
+class Named(Value):
+    """A character or a world, to be found in the importer's catalogue."""
+
+    name: Name
+    version: str = ""  # its content hash
+
+
+class SavedPersona(Value):
+    name: Name
+    description: str = Field(default="", max_length=MAX_DESCRIPTION)
+
+
+class SavedSetup(Value):
+    cast: tuple[Named, ...] = Field(min_length=1, max_length=MAX_CAST)
+    persona: SavedPersona
+    world: Named | None = None
+    greeting: int | None = Field(default=None, ge=0)
+    standing_note: Text = ""
+
+
+class SavedTurn(Value):
+    id: int  # means nothing outside the file
+    parent: int | None = None
+    kind: Kind
+    speaker: Name = ""
+    character: Name = ""
+    text: Text = ""
+    direction: Text = ""
+    field: Name = ""
+    at: float | None = Field(default=None, ge=0)
+    recallable: bool = True
+    setup: SavedSetup | None = None  # it holds from this turn on
+
+
+class SavedCheckpoint(Value):
+    name: Name
+    turn: int
+    automatic: bool = False
+
+
+class SavedTimeline(Value):
+    title: str
+    head: int
+    settings: StorySettings = StorySettings()
+
+
+class StoryFile(Value):
+    timelines: tuple[SavedTimeline, ...] = Field(min_length=1, max_length=MAX_TIMELINES)
+    checkpoints: tuple[SavedCheckpoint, ...] = Field(default=(), max_length=MAX_CHECKPOINTS)
+    turns: tuple[SavedTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)  # parents first
+
+    @property
+    def setups(self) -> list[SavedSetup]:
+        return [turn.setup for turn in self.turns if turn.setup]
+
+    def path(self) -> list[SavedTurn]:
+        """The turns of the first timeline, which is the one that was exported."""
+        by_id = {turn.id: turn for turn in self.turns}
+        path = [by_id[self.timelines[0].head]]
+        while (parent := path[-1].parent) is not None:
+            path.append(by_id[parent])
+        return path[::-1]
+
+
+def write_story(story: StoryFile) -> bytes:
+    """One item a line, so that a person can read, mend and compare it."""
+    parts = [f'"format": "{FORMAT}"', f'"version": {VERSION}']
+    for key, items in story:
+        dumped = (item.model_dump(mode="json", exclude_defaults=True) for item in items)
+        lines = ",".join(f"\n  {json.dumps(each, ensure_ascii=False)}" for each in dumped)
+        parts.append(f'"{key}": [{lines}\n]')
+    return ("{\n" + ",\n".join(parts) + "\n}\n").encode()

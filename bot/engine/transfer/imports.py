@@ -1,0 +1,119 @@
+"""Taking a story in. Whatever can be refused is refused before it is given a place."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.cards.files import ChatFile
+from bot.cards.story_chats import as_story
+from bot.cards.story_file import SavedTimeline, StoryFile
+from bot.cards.story_reader import read_story
+from bot.cards.text import printable
+from bot.domain.catalogue import Entry
+from bot.domain.names import name_key
+from bot.domain.realms import Actor, Place
+from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.engine.conversations import Conversations
+from bot.engine.transfer.casting import Stock, find_cast
+from bot.engine.transfer.unpacking import Tree, unpack
+from bot.engine.versions import Versions
+from bot.store import checkpoints, timelines, trees, turns
+from bot.store.sql import Database, Writer
+
+AT_ONCE = 2  # each holds a whole story in memory
+MAX_TITLE = 200
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A story that has been read and checked, and which only lacks a place."""
+
+    story: StoryFile
+    tree: Tree
+    notes: list[str]
+
+    @property
+    def title(self) -> str:
+        return _title(self.story.timelines[0])
+
+    @property
+    def report(self) -> str:
+        head = self.tree.turns[self.story.timelines[0].head]
+        lines = [f"Imported “{self.title}”, at turn {head.depth:,}.", *self.notes]
+        if len(self.story.timelines) > 1:
+            lines.append("Its other branches are in /story list.")
+        return "\n".join(lines)
+
+
+class Imports:
+    def __init__(
+        self,
+        db: Database,
+        versions: Versions,
+        conversations: Conversations,
+        changed: Callable[[Timeline], None],
+    ) -> None:
+        self._db = db
+        self._versions = versions
+        self._conversations = conversations
+        self._changed = changed
+        self._turn = asyncio.Semaphore(AT_ONCE)
+
+    async def read(
+        self, actor: Actor, data: bytes, filename: str, character: Entry | None = None
+    ) -> Arrival:
+        """Changes nothing."""
+        async with self._turn:
+            async with self._db.read() as tx:
+                stock = await Stock.of(tx, actor)
+            story, notes = await asyncio.to_thread(_parse, data, filename, stock)
+            casting = await find_cast(story, stock, self._versions, character)
+            tree = await asyncio.to_thread(unpack, story, casting, actor.user_id)
+        return Arrival(story, tree, notes + casting.notes)
+
+    async def begin(self, actor: Actor, arrival: Arrival, place: Place) -> Timeline:
+        """Stores it whole, and shows its latest reply."""
+        tree = arrival.tree
+        setups = await asyncio.to_thread(lambda: {n: s.to_json() for n, s in tree.setups.items()})
+        planted = list(tree.turns.values())
+        lead = tree.setups[planted[0].setup_id].cast[0]
+        async with self._db.write() as tx:
+            await trees.plant(tx, actor.realm, lead.id, planted, setups, tree.unrecallable)
+            timeline = await _add_marks(tx, actor, arrival)
+            await trees.set_private(tx, timeline.story_id, place.private)
+            timeline = await timelines.put_at(tx, timeline, place)
+            if await turns.latest_by_character(tx, timeline.id):
+                await timelines.set_undelivered(tx, timeline.id, True)
+            else:
+                await timelines.owe(tx, timeline.id, Call())
+        self._conversations.wake(timeline.id)
+        self._changed(timeline)
+        return timeline
+
+
+def _parse(data: bytes, filename: str, stock: Stock) -> tuple[StoryFile, list[str]]:
+    file = read_story(data, filename)
+    if not isinstance(file, ChatFile):
+        return file, []
+    notes = list(file.warnings)
+    if hidden := sum(message.hidden for message in file.log.messages):
+        notes.append(f"Hidden messages are left out ({hidden:,}).")
+    return as_story(file.log, {name_key(each.name) for each in stock.characters}), notes
+
+
+async def _add_marks(tx: Writer, actor: Actor, arrival: Arrival) -> Timeline:
+    """The checkpoints and timelines. Returns the file's first timeline."""
+    placed = arrival.tree.turns
+    for each in arrival.story.checkpoints:
+        by = None if each.automatic else actor.user_id
+        await checkpoints.add(tx, placed[each.turn], each.name or "Checkpoint", by)
+    for saved in reversed(arrival.story.timelines):  # so that they are listed in the file's order
+        settings = StorySettings().changed(saved.settings.model_dump())
+        timeline = await timelines.add(
+            tx, actor.realm, actor.user_id, _title(saved), placed[saved.head], settings
+        )
+    return timeline
+
+
+def _title(saved: SavedTimeline) -> str:
+    return " ".join(printable(saved.title[:MAX_TITLE]).split()) or "A story"

@@ -1,0 +1,80 @@
+"""From stored turns to a story file. Only what is copied here can leave."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.cards.story_file import (
+    Named,
+    SavedCheckpoint,
+    SavedPersona,
+    SavedSetup,
+    SavedTimeline,
+    SavedTurn,
+    StoryFile,
+)
+from bot.domain.setups import Setup
+from bot.domain.turns import Kind, Turn
+from bot.engine.transfer.sight import Sight
+from bot.store.trees import Pinned
+
+
+@dataclass(frozen=True)
+class Stored:
+    sight: Sight
+    turns: Iterable[Turn]
+    setups: Mapping[int, str]
+    versions: Sequence[Pinned]
+    unrecallable: set[int]
+
+
+def pack(stored: Stored, user_id: int) -> StoryFile:
+    """Built unchecked: a story too large to import can still be taken out."""
+    turns = {turn.id: turn for turn in stored.turns if turn.id in stored.sight.links}
+    numbers = {turn_id: number for number, turn_id in enumerate(turns)}
+    names = {each.entry_id: each.name for each in stored.versions}  # the latest of each
+    named = {v.id: Named(name=names[v.entry_id], version=v.hash) for v in stored.versions}
+
+    def saved(turn: Turn) -> SavedTurn:
+        parent = turns.get(turn.parent_id or 0)
+        setup = None
+        if parent is None or parent.setup_id != turn.setup_id:
+            setup = _setup(Setup.model_validate_json(stored.setups[turn.setup_id]), named, user_id)
+        withheld = turn.kind is Kind.MEMORY and turn.author_id != user_id
+        return SavedTurn.model_construct(
+            id=numbers[turn.id],
+            parent=numbers[parent.id] if parent else None,
+            kind=turn.kind,
+            speaker=turn.speaker,
+            character=names.get(turn.character_id or 0, ""),
+            text="" if withheld else turn.text,
+            direction=turn.direction,
+            field=turn.field,
+            at=round(turn.at, 3),
+            recallable=turn.id not in stored.unrecallable,
+            setup=setup,
+        )
+
+    return StoryFile.model_construct(
+        timelines=tuple(
+            SavedTimeline(title=each.title, head=numbers[each.head_id], settings=each.settings)
+            for each in stored.sight.timelines
+        ),
+        checkpoints=tuple(
+            SavedCheckpoint(name=each.name, turn=numbers[each.turn_id], automatic=not each.saved_by)
+            for each in reversed(stored.sight.checkpoints)
+        ),
+        turns=tuple(map(saved, turns.values())),
+    )
+
+
+def _setup(setup: Setup, named: Mapping[int, Named], user_id: int) -> SavedSetup:
+    own = setup.player(user_id)
+    return SavedSetup.model_construct(
+        cast=tuple(named[each.version] for each in setup.cast),
+        persona=SavedPersona(
+            name=(own or setup.players[0]).name, description=own.persona.description if own else ""
+        ),
+        world=named[setup.world_version] if setup.world_version else None,
+        greeting=setup.greeting,
+        standing_note=setup.standing_note,
+    )

@@ -1,0 +1,68 @@
+"""From a story file to turns. Ids, depths, beats and witnesses are all worked out afresh."""
+
+import time
+from dataclasses import dataclass, field
+
+from bot.cards.limits import check_count
+from bot.cards.story_file import SavedSetup, StoryFile
+from bot.domain.ids import new_id
+from bot.domain.setups import Setup
+from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
+from bot.engine.transfer.casting import Casting
+
+MAX_ENTRANCES = 200  # every setup repeats those before it
+
+
+@dataclass
+class Tree:
+    turns: dict[int, Turn] = field(default_factory=dict)  # by their ids in the file
+    setups: dict[int, Setup] = field(default_factory=dict)
+    unrecallable: list[int] = field(default_factory=list)
+
+
+def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
+    tree, story_id, now = Tree(), new_id(), time.time()
+    cast = {named.name: character for named, character in casting.characters.items()}
+    for saved in story.turns:
+        parent = None if saved.parent is None else tree.turns[saved.parent]
+        setup_id = parent.setup_id if parent else 0
+        if saved.setup:
+            before, setup_id = tree.setups.get(setup_id), new_id()
+            depth = parent.depth + 1 if parent else 0
+            tree.setups[setup_id] = _setup(saved.setup, casting, before, depth)
+        character = cast.get(saved.character)
+        line = Line(
+            saved.kind,
+            saved.speaker or (character or tree.setups[setup_id].players[0]).name,
+            saved.text,
+            min(saved.at or (parent.at if parent else now), now),
+            author_id=None if saved.kind in (Kind.OPENING, Kind.REPLY) else user_id,
+            direction=saved.direction,
+            field=saved.field,
+            character_id=character.id if character else None,
+        )
+        tree.turns[saved.id] = turn = (
+            next_turn(parent, line, setup_id=setup_id)
+            if parent
+            else first_turn(story_id, setup_id, line)
+        )
+        if not saved.recallable:
+            tree.unrecallable.append(turn.id)
+    return tree
+
+
+def _setup(saved: SavedSetup, casting: Casting, before: Setup | None, depth: int) -> Setup:
+    cast = {(found := casting.characters[named]).id: found for named in saved.cast}
+    setup = before or Setup(cast=(), players=(), stays=())
+    for character in setup.cast:
+        if character.id not in cast:
+            setup = setup.without_character(character.id, depth)
+    for character in cast.values():
+        setup = setup.with_character(character, depth)
+    check_count(len(setup.stays), MAX_ENTRANCES, "entrances of characters")
+    return setup.but(
+        players=(casting.players[saved.persona],),
+        world_version=casting.worlds.get(saved.world),
+        greeting=saved.greeting,
+        standing_note=saved.standing_note,
+    )

@@ -1,0 +1,117 @@
+"""A story's whole tree at once, for maps, exports, imports and pruning."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from bot.domain.realms import SHARED, Realm
+from bot.domain.turns import Turn
+from bot.store import turns
+from bot.store.sql import Reader, Writer
+
+
+class Link(NamedTuple):
+    parent_id: int | None
+    depth: int
+    author_id: int | None
+
+
+class Pinned(NamedTuple):
+    """A version of a character or a world, without its text."""
+
+    id: int
+    entry_id: int
+    name: str
+    hash: str
+
+
+async def shape(tx: Reader, story_id: int) -> dict[int, Link]:
+    """By turn. Parents come before their children, and siblings oldest first."""
+    rows = await tx.all(
+        "SELECT id, parent_id, depth, author_id FROM turns WHERE story_id = ? ORDER BY depth, id",
+        story_id,
+    )
+    return {row[0]: Link(row[1], row[2], row[3]) for row in rows}
+
+
+def ancestry(links: Mapping[int, Link], turn_ids: Iterable[int]) -> set[int]:
+    """Those turns and all that led to them."""
+    found: set[int] = set()
+    turn_id: int | None
+    for turn_id in turn_ids:
+        while turn_id is not None and turn_id in links and turn_id not in found:
+            found.add(turn_id)
+            turn_id = links[turn_id].parent_id
+    return found
+
+
+async def all_turns(tx: Reader, story_id: int) -> Iterator[Turn]:
+    """In the order of `shape`. They are parsed as they are taken, which a thread can do."""
+    rows = await tx.all("SELECT * FROM turns WHERE story_id = ? ORDER BY depth, id", story_id)
+    return map(turns.from_row, rows)
+
+
+async def setups(tx: Reader, story_id: int) -> dict[int, str]:
+    """As JSON, by id."""
+    rows = await tx.all("SELECT id, setup FROM setups WHERE story_id = ?", story_id)
+    return {row[0]: row[1] for row in rows}
+
+
+async def unrecallable(tx: Reader, story_id: int) -> set[int]:
+    rows = await tx.all(
+        "SELECT turn_id FROM unrecallable JOIN turns ON turns.id = turn_id WHERE story_id = ?",
+        story_id,
+    )
+    return {row[0] for row in rows}
+
+
+async def versions(tx: Reader, realm: Realm) -> list[Pinned]:
+    """All that the realm's stories can have pinned, oldest first."""
+    rows = await tx.all(
+        "SELECT id, entry_id, name, hash FROM versions WHERE realm IN (?, ?) ORDER BY id",
+        realm,
+        SHARED,
+    )
+    return [Pinned(row[0], row[1], row[2], row[3]) for row in rows]
+
+
+async def plant(
+    tx: Writer,
+    realm: Realm,
+    character_id: int,
+    tree: list[Turn],
+    setups: Mapping[int, str],
+    unrecallable: Iterable[int],
+) -> None:
+    """Stores a story that was built beforehand, so that the transaction is short."""
+    story_id = tree[0].story_id
+    await tx.run(
+        "INSERT INTO stories (id, realm, character_id) VALUES (?, ?, ?)",
+        *(story_id, realm, character_id),
+    )
+    await tx.run_many(
+        "INSERT INTO setups (id, story_id, setup) VALUES (?, ?, ?)",
+        ((setup_id, story_id, setup) for setup_id, setup in setups.items()),
+    )
+    await turns.add(tx, tree)
+    await tx.run_many("INSERT INTO unrecallable VALUES (?)", ((each,) for each in unrecallable))
+
+
+async def prune(tx: Writer, story_id: int, turn_ids: Collection[int]) -> None:
+    """Deletes whole subtrees that no timeline or checkpoint leads through."""
+    await tx.run_many("DELETE FROM turns WHERE id = ?", ((each,) for each in turn_ids))
+    await tx.run(
+        """DELETE FROM setups WHERE story_id = ?
+           AND id NOT IN (SELECT setup_id FROM turns WHERE story_id = ?)""",
+        story_id,
+        story_id,
+    )
+    await tx.run("UPDATE stories SET changes = changes + 1 WHERE id = ?", story_id)
+
+
+async def was_private(tx: Reader, timeline_id: int) -> bool:
+    """Whether its place is private, or was when it last had one."""
+    return bool(await tx.value("SELECT private FROM timelines WHERE id = ?", timeline_id))
+
+
+async def set_private(tx: Writer, story_id: int, private: bool) -> None:
+    await tx.run("UPDATE timelines SET private = ? WHERE story_id = ?", int(private), story_id)
