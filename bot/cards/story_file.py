@@ -6,9 +6,9 @@ It names characters and worlds and holds none of their text. It holds no user's 
 import json
 from typing import Annotated, Final
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from bot.cards.text import one_line
+from bot.cards.story_records import Name, SavedReading, SavedRelationship
 from bot.domain.personas import MAX_DESCRIPTION
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Kind
@@ -23,7 +23,6 @@ MAX_CAST = 8
 MAX_TIMELINES = 200
 MAX_CHECKPOINTS = 5_000
 
-Name = Annotated[str, AfterValidator(one_line)]
 Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
 
 
@@ -59,6 +58,7 @@ class SavedTurn(Value):
     at: float | None = Field(default=None, ge=0)
     recallable: bool = True
     setup: SavedSetup | None = None  # it holds from this turn on
+    reading: SavedReading | None = None
 
 
 class SavedCheckpoint(Value):
@@ -76,6 +76,7 @@ class SavedTimeline(Value):
 class StoryFile(Value):
     timelines: tuple[SavedTimeline, ...] = Field(min_length=1, max_length=MAX_TIMELINES)
     checkpoints: tuple[SavedCheckpoint, ...] = Field(default=(), max_length=MAX_CHECKPOINTS)
+    relationships: tuple[SavedRelationship, ...] = Field(default=(), max_length=MAX_CAST)
     turns: tuple[SavedTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)  # parents first
 
     @property

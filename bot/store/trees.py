@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from bot.domain.realms import SHARED, Realm
+from bot.domain.summaries import Summary
 from bot.domain.turns import Turn
 from bot.store import turns
 from bot.store.sql import Reader, Writer
@@ -22,6 +23,12 @@ class Pinned(NamedTuple):
     entry_id: int
     name: str
     hash: str
+
+
+class StoredReading(NamedTuple):
+    reading: str  # as JSON
+    skipped: bool
+    summaries: list[str]  # of the runs of beats that end with it, from level 1 up
 
 
 async def shape(tx: Reader, story_id: int) -> dict[int, Link]:
@@ -64,6 +71,20 @@ async def unrecallable(tx: Reader, story_id: int) -> set[int]:
     return {row[0] for row in rows}
 
 
+async def readings(tx: Reader, story_id: int) -> dict[int, StoredReading]:
+    """By the turn that closes each beat."""
+    rows = await tx.all(
+        "SELECT turn_id, reading, skipped FROM chronicles WHERE story_id = ?", story_id
+    )
+    found = {row[0]: StoredReading(row[1], bool(row[2]), []) for row in rows}
+    for row in await tx.all(
+        "SELECT turn_id, level, text FROM summaries WHERE story_id = ? ORDER BY level", story_id
+    ):
+        if row[0] in found and len(found[row[0]].summaries) == row[1] - 1:
+            found[row[0]].summaries.append(row[2])
+    return found
+
+
 async def versions(tx: Reader, realm: Realm) -> list[Pinned]:
     """All that the realm's stories can have pinned, oldest first."""
     rows = await tx.all(
@@ -94,6 +115,25 @@ async def plant(
     )
     await turns.add(tx, tree)
     await tx.run_many("INSERT INTO unrecallable VALUES (?)", ((each,) for each in unrecallable))
+
+
+async def plant_records(
+    tx: Writer,
+    story_id: int,
+    readings: Iterable[tuple[Turn, str, bool]],
+    summaries: Iterable[Summary],
+) -> None:
+    """Readings without snapshots, which the chronicler folds with no model call."""
+    await tx.run_many(
+        """INSERT INTO chronicles (turn_id, story_id, beat, depth, skipped, reading)
+           VALUES (?, ?, ?, ?, ?, ?)""",
+        ((t.id, story_id, t.beat, t.depth, int(skipped), text) for t, text, skipped in readings),
+    )
+    await tx.run_many(
+        """INSERT INTO summaries (turn_id, story_id, level, beat, first_depth, depth, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        ((s.turn_id, story_id, *s.span, s.first_depth, s.depth, s.text) for s in summaries),
+    )
 
 
 async def prune(tx: Writer, story_id: int, turn_ids: Collection[int]) -> None:

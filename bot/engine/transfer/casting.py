@@ -25,6 +25,10 @@ class Casting:
     players: Mapping[SavedPersona, Player]
     notes: list[str]  # for the importer
 
+    @property
+    def by_name(self) -> dict[str, Character]:
+        return {named.name: character for named, character in self.characters.items()}
+
 
 @dataclass(frozen=True)
 class Stock:

@@ -17,7 +17,7 @@ from bot.engine.access import as_player, own_timeline
 from bot.engine.transfer.packing import Stored, pack
 from bot.engine.transfer.sight import sight
 from bot.errors import Refusal
-from bot.store import trees
+from bot.store import chronicles, trees
 from bot.store.sql import Database
 
 Format = Literal["html", "markdown", "jsonl", "json"]
@@ -66,6 +66,8 @@ class Exports:
                     await trees.setups(tx, timeline.story_id),
                     await trees.versions(tx, actor.realm),
                     await trees.unrecallable(tx, timeline.story_id),
+                    await chronicles.first_state(tx, timeline.story_id),
+                    await trees.readings(tx, timeline.story_id),
                 )
             return await asyncio.to_thread(_write, stored, actor.user_id, format, limit)
 

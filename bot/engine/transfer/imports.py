@@ -15,9 +15,10 @@ from bot.domain.realms import Actor, Place
 from bot.domain.timelines import Call, StorySettings, Timeline
 from bot.engine.conversations import Conversations
 from bot.engine.transfer.casting import Stock, find_cast
+from bot.engine.transfer.records import Records, unpack_records
 from bot.engine.transfer.unpacking import Tree, unpack
 from bot.engine.versions import Versions
-from bot.store import checkpoints, timelines, trees, turns
+from bot.store import checkpoints, chronicles, timelines, trees, turns
 from bot.store.sql import Database, Writer
 
 AT_ONCE = 2  # each holds a whole story in memory
@@ -30,6 +31,7 @@ class Arrival:
 
     story: StoryFile
     tree: Tree
+    records: Records
     notes: list[str]
 
     @property
@@ -69,18 +71,23 @@ class Imports:
             story, notes = await asyncio.to_thread(_parse, data, filename, stock)
             casting = await find_cast(story, stock, self._versions, character)
             tree = await asyncio.to_thread(unpack, story, casting, actor.user_id)
-        return Arrival(story, tree, notes + casting.notes)
+            records = await asyncio.to_thread(
+                unpack_records, story, tree.turns, tree.setups, casting.by_name
+            )
+        return Arrival(story, tree, records, notes + casting.notes)
 
     async def begin(self, actor: Actor, arrival: Arrival, place: Place) -> Timeline:
         """Stores it whole, and shows its latest reply."""
-        tree = arrival.tree
+        tree, records = arrival.tree, arrival.records
         setups = await asyncio.to_thread(lambda: {n: s.to_json() for n, s in tree.setups.items()})
         planted = list(tree.turns.values())
-        lead = tree.setups[planted[0].setup_id].cast[0]
+        story_id, lead = planted[0].story_id, tree.setups[planted[0].setup_id].cast[0]
         async with self._db.write() as tx:
             await trees.plant(tx, actor.realm, lead.id, planted, setups, tree.unrecallable)
+            await trees.plant_records(tx, story_id, records.readings, records.summaries.values())
+            await chronicles.set_first_state(tx, story_id, records.start)
             timeline = await _add_marks(tx, actor, arrival)
-            await trees.set_private(tx, timeline.story_id, place.private)
+            await trees.set_private(tx, story_id, place.private)
             timeline = await timelines.put_at(tx, timeline, place)
             if await turns.latest_by_character(tx, timeline.id):
                 await timelines.set_undelivered(tx, timeline.id, True)

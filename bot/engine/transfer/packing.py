@@ -12,10 +12,13 @@ from bot.cards.story_file import (
     SavedTurn,
     StoryFile,
 )
+from bot.domain.edits import RELATIONSHIP_FIELDS
 from bot.domain.setups import Setup
+from bot.domain.state import State
 from bot.domain.turns import Kind, Turn
+from bot.engine.transfer.records import pack_reading, pack_start
 from bot.engine.transfer.sight import Sight
-from bot.store.trees import Pinned
+from bot.store.trees import Pinned, StoredReading
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Stored:
     setups: Mapping[int, str]
     versions: Sequence[Pinned]
     unrecallable: set[int]
+    start: State
+    readings: Mapping[int, StoredReading]
 
 
 def pack(stored: Stored, user_id: int) -> StoryFile:
@@ -39,19 +44,21 @@ def pack(stored: Stored, user_id: int) -> StoryFile:
         setup = None
         if parent is None or parent.setup_id != turn.setup_id:
             setup = _setup(Setup.model_validate_json(stored.setups[turn.setup_id]), named, user_id)
-        withheld = turn.kind is Kind.MEMORY and turn.author_id != user_id
+        personal = turn.kind is Kind.MEMORY or turn.field in RELATIONSHIP_FIELDS
+        reading = stored.readings.get(turn.id)
         return SavedTurn.model_construct(
             id=numbers[turn.id],
             parent=numbers[parent.id] if parent else None,
             kind=turn.kind,
             speaker=turn.speaker,
             character=names.get(turn.character_id or 0, ""),
-            text="" if withheld else turn.text,
+            text="" if personal and turn.author_id != user_id else turn.text,
             direction=turn.direction,
             field=turn.field,
             at=round(turn.at, 3),
             recallable=turn.id not in stored.unrecallable,
             setup=setup,
+            reading=pack_reading(reading, names, user_id) if reading else None,
         )
 
     return StoryFile.model_construct(
@@ -63,6 +70,7 @@ def pack(stored: Stored, user_id: int) -> StoryFile:
             SavedCheckpoint(name=each.name, turn=numbers[each.turn_id], automatic=not each.saved_by)
             for each in reversed(stored.sight.checkpoints)
         ),
+        relationships=pack_start(stored.start, names, user_id),
         turns=tuple(map(saved, turns.values())),
     )
 

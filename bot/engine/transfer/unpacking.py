@@ -22,7 +22,7 @@ class Tree:
 
 def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
     tree, story_id, now = Tree(), new_id(), time.time()
-    cast = {named.name: character for named, character in casting.characters.items()}
+    cast = casting.by_name
     for saved in story.turns:
         parent = None if saved.parent is None else tree.turns[saved.parent]
         setup_id = parent.setup_id if parent else 0
