@@ -5,20 +5,38 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.domain.progress import Progress, no_progress
 from bot.domain.timelines import Timeline
+from bot.engine.accounts import Accounts
+from bot.engine.asides import Asides
+from bot.engine.authoring.assistant import Assistant
+from bot.engine.authoring.curator import Curator
+from bot.engine.authoring.drafts import Drafts
+from bot.engine.authoring.house_rules import HouseRules
+from bot.engine.authoring.installer import Installer
+from bot.engine.authoring.worlds import Worlds
 from bot.engine.catalogue import Catalogue
+from bot.engine.checkpoints import Checkpoints
+from bot.engine.chronicle.chronicler import Chronicler
+from bot.engine.chronicle.recaps import Recaps
+from bot.engine.chronicle.status import Status
 from bot.engine.conversations import Conversations
+from bot.engine.corrections import Corrections
 from bot.engine.hearing import Hearing
-from bot.engine.installer import Installer
+from bot.engine.maps import Maps
 from bot.engine.openings import Openings
 from bot.engine.personas import Personas
 from bot.engine.rehearsals import Rehearsals
 from bot.engine.replies import Replies
+from bot.engine.rewinding import Rewinding
 from bot.engine.scenes import Scenes
 from bot.engine.screen import Screen
 from bot.engine.shelf import stock_shelf
 from bot.engine.stage import Stage
 from bot.engine.steering import Steering
 from bot.engine.stories import Stories
+from bot.engine.transfer.exports import Exports
+from bot.engine.transfer.imports import Imports
+from bot.engine.transfer.removal import Removal
+from bot.engine.upgrades import Upgrades
 from bot.engine.versions import Versions
 from bot.engine.warming import Warming
 from bot.engine.writer import Writer
@@ -45,24 +63,44 @@ class Engine:
         writer = Writer(models)
         self.replies = Replies(db, versions, scenes, writer, screen, self._changed)
         self.conversations = conversations = Conversations(self.replies.answer)
+        self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds)
+        self.status = Status(db, conversations, self._changed)
+        self.recaps = Recaps(db)
 
         self.rehearsals = Rehearsals(models, writer, settings.allowed_models)
         self.catalogue = Catalogue(db)
-        self.installer = Installer(db)
+        self.installer = Installer(db, settings.allowed_models)
+        self.curator = Curator(db, versions)
+        self.drafts = Drafts(db, settings.allowed_models)
+        self.assistant = Assistant(db, versions, self.drafts, models, self.rehearsals)
+        self.worlds = Worlds(db)
+        self.house_rules = HouseRules(db)
 
         self.personas = Personas(db, conversations)
         self.openings = Openings(db, self.catalogue, versions, conversations, self.warming)
         self.stories = Stories(db, conversations, self.warming)
-        self.hearing = Hearing(db, conversations)
-        self.steering = Steering(db, conversations)
+        self.asides = Asides(db, scenes, models, stage)
+        self.hearing = Hearing(db, conversations, self.asides)
+        self.steering = Steering(db, conversations, screen)
+        self.rewinding = Rewinding(db, conversations, screen, self._changed)
+        self.corrections = Corrections(db, conversations, screen, self._changed)
+        self.checkpoints = Checkpoints(db)
+        self.upgrades = Upgrades(db, versions, conversations)
+        self.accounts = Accounts(db, scenes, self.replies.prompts)
+        self.maps = Maps(db)
+        self.exports = Exports(db)
+        self.imports = Imports(db, versions, conversations, self._changed)
+        self.removal = Removal(db, conversations, self._changed)
 
     async def close(self) -> None:
         await self.conversations.close()
         await self.warming.close()
+        await self.chronicler.close()
 
     def _changed(self, timeline: Timeline) -> None:
         """Tells background work that a timeline has new or corrected turns."""
         self.recall.nudge(timeline.story_id)
+        self.chronicler.nudge(timeline.story_id)
 
 
 @asynccontextmanager
@@ -76,4 +114,5 @@ async def open_engine(
         recall = await stack.enter_async_context(open_recall(settings, db, progress))
         engine = Engine(settings, db, models, recall, make_stage(db))
         stack.push_async_callback(engine.close)
+        await engine.chronicler.start()
         yield engine

@@ -27,6 +27,25 @@ class Listen(commands.Cog):
             await self.courier.notify(message.channel.id, plain(str(error)))
 
     @commands.Cog.listener()
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        message = event.message
+        if message.author.bot or message.webhook_id:
+            return
+        try:
+            await self.engine.corrections.message_edited(message.id, message.clean_content)
+        except GreenroomError as error:
+            await self.courier.notify(message.channel.id, plain(str(error)))
+
+    @commands.Cog.listener()
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self.engine.corrections.message_deleted(event.message_id)
+
+    @commands.Cog.listener()
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        for message_id in event.message_ids:
+            await self.engine.corrections.message_deleted(message_id)
+
+    @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
 

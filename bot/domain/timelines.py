@@ -46,6 +46,8 @@ class Call(Value):
     """A reply that is owed. It is stored, so that it is still owed after a crash."""
 
     retake: bool = False  # it replaces the head instead of following it
+    unprompted: bool = False  # it was asked for, and answers no post
+    not_before: float = 0  # it is held until then, in case more is coming
     hint: str = ""
     speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
 

@@ -9,6 +9,7 @@ from bot.domain.value import Value
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
 LONGEST_BEAT = 12
+UNPROMPTED = "unprompted"  # the `field` of a reply that answers no post
 
 
 class Kind(StrEnum):
@@ -63,6 +64,12 @@ class Turn:
     closes_beat: bool
     carried: Carried
     at: float
+
+    @property
+    def line(self) -> Line:
+        """What it says, to be placed elsewhere in the tree."""
+        said = (self.kind, self.speaker, self.text, self.at)
+        return Line(*said, self.author_id, self.direction, self.field, self.character_id)
 
     @property
     def by_character(self) -> bool:

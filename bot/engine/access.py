@@ -3,7 +3,7 @@
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.errors import NotAllowed, NotFound
-from bot.store import realms, timelines
+from bot.store import realms, timelines, turns
 from bot.store.sql import Reader
 
 
@@ -17,6 +17,29 @@ async def story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
 async def as_player(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     """The story at that place, for something that anyone who plays in it may do."""
     return _owned(actor, await story_at(tx, actor, place_id))
+
+
+async def as_rewinder(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+    """For what a moderator may do too, without a seat."""
+    return await (story_at if actor.moderates else as_player)(tx, actor, place_id)
+
+
+async def require_own_doings(
+    tx: Reader, actor: Actor, timeline: Timeline, depth: int, *, answered: bool = False
+) -> None:
+    """Changing the path from `depth` on must not cost another player anything.
+
+    `answered` counts the post that the reply at that depth answers.
+    """
+    if actor.moderates or actor.user_id == timeline.owner_id:
+        return
+    if answered:
+        depth = await turns.latest_post_depth(tx, timeline.id, depth) or depth
+    if await turns.others_wrote(tx, timeline.id, actor.user_id, depth):
+        raise NotAllowed(
+            "That reaches across another player's words, so it takes the story's owner or a "
+            "moderator. Ask them, or go your own way with Branch from here."
+        )
 
 
 async def as_owner(tx: Reader, actor: Actor, place_id: int) -> Timeline:

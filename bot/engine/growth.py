@@ -5,19 +5,28 @@ import time
 from bot.domain.realms import Actor
 from bot.domain.setups import Setup
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind, Line, next_turn
+from bot.domain.turns import Kind, Line, Turn, next_turn
 from bot.store import inbox, timelines, turns
 from bot.store.sql import Reader, Writer
+
+RECENT = 60  # turns; more than one exchange can hold
 
 
 async def setup_of(tx: Reader, timeline: Timeline) -> Setup:
     return await turns.setup_at(tx, timeline.head_id)
 
 
+async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
+    return await turns.on_path(tx, timeline.id, timeline.depth - RECENT, timeline.depth)
+
+
 async def take_in(tx: Writer, timeline_id: int) -> Timeline:
     """Makes turns of the messages that are waiting, and owes them a reply."""
     timeline = await timelines.get(tx, timeline_id)
     for letter in await inbox.waiting(tx, timeline_id):
+        if not (letter.text or letter.direction):  # deleted while it waited
+            await inbox.close(tx, letter.message_id, None)
+            continue
         setup = await setup_of(tx, timeline)
         name = (setup.player(letter.author_id) or setup.players[0]).name
         line = Line(Kind.POST, name, letter.text, letter.at, letter.author_id, letter.direction)

@@ -5,6 +5,7 @@ import time
 from bot.domain.ooc import parse_post
 from bot.domain.realms import Actor
 from bot.domain.turns import MAX_POST
+from bot.engine.asides import Asides
 from bot.engine.conversations import Conversations
 from bot.errors import Refusal
 from bot.store import inbox, timelines
@@ -21,7 +22,8 @@ def check_length(text: str, limit: int = MAX_POST) -> str:
 
 
 class Hearing:
-    def __init__(self, db: Database, conversations: Conversations) -> None:
+    def __init__(self, db: Database, conversations: Conversations, asides: Asides) -> None:
+        self._asides = asides
         self._db = db
         self._conversations = conversations
 
@@ -33,12 +35,15 @@ class Hearing:
             return
         post = parse_post(check_length(text))
         direction = " ".join(post.directions)
-        if not (post.speech or direction):
+        in_story = bool(post.speech or direction)
+        if not (in_story or post.questions):
             return
         letter = Letter(message_id, timeline.id, actor.user_id, post.speech, direction, time.time())
         async with self._db.write() as tx:
             if len(await inbox.waiting(tx, timeline.id)) >= MAX_WAITING:
                 raise Refusal("Too many messages are waiting. Send that again after the reply.")
-            new = await inbox.add(tx, letter)
-        if new:
+            new = await inbox.add(tx, letter, waiting=in_story)
+        if new and in_story:
             self._conversations.heard(timeline.id)
+        if new and post.questions:
+            await self._asides.answer(actor, place_id, " ".join(post.questions))

@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from cachetools import LRUCache
 
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind, Line, Turn, next_turn
+from bot.domain.turns import UNPROMPTED, Kind, Line, Turn, next_turn
 from bot.engine.attempt import Attempt, Interrupted
 from bot.engine.growth import setup_of, take_in
 from bot.engine.scenes import Scenes, speaker_for
@@ -82,7 +83,9 @@ class Replies:
         async with self._screen.stage.draft(timeline, production.speaker) as draft:
             attempt.draft = draft
             prompt, text = await attempt.write(write(draft))
+            unprompted = call.unprompted or (call.retake and head.field == UNPROMPTED)
             line = Line(Kind.REPLY, card.called, text, time.time(), character_id=character.id)
+            line = replace(line, field=UNPROMPTED) if unprompted else line
             turn = await self._commit(timeline, head, call, line, prompt)
             await draft.finish(await self._screen.said(turn))
         if call.retake:

@@ -5,9 +5,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.domain.realms import Actor
 from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import Kind, Line, Turn, next_turn
+from bot.engine.chronicle.knowledge import state_for, summaries_for
 from bot.engine.versions import Versions
 from bot.memory.recall import Recall
 from bot.prompt.builder import build_prompt
@@ -45,7 +47,17 @@ class Scenes:
         self._allowed_models = allowed_models
 
     async def prompt(self, timeline: Timeline, call: Call) -> Prompt:
-        story = await self._story(timeline, call)
+        return await self._build(timeline, await self._story(timeline, call))
+
+    async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
+        """As if the question had been posted, so that what bears on it is recalled."""
+        story = await self._story(timeline, Call())
+        asked = next_turn(
+            story.head, Line(Kind.POST, actor.name, question, story.now, actor.user_id)
+        )
+        return await self._build(timeline, replace(story, turns=[*story.turns, asked]))
+
+    async def _build(self, timeline: Timeline, story: Story) -> Prompt:
         layout = await asyncio.to_thread(lay_out, story)
         knowledge = await self._knowledge(timeline, story, layout)
         return build_prompt(story, layout, knowledge)
@@ -94,4 +106,7 @@ class Scenes:
     async def _knowledge(self, timeline: Timeline, story: Story, layout: Layout) -> Knowledge:
         scene, before = story.conversation[-SCENE_TURNS:], layout.carried.window_start
         recalled = await self._recall.find(timeline, scene, before, RECALLED) if before else []
-        return Knowledge(recalled=recalled)
+        async with self._db.read() as tx:
+            state = await state_for(tx, timeline, story, layout)
+            summaries = await summaries_for(tx, timeline, story, layout)
+        return Knowledge(recalled=recalled, summaries=summaries, state=state)

@@ -30,6 +30,9 @@ class Screen:
             await self.stage.show(timeline, await self.said(turn))
         await self.delivered(timeline)
 
+    async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
+        await self.stage.replace(timeline, old, await self.said(new))
+
     async def delivered(self, timeline: Timeline) -> None:
         async with self._db.write() as tx:
             await timelines.set_undelivered(tx, timeline.id, False)

@@ -58,5 +58,8 @@ class Stage(Protocol):
     async def tell(self, timeline: Timeline, text: str, *, cut: bool = False) -> None:
         """Says something out of character. `cut`: what stands above is no longer the story."""
 
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        """Shows the narrator's answer, visibly out of character."""
+
     async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
         """Says why a reply did not come, and offers to try again."""

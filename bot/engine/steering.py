@@ -1,27 +1,140 @@
 """Asking for replies other than by posting."""
 
+import time
+
 from bot.domain.realms import Actor
-from bot.domain.timelines import Call
-from bot.engine.access import as_player
+from bot.domain.rewinding import unanswered
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Kind, Line, Turn
+from bot.engine.access import as_player, as_rewinder, require_own_doings
 from bot.engine.conversations import Conversations
+from bot.engine.growth import append, change_setup, recent, setup_of, take_in
+from bot.engine.hearing import check_length
+from bot.engine.screen import Screen
 from bot.errors import Refusal
-from bot.store import timelines
-from bot.store.sql import Database
+from bot.store import timelines, turns
+from bot.store.sql import Database, Reader, Writer
+
+MAX_HINT = 500
+MAX_NOTE = 1000
+
+
+def require_idle(timeline: Timeline) -> None:
+    if timeline.call is not None and timeline.call.not_before <= time.time():
+        raise Refusal("A reply is already on its way.")
+
+
+async def require_latest(tx: Reader, timeline: Timeline, reply_id: int | None) -> None:
+    """A button names the reply that it stood under, so a second click does nothing more."""
+    if reply_id is not None:
+        spoken = [turn for turn in await recent(tx, timeline) if turn.spoken and turn.text]
+        if not spoken or spoken[-1].id != reply_id:
+            raise Refusal("The story has moved on from that reply, so nothing was changed.")
 
 
 class Steering:
-    def __init__(self, db: Database, conversations: Conversations) -> None:
+    def __init__(self, db: Database, conversations: Conversations, screen: Screen) -> None:
         self._db = db
         self._conversations = conversations
+        self._screen = screen
+
+    async def retry(
+        self, actor: Actor, place_id: int, hint: str = "", reply_id: int | None = None
+    ) -> None:
+        """Another take of the latest reply, or the reply that never came."""
+        hint = check_length(hint, MAX_HINT)
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            require_idle(timeline)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await require_latest(tx, timeline, reply_id)
+                call, struck = await self._plan_retry(tx, actor, timeline)
+                await timelines.owe(tx, timeline.id, call.but(hint=hint))
+            await self._screen.stage.strike(timeline, struck)
+
+    async def _plan_retry(
+        self, tx: Writer, actor: Actor, timeline: Timeline
+    ) -> tuple[Call, list[Turn]]:
+        path = await recent(tx, timeline)
+        last = next((turn for turn in reversed(path) if turn.spoken), path[0])
+        if unanswered(path) or not last.text:
+            return Call(), []
+        if last.kind is not Kind.REPLY or last.parent_id is None:
+            raise Refusal(
+                "The first scene is the author's own. Write something first, "
+                "or choose another greeting in /play."
+            )
+        await require_own_doings(tx, actor, timeline, last.depth, answered=True)
+        call = Call(speakers=(last.character_id or 0,))
+        if last.id == timeline.head_id:
+            return call.but(retake=True), []
+
+        # Settings made since the reply should shape its next take, so they move in front of it.
+        since = [turn for turn in path if turn.depth > last.depth]
+        before, now = await turns.setup(tx, last.setup_id), await setup_of(tx, timeline)
+        if before.stays != now.stays or any(turn.kind is Kind.MEMORY for turn in since):
+            raise Refusal("The story has changed since that reply. /undo that first, or /continue.")
+        timeline = await timelines.move(tx, timeline, await turns.get(tx, last.parent_id))
+        for turn in since:
+            timeline = await append(tx, timeline, turn.line, turn.setup_id)
+        return call, [last]
+
+    async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            require_idle(timeline)
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            await require_latest(tx, timeline, reply_id)
+            path = await recent(tx, timeline)
+            speakers = [turn.character_id or 0 for turn in path if turn.by_character][-1:]
+            call = Call() if unanswered(path) else Call(speakers=tuple(speakers), unprompted=True)
+            await timelines.owe(tx, timeline.id, call)
 
     async def try_again(self, actor: Actor, place_id: int, head_id: int, call: Call) -> None:
         """Asks once more for a reply that failed when `head_id` was the head."""
         async with self._db.write() as tx:
             timeline = await as_player(tx, actor, place_id)
-            if timeline.call is not None:
-                raise Refusal("A reply is already on its way.")
+            require_idle(timeline)
             if not timeline.undelivered:
                 if timeline.head_id != head_id:
                     raise Refusal("The story has moved on since then. Just keep playing.")
                 await timelines.owe(tx, timeline.id, call)
         self._conversations.wake(timeline.id)
+
+    async def direct(self, actor: Actor, place_id: int, text: str) -> None:
+        """A direction gets a reply at once, and stays in the history as one."""
+        text = check_length(text, MAX_NOTE)
+        if not text:
+            raise Refusal("Say what should happen, such as /ooc skip to the morning.")
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
+                line = Line(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
+                timeline = await append(tx, timeline, line)
+            await self._screen.stage.tell(timeline, f"🎬 {name} directs: {text}")
+
+    async def set_standing_note(self, actor: Actor, place_id: int, text: str) -> str:
+        """Returns the note now in force. The word "clear" removes it."""
+        text = check_length(text, MAX_NOTE)
+        text = "" if text.lower().strip(".") in ("clear", "none", "off") else text
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                setup = await setup_of(tx, timeline)
+                if setup.standing_note == text:
+                    return text
+                what = f"the standing note “{text}”" if text else "clearing the standing note"
+                timeline = await change_setup(
+                    tx, timeline, actor, what, setup.but(standing_note=text)
+                )
+            notice = f"📌 Standing note: {text}" if text else "📌 The standing note is cleared."
+            await self._screen.stage.tell(timeline, notice)
+        return text

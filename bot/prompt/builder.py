@@ -12,8 +12,8 @@ from bot.domain.turns import Kind
 from bot.prompt import budget
 from bot.prompt.cleanup import stop_sequences
 from bot.prompt.definition import lore_slot
-from bot.prompt.layout import Layout
-from bot.prompt.story import Knowledge, Part, Prompt, Story
+from bot.prompt.layout import Layout, brief_names
+from bot.prompt.story import INSTRUCTIONS, Knowledge, Part, Prompt, Story
 from bot.prompt.wording import render
 
 NOTICED_ABSENCE = 6 * HOUR
@@ -39,8 +39,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     ]
     notes = render(
         "scene_notes",
-        char=story.card.called,
-        user=story.players[0],
+        **brief_names(story),
         state=state,
         lore=late_lore,
         memories=memories,
@@ -56,11 +55,11 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         _part("Examples", definition.examples if with_examples else (), private=True),
         _part("Lore", [entry.text for entry in layout.lore], private=True),
         _part("Summaries", summaries),
-        _part("Recent turns", [message.content for message in layout.history]),
+        _part("Recent turns", [_named(story, message) for message in layout.history]),
         _part("State", [state]),
         _part("Memories", memories),
         _part("Recalled turns", recalled),
-        _part("Instructions", [layout.closing], private=bool(story.card.post_history)),
+        _part(INSTRUCTIONS, [layout.closing], private=bool(story.card.post_history)),
     )
     return Prompt(
         request=ChatRequest(
@@ -119,6 +118,14 @@ def _alternate(messages: Iterable[Message]) -> list[Message]:
 
 def _sampling(story: Story) -> Sampling:
     return story.card.sampling.but(**_MODES[story.settings.mode])
+
+
+def _named(story: Story, message: Message) -> str:
+    return (
+        f"{story.card.called}: {message.content}"
+        if message.role == "assistant"
+        else message.content
+    )
 
 
 def _part(name: str, texts: Sequence[str], *, private: bool = False) -> Part:

@@ -12,6 +12,8 @@ from bot.domain.timelines import StorySettings
 from bot.domain.turns import Carried, Turn
 from bot.prompt.lore import FiredLore, LoreIndex
 
+INSTRUCTIONS = "Instructions"  # the name of that part
+
 
 @dataclass(frozen=True)
 class Story:

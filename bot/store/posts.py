@@ -81,3 +81,7 @@ async def save_picture(
 
 async def forget_picture(tx: Writer, message_id: int) -> None:
     await tx.run("DELETE FROM shown_pictures WHERE message_id = ?", message_id)
+
+
+async def shows_picture(tx: Reader, message_id: int) -> bool:
+    return bool(await tx.value("SELECT 1 FROM shown_pictures WHERE message_id = ?", message_id))

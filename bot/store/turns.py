@@ -146,3 +146,42 @@ async def latest_by_character(tx: Reader, timeline_id: int) -> Turn | None:
 
 async def setup_at(tx: Reader, turn_id: int) -> Setup:
     return await setup(tx, (await get(tx, turn_id)).setup_id)
+
+
+async def fork_depth(tx: Reader, timeline_id: int, turn: Turn) -> int:
+    """The depth of the first turn that the timeline would lose by moving to `turn`."""
+    shared: int = await tx.value(
+        """WITH RECURSIVE walk (id, parent_id, depth) AS (
+               SELECT id, parent_id, depth FROM turns WHERE id = ?
+               UNION ALL
+               SELECT turns.id, turns.parent_id, turns.depth
+               FROM walk JOIN turns ON turns.id = walk.parent_id
+               WHERE NOT EXISTS (SELECT 1 FROM path WHERE timeline_id = ?
+                                 AND path.depth = walk.depth AND turn_id = walk.id))
+           SELECT MIN(depth) FROM walk""",
+        turn.id,
+        timeline_id,
+    )
+    return shared + 1
+
+
+async def others_wrote(tx: Reader, timeline_id: int, user_id: int, depth: int) -> bool:
+    """Whether another player did anything on the path at that depth or later."""
+    return bool(
+        await tx.value(
+            """SELECT 1 FROM path JOIN turns ON turns.id = path.turn_id
+               WHERE timeline_id = ? AND path.depth >= ? AND author_id <> ? LIMIT 1""",
+            *(timeline_id, depth, user_id),
+        )
+    )
+
+
+async def latest_post_depth(tx: Reader, timeline_id: int, before: int) -> int | None:
+    depth: int | None = await tx.value(
+        """SELECT path.depth FROM path JOIN turns ON turns.id = path.turn_id
+           WHERE timeline_id = ? AND path.depth < ? AND kind = 'post'
+           ORDER BY path.depth DESC LIMIT 1""",
+        timeline_id,
+        before,
+    )
+    return depth

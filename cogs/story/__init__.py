@@ -5,7 +5,14 @@ import importlib
 from cogs.story.group import story
 from cogs.support.client import Greenroom
 
-MODULES = ("settings",)
+MODULES = (
+    "status",
+    "recap",
+    "set",
+    "settings",
+    "upgrade",
+    "prompt",
+)
 
 
 async def setup(bot: Greenroom) -> None:

@@ -27,8 +27,16 @@ log = logging.getLogger(__name__)
 EXTENSIONS = (
     "cogs.play",
     "cogs.listen",
+    "cogs.steer",
+    "cogs.checkpoint",
+    "cogs.message_menu",
     "cogs.persona",
     "cogs.story",
+    "cogs.characters",
+    "cogs.character",
+    "cogs.mycharacter",
+    "cogs.world",
+    "cogs.admin",
     "cogs.help",
 )
 

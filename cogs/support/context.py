@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from cogs.support.client import Greenroom
 
 
+def client_of(interaction: discord.Interaction) -> "Greenroom":
+    return cast("Greenroom", interaction.client)
+
+
 def engine_of(interaction: discord.Interaction) -> Engine:
     """For buttons and autocompletes, which have no cog to hand them the engine."""
-    return cast("Greenroom", interaction.client).engine
+    return client_of(interaction).engine
 
 
 def realm_of(guild_id: int | None, user_id: int) -> Realm:

@@ -64,6 +64,30 @@ class Server:
         await self.settled(thread)
         return thread.messages[-1]
 
+    async def do(self, thread, command, by=None, **options):
+        """Runs a command in a story, and waits for all that follows from it."""
+        answer = await (by or self.alice).command(thread, command, **options)
+        await self.settled(thread)
+        return answer
+
+    async def press(self, message, label, until, by=None):
+        """Presses a story's button, which answers only through what happens in the thread."""
+        await (by or self.alice).click(message, label)
+        await self.discord.until(until)
+        await self.settled(message.channel)
+
+    async def heard(self, thread):
+        """What the character knows now: the prompt for one more post."""
+        await self.exchange(thread, "And now?")
+        return self.prompt
+
+    async def revised(self, thread, revision):
+        """Waits for changes that show nothing in the thread, such as a corrected post."""
+        async with asyncio.timeout(60):
+            while (await self.timeline(thread)).revision < revision:
+                await asyncio.sleep(0.01)
+        await self.settled(thread)
+
     async def timeline(self, place):
         realms = [server_realm(guild.id) for guild in self.discord.guilds.values()]
         realms += [dm_realm(person.id) for person in (self.alice, self.bob, self.admin)]
@@ -79,3 +103,8 @@ class Server:
     def prompt(self):
         """The whole text of the latest request for a reply."""
         return self.model.replies[-1].text
+
+
+def said(thread):
+    """The characters' words that stand in the thread, after the first scene."""
+    return [message.content for message in thread.messages if message.webhook_id][1:]

@@ -2,7 +2,7 @@
 
 import difflib
 
-from bot.cli.play import personas, starting
+from bot.cli.play import checkpoints, personas, starting, state, steering
 from bot.cli.play.session import Command, Session
 from bot.errors import Refusal
 
@@ -20,6 +20,9 @@ COMMANDS = {
     command.name: command
     for command in (
         *starting.COMMANDS,
+        *steering.COMMANDS,
+        *checkpoints.COMMANDS,
+        *state.COMMANDS,
         *personas.COMMANDS,
         Command("help", "", "This list", _help),
         Command("quit", "", "Leave; the story is kept", _quit),

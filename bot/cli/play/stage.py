@@ -87,6 +87,9 @@ class TerminalStage:
             self._latest = None
         self.note(f"✂ {text}" if cut else text)
 
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        self.note(f"Narrator, out of character: {answer}")
+
     async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
         complain(error, "Nothing you wrote is lost; /retry tries again.")
 

@@ -14,7 +14,7 @@ from bot.store.sql import Database
 from cogs.support.delivery import Courier, LiveReply, Posted
 from cogs.support.stories import controls
 from cogs.support.stories.portraits import Portraits
-from cogs.support.text import plain
+from cogs.support.text import clip, plain
 
 
 def _place(timeline: Timeline) -> int:
@@ -95,6 +95,11 @@ class DiscordStage:
                 await posts.cut(tx, timeline.id)
         words = plain(" ".join(text.split()))
         await self._courier.notify(_place(timeline), f"✂️ **{words}**" if cut else f"-# {words}")
+
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        asked = plain(clip(" ".join(question.split()), 200))
+        text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
+        await self._courier.notify(_place(timeline), text)
 
     async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
         text = f"{plain(str(error))} Nothing you wrote is lost."

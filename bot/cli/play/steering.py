@@ -1,0 +1,82 @@
+from bot.cli.play.session import PLACE, Command, Session
+from bot.domain.ooc import is_question
+
+
+async def _ooc(session: Session, text: str) -> None:
+    engine = session.engine
+    act = engine.asides.answer if is_question(text) else engine.steering.direct
+    await act(session.actor, PLACE.id, text)
+
+
+async def _standing(session: Session, text: str) -> None:
+    await session.engine.steering.set_standing_note(session.actor, PLACE.id, text)
+
+
+async def _retry(session: Session, hint: str) -> None:
+    await session.engine.steering.retry(session.actor, PLACE.id, hint)
+
+
+async def _previous(session: Session, _: str) -> None:
+    await session.engine.rewinding.step_take(session.actor, PLACE.id, -1)
+
+
+async def _next(session: Session, _: str) -> None:
+    await session.engine.rewinding.step_take(session.actor, PLACE.id, 1)
+
+
+async def _continue(session: Session, _: str) -> None:
+    await session.engine.steering.carry_on(session.actor, PLACE.id)
+
+
+async def _undo(session: Session, _: str) -> None:
+    await session.engine.rewinding.undo(session.actor, PLACE.id)
+
+
+async def _redo(session: Session, _: str) -> None:
+    await session.engine.rewinding.redo(session.actor, PLACE.id)
+
+
+async def _edit(session: Session, text: str) -> None:
+    corrections = session.engine.corrections
+    if not text and session.interactive:
+        reply = await corrections.editable_reply(session.actor, PLACE.id, None)
+        text = await session.read("", default=reply.text)
+    await corrections.edit_reply(session.actor, PLACE.id, None, text)
+
+
+async def _settings(session: Session, rest: str) -> None:
+    name, _, value = rest.replace("point of view", "point_of_view").partition(" ")
+    changes = {name.lower(): value.strip()} if name else {}
+    settings = await session.engine.stories.adjust(session.actor, PLACE.id, changes)
+    session.note("\n".join(f"{name}: {value}" for name, value in settings.described().items()))
+
+
+async def _prompt(session: Session, _: str) -> None:
+    account = await session.engine.accounts.latest(session.actor, PLACE.id)
+    session.note("\n".join([account.text, "", account.heading, *account.lines]))
+
+
+async def _upgrade(session: Session, _: str) -> None:
+    for each in await session.engine.upgrades.pending(session.actor, PLACE.id):
+        session.note(f"{each.name} has another version. What changed: {', '.join(each.changes)}.")
+    if await session.confirm("Upgrade?"):
+        await session.engine.upgrades.apply(session.actor, PLACE.id)
+        session.note("Upgraded. /undo takes it back.")
+
+
+COMMANDS = [
+    Command("ooc", "TEXT", "Direct the story, or ask the narrator", _ooc),
+    Command(
+        "ooc standing", "TEXT", "Keep a note for the whole story; “clear” removes it", _standing
+    ),
+    Command("retry", "[HINT]", "Another take of the latest reply", _retry),
+    Command("previous", "", "The take before this one", _previous),
+    Command("next", "", "The take after this one", _next),
+    Command("continue", "", "Let the scene go on without a post", _continue),
+    Command("undo", "", "Take back the last post, or the last action", _undo),
+    Command("redo", "", "Bring back what was undone", _redo),
+    Command("edit", "[TEXT]", "Rewrite the latest reply", _edit),
+    Command("story settings", "[NAME VALUE]", "See or change how the story is told", _settings),
+    Command("story prompt", "", "What was sent to the model, and why", _prompt),
+    Command("story upgrade", "", "Move to the card's current version", _upgrade),
+]

@@ -1,0 +1,64 @@
+"""What was sent to the model for the latest reply, and why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.domain.realms import Actor
+from bot.domain.timelines import Call
+from bot.domain.turns import Kind
+from bot.engine.access import as_owner, is_admin
+from bot.engine.scenes import Scenes
+from bot.prompt.story import Prompt
+from bot.store import catalogue, turns
+from bot.store.sql import Database
+
+PRIVATE = "(the card's own text, shown only to those who may edit it)"
+
+
+@dataclass(frozen=True)
+class Account:
+    heading: str
+    lines: list[str]
+    text: str
+
+
+class Accounts:
+    def __init__(self, db: Database, scenes: Scenes, prompts: Mapping[int, Prompt]) -> None:
+        self._db = db
+        self._scenes = scenes
+        self._prompts = prompts
+
+    async def latest(self, actor: Actor, place_id: int) -> Account:
+        async with self._db.read() as tx:
+            timeline = await as_owner(tx, actor, place_id)
+            head = await turns.get(tx, timeline.head_id)
+            setup = await turns.setup(tx, head.setup_id)
+            character = setup.character(head.character_id) or setup.cast[0]
+            entry = await catalogue.entry(tx, actor.realm, character.id)
+            admin = await is_admin(tx, actor)
+        authored = entry is not None and entry.owner_id == actor.user_id and not setup.world_version
+        heading, prompt = "What was sent for the latest reply", self._prompts.get(head.id)
+        if prompt is None:
+            again = head.kind is Kind.REPLY
+            heading = "What would be sent for " + ("another take" if again else "the next reply")
+            prompt = await self._scenes.prompt(
+                timeline, Call(retake=again, speakers=(character.id,))
+            )
+        return _account(heading, prompt, may_edit=admin or authored)
+
+
+def _account(heading: str, prompt: Prompt, *, may_edit: bool) -> Account:
+    lines = [
+        f"About {prompt.tokens:,} of {prompt.context_tokens:,} tokens, "
+        f"with {prompt.request.max_tokens:,} kept for the reply.",
+        *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
+        *(
+            f"Lore: {entry.title if may_edit else 'an entry'}, by {entry.reason}"
+            for entry in prompt.lore
+        ),
+    ]
+    if may_edit:
+        sections = [f"[{m.role}]\n{m.content}" for m in prompt.request.messages]
+    else:
+        sections = [f"# {p.name}\n{PRIVATE if p.private else p.text}" for p in prompt.parts]
+    return Account(heading, lines, "\n\n".join(sections))

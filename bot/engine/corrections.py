@@ -1,0 +1,142 @@
+"""Edits and deletions. They change a turn's text on every branch, and drop what came of it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from bot.domain.ooc import parse_post
+from bot.domain.realms import Actor
+from bot.domain.rewinding import unanswered
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn, next_turn
+from bot.engine.access import as_rewinder, require_own_doings
+from bot.engine.checkpoints import turn_shown_by
+from bot.engine.conversations import Conversations
+from bot.engine.growth import recent, take_in
+from bot.engine.hearing import check_length
+from bot.engine.screen import Screen
+from bot.errors import Refusal
+from bot.store import chronicles, inbox, indexing, posts, timelines, turns
+from bot.store.sql import Database, Writer
+
+
+class Corrections:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        screen: Screen,
+        changed: Callable[[Timeline], None],
+    ) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._screen = screen
+        self._changed = changed
+
+    async def message_edited(self, message_id: int, text: str) -> None:
+        async with self._db.read() as tx:
+            if await inbox.get(tx, message_id) is None:
+                return
+        post = parse_post(check_length(text))
+        await self._reword(message_id, post.speech, " ".join(post.directions))
+
+    async def message_deleted(self, message_id: int) -> None:
+        """The bot forgets a message before removing it, so what arrives here is a person's act."""
+        async with self._db.read() as tx:
+            post, letter = await posts.get(tx, message_id), await inbox.get(tx, message_id)
+            turn = await turns.get(tx, post.turn_id) if post and post.turn_id else None
+            pictured = await posts.shows_picture(tx, message_id)
+        if letter:
+            await self._reword(message_id, "", "")
+        elif post and turn:
+            await self._correct_reply(post.timeline_id, turn, "")
+        elif pictured:
+            async with self._db.write() as tx:
+                await posts.forget_picture(tx, message_id)
+
+    async def editable_reply(self, actor: Actor, place_id: int, message_id: int | None) -> Turn:
+        """The reply that a message shows, or with no message the latest one."""
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            turn = await (
+                turn_shown_by(tx, timeline, message_id)
+                if message_id
+                else turns.latest_by_character(tx, timeline.id)
+            )
+            if turn is None or not turn.by_character:
+                raise Refusal("That is not a character's reply. Edit your own posts as usual.")
+            if not await turns.is_on_path(tx, timeline.id, turn):
+                raise Refusal("That reply is no longer part of the story.")
+            await require_own_doings(tx, actor, timeline, turn.depth, answered=True)
+        return turn
+
+    async def edit_reply(
+        self, actor: Actor, place_id: int, message_id: int | None, text: str
+    ) -> None:
+        """The latest reply gets a take of the player's own. An older one is corrected in place."""
+        old = await self.editable_reply(actor, place_id, message_id)
+        if not (text := check_length(text)):
+            raise Refusal("A reply cannot be empty. To take it back, use /undo.")
+        if text == old.text:
+            return
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline, new = await take_in(tx, timeline.id), None
+                if old.id == timeline.head_id and old.parent_id:
+                    parent = await turns.get(tx, old.parent_id)
+                    line = replace(old.line, text=text, at=time.time())
+                    new = replace(next_turn(parent, line), carried=old.carried)
+                    timeline = await timelines.extend(tx, timeline, new)
+            if new:
+                self._changed(timeline)
+                await self._screen.swap(timeline, old, new)
+                return
+        await self._correct_reply(timeline.id, old, text)
+
+    async def _reword(self, message_id: int, text: str, direction: str) -> None:
+        async with self._db.write() as tx:
+            await inbox.reword(tx, message_id, text, direction)
+            letter = await inbox.get(tx, message_id)
+            turn = await turns.get(tx, letter.turn_id) if letter and letter.turn_id else None
+        # Discord also reports an edit when it has merely unfurled a link.
+        if letter and turn and (turn.text, turn.direction) != (text, direction):
+            async with self._conversations.hold(letter.timeline_id):
+                await self._correct(turn, text, direction)
+
+    async def _correct_reply(self, timeline_id: int, turn: Turn, text: str) -> None:
+        async with self._conversations.hold(timeline_id):
+            for timeline in await self._correct(turn, text, ""):
+                if text:
+                    await self._screen.swap(timeline, turn, replace(turn, text=text))
+                else:
+                    await self._screen.stage.strike(timeline, [turn])
+
+    async def _correct(self, turn: Turn, text: str, direction: str) -> Sequence[Timeline]:
+        """Returns the timelines that have a place and hold the turn."""
+        async with self._db.write() as tx:
+            await turns.correct(tx, turn, text, direction)
+            await indexing.forget_turn(tx, turn.id)
+            await chronicles.forget_turn(tx, turn)
+            holding = [
+                timeline
+                for timeline in await timelines.of_story(tx, turn.story_id)
+                if await turns.is_on_path(tx, timeline.id, turn)
+            ]
+            for timeline in holding:
+                await _drop_idle_call(tx, timeline, turn)
+        for timeline in holding:
+            self._changed(timeline)
+            self._conversations.wake(timeline.id)  # a reply under way there is now stale
+        return [timeline for timeline in holding if timeline.place]
+
+
+async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> None:
+    """No reply is owed to a post that has been deleted."""
+    if (
+        timeline.call
+        and corrected.id == timeline.head_id
+        and not unanswered(await recent(tx, timeline))
+    ):
+        await timelines.owe(tx, timeline.id, None)

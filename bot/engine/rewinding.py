@@ -1,0 +1,128 @@
+"""Moving a timeline's head through its tree. All that the story knows moves with it."""
+
+from collections.abc import Callable
+
+from bot.domain.realms import Actor
+from bot.domain.rewinding import describe, unanswered, undone
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn
+from bot.engine.access import as_rewinder, require_own_doings
+from bot.engine.conversations import Conversations
+from bot.engine.growth import recent, take_in
+from bot.engine.screen import Screen
+from bot.engine.steering import require_idle, require_latest
+from bot.errors import Refusal
+from bot.store import checkpoints, timelines, turns
+from bot.store.sql import Database
+
+
+class Rewinding:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        screen: Screen,
+        changed: Callable[[Timeline], None],
+    ) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._screen = screen
+        self._changed = changed
+
+    async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            await require_latest(tx, timeline, reply_id)
+            if gone := undone(await recent(tx, timeline)):
+                await require_own_doings(tx, actor, timeline, gone[0].depth)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await require_latest(tx, timeline, reply_id)
+                if timeline.call and (timeline.call.retake or timeline.call.unprompted):
+                    await timelines.owe(tx, timeline.id, None)  # asking was the last action
+                    return
+                gone = undone(await recent(tx, timeline))
+                if not gone or gone[0].parent_id is None:
+                    raise Refusal("This is the first scene, so there is nothing to undo.")
+                await require_own_doings(tx, actor, timeline, gone[0].depth)
+                head = await turns.get(tx, gone[0].parent_id)
+                timeline = await timelines.move(
+                    tx, timeline, head, (*timeline.redo, timeline.head_id)
+                )
+            await self._screen.stage.strike(timeline, gone)
+            notice = f"↩ Undone: {describe(gone[0])}. It is out of the story; /redo brings it back."
+            await self._screen.stage.tell(timeline, notice)
+            await self._screen.show_latest(timeline)
+
+    async def redo(self, actor: Actor, place_id: int) -> None:
+        nothing = Refusal("There is nothing to redo. It follows /undo, until the story goes on.")
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+        if not timeline.redo:
+            raise nothing
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                before = await take_in(tx, timeline.id)
+                if not before.redo:
+                    raise nothing
+                head = await turns.get(tx, before.redo[-1])
+                timeline = await timelines.move(tx, before, head, before.redo[:-1])
+                back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
+                if unanswered(back):
+                    await timelines.owe(tx, timeline.id, Call())
+            self._changed(timeline)
+            await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe(back[0])}.")
+            for turn in back:
+                if turn.by_character and turn.text:
+                    await self._screen.stage.show(timeline, await self._screen.said(turn))
+
+    async def step_take(
+        self, actor: Actor, place_id: int, step: int, reply_id: int | None = None
+    ) -> None:
+        """Shows the previous (-1) or the next (1) take of the latest reply."""
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            require_idle(timeline)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await require_latest(tx, timeline, reply_id)
+                old = await turns.get(tx, timeline.head_id)
+                if not old.by_character:
+                    raise Refusal("The story has changed since that reply. /undo that first.")
+                takes = await turns.takes(tx, old)
+                if not 0 <= (wanted := takes.index(old.id) + step) < len(takes):
+                    raise Refusal("There is no such take. /retry writes another.")
+                await require_own_doings(tx, actor, timeline, old.depth, answered=True)
+                new = await turns.get(tx, takes[wanted])
+                timeline = await timelines.move(tx, timeline, new)
+            self._changed(timeline)
+            await self._screen.swap(timeline, old, new)
+
+    async def restore(self, actor: Actor, place_id: int, turn: Turn, to: str) -> str:
+        """Goes to any turn of the story. Returns the checkpoint that holds what was left."""
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            await require_own_doings(
+                tx, actor, timeline, await turns.fork_depth(tx, timeline.id, turn)
+            )
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                if timeline.head_id == turn.id:
+                    raise Refusal("The story is already there, so nothing was changed.")
+                fork = await turns.fork_depth(tx, timeline.id, turn)
+                await require_own_doings(tx, actor, timeline, fork)
+                left = await turns.get(tx, timeline.head_id)
+                saved = await checkpoints.add_automatic(tx, left, "Before restore")
+                timeline = await timelines.move(tx, timeline, turn)
+                if waiting := unanswered(await recent(tx, timeline)):
+                    await timelines.owe(tx, timeline.id, Call())
+            self._changed(timeline)
+            notice = f"The story goes back to {to}. What was left is saved as “{saved}”."
+            await self._screen.stage.tell(timeline, notice, cut=True)
+            await self._screen.show_latest(timeline)
+            if waiting:
+                await self._screen.stage.tell(timeline, f"Then came {describe(waiting[-1])}.")
+        return saved

@@ -1,0 +1,64 @@
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.app import Engine
+from bot.domain.ooc import is_question
+from cogs.support.client import Greenroom
+from cogs.support.context import actor_of, here
+from cogs.support.text import respond
+
+
+class Steer(commands.Cog):
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @app_commands.command(description="Direct the story, or ask the narrator, out of character")
+    @app_commands.describe(
+        text="Such as “skip to the morning” or “where are we?”",
+        standing="Keep it as a note for the whole story. The text “clear” removes the note",
+    )
+    async def ooc(
+        self, interaction: discord.Interaction, text: str, standing: bool = False
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        asking = (actor_of(interaction), here(interaction), text)
+        if standing:
+            kept = await self.engine.steering.set_standing_note(*asking)
+            done = "Noted, until `/ooc text:clear standing:True`." if kept else "No note stands."
+        elif is_question(text):
+            await self.engine.asides.answer(*asking)
+            done = "The narrator has answered. The characters heard none of it."
+        else:
+            await self.engine.steering.direct(*asking)
+            done = "Directed."
+        await respond(interaction, done)
+
+    @app_commands.command(description="Get another take of the latest reply")
+    @app_commands.describe(hint="What to do differently, for this take only")
+    async def retry(self, interaction: discord.Interaction, hint: str = "") -> None:
+        await interaction.response.defer(ephemeral=True)
+        await self.engine.steering.retry(actor_of(interaction), here(interaction), hint)
+        await respond(interaction, "Another take is coming.")
+
+    @app_commands.command(name="continue", description="Let the scene go on without a post")
+    async def carry_on(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        await self.engine.steering.carry_on(actor_of(interaction), here(interaction))
+        await respond(interaction, "The scene goes on.")
+
+    @app_commands.command(description="Take back the last post and its replies, or the last action")
+    async def undo(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        await self.engine.rewinding.undo(actor_of(interaction), here(interaction))
+        await respond(interaction, "Undone.")
+
+    @app_commands.command(description="Bring back what was just undone")
+    async def redo(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        await self.engine.rewinding.redo(actor_of(interaction), here(interaction))
+        await respond(interaction, "Redone.")
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Steer(bot.engine))
