@@ -9,6 +9,7 @@ from bot.domain.tokens import clip_tokens, estimate_tokens
 REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}
 MESSAGE_TOKENS = 5  # what a chat template puts around a message
 ITEM_TOKENS = 2  # a bullet and a line break
+LEAST_HISTORY = 100  # in a tiny context, the latest post comes before what the story knows
 
 # Shares of the prompt.
 DEFINITION = 0.5
@@ -31,12 +32,23 @@ class Shares:
     history: int
 
     @classmethod
-    def of(cls, free: int, *, trimmed: bool) -> "Shares":
-        state, memories = min(500, free * 14 // 100), min(500, free * 10 // 100)
-        summaries = min(2000, free * 15 // 100) if trimmed else 0
-        recalled = min(900, free * 13 // 100) if trimmed else 0
+    def of(cls, free: int, summaries: int, *, trimmed: bool) -> "Shares":
+        spare = max(0, free - LEAST_HISTORY)
+        state, memories = min(500, spare * 14 // 100), min(500, spare * 10 // 100)
+        summaries = summaries if trimmed else 0
+        recalled = min(900, spare * 13 // 100) if trimmed else 0
         history = free - state - memories - summaries - recalled
         return cls(state, memories, summaries, recalled, history)
+
+
+def summary_tokens(after_definition: int) -> int:
+    """Summaries lie in the stable prefix, so their share cannot vary with passing lore."""
+    return min(2000, max(0, after_definition - 4 * LEAST_HISTORY) * 14 // 100)
+
+
+def brief(name: str, context_tokens: int) -> str:
+    """For names that our own wording repeats. Only a very long one in a small context is cut."""
+    return clip_tokens(name, context_tokens // 100)
 
 
 def reply_tokens(length: Length, context_tokens: int) -> int:

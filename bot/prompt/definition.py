@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.domain.lore import Position
-from bot.domain.tokens import estimate_tokens
+from bot.domain.tokens import clip_tokens, estimate_tokens
 from bot.prompt import budget
 from bot.prompt.examples import example_blocks
 from bot.prompt.lore import FiredLore
@@ -70,6 +70,8 @@ def define(story: Story, macros: Macros, tokens: int) -> Definition:
 
     headings = Definition(names | {name: "." * bool(fields[name]) for name in fields}, ())
     room = int(tokens * budget.DEFINITION) - estimate_tokens(headings.render())
-    fields = budget.shrink(fields, room)
+    # Every player's boundaries share one field, so an even share could cut one player's out.
+    limits = clip_tokens(fields.pop("player_boundaries"), room * 2 // 3)
+    fields = budget.shrink(fields, room - estimate_tokens(limits)) | {"player_boundaries": limits}
     room = min(room - budget.cost(fields.values()), int(tokens * budget.EXAMPLES))
     return Definition(names | fields, budget.fitting(example_blocks(card.examples, macros), room))

@@ -52,12 +52,14 @@ def lay_out(story: Story) -> Layout:
 
     bare = estimate_tokens(definition.render())
     free = tokens - bare - HEADING_TOKENS - estimate_tokens(closing) - 3 * MESSAGE_TOKENS
+    free -= 2 * budget.cost(brief_names(story).values())  # the headings repeat them
     free -= sum(_cost(insert.message) for insert in inserts)
+    summaries = budget.summary_tokens(tokens - bare)
     lore = []
     for entry in fired.entries:
         # Entries may ignore the lore budget, but not squeeze out the conversation.
         size = 0 if entry.position is Position.OUTLET else _cost(_note(entry.text, entry.role))
-        if size <= free - tokens // 8:
+        if size <= free - summaries - tokens // 8:
             lore.append(entry)
             free -= size
     inserts += [
@@ -65,9 +67,14 @@ def lay_out(story: Story) -> Layout:
     ]
 
     examples = estimate_tokens(definition.render(examples=True)) - bare
-    history, shares, carried = _window(story, max(free, 0), examples)
+    history, shares, carried = _window(story, max(free, 0), examples, summaries)
     carried = carried.but(lore_timers=carried.lore_timers | {story.character_id: fired.timers})
     return Layout(definition, tuple(lore), inserts, closing, history, shares, reply_tokens, carried)
+
+
+def brief_names(story: Story) -> dict[str, str]:
+    names = {"char": story.card.called, "user": story.players[0]}
+    return {key: budget.brief(name, story.context_tokens) for key, name in names.items()}
 
 
 def _macros(story: Story) -> Macros:
@@ -114,7 +121,7 @@ def _outlets(entries: Sequence[FiredLore]) -> dict[str, str]:
 
 def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[Insert]]:
     card, said = story.card, story.conversation
-    names = {"char": macros.char, "user": macros.user, "others": story.others}
+    names = {**brief_names(story), "others": story.others}
     reminder = render("reminder", **names)
     texts = budget.shrink(
         {
@@ -129,14 +136,19 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
         task = "continue" if story.is_own(said[-1]) else "answer"
     else:
         task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
-    closing = render("closing", **names, **texts, task=task, settings=story.settings)
+    settings = story.settings.but(
+        language=budget.brief(story.settings.language, story.context_tokens)
+    )
+    closing = render("closing", **names, **texts, task=task, settings=settings)
     if card.depth_prompt and texts["deep"]:
         deep = _note(texts["deep"], card.depth_prompt.role)
         return closing, [Insert(card.depth_prompt.depth, deep)]
     return closing, []
 
 
-def _window(story: Story, free: int, examples: int) -> tuple[list[Message], Shares, Carried]:
+def _window(
+    story: Story, free: int, examples: int, summaries: int
+) -> tuple[list[Message], Shares, Carried]:
     carried = story.head.carried
     start = max(carried.window_start, story.turns[0].depth)
     turns = [turn for turn in story.conversation if turn.depth >= start]
@@ -144,12 +156,12 @@ def _window(story: Story, free: int, examples: int) -> tuple[list[Message], Shar
     size = sum(map(_cost, messages))
 
     if not carried.crowded and start == 0:
-        shares = Shares.of(free - examples, trimmed=False)
+        shares = Shares.of(free - examples, summaries, trimmed=False)
         if size <= shares.history:
             return messages, shares, carried
-    shares = Shares.of(free, trimmed=start > 0)
+    shares = Shares.of(free, summaries, trimmed=start > 0)
     if size > shares.history and turns:
-        shares = Shares.of(free, trimmed=True)
+        shares = Shares.of(free, summaries, trimmed=True)
         first = 0
         while first < len(turns) - 1 and size > shares.history * budget.AFTER_TRIM:
             size -= _cost(messages[first])
