@@ -70,6 +70,12 @@ class Settings(BaseSettings):
     model_timeout: float = Field(
         default=120, gt=0, description="Seconds to wait for a model server to send anything."
     )
+    chronicler_idle_seconds: float = Field(
+        default=20,
+        ge=0,
+        description="Seconds that the latest reply is left for a retry before the story's state "
+        "is updated from it.",
+    )
     local_model: str = Field(
         default="HuggingFaceTB/SmolLM2-1.7B-Instruct",
         description="The embedded model: a GGUF file or a model hub name.",

@@ -38,6 +38,7 @@ class Play(commands.Cog):
         persona="Who you are; your active persona if left out",
         world="A world to play in",
         private="Open a private thread",
+        fresh="Start as if you had never played with this character",
     )
     @app_commands.autocomplete(
         character=completions.characters,
@@ -53,12 +54,13 @@ class Play(commands.Cog):
         persona: str | None = None,
         world: str | None = None,
         private: bool = False,
+        fresh: bool = False,
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         actor = actor_of(interaction)
         entry = await self.engine.catalogue.find(actor.realm, "character", character)
         plan = await self.engine.openings.plan(
-            actor, entry, greeting=greeting, persona=persona, world=world
+            actor, entry, greeting=greeting, persona=persona, world=world, fresh=fresh
         )
         await start_story(interaction, plan, private=private)
 

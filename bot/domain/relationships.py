@@ -62,6 +62,14 @@ class Relationship(Value):
         return CHAPTERS[self.chapter - 1]
 
     @property
+    def standing(self) -> str:
+        return f"Chapter {self.chapter} of {len(CHAPTERS)}: {self.chapter_name}"
+
+    @property
+    def values_told(self) -> str:
+        return " · ".join(f"{name.capitalize()} {value}" for name, value in self.measures.items())
+
+    @property
     def measures(self) -> dict[str, int]:
         return {measure: getattr(self, measure) for measure in MEASURES}
 

@@ -12,13 +12,14 @@ from bot.domain.setups import Character, Player, Setup
 from bot.domain.timelines import Call, StorySettings, Timeline
 from bot.domain.turns import Kind, Line, first_turn
 from bot.engine.catalogue import Catalogue
+from bot.engine.chronicle.knowledge import inherited
 from bot.engine.conversations import Conversations
 from bot.engine.personas import find_persona
 from bot.engine.versions import Versions
 from bot.engine.warming import Warming
 from bot.errors import Refusal
 from bot.prompt.macros import Macros
-from bot.store import catalogue, personas, timelines, turns
+from bot.store import catalogue, chronicles, personas, timelines, turns
 from bot.store.sql import Database
 
 
@@ -30,6 +31,7 @@ class Plan:
     card: Card
     setup: Setup
     title: str
+    fresh: bool = False  # it inherits no relationship
 
 
 class Openings:
@@ -60,6 +62,7 @@ class Openings:
         greeting: str | None = None,
         persona: str | None = None,
         world: str | None = None,
+        fresh: bool = False,
     ) -> Plan:
         chosen_world = await self._catalogue.find(actor.realm, "world", world) if world else None
         async with self._db.read() as tx:
@@ -80,12 +83,14 @@ class Openings:
             Character(id=character.id, version=character.version_id, name=card.called),
             Player(user_id=actor.user_id, persona=player),
         ).but(world_version=played_in.version_id if played_in else None, greeting=number)
-        return Plan(character, card, setup, f"{card.name} & {player.name}")
+        return Plan(character, card, setup, f"{card.name} & {player.name}", fresh)
 
     async def begin(self, actor: Actor, plan: Plan, place: Place) -> Timeline:
         card, setup = plan.card, plan.setup
         async with self._db.write() as tx:
             story_id = await turns.add_story(tx, actor.realm, plan.character.id)
+            if not plan.fresh:
+                await chronicles.set_first_state(tx, story_id, await inherited(tx, actor, setup))
             text = "" if setup.greeting is None else card.greetings[setup.greeting]
             macros = Macros(card.called, setup.players[0].name, story_id, story_id, time.time())
             text = macros.expand(text).strip()

@@ -58,6 +58,7 @@ async def _play(session: Session, rest: str) -> None:
         greeting=chosen.get("greeting"),
         persona=chosen.get("persona"),
         world=chosen.get("world"),
+        fresh="fresh" in chosen,
     )
     await session.engine.openings.begin(session.actor, plan, PLACE)
 
@@ -72,6 +73,11 @@ async def _characters(session: Session, query: str) -> None:
 
 
 COMMANDS = [
-    Command("play", "[CHARACTER or FILE] [| greeting N] [| world NAME]", "Begin a story", _play),
+    Command(
+        "play",
+        "[CHARACTER or FILE] [| greeting N] [| world NAME] [| fresh]",
+        "Begin a story",
+        _play,
+    ),
     Command("characters", "[QUERY]", "List the cast and the worlds", _characters),
 ]

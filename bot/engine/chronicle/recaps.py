@@ -1,0 +1,41 @@
+"""The story so far, from its summaries. It calls no model."""
+
+from bot.domain.summaries import RUN, Summary, coarsest, top_level
+from bot.domain.timelines import Timeline
+from bot.domain.tokens import clip_tokens
+from bot.engine.chronicle.knowledge import state_at
+from bot.store import chronicles, summaries
+from bot.store.sql import Database
+
+LATEST_BEATS = RUN  # are always told one by one
+UNCONDENSED = 40  # the most beats to tell that no higher summary holds yet
+LAST_TURNS = 4
+TURN_TOKENS = 70
+
+
+class Recaps:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def of(self, timeline: Timeline, depth: int | None = None) -> list[str]:
+        """Plain paragraphs, oldest first. Turns that no summary tells yet are quoted."""
+        depth = timeline.depth if depth is None else min(depth, timeline.depth)
+        async with self._db.read() as tx:
+            beats = await summaries.beats_before(tx, timeline.id, depth + 1)
+            found = await summaries.at_edges(tx, timeline, 0, depth, top_level(beats), UNCONDENSED)
+            told = coarsest(each for each in found if _fine_enough(each, beats))
+            since = max(told[-1].depth + 1 if told else 0, depth - 5 * LAST_TURNS)
+            untold = await chronicles.readable(tx, timeline.id, since, depth)
+            events = (await state_at(tx, timeline, depth)).items("events")
+        lines = [(summary.depth, summary.text) for summary in told]
+        lines += [(event.depth, event.text) for event in events if event.by_hand]
+        lines += [
+            (turn.depth, f"{turn.speaker}: {clip_tokens(' '.join(turn.text.split()), TURN_TOKENS)}")
+            for turn in untold[-LAST_TURNS:]
+            if turn.text
+        ]
+        return [text for _, text in sorted(lines, key=lambda line: line[0])]
+
+
+def _fine_enough(summary: Summary, beats: int) -> bool:
+    return summary.span.level == 0 or summary.span.beat < beats - LATEST_BEATS

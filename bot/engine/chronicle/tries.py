@@ -1,0 +1,31 @@
+"""How often a piece of background work is tried, and when."""
+
+import time
+from collections.abc import Hashable
+
+from cachetools import LRUCache
+
+MAX_TRIES = 3
+PAUSES = (0, 10, 60)  # seconds before each try
+REMEMBERED = 10_000
+AT_ONCE = 0.0
+
+
+class Tries:
+    """A try is counted as it begins, so that one that ends in a fault counts too."""
+
+    def __init__(self) -> None:
+        self._begun: LRUCache[Hashable, tuple[int, float]] = LRUCache(REMEMBERED)
+
+    def spent(self, work: Hashable) -> bool:
+        return self._begun.get(work, (0, 0))[0] >= MAX_TRIES
+
+    def not_before(self, work: Hashable) -> float:
+        count, at = self._begun.get(work, (0, 0))
+        return at + PAUSES[count] if count < MAX_TRIES else AT_ONCE
+
+    def begin(self, work: Hashable) -> None:
+        self._begun[work] = (self._begun.get(work, (0, 0))[0] + 1, time.time())
+
+    def clear(self, work: Hashable) -> None:
+        self._begun.pop(work, None)

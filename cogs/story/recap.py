@@ -1,0 +1,15 @@
+import discord
+
+from cogs.story.group import story
+from cogs.support.context import actor_of, engine_of, here
+from cogs.support.text import plain
+from cogs.support.views import show_pages
+
+
+@story.command(description="Read the story so far")
+async def recap(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True)
+    engine = engine_of(interaction)
+    timeline = await engine.stories.here(actor_of(interaction), here(interaction))
+    lines = await engine.recaps.of(timeline) or ["Nothing has happened yet."]
+    await show_pages(interaction, "The story so far", [f"- {plain(line)}" for line in lines])
