@@ -1,11 +1,17 @@
 """Finding characters and worlds."""
 
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
 from bot.domain.catalogue import Entry, EntryKind
-from bot.domain.names import matching, name_key, pick
+from bot.domain.names import name_key, pick
 from bot.domain.realms import Realm
 from bot.errors import NotFound
 from bot.store import catalogue
 from bot.store.sql import Database, Reader
+
+KEPT = 32
 
 
 async def listed(
@@ -30,21 +36,36 @@ def named(entries: list[Entry], typed: str, *, what: str, see: str) -> Entry:
         return begun[0]
 
 
+class _Searchable(NamedTuple):
+    entry: Entry
+    name: str
+    about: str
+
+
+def _searchable(entry: Entry) -> _Searchable:
+    about = f"{entry.name} {entry.tagline} {' '.join(entry.tags)}"
+    return _Searchable(entry, name_key(entry.name), name_key(about))
+
+
 class Catalogue:
     def __init__(self, db: Database) -> None:
         self._db = db
+        # Autocomplete searches at every keystroke.
+        self._recent: LRUCache[tuple[Realm, EntryKind, int], list[_Searchable]] = LRUCache(KEPT)
 
     async def search(self, realm: Realm, kind: EntryKind, query: str = "") -> list[Entry]:
-        """Those named so, then those whose tags and tagline hold every word."""
+        """Those whose name, tagline and tags hold every word; first, those named so."""
         async with self._db.read() as tx:
-            entries = await listed(tx, realm, kind)
-        found = {entry.id: entry for entry in matching(entries, query, lambda entry: entry.name)}
-        words = name_key(query).split()
-        for entry in entries:
-            about = f"{entry.name} {entry.tagline} {' '.join(entry.tags)}".casefold()
-            if all(word in about for word in words):
-                found.setdefault(entry.id, entry)
-        return list(found.values())
+            state = (realm, kind, await catalogue.fingerprint(tx, realm))
+            if (found := self._recent.get(state)) is None:
+                found = self._recent[state] = list(map(_searchable, await listed(tx, realm, kind)))
+        key = name_key(query)
+        for word in key.split():
+            found = [each for each in found if word in each.about]
+        found = sorted(
+            found, key=lambda each: (not each.name.startswith(key), key not in each.name)
+        )
+        return [each.entry for each in found]
 
     async def find(self, realm: Realm, kind: EntryKind, name: str) -> Entry:
         async with self._db.read() as tx:

@@ -78,6 +78,15 @@ async def entries(tx: Reader, realm: Realm, kind: EntryKind) -> list[Entry]:
     return [_entry(row) for row in rows]
 
 
+async def fingerprint(tx: Reader, realm: Realm) -> int:
+    """Changes whenever the realm's listings do, and is far cheaper to read than its entries."""
+    rows = await tx.all(
+        "SELECT entry_id, version_id, retired, world_id FROM listings WHERE realm IN (?, ?)",
+        *(realm, SHARED),
+    )
+    return hash(tuple((row[0], row[1], row[2], row[3]) for row in rows))
+
+
 async def entry(tx: Reader, realm: Realm, entry_id: int) -> Entry | None:
     row = await tx.one(f"{_ENTRIES} AND base.entry_id = ?", realm, realm, SHARED, entry_id)
     return None if row is None else _entry(row)

@@ -118,11 +118,13 @@ class Drafts:
     async def publish(self, actor: Actor, draft_id: int) -> Published:
         async with self._db.write() as tx:
             draft = await _load(tx, actor, draft_id)
-            card = draft.card
-            if not (draft.entry or card.description or card.personality or card.greetings):
+            card, entry = draft.card, draft.entry
+            if entry and not draft.author.may_change(entry):
+                raise NotAllowed(f"An admin has taken over {entry.name}, so you cannot publish it.")
+            if not (entry or card.description or card.personality or card.greetings):
                 raise Refusal(f"Give {card.name} a description, a personality or a greeting first.")
             frozen = await asyncio.to_thread(catalogue.freeze, card, draft.png)
-            published = await publish(tx, draft.author, frozen, draft.entry)
+            published = await publish(tx, draft.author, frozen, entry)
             await drafts.delete(tx, actor, draft_id)
         return published
 
@@ -174,8 +176,6 @@ async def _load(tx: Reader, actor: Actor, draft_id: int) -> Draft:
     author = Author(actor, head.personal)
     await require_author(tx, author)
     entry = await catalogue.entry(tx, actor.realm, head.entry_id) if head.entry_id else None
-    if entry and not author.may_change(entry):
-        raise NotAllowed(f"An admin has taken over {entry.name}, so you can no longer change it.")
     card = await asyncio.to_thread(Card.model_validate_json, definition)
     overtaken = entry is not None and entry.version_id != head.base_version_id
     return Draft(head.id, author, card, png, entry, head.edited, overtaken)

@@ -81,11 +81,13 @@ class Installer:
             definition, warnings, picture = file.world, [], None
 
         kind: EntryKind = "character" if isinstance(definition, Card) else "world"
+        if not picture:  # JSON carries none, and should not cost a character the one it had
+            async with self._db.read() as reader:
+                if old := await namesake(reader, author, kind, definition.name):
+                    picture = await catalogue.picture(reader, old.picture)
+        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
         async with self._db.write() as tx:
             over = await namesake(tx, author, kind, definition.name)
-            if over and not picture:  # JSON carries none, and should not cost the one it had
-                picture = await catalogue.picture(tx, over.picture)
-            frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
             published = await publish(tx, author, frozen, over)
             if over and over.owner_id not in (None, author.actor.user_id):
                 await catalogue.disown(tx, over.id)

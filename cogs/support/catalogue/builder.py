@@ -1,0 +1,145 @@
+"""The builder: one private panel that shows a draft. Its buttons outlive a restart."""
+
+from collections.abc import Sequence
+
+import discord
+from discord import ButtonStyle, ui
+
+from bot.engine.authoring.drafts import Draft
+from cogs.support.buttons import action, row
+from cogs.support.catalogue.files import MAX_PICTURE_BYTES, downloaded, picture_file
+from cogs.support.catalogue.long_form import LongForm
+from cogs.support.catalogue.playing import play_row
+from cogs.support.catalogue.preview import preview, status
+from cogs.support.catalogue.sections import SECTIONS, section_fields
+from cogs.support.catalogue.wording import announcement
+from cogs.support.context import actor_of, engine_of
+from cogs.support.text import plain
+from cogs.support.views import Field, Form, show_pages
+
+
+async def show_panel(interaction: discord.Interaction, draft: Draft, note: str = "") -> None:
+    """Defer the interaction first."""
+    embed = preview(draft)
+    files = [picture_file(draft.png)] if draft.png else []
+    embed.set_thumbnail(url=files[0].uri if files else None)
+    buttons = row(
+        *(
+            _section.button(draft.id, at, label=label, row=at // 4)
+            for at, label in enumerate(SECTIONS)
+        ),
+        _picture.button(draft.id, label="Picture", row=1),
+        _test.button(draft.id, label="Test reply", style=ButtonStyle.primary, row=2),
+        _publish.button(draft.id, label="Publish", style=ButtonStyle.success, row=2),
+        _ask_to_discard.button(draft.id, label="Discard", style=ButtonStyle.danger, row=2),
+    )
+    await interaction.edit_original_response(
+        content=f"{status(draft)}\n{note}".strip(), embed=embed, attachments=files, view=buttons
+    )
+
+
+def draft_form(draft: Draft, title: str, fields: Sequence[Field]) -> LongForm:
+    async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
+        # The panel that opened the form is updated. Any other message is left as it is.
+        on_panel = bool(interaction.message and interaction.message.embeds)
+        await interaction.response.defer(ephemeral=True, thinking=not on_panel)
+        drafts = engine_of(interaction).drafts
+        await show_panel(interaction, await drafts.revise(actor_of(interaction), draft.id, texts))
+
+    return LongForm(title, fields, save)
+
+
+async def set_picture(
+    interaction: discord.Interaction, draft_id: int, file: discord.Attachment
+) -> Draft:
+    async with downloaded(file, MAX_PICTURE_BYTES) as data:
+        drafts = engine_of(interaction).drafts
+        return await drafts.set_picture(actor_of(interaction), draft_id, data)
+
+
+async def publish_draft(interaction: discord.Interaction, draft_id: int) -> None:
+    """Defer the interaction first."""
+    published = await engine_of(interaction).drafts.publish(actor_of(interaction), draft_id)
+    await interaction.edit_original_response(
+        content=announcement(published), embed=None, attachments=[], view=play_row(published.entry)
+    )
+
+
+async def _draft(interaction: discord.Interaction, draft_id: int) -> Draft:
+    return await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+
+
+@action("draft-section")
+async def _section(interaction: discord.Interaction, draft_id: int, position: int) -> None:
+    draft, section = await _draft(interaction, draft_id), list(SECTIONS)[position]
+    fields = section_fields(section, draft.card, engine_of(interaction).drafts.allowed_models)
+    await draft_form(draft, f"{section}: {draft.card.name}", fields).open(interaction)
+
+
+@action("draft-picture")
+async def _picture(interaction: discord.Interaction, draft_id: int) -> None:
+    await _draft(interaction, draft_id)
+    upload: ui.FileUpload[Form] = ui.FileUpload(custom_id="picture", required=True)
+
+    async def save(interaction: discord.Interaction, _: dict[str, str]) -> None:
+        await interaction.response.defer()
+        await show_panel(interaction, await set_picture(interaction, draft_id, upload.values[0]))
+
+    form = Form("Picture", [], save)
+    hint = "PNG, JPEG, WebP, GIF or AVIF. A square one looks best"
+    form.add_item(ui.Label(text="Picture", description=hint, component=upload))
+    await interaction.response.send_modal(form)
+
+
+@action("draft-test")
+async def _test(interaction: discord.Interaction, draft_id: int) -> None:
+    draft = await _draft(interaction, draft_id)
+
+    async def ask(interaction: discord.Interaction, values: dict[str, str]) -> None:
+        await interaction.response.defer(ephemeral=True, thinking=True)
+        assistant, actor = engine_of(interaction).assistant, actor_of(interaction)
+        tested, reply = await assistant.test_reply(actor, draft_id, values["post"])
+        lines = [f"**{plain(actor.name)}**", values["post"], f"\n**{plain(tested.card.name)}**"]
+        await show_pages(interaction, "Test reply", [*lines, reply])
+
+    post = Field(
+        "post",
+        "Your message",
+        "Hello. What is going on here?",
+        long=True,
+        required=True,
+        max_length=1000,
+        hint="What a player might write after the first greeting",
+    )
+    await interaction.response.send_modal(Form(f"Test {draft.card.name}", [post], ask))
+
+
+@action("draft-publish")
+async def _publish(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await publish_draft(interaction, draft_id)
+
+
+@action("draft-ask-discard")
+async def _ask_to_discard(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.edit_message(
+        content="Discard this draft? Whatever you have not published will be lost.",
+        view=row(
+            _discard.button(draft_id, label="Discard", style=ButtonStyle.danger),
+            _keep.button(draft_id, label="Keep editing"),
+        ),
+    )
+
+
+@action("draft-discard")
+async def _discard(interaction: discord.Interaction, draft_id: int) -> None:
+    await engine_of(interaction).drafts.discard(actor_of(interaction), draft_id)
+    await interaction.response.edit_message(
+        content="Discarded the draft.", embed=None, attachments=[], view=None
+    )
+
+
+@action("draft-keep")
+async def _keep(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await show_panel(interaction, await _draft(interaction, draft_id))
