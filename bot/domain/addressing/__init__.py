@@ -1,0 +1,3 @@
+from bot.domain.addressing.rules import addressed
+
+__all__ = ["addressed"]
