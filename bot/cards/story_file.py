@@ -22,6 +22,7 @@ MAX_TURN_TEXT = 40_000
 MAX_CAST = 8
 MAX_TIMELINES = 200
 MAX_CHECKPOINTS = 5_000
+LATEST = 32_503_680_000  # the year 3000; past it, a time is not in seconds
 
 Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
 
@@ -55,7 +56,7 @@ class SavedTurn(Value):
     text: Text = ""
     direction: Text = ""
     field: Name = ""
-    at: float | None = Field(default=None, ge=0)
+    at: float | None = Field(default=None, ge=0, le=LATEST)
     recallable: bool = True
     setup: SavedSetup | None = None  # it holds from this turn on
     reading: SavedReading | None = None

@@ -51,8 +51,7 @@ def draw_map(stops: Sequence[Stop]) -> bytes:
     for stop, (x, y) in sorted(zip(stops, centres, strict=True), key=lambda pair: pair[0].on_path):
         if stop.after is not None:
             from_x, from_y = centres[stop.after]
-            bend = (x, y - SCALE * (ROW if stop.mark is Mark.FORK else 0) // 4)
-            points = [(from_x, from_y), (from_x, bend[1] - (x - from_x)), bend, (x, y)]
+            points = [(from_x, from_y), (from_x, max(from_y, y - (x - from_x))), (x, y)]
             pen.line(points, PATH if stop.on_path else AWAY, 5 * SCALE, joint="curve")
     for stop, centre in zip(stops, centres, strict=True):
         _badge(pen, stop, centre)
