@@ -16,7 +16,7 @@ BACKGROUND, GRID, MUTED = "#2b2d31", "#45484f", "#b5bac1"
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {"warmth": "#e69f00", "trust": "#56b4e9", "tension": "#cc79a7"}
 # The widest is drawn first, so that equal values hide no line.
-WIDTHS = {"warmth": 8, "trust": 4, "tension": 2.5}
+WIDTHS = {"warmth": 9, "trust": 6, "tension": 3}
 
 Point = tuple[float, float]
 

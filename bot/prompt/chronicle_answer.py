@@ -86,7 +86,7 @@ def _meant(value: object, listed: Sequence[str]) -> tuple[int, ...]:
     keys = []
     for text in _phrases(value, MAX_NEW):
         exact = [each for each in listed if fingerprint(each) == fingerprint(text)]
-        found = exact or [each for each in listed if _words(text) <= _words(each)]
+        found = exact or [each for each in listed if set() < _words(text) <= _words(each)]
         if len(found) == 1:
             keys.append(fingerprint(found[0]))
     return tuple(keys)

@@ -97,11 +97,10 @@ class Beats:
             before, state = state, fold(state, [reading, closed.edit])
             skipped = new is None and (last.spoken or last.beat_start < last.depth)
             await chronicles.save(tx, last, reading, state, skipped=skipped)
+            span = Span(0, last.beat)
+            told = Summary(span, last.id, last.beat_start, last.depth, reading.happened)
+            await summaries.add(tx, last.story_id, told)
             if closed.reading is None:  # or it is only being folded again
-                told = Summary(
-                    Span(0, last.beat), last.id, last.beat_start, last.depth, reading.happened
-                )
-                await summaries.add(tx, last.story_id, told)
                 chapters += await _save_chapters(tx, last, before, state)
         if work.unread and new:
             for hook in self.on_reading:
