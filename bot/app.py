@@ -22,6 +22,11 @@ from bot.engine.conversations import Conversations
 from bot.engine.corrections import Corrections
 from bot.engine.hearing import Hearing
 from bot.engine.maps import Maps
+from bot.engine.memories.adding import Adding
+from bot.engine.memories.album import Album
+from bot.engine.memories.forgetting import Forgetting
+from bot.engine.memories.proposals import Proposals
+from bot.engine.memories.upkeep import Upkeep
 from bot.engine.openings import Openings
 from bot.engine.personas import Personas
 from bot.engine.rehearsals import Rehearsals
@@ -33,6 +38,11 @@ from bot.engine.shelf import stock_shelf
 from bot.engine.stage import Stage
 from bot.engine.steering import Steering
 from bot.engine.stories import Stories
+from bot.engine.table.bindings import Bindings
+from bot.engine.table.casting import Casting
+from bot.engine.table.floor import Floor
+from bot.engine.table.pacing import Pacing
+from bot.engine.table.seating import Seating
 from bot.engine.transfer.exports import Exports
 from bot.engine.transfer.imports import Imports
 from bot.engine.transfer.removal import Removal
@@ -61,7 +71,8 @@ class Engine:
         self.warming = Warming(scenes, models)
         screen = Screen(db, versions, stage)
         writer = Writer(models)
-        self.replies = Replies(db, versions, scenes, writer, screen, self._changed)
+        floor = Floor(db, versions)
+        self.replies = Replies(db, versions, scenes, writer, screen, floor, self._changed)
         self.conversations = conversations = Conversations(self.replies.answer)
         self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds)
         self.status = Status(db, conversations, self._changed)
@@ -80,7 +91,7 @@ class Engine:
         self.openings = Openings(db, self.catalogue, versions, conversations, self.warming)
         self.stories = Stories(db, conversations, self.warming)
         self.asides = Asides(db, scenes, models, stage)
-        self.hearing = Hearing(db, conversations, self.asides)
+        self.hearing = Hearing(db, conversations, floor, self.asides)
         self.steering = Steering(db, conversations, screen)
         self.rewinding = Rewinding(db, conversations, screen, self._changed)
         self.corrections = Corrections(db, conversations, screen, self._changed)
@@ -92,15 +103,30 @@ class Engine:
         self.imports = Imports(db, versions, conversations, self._changed)
         self.removal = Removal(db, conversations, self._changed)
 
+        self.seating = Seating(db, conversations, stage)
+        self.casting = Casting(db, versions, conversations, stage)
+        self.pacing = Pacing(db, conversations, stage)
+        self.bindings = Bindings(db, self.openings, conversations)
+
+        self.album = Album(db, recall)
+        self.adding = Adding(db, recall, self.catalogue, conversations, self._changed)
+        self.forgetting = Forgetting(db, self._changed)
+        self.memory_upkeep = Upkeep(db)
+        proposals = Proposals(db, recall, stage)
+        self.chronicler.on_proposals.append(proposals.sift)
+        self.chronicler.on_chapter.append(proposals.chapter_began)
+
     async def close(self) -> None:
         await self.conversations.close()
         await self.warming.close()
         await self.chronicler.close()
+        await self.memory_upkeep.settled()
 
     def _changed(self, timeline: Timeline) -> None:
         """Tells background work that a timeline has new or corrected turns."""
         self.recall.nudge(timeline.story_id)
         self.chronicler.nudge(timeline.story_id)
+        self.memory_upkeep.nudge(timeline.story_id)
 
 
 @asynccontextmanager

@@ -4,11 +4,15 @@ from discord.ext import commands
 
 from bot.app import Engine
 from bot.domain.realms import RealmSettings
+from bot.domain.timelines import Binding
 from bot.engine.authoring.publishing import MAX_PER_MEMBER
 from bot.errors import Refusal
+from cogs.support import completions
 from cogs.support.client import Greenroom
-from cogs.support.context import actor_of
-from cogs.support.text import respond
+from cogs.support.context import actor_of, here, place_of
+from cogs.support.text import plain, respond
+
+MAX_PLAY_CHANNELS = 40  # as many as an embed's field can name
 
 
 def _settings_embed(settings: RealmSettings) -> discord.Embed:
@@ -26,6 +30,8 @@ def _settings_embed(settings: RealmSettings) -> discord.Embed:
     embed = discord.Embed(title="Server settings")
     embed.add_field(name="Member characters", value=members, inline=False)
     embed.add_field(name="Admin role", value=role, inline=False)
+    channels = " ".join(f"<#{each}>" for each in settings.play_channels) or "Any channel."
+    embed.add_field(name="Where stories are opened", value=channels, inline=False)
     return embed.set_footer(text="Change these with the options of /admin settings.")
 
 
@@ -40,6 +46,8 @@ class Admin(commands.GroupCog, name="admin", description="Run Greenroom in this 
         member_characters="Let members make their own characters with /mycharacter",
         admin_role="A role that may use the admin commands",
         clear_admin_role="Go back to Manage Server alone",
+        play_channel="Add a channel to those where /play is allowed, or take it off again",
+        play_anywhere="Allow /play in every channel again",
     )
     async def settings(
         self,
@@ -47,6 +55,8 @@ class Admin(commands.GroupCog, name="admin", description="Run Greenroom in this 
         member_characters: bool | None = None,
         admin_role: discord.Role | None = None,
         clear_admin_role: bool = False,
+        play_channel: discord.TextChannel | discord.ForumChannel | None = None,
+        play_anywhere: bool = False,
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         if admin_role and admin_role.is_default():
@@ -58,8 +68,41 @@ class Admin(commands.GroupCog, name="admin", description="Run Greenroom in this 
             changes["member_characters"] = member_characters
         if admin_role or clear_admin_role:
             changes["admin_role_id"] = admin_role.id if admin_role else None
+        if play_anywhere:
+            changes["play_channels"] = ()
+        elif play_channel:
+            listed = await self.engine.bindings.open_channels(actor_of(interaction))
+            toggled = sorted({*listed} ^ {play_channel.id})
+            if len(toggled) > MAX_PLAY_CHANNELS:
+                raise Refusal(f"The list holds {MAX_PLAY_CHANNELS} channels. Take one off first.")
+            changes["play_channels"] = tuple(toggled)
         settings = await self.engine.house_rules.change(actor_of(interaction), **changes)
         await respond(interaction, "Saved." if changes else None, embed=_settings_embed(settings))
+
+    @app_commands.command(description="Have a character live in this channel, for everyone")
+    @app_commands.describe(character="Who", answers="What it answers; when addressed, if left out")
+    @app_commands.autocomplete(character=completions.characters)
+    async def bind(
+        self, interaction: discord.Interaction, character: str, answers: Binding = "when addressed"
+    ) -> None:
+        channel, actor = interaction.channel, actor_of(interaction)
+        if not isinstance(channel, discord.TextChannel):
+            raise Refusal("Use this in the text channel itself. Threads get stories through /play.")
+        await interaction.response.defer(ephemeral=True)
+        entry = await self.engine.catalogue.find(actor.realm, "character", character)
+        await self.engine.bindings.bind(actor, place_of(channel), channel.name, entry, answers)
+        what = {
+            "everything": "every message here, and all of them are stored",
+            "when addressed": "whoever speaks to them by name, replies to them or mentions me. "
+            "Other messages are not stored",
+        }
+        await respond(interaction, f"{plain(entry.name)} now answers {what[answers]}.")
+
+    @app_commands.command(description="Have this channel's character leave it")
+    async def unbind(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        await self.engine.bindings.unbind(actor_of(interaction), here(interaction))
+        await respond(interaction, "Unbound. Whoever bound it has the story in /story list.")
 
 
 async def setup(bot: Greenroom) -> None:

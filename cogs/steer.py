@@ -59,6 +59,19 @@ class Steer(commands.Cog):
         await self.engine.rewinding.redo(actor_of(interaction), here(interaction))
         await respond(interaction, "Redone.")
 
+    @app_commands.command(description="Roll dice; the characters must respect the result")
+    @app_commands.describe(dice="Such as 2d6+3 or d20")
+    async def roll(self, interaction: discord.Interaction, dice: str) -> None:
+        await interaction.response.defer(ephemeral=True)
+        result = await self.engine.steering.roll(actor_of(interaction), here(interaction), dice)
+        await respond(interaction, f"You rolled {result.total}.")
+
+    @app_commands.command(description="Pause the story for everyone, or resume it")
+    async def pause(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        paused = await self.engine.pacing.toggle_pause(actor_of(interaction), here(interaction))
+        await respond(interaction, "Paused. Nobody is told who did it." if paused else "Resumed.")
+
 
 async def setup(bot: Greenroom) -> None:
     await bot.add_cog(Steer(bot.engine))

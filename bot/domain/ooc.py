@@ -11,6 +11,7 @@ _OPENING = re.compile(
     r"|^\(\((?! ?ooc)[^()]*\Z",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
+_CONTINUES = re.compile(r"[(\[](?:c|cont|cont['’]?d|continued)\.{0,3}[)\]]\Z", re.IGNORECASE)
 _BRACKETS = {"(": "()（）", "（": "()（）", "[": "[]"}
 _GAP = "\0"
 
@@ -42,11 +43,12 @@ class Post:
     speech: str
     directions: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
+    continues: bool = False  # it ended with "(cont)", so more is coming
 
 
 def parse_post(text: str) -> Post:
     """`(OOC: ...)` and `[OOC: ...]` are asides. `((...))` and `//` lines are dropped."""
-    text = text.replace(_GAP, "")
+    text, continues = _CONTINUES.subn("", text.replace(_GAP, "").rstrip())
     speech = ""
     asides = []
     at = 0
@@ -67,6 +69,7 @@ def parse_post(text: str) -> Post:
         _close_gaps(speech + text[at:]),
         tuple(aside for aside in asides if aside and not is_question(aside)),
         tuple(aside for aside in asides if is_question(aside)),
+        bool(continues),
     )
 
 

@@ -22,6 +22,7 @@ def dm_realm(user_id: int) -> Realm:
 class RealmSettings(Value):
     member_characters: bool = False
     admin_role_id: int | None = None
+    play_channels: tuple[int, ...] = ()  # where stories may be opened; none means anywhere
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.domain.turns import UNPROMPTED, Kind, Turn
+from bot.domain.turns import SEATS, UNPROMPTED, Kind, Turn
 
 QUOTED = 70
 
@@ -14,7 +14,7 @@ def undone(path: Sequence[Turn]) -> Sequence[Turn]:
     for at in reversed(range(len(path))):
         turn = path[at]
         if turn.kind is Kind.POST or (turn.kind is Kind.REPLY and turn.field == UNPROMPTED):
-            return path[at:]
+            return path[at - 1 :] if at and path[at - 1].field == SEATS else path[at:]
     return ()
 
 
@@ -27,6 +27,10 @@ def unanswered(path: Sequence[Turn]) -> list[Turn]:
         elif turn.kind is Kind.POST and (turn.text or turn.direction):
             posts.append(turn)
     return posts
+
+
+def describe_run(turns: Sequence[Turn]) -> str:
+    return describe(next((turn for turn in turns if turn.field != SEATS), turns[0]))
 
 
 def describe(turn: Turn) -> str:

@@ -3,6 +3,9 @@
 from bot.domain.personas import Persona
 from bot.domain.value import Value
 
+MAX_CAST = 8
+NARRATOR = "Narrator"
+
 
 class Character(Value):
     id: int  # its catalogue entry

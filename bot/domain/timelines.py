@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from bot.domain.realms import Place, Realm
 from bot.domain.value import Value
@@ -12,6 +12,9 @@ Pace = Literal["slow burn", "natural", "fast"]
 Mode = Literal["precise", "balanced", "creative"]
 Length = Literal["short", "medium", "long"]
 PointOfView = Literal["as written", "first person", "second person", "third person"]
+Joining = Literal["solo", "invited", "open"]
+Turns = Literal["answer each post", "wait for all", "only when asked"]
+Binding = Literal["everything", "when addressed"]
 
 
 class StorySettings(Value):
@@ -22,6 +25,9 @@ class StorySettings(Value):
     length: Length = "medium"
     point_of_view: PointOfView = "as written"
     language: str = ""
+    joining: Joining = "invited"
+    turns: Turns = "answer each post"
+    wait_seconds: int = Field(default=180, ge=1, le=86_400)  # the longest wait for all
 
     def changed(self, changes: Mapping[str, object]) -> "StorySettings":
         """As typed: an unknown name or value is refused, with the right ones."""
@@ -45,11 +51,13 @@ class StorySettings(Value):
 class Call(Value):
     """A reply that is owed. It is stored, so that it is still owed after a crash."""
 
+    asked: bool = True  # False: it follows a post, and so the turn style
     retake: bool = False  # it replaces the head instead of following it
     unprompted: bool = False  # it was asked for, and answers no post
     not_before: float = 0  # it is held until then, in case more is coming
     hint: str = ""
     speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
+    spoken: tuple[int, ...] = ()  # those who have already answered the same posts
 
 
 @dataclass(frozen=True)
@@ -69,3 +77,5 @@ class Timeline:
     undelivered: bool  # the head is a reply that has not been shown whole
     settings: StorySettings
     played_at: float
+    paused: bool = False
+    binding: Binding | None = None  # while its place is a channel that an admin has bound

@@ -9,7 +9,11 @@ from bot.domain.value import Value
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
 LONGEST_BEAT = 12
-UNPROMPTED = "unprompted"  # the `field` of a reply that answers no post
+
+# Values of `field` on turns other than EDITs.
+UNPROMPTED = "unprompted"  # a reply that answers no post
+ROLL = "roll"  # a post that is a roll of dice
+SEATS = "seats"  # a change of players, made as the post after it came in
 
 
 class Kind(StrEnum):

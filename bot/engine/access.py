@@ -3,7 +3,7 @@
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.errors import NotAllowed, NotFound
-from bot.store import realms, timelines, turns
+from bot.store import realms, seats, timelines, turns
 from bot.store.sql import Reader
 
 
@@ -16,7 +16,13 @@ async def story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
 
 async def as_player(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     """The story at that place, for something that anyone who plays in it may do."""
-    return _owned(actor, await story_at(tx, actor, place_id))
+    timeline = await story_at(tx, actor, place_id)
+    if not await seats.plays(tx, timeline, actor.user_id):
+        raise NotAllowed(
+            "This is another player's story. Ask for a seat with /story join, "
+            "or begin your own with /play."
+        )
+    return timeline
 
 
 async def as_rewinder(tx: Reader, actor: Actor, place_id: int) -> Timeline:
@@ -52,7 +58,10 @@ async def own_timeline(tx: Reader, actor: Actor, timeline_id: int) -> Timeline:
 
 def _owned(actor: Actor, timeline: Timeline) -> Timeline:
     if (timeline.realm, timeline.owner_id) != (actor.realm, actor.user_id):
-        raise NotAllowed("This is another player's story. Begin your own with /play.")
+        raise NotAllowed(
+            "This is another player's story, and only its owner can do that. "
+            "Ask them, or /play your own."
+        )
     return timeline
 
 

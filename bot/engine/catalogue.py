@@ -7,6 +7,7 @@ from cachetools import LRUCache
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.names import name_key, pick
 from bot.domain.realms import Realm
+from bot.domain.setups import NARRATOR
 from bot.errors import NotFound
 from bot.store import catalogue
 from bot.store.sql import Database, Reader
@@ -22,6 +23,12 @@ async def listed(
     entries.sort(key=lambda entry: (not entry.retired, not entry.shared))
     by_name = {name_key(entry.name): entry for entry in entries if retired or not entry.retired}
     return [by_name[key] for key in sorted(by_name)]
+
+
+async def castable(tx: Reader, realm: Realm) -> list[Entry]:
+    """The catalogue, and the narrator, which is kept out of it by being retired."""
+    entries = await listed(tx, realm, "character", retired=True)
+    return [each for each in entries if not each.retired or (each.shared and each.name == NARRATOR)]
 
 
 def named(entries: list[Entry], typed: str, *, what: str, see: str) -> Entry:

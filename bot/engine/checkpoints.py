@@ -3,14 +3,15 @@
 from bot.domain.names import pick, tidy_name
 from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
+from bot.domain.seats import Standing
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import as_player, as_rewinder, story_at
-from bot.engine.growth import recent
+from bot.engine.growth import recent, setup_of
 from bot.errors import NotAllowed, NotFound, Refusal
-from bot.store import checkpoints, inbox, posts, timelines, turns
+from bot.store import checkpoints, inbox, posts, seats, timelines, turns
 from bot.store.checkpoints import Checkpoint
-from bot.store.sql import Database, Reader
+from bot.store.sql import Database, Reader, Writer
 
 MAX_CHECKPOINTS = 200  # saved by hand, in one story
 MAX_TIMELINES = 100
@@ -89,6 +90,16 @@ class Checkpoints:
             branch = await timelines.add(
                 tx, actor.realm, actor.user_id, title, turn, source.settings, copying=source.id
             )
+            await _seat_branch(tx, actor, source, branch)
             if unanswered(await recent(tx, branch)):
                 await timelines.owe(tx, branch.id, Call())
         return branch
+
+
+async def _seat_branch(tx: Writer, actor: Actor, source: Timeline, branch: Timeline) -> None:
+    """Its maker sits down, even where it begins before they came. The others are welcome."""
+    for player in (await setup_of(tx, source)).players:
+        if player.user_id == actor.user_id:
+            await seats.save(tx, branch.id, player.user_id, Standing.SEATED, player.persona)
+        else:
+            await seats.save(tx, branch.id, player.user_id, Standing.INVITED)

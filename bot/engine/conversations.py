@@ -38,10 +38,13 @@ class Conversations:
 
     def heard(self, timeline_id: int) -> None:
         """There is more input. A reply that nobody has seen yet starts again, to include it."""
-        conversation = self._busy.get(timeline_id)
-        if conversation and not conversation.attempt.shown:
-            conversation.attempt.interrupt()
+        if self.unseen(timeline_id):
+            self._busy[timeline_id].attempt.interrupt()
         self.wake(timeline_id)
+
+    def unseen(self, timeline_id: int) -> bool:
+        """Whether a reply is under way of which nothing has been shown."""
+        return timeline_id in self._busy and not self._busy[timeline_id].attempt.shown
 
     @asynccontextmanager
     async def hold(self, timeline_id: int) -> AsyncIterator[None]:

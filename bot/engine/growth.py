@@ -1,19 +1,24 @@
 """How turns other than replies join a timeline."""
 
 import time
+from dataclasses import replace
 
 from bot.domain.realms import Actor
+from bot.domain.seats import at_table
 from bot.domain.setups import Setup
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind, Line, Turn, next_turn
-from bot.store import inbox, timelines, turns
+from bot.domain.turns import SEATS, Kind, Line, Turn, next_turn
+from bot.store import inbox, seats, timelines, turns
 from bot.store.sql import Reader, Writer
 
 RECENT = 60  # turns; more than one exchange can hold
+CONTINUED_SECONDS = 90  # the longest wait for the rest of a post
 
 
 async def setup_of(tx: Reader, timeline: Timeline) -> Setup:
-    return await turns.setup_at(tx, timeline.head_id)
+    """The head's setup, with the players who are seated now."""
+    stored = await turns.setup_at(tx, timeline.head_id)
+    return at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
 
 
 async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
@@ -27,12 +32,25 @@ async def take_in(tx: Writer, timeline_id: int) -> Timeline:
         if not (letter.text or letter.direction):  # deleted while it waited
             await inbox.close(tx, letter.message_id, None)
             continue
-        setup = await setup_of(tx, timeline)
-        name = (setup.player(letter.author_id) or setup.players[0]).name
-        line = Line(Kind.POST, name, letter.text, letter.at, letter.author_id, letter.direction)
-        timeline = await append(tx, timeline, line)
+        line = Line(Kind.POST, "", letter.text, letter.at, letter.author_id, letter.direction)
+        held_until = letter.at + CONTINUED_SECONDS if letter.continues else 0
+        line = replace(line, character_id=letter.addressee)
+        timeline = await add_post(tx, timeline, line, Call(asked=False, not_before=held_until))
         await inbox.close(tx, letter.message_id, timeline.head_id)
     return timeline
+
+
+async def add_post(tx: Writer, timeline: Timeline, line: Line, call: Call) -> Timeline:
+    """Joins and departures enter the path here, so that one undo takes them with the post."""
+    setup = await setup_of(tx, timeline)
+    if setup != await turns.setup_at(tx, timeline.head_id):
+        change = Line(Kind.CHANGE, "", "a change of players", line.at, field=SEATS)
+        setup_id = await turns.add_setup(tx, timeline.story_id, setup)
+        timeline = await append(tx, timeline, change, setup_id)
+    name = line.speaker or (setup.player(line.author_id) or setup.players[0]).name
+    await append(tx, timeline, replace(line, speaker=name))
+    await timelines.owe(tx, timeline.id, call)
+    return await timelines.get(tx, timeline.id)
 
 
 async def append(
@@ -40,9 +58,7 @@ async def append(
 ) -> Timeline:
     head = await turns.get(tx, timeline.head_id)
     await timelines.extend(tx, timeline, next_turn(head, line, setup_id=setup_id))
-    if line.kind is Kind.POST:
-        await timelines.owe(tx, timeline.id, Call())
-    elif timeline.call and not timeline.call.retake:
+    if timeline.call and not timeline.call.retake:
         await timelines.owe(tx, timeline.id, timeline.call)
     return await timelines.get(tx, timeline.id)
 

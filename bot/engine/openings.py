@@ -9,7 +9,7 @@ from bot.domain.names import MAX_NAME, name_key
 from bot.domain.personas import Persona
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Player, Setup
-from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.domain.timelines import Binding, Call, StorySettings, Timeline
 from bot.domain.turns import Kind, Line, first_turn
 from bot.engine.catalogue import Catalogue
 from bot.engine.chronicle.knowledge import inherited
@@ -32,6 +32,7 @@ class Plan:
     setup: Setup
     title: str
     fresh: bool = False  # it inherits no relationship
+    binding: Binding | None = None
 
 
 class Openings:
@@ -103,6 +104,7 @@ class Openings:
                 tx, actor.realm, actor.user_id, plan.title, root, StorySettings()
             )
             timeline = await timelines.put_at(tx, timeline, place)
+            await timelines.set_binding(tx, timeline.id, plan.binding)
             await timelines.set_undelivered(tx, timeline.id, bool(root.text))
             await timelines.owe(tx, timeline.id, None if root.text else Call())
         self._conversations.wake(timeline.id)

@@ -12,7 +12,7 @@ from bot.engine.conversations import Conversations
 from bot.engine.growth import change_setup, setup_of, take_in
 from bot.engine.hearing import check_length
 from bot.errors import NotFound, Refusal
-from bot.store import personas, timelines
+from bot.store import personas, seats, timelines
 from bot.store.sql import Database, Reader
 
 
@@ -104,7 +104,7 @@ class Personas:
 
 async def _own_story(tx: Reader, actor: Actor, place_id: int | None) -> Timeline | None:
     timeline = await timelines.at_place(tx, actor.realm, place_id) if place_id else None
-    return timeline if timeline and timeline.owner_id == actor.user_id else None
+    return timeline if timeline and await seats.plays(tx, timeline, actor.user_id) else None
 
 
 async def _worn(tx: Reader, actor: Actor, timeline: Timeline | None) -> int | None:

@@ -1,5 +1,6 @@
 """One reply, from the inbox to the screen."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from bot.engine.growth import setup_of, take_in
 from bot.engine.scenes import Scenes, speaker_for
 from bot.engine.screen import Screen
 from bot.engine.stage import Draft
+from bot.engine.table.floor import Floor
 from bot.engine.versions import Versions
 from bot.engine.writer import Writer
 from bot.errors import GreenroomError, ModelError, NotFound
@@ -36,6 +38,7 @@ class Replies:
         scenes: Scenes,
         writer: Writer,
         screen: Screen,
+        floor: Floor,
         on_reply: Callable[[Timeline], None],
     ) -> None:
         self._db = db
@@ -43,6 +46,7 @@ class Replies:
         self._scenes = scenes
         self._writer = writer
         self._screen = screen
+        self._floor = floor
         self._on_reply = on_reply
         self.prompts: LRUCache[int, Prompt] = LRUCache(PROMPTS_KEPT)  # by the reply's turn
 
@@ -58,12 +62,25 @@ class Replies:
                 await self._screen.show_latest(timeline)
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline_id)
-            if timeline.call is not None:
-                await self._reply(timeline, timeline.call, attempt)
+            while timeline.call and not timeline.paused:
+                if call := await self._when_due(timeline, timeline.call, attempt):
+                    await self._reply(timeline, call, attempt)
+                async with self._db.write() as tx:
+                    timeline = await take_in(tx, timeline_id)
         except (Interrupted, NotFound, timelines.Stale):
             pass  # whoever changed the story wakes it again
         except Exception as error:
             await self._report(timeline, error)
+
+    async def _when_due(self, timeline: Timeline, owed: Call, attempt: Attempt) -> Call | None:
+        attempt.draft = None
+        call = await self._floor.decide(timeline, owed)
+        if call is None or call.not_before != owed.not_before:
+            async with self._db.write() as tx:
+                await timelines.owe(tx, timeline.id, call and owed.but(not_before=call.not_before))
+        if call and (wait := call.not_before - time.time()) > 0:
+            await attempt.write(asyncio.sleep(wait))
+        return call
 
     async def _reply(self, timeline: Timeline, call: Call, attempt: Attempt) -> None:
         async with self._db.read() as tx:
@@ -95,11 +112,13 @@ class Replies:
     async def _commit(
         self, timeline: Timeline, head: Turn, call: Call, line: Line, prompt: Prompt
     ) -> Turn:
+        following = await self._floor.after(timeline, call, line.text)
         async with self._db.write() as tx:
             parent = await turns.get(tx, head.parent_id) if call.retake and head.parent_id else head
             turn = next_turn(parent, line, carried=prompt.carried)
             timeline = await timelines.extend(tx, timeline, turn)
             await timelines.set_undelivered(tx, timeline.id, True)
+            await timelines.owe(tx, timeline.id, following)
         self.prompts[turn.id] = prompt
         self._on_reply(timeline)
         return turn

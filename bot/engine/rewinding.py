@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.domain.realms import Actor
-from bot.domain.rewinding import describe, unanswered, undone
+from bot.domain.rewinding import describe, describe_run, unanswered, undone
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import as_rewinder, require_own_doings
@@ -13,7 +13,7 @@ from bot.engine.screen import Screen
 from bot.engine.steering import require_idle, require_latest
 from bot.errors import Refusal
 from bot.store import checkpoints, timelines, turns
-from bot.store.sql import Database
+from bot.store.sql import Database, Reader
 
 
 class Rewinding:
@@ -51,7 +51,9 @@ class Rewinding:
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
             await self._screen.stage.strike(timeline, gone)
-            notice = f"↩ Undone: {describe(gone[0])}. It is out of the story; /redo brings it back."
+            notice = (
+                f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
+            )
             await self._screen.stage.tell(timeline, notice)
             await self._screen.show_latest(timeline)
 
@@ -72,7 +74,7 @@ class Rewinding:
                 if unanswered(back):
                     await timelines.owe(tx, timeline.id, Call())
             self._changed(timeline)
-            await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe(back[0])}.")
+            await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe_run(back)}.")
             for turn in back:
                 if turn.by_character and turn.text:
                     await self._screen.stage.show(timeline, await self._screen.said(turn))
@@ -104,16 +106,13 @@ class Rewinding:
         """Goes to any turn of the story. Returns the checkpoint that holds what was left."""
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
-            await require_own_doings(
-                tx, actor, timeline, await turns.fork_depth(tx, timeline.id, turn)
-            )
+            await _require_may_go_to(tx, actor, timeline, turn)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 if timeline.head_id == turn.id:
                     raise Refusal("The story is already there, so nothing was changed.")
-                fork = await turns.fork_depth(tx, timeline.id, turn)
-                await require_own_doings(tx, actor, timeline, fork)
+                await _require_may_go_to(tx, actor, timeline, turn)
                 left = await turns.get(tx, timeline.head_id)
                 saved = await checkpoints.add_automatic(tx, left, "Before restore")
                 timeline = await timelines.move(tx, timeline, turn)
@@ -126,3 +125,8 @@ class Rewinding:
             if waiting:
                 await self._screen.stage.tell(timeline, f"Then came {describe(waiting[-1])}.")
         return saved
+
+
+async def _require_may_go_to(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> None:
+    if actor.user_id != timeline.owner_id:  # who may go anywhere, and is spared the walk
+        await require_own_doings(tx, actor, timeline, await turns.fork_depth(tx, timeline.id, turn))

@@ -10,6 +10,8 @@ from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Line, Turn, next_turn
 from bot.engine.chronicle.knowledge import state_for, summaries_for
+from bot.engine.growth import setup_of
+from bot.engine.memories.reminders import memories_for
 from bot.engine.versions import Versions
 from bot.memory.recall import Recall
 from bot.prompt.builder import build_prompt
@@ -72,7 +74,7 @@ class Scenes:
             floor = max(0, depth - LONGEST_WINDOW + WINDOW_BLOCK) // WINDOW_BLOCK * WINDOW_BLOCK
             first = max(head.carried.window_start, floor)
             path = [*await turns.on_path(tx, timeline.id, first, depth - 1), head]
-            setup = await turns.setup(tx, head.setup_id)
+            setup = await setup_of(tx, timeline)  # a reply has the setup of its parent
             # Boundaries are never rewound: the persona's present ones bind every story.
             for player in setup.players:
                 if present := await personas.get(tx, player.persona.id):
@@ -109,4 +111,5 @@ class Scenes:
         async with self._db.read() as tx:
             state = await state_for(tx, timeline, story, layout)
             summaries = await summaries_for(tx, timeline, story, layout)
-        return Knowledge(recalled=recalled, summaries=summaries, state=state)
+        known = await memories_for(self._db, self._recall, timeline, story, layout.shares.memories)
+        return Knowledge(recalled=recalled, memories=known, summaries=summaries, state=state)

@@ -10,12 +10,15 @@ from bot.cards.files import CardFile, LorebookFile
 from bot.cards.folder import read_folder
 from bot.domain.names import name_key
 from bot.domain.realms import SHARED
+from bot.domain.setups import NARRATOR
 from bot.errors import BadFile, SetupError
 from bot.store import catalogue
 from bot.store.catalogue import Frozen
 from bot.store.sql import Database
 
 log = logging.getLogger(__name__)
+
+STAGEHANDS = Path(__file__).parents[1] / "prompt" / "cards"
 
 
 def bundled_folder() -> Path:
@@ -25,7 +28,7 @@ def bundled_folder() -> Path:
 
 
 async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
-    folders = [folder for folder in (operator_folder, bundled_folder()) if folder]
+    folders = [folder for folder in (operator_folder, bundled_folder(), STAGEHANDS) if folder]
     fingerprint = await asyncio.to_thread(_fingerprint, folders)
     async with db.read() as tx:
         if await catalogue.shelf_fingerprint(tx) == fingerprint:
@@ -42,13 +45,15 @@ async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
         if key in offered:
             continue  # the operator's card takes the place of a bundled one of that name
         offered.add(key)
+        unlisted = frozen.name == NARRATOR  # it only ever joins a story, through /cast
         async with db.write() as tx:
             entry_id = known.get(key) or await catalogue.add_entry(tx, SHARED, frozen.kind)
             version_id = await catalogue.add_version(tx, SHARED, entry_id, frozen)
             await catalogue.make_current(tx, SHARED, entry_id, version_id)
+            await catalogue.set_retired(tx, SHARED, entry_id, unlisted)
     async with db.write() as tx:
-        for key, entry_id in known.items():
-            await catalogue.set_retired(tx, SHARED, entry_id, key not in offered)
+        for key in known.keys() - offered:
+            await catalogue.set_retired(tx, SHARED, known[key], True)
         await catalogue.set_shelf_fingerprint(tx, fingerprint)
 
 

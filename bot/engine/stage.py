@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
+from bot.domain.memories import Offer
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.errors import GreenroomError
@@ -55,11 +56,19 @@ class Stage(Protocol):
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         """Removes these characters' turns from view, where the surface can."""
 
-    async def tell(self, timeline: Timeline, text: str, *, cut: bool = False) -> None:
-        """Says something out of character. `cut`: what stands above is no longer the story."""
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
+        """Says something out of character, in small print unless `aloud`.
+
+        `cut`: what stands above is no longer the story.
+        """
 
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         """Shows the narrator's answer, visibly out of character."""
+
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        """Mentions, quietly, that memories are waiting for their owners."""
 
     async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
         """Says why a reply did not come, and offers to try again."""

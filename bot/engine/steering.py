@@ -2,13 +2,14 @@
 
 import time
 
+from bot.domain.dice import Roll, roll
 from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind, Line, Turn
+from bot.domain.turns import ROLL, Kind, Line, Turn
 from bot.engine.access import as_player, as_rewinder, require_own_doings
 from bot.engine.conversations import Conversations
-from bot.engine.growth import append, change_setup, recent, setup_of, take_in
+from bot.engine.growth import add_post, append, change_setup, recent, setup_of, take_in
 from bot.engine.hearing import check_length
 from bot.engine.screen import Screen
 from bot.errors import Refusal
@@ -19,7 +20,13 @@ MAX_HINT = 500
 MAX_NOTE = 1000
 
 
+def require_unpaused(timeline: Timeline) -> None:
+    if timeline.paused:
+        raise Refusal("The story is paused. Anyone at the table can resume it with /pause.")
+
+
 def require_idle(timeline: Timeline) -> None:
+    require_unpaused(timeline)
     if timeline.call is not None and timeline.call.not_before <= time.time():
         raise Refusal("A reply is already on its way.")
 
@@ -111,13 +118,30 @@ class Steering:
             raise Refusal("Say what should happen, such as /ooc skip to the morning.")
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
+            require_unpaused(timeline)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
                 line = Line(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
-                timeline = await append(tx, timeline, line)
+                timeline = await add_post(tx, timeline, line, Call())
             await self._screen.stage.tell(timeline, f"🎬 {name} directs: {text}")
+
+    async def roll(self, actor: Actor, place_id: int, dice: str) -> Roll:
+        """The result is a post, so another take of the reply meets the same one."""
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            require_unpaused(timeline)
+        result = roll(dice)
+        text = f"{result.expression}: {result.detail} = {result.total}"
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                line = Line(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
+                timeline = await add_post(tx, timeline, line, Call(asked=False))
+                name = (await turns.get(tx, timeline.head_id)).speaker
+            await self._screen.stage.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
+        return result
 
     async def set_standing_note(self, actor: Actor, place_id: int, text: str) -> str:
         """Returns the note now in force. The word "clear" removes it."""

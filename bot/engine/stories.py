@@ -7,6 +7,7 @@ from bot.domain.realms import Actor, Place, Realm
 from bot.domain.timelines import StorySettings, Timeline
 from bot.engine.access import as_owner, as_player, own_timeline, story_at
 from bot.engine.conversations import Conversations
+from bot.engine.growth import setup_of
 from bot.engine.warming import Warming
 from bot.errors import Refusal
 from bot.store import timelines, trees
@@ -70,6 +71,10 @@ class Stories:
         async with self._db.write() as tx:
             timeline = await (as_owner if changes else as_player)(tx, actor, place_id)
             settings = timeline.settings.changed(changes)
+            if changes.get("joining") == "solo" and len((await setup_of(tx, timeline)).players) > 1:
+                raise Refusal(
+                    "Others play here. Remove them with /story leave, or branch off alone."
+                )
             await timelines.set_settings(tx, timeline.id, settings)
         return settings
 

@@ -1,6 +1,6 @@
 """Players' messages, stored under their Discord ids before anything else is done with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.store.sql import Reader, Row, Writer
 
@@ -14,21 +14,26 @@ class Letter:
     direction: str
     at: float
     turn_id: int | None = None
+    addressee: int | None = None
+    continues: bool = False
 
 
 def _from_row(row: Row) -> Letter:
     columns = ("message_id", "timeline_id", "author_id", "text", "direction", "at", "turn_id")
-    return Letter(*(row[column] for column in columns))
+    letter = Letter(*(row[column] for column in columns))
+    return replace(letter, addressee=row["addressee"], continues=bool(row["continues"]))
 
 
 async def add(tx: Writer, letter: Letter, *, waiting: bool = True) -> bool:
     """False if that message has been seen before."""
     return bool(
         await tx.run(
-            """INSERT INTO inbox (message_id, timeline_id, author_id, text, direction, at, waiting)
-               VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (message_id) DO NOTHING""",
+            """INSERT INTO inbox (message_id, timeline_id, author_id, text, direction, at, waiting,
+                                  addressee, continues)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (message_id) DO NOTHING""",
             *(letter.message_id, letter.timeline_id, letter.author_id),
             *(letter.text, letter.direction, letter.at, int(waiting)),
+            *(letter.addressee, int(letter.continues)),
         )
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bot.domain.ids import new_id
 from bot.domain.realms import Place, Realm
-from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.domain.timelines import Binding, Call, StorySettings, Timeline
 from bot.domain.turns import Turn
 from bot.errors import NotFound
 from bot.store import turns
@@ -40,6 +40,8 @@ def _from_row(row: Row) -> Timeline:
         undelivered=bool(row["undelivered"]),
         settings=StorySettings.model_validate_json(row["settings"]),
         played_at=row["played_at"],
+        paused=bool(row["paused"]),
+        binding=row["binding"],
     )
 
 
@@ -129,16 +131,18 @@ async def move(tx: Writer, timeline: Timeline, head: Turn, redo: Sequence[int] =
 
 async def _lay_path(tx: Writer, timeline_id: int, head: Turn) -> None:
     await tx.run("DELETE FROM path WHERE timeline_id = ? AND depth > ?", timeline_id, head.depth)
-    # Walks up from the head only until it meets the path that is already there.
+    # Walks up from the head only until it meets the path that is already there. With `=` in place
+    # of BETWEEN, SQLite would pass over the narrow index and read every turn's whole row.
     await tx.run(
-        """WITH RECURSIVE walk (id, parent_id, depth) AS (
-               SELECT id, parent_id, depth FROM turns WHERE id = ?
+        """WITH RECURSIVE walk (id, depth) AS (
+               SELECT id, depth FROM turns WHERE id = ?
                UNION ALL
-               SELECT turns.id, turns.parent_id, turns.depth
-               FROM walk JOIN turns ON turns.id = walk.parent_id
-               WHERE NOT EXISTS (SELECT 1 FROM path WHERE timeline_id = ?
-                                 AND path.depth = turns.depth AND turn_id = turns.id))
-           INSERT INTO path SELECT ?, depth, id FROM walk WHERE TRUE
+               SELECT parent_id, walk.depth - 1
+               FROM walk JOIN turns ON turns.id BETWEEN walk.id AND walk.id
+               WHERE parent_id IS NOT NULL AND NOT EXISTS
+                   (SELECT 1 FROM path WHERE timeline_id = ?
+                    AND path.depth = walk.depth - 1 AND turn_id = parent_id))
+           INSERT INTO path SELECT ?, depth, id FROM walk WHERE TRUE ORDER BY depth
            ON CONFLICT (timeline_id, depth) DO UPDATE SET turn_id = excluded.turn_id""",
         head.id,
         timeline_id,
@@ -153,6 +157,7 @@ async def put_at(tx: Writer, timeline: Timeline, place: Place) -> Timeline:
         "UPDATE timelines SET place_id = ?, audience = ?, private = ?, played_at = ? WHERE id = ?",
         *(place.id, place.audience, int(place.private), time.time(), timeline.id),
     )
+    await set_binding(tx, timeline.id, None)
     for table in ("posts", "shown_pictures"):  # they lie in the place that it had before
         await tx.run(f"DELETE FROM {table} WHERE timeline_id = ?", timeline.id)
     return await get(tx, timeline.id)
@@ -160,7 +165,7 @@ async def put_at(tx: Writer, timeline: Timeline, place: Place) -> Timeline:
 
 async def vacate(tx: Writer, realm: Realm, place_id: int) -> None:
     await tx.run(
-        """UPDATE timelines SET place_id = NULL, owed = NULL, undelivered = 0,
+        """UPDATE timelines SET place_id = NULL, owed = NULL, undelivered = 0, binding = NULL,
                                 revision = revision + 1
            WHERE realm = ? AND place_id = ?""",
         realm,
@@ -180,6 +185,18 @@ async def set_undelivered(tx: Writer, timeline_id: int, undelivered: bool) -> No
 
 async def set_settings(tx: Writer, timeline_id: int, settings: StorySettings) -> None:
     await tx.run("UPDATE timelines SET settings = ? WHERE id = ?", settings.to_json(), timeline_id)
+
+
+async def set_paused(tx: Writer, timeline_id: int, paused: bool) -> None:
+    await tx.run("UPDATE timelines SET paused = ? WHERE id = ?", int(paused), timeline_id)
+
+
+async def set_owner(tx: Writer, timeline_id: int, owner_id: int) -> None:
+    await tx.run("UPDATE timelines SET owner_id = ? WHERE id = ?", owner_id, timeline_id)
+
+
+async def set_binding(tx: Writer, timeline_id: int, binding: Binding | None) -> None:
+    await tx.run("UPDATE timelines SET binding = ? WHERE id = ?", binding, timeline_id)
 
 
 async def delete(tx: Writer, timeline: Timeline) -> None:

@@ -10,8 +10,12 @@ MODULES = (
     "recap",
     "set",
     "settings",
+    "players",
     "upgrade",
     "prompt",
+    "map",
+    "shelf",
+    "transfer",
 )
 
 

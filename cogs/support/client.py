@@ -24,13 +24,17 @@ from cogs.support.text import NO_MENTIONS
 
 log = logging.getLogger(__name__)
 
+LAST_EVENTS_SECONDS = 3
+
 EXTENSIONS = (
     "cogs.play",
     "cogs.listen",
     "cogs.steer",
+    "cogs.cast",
     "cogs.checkpoint",
     "cogs.message_menu",
     "cogs.persona",
+    "cogs.memory",
     "cogs.story",
     "cogs.characters",
     "cogs.character",
@@ -108,3 +112,13 @@ async def run_bot(
             await run_client(client, settings, disconnect)
         finally:
             winding_down.cancel()
+            await _finish_events()
+
+
+async def _finish_events() -> None:
+    """Lets messages that have already arrived be stored, before the database closes."""
+    events = [task for task in asyncio.all_tasks() if task.get_name().startswith("discord.py: on_")]
+    if events:
+        _, slow = await asyncio.wait(events, timeout=LAST_EVENTS_SECONDS)
+        for task in slow:
+            task.cancel()

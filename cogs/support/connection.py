@@ -10,7 +10,9 @@ from bot.errors import SetupError
 from bot.settings import Settings
 from cogs.support.endpoints import use_endpoints
 
-INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
+INTENTS = discord.Intents(
+    guilds=True, guild_messages=True, dm_messages=True, message_content=True, typing=True
+)
 
 PORTAL = "https://discord.com/developers/applications"
 AUTHENTICATION_FAILED = 4004

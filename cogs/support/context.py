@@ -50,7 +50,9 @@ def here(interaction: discord.Interaction) -> int:
     return interaction.channel_id
 
 
-def place_of(channel: discord.Thread | discord.DMChannel) -> Place:
+def place_of(channel: discord.Thread | discord.DMChannel | discord.TextChannel) -> Place:
+    if isinstance(channel, discord.TextChannel):
+        return Place(channel.id, audience=channel.id, private=False)
     if isinstance(channel, discord.Thread) and not channel.is_private():
         return Place(channel.id, audience=channel.parent_id, private=False)
     return Place(channel.id, audience=channel.id, private=True)

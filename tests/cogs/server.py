@@ -76,6 +76,10 @@ class Server:
         await self.discord.until(until)
         await self.settled(message.channel)
 
+    async def seat(self, thread, person):
+        await self.alice.command(thread, "story invite", user=person)
+        await person.command(thread, "story join")
+
     async def heard(self, thread):
         """What the character knows now: the prompt for one more post."""
         await self.exchange(thread, "And now?")
@@ -83,10 +87,19 @@ class Server:
 
     async def revised(self, thread, revision):
         """Waits for changes that show nothing in the thread, such as a corrected post."""
-        async with asyncio.timeout(60):
-            while (await self.timeline(thread)).revision < revision:
-                await asyncio.sleep(0.01)
+        await self._until_stored(thread, lambda timeline: timeline.revision >= revision)
         await self.settled(thread)
+
+    async def held(self, thread):
+        """Waits until a reply is owed, but is being held back for more."""
+        await self._until_stored(
+            thread, lambda timeline: timeline.call and timeline.call.not_before
+        )
+
+    async def _until_stored(self, thread, condition):
+        async with asyncio.timeout(60):
+            while not condition(await self.timeline(thread)):
+                await asyncio.sleep(0.01)
 
     async def timeline(self, place):
         realms = [server_realm(guild.id) for guild in self.discord.guilds.values()]
@@ -108,3 +121,7 @@ class Server:
 def said(thread):
     """The characters' words that stand in the thread, after the first scene."""
     return [message.content for message in thread.messages if message.webhook_id][1:]
+
+
+def refused(answer, *words):
+    assert answer.ephemeral and all(word in answer.text for word in words), answer.text

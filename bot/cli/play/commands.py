@@ -2,7 +2,7 @@
 
 import difflib
 
-from bot.cli.play import checkpoints, personas, starting, state, steering
+from bot.cli.play import cast, checkpoints, memories, personas, starting, state, steering, stories
 from bot.cli.play.session import Command, Session
 from bot.errors import Refusal
 
@@ -21,9 +21,12 @@ COMMANDS = {
     for command in (
         *starting.COMMANDS,
         *steering.COMMANDS,
+        *cast.COMMANDS,
         *checkpoints.COMMANDS,
         *state.COMMANDS,
+        *stories.COMMANDS,
         *personas.COMMANDS,
+        *memories.COMMANDS,
         Command("help", "", "This list", _help),
         Command("quit", "", "Leave; the story is kept", _quit),
     )

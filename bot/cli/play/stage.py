@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from bot.domain.memories import Offer
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
@@ -82,13 +83,18 @@ class TerminalStage:
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         pass  # a terminal only scrolls; `tell` marks the cut
 
-    async def tell(self, timeline: Timeline, text: str, *, cut: bool = False) -> None:
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
         if cut:
             self._latest = None
         self.note(f"✂ {text}" if cut else text)
 
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         self.note(f"Narrator, out of character: {answer}")
+
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        self.note(offer.text + (" /memory keep all, or /memory review." if offer.chapter else ""))
 
     async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
         complain(error, "Nothing you wrote is lost; /retry tries again.")

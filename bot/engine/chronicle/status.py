@@ -56,7 +56,7 @@ class Status:
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
             head = await turns.get(tx, timeline.head_id)
-            setup = await turns.setup(tx, head.setup_id)
+            setup = await setup_of(tx, timeline)
             first = _named(setup, character) if character else setup.cast[0]
             state = await state_at(tx, timeline, timeline.depth)
             start = await chronicles.first_state(tx, timeline.story_id)

@@ -10,7 +10,7 @@ from bot.domain.names import MAX_NAME, name_key, pick
 from bot.domain.personas import Persona
 from bot.domain.realms import Actor
 from bot.domain.setups import Character, Player
-from bot.engine.catalogue import listed
+from bot.engine.catalogue import castable, listed
 from bot.engine.versions import Versions
 from bot.errors import NotFound
 from bot.store import personas, trees
@@ -45,7 +45,7 @@ class Stock:
     async def of(cls, tx: Reader, actor: Actor) -> "Stock":
         return cls(
             actor,
-            await listed(tx, actor.realm, "character"),
+            await castable(tx, actor.realm),
             await listed(tx, actor.realm, "world"),
             {(each.entry_id, each.hash): each for each in await trees.versions(tx, actor.realm)},
             await personas.of_user(tx, actor),

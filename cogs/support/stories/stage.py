@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
+from bot.domain.memories import Offer
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
@@ -12,6 +13,7 @@ from bot.store import posts
 from bot.store.posts import Post
 from bot.store.sql import Database
 from cogs.support.delivery import Courier, LiveReply, Posted
+from cogs.support.memories import offers
 from cogs.support.stories import controls
 from cogs.support.stories.portraits import Portraits
 from cogs.support.text import clip, plain
@@ -89,17 +91,24 @@ class DiscordStage:
         if not await self._remove(timeline, there):
             await self.tell(timeline, "I could not remove a reply above. It is out of the story.")
 
-    async def tell(self, timeline: Timeline, text: str, *, cut: bool = False) -> None:
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
         if cut:
             async with self._db.write() as tx:
                 await posts.cut(tx, timeline.id)
         words = plain(" ".join(text.split()))
-        await self._courier.notify(_place(timeline), f"✂️ **{words}**" if cut else f"-# {words}")
+        shown = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
+        await self._courier.notify(_place(timeline), shown)
 
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         asked = plain(clip(" ".join(question.split()), 200))
         text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
         await self._courier.notify(_place(timeline), text)
+
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        text, view = offers.in_thread(offer)
+        await self._courier.notify(_place(timeline), text, view=view)
 
     async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
         text = f"{plain(str(error))} Nothing you wrote is lost."

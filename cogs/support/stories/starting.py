@@ -2,6 +2,7 @@ import discord
 
 from bot.engine.openings import Plan
 from cogs.support.context import actor_of, engine_of
+from cogs.support.memories import offers
 from cogs.support.stories.threads import open_place
 from cogs.support.text import plain, respond
 
@@ -14,4 +15,6 @@ async def start_story(
     await engine_of(interaction).openings.begin(actor_of(interaction), plan, place)
     where = f"in <#{place.id}>" if interaction.guild_id else "here"
     name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
-    await respond(interaction, f"{name} is waiting for you {where}. You are playing as {player}.")
+    offer, view = await offers.on_play(interaction, plan.character.id)
+    text = f"{name} is waiting for you {where}. You are playing as {player}.{offer}"
+    await respond(interaction, text, view=view)

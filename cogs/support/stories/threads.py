@@ -5,9 +5,10 @@ from typing import Final
 import discord
 from discord import app_commands
 
+from bot.domain.names import listed
 from bot.domain.realms import Place
 from bot.errors import NotAllowed, Refusal
-from cogs.support.context import place_of
+from cogs.support.context import actor_of, engine_of, place_of
 from cogs.support.delivery.failures import explained
 from cogs.support.invite import missing_permissions
 from cogs.support.text import NO_MENTIONS, clip, plain
@@ -29,6 +30,13 @@ async def open_place(interaction: discord.Interaction, title: str, *, private: b
         interaction.permissions.send_messages_in_threads or interaction.permissions.administrator
     ):
         raise NotAllowed("You may not write in threads here. Try another channel, or a DM to me.")
+    allowed = await engine_of(interaction).bindings.open_channels(actor_of(interaction))
+    if allowed and home.id not in allowed:
+        names = [f"#{c.name}" for c in map(home.guild.get_channel, allowed) if c]
+        where = (
+            f"Try {listed(names, 'or')}." if names else "Ask an admin to see to /admin settings."
+        )
+        raise NotAllowed(f"Stories are not played in this channel. {where}")
     if private and isinstance(home, discord.ForumChannel):
         raise Refusal("A forum has no private threads. Try a text channel, or a DM to me.")
 

@@ -1,0 +1,74 @@
+"""Who answers, and when. Code decides, with no model call."""
+
+from collections.abc import Sequence
+
+from bot.domain.rewinding import unanswered
+from bot.domain.setups import NARRATOR, Setup
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turn_taking import (
+    Contender,
+    choose_speakers,
+    follow_ups,
+    is_addressed,
+    talkativeness_of,
+)
+from bot.domain.turns import Turn
+from bot.engine.growth import recent, setup_of
+from bot.engine.versions import Versions
+from bot.store.sql import Database
+
+
+class Floor:
+    def __init__(self, db: Database, versions: Versions) -> None:
+        self._db = db
+        self._versions = versions
+
+    async def decide(self, timeline: Timeline, call: Call) -> Call | None:
+        """The call with its speakers and its time. None if the turn style leaves it unanswered."""
+        setup, path, cast = await self._table(timeline)
+        if speakers := tuple(each for each in call.speakers if setup.character(each)):
+            return call.but(speakers=speakers)
+        if call.spoken:
+            return None  # those who were still to follow have left
+        posts = unanswered(path)
+        said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in posts]
+        addressed = is_addressed(cast, said)
+        directed = any(post.direction for post in posts)
+
+        if not (call.asked or directed):
+            style = timeline.settings.turns
+            if not posts or (style == "only when asked" and not addressed):
+                return None
+            silent = {p.user_id for p in setup.players} - {post.author_id for post in posts}
+            if style == "wait for all" and silent:
+                deadline = posts[0].at + timeline.settings.wait_seconds
+                call = call.but(not_before=max(call.not_before, deadline))
+
+        narrators = tuple(each.id for each in setup.cast if each.name == NARRATOR)
+        if narrators and directed and not addressed:
+            return call.but(speakers=narrators)
+        return call.but(speakers=choose_speakers(cast, said, seed=timeline.head_id))
+
+    async def after(self, timeline: Timeline, call: Call, reply: str) -> Call | None:
+        """Who follows the first of the call's speakers, now that it has said this."""
+        if call.retake:
+            return None
+        _, _, cast = await self._table(timeline)
+        spoken = (*call.spoken, call.speakers[0])
+        waiting = follow_ups(reply, cast, spoken, call.speakers[1:]) if len(cast) > 1 else ()
+        return Call(speakers=waiting, spoken=spoken) if waiting else None
+
+    async def addresses(self, timeline: Timeline, text: str) -> bool:
+        return is_addressed((await self._table(timeline))[2], [(text, None)])
+
+    async def _table(self, timeline: Timeline) -> tuple[Setup, Sequence[Turn], list[Contender]]:
+        async with self._db.read() as tx:
+            setup, path = await setup_of(tx, timeline), await recent(tx, timeline)
+        lately = [turn.character_id for turn in reversed(path) if turn.by_character]
+        cast = []
+        for character in setup.cast:
+            card = (await self._versions.production(setup, character)).card
+            quiet_for = lately.index(character.id) if character.id in lately else len(lately)
+            names = (card.name, card.called)
+            cast.append(Contender(character.id, names, talkativeness_of(card), quiet_for))
+        return setup, path, cast

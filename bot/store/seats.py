@@ -1,0 +1,56 @@
+import time
+
+from bot.domain.personas import Persona
+from bot.domain.seats import Seat, Standing
+from bot.domain.timelines import Timeline
+from bot.store.sql import Reader, Writer
+
+
+async def _select(tx: Reader, condition: str, *values: object) -> list[Seat]:
+    rows = await tx.all(
+        f"SELECT user_id, standing, persona, since FROM seats WHERE {condition} ORDER BY since",
+        *values,
+    )
+    return [
+        Seat(
+            row[0],
+            Standing(row[1]),
+            Persona.model_validate_json(row[2]) if row[2] else None,
+            row[3],
+        )
+        for row in rows
+    ]
+
+
+async def seated(tx: Reader, timeline_id: int) -> list[Seat]:
+    """The longest seated comes first."""
+    return await _select(tx, "timeline_id = ? AND standing = 'seated'", timeline_id)
+
+
+async def get(tx: Reader, timeline_id: int, user_id: int) -> Seat | None:
+    return next(
+        iter(await _select(tx, "timeline_id = ? AND user_id = ?", timeline_id, user_id)), None
+    )
+
+
+async def plays(tx: Reader, timeline: Timeline, user_id: int) -> bool:
+    if user_id == timeline.owner_id:
+        return True
+    seat = await get(tx, timeline.id, user_id)
+    return seat is not None and seat.standing is Standing.SEATED
+
+
+async def save(
+    tx: Writer, timeline_id: int, user_id: int, standing: Standing, persona: Persona | None = None
+) -> None:
+    await tx.run(
+        """INSERT INTO seats VALUES (?, ?, ?, ?, ?) ON CONFLICT (timeline_id, user_id) DO UPDATE
+           SET standing = excluded.standing, persona = excluded.persona, since = excluded.since""",
+        *(
+            timeline_id,
+            user_id,
+            standing.value,
+            persona.to_json() if persona else None,
+            time.time(),
+        ),
+    )

@@ -1,0 +1,54 @@
+"""/story invite, join and leave."""
+
+import discord
+from discord import app_commands
+
+from bot.errors import Refusal
+from cogs.story.group import story
+from cogs.support.context import actor_of, engine_of, here
+from cogs.support.delivery.failures import explained
+from cogs.support.stories.joining import ask_to_join, call_on, join_button
+from cogs.support.text import plain, respond
+
+
+@story.command(description="Invite someone to play in this story")
+@app_commands.describe(user="Who")
+async def invite(interaction: discord.Interaction, user: discord.User) -> None:
+    channel, actor = interaction.channel, actor_of(interaction)
+    if interaction.guild_id is None:
+        raise Refusal("A DM has room for one player. Begin a story in a server to share it.")
+    if user.bot:
+        raise Refusal("A bot cannot play. To bring in another character, use /cast add.")
+    if isinstance(user, discord.Member) and isinstance(channel, discord.Thread):
+        home = channel.parent
+        if home and not home.permissions_for(user).view_channel:
+            raise Refusal(
+                "They cannot see this channel. Ask an admin, or play in one that they can."
+            )
+    await interaction.response.defer(ephemeral=True)
+    await engine_of(interaction).seating.invite(actor, here(interaction), user.id)
+    if isinstance(channel, discord.Thread):
+        with explained(lambda: ["Manage Threads"]):
+            await channel.add_user(user)
+    await respond(interaction, "Invited. They can read everything in this thread.")
+    await call_on(interaction, user.id, f"{plain(actor.name)} invites you to play.", join_button())
+
+
+@story.command(description="Join this story, or ask its owner to let you")
+async def join(interaction: discord.Interaction) -> None:
+    await ask_to_join(interaction)
+
+
+@story.command(description="Leave this story; what you wrote stays in it")
+@app_commands.describe(user="As owner or moderator: another player to remove")
+async def leave(interaction: discord.Interaction, user: discord.User | None = None) -> None:
+    await interaction.response.defer(ephemeral=True)
+    leaver = user.id if user else interaction.user.id
+    await engine_of(interaction).seating.leave(actor_of(interaction), here(interaction), leaver)
+    own = leaver == interaction.user.id
+    await respond(
+        interaction,
+        "You have left. /story join asks to come back."
+        if own
+        else "Removed, until you invite them.",
+    )
