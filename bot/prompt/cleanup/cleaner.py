@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.domain.markup import FENCE, SENTENCE_END, close_markup
+from bot.prompt.cleanup.attribution import Attribution
 from bot.prompt.cleanup.labels import Labels
 from bot.prompt.cleanup.lines import LineFilter
 from bot.prompt.cleanup.tags import without_reasoning, without_template_tokens
@@ -25,7 +26,9 @@ class ReplyCleaner:
         *,
         starts_in_reasoning: bool = False,
     ) -> None:
-        self._lines = LineFilter(Labels(speaker_names, other_names))
+        labels = Labels(speaker_names, other_names)
+        self._lines = LineFilter(labels)
+        self._attribution = Attribution(labels)
         self._starts_in_reasoning = starts_in_reasoning
         self._raw = ""
         self.stopped = False
@@ -37,14 +40,14 @@ class ReplyCleaner:
         """Take the next chunk, and return the whole text that is safe to show so far."""
         if not self.stopped:
             self._raw += text
-        return self._clean(complete=False)
+        return self._clean(complete=False, last=False)
 
     def finish(self, cut: bool) -> str:
         """The final reply, which may be empty. `cut` says that the token limit ended it."""
-        text = self._clean(complete=not cut)
+        text = self._clean(complete=not cut, last=True)
         return close_markup(_whole_sentences(text) if cut and not self.stopped else text)
 
-    def _clean(self, *, complete: bool) -> str:
+    def _clean(self, *, complete: bool, last: bool) -> str:
         text = self._raw.replace("\r", "")
         if complete:
             text += "\n"  # no tag or label goes on past a line's end, so nothing stays held
@@ -55,7 +58,8 @@ class ReplyCleaner:
         text, other_spoke = self._lines.own_lines(
             text + "\n" if turn_ended else text, complete=complete or turn_ended
         )
-        self.stopped = turn_ended or other_spoke
+        text, other_quoted = self._attribution.own_paragraphs(text + "\n" if last else text)
+        self.stopped = turn_ended or other_spoke or other_quoted
         return text.strip()
 
 

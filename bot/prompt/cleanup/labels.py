@@ -8,6 +8,7 @@ MAX_STOPS = 4  # OpenAI's limit
 
 _ANY_PLAYER = {"user", "{{user}}", "<user>", "human", "you"}
 _ANY_CHARACTER = {"assistant", "{{char}}", "<bot>"}
+_BIDI = r"\u200e\u200f\u202a-\u202e\u2066-\u2069"  # unseen marks around right-to-left names
 _ARTICLES = {"a", "an", "the"}
 _TITLES = {"captain", "doctor", "dr", "lady", "lord", "miss", "mr", "mrs", "ms", "professor", "sir"}
 
@@ -21,6 +22,12 @@ class Labels:
         others = {name.strip().lower() for name in other_names} - own
         own |= (_first_names(own) | _ANY_CHARACTER) - others
         others |= _first_names(others) - own
+        own_last, others_last = _last_names(own), _last_names(others)
+        own, others = (
+            own | (own_last - others - others_last),
+            others | (others_last - own - own_last),
+        )
+        self.own_name, self.other_name = _either(own), _either(others)
         self.own = _label(own)
         self.other = _label(others | (_ANY_PLAYER - own))
         self.other_in_code = _label(others)  # "user:" is an ordinary line of YAML
@@ -44,11 +51,29 @@ def _first_names(names: Iterable[str]) -> set[str]:
     return found
 
 
-def _label(names: set[str]) -> regex.Pattern[str]:
+def _last_names(names: Iterable[str]) -> set[str]:
+    """The second of two words, and the short forms of a name written without spaces."""
+    found = set()
+    for name in names:
+        words = regex.findall(r"\w[\w'’-]*", name)
+        if len(words) == 2:
+            found.add(words[1])
+        if regex.fullmatch(r"\p{Han}{3,4}|\p{Hangul}{3}", joined := "".join(words)):
+            found.update((joined, joined[-2:]))
+    return found
+
+
+def _either(names: set[str]) -> str:
     # Python lowers İ to two characters, which no longer match it.
     either = "|".join(regex.escape(name).replace("i̇", "[iİ]") for name in sorted(names) if name)
+    return f"(?:{either or '(?!)'})"
+
+
+def _label(names: set[str]) -> regex.Pattern[str]:
     return regex.compile(
-        rf"[^\S\n]*+(?:(?:>|#{{1,4}}) ?)?(?P<opener>[*_]{{0,3}})\[?(?:{either or '(?!)'})\]?"
-        r"(?P<closer>[*_]{0,3})(?: ?\([^()\n]{0,40}\)(?P<late_closer>[*_]{0,3}))? ?[:：]",
+        rf"(?:[^\S\n]|[{_BIDI}])*+(?:(?:>|#{{1,4}}) ?)?(?P<opener>[*_]{{0,3}})"
+        rf"[\[【]?{_either(names)}[\]】]?[{_BIDI}]?"
+        r"(?P<closer>[*_]{0,3})(?: ?\([^()\n]{0,40}\)(?P<late_closer>[*_]{0,3}))?"
+        r" ?(?:[:：]|(?<=】)|(?=「))",
         regex.IGNORECASE,
     )
