@@ -48,7 +48,7 @@ async def _review(session: Session, _: str) -> None:
         _show(session, waiting, "No memories are waiting.")
         if waiting:
             session.note("/memory keep and /memory discard take a number, or all.")
-        return None
+        return
     for memory in waiting:
         session.note(_entry(memory))
         answer = await session.read("[k]eep, [e]dit, [d]iscard, keep [a]ll, or Enter for later: ")
@@ -60,7 +60,8 @@ async def _review(session: Session, _: str) -> None:
             case "d":
                 await _discard(session, str(memory.id))
             case "a":
-                return await _keep(session, "all")
+                await _keep(session, "all")
+                break
 
 
 async def _keep(session: Session, typed: str) -> None:
