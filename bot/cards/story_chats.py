@@ -76,18 +76,21 @@ def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
                 turns.append(_post(turn, message.name or log.user_name, text))
             else:
                 speaker = message.name or log.character_name
-                turns.append(turn.but(speaker=speaker, character=cast.get(speaker, ""), text=text))
+                character = cast.get(name_key(speaker), "")
+                turns.append(turn.but(speaker=speaker, character=character, text=text))
     title = f"{log.character_name} & {log.user_name}"
     return StoryFile(timelines=(SavedTimeline(title=title, head=head),), turns=tuple(turns))
 
 
 def _cast(log: ChatLog, shown: list[LoggedMessage], installed: Collection[str]) -> dict[str, str]:
-    """Characters' names, by the name on their messages. The chat's own character is first."""
+    """Characters' names, by the key of the name on their messages. The chat's own is first."""
     lead = log.character_name
-    speakers = list(dict.fromkeys(each.name or lead for each in shown if not each.from_user))
-    called = speakers[0] if speakers and lead not in speakers else lead  # it may go by a nickname
-    others = [name for name in speakers if name != called and name_key(name) in installed]
-    return {called: lead} | {name: name for name in others[: MAX_CAST - 1]}
+    speakers = {name_key(m.name or lead): m.name or lead for m in shown if not m.from_user}
+    called = name_key(lead)
+    if called not in speakers:  # it may go by a nickname
+        called = next(iter(speakers), called)
+    others = [key for key in speakers if key != called and key in installed]
+    return {called: lead} | {key: speakers[key] for key in others[: MAX_CAST - 1]}
 
 
 def _named(text: str, log: ChatLog) -> str:

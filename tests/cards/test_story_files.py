@@ -89,10 +89,11 @@ def test_the_documented_example_is_a_story():
 
 
 def test_others_in_a_group_chat_join_the_cast_if_installed():
-    messages = tuple(LoggedMessage(name, False, ("Hi.",)) for name in ("Pip", "Tolly", "System"))
+    names = ("Pip", "Tolly", "System", "PIP")
+    messages = tuple(LoggedMessage(name, False, ("Hi.",)) for name in names)
     story = as_story(ChatLog("Pip", "Ann", messages), {"tolly"})
     assert [each.name for each in story.setups[0].cast] == ["Pip", "Tolly"]
-    assert [turn.character for turn in story.turns[1:]] == ["Pip", "Tolly", ""]
+    assert [turn.character for turn in story.turns[1:]] == ["Pip", "Tolly", "", "Pip"]
 
 
 HOSTILE = "<script>alert(1)</script> <img src=x onerror=y> [a](javascript:b) &lt;"
