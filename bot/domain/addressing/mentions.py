@@ -14,6 +14,7 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
 
 _LETTER = rf"[^\W_{UNSPACED}]"
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+")
+_EMPHASIS = regex.compile(r"\*\*+|__+|~~|\|\||(?<!\w)_|_(?!\w)")
 _WORD = regex.compile(r"\w+(?:['-]\w+)*")
 _NOT_A_NAME = regex.compile(rf"{words.COURTESY}|{words.PARTICLE}|\d+|{_LETTER}")
 _SUFFIX = rf"(?:[ -]?(?:{words.HONORIFIC})(?!{_LETTER}))?"
@@ -27,9 +28,10 @@ class Mention:
 
 
 def plain(text: str) -> str:
-    """Without the accents and variant forms that people leave out when they type."""
+    """Without emphasis, or the accents and variant forms that people leave out as they type."""
     text = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", text).replace("’", "'").replace("ı", "i")
+    text = _EMPHASIS.sub("", unicodedata.normalize("NFC", text))
+    return text.replace("’", "'").replace("ı", "i")
 
 
 def mentions(text: str, names: Mapping[int, Sequence[str]]) -> Iterator[Mention]:

@@ -19,7 +19,6 @@ def _ending(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.REVERSE)
 
 
-_EMPHASIS = regex.compile(r"\*\*+|__+|~~|\|\||(?<!\w)_|_(?!\w)")
 _SPANS = regex.compile(
     r'(?P<speech>"[^"\n]*+"?|“[^“”\n]*+”?|「[^「」\n]*+」?|«[^«»\n]*+»?|„[^„“\n]*+“?)'
     r'|(?P<action>\*[^*"“「\n]++\*?)'
@@ -27,7 +26,8 @@ _SPANS = regex.compile(
 _PAUSE = r"""[\n,.!?;:"“”„«»「」『』()*~—–、。،؟।¿¡>\p{Extended_Pictographic}\ufe0f]| -|- """
 _TITLE = rf"(?:(?:{w.ENDEARMENT}|{w.COURTESY}\.?|{w.RANK}) ){{0,3}}"
 _OPENS = _ending(
-    rf"(?:\A|{_PAUSE}|(?<!\w)')(?<!\b(?:mrs?|ms|dr)\.) *(?:{w.GREETING} ?){{0,3}}{_TITLE}"
+    rf"(?:\A|{_PAUSE}|(?<!\w)')(?<!\b(?:mrs?|ms|dr)\.) *(?:{w.GREETING} ?){{0,3}}"
+    rf"{_TITLE}(?:\w-){{0,3}}"
 )
 _CLOSES = regex.compile(rf"(?: {w.ENDEARMENT}){{0,2}} *(?:\Z|{_PAUSE}|-(?!\w)|'(?![\w ]))")
 _HAILED = _ending(rf"(?:\A|{_PAUSE}) *{w.HAIL} ?{_TITLE}|\bيا ")
@@ -36,14 +36,22 @@ _FROM_YOU = _ending(rf"\b{w.FROM_YOU} {_TITLE}")
 _INTRODUCED = _ending(rf"\b{w.INTRODUCES}, ")
 _PRESENTED = _ending(rf"\b{w.PRESENTS} {w.INTRODUCES}, ")
 _PREDICATE = regex.compile(rf", {w.PREDICATE}\b[^?.!]*+(?!\?)")
+_ECHOED = regex.compile(r"\? (?:s?he|never heard)\b|, who (?:had|has|was)\b[^?.!]*+(?!\?)")
+_NOT_YOU = _ending(r"\bnot you,? ")
+_HEADED = _ending(r"(?:\A|[\n(\[*])(?:to|at) ")  # "To Maud:", "(to Maud)"
+_EXCEPT = regex.compile(rf",? {w.EXCEPT} ")
+_QUOTED_LINE = regex.compile(r"^> .*\n(?=\s*+[^>\s])", regex.MULTILINE)
+_MY_TOUCH = _ending(rf"\b{w.TOUCHES} ")
+_TOUCHED = regex.compile(rf"'s {w.TOUCHED}\b")
 _POSSESSIVE = regex.compile(r"'s\b|(?<=s)' |的")
+_PRONOUN = regex.compile(r" (?:you|u|i|we)\b")  # "Will you come?"
 _AND = regex.compile(rf",? ?{w.AND} ?{_TITLE}")
 _COMMA = regex.compile(rf"[,、،] ?{_TITLE}")
 
 _THE = rf"(?:the )?{_TITLE}"
 _ON_THE_WAY = r"(?: (?!and\b|from\b|about\b)[\w']+){0,3}"
 _SPEAKS = _ending(rf"\b(?:{w.SPEAKS_TO}|{w.TURNS}{_ON_THE_WAY} {w.TOWARDS}) {_THE}")
-_GLANCES = _ending(rf"\b{w.GLANCES}{_ON_THE_WAY} {w.TOWARDS} {_THE}")
+_GLANCES = _ending(rf"\b(?:{w.GLANCES}{_ON_THE_WAY} {w.TOWARDS}|{w.NEARS}) {_THE}")
 _NOT_NOW = _ending(rf"\b{w.NOT_NOW} (?:(?!and\b)\w+ )?")
 _NO_SUBJECT = _ending(rf"(?:\A|{_PAUSE}|\b(?:go|please|just|let's) ) *")
 _BARE_VERB = regex.compile(r"[a-z]++(?<!s|ed|ing)")
@@ -65,7 +73,7 @@ class _Place:
 
 def addressed(text: str, names: Mapping[int, Sequence[str]]) -> list[int]:
     """The characters that `text` speaks to, in order. `names` has each one's name and nickname."""
-    cased = _EMPHASIS.sub("", plain(text))
+    cased = _QUOTED_LINE.sub("", plain(text))  # what a post answers is not its own speech
     text = cased.lower()
     kinds = _kinds(text)
     found = (each for each in mentions(text, names) if not _is_common_word(each, cased, text))
@@ -82,13 +90,15 @@ def addressed(text: str, names: Mapping[int, Sequence[str]]) -> list[int]:
     chosen = [place for place in places if _is_called(place) or _is_acted_on(place, _SPEAKS)]
     if not chosen and _ALL_OF_YOU.search(text):
         return list(names)
-    chosen = chosen or [place for place in places if _is_acted_on(place, _GLANCES)]
+    chosen = chosen or [place for place in places if _is_noticed(place)]
     return list(dict.fromkeys(each for place in chosen for each in place.ids))
 
 
 def _is_common_word(mention: Mention, cased: str, text: str) -> bool:
     word = cased[mention.start : mention.end]
-    return word in w.COMMON_WORDS and cased != text and cased[mention.start - 1] != "@"
+    if word.lower() not in w.COMMON_WORDS or text.endswith("@", 0, mention.start):
+        return False
+    return bool(_PRONOUN.match(text, mention.end)) or (word.islower() and cased != text)
 
 
 def _kinds(text: str) -> list[str]:
@@ -107,6 +117,10 @@ def _lists(found: Sequence[Mention], text: str) -> Iterator[Mention]:
         gap = text[pending[-1].end : mention.start] if pending else ""
         if pending and (_AND.fullmatch(gap) or gap == " "):
             listed = len(pending) + 1
+        elif _EXCEPT.fullmatch(gap) and len(pending[-1].ids) > 1:
+            everyone = pending.pop()
+            rest = tuple(each for each in everyone.ids if each not in mention.ids)
+            mention = Mention(rest, everyone.start, mention.end)
         elif not _COMMA.fullmatch(gap):
             yield from _joined(pending, listed)
             pending, listed = [], 0
@@ -125,13 +139,26 @@ def _is_called(place: _Place) -> bool:
     before, after = place.before, place.after
     if regex.search(r"(?<![a-z\d])@\Z", before[-2:]):
         return True
+    if _HEADED.match(before) and after.startswith((":", ")", "]", "*")):
+        return True
     if place.kind == "action" or _POSSESSIVE.match(after):
+        return False
+    if _ECHOED.match(after) or _NOT_YOU.match(before):
         return False
     if _PRESENTED.match(before) or (_INTRODUCED.match(before) and _PREDICATE.match(after)):
         return False
+    if _HAILED.match(before):
+        return True
     if _CLOSES.match(after):
         return bool(_OPENS.match(before) or _FROM_YOU.match(before))
-    return bool(_HAILED.match(before) or (_TO_YOU.match(after) and _OPENS.match(before)))
+    return bool(_TO_YOU.match(after) and _OPENS.match(before))
+
+
+def _is_noticed(place: _Place) -> bool:
+    touched = (
+        place.kind != "speech" and _TOUCHED.match(place.after) and _MY_TOUCH.match(place.before)
+    )
+    return bool(touched) or _is_acted_on(place, _GLANCES)
 
 
 def _is_acted_on(place: _Place, verbs: regex.Pattern[str]) -> bool:
