@@ -13,7 +13,16 @@ INTRODUCTION = (
 )
 TOPICS = {
     "Be someone": "`/persona create` gives you a name, a background and boundaries.",
-    "For admins": "`/character install` takes a card from SillyTavern, Chub and the like.",
+    "Steer": "`/retry`, `/continue` and `/undo`, or the buttons under a reply. `/ooc` directs the "
+    "story or asks the narrator. `/roll` throws dice. `((Double brackets))` are ignored.",
+    "Save and branch": "`/checkpoint save` keeps a moment. A message's menu, under Apps, has "
+    "Rewind to here and Branch from here.",
+    "What the story knows": "`/story status` shows the relationship and the world. "
+    "`/memory review` decides what follows you into your next story.",
+    "Play together": "`/story invite` seats a friend, `/cast add` brings in another character, "
+    "and anyone at the table can `/pause`.",
+    "For admins": "`/character install` takes a card from SillyTavern, Chub and the like. "
+    "See also `/admin settings`.",
 }
 
 

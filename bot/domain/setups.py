@@ -44,6 +44,11 @@ class Setup(Value):
     def for_two(cls, character: Character, player: Player) -> "Setup":
         return cls(cast=(character,), players=(player,), stays=(Stay(character_id=character.id),))
 
+    @property
+    def acquaintances(self) -> tuple[Character, ...]:
+        """Those whom players have relationships with, which a narrator beside them is not."""
+        return tuple(each for each in self.cast if each.name != NARRATOR) or self.cast
+
     def character(self, character_id: int | None) -> Character | None:
         return next((each for each in self.cast if each.id == character_id), None)
 

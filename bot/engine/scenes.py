@@ -108,6 +108,7 @@ class Scenes:
     async def _knowledge(self, timeline: Timeline, story: Story, layout: Layout) -> Knowledge:
         scene, before = story.conversation[-SCENE_TURNS:], layout.carried.window_start
         recalled = await self._recall.find(timeline, scene, before, RECALLED) if before else []
+        recalled = [p for p in recalled if story.setup.witnessed(story.character_id, p.depth)]
         async with self._db.read() as tx:
             state = await state_for(tx, timeline, story, layout)
             summaries = await summaries_for(tx, timeline, story, layout)

@@ -26,7 +26,7 @@ _TEXT = {"type": "string"}
 def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatRequest:
     rules = render(
         "chronicle_rules",
-        characters=[character.name for character in beat.setup.cast],
+        characters=[character.name for character in beat.setup.acquaintances],
         players=[player.name for player in beat.setup.players],
         steps=list(STEPS),
         kinds=get_args(MemoryKind),
@@ -55,7 +55,7 @@ def _records(known: State) -> str:
 
 def reading_schema(beat: Beat) -> dict[str, Any]:
     """Names are asked for only where there is a choice, since every word of an answer is slow."""
-    character = _choice("character", [each.name for each in beat.setup.cast])
+    character = _choice("character", [each.name for each in beat.setup.acquaintances])
     player = _choice("player", [each.name for each in beat.setup.players])
     step = {"type": "string", "enum": list(STEPS)}
     feeling = _object(**character, **player, reason=_TEXT, warmth=step, trust=step, tension=step)
@@ -76,7 +76,7 @@ def reading_schema(beat: Beat) -> dict[str, Any]:
         lost=_list(_TEXT, 3),
         new_threads=_list(_TEXT, 2),
         closed_threads=_list(_TEXT, 2),
-        feelings=_list(feeling, min(4, len(beat.setup.cast) * len(beat.setup.players))),
+        feelings=_list(feeling, min(4, len(beat.setup.acquaintances) * len(beat.setup.players))),
         memories=_list(memory, 3),
     )
 

@@ -110,11 +110,15 @@ def _shifts(value: object, beat: Beat, *, shared: bool) -> tuple[Shift, ...]:
     """Only a player who took part is judged, once for each character, and only for a reason."""
     authors = {turn.author_id for turn in beat.turns if turn.kind is Kind.POST}
     players = [player for player in beat.setup.players if player.user_id in authors]
-    pairs = [Pair.of(player, character.id) for player in players for character in beat.setup.cast]
+    pairs = [
+        Pair.of(player, character.id)
+        for player in players
+        for character in beat.setup.acquaintances
+    ]
     shifts = {pair: Shift(pair=pair) for pair in pairs if shared}
     for entry in reversed(_entries(value)):
         player = _who(entry.get("player"), beat.setup.players)
-        character = _who(entry.get("character"), beat.setup.cast)
+        character = _who(entry.get("character"), beat.setup.acquaintances)
         reason = tidy(entry.get("reason"), MAX_PHRASE)
         steps = {measure: _steps(entry.get(measure)) for measure in MEASURES}
         if player and player in players and character and reason and any(steps.values()):

@@ -57,13 +57,13 @@ class Status:
             timeline = await as_player(tx, actor, place_id)
             head = await turns.get(tx, timeline.head_id)
             setup = await setup_of(tx, timeline)
-            first = _named(setup, character) if character else setup.cast[0]
+            first = _named(setup, character) if character else setup.acquaintances[0]
             state = await state_at(tx, timeline, timeline.depth)
             start = await chronicles.first_state(tx, timeline.story_id)
             past = await chronicles.history(tx, timeline, head.beat // CHART_POINTS + 1)
             behind = await chronicles.is_behind(tx, timeline.id)
         player = setup.player(actor.user_id) or setup.players[0]
-        cast = sorted(setup.cast, key=lambda each: each != first)
+        cast = sorted(setup.acquaintances, key=lambda each: each != first)
         states = [start, *past] if past and past[-1] == state else [start, *past, state]
         return Report(
             timeline=timeline,
@@ -76,7 +76,7 @@ class Status:
 
     async def cast(self, actor: Actor, place_id: int) -> Sequence[Character]:
         async with self._db.read() as tx:
-            return (await setup_of(tx, await as_player(tx, actor, place_id))).cast
+            return (await setup_of(tx, await as_player(tx, actor, place_id))).acquaintances
 
     async def set(
         self, actor: Actor, place_id: int, field: str, value: str, character: str | None = None
@@ -97,7 +97,12 @@ class Status:
 
 def _named(setup: Setup, name: str) -> Character:
     return pick(
-        setup.cast, name, lambda c: c.name, what="character", see="/story status", loose=True
+        setup.acquaintances,
+        name,
+        lambda c: c.name,
+        what="character",
+        see="/story status",
+        loose=True,
     )
 
 
@@ -110,10 +115,10 @@ async def _edit(
     if field in RELATIONSHIP_FIELDS:
         if player is None:
             raise Refusal(f"Only someone who plays in this story has a {field} to set.")
-        if not character and len(setup.cast) > 1:
-            names = ", ".join(each.name for each in setup.cast)
+        if not character and len(setup.acquaintances) > 1:
+            names = ", ".join(each.name for each in setup.acquaintances)
             raise Refusal(f"Say which character's {field} you mean: {names}.")
-        about = (_named(setup, character) if character else setup.cast[0]).id
+        about = (_named(setup, character) if character else setup.acquaintances[0]).id
     name = player.name if player else actor.name
     return Line(Kind.EDIT, name, value, time.time(), actor.user_id, field=field, character_id=about)
 
