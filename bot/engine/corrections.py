@@ -14,6 +14,7 @@ from bot.engine.checkpoints import turn_shown_by
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
 from bot.engine.hearing import check_length
+from bot.engine.memories.forgetting import drop_derived
 from bot.engine.screen import Screen
 from bot.errors import Refusal
 from bot.store import chronicles, inbox, indexing, posts, timelines, turns
@@ -116,6 +117,7 @@ class Corrections:
     async def _correct(self, turn: Turn, text: str, direction: str) -> Sequence[Timeline]:
         """Returns the timelines that have a place and hold the turn."""
         async with self._db.write() as tx:
+            await drop_derived(tx, turn)
             await turns.correct(tx, turn, text, direction)
             await indexing.forget_turn(tx, turn.id)
             await chronicles.forget_turn(tx, turn)

@@ -5,8 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import Protocol
 
-from bot.domain.readings import Beat, Reading, fold
+from bot.domain.readings import Beat, ProposedMemory, Reading, fold
 from bot.domain.relationships import Relationship
 from bot.domain.state import State
 from bot.domain.summaries import Span, Summary
@@ -26,6 +27,17 @@ log = logging.getLogger(__name__)
 BACKLOG = 25  # of more unread beats than this, the older ones are skipped
 BATCH = 100  # beats that need no model, in one transaction
 
+
+class Filing(Protocol):
+    """What is to be done with a reading's memories."""
+
+    async def store(self, tx: Writer) -> None: ...
+
+    async def announce(self) -> None:
+        """Once they are stored, unless a new chapter is being announced."""
+
+
+OnProposals = Callable[[Beat, Sequence[ProposedMemory]], Awaitable[Filing]]
 OnReading = Callable[[Writer, Beat, Reading], Awaitable[None]]
 OnChapter = Callable[[Timeline, Relationship], Awaitable[None]]
 
@@ -45,6 +57,7 @@ class Beats:
         self._models = models
         self._idle_seconds = idle_seconds
         self._tries = Tries()
+        self.on_proposals: list[OnProposals] = []
         self.on_reading: list[OnReading] = []
         self.on_chapter: list[OnChapter] = []
 
@@ -54,17 +67,22 @@ class Beats:
             work = await _next_work(tx, timeline_id)
         if work is None:
             return None
-        beat, reading = work.unread, None
+        beat, reading, filings = work.unread, None, []
         if beat and not self._tries.spent(beat.last.id):
             if not hurry and (due := self._due(beat)) > time.time():
                 return due
             self._tries.begin(beat.last.id)
             if (reading := await self._read(beat, work.state)) is None:
                 return AT_ONCE
+            filings = [await hook(beat, reading.memories) for hook in self.on_proposals]
         async with self._db.write() as tx:
             unchanged = await turns.changes(tx, work.timeline.story_id) == work.changes
             chapters = await self._commit(tx, work, reading) if unchanged else []
+            for filing in filings if unchanged else ():
+                await filing.store(tx)
         self._tries.clear(work.closed[0].last.id)
+        for filing in () if chapters else filings:
+            await filing.announce()
         for relationship in chapters:
             for hook in self.on_chapter:
                 await hook(work.timeline, relationship)
@@ -96,7 +114,8 @@ class Beats:
             last, reading = closed.last, closed.reading or new or Reading()
             before, state = state, fold(state, [reading, closed.edit])
             skipped = new is None and (last.spoken or last.beat_start < last.depth)
-            await chronicles.save(tx, last, reading, state, skipped=skipped)
+            # A proposal's words are kept in one place only, where its owner can remove them.
+            await chronicles.save(tx, last, reading.but(memories=()), state, skipped=skipped)
             span = Span(0, last.beat)
             told = Summary(span, last.id, last.beat_start, last.depth, reading.happened)
             await summaries.add(tx, last.story_id, told)
