@@ -1,11 +1,14 @@
 """Rolls sums of dice and numbers, such as 2d6+3 or 4d6kh3.
 
-The libraries that read this notation have had no release for years, so it is read here.
+The `dice` library takes any size of roll, and dice that explode for ever, so only terms that
+have been checked here reach it.
 """
 
 import random
+from collections import Counter
 from dataclasses import dataclass
 
+import dice as library
 import regex
 
 from bot.domain.names import name_key
@@ -56,26 +59,29 @@ def _throw(term: regex.Match[str], chance: random.Random) -> tuple[str, int]:
     count = int(term["count"] or 1)
     if not count:
         raise Refusal(f"Roll at least one die. {_EXAMPLES}")
-    die = _die(term["sides"])
-    kept = [chance.choice(die) for _ in range(count)]
-    dropped = _dropped(kept, term["rule"], int(term["many"] or 1)) if term["rule"] else []
-    for face in dropped:
-        kept.remove(face)
-    aside = f"; dropped {', '.join(map(str, dropped))}" if dropped else ""
-    return f"({', '.join(map(str, kept))}{aside})", sum(kept)
+    notation = f"{count}d{_sides(term['sides'])}"
+    if term["rule"]:
+        notation += _keeping(term["rule"], int(term["many"] or 1), count)
+    parsed = library.roll(notation, raw=True)
+    kept = Counter(parsed.evaluate_cached(random=chance))
+    thrown = parsed.operands[0] if term["rule"] else parsed.result
+    dropped = Counter(thrown) - kept
+    shown = list(thrown)
+    for face in dropped.elements():
+        shown.remove(face)
+    aside = f"; dropped {', '.join(map(str, dropped.elements()))}" if dropped else ""
+    return f"({', '.join(map(str, shown))}{aside})", sum(shown)
 
 
-def _die(sides: str) -> range:
-    if sides == "f":  # a Fate die
-        return range(-1, 2)
-    number = 100 if sides == "%" else int(sides)
-    if not 1 <= number <= MAX_SIDES:
+def _sides(sides: str) -> str:
+    if sides.isdecimal() and not 1 <= int(sides) <= MAX_SIDES:
         raise Refusal(f"A die can have from 1 to {MAX_SIDES} sides. {_EXAMPLES}")
-    return range(1, number + 1)
+    return sides
 
 
-def _dropped(faces: list[int], rule: str, many: int) -> list[int]:
-    keep = many if rule.startswith("k") else len(faces) - many
-    if not 1 <= keep <= len(faces):
+def _keeping(rule: str, many: int, count: int) -> str:
+    """The notation that players know, in the library's."""
+    keep = many if rule.startswith("k") else count - many
+    if not 1 <= keep <= count:
         raise Refusal(f"Keep at least one die, and no more than you roll. {_EXAMPLES}")
-    return sorted(faces, reverse=rule in ("k", "kh", "dl"))[keep:]
+    return f"{'h' if rule in ('k', 'kh', 'dl') else 'l'}{keep}"

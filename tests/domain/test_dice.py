@@ -10,11 +10,12 @@ from bot.errors import Refusal
 
 class Loaded(random.Random):
     def __init__(self, faces):
+        super().__init__(0)
         self.faces = iter(faces)
 
-    def choice(self, die):
+    def randint(self, lowest, highest):
         face = next(self.faces)
-        assert face in die
+        assert lowest <= face <= highest
         return face
 
 
