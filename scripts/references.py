@@ -44,7 +44,8 @@ async def _client() -> Greenroom:
 def _slash_commands(client: Greenroom) -> Iterator[tuple[str, str]]:
     for command in client.tree.walk_commands():
         if isinstance(command, app_commands.Command):
-            options = [o.name if o.required else f"[{o.name}]" for o in command.parameters]
+            names = [(each.display_name, each.required) for each in command.parameters]
+            options = [name if required else f"[{name}]" for name, required in names]
             yield f"`/{' '.join([command.qualified_name, *options])}`", command.description
 
 

@@ -8,6 +8,7 @@ import typer
 
 from bot.cli.doctor import doctor
 from bot.cli.inspect import inspect
+from bot.cli.reindex import reindex
 from bot.cli.setup import setup
 from bot.errors import GreenroomError
 from bot.settings import load_settings
@@ -60,7 +61,7 @@ def play(
     run_play(load_settings(), character)
 
 
-for command in (setup, doctor, inspect):
+for command in (setup, doctor, inspect, reindex):
     app.command()(command)
 
 
