@@ -56,7 +56,14 @@ class Request:
 
     @property
     def text(self):
-        return "\n".join(message["content"] for message in self.messages)
+        return "\n".join(map(_text_of, self.messages))
+
+    @property
+    def pictures(self):
+        """The bytes of each image part."""
+        parts = [p for m in self.messages if isinstance(m["content"], list) for p in m["content"]]
+        urls = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+        return [base64.b64decode(url.partition(";base64,")[2]) for url in urls]
 
     @property
     def streamed(self):
@@ -75,6 +82,7 @@ class ModelSim:
         self.answerer: Callable[[Request], str | Reply] = lambda request: "{}"
         self.refuses_max_tokens = False
         self.refuses_temperature = False
+        self.refuses_pictures: tuple[int, str] | None = None  # the status and the words
         # A script is never held to a schema, so a server that ignores one needs no switch.
         self.refuses_json_schema = False
         self.refuses_json_object = False
@@ -142,6 +150,9 @@ class ModelSim:
         if request.model not in self.models:
             request.refusal = f"The model `{request.model}` does not exist"
             return _failure(404, request.refusal)
+        if self.refuses_pictures and request.pictures:
+            status, request.refusal = self.refuses_pictures
+            return _failure(status, request.refusal)
         if refusal := _shape_problem(request) or self._quirk_problem(request):
             request.refusal = refusal
             return _failure(400, refusal)
@@ -217,6 +228,13 @@ def embedding(text, size=64):
     return [value / length for value in vector]
 
 
+def _text_of(message):
+    content = message["content"]
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part["type"] == "text")
+
+
 def _shape_problem(request):
     roles = [message.get("role") for message in request.messages]
     if roles[:1] != ["system"]:
@@ -225,8 +243,10 @@ def _shape_problem(request):
         return f"Roles must alternate, beginning and ending with the user: {roles}"
     if any(set(message) != {"role", "content"} for message in request.messages):
         return "A message takes only a role and content."
-    if not all(message["content"].strip() for message in request.messages):
+    if not all(_text_of(message).strip() for message in request.messages):
         return "A message must not be blank."
+    if any(m["role"] != "user" and isinstance(m["content"], list) for m in request.messages):
+        return "Only the user's messages take parts."
     if len(request.body.get("stop") or ()) > 4:
         return "Too many sequences: the most is 4."
     if any(request.body.get(name, 0) is None for name in SAMPLERS):

@@ -14,6 +14,8 @@ SIGNATURE = "ex=7fffffff&is=0&hm=signed"
 class Cdn:
     def __init__(self):
         self.files = {}
+        self.downloads = []  # the paths asked for
+        self.hold = None  # an event that downloads wait for
 
     def file(self, url):
         """The bytes behind a URL, signed or not, as Discord's own client would find them."""

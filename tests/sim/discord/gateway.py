@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import secrets
+import time
 
 from aiohttp import WSMsgType, web
 
@@ -12,6 +13,7 @@ INVALID_SESSION, HELLO, HEARTBEAT_ACK = 9, 10, 11
 GUILDS, MEMBERS, PRESENCES, GUILD_MESSAGES, DIRECT_MESSAGES, CONTENT = (
     1 << bit for bit in (0, 1, 8, 9, 12, 15)
 )
+GUILD_TYPING, DIRECT_TYPING = 1 << 11, 1 << 14
 
 
 class Connection:
@@ -84,6 +86,17 @@ class Gateway:
                 blank = {"content": "", "embeds": [], "attachments": [], "components": []}
                 session.dispatch(event, message.payload() | blank)
         self.sim.changed()
+
+    def dispatch_typing(self, user, channel):
+        data = {
+            "channel_id": str(channel.id),
+            "user_id": str(user.id),
+            "timestamp": int(time.time()),
+        }
+        for session in self.sessions.values():
+            wanted = session.intents & (GUILD_TYPING if channel.guild else DIRECT_TYPING)
+            if wanted and session.serves(channel.guild):
+                session.dispatch("TYPING_START", data | channel.where())
 
     async def flush(self):
         """Wait until the bot has read every event so far. False if no bot is there to read them.

@@ -79,7 +79,7 @@ class Guild:
 
     def add_member(self, name, nick=None, roles=(), **granted):
         """Add a new person, or one from another server. Permissions come by a role of their own."""
-        person = name if isinstance(name, Person) else Person(self.sim, name)
+        person = Person(self.sim, name) if isinstance(name, str) else name
         own = [self.add_role(f"{person.name}'s role", **granted)] if granted else []
         self.members[person.id] = Member(self, person, nick, [*roles, *own])
         return person

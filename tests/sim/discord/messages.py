@@ -10,6 +10,11 @@ from .ids import timestamp
 from .limits import BUTTON, COMPONENTS_V2, EPHEMERAL, LOADING, SELECTS, TEXT_DISPLAY, walk
 from .mentions import pinged
 
+FORWARDED = (
+    *("type", "content", "embeds", "attachments", "timestamp", "edited_timestamp", "flags"),
+    *("mentions", "mention_roles", "sticker_items", "components"),
+)
+
 
 @dataclass(frozen=True)
 class Button:
@@ -38,6 +43,7 @@ class Message:
         self.content, self.embeds, self.components, self.attachments = "", [], [], []
         self.flags, self.nonce, self.edited_at, self.deleted = 0, None, None, False
         self.versions, self.pings = [], set()
+        self.stickers, self.forwarded = [], None
         self.answer = None  # the Answer that edits of this message belong to
 
     def __repr__(self):
@@ -144,7 +150,7 @@ class Message:
             "tts": False,
             "pinned": False,
             "mention_everyone": "everyone" in self.pings,
-            "mentions": [user.payload() for user in sim.users.values() if user in self.pings],
+            "mentions": [self._mention(user) for user in sim.users.values() if user in self.pings],
             "mention_roles": [
                 str(role.id)
                 for role in (guild.roles.values() if guild else ())
@@ -154,7 +160,9 @@ class Message:
         if self.webhook:
             author = {"id": str(self.webhook_id), "username": self.author_name, "bot": True}
             payload["author"] = author | {"discriminator": "0000", "avatar": self.webhook.avatar}
-            payload |= {"webhook_id": str(self.webhook_id), "application_id": str(sim.bot.id)}
+            payload["webhook_id"] = str(self.webhook_id)
+            if self.webhook.application_id:
+                payload["application_id"] = str(self.webhook.application_id)
         else:
             payload["author"] = self.author.payload()
             if guild:
@@ -164,12 +172,25 @@ class Message:
             payload["interaction_metadata"] = self.interaction.metadata()
         if self.nonce:
             payload["nonce"] = self.nonce
+        if self.stickers:
+            payload["sticker_items"] = [
+                {"id": str(self.id), "name": name, "format_type": 1} for name in self.stickers
+            ]
+        if source := self.forwarded:
+            reference = source.location() | {"type": 1, "message_id": str(source.id)}
+            snapshot = {k: v for k, v in source.payload(nested=True).items() if k in FORWARDED}
+            payload["message_reference"] = reference
+            payload["message_snapshots"] = [{"message": snapshot}]
         if target := self.reply_to:
             payload["message_reference"] = target.location() | {"message_id": str(target.id)}
             if not nested:
                 quoted = None if target.deleted else target.payload(nested=True)
                 payload["referenced_message"] = quoted
         return payload
+
+    def _mention(self, user):
+        member = self.channel.guild and self.channel.guild.members.get(user.id)
+        return user.payload() | ({"member": member.payload()} if member else {})
 
     def describe(self):
         notes = [f"[file: {each.filename}]" for each in self.attachments]

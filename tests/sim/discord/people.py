@@ -33,18 +33,23 @@ class Person(User):
         super().__init__(sim, name)
         self.dm = DirectMessages(self)
 
-    async def say(self, channel, text, attachments=(), reply_to=None):
+    async def say(self, channel, text, attachments=(), reply_to=None, stickers=(), forward=None):
         possible(channel.can_send(self) and channel.kind != "forum", f"{self} cannot post there")
         message = Message(channel, author=self, reply_to=reply_to)
+        message.stickers, message.forwarded = list(stickers), forward
         message.write({"content": text}, attachments, 0)
         channel.publish(message)
         await self.sim.gateway.flush()
         return message
 
-    async def edit(self, message, text):
+    async def start_typing(self, channel):
+        self.sim.gateway.dispatch_typing(self, channel)
+        await self.sim.gateway.flush()
+
+    async def edit(self, message, text, *, remove_files=False):
         possible(message.author is self and not message.deleted, f"{self} cannot edit {message}")
         possible(not message.channel.archived, "The thread is archived")
-        message.edit({"content": text})
+        message.edit({"content": text} | ({"attachments": []} if remove_files else {}))
         await self.sim.gateway.flush()
 
     async def delete(self, message):

@@ -135,6 +135,9 @@ class DiscordSim:
         self.changed()
 
     async def _download(self, request):
+        self.cdn.downloads.append(request.path)
+        if self.cdn.hold:
+            await self.cdn.hold.wait()
         data = self.cdn.download(request.path, request.query)
         if data is None:
             self.refuse(request.method, request.path, 404, 0, "No such file, or no signature")

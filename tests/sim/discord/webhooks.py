@@ -10,6 +10,7 @@ class Webhook:
     def __init__(self, channel, body):
         self.sim, self.channel = channel.sim, channel
         self.id, self.token = self.sim.new_id(), secrets.token_urlsafe(51)
+        self.application_id = self.sim.bot.id
         self.name = self.avatar = self.avatar_url = None
         self.update(body)
         self.sim.webhooks[self.id] = self
