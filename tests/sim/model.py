@@ -80,6 +80,7 @@ class ModelSim:
         self.models = ["sim-model"]
         self.requests: list[Request] = []
         self.answerer: Callable[[Request], str | Reply] = lambda request: "{}"
+        self.reply_with = ""  # every reply that is not scripted, if set
         self.refuses_max_tokens = False
         self.refuses_temperature = False
         self.refuses_pictures: tuple[int, str] | None = None  # the status and the words
@@ -171,7 +172,7 @@ class ModelSim:
         if script := (self._said if request.streamed else self._answers):
             reply = script.popleft()
         elif request.streamed:
-            reply = f"This is scripted reply number {len(self.replies)}."
+            reply = self.reply_with or f"This is scripted reply number {len(self.replies)}."
         else:
             reply = self.answerer(request)
         return reply if isinstance(reply, Reply) else Reply(reply)
