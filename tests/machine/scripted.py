@@ -1,0 +1,121 @@
+"""The engine's two outer edges: a scripted model, and a stage that records what it is shown."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import asynccontextmanager
+
+from bot.domain.chat import Chunk
+from bot.errors import ModelError
+from tests.machine.marks import marks_in, text_of
+
+CONTEXT_TOKENS = 1600  # so small that the history is trimmed every few exchanges
+
+
+def honest(request):
+    """A reading that repeats the passage's marks in every record that it can reach."""
+    marks = sorted(marks_in(text_of(request).rpartition("New passage")[2]))
+    last = marks[-1] if marks else "nowhere"
+    return {
+        "happened": f"They spoke of {' '.join(marks)}.",
+        "location": f"room {last}",
+        "gained": [f"key {last}"],
+        "feelings": [{"reason": f"Because of {last}.", "warmth": "more", "trust": "much more"}],
+    }
+
+
+def failing(request):
+    raise ModelError("A scripted failure.", "")
+
+
+class Gate:
+    """Once shut, it keeps the next call waiting until it is opened."""
+
+    def __init__(self):
+        self.shut()
+        self._armed = False
+
+    def shut(self):
+        self._armed, self.reached, self.opened = True, asyncio.Event(), asyncio.Event()
+
+    def open(self):
+        self._armed = False
+        self.opened.set()
+
+    async def enter(self):
+        if self._armed:
+            self._armed = False
+            self.reached.set()
+            await self.opened.wait()
+
+
+class Models:
+    embedded = False
+
+    def __init__(self):
+        self.reply = ""  # what a reply will say
+        self.read = honest  # what the chronicler will be told
+        self.reply_gate, self.background_gate = Gate(), Gate()
+        self.asked = {}  # the latest request, by the reply that it got
+        self.requests = []
+
+    async def context_tokens(self):
+        return CONTEXT_TOKENS
+
+    async def stream(self, request):
+        self.requests.append(request)
+        reply = self.reply
+        self.asked[reply] = request
+        await self.reply_gate.enter()
+        yield Chunk(reply)
+
+    async def complete_json(self, request, schema, *, background):
+        self.requests.append(request)
+        read = self.read
+        await self.background_gate.enter()
+        return read(request)
+
+    async def complete(self, request, *, background):
+        if await self.complete_json(request, None, background=background) is None:
+            return "{ nonsense"
+        marks = sorted(marks_in(text_of(request)))
+        return f"Long ago, {' '.join(marks[:2] + marks[-2:])}."
+
+
+class _Draft:
+    shown = False
+
+    def __init__(self, stage, timeline):
+        self._stage, self._timeline = stage, timeline
+
+    def update(self, text):
+        self.shown = True
+
+    async def finish(self, said):
+        await self._stage.show(self._timeline, said)
+
+
+class RecordingStage:
+    def __init__(self):
+        self.in_view = defaultdict(set)  # by place: the turns that stand below its latest cut
+        self.failures = []
+
+    @asynccontextmanager
+    async def draft(self, timeline, speaker):
+        yield _Draft(self, timeline)
+
+    async def show(self, timeline, said):
+        self.in_view[timeline.place.id].add(said.turn.id)
+
+    async def replace(self, timeline, old, said):
+        await self.strike(timeline, [old])
+        await self.show(timeline, said)
+
+    async def strike(self, timeline, turns):
+        self.in_view[timeline.place.id] -= {turn.id for turn in turns}
+
+    async def tell(self, timeline, text, *, cut=False):
+        if cut:
+            self.in_view[timeline.place.id].clear()
+
+    async def fail(self, timeline, error, call):
+        self.failures.append(error)

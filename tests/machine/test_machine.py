@@ -1,0 +1,52 @@
+"""A story's invariants, held against a naive model of the story.
+
+To add rules or invariants, write a subclass of `Base` in a file of its own and list it in
+`Machine`. Calls into the engine go in driver.py. For a longer search, which also shrinks what it
+finds: MACHINE_STORIES=200 MACHINE_SEED=2 pytest -s tests/machine
+"""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.machine.chronicling import Chronicling
+from tests.machine.knowing import Knowing
+from tests.machine.playing import Playing
+from tests.machine.prompting import Prompting
+from tests.machine.rewinding import Rewinding
+
+LONG_RUN = int(os.environ.get("MACHINE_STORIES", 0))
+SETTINGS = settings(
+    max_examples=LONG_RUN or 8,
+    stateful_step_count=40,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate, Phase.shrink] if LONG_RUN else [Phase.generate],
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+)
+# A run that never came to one of these would prove little.
+SITUATIONS = (
+    "a trim",
+    "a prefix kept after a trim",
+    "a lore timer",
+    "a relationship that moved",
+    "a condensed summary",
+    "a prompt with summaries",
+    "a prompt with recalled turns",
+    "a prompt with state",
+)
+
+
+@seed(int(os.environ.get("MACHINE_SEED", 1)))
+class Machine(Playing, Rewinding, Chronicling, Knowing, Prompting):
+    pass
+
+
+@pytest.mark.timeout(0 if LONG_RUN else 600)
+def test_the_invariants_hold():
+    run_state_machine_as_test(Machine, settings=SETTINGS)
+    print(dict(Machine.met))
+    assert not [situation for situation in SITUATIONS if not Machine.met[situation]]
