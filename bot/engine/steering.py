@@ -3,14 +3,14 @@
 import time
 
 from bot.domain.dice import Roll, roll
+from bot.domain.posted import check_length
 from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import ROLL, Kind, Line, Turn
+from bot.domain.turns import ROLL, UNPROMPTED, Kind, Line, Turn
 from bot.engine.access import as_player, as_rewinder, require_own_doings
 from bot.engine.conversations import Conversations
 from bot.engine.growth import add_post, append, change_setup, recent, setup_of, take_in
-from bot.engine.hearing import check_length
 from bot.engine.screen import Screen
 from bot.errors import Refusal
 from bot.store import timelines, turns
@@ -86,7 +86,7 @@ class Steering:
         timeline = await timelines.move(tx, timeline, await turns.get(tx, last.parent_id))
         for turn in since:
             timeline = await append(tx, timeline, turn.line, turn.setup_id)
-        return call, [last]
+        return call.but(unprompted=last.field == UNPROMPTED), [last]
 
     async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
         async with self._db.read() as tx:
