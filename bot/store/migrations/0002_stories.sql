@@ -45,6 +45,7 @@ CREATE TABLE turns (
 );
 CREATE INDEX turns_of_story ON turns (story_id);
 CREATE INDEX turns_of_parent ON turns (parent_id);
+CREATE INDEX turns_with_parent ON turns (id, parent_id); -- a long walk then reads no text
 
 CREATE TABLE timelines (
     id BIGINT PRIMARY KEY,
