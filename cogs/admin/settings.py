@@ -1,0 +1,69 @@
+import discord
+from discord import app_commands
+
+from bot.domain.realms import RealmSettings
+from bot.engine.authoring.publishing import MAX_PER_MEMBER
+from bot.errors import Refusal
+from cogs.admin.group import admin
+from cogs.support.context import actor_of, engine_of
+from cogs.support.text import respond
+
+MAX_PLAY_CHANNELS = 40  # as many as an embed's field can name
+
+
+def _settings_embed(settings: RealmSettings) -> discord.Embed:
+    members = (
+        f"On. Each member can have {MAX_PER_MEMBER}, through /mycharacter."
+        if settings.member_characters
+        else "Off. Only admins add or change characters."
+    )
+    role = (
+        f"<@&{settings.admin_role_id}>, besides anyone with Manage Server. Discord hides the admin "
+        "commands from that role until you allow them in Server Settings › Integrations."
+        if settings.admin_role_id
+        else "None. Admins are those with Manage Server."
+    )
+    embed = discord.Embed(title="Server settings")
+    embed.add_field(name="Member characters", value=members, inline=False)
+    embed.add_field(name="Admin role", value=role, inline=False)
+    channels = " ".join(f"<#{each}>" for each in settings.play_channels) or "Any channel."
+    embed.add_field(name="Where stories are opened", value=channels, inline=False)
+    return embed.set_footer(text="Change these with the options of /admin settings.")
+
+
+@admin.command(description="See or change this server's settings")
+@app_commands.describe(
+    member_characters="Let members make their own characters with /mycharacter",
+    admin_role="A role that may use the admin commands",
+    clear_admin_role="Go back to Manage Server alone",
+    play_channel="Add a channel to those where /play is allowed, or take it off again",
+    play_anywhere="Allow /play in every channel again",
+)
+async def settings(
+    interaction: discord.Interaction,
+    member_characters: bool | None = None,
+    admin_role: discord.Role | None = None,
+    clear_admin_role: bool = False,
+    play_channel: discord.TextChannel | discord.ForumChannel | None = None,
+    play_anywhere: bool = False,
+) -> None:
+    await interaction.response.defer(ephemeral=True)
+    if admin_role and admin_role.is_default():
+        raise Refusal("That would make everyone an admin. Choose a narrower role.")
+    if admin_role and clear_admin_role:
+        raise Refusal("Name an admin role or clear it, not both.")
+    changes: dict[str, object] = {}
+    if member_characters is not None:
+        changes["member_characters"] = member_characters
+    if admin_role or clear_admin_role:
+        changes["admin_role_id"] = admin_role.id if admin_role else None
+    if play_anywhere:
+        changes["play_channels"] = ()
+    elif play_channel:
+        listed = await engine_of(interaction).bindings.open_channels(actor_of(interaction))
+        toggled = sorted({*listed} ^ {play_channel.id})
+        if len(toggled) > MAX_PLAY_CHANNELS:
+            raise Refusal(f"The list holds {MAX_PLAY_CHANNELS} channels. Take one off first.")
+        changes["play_channels"] = tuple(toggled)
+    settings = await engine_of(interaction).house_rules.change(actor_of(interaction), **changes)
+    await respond(interaction, "Saved." if changes else None, embed=_settings_embed(settings))
