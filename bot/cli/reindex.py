@@ -9,7 +9,6 @@ from bot.settings import Settings, load_settings
 
 
 def reindex() -> None:
-    """Rebuild the recall index from the stories. The bot may be running."""
     asyncio.run(_reindex(load_settings()))
 
 

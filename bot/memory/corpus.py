@@ -26,16 +26,16 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def counts(self, terms: Sequence[int]) -> Column:
-        """How often each term (down) is in each row (across)."""
+    def counts(self, terms: Sequence[int], limit: int) -> Column:
+        """How often each term (down) is in each row (across), for the rarest that occur."""
         ordered, rows = self._postings
-        counts = np.zeros((len(terms), len(self)), np.float32)
         wanted = np.array(terms, np.uint32)
-        spans = zip(
-            ordered.searchsorted(wanted), ordered.searchsorted(wanted, "right"), strict=True
-        )
-        for at, (first, last) in enumerate(spans):
-            np.add.at(counts[at], rows[first:last], np.float32(1))
+        firsts, lasts = ordered.searchsorted(wanted), ordered.searchsorted(wanted, "right")
+        found = [rows[first:last] for first, last in zip(firsts, lasts, strict=True)]
+        found = sorted(filter(len, found), key=len)[:limit]
+        counts = np.zeros((len(found), len(self)), np.float32)
+        for at, holders in enumerate(found):
+            np.add.at(counts[at], holders, np.float32(1))
         return counts
 
     @cached_property
@@ -44,20 +44,15 @@ class Corpus:
         pairs = np.sort(self.sheet.terms.astype(np.uint64) << np.uint64(32) | rows)
         return (pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.uint32)
 
-    def cosines(self, query: Vectors) -> tuple[Column, Column]:
-        """Plain, and centred on the story's mean, which takes out what all its turns share."""
-        plain = _dot(self.sheet.vectors, query)
-        mean, along_mean, norms = self._centre
-        centred = (plain - along_mean - query @ mean + mean @ mean) / norms
-        centred /= max(float(np.linalg.norm(query - mean)), 1e-3)
-        return plain, np.where(self.embedded, centred, np.float32(0))
+    def _news(self) -> Column:
+        """How many terms each row is the first to use."""
+        ordered, rows = self._postings
+        firsts = rows[np.diff(ordered, prepend=0) != 0]
+        return np.bincount(firsts, minlength=len(self)).astype(np.float32)
 
-    @cached_property
-    def _centre(self) -> tuple[Vectors, Column, Column]:
-        # The added rows keep the mean of a very short story from cancelling its few vectors.
-        mean = self.sheet.vectors.sum(axis=0) / np.float32(self.embedded.sum() + 8)
-        along_mean = _dot(self.sheet.vectors, mean)
-        return mean, along_mean, np.sqrt(np.maximum(1 - 2 * along_mean + mean @ mean, 1e-4))
+    def cosines(self, vector: Vectors) -> Column:
+        # Not `@`: BLAS would wake a thread for each core, and wait for any that is busy.
+        return np.asarray(np.einsum("ij,j->i", self.sheet.vectors, vector))
 
     @cached_property
     def speakers(self) -> frozenset[int]:
@@ -76,14 +71,17 @@ class Corpus:
         return np.repeat(by_sitting, np.diff(self.sitting_starts, append=len(self)))
 
     @cached_property
-    def fullness(self) -> Column:
-        """Length, judged within each speaker: characters write far more than players."""
-        logs = np.log1p(self.lengths)
+    def traits(self) -> dict[str, Column]:
+        """What makes a row worth recalling, whatever is asked."""
+        return {
+            "length": self._for_speaker(np.log1p(self.lengths)),
+            "new words": self._for_speaker(np.log1p(self._news())),
+            "names and numbers": self._for_speaker(np.log1p(self.rows["specifics"])),
+            "ends in a question": self.rows["ends_asking"].astype(np.float32),
+        }
+
+    def _for_speaker(self, values: Column) -> Column:
+        """Less the speaker's average, since characters write far more than players."""
         _, speaker = np.unique(self.rows["speaker"], return_inverse=True)
-        means = np.bincount(speaker, logs) / np.bincount(speaker)
-        return np.asarray(logs - means[speaker], np.float32)
-
-
-def _dot(vectors: Vectors, one: Vectors) -> Column:
-    # Not `@`: BLAS would wake a thread for each core, and wait for any that is busy.
-    return np.asarray(np.einsum("ij,j->i", vectors, one))
+        means = np.bincount(speaker, values) / np.bincount(speaker)
+        return np.asarray(values - means[speaker], np.float32)

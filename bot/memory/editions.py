@@ -19,6 +19,12 @@ from bot.store.indexing import Edition
 from bot.store.sql import Database
 
 _SAMPLE = "The keeper climbed the stairs and lit the lamp."
+_UNRELATED = (
+    "My cousin failed her driving test again.",
+    "Copper prices fell sharply in the spring.",
+    "Could you pass me the marmalade?",
+    "Wolves hunt in packs across the tundra.",
+)
 
 
 def make_embedder(settings: Settings, progress: Progress = no_progress) -> Embedder:
@@ -47,6 +53,13 @@ class Recipe:
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "sample": self.sample.tolist()})
+
+
+async def cosine_floor(embedder: Embedder) -> float:
+    """What the model makes of unrelated texts: about 0 for most, and 0.7 for the E5 family."""
+    vectors = await embedder.embed(_UNRELATED, "passage")
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    return float(np.clip(cosines.mean(), 0, 0.9))
 
 
 async def current_edition(db: Database, recipe: Recipe, root: Path) -> Edition:

@@ -4,6 +4,7 @@ import asyncio
 import importlib.util
 import os
 import tempfile
+from contextlib import aclosing
 from pathlib import Path
 
 from bot.errors import SetupError
@@ -26,11 +27,8 @@ async def _check_model(settings: Settings) -> str:
     name = settings.embedding_model
     if settings.embedding_base_url is None and not folder_on_disk(name, settings.cache_dir):
         return f"{name} will be downloaded on the first run"
-    embedder = make_embedder(settings)
-    try:
+    async with aclosing(make_embedder(settings)) as embedder:
         return f"{name} gives {len((await Recipe.of(embedder)).sample)} dimensions"
-    finally:
-        await embedder.close()
 
 
 async def _check_chroma() -> None:

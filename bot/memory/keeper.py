@@ -13,10 +13,10 @@ from bot.domain.progress import Progress
 from bot.errors import GreenroomError
 from bot.faults import log_fault
 from bot.memory import backlog
-from bot.memory.editions import Recipe, current_edition, folder_of
+from bot.memory.editions import Recipe, cosine_floor, current_edition, folder_of
 from bot.memory.index import Damaged, Index, Superseded
+from bot.memory.meanings import Meanings
 from bot.providers.chroma import ChromaError, run_chroma
-from bot.providers.embeddings import Embedder
 from bot.store import indexing, timelines
 from bot.store.indexing import Edition
 from bot.store.sql import Database
@@ -33,15 +33,18 @@ log = logging.getLogger(__name__)
 
 
 class Keeper:
-    def __init__(self, db: Database, embedder: Embedder, root: Path, progress: Progress) -> None:
+    def __init__(self, db: Database, meanings: Meanings, root: Path, progress: Progress) -> None:
         self.edition: Edition | None = None  # set while its vectors are known to be the embedder's
-        self.dimensions = 0
+        self.dimensions = 0  # until the model has answered
+        self.floor = 0.0
         self.index: Index | None = None  # set while Chroma is up and sound
         self.trouble: str | None = None  # why the index is out of use
         self.started = asyncio.Event()  # the first attempt to open the index has ended
-        self._db, self._embedder, self._root, self._progress = db, embedder, root, progress
+        self._db, self._meanings, self._root, self._progress = db, meanings, root, progress
+        self._embedder = meanings.embedder
         self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
         self._doubted: Sequence[int] = ()
+        self._lock = FileLock(root.with_suffix(".lock"), blocking=False)
         self._failures = 0
         self._strikes = 0
         self._wake, self._idle = asyncio.Event(), asyncio.Event()
@@ -61,33 +64,45 @@ class Keeper:
         await self._idle.wait()
 
     async def run(self) -> None:
-        while True:
-            try:
-                await self._keep()
-            except Superseded:
-                continue
-            except Exception as error:
-                await self._recover(error)
+        try:
+            while True:
+                try:
+                    await self._keep()
+                except Superseded:
+                    await asyncio.sleep(0.2)
+                except Exception as error:
+                    await self._recover(error)
+        finally:
+            self._lock.release(force=True)
 
     async def _keep(self) -> None:
+        edition = await self._claim()
+        async with self._db.read() as tx:
+            self._stories = dict.fromkeys(await indexing.story_ids(tx), False) | self._stories
+            has_vectors = await indexing.vector_count(tx) > 0
+        async with AsyncExitStack() as stack:
+            stack.callback(setattr, self, "index", None)
+            if has_vectors:
+                await self._open(stack, edition)
+            self.started.set()
+            while True:
+                self._wake.clear()
+                await self._check(edition)
+                await self._catch_up(stack, edition)
+                self._failures, self._strikes, self.trouble = 0, 0, None
+                await self._rest(POLL_SECONDS)
+
+    async def _claim(self) -> Edition:
+        """Tries the model, and takes the index for this process."""
         recipe = await Recipe.of(self._embedder)
+        if self.edition and not recipe.made(self.edition):
+            self.edition = None
+            self._meanings.clear()
+        self.floor = await cosine_floor(self._embedder)
         self.dimensions = len(recipe.sample)
-        with FileLock(self._root.with_suffix(".lock"), blocking=False):
-            edition = self.edition = await current_edition(self._db, recipe, self._root)
-            async with self._db.read() as tx:
-                self._stories = dict.fromkeys(await indexing.story_ids(tx), False) | self._stories
-                has_vectors = await indexing.vector_count(tx) > 0
-            async with AsyncExitStack() as stack:
-                stack.callback(setattr, self, "index", None)
-                if has_vectors:
-                    await self._open(stack, edition)
-                self.started.set()
-                while True:
-                    self._wake.clear()
-                    await self._check(edition)
-                    await self._catch_up(stack, edition)
-                    self._failures, self._strikes, self.trouble = 0, 0, None
-                    await self._rest(POLL_SECONDS)
+        self._lock.acquire()
+        self.edition = await current_edition(self._db, recipe, self._root)
+        return self.edition
 
     async def _open(self, stack: AsyncExitStack, edition: Edition) -> Index:
         chroma = await stack.enter_async_context(run_chroma(folder_of(self._root, edition)))
@@ -117,6 +132,8 @@ class Keeper:
             async with self._db.read() as tx:
                 work[story_id] = await backlog.due(tx, story_id, urgent=urgent)
         done, total = 0, sum(map(len, work.values()))
+        if total and not (await Recipe.of(self._embedder)).made(edition):
+            raise Superseded  # a server has put another model behind the same name
         for story_id, turn_ids in work.items():
             for at in range(0, len(turn_ids), BATCH_TURNS):
                 index = self.index or await self._open(stack, edition)
@@ -144,7 +161,8 @@ class Keeper:
         self._strikes += isinstance(error, ChromaError)
         trouble = _describe(error)
         if trouble != self.trouble:
-            log.warning("Recall is by keywords for now. %s", trouble)
+            level = logging.INFO if trouble == KEPT_ELSEWHERE else logging.WARNING
+            log.log(level, "Recall is by keywords for now. %s", trouble)
             if not isinstance(error, GreenroomError | ChromaError | Damaged | OSError):
                 log_fault(log, "Indexing failed", error)
         self.trouble = trouble
@@ -157,7 +175,7 @@ class Keeper:
         if isinstance(error, ChromaError | Damaged) and self._failures <= STRIKES:
             return  # restarting or rebuilding mends these
         pause = POLL_SECONDS if isinstance(error, Timeout) else 2 ** min(self._failures, 10)
-        for _ in range(min(pause, LONGEST_PAUSE_SECONDS) * 10):
+        for _ in range(round(min(pause, LONGEST_PAUSE_SECONDS) * 10)):
             self._idle.set()  # nothing more can be done for now, so nobody should wait
             await asyncio.sleep(0.1)
 

@@ -1,5 +1,6 @@
 """Which loose texts, such as lore entries and memories, bear on a scene."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,12 +14,17 @@ LEAST_SCORE = 0.3
 KEYWORD_WEIGHT = 0.12
 
 
+@functools.lru_cache(maxsize=4096)
+def _terms(text: str) -> frozenset[int]:
+    return frozenset(words.terms(text))
+
+
 def bearing(
     texts: Sequence[str], query: Query, cosines: Vectors | None, limit: int
 ) -> list[tuple[int, float]]:
     """Indexes and scores, best first. Without cosines, one word that few texts share will do."""
-    asked = set(words.terms(query.text)) - {words.name_term(query.speaker)}
-    shared = [asked.intersection(words.terms(text)) for text in texts]
+    asked = query.terms
+    shared = [asked & _terms(text) for text in texts]
     holders = Counter(term for terms in shared for term in terms)
     keywords = np.array([sum(holders[term] ** -0.5 for term in terms) for terms in shared])
     if cosines is None:

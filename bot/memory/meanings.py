@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 class Meanings:
     def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
+        self.embedder = embedder
         self._cache: dict[tuple[Role, str], Vectors] = {}  # the last used comes last
         self._jobs: dict[tuple[Role, tuple[str, ...]], asyncio.Task[None]] = {}
 
@@ -61,7 +61,7 @@ class Meanings:
             for at in range(0, len(texts), BATCH):
                 batch = [text for text in texts[at : at + BATCH] if (role, text) not in self._cache]
                 if batch:
-                    vectors = await self._embedder.embed(batch, role)
+                    vectors = await self.embedder.embed(batch, role)
                     self._cache |= {(role, t): v for t, v in zip(batch, vectors, strict=True)}
                 while len(self._cache) > MAX_CACHED:
                     del self._cache[next(iter(self._cache))]

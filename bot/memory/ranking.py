@@ -1,32 +1,65 @@
 """Orders a story's old turns for a query, and leaves out those that have no bearing on it."""
 
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
 import numpy as np
 
-from bot.memory import words
 from bot.memory.corpus import Column, Corpus
 from bot.memory.query import Query
+from bot.memory.signals import Signals, signals
 from bot.providers.embeddings import Vectors
+
+# Written by benchmarks/recall_fit.py: one set for use with vectors, and one for keywords alone.
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_bytes())
+
+# A row's match is its cosine, and what its keywords and its traits are worth in cosine.
+KEYWORD_WORTH = 0.2
+TRAIT_WORTH = 0.15
+LEAST_MATCH = 0.4
+LEAST_MATCH_OF_AN_ENQUIRY = 0.25
+ASSUMED_COSINE = 0.28  # of a row that has no vector and shares a keyword
+MARGIN = 8.0  # scores are log odds: a row this far behind the best has next to no chance
 
 
 def rank(
-    corpus: Corpus, query: Query, vectors: Vectors | None, limit: int
+    corpus: Corpus, query: Query, vectors: Vectors | None, floor: float, limit: int
 ) -> list[tuple[int, float]]:
     """Rows and their scores, best first, at most one for each turn."""
-    counts = corpus.counts(sorted(set(words.terms(query.text)) - corpus.speakers))
-    held = (counts > 0).sum(axis=1)
-    rarity = np.log(1 + (len(corpus) - held + 0.5) / (held + 0.5))
-    keywords = rarity @ (counts / (counts + 1.2))
-    scores, relevant = _standard(keywords), keywords > 0
-    if vectors is not None and corpus.embedded.any():
-        meaning = np.max([corpus.cosines(vector)[1] for vector in vectors], axis=0)
-        scores, relevant = scores + _standard(meaning), relevant | (meaning > 0.25)
+    found = signals(corpus, query, vectors, floor)
+    return choose(corpus, found, WEIGHTS["keywords" if found.cosines is None else "vectors"], limit)
+
+
+def choose(
+    corpus: Corpus, found: Signals, weights: Mapping[str, float], limit: int
+) -> list[tuple[int, float]]:
+    scores = _weighed(found.columns, weights)
+    close = np.flatnonzero(scores >= scores.max() - MARGIN)
+    matches = _matches(corpus, found, weights)[close]
+    if not found.enquiry:
+        close = close[matches >= LEAST_MATCH]
+    elif matches.max() < LEAST_MATCH_OF_AN_ENQUIRY:
+        return []
+    # An enquiry keeps rows that do not match in their own right: its answer may be "Yes, twice."
     best: dict[int, tuple[int, float]] = {}
-    for row in np.flatnonzero(relevant)[np.argsort(-scores[relevant])]:
+    for row in close[np.argsort(-scores[close], kind="stable")]:
         best.setdefault(corpus.rows["turn_id"][row], (int(row), float(scores[row])))
         if len(best) == limit:
             break
     return list(best.values())
 
 
-def _standard(values: Column) -> Column:
-    return np.asarray((values - values.mean()) / max(float(values.std()), 1e-6))
+def _weighed(columns: Mapping[str, Column], weights: Mapping[str, float]) -> Column:
+    return np.asarray(sum(weights[name] * column for name, column in columns.items()))
+
+
+def _matches(corpus: Corpus, found: Signals, weights: Mapping[str, float]) -> Column:
+    cosines = ASSUMED_COSINE * np.minimum(found.keywords, 1)
+    if found.cosines is not None:
+        # A rare name counts even where the model, which has never met it, sees no likeness.
+        cosines = np.where(corpus.embedded, np.maximum(found.cosines, cosines / 2), cosines)
+    traits = np.minimum(_weighed(corpus.traits, weights), 1)
+    matches = cosines + KEYWORD_WORTH * np.minimum(found.keywords, 2) + TRAIT_WORTH * traits
+    return np.asarray(matches, np.float32)

@@ -18,7 +18,7 @@ from bot.memory.meanings import Meanings
 from bot.memory.query import query_of
 from bot.memory.ranking import rank
 from bot.memory.shelf import Shelf
-from bot.providers.embeddings import Vectors
+from bot.providers.embeddings import Vectors, above
 from bot.settings import Settings
 from bot.store import indexing
 from bot.store.sql import Database
@@ -29,11 +29,11 @@ log = logging.getLogger(__name__)
 
 
 class Recall:
-    def __init__(self, db: Database, keeper: Keeper, meanings: Meanings) -> None:
+    def __init__(self, db: Database, keeper: Keeper, meanings: Meanings, shelf: Shelf) -> None:
         self.keeper = keeper
         self._db = db
         self._meanings = meanings
-        self._shelf = Shelf(db, keeper)
+        self._shelf = shelf
 
     def nudge(self, story_id: int) -> None:
         """The story has new or corrected turns."""
@@ -56,19 +56,20 @@ class Recall:
     async def _find(
         self, timeline: Timeline, scene: Sequence[Turn], end: int, limit: int
     ) -> list[Passage]:
-        query = query_of(scene)
-        if query is None or end <= 0 or limit <= 0:
+        if end <= 0 or limit <= 0:
             return []
         await self._started()
-        shelved, vectors = await asyncio.gather(
-            self._shelf.load(timeline, end), self._vectors(query.parts)
-        )
-        corpus = shelved.corpus
-        if not len(corpus):
+        shelved = await self._shelf.load(timeline, end)
+        if shelved is None:
             return []
-        if vectors is not None and vectors.shape[1] != corpus.sheet.vectors.shape[1]:
-            vectors = None
-        ranked = await asyncio.to_thread(rank, corpus, query, vectors, limit)
+        corpus = shelved.corpus
+        query = query_of(scene, corpus.speakers)
+        if query is None or not len(corpus):
+            return []
+        vectors = await self._vectors(query.parts) if corpus.embedded.any() else None
+        if shelved.edition != self.keeper.edition:
+            vectors = None  # the model changed meanwhile
+        ranked = await asyncio.to_thread(rank, corpus, query, vectors, self.keeper.floor, limit)
         chosen = [(corpus.rows[row], score) for row, score in ranked]
         # The words come from SQLite as it is now, whatever the index or the shelf believes.
         async with self._db.read() as tx:
@@ -94,16 +95,18 @@ class Recall:
         )
         cosines = None
         if asked is not None and given is not None and asked.shape[1] == given.shape[1]:
-            cosines = (given @ asked.T).max(axis=1)
+            cosines = above(self.keeper.floor, (given @ asked.T).max(axis=1))
         return await asyncio.to_thread(loose.bearing, texts, query, cosines, limit)
 
     async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
-        """The cosine of `text` with each of `others`, or None without a model."""
+        """The cosine of `text` with each of `others` (0 if unrelated), or None without a model."""
         if not others:
             return []
         await self._started()
         vectors = await self._vectors([text, *others], passages=True)
-        return None if vectors is None else [float(c) for c in vectors[1:] @ vectors[0]]
+        if vectors is None:
+            return None
+        return [float(cosine) for cosine in above(self.keeper.floor, vectors[1:] @ vectors[0])]
 
     async def _started(self) -> None:
         with contextlib.suppress(TimeoutError):
@@ -122,13 +125,15 @@ async def open_recall(
 ) -> AsyncIterator[Recall]:
     """Returns at once. The model and Chroma start in the background."""
     embedder = make_embedder(settings, progress)
-    keeper = Keeper(db, embedder, settings.data_dir / "index", progress)
     meanings = Meanings(embedder)
+    keeper = Keeper(db, meanings, settings.data_dir / "index", progress)
+    shelf = Shelf(db, keeper)
     keeping = asyncio.create_task(keeper.run())
     try:
-        yield Recall(db, keeper, meanings)
+        yield Recall(db, keeper, meanings, shelf)
     finally:
         keeping.cancel()
+        await shelf.close()
         await asyncio.wait([keeping])
         await meanings.close()
-        await embedder.close()
+        await embedder.aclose()

@@ -1,6 +1,6 @@
 """A run of turns in columns, one row for each part of a turn, ready to be scored at once."""
 
-import io
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.memory import words
+from bot.memory import cues, words
 from bot.providers.embeddings import Vectors
 from bot.store.indexing import Said
 
 # Raise it when parts, terms, rows or the embedded text change: indexes are then rebuilt.
-FORMAT = 1
+FORMAT = 2
 
+_HEADER = struct.Struct("<IIQ")
 _ROW = np.dtype(
     [
         ("turn_id", "<i8"),
@@ -23,7 +24,10 @@ _ROW = np.dtype(
         ("part", "<i4"),
         ("speaker", "<u4"),
         ("term_count", "<i4"),
+        ("specifics", "<u2"),
         ("asks", "?"),
+        ("ends_asking", "?"),
+        ("tells_time", "?"),
         ("embedded", "?"),
     ],
     align=True,
@@ -44,10 +48,8 @@ class Sheet:
             for number, part in enumerate(words.parts(turn.text)):
                 found = words.terms(part)
                 terms += found
-                asks = "?" in part or "？" in part
-                rows.append(
-                    (turn.id, turn.at, turn.depth, number, speaker, len(found), asks, False)
-                )
+                place = (turn.id, turn.at, turn.depth, number, speaker)
+                rows.append((*place, len(found), *cues.of(part), False))
         vectors = np.zeros((len(rows), dimensions), np.float32)
         return cls(np.array(rows, _ROW), np.array(terms, np.uint32), vectors)
 
@@ -78,16 +80,22 @@ class Sheet:
         return replace(self, rows=rows, vectors=vectors)
 
     def pack(self) -> bytes:
-        packed = io.BytesIO()
-        for column in (self.rows.view(np.uint8), self.terms, self.vectors.astype(np.float16)):
-            np.save(packed, column)
-        return packed.getvalue()
+        header = _HEADER.pack(len(self.rows), len(self.terms), self.vectors.shape[1])
+        columns = (self.rows, self.terms.astype("<u4"), self.vectors.astype("<f2"))
+        return b"".join([header, *(column.tobytes() for column in columns)])
 
     @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        file = io.BytesIO(packed)
-        return cls(np.load(file).view(_ROW), np.load(file), np.load(file))
+    def unpack(cls, packed: bytes) -> Self | None:
+        """A view of `packed`, to be joined before use; None if it is no packed sheet."""
+        try:
+            count, term_count, dimensions = _HEADER.unpack_from(packed)
+            rows = np.frombuffer(packed, _ROW, count, at := _HEADER.size)
+            terms = np.frombuffer(packed, "<u4", term_count, at := at + rows.nbytes)
+            vectors = np.frombuffer(packed, "<f2", offset=at + terms.nbytes)
+            return cls(rows, terms, vectors.reshape(count, dimensions))
+        except (ValueError, struct.error):
+            return None
 
 
 def embedded_texts(turn: Said) -> list[str]:
-    return [f"{turn.speaker}: {part}" for part in words.parts(turn.text)]
+    return words.parts(turn.text)

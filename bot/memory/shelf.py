@@ -18,6 +18,7 @@ from bot.store.sql import Database, Reader
 MAX_BYTES = 128 << 20
 MAX_TIMELINES = 1000
 CHROMA_SECONDS = 1.5
+READ_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,24 @@ class Shelf:
     def __init__(self, db: Database, keeper: Keeper) -> None:
         self._db, self._keeper = db, keeper
         self._kept: dict[int, Shelved] = {}  # by timeline; the last used comes last
+        self._loading: dict[tuple[int, int, int], asyncio.Task[Shelved]] = {}
 
-    async def load(self, timeline: Timeline, end: int) -> Shelved:
+    async def load(self, timeline: Timeline, end: int) -> Shelved | None:
+        """None if it is late, as a huge unindexed story can be. It is then ready next time."""
+        key = (timeline.id, timeline.revision, end)
+        if key not in self._loading:
+            self._loading[key] = asyncio.create_task(self._load(timeline, end))
+            self._loading[key].add_done_callback(lambda _: self._loading.pop(key))
+        done, _ = await asyncio.wait([self._loading[key]], timeout=CHROMA_SECONDS + READ_SECONDS)
+        return done.pop().result() if done else None
+
+    async def close(self) -> None:
+        loading = list(self._loading.values())
+        for task in loading:
+            task.cancel()
+        await asyncio.gather(*loading, return_exceptions=True)
+
+    async def _load(self, timeline: Timeline, end: int) -> Shelved:
         shelved = await self._with_vectors(await self._read(timeline, end), timeline.story_id)
         self._kept.pop(timeline.id, None)
         self._kept[timeline.id] = shelved
@@ -56,7 +73,7 @@ class Shelf:
                 kept = None
             if kept and last_turn_id and kept.last_turn_id == last_turn_id:
                 return kept
-            pieces: list[Sheet | bytes | list[Said]] = []
+            pieces: list[Sheet | list[Said]] = []
             if kept and await _can_grow(tx, timeline.id, kept, end):
                 added = await indexing.recallable(tx, timeline.id, range(kept.end, end))
                 pieces = [kept.corpus.sheet, added]
@@ -96,20 +113,15 @@ async def _can_grow(tx: Reader, timeline_id: int, kept: Shelved, end: int) -> bo
 
 async def _read_path(
     tx: Reader, timeline_id: int, end: int, use_blocks: bool
-) -> list[bytes | list[Said]]:
+) -> list[Sheet | list[Said]]:
     blocks = await indexing.blocks(tx, timeline_id, range(end)) if use_blocks else {}
     return [
-        blocks.get(first)
+        Sheet.unpack(blocks.get(first, b""))
         or await indexing.recallable(tx, timeline_id, range(first, min(end, first + BLOCK_TURNS)))
         for first in range(0, end, BLOCK_TURNS)
     ]
 
 
-def _assemble(pieces: list[Sheet | bytes | list[Said]], end: int, dimensions: int) -> Corpus:
-    sheets = []
-    for piece in pieces:
-        if isinstance(piece, bytes):
-            sheets.append(Sheet.unpack(piece))
-        else:
-            sheets.append(piece if isinstance(piece, Sheet) else Sheet.of(piece, dimensions))
+def _assemble(pieces: list[Sheet | list[Said]], end: int, dimensions: int) -> Corpus:
+    sheets = [part if isinstance(part, Sheet) else Sheet.of(part, dimensions) for part in pieces]
     return Corpus(Sheet.join(sheets).before(end))

@@ -12,6 +12,8 @@ import Stemmer
 PART_CHARACTERS = 450
 
 _STOP_WORDS = frozenset(Path(__file__).with_name("stop_words.txt").read_text("utf-8").split())
+# These can matter in a statement ("is kind"), and say nothing of what a message is about.
+_IDLE_WORDS = frozenset(Path(__file__).with_name("idle_words.txt").read_text("utf-8").split())
 # Scripts written without spaces are matched by overlapping pairs of characters.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_RUN = regex.compile(f"[{_UNSPACED}]+")
@@ -64,6 +66,11 @@ def term(word: str) -> int:
 
 def terms(text: str) -> list[int]:
     return [term(word) for word in words(text)]
+
+
+def topics(text: str) -> set[int]:
+    """The terms of a message that are worth looking for."""
+    return {term(word) for word in words(text) if word not in _IDLE_WORDS}
 
 
 def name_term(speaker: str) -> int:

@@ -16,13 +16,18 @@ class Embedder(Protocol):
     async def embed(self, texts: Sequence[str], role: Role) -> Vectors:
         """One row for each text. The first call may load a model. Raises SetupError."""
 
-    async def close(self) -> None: ...
+    async def aclose(self) -> None: ...
 
 
 def unit_rows(rows: ArrayLike) -> Vectors:
     vectors = np.asarray(rows, dtype=np.float32)
     lengths = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return np.asarray(vectors / lengths, dtype=np.float32)
+
+
+def above(floor: float, cosines: Vectors) -> Vectors:
+    """Cosines on a scale that suits any model: 0 for unrelated texts, and 1 for the same."""
+    return np.asarray((cosines - floor) / (1 - floor), dtype=np.float32)
 
 
 def with_role(model: str, texts: Sequence[str], role: Role) -> list[str]:

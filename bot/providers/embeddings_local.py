@@ -19,6 +19,7 @@ from bot.providers.embeddings import Role, Vectors, unit_rows, with_role
 MAX_TOKENS = 256
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "onnx/model.onnx"
+SMALL_WEIGHTS = "onnx/model_quantized.onnx"  # preferred: a quarter of the size, twice as quick
 POOLING = "1_Pooling/config.json"
 
 _loading = threading.Lock()
@@ -77,16 +78,17 @@ def load_model(folder: Path) -> _Model:
         ) from error
 
 
-def weights_in(folder: Path) -> Path:
-    return folder / WEIGHTS if (folder / WEIGHTS).is_file() else folder / "model.onnx"
+def weights_in(folder: Path) -> Path | None:
+    files = (folder / name for name in (SMALL_WEIGHTS, WEIGHTS, "model.onnx"))
+    return next((file for file in files if file.is_file()), None)
 
 
 def folder_on_disk(name: str, cache_dir: Path) -> Path | None:
     """Where the model is, unless it has yet to be downloaded."""
     if (given := Path(name).expanduser()).is_dir():
         return given
-    weights = downloads.cached_path(name, WEIGHTS, cache_dir)
-    return weights.parent.parent if weights.is_file() else None
+    folder = downloads.cached_path(name, TOKENIZER, cache_dir).parent
+    return folder if weights_in(folder) else None  # the weights are fetched last
 
 
 class LocalEmbedder:
@@ -104,7 +106,7 @@ class LocalEmbedder:
             self._model = await asyncio.to_thread(load_model, folder)
         return await asyncio.to_thread(self._model.embed, with_role(self.name, texts, role))
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         self._closed = True
 
     async def _downloaded(self) -> Path:
@@ -120,7 +122,10 @@ class LocalEmbedder:
             folder = downloads.fetch(self.name, TOKENIZER, self._cache_dir, self._report).parent
             with contextlib.suppress(downloads.NotOnHub):  # without it, tokens are averaged
                 downloads.fetch(self.name, POOLING, self._cache_dir, self._report)
-            downloads.fetch(self.name, WEIGHTS, self._cache_dir, self._report)
+            try:
+                downloads.fetch(self.name, SMALL_WEIGHTS, self._cache_dir, self._report)
+            except downloads.NotOnHub:
+                downloads.fetch(self.name, WEIGHTS, self._cache_dir, self._report)
             outcome.set_result(folder)
         except Exception as error:
             outcome.set_exception(error)

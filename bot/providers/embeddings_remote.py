@@ -52,5 +52,5 @@ class RemoteEmbedder:
             raise SetupError(f"The embeddings server sent no vectors. {_CHECK_BOTH}") from error
         return unit_rows(vectors)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._session.close()

@@ -1,10 +1,11 @@
 import pytest
 
+from bot.memory import index, shelf
 from bot.memory import recall as recall_module
-from bot.memory import shelf
 from bot.memory.recall import open_recall
 from bot.settings import Settings
 from bot.store.database import open_database
+from tests.memory.embeddings_server import embeddings_server
 from tests.memory.stories import FACT, Story, small_talk
 
 
@@ -13,6 +14,12 @@ def patience(monkeypatch):
     """On a busy machine the usual waits would end in recall by keywords."""
     monkeypatch.setattr(recall_module, "WAIT_SECONDS", 120)
     monkeypatch.setattr(shelf, "CHROMA_SECONDS", 120)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    for module in (index, shelf):
+        monkeypatch.setattr(module, "BLOCK_TURNS", 8)
 
 
 @pytest.fixture
@@ -36,3 +43,14 @@ async def recall(settings, db, story):
     async with open_recall(settings, db) as recall:
         await recall.settled()
         yield recall
+
+
+@pytest.fixture
+async def server():
+    async with embeddings_server() as server:
+        yield server
+
+
+@pytest.fixture
+def remote(settings, server):
+    return settings.model_copy(update={"embedding_base_url": server.url})

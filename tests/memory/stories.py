@@ -1,11 +1,11 @@
 """Stories written straight into the store."""
 
-from bot.domain.personas import Persona
 from bot.domain.realms import TERMINAL
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Kind, Line, Setup, first_turn, next_turn
+from bot.domain.turns import Kind, Line, first_turn, next_turn
 from bot.store import indexing, timelines, turns
 
+NO_SETUP = 0  # recall never reads one
 SMALL_TALK = [
     "The rain keeps drumming on the roof.",
     "*She stirs the pot and hums a little.*",
@@ -33,9 +33,8 @@ class Story:
                 "INSERT INTO entries VALUES (1, '*', 'character', NULL) ON CONFLICT DO NOTHING"
             )
             story_id = await turns.add_story(tx, TERMINAL, 1)
-            setup = Setup(character_version=1, persona=Persona(name="Alice"))
             opening = Line(Kind.OPENING, "Maud", "Come in out of the cold.", 0)
-            head = first_turn(story_id, await turns.add_setup(tx, story_id, setup), opening)
+            head = first_turn(story_id, NO_SETUP, opening)
             await turns.add(tx, [head])
             timeline = await timelines.add(tx, TERMINAL, 7, "Test", head, StorySettings())
         story = cls(db, timeline, [head])

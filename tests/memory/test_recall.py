@@ -4,15 +4,14 @@ from bot.store import indexing, timelines
 from tests.memory.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk
 
 
-async def test_a_fact_is_found_by_meaning_hundreds_of_turns_later(settings, db, story):
-    await story.say(*small_talk(280))
+async def test_a_fact_is_found_by_meaning_long_afterwards(settings, db, story, small_blocks):
     for _ in ("built", "reopened"):
         async with open_recall(settings, db) as recall:
             await recall.settled()
             assert (await story.ask(recall, BY_MEANING))[0] == FACT
             assert await story.ask(recall, "Explain quantum chromodynamics.") == []
     async with db.read() as tx:
-        assert await indexing.block_starts(tx, story.timeline.id, range(999)) == {0}
+        assert await indexing.block_starts(tx, story.timeline.id, range(999)) == {0, 8, 16}
     files = [file for file in (settings.data_dir / "index").rglob("*") if file.is_file()]
     assert files
     assert not any(b"pigeons" in file.read_bytes() for file in files)

@@ -1,0 +1,112 @@
+"""Recall on a file in LoCoMo's layout: the product's own path, beside plain Chroma and BM25.
+
+For each question of categories 1 to 4, the share of its evidence turns among the k turns
+returned, averaged. The product may return fewer than k, which counts against it.
+
+Usage: python benchmarks/recall.py FILE
+"""
+
+import argparse
+import asyncio
+import json
+import math
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import chromadb
+import locomo
+import Stemmer
+from recall_support import index_fully, scratch_installation, write_story
+from rich.console import Console
+from rich.table import Table
+
+from bot.memory.editions import make_embedder
+from bot.memory.recall import Recall, open_recall
+from bot.providers.embeddings import Embedder
+from bot.store.sql import Database
+
+KS = (5, 10, 20)
+Returned = list[list[int]]  # for each question, the indexes of lines, best first
+
+
+async def greenroom(recall: Recall, db: Database, conversation: locomo.Conversation) -> Returned:
+    story = await write_story(db, conversation.lines)
+    await index_fully(recall, story)
+    returned = []
+    for question in conversation.questions:
+        scene = story.scene(question.text)
+        passages = await recall.find(story.timeline, scene, len(story.path), max(KS))
+        returned.append([passage.depth for passage in passages])
+    return returned
+
+
+async def plain_chroma(embedder: Embedder, conversation: locomo.Conversation) -> Returned:
+    texts = [f"{line.speaker}: {line.text}" for line in conversation.lines]
+    client = chromadb.EphemeralClient(chromadb.Settings(anonymized_telemetry=False))
+    collection = client.create_collection("plain", embedding_function=None)
+    for at in range(0, len(texts), 128):
+        vectors = await embedder.embed(texts[at : at + 128], "passage")
+        collection.add([str(at + n) for n in range(len(vectors))], vectors)
+    asked = await embedder.embed([question.text for question in conversation.questions], "query")
+    found = collection.query(asked, n_results=max(KS), include=[])["ids"]
+    client.delete_collection("plain")
+    return [[int(name) for name in names] for names in found]
+
+
+def bm25(conversation: locomo.Conversation) -> Returned:
+    stemmer = Stemmer.Stemmer("english")
+
+    def stems(text: str) -> list[str]:
+        return stemmer.stemWords(re.findall(r"\w+", text.lower()))
+
+    documents = [Counter(stems(f"{line.speaker}: {line.text}")) for line in conversation.lines]
+    holders = Counter(stem for document in documents for stem in document)
+    usual = fmean(document.total() for document in documents)
+
+    def score(asked: list[str], document: Counter[str]) -> float:
+        damping = 1.2 * (0.25 + 0.75 * document.total() / usual)
+        return sum(
+            math.log(1 + (len(documents) - holders[stem] + 0.5) / (holders[stem] + 0.5))
+            * document[stem]
+            / (document[stem] + damping)
+            for stem in asked
+            if stem in document
+        )
+
+    def best(asked: list[str]) -> list[int]:
+        return sorted(range(len(documents)), key=lambda at: -score(asked, documents[at]))[: max(KS)]
+
+    return [best(stems(question.text)) for question in conversation.questions]
+
+
+async def measure(conversations: list[locomo.Conversation]) -> dict[str, object]:
+    returned: dict[str, Returned] = defaultdict(list)
+    async with scratch_installation() as (settings, db), open_recall(settings, db) as recall:
+        embedder = make_embedder(settings)
+        for conversation in conversations:
+            returned["greenroom"] += await greenroom(recall, db, conversation)
+            returned["plain_chroma"] += await plain_chroma(embedder, conversation)
+            returned["bm25"] += bm25(conversation)
+        await embedder.aclose()
+    questions = [question for conversation in conversations for question in conversation.questions]
+    results: dict[str, object] = {"model": settings.embedding_model, "questions": len(questions)}
+    table = Table("Method", *(f"Recall@{k}" for k in KS), caption=f"{len(questions)} questions")
+    for method, lists in returned.items():
+        pairs = list(zip(questions, lists, strict=True))
+        scores = {f"recall@{k}": round(fmean(q.recall(r, k) for q, r in pairs), 4) for k in KS}
+        table.add_row(method, *(f"{score:.3f}" for score in scores.values()))
+        results[method] = scores
+    Console().print(table)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    print(json.dumps(asyncio.run(measure(locomo.read(parser.parse_args().file)))))
+
+
+if __name__ == "__main__":
+    main()

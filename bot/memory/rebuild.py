@@ -1,0 +1,52 @@
+"""A rebuild on request. If a running bot keeps the index, that bot does the work."""
+
+import asyncio
+import time
+from contextlib import aclosing
+
+from bot.domain.progress import Progress
+from bot.errors import SetupError
+from bot.memory import backlog
+from bot.memory.editions import Recipe, make_embedder
+from bot.memory.keeper import KEPT_ELSEWHERE, TASK
+from bot.memory.recall import open_recall
+from bot.settings import Settings
+from bot.store import indexing
+from bot.store.sql import Database
+
+WATCH_SECONDS = 0.5
+STALL_SECONDS = 180
+
+
+async def rebuild(settings: Settings, db: Database, progress: Progress) -> int:
+    """Returns how many vectors the new index holds."""
+    async with aclosing(make_embedder(settings, progress)) as embedder:
+        await Recipe.of(embedder)  # with a model that fails, the old index is better than none
+    async with db.write() as tx:
+        await indexing.discard_edition(tx)
+    async with open_recall(settings, db, progress) as recall:
+        total = least = 0
+        moved_at = time.monotonic()
+        while True:
+            await recall.settled()
+            if recall.keeper.trouble is None:
+                break
+            if recall.keeper.trouble != KEPT_ELSEWHERE:
+                raise SetupError(f"The index was not rebuilt. {recall.keeper.trouble}")
+            waiting = await _waiting(db)
+            total = max(total, waiting)
+            progress(TASK, total - waiting, total)
+            if not waiting:
+                break
+            if waiting != least:
+                least, moved_at = waiting, time.monotonic()
+            elif time.monotonic() - moved_at > STALL_SECONDS:
+                raise SetupError("The running bot has stopped rebuilding the index. See its log.")
+            await asyncio.sleep(WATCH_SECONDS)
+    async with db.read() as tx:
+        return await indexing.vector_count(tx)
+
+
+async def _waiting(db: Database) -> int:
+    async with db.read() as tx:
+        return sum([len(await backlog.due(tx, story)) for story in await indexing.story_ids(tx)])
