@@ -192,11 +192,11 @@ async def source_message(tx: Reader, telling: Telling) -> tuple[int, int] | None
 
 
 async def stories_with(tx: Reader, actor: Actor, character_ids: Sequence[int]) -> list[int]:
-    """The user's stories, and those that know of them, in which these characters have spoken."""
+    """The stories that a user has played in, and in which these characters have spoken."""
     rows = await tx.all(
         f"""SELECT id FROM stories WHERE realm = ? AND id IN (
                 SELECT story_id FROM timelines WHERE realm = ? AND (owner_id = ?
-                    OR id IN (SELECT timeline_id FROM memory_consents WHERE user_id = ?))
+                    OR id IN (SELECT timeline_id FROM seats WHERE user_id = ?))
                 UNION SELECT story_id FROM memories JOIN tellings ON memory_id = memories.id
                     WHERE user_id = ?)
             AND EXISTS (SELECT 1 FROM turns WHERE story_id = stories.id

@@ -25,7 +25,7 @@ from bot.store import catalogue, memories, memory_choices, personas, timelines
 from bot.store.sql import Database, Reader
 
 FOUND = 10
-NEAR_COSINE = 0.3
+NEAR_COSINE = 0.18  # a word or two against a sentence scores low
 
 
 class Album:

@@ -11,7 +11,7 @@ from bot.domain.turns import Turn
 from bot.memory import words
 from bot.memory.recall import Recall
 
-SAME_COSINE = 0.9
+SAME_COSINE = 0.93  # "has a sister" and "has a brother" reach 0.91
 MEANT_COSINE = 0.75
 MEANT_SHARE = 0.5  # of the words of the fact that is said to be overturned
 STATED_SHARE = 0.6  # of a fact's words, in a turn
@@ -83,9 +83,14 @@ async def match(
 
 
 def _meant(described: Gist, old: Gist, cosine: float) -> float:
-    share = len(described.terms & old.terms) / max(1, len(described.terms))
+    shared = described.terms & old.terms
+    # "Likes tea" and "likes coffee" are close in meaning, and are two facts.
+    swapped = shared and len(described.terms - shared) == len(old.terms - shared) == 1
     if described.particulars and not described.particulars & old.terms:
         return 0
+    if swapped and not described.particulars and cosine < SAME_COSINE:
+        return 0
+    share = len(shared) / max(1, len(described.terms))
     return share + cosine if share > MEANT_SHARE or cosine >= MEANT_COSINE else 0
 
 
