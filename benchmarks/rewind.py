@@ -57,7 +57,7 @@ def prose(words: int) -> str:
 
 
 class ScriptedModels:
-    embedded = False
+    embedded = takes_pictures = False
 
     async def context_tokens(self) -> int:
         return 8192
@@ -85,8 +85,6 @@ class HashedWords:
 
     async def aclose(self) -> None:
         pass
-
-    close = aclose
 
 
 class EmptyStage:

@@ -49,7 +49,7 @@ class Gate:
 
 
 class Models:
-    embedded = False
+    embedded = takes_pictures = False
 
     def __init__(self):
         self.reply = ""  # what a reply will say
