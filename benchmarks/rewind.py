@@ -59,6 +59,9 @@ def prose(words: int) -> str:
 class ScriptedModels:
     embedded = takes_pictures = False
 
+    def sees(self, model: str | None) -> bool:
+        return False
+
     async def context_tokens(self) -> int:
         return 8192
 

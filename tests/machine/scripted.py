@@ -58,6 +58,9 @@ class Models:
         self.asked = {}  # the latest request, by the reply that it got
         self.requests = []
 
+    def sees(self, model):
+        return False
+
     async def context_tokens(self):
         return CONTEXT_TOKENS
 
