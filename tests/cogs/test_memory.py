@@ -1,0 +1,150 @@
+"""Memories as players meet them, in simulated Discord."""
+
+from tests.cogs.memory import FACT, SAID, keep_first, listed, next_story, press, tell
+
+WARMER = [{"reason": "Alice was kind.", "warmth": "much more", "trust": "much more"}]
+
+
+async def test_a_kept_memory_reaches_the_next_story_and_no_other(server):
+    alice, discord, thread = server.alice, server.discord, await server.play()
+    await tell(server, thread, SAID, {"text": FACT, "feeling": "proud"})
+    marker = thread.messages[-1]
+    assert marker.content.startswith("-# ") and "/memory review" in marker.content
+    assert "ferret" not in marker.text and not marker.pings
+    assert FACT not in await next_story(server, private=True)
+
+    await keep_first(server)
+    assert f"{FACT} (learnt just now; the feeling: proud)" in await next_story(server)
+    assert FACT in await next_story(server, private=True)
+
+    other = discord.add_guild("Elsewhere")
+    other.add_member(alice, nick="Alice")
+    lobby = other.add_channel("lobby")
+    await server.restart()
+    cast = await alice.autocomplete(server.channel, "play", "character", "")
+    stranger = next(name for name, _ in cast if "Maud" not in name)
+    for character, options in (
+        ("Maud", {"by": server.bob}),
+        (stranger, {"private": True}),
+        ("Maud", {"channel": lobby, "private": True}),
+    ):
+        assert "Quillon" not in await next_story(server, character, post="A ferret?", **options)
+    await alice.command(server.channel, "persona create", name="Wren", description="A clerk.")
+    assert "Quillon" not in await next_story(server, post="A ferret?", private=True)
+    assert "Quillon" not in await listed(server, by=server.bob) + await listed(server, lobby)
+    assert not discord.refusals
+
+
+async def test_a_private_memory_meets_an_audience_only_by_consent(server):
+    alice = server.alice
+    await tell(server, await server.play(private=True))
+    await keep_first(server)
+    assert "Pinned" in (await alice.command(server.channel, "memory pin", memory="1")).text
+    thread = await server.play()
+    assert FACT not in await server.heard(thread)
+    await server.do(thread, "memory mode", server.bob, share_here=True)
+    assert FACT not in await server.heard(thread)
+
+    assert "whoever reads" in (await server.do(thread, "memory mode", share_here=True)).text
+    await server.do(thread, "undo")
+    assert FACT in await server.heard(thread)
+    assert FACT not in await next_story(server)
+    await server.do(thread, "memory mode", share_here=False)
+    assert FACT not in await server.heard(thread)
+
+
+async def test_review_keeps_edits_and_discards(server):
+    alice, thread = server.alice, await server.play()
+    facts = [FACT, "Alice fears *deep* water @everyone.", "Alice owes the miller money."]
+    await tell(server, thread, SAID, *facts)
+    review = (await alice.command(thread, "memory review")).message
+    assert review.ephemeral and not review.pings and "\\*deep\\*" in review.text
+    assert f"/{thread.id}/" in review.text
+    await press(server, review, "Later")
+    await press(server, review, "Discard")
+    form = (await alice.click(review, "Edit")).modal
+    assert form.fields == {"Memory": facts[2]}
+    await alice.submit(form, {"Memory": "Alice has paid the miller."})
+    await server.discord.until(lambda: "Done" in review.text)
+    assert review.text == "Done: 1 kept, 1 discarded, 1 left for later."
+
+    markers = [m for m in thread.messages if "💭" in m.content]
+    await tell(server, thread, "As I said.", "Alice fears deep water, @everyone!", FACT)
+    shown = await listed(server)
+    assert shown.count("Quillon") == 1 and "water" not in shown and "has paid" in shown
+    assert [m for m in thread.messages if "💭" in m.content] == markers
+
+    await tell(server, thread, "More.", "Alice collects stamps.")
+    review = (await alice.command(thread, "memory review")).message
+    question = (await alice.click(review, "Discard all")).message
+    await press(server, question, "Discard")
+    assert question.text == "Discarded 2 memories." and "waiting" not in await listed(server)
+    assert not server.discord.refusals
+
+
+async def test_waiting_memories_are_offered_at_a_new_chapter_and_on_play(server):
+    alice, thread = server.alice, await server.play()
+    await server.do(thread, "story settings", pace="fast")
+    await tell(server, thread, feelings=WARMER)
+    await tell(server, thread, "Kind words.", feelings=WARMER)
+    offer = thread.messages[-1]
+    assert "Chapter 2" in offer.content and "ferret" not in offer.text and not offer.pings
+    for label in ("Keep all", "Review"):
+        answer = await server.bob.click(offer, label)
+        assert answer.ephemeral and "No memories of yours" in answer.text
+    assert FACT in (await alice.click(offer, "Review")).text
+
+    begun = await alice.command(server.channel, "play", character="Maud")
+    assert begun.ephemeral and "1 memory" in begun.text
+    kept = await alice.click(begun.message, "Keep all")
+    assert kept.ephemeral and FACT in kept.text
+    await server.settled(server.channel.threads[-1])
+    assert FACT in await server.heard(server.channel.threads[-1])
+    assert not (await alice.command(server.channel, "play", character="Maud")).message.buttons
+
+
+async def test_memories_are_added_found_changed_and_forgotten_by_hand(server):
+    alice, channel, thread = server.alice, server.channel, await server.play()
+    assert "Maud will remember" in (await server.do(thread, "memory add", text=FACT)).text
+    await server.do(thread, "undo")
+    assert FACT not in await listed(server)
+    assert not [m for m in thread.messages if "ferret" in m.text and not m.ephemeral]
+    await server.do(thread, "redo")
+    assert FACT in await server.heard(thread)
+
+    reply = await server.exchange(thread, "Promise?", "I will light the lamp for you.")
+    assert "Maud: I will light" in (await alice.menu(reply, "Remember this")).text
+    chat = await server.bob.say(channel, "The fair is on Sunday.")
+    form = (await alice.menu(chat, "Remember this")).modal
+    assert "private" in (await alice.submit(form, {"Who should remember it": "Maud"})).text
+    for options, why in (
+        ({"text": "x"}, "which character"),
+        ({"text": "x" * 301, "character": "Maud"}, "300 characters"),
+    ):
+        assert why in (await alice.command(channel, "memory add", **options)).text
+
+    found = (await alice.command(channel, "memory search", query="ferrets")).text
+    assert FACT in found and "Sunday" not in found
+    [(_, value)] = await alice.autocomplete(channel, "memory edit", "memory", "ferret")
+    for command in ("memory pin", "memory forget", "memory edit"):
+        assert "no such memory" in (await server.bob.command(channel, command, memory=value)).text
+    form = (await alice.command(channel, "memory edit", memory=value)).modal
+    assert "Saved" in (await alice.submit(form, {"Memory": "Alice keeps a stoat."})).text
+
+    for options, left in (({"memory": "stoat"}, "Sunday"), ({"character": "Maud"}, "No memories")):
+        question = (await alice.command(channel, "memory forget", **options)).message
+        await alice.click(question, "Forget")
+        await server.discord.until(lambda asked=question: "Forgotten" in asked.text)
+        shown = await listed(server)
+        assert "stoat" not in shown and left in shown
+    assert not server.discord.refusals
+
+
+async def test_an_edited_or_deleted_post_takes_its_memories_with_it(server):
+    thread = await server.play()
+    await tell(server, thread)
+    await keep_first(server)
+    revision = (await server.timeline(thread)).revision
+    await server.alice.delete(next(m for m in thread.messages if m.content == SAID))
+    await server.revised(thread, revision + 1)
+    assert "Quillon" not in await listed(server) + await next_story(server)

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from bot.app import DATABASE, Engine
+from bot.domain.ids import new_id
+from bot.domain.realms import TERMINAL, Actor, Place
+from bot.domain.timelines import Call
+from bot.providers.chat import open_chat_models
+from bot.store.database import open_database
+from tests.machine.scripted import RecordingStage
+
+ANN = Actor(TERMINAL, 1, "Ann")
+
+
+class _NoModel:
+    """Everything is relevant and nothing has a meaning, so that the rules alone decide."""
+
+    def nudge(self, story_id):
+        pass
+
+    async def find(self, *_):
+        return []
+
+    async def relevant(self, texts, scene, limit):
+        return [(index, 1.0) for index in range(len(texts))][:limit]
+
+    async def similarities(self, *_):
+        return None
+
+
+class _Stage(RecordingStage):
+    async def offer_memories(self, timeline, offer):
+        pass
+
+
+class Player:
+    """Plays in private places, known by their numbers."""
+
+    def __init__(self, engine, model):
+        self.engine, self.model, self.album = engine, model, engine.album
+
+    async def begin(self, place):
+        entry = await self.engine.catalogue.find(ANN.realm, "character", "Maud")
+        plan = await self.engine.openings.plan(ANN, entry)
+        await self.do(self.engine.openings.begin(ANN, plan, Place(place, place, True)))
+
+    async def do(self, work):
+        result = await work
+        for timeline in await self.engine.stories.of(ANN):
+            await self.engine.conversations.settled(timeline.id)
+        await self.engine.memory_upkeep.settled()
+        return result
+
+    async def say(self, place, text="Well.", reply="Hm."):
+        self.model.say(reply)
+        await self.do(self.engine.hearing.hear(ANN, place, new_id(), text))
+        return self.model.replies[-1].text
+
+    async def tell(self, place, post, *proposed, reply="Hm.", **reading):
+        """Plays one beat, of which the chronicler proposes these."""
+        proposed = [{"text": each} if isinstance(each, str) else each for each in proposed]
+        await self.engine.chronicler.settled()
+        self.model.answer(json.dumps({"memories": proposed, **reading}))
+        await self.say(place, post, reply)
+        await self.say(place)
+        await self.engine.chronicler.settled()
+
+    async def undo(self, place, times=1):
+        for _ in range(times):
+            await self.do(self.engine.rewinding.undo(ANN, place))
+
+    async def mode(self, mode):
+        await self.album.choose(ANN, 0, mode, None)
+
+    async def texts(self):
+        return [each.text for each in await self.album.all(ANN)]
+
+    async def prompt(self, place):
+        timeline = await self.engine.stories.here(ANN, place)
+        prompt = await self.engine.scenes.prompt(timeline, Call())
+        return "\n".join(message.content for message in prompt.request.messages)
+
+    async def stored(self):
+        """All that is in the database, but for the turns themselves."""
+        async with self.engine.db.read() as tx:
+            names = await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")
+            derived = {name for (name,) in names} - {"turns", "versions", "pictures"}
+            return str([tuple(row) for n in derived for row in await tx.all(f"SELECT * FROM {n}")])
+
+
+@pytest.fixture
+async def ann(settings, model, caplog):
+    async with (
+        open_database(settings.data_dir / DATABASE) as db,
+        open_chat_models(settings) as chat,
+    ):
+        player = Player(Engine(settings, db, chat, _NoModel(), _Stage()), model)
+        await player.begin(1)
+        await player.begin(2)
+        yield player
+        await player.engine.close()
+    assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
