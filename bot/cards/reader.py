@@ -11,6 +11,7 @@ from bot.cards.files import AnyFile, CardFile, ChatFile, LorebookFile
 from bot.cards.limits import MAX_FILE_BYTES, check_size
 from bot.cards.picture_cards import read_picture_card
 from bot.cards.pictures import is_picture
+from bot.cards.story_file import FORMAT as STORY_FORMAT
 from bot.cards.text import decode, name_from, one_line
 from bot.errors import BadFile
 
@@ -91,6 +92,8 @@ def _read_document(document: object, carrier: str, name: str) -> AnyFile:
     if isinstance(document, list) and any(map(chats.is_chat_record, document[:2])):
         return chats.read_records(enumerate(document, 1), "item")
     if isinstance(document, dict):
+        if document.get("format") == STORY_FORMAT:
+            raise BadFile("This file is an exported story. Use /story import for it.")
         if format := lorebooks.lorebook_format(document):
             return lorebooks.read_lorebook_file(document, format, name)
         if translation := translate(document):

@@ -30,6 +30,10 @@ def check_story_size(size: int) -> None:
     limits.check_size(size, MAX_STORY_BYTES, "This file")
 
 
+def is_story_file(data: bytes) -> bool:
+    return bool(_OURS.search(data.replace(b"\0", b"")))  # UTF-16 too
+
+
 def read_story(data: bytes, filename: str) -> StoryFile | ChatFile:
     check_story_size(len(data))
     if is_zip(data):
@@ -39,7 +43,7 @@ def read_story(data: bytes, filename: str) -> StoryFile | ChatFile:
             data, filename = archive.read(names[0], MAX_STORY_BYTES), names[0]
         elif "card.json" not in names:
             raise BadFile(f"This zip holds {len(names)} files. Import one story at a time.")
-    if _OURS.search(data.replace(b"\0", b"")):  # UTF-16 too
+    if is_story_file(data):
         return _read_ours(documents.unwrap(decode(data)[0]))
     if filename.lower().endswith((".md", ".html")):
         raise BadFile("That export is for reading. Export the story as JSON, and import that.")

@@ -48,7 +48,6 @@ class _Report:
 
 
 def doctor() -> None:
-    """Check the settings, token, intent, model, database and index, and say how to mend each."""
     report = _Report()
     asyncio.run(_examine(report))
     if report.failures:

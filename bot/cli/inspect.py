@@ -3,27 +3,30 @@
 import textwrap
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from bot.cards.bundle import is_bundle, read_bundle
 from bot.cards.files import AnyFile, CardFile, LorebookFile
 from bot.cards.reader import load, read_file
+from bot.cards.story_file import FORMAT, StoryFile
+from bot.cards.story_reader import is_story_file, read_story
 from bot.cards.text import printable
+from bot.domain.turns import Kind
 from bot.errors import BadFile
 
 Summary = dict[str, Any]
 _EXCERPT = 400
+_SPOKEN = (Kind.OPENING, Kind.POST, Kind.REPLY)
 
 
-def inspect(
-    file: Annotated[Path, typer.Argument(help="A card, lorebook or chat log, or a zip of them.")],
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
-    """Show what a card, lorebook or chat file holds."""
+def inspect(file: Path, json: bool = False) -> None:
     data = load(file)
-    summary = _of_bundle(data) if is_bundle(data) else _of_file(read_file(data, file.name))
+    if is_bundle(data):
+        summary = _of_bundle(data)
+    else:
+        summary = _of_file((read_story if is_story_file(data) else read_file)(data, file.name))
     typer.echo(dumps(summary) if json else _for_people(summary))
 
 
@@ -37,7 +40,23 @@ def _of_bundle(data: bytes) -> Summary:
     return {"kind": "bundle", "format": "zip", "warnings": [], "files": files}
 
 
-def _of_file(file: AnyFile) -> Summary:
+def _of_story(story: StoryFile) -> Summary:
+    first = story.setups[0]
+    return {
+        "kind": "chat",
+        "format": FORMAT,
+        "character": first.cast[0].name,
+        "user": first.persona.name,
+        "messages": sum(turn.kind in _SPOKEN and bool(turn.text) for turn in story.path()),
+        "timelines": len(story.timelines),
+        "checkpoints": len(story.checkpoints),
+        "warnings": [],
+    }
+
+
+def _of_file(file: AnyFile | StoryFile) -> Summary:
+    if isinstance(file, StoryFile):
+        return _of_story(file)
     details: Summary
     if isinstance(file, CardFile):
         kind, card = "card", file.card

@@ -1,17 +1,12 @@
 """The `greenroom` command. Heavy modules are imported by the command that needs them."""
 
 import sys
-from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.doctor import doctor
-from bot.cli.inspect import inspect
-from bot.cli.reindex import reindex
-from bot.cli.setup import setup
 from bot.errors import GreenroomError
-from bot.settings import load_settings
 
 NO_TOKEN = """\
 There is no Discord token yet, so you are playing here in the terminal. To go on Discord:
@@ -30,10 +25,14 @@ def start(
 ) -> None:
     """Roleplay with AI characters. With no command: serve if there is a token, else play."""
     if show_version:
+        from importlib.metadata import version
+
         print(f"greenroom {version('greenroom')}")
         raise typer.Exit
     if context.invoked_subcommand:
         return
+    from bot.settings import load_settings
+
     if load_settings().discord_token:
         serve()
     else:
@@ -45,6 +44,7 @@ def start(
 def serve() -> None:
     """Run the Discord bot, and print its invite link."""
     from bot.cli.serve import run_serve
+    from bot.settings import load_settings
 
     run_serve(load_settings())
 
@@ -57,12 +57,44 @@ def play(
 ) -> None:
     """Play in the terminal. With no character, resume the last story."""
     from bot.cli.play.run import run_play
+    from bot.settings import load_settings
 
     run_play(load_settings(), character)
 
 
-for command in (setup, doctor, inspect, reindex):
-    app.command()(command)
+@app.command()
+def setup() -> None:
+    """Ask for the Discord token and the model, check both, and write them to .env."""
+    from bot.cli.setup import setup
+
+    setup()
+
+
+@app.command()
+def doctor() -> None:
+    """Check the settings, token, intent, model, database and index, and say how to mend each."""
+    from bot.cli.doctor import doctor
+
+    doctor()
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A card, lorebook or chat log, or a zip of them.")],
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show what a card, lorebook or chat file holds."""
+    from bot.cli.inspect import inspect
+
+    inspect(file, json)
+
+
+@app.command()
+def reindex() -> None:
+    """Rebuild the recall index from the stories. The bot may be running."""
+    from bot.cli.reindex import reindex
+
+    reindex()
 
 
 def main() -> None:

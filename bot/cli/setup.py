@@ -35,7 +35,6 @@ Give the address of any OpenAI-compatible server, such as:
 
 
 def setup() -> None:
-    """Ask for the Discord token and the model, check both, and write them to .env."""
     try:
         current = read_env(ENV_FILE)
         typer.echo(_TOKEN_HELP)

@@ -1,25 +1,34 @@
 import json
+import subprocess
+import sys
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from bot.cli.inspect import inspect
+from bot.cli.main import app
 from bot.errors import BadFile
 from tests.cards import builders as build
 
 BOOK = {"entries": [{"content": "Wet."}, {"content": "Cold."}]}
+SETUP = {"cast": [{"name": "Pip"}], "persona": {"name": "Wren"}}
+STORY = {
+    "format": "greenroom-story",
+    "version": 1,
+    "timelines": [{"title": "Pip & Wren", "head": 2}],
+    "turns": [
+        {"id": 1, "kind": "opening", "text": "Squeak.", "setup": SETUP},
+        {"id": 2, "parent": 1, "kind": "post", "text": "Hello."},
+        {"id": 3, "parent": 1, "kind": "post", "text": "Undone."},
+    ],
+}
 
 
 @pytest.fixture
 def run(tmp_path):
-    app = typer.Typer()
-    app.command()(inspect)
-
     def run(data, *options):
         if data is not None:
             (tmp_path / "file").write_bytes(data)
-        arguments = [str(tmp_path / "file"), *options]
+        arguments = ["inspect", str(tmp_path / "file"), *options]
         return CliRunner().invoke(app, arguments, catch_exceptions=False, color=True).stdout
 
     return run
@@ -43,8 +52,9 @@ def run(tmp_path):
         (build.byaf(), {"description": "{character} trusts {user}."}),
         (build.as_json(BOOK), {"kind": "lorebook", "entries": 2}),
         (build.lines({"mes": "a"}, {"mes": "b"}), {"kind": "chat", "messages": 2}),
+        (build.as_json(STORY), {"kind": "chat", "character": "Pip", "messages": 2}),
     ],
-    ids=["card", "as written", "lorebook", "chat"],
+    ids=["card", "as written", "lorebook", "chat", "story"],
 )
 def test_json_is_one_object(run, data, expected):
     assert json.loads(run(data, "--json")).items() >= expected.items()
@@ -73,3 +83,9 @@ def test_a_cards_text_is_neither_markup_nor_escapes(run):
 def test_an_unreadable_file_raises_its_cause(run, data, cause):
     with pytest.raises(BadFile, match=cause):
         run(data)
+
+
+def test_light_commands_load_neither_settings_nor_providers():
+    probe = "import sys, bot.cli.main, bot.cli.inspect; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert not {"bot.settings", "bot.providers", "bot.store", "discord"} & set(loaded)
