@@ -13,6 +13,7 @@ from bot.store import catalogue
 from bot.store.sql import Database, Reader
 
 KEPT = 32
+FEW_CHANGES = 20  # past this many, one query for all is quicker than one for each
 
 
 async def listed(
@@ -54,19 +55,41 @@ def _searchable(entry: Entry) -> _Searchable:
     return _Searchable(entry, name_key(entry.name), name_key(about))
 
 
+class _Index(NamedTuple):
+    stamps: frozenset[catalogue.Stamp]
+    by_id: dict[int, _Searchable]
+    offered: list[_Searchable]  # as `listed` gives them
+
+
+async def _refreshed(tx: Reader, realm: Realm, kind: EntryKind, old: _Index) -> _Index:
+    stamps = await catalogue.stamps(tx, realm)
+    if stamps == old.stamps:
+        return old
+    changed = {stamp[0] for stamp in stamps ^ old.stamps}
+    if len(changed) > FEW_CHANGES:
+        by_id, fresh = {}, await catalogue.entries(tx, realm, kind)
+    else:
+        by_id = {key: each for key, each in old.by_id.items() if key not in changed}
+        read = [await catalogue.entry(tx, realm, entry_id) for entry_id in changed]
+        fresh = [entry for entry in read if entry and entry.kind == kind]
+    by_id |= {entry.id: _searchable(entry) for entry in fresh if not entry.retired}
+    shared_first = sorted(by_id.values(), key=lambda each: not each.entry.shared)
+    by_name = {each.name: each for each in shared_first}
+    return _Index(stamps, by_id, [by_name[name] for name in sorted(by_name)])
+
+
 class Catalogue:
     def __init__(self, db: Database) -> None:
         self._db = db
         # Autocomplete searches at every keystroke.
-        self._recent: LRUCache[tuple[Realm, EntryKind, int], list[_Searchable]] = LRUCache(KEPT)
+        self._recent: LRUCache[tuple[Realm, EntryKind], _Index] = LRUCache(KEPT)
 
     async def search(self, realm: Realm, kind: EntryKind, query: str = "") -> list[Entry]:
         """Those whose name, tagline and tags hold every word; first, those named so."""
+        old = self._recent.get((realm, kind)) or _Index(frozenset(), {}, [])
         async with self._db.read() as tx:
-            state = (realm, kind, await catalogue.fingerprint(tx, realm))
-            if (found := self._recent.get(state)) is None:
-                found = self._recent[state] = list(map(_searchable, await listed(tx, realm, kind)))
-        key = name_key(query)
+            index = self._recent[realm, kind] = await _refreshed(tx, realm, kind, old)
+        found, key = index.offered, name_key(query)
         for word in key.split():
             found = [each for each in found if word in each.about]
         found = sorted(

@@ -44,6 +44,8 @@ def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
 
 # A realm sees its own entries, and shared ones through its overriding row if it has one.
 # Once it has a version of its own, it keeps the entry even if the operator withdraws it.
+Stamp = tuple[int, str, int | None, int, int | None]  # the entry's id comes first
+
 _ENTRIES = """
     SELECT entries.*, versions.id AS version_id, name, tagline, tags, picture,
            CASE WHEN own.version_id IS NULL THEN base.retired ELSE 0 END
@@ -78,13 +80,13 @@ async def entries(tx: Reader, realm: Realm, kind: EntryKind) -> list[Entry]:
     return [_entry(row) for row in rows]
 
 
-async def fingerprint(tx: Reader, realm: Realm) -> int:
-    """Changes whenever the realm's listings do, and is far cheaper to read than its entries."""
+async def stamps(tx: Reader, realm: Realm) -> frozenset[Stamp]:
+    """An entry's stamps change whenever it does, and are far cheaper to read than it is."""
     rows = await tx.all(
-        "SELECT entry_id, version_id, retired, world_id FROM listings WHERE realm IN (?, ?)",
+        "SELECT entry_id, realm, version_id, retired, world_id FROM listings WHERE realm IN (?, ?)",
         *(realm, SHARED),
     )
-    return hash(tuple((row[0], row[1], row[2], row[3]) for row in rows))
+    return frozenset((row[0], row[1], row[2], row[3], row[4]) for row in rows)
 
 
 async def entry(tx: Reader, realm: Realm, entry_id: int) -> Entry | None:
