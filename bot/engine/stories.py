@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
-from bot.domain.timelines import StorySettings, Timeline
+from bot.domain.rewinding import unanswered
+from bot.domain.timelines import Call, StorySettings, Timeline
 from bot.engine.access import as_owner, as_player, own_timeline, story_at
 from bot.engine.conversations import Conversations
-from bot.engine.growth import setup_of
+from bot.engine.growth import recent, setup_of
 from bot.engine.warming import Warming
 from bot.errors import Refusal
 from bot.store import timelines, trees
@@ -27,6 +28,11 @@ class Stories:
     async def of(self, actor: Actor) -> list[Timeline]:
         async with self._db.read() as tx:
             return await timelines.of_owner(tx, actor.realm, actor.user_id)
+
+    async def joined_by(self, actor: Actor) -> list[Timeline]:
+        """Other players' stories in which the actor has a seat."""
+        async with self._db.read() as tx:
+            return await timelines.of_guest(tx, actor.realm, actor.user_id)
 
     async def find(self, actor: Actor, typed: str) -> Timeline:
         """One of the actor's, by its number in their list, its id or its title."""
@@ -59,6 +65,8 @@ class Stories:
         async with self._conversations.hold(timeline_id), self._db.write() as tx:
             timeline = await own_timeline(tx, actor, timeline_id)
             call = timeline.call
+            if timeline.place is None and not call and unanswered(await recent(tx, timeline)):
+                call = Call()  # its reply was dropped with the place
             timeline = await timelines.put_at(tx, timeline, place)
             await timelines.set_undelivered(tx, timeline.id, True)
             await timelines.owe(tx, timeline.id, call)

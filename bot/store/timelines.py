@@ -67,6 +67,17 @@ async def of_owner(tx: Reader, realm: Realm, owner_id: int) -> list[Timeline]:
     )
 
 
+async def of_guest(tx: Reader, realm: Realm, user_id: int) -> list[Timeline]:
+    """Only those with a place, since nobody but the owner can reopen one."""
+    return await _select(
+        tx,
+        """timelines.realm = ? AND owner_id <> ? AND place_id IS NOT NULL AND EXISTS
+           (SELECT 1 FROM seats WHERE timeline_id = timelines.id AND seats.user_id = ?
+            AND standing = 'seated') ORDER BY played_at DESC""",
+        *(realm, user_id, user_id),
+    )
+
+
 async def of_story(tx: Reader, story_id: int) -> list[Timeline]:
     return await _select(tx, "story_id = ? ORDER BY timelines.id", story_id)
 

@@ -52,22 +52,26 @@ class _Shelf(OwnedView):
         self._reopening = asyncio.Lock()  # a double click opens one thread
 
     async def turn(self, interaction: discord.Interaction, step: int) -> discord.Embed:
-        own = await engine_of(interaction).stories.of(actor_of(interaction))
-        last = max(0, (len(own) - 1) // PAGE)
+        stories, actor = engine_of(interaction).stories, actor_of(interaction)
+        listed = [*await stories.of(actor), *await stories.joined_by(actor)]
+        last = max(0, (len(listed) - 1) // PAGE)
         self._page = min(max(self._page + step, 0), last)
-        shown = list(enumerate(own, 1))[self._page * PAGE :][:PAGE]
+        shown = list(enumerate(listed, 1))[self._page * PAGE :][:PAGE]
         playable = await asyncio.gather(*(_playable(interaction, each) for _, each in shown))
         lines = []
         closed = []
         for (number, timeline), is_open in zip(shown, playable, strict=True):
-            where = "closed; reopen it below"
+            own = timeline.owner_id == actor.user_id
+            where = "closed; reopen it below" if own else "closed; its owner can reopen it"
             if is_open and timeline.place:
                 where = f"<#{timeline.place.id}>" if interaction.guild_id else "playing here"
-            else:
+            elif own:
                 label = _label(number, timeline)
                 closed.append(discord.SelectOption(label=label, value=str(timeline.id)))
+            title = clip(plain(timeline.title), 200)
+            heading = f"**{number}. {title}**" if own else f"**{title}** · as a guest"
             lines.append(
-                f"**{number}. {clip(plain(timeline.title), 200)}**\n"
+                f"{heading}\n"
                 f"{where} · turn {timeline.depth:,} · played <t:{int(timeline.played_at)}:R>"
             )
         self.clear_items()
