@@ -58,8 +58,9 @@ class Replies:
                 timeline = await timelines.get(tx, timeline_id)
             if timeline.place is None:
                 return
-            if timeline.undelivered:
-                await self._screen.show_latest(timeline)
+            # A take that Discord refuses must not stand in the way of the next one.
+            if timeline.undelivered and not (timeline.call and timeline.call.retake):
+                await self._screen.catch_up(timeline)
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline_id)
             while timeline.call and not timeline.paused:
@@ -106,7 +107,7 @@ class Replies:
             turn = await self._commit(timeline, head, call, line, prompt)
             await draft.finish(await self._screen.said(turn))
         if call.retake:
-            await self._screen.stage.strike(timeline, [head])
+            await self._screen.strike_other_takes(timeline, turn)
         await self._screen.delivered(timeline)
 
     async def _commit(

@@ -70,6 +70,7 @@ class Rewinding:
                     raise nothing
                 head = await turns.get(tx, before.redo[-1])
                 timeline = await timelines.move(tx, before, head, before.redo[:-1])
+                await timelines.set_undelivered(tx, timeline.id, True)
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
                     await timelines.owe(tx, timeline.id, Call())
@@ -78,6 +79,7 @@ class Rewinding:
             for turn in back:
                 if turn.by_character and turn.text:
                     await self._screen.stage.show(timeline, await self._screen.said(turn))
+            await self._screen.delivered(timeline)
 
     async def step_take(
         self, actor: Actor, place_id: int, step: int, reply_id: int | None = None
@@ -99,8 +101,10 @@ class Rewinding:
                 await require_own_doings(tx, actor, timeline, old.depth, answered=True)
                 new = await turns.get(tx, takes[wanted])
                 timeline = await timelines.move(tx, timeline, new)
+                await timelines.set_undelivered(tx, timeline.id, True)
             self._changed(timeline)
             await self._screen.swap(timeline, old, new)
+            await self._screen.delivered(timeline)
 
     async def restore(self, actor: Actor, place_id: int, turn: Turn, to: str) -> str:
         """Goes to any turn of the story. Returns the checkpoint that holds what was left."""
@@ -116,6 +120,7 @@ class Rewinding:
                 left = await turns.get(tx, timeline.head_id)
                 saved = await checkpoints.add_automatic(tx, left, "Before restore")
                 timeline = await timelines.move(tx, timeline, turn)
+                await timelines.set_undelivered(tx, timeline.id, True)
                 if waiting := unanswered(await recent(tx, timeline)):
                     await timelines.owe(tx, timeline.id, Call())
             self._changed(timeline)

@@ -30,6 +30,22 @@ class Screen:
             await self.stage.show(timeline, await self.said(turn))
         await self.delivered(timeline)
 
+    async def catch_up(self, timeline: Timeline) -> None:
+        """After a crash or a failed delivery, which may have left an earlier take in view."""
+        async with self._db.read() as tx:
+            turn = await turns.latest_by_character(tx, timeline.id)
+        if turn is not None:
+            await self.stage.show(timeline, await self.said(turn))
+            await self.strike_other_takes(timeline, turn)
+        await self.delivered(timeline)
+
+    async def strike_other_takes(self, timeline: Timeline, turn: Turn) -> None:
+        async with self._db.read() as tx:
+            takes = await turns.takes(tx, turn)
+            others = [await turns.get(tx, each) for each in takes if each != turn.id]
+        if others:
+            await self.stage.strike(timeline, others)
+
     async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
         await self.stage.replace(timeline, old, await self.said(new))
 

@@ -40,8 +40,8 @@ _CAUSES: dict[int, str] = {
     Code.THREAD_LOCKED: "This thread is locked. A moderator with Manage Threads can unlock it.",
     Code.TOO_MANY_THREADS: "This server has too many open threads. A moderator can close some.",
     Code.BLOCKED_BY_AUTOMOD: "This server's AutoMod blocked the message. "
-    "Try again, or ask a server admin about its rules.",
-    Code.HARMFUL_LINK: "Discord blocked a link in the message as harmful. Try again.",
+    "/retry writes another reply, or ask a server admin about its rules.",
+    Code.HARMFUL_LINK: "Discord blocked a link in the message as harmful. Use /retry.",
 }
 
 

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from bot.domain.memories import Offer
+from bot.domain.rewinding import describe
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
@@ -75,7 +76,9 @@ class DiscordStage:
             there = await posts.of_turn(tx, timeline.id, old.id)
             await posts.forget(tx, there)  # parts that go must not look like a player's deletion
         latest = said.turn.id == timeline.head_id or any(post.has_buttons for post in there)
-        if there or latest:
+        if not (there or latest):
+            return
+        try:
             posted = await self._courier.rewrite(
                 _place(timeline),
                 await self._portraits.voice(timeline, _place(timeline), said.speaker),
@@ -83,13 +86,24 @@ class DiscordStage:
                 said.turn.text,
                 controls.under_reply(said) if latest else None,
             )
-            await self.record(timeline, said, posted, latest=latest)
+        except DeliveryError:
+            async with self._db.write() as tx:
+                await posts.save(tx, there)  # they still stand, and must be removable later
+            raise
+        await self.record(timeline, said, posted, latest=latest)
+        reposted = there and _posted(there[0]) not in posted
+        if reposted and not await self._remove(timeline, there):
+            await self._mark_left(timeline, old)
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         async with self._db.read() as tx:
-            there = [post for t in turns for post in await posts.of_turn(tx, timeline.id, t.id)]
-        if not await self._remove(timeline, there):
-            await self.tell(timeline, "I could not remove a reply above. It is out of the story.")
+            standing = [(turn, await posts.of_turn(tx, timeline.id, turn.id)) for turn in turns]
+        left = [turn for turn, there in standing if not await self._remove(timeline, there)]
+        for turn in left:
+            await self._mark_left(timeline, turn)
+
+    async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
+        await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
 
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
@@ -99,7 +113,10 @@ class DiscordStage:
                 await posts.cut(tx, timeline.id)
         words = plain(" ".join(text.split()))
         shown = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
-        await self._courier.notify(_place(timeline), shown)
+        try:
+            await self._courier.notify(_place(timeline), shown)
+        except DeliveryError as error:  # a bare error would have the player do it a second time
+            raise DeliveryError(f"That is done, but I could not show it. {error}") from None
 
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         asked = plain(clip(" ".join(question.split()), 200))
