@@ -3,11 +3,32 @@
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.errors import NotAllowed, NotFound
-from bot.store import realms, seats, timelines, turns
+from bot.store import blocks, realms, seats, timelines, turns
 from bot.store.sql import Reader
 
 
+async def why_unwelcome(tx: Reader, actor: Actor) -> str | None:
+    """Why nothing that this user writes or asks for is taken up, if that is so."""
+    # Whoever could lift a block is not held by one, so that no moderator can lock an admin out.
+    if await blocks.holds(tx, actor.realm, actor.user_id) and not await is_admin(tx, actor):
+        return (
+            "You are blocked from playing here; those who run this place can lift that. "
+            "/privacy, /usage, /help and Report still work."
+        )
+    return None
+
+
+async def is_welcome(tx: Reader, actor: Actor) -> bool:
+    return await why_unwelcome(tx, actor) is None
+
+
+async def require_welcome(tx: Reader, actor: Actor) -> None:
+    if reason := await why_unwelcome(tx, actor):
+        raise NotAllowed(reason)
+
+
 async def story_at(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+    await require_welcome(tx, actor)
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     if timeline is None:
         raise NotFound("There is no story here. Use this in a story, or begin one with /play.")
@@ -53,6 +74,7 @@ async def as_owner(tx: Reader, actor: Actor, place_id: int) -> Timeline:
 
 
 async def own_timeline(tx: Reader, actor: Actor, timeline_id: int) -> Timeline:
+    await require_welcome(tx, actor)
     return _owned(actor, await timelines.get(tx, timeline_id))
 
 
