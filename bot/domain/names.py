@@ -45,9 +45,14 @@ def pick(
         return by_key[worded[0]]
     near = [each for each in by_key if key and key in each][:3]
     near = near or difflib.get_close_matches(key[:MAX_NAME], by_key, n=3)
+    near = near or [each for each in by_key if _has_word_like(each, key[:MAX_NAME])][:3]
     names = " or ".join(f"“{name(by_key[each])}”" for each in near)
     hint = f"Did you mean {names}?" if near else f"See {see}."
     raise NotFound(f"There is no {what} called “{typed[:MAX_NAME]}”. {hint}")
+
+
+def _has_word_like(name: str, word: str) -> bool:
+    return bool(difflib.get_close_matches(word, name.split(), n=1, cutoff=0.75))
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:

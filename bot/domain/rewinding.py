@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.domain.names import listed
 from bot.domain.turns import SEATS, UNPROMPTED, Kind, Turn
 
 QUOTED = 70
@@ -30,7 +31,9 @@ def unanswered(path: Sequence[Turn]) -> list[Turn]:
 
 
 def describe_run(turns: Sequence[Turn]) -> str:
-    return describe(next((turn for turn in turns if turn.field != SEATS), turns[0]))
+    """Its first turn, and any change that was made between a post and its reply."""
+    first, *rest = [turn for turn in turns if turn.field != SEATS] or turns[:1]
+    return listed([describe(first), *(describe(turn) for turn in rest if not turn.spoken)])
 
 
 def describe(turn: Turn) -> str:

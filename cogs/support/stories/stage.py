@@ -87,8 +87,10 @@ class DiscordStage:
                 controls.under_reply(said) if latest else None,
             )
         except DeliveryError:
+            if old.id != said.turn.id:  # as drafts, they are swept away before the next post
+                there = [replace(post, turn_id=None) for post in there]
             async with self._db.write() as tx:
-                await posts.save(tx, there)  # they still stand, and must be removable later
+                await posts.save(tx, there)
             raise
         await self.record(timeline, said, posted, latest=latest)
         reposted = there and _posted(there[0]) not in posted
