@@ -17,6 +17,18 @@ class NotAllowed(Refusal):
     pass
 
 
+class LimitReached(Refusal):
+    """The model was not asked, because of a ceiling or a crowd. `until` is when that may end."""
+
+    def __init__(self, message: str, until: float) -> None:
+        super().__init__(message)
+        self.until = until
+
+
+class Blocked(Refusal):
+    """A content filter stopped a text. The message never repeats the words at fault."""
+
+
 class BadFile(Refusal):
     """A user's file is damaged, too large or not what it was offered as."""
 
@@ -35,6 +47,14 @@ class ModelError(GreenroomError):
     def __init__(self, message: str, remedy: str = "") -> None:
         super().__init__(message)
         self.remedy = remedy
+
+
+class FilterDown(ModelError):
+    def __init__(self, remedy: str) -> None:
+        super().__init__(
+            "The content filter is not answering, so that could not be checked. Try again soon.",
+            remedy,
+        )
 
 
 class DeliveryError(GreenroomError):

@@ -1,7 +1,8 @@
 """Every setting. The descriptions become `.env.example` and the settings reference."""
 
+from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -24,6 +25,24 @@ def _check_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _split_prices(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    items = [item.rpartition("=") for item in _split_commas(value)]
+    if not all(name and prices.count("/") == 1 for name, _, prices in items):
+        raise ValueError("give name=input/output, such as small-model=0.15/0.60")
+    return {name.strip(): prices.split("/") for name, _, prices in items}
+
+
+def _check_servers(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(name == "dm" or (name.isascii() and name.isdigit()) for name in names):
+        raise ValueError("give servers' ids, such as 123456789012345678, or dm")
+    return names
+
+
+Money = Annotated[Decimal, Field(ge=0, le=10**9)]
+MoneyCeiling = Money | Literal["none"] | None
+TokenCeiling = Annotated[int, Field(ge=0, le=10**15)] | Literal["none"] | None
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
 Url = Annotated[str, AfterValidator(_check_url)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -67,6 +86,11 @@ class Settings(BaseSettings):
         description="The most that a request may hold, reply included. Unset: 8,192, or less "
         "where the server reports less.",
     )
+    vision: Literal["auto", "on", "off"] = Field(
+        default="auto",
+        description="Whether players' pictures go to the model. auto: until it refuses one. "
+        "on: every time. off: never, and none is stored. The embedded model is sent none.",
+    )
     model_timeout: float = Field(
         default=120, gt=0, description="Seconds to wait for a model server to send anything."
     )
@@ -90,6 +114,115 @@ class Settings(BaseSettings):
         description="An OpenAI-compatible embeddings server. Unset: turns are embedded locally.",
     )
     embedding_api_key: SecretStr | None = Field(default=None, description="That server's key.")
+    price_input: Money | None = Field(
+        default=None,
+        description="What a million prompt tokens cost. Unset: money is not counted.",
+    )
+    price_output: Money | None = Field(
+        default=None, description="What a million written tokens cost."
+    )
+    model_prices: Annotated[
+        dict[str, tuple[Money, Money]], NoDecode, BeforeValidator(_split_prices)
+    ] = Field(
+        default={},
+        description="Models with prices of their own, as name=input/output, comma-separated.",
+    )
+    currency: str = Field(default="USD", max_length=8, description="What prices are given in.")
+    operator_daily_tokens: TokenCeiling = Field(
+        default=None,
+        description="Tokens a day for the whole bot, or none. Unset: 20 million.",
+    )
+    operator_monthly_tokens: TokenCeiling = Field(
+        default=None,
+        description="Tokens a month for the whole bot, or none. Unset: 200 million.",
+    )
+    operator_daily_money: MoneyCeiling = Field(
+        default=None, description="Money a day for the whole bot."
+    )
+    operator_monthly_money: MoneyCeiling = Field(
+        default=None, description="Money a month for the whole bot."
+    )
+    server_daily_tokens: TokenCeiling = Field(
+        default=None,
+        description="Tokens a day for each server, or none. Unset: 10 million.",
+    )
+    server_monthly_tokens: TokenCeiling = Field(
+        default=None,
+        description="Tokens a month for each server, or none. Unset: 100 million.",
+    )
+    server_daily_money: MoneyCeiling = Field(
+        default=None, description="Money a day for each server."
+    )
+    server_monthly_money: MoneyCeiling = Field(
+        default=None, description="Money a month for each server."
+    )
+    user_daily_tokens: TokenCeiling = Field(
+        default=None,
+        description="Tokens a day for each user in a server, or none. Unset: 3 million.",
+    )
+    user_monthly_tokens: TokenCeiling = Field(
+        default=None,
+        description="Tokens a month for each user in a server, or none. Unset: 40 million.",
+    )
+    user_daily_money: MoneyCeiling = Field(
+        default=None, description="Money a day for each user in a server."
+    )
+    user_monthly_money: MoneyCeiling = Field(
+        default=None, description="Money a month for each user in a server."
+    )
+    rate_burst: int = Field(
+        default=30, ge=1, description="Requests to the model that a user can make at once."
+    )
+    rate_per_minute: float = Field(
+        default=20, gt=0, le=1e9, description="Requests a minute for each user, after that burst."
+    )
+    concurrent_calls: int | None = Field(
+        default=None,
+        ge=1,
+        description="Chat requests in flight at once. Unset: 32, or 1 with the embedded model.",
+    )
+    allowed_servers: Annotated[Names, AfterValidator(_check_servers)] = Field(
+        default=(),
+        description="The only servers to play in, as comma-separated ids. Add dm to allow DMs too.",
+    )
+    route_simple_turns: bool = Field(
+        default=False, description="Whether the utility model answers short, simple posts."
+    )
+    daily_credits: int = Field(
+        default=0,
+        ge=0,
+        le=1_000_000,
+        description="The balance of credits that users are topped up to daily, unless their "
+        "server sets another.",
+    )
+    allow_adult: bool = Field(
+        default=False, description="Whether the adult rating can be reached anywhere."
+    )
+    dm_rating: Literal["general", "mature", "adult"] = Field(
+        default="general", description="The highest rating in DMs and in the terminal."
+    )
+    moderation_base_url: Url | None = Field(
+        default=None,
+        description="An OpenAI-compatible server whose /moderations checks posts and replies.",
+    )
+    moderation_api_key: SecretStr | None = Field(default=None, description="That server's key.")
+    moderation_model: str = Field(
+        default="omni-moderation-latest", description="The moderation model's name there."
+    )
+    guard_model: str | None = Field(
+        default=None, description="A model on the chat server that checks posts and replies."
+    )
+    filter_outage: Literal["refuse", "allow"] = Field(
+        default="refuse",
+        description="While the moderation endpoint or the guard model is down: refuse what it "
+        "should check, or allow what passes the other filters.",
+    )
+    crisis_resources: str = Field(
+        default="In the US or Canada, call or text 988. In the UK or Ireland, call 116 123. "
+        "Elsewhere, see findahelpline.com. If you are in danger now, call your emergency number.",
+        max_length=800,
+        description="Where to find help, shown to a player who may be at risk of self-harm.",
+    )
     data_dir: Folder = Field(
         default_factory=lambda: user_data_path("greenroom"),
         description="All stored data. Unset: the platform's data folder.",

@@ -61,7 +61,7 @@ def settings(data_dir, model, configured):
         openai_base_url=model.url,
         openai_api_key=model.key,
         model=model.env["GREENROOM_MODEL"],
-        **configured,
+        **{"rate_burst": 100_000, **configured},
     )
 
 

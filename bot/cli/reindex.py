@@ -14,6 +14,7 @@ def reindex() -> None:
 
 async def _reindex(settings: Settings) -> None:
     from bot.app import DATABASE  # slow to import, so other commands do without
+    from bot.engine.budgets.meter import BudgetMeter
     from bot.memory.rebuild import rebuild
     from bot.store.database import open_database
 
@@ -25,6 +26,9 @@ async def _reindex(settings: Settings) -> None:
         async with open_database(folder / DATABASE) as db:
             with terminal_progress() as progress:
                 count = await rebuild(
-                    settings.model_copy(update={"data_dir": folder}), db, progress
+                    settings.model_copy(update={"data_dir": folder}),
+                    db,
+                    progress,
+                    BudgetMeter(settings, db),
                 )
         typer.echo(f"{name} stories: {count:,} passages indexed.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bot.domain.metering import Usage
 from bot.domain.value import Value
 
 Role = Literal["system", "user", "assistant"]
@@ -12,6 +13,7 @@ Role = Literal["system", "user", "assistant"]
 class Message:
     role: Role
     content: str
+    pictures: tuple[bytes, ...] = field(default=(), repr=False)  # JPEG
 
 
 class Sampling(Value):
@@ -38,3 +40,6 @@ class Chunk:
 
     text: str = ""
     cut: bool = False
+    # For the meter, and no further.
+    usage: Usage | None = None
+    reasoning: str = field(default="", repr=False)

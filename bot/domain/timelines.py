@@ -14,6 +14,7 @@ Length = Literal["short", "medium", "long"]
 PointOfView = Literal["as written", "first person", "second person", "third person"]
 Joining = Literal["solo", "invited", "open"]
 Turns = Literal["answer each post", "wait for all", "only when asked"]
+OwnRating = Literal["auto", "general", "mature"]  # auto: the highest that is allowed
 Binding = Literal["everything", "when addressed"]
 
 
@@ -25,6 +26,7 @@ class StorySettings(Value):
     length: Length = "medium"
     point_of_view: PointOfView = "as written"
     language: str = ""
+    rating: OwnRating = "auto"
     joining: Joining = "invited"
     turns: Turns = "answer each post"
     wait_seconds: int = Field(default=180, ge=1, le=86_400)  # the longest wait for all
@@ -56,6 +58,7 @@ class Call(Value):
     unprompted: bool = False  # it was asked for, and answers no post
     not_before: float = 0  # it is held until then, in case more is coming
     hint: str = ""
+    asker: int | None = None  # the user who pays for it; the owner, if nobody asked
     speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
     spoken: tuple[int, ...] = ()  # those who have already answered the same posts
 

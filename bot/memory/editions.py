@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
 from bot.memory.sheet import FORMAT
 from bot.providers.embeddings import Embedder, Vectors
@@ -27,12 +28,14 @@ _UNRELATED = (
 )
 
 
-def make_embedder(settings: Settings, progress: Progress = no_progress) -> Embedder:
+def make_embedder(
+    settings: Settings, progress: Progress = no_progress, meter: Meter = UNMETERED
+) -> Embedder:
     if settings.embedding_base_url is None:
         return LocalEmbedder(settings.embedding_model, settings.cache_dir, progress)
     key = settings.embedding_api_key
     secret = key.get_secret_value() if key else None
-    return RemoteEmbedder(settings.embedding_base_url, secret, settings.embedding_model)
+    return RemoteEmbedder(settings.embedding_base_url, secret, settings.embedding_model, meter)
 
 
 @dataclass(frozen=True)

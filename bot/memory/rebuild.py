@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import aclosing
 
+from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress
 from bot.errors import SetupError
 from bot.memory import backlog
@@ -18,13 +19,15 @@ WATCH_SECONDS = 0.5
 STALL_SECONDS = 180
 
 
-async def rebuild(settings: Settings, db: Database, progress: Progress) -> int:
+async def rebuild(
+    settings: Settings, db: Database, progress: Progress, meter: Meter = UNMETERED
+) -> int:
     """Returns how many vectors the new index holds."""
-    async with aclosing(make_embedder(settings, progress)) as embedder:
+    async with aclosing(make_embedder(settings, progress, meter)) as embedder:
         await Recipe.of(embedder)  # with a model that fails, the old index is better than none
     async with db.write() as tx:
         await indexing.discard_edition(tx)
-    async with open_recall(settings, db, progress) as recall:
+    async with open_recall(settings, db, progress, meter) as recall:
         total = least = 0
         moved_at = time.monotonic()
         while True:

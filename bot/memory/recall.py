@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
+from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
 from bot.domain.recalled import Passage
 from bot.domain.timelines import Timeline
@@ -121,10 +122,10 @@ class Recall:
 
 @asynccontextmanager
 async def open_recall(
-    settings: Settings, db: Database, progress: Progress = no_progress
+    settings: Settings, db: Database, progress: Progress = no_progress, meter: Meter = UNMETERED
 ) -> AsyncIterator[Recall]:
     """Returns at once. The model and Chroma start in the background."""
-    embedder = make_embedder(settings, progress)
+    embedder = make_embedder(settings, progress, meter)
     meanings = Meanings(embedder)
     keeper = Keeper(db, meanings, settings.data_dir / "index", progress)
     shelf = Shelf(db, keeper)

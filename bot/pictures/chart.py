@@ -21,9 +21,9 @@ WIDTHS = {"warmth": 9, "trust": 6, "tension": 3}
 Point = tuple[float, float]
 
 
-class _Canvas:
-    def __init__(self) -> None:
-        self.image = Image.new("RGB", (WIDTH * SCALE, HEIGHT * SCALE), BACKGROUND)
+class Canvas:
+    def __init__(self, height: int = HEIGHT) -> None:
+        self.image = Image.new("RGB", (WIDTH * SCALE, height * SCALE), BACKGROUND)
         self._draw = ImageDraw.Draw(self.image)
         self._font = ImageFont.load_default(TEXT * SCALE)
 
@@ -34,12 +34,17 @@ class _Canvas:
     def text(self, x: float, y: float, text: str, colour: str, anchor: str) -> None:
         self._draw.text((x * SCALE, y * SCALE), text, colour, self._font, anchor)
 
+    def png(self) -> bytes:
+        png = io.BytesIO()
+        self.image.reduce(SCALE).save(png, "PNG")
+        return png.getvalue()
+
 
 def draw_chart(course: Sequence[Relationship]) -> bytes:
     """A PNG of the values in order, oldest first."""
     course = list(course) * (2 if len(course) == 1 else 1)
     xs = [LEFT + (RIGHT - LEFT) * at / (len(course) - 1) for at in range(len(course))]
-    canvas = _Canvas()
+    canvas = Canvas()
     for value in range(0, 101, 25):
         canvas.line([(LEFT, _y(value)), (RIGHT, _y(value))], GRID, 1)
         canvas.text(LEFT - 12, _y(value), str(value), MUTED, "rm")
@@ -52,16 +57,14 @@ def draw_chart(course: Sequence[Relationship]) -> bytes:
     for measure, y in _label_heights(course[-1]).items():
         label = f"{measure} {course[-1].measures[measure]}"
         canvas.text(RIGHT + 16, y, label, COLOURS[measure], "lm")
-    png = io.BytesIO()
-    canvas.image.reduce(SCALE).save(png, "PNG")
-    return png.getvalue()
+    return canvas.png()
 
 
 def _y(value: float) -> float:
     return BOTTOM - (BOTTOM - TOP) * value / 100
 
 
-def _mark_chapters(canvas: _Canvas, xs: Sequence[float], course: Sequence[Relationship]) -> None:
+def _mark_chapters(canvas: Canvas, xs: Sequence[float], course: Sequence[Relationship]) -> None:
     free_from = 0.0
     for x, (before, after) in zip(xs[1:], pairwise(course), strict=True):
         if after.chapter != before.chapter:

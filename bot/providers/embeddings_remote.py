@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import aiohttp
 import numpy as np
 
+from bot.domain.metering import UNMETERED, Meter, Tab, Usage, reported_usage
+from bot.domain.tokens import estimate_tokens
 from bot.errors import SetupError
 from bot.providers.embeddings import Role, Vectors, unit_rows, with_role
 
@@ -19,7 +21,8 @@ _CHECK_BOTH = "Check GREENROOM_EMBEDDING_BASE_URL and GREENROOM_EMBEDDING_MODEL.
 
 
 class RemoteEmbedder:
-    def __init__(self, base_url: str, key: str | None, name: str) -> None:
+    def __init__(self, base_url: str, key: str | None, name: str, meter: Meter = UNMETERED) -> None:
+        self._meter = meter
         self.name = name
         self._url = f"{base_url}/embeddings"
         self._session = aiohttp.ClientSession(
@@ -28,15 +31,25 @@ class RemoteEmbedder:
         )
 
     async def embed(self, texts: Sequence[str], role: Role) -> Vectors:
-        request = {"model": self.name, "input": with_role(self.name, texts, role)}
+        texts = with_role(self.name, texts, role)
+        estimate = Usage(sum(map(estimate_tokens, texts)))
+        async with self._meter.call(self.name, estimate) as tab:
+            tab.used = estimate
+            return await self._ask(texts, tab)
+
+    async def _ask(self, texts: Sequence[str], tab: Tab) -> Vectors:
+        request = {"model": self.name, "input": texts}
         try:
             async with self._session.post(self._url, json=request) as response:
                 if response.status != 200:
+                    tab.used = Usage()
                     remedy = _REMEDIES.get(response.status, _CHECK_BOTH)
                     raise SetupError(
                         f"The embeddings server answered HTTP {response.status}. {remedy}"
                     )
-                items = (await response.json(content_type=None))["data"]
+                answer = await response.json(content_type=None)
+            tab.used = reported_usage(answer) or tab.used
+            items = answer["data"]
             items.sort(key=lambda item: item.get("index", 0))
             vectors = np.array([item["embedding"] for item in items], dtype=np.float32)
             if vectors.ndim != 2 or len(vectors) != len(texts):
@@ -44,6 +57,8 @@ class RemoteEmbedder:
             if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
                 raise ValueError("an empty or broken vector")
         except (aiohttp.ClientError, TimeoutError) as error:
+            if isinstance(error, aiohttp.ClientConnectorError):
+                tab.used = Usage()
             raise SetupError(
                 f"The embeddings server cannot be reached ({type(error).__name__}). "
                 "Start it, or check GREENROOM_EMBEDDING_BASE_URL."

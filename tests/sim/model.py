@@ -35,6 +35,7 @@ class Reply:
     error: object = None  # a message or a whole body; with status 200 it follows the text
     hold: asyncio.Event | None = None  # waits for this, after `hold_after` chunks
     hold_after: int = 0
+    usage: tuple[int, int] | None = None  # read and written; unset, they are counted
     drop: bool = False  # breaks the connection after the text
 
     @property
@@ -49,6 +50,7 @@ class Request:
     held: bool = False  # it has reached its Reply's `hold`
     finished: bool = False
     aborted: bool = False  # the client hung up first
+    billed: int = 0  # tokens, whether or not they were reported
 
     @property
     def messages(self):
@@ -83,6 +85,8 @@ class ModelSim:
         self.reply_with = ""  # every reply that is not scripted, if set
         self.refuses_max_tokens = False
         self.refuses_temperature = False
+        self.refuses_stream_options = False
+        self.reports_usage = True
         self.refuses_pictures: tuple[int, str] | None = None  # the status and the words
         # A script is never held to a schema, so a server that ignores one needs no switch.
         self.refuses_json_schema = False
@@ -157,8 +161,10 @@ class ModelSim:
         if refusal := _shape_problem(request) or self._quirk_problem(request):
             request.refusal = refusal
             return _failure(400, refusal)
+        reply = self._next_reply(request)
+        usage = _bill(request, reply)
         try:
-            response = await _play(http, request, self._next_reply(request))
+            response = await _play(http, request, reply, usage if self.reports_usage else {})
         except asyncio.CancelledError:
             request.aborted = True
             raise
@@ -184,6 +190,8 @@ class ModelSim:
             return "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
         if self.refuses_temperature and "temperature" in body:
             return "Unsupported value: 'temperature' takes only the default with this model."
+        if self.refuses_stream_options and "stream_options" in body:
+            return "Extra inputs are not permitted: body.stream_options"
         if {"json_schema": self.refuses_json_schema, "json_object": self.refuses_json_object}.get(
             kind
         ):
@@ -270,9 +278,19 @@ async def _hold(request, reply):
         await reply.hold.wait()
 
 
-async def _play(http, request, reply):
+def _bill(request, reply):
+    """Four characters to a token."""
+    said = reply.reasoning + "".join(reply.chunks)
+    read, written = reply.usage or (len(request.text) // 4 + 1, len(said) // 4 + 1)
+    request.billed = read + written if reply.status == 200 else 0
+    counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    asked = not request.streamed or request.body.get("stream_options", {}).get("include_usage")
+    return {"usage": counts} if asked else {}
+
+
+async def _play(http, request, reply, usage):
     if request.streamed and reply.status == 200:
-        return await _stream(http, request, reply)
+        return await _stream(http, request, reply, usage)
     await _hold(request, reply)
     if reply.drop:
         http.transport.close()
@@ -282,10 +300,10 @@ async def _play(http, request, reply):
     if reply.reasoning:
         message[reply.reasoning_field] = reply.reasoning
     choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
-    return web.json_response({"object": "chat.completion", "choices": [choice]})
+    return web.json_response({"object": "chat.completion", "choices": [choice], **usage})
 
 
-async def _stream(http, request, reply):
+async def _stream(http, request, reply, usage):
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(http)
 
@@ -310,6 +328,6 @@ async def _stream(http, request, reply):
         await send(_error_body(reply.error))
     elif reply.finish_reason:
         await send_delta({}, reply.finish_reason)
-        await send({"object": "chat.completion.chunk", "choices": []})
+        await send({"object": "chat.completion.chunk", "choices": [], **usage})
         await response.write(b"data: [DONE]\n\n")
     return response

@@ -5,9 +5,12 @@ import logging
 import random
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bot.domain.chat import ChatRequest, Chunk
+from bot.domain.metering import Meter
+from bot.providers.chat import metered
 from bot.providers.chat.dialect import Dialect, Json
 from bot.providers.chat.failures import Failure, Model, Next
 
@@ -22,9 +25,20 @@ LONGEST_WAIT_SECONDS = 30  # past this, a player would rather be told
 
 
 class ChatClient:
-    def __init__(self, connect: Callable[[], Awaitable["Connection"]]) -> None:
+    def __init__(
+        self,
+        connect: Callable[[], Awaitable["Connection"]],
+        meter: Meter,
+        *,
+        always_try_pictures: bool = False,
+    ) -> None:
+        self._always_try_pictures = always_try_pictures
         self._connect = connect
+        self._meter = meter
         self._dialects: dict[str, Dialect] = {}
+
+    def sees(self, model: Model) -> bool:
+        return self._always_try_pictures or self._dialects.get(model.name, Dialect()).sees
 
     async def answer(
         self,
@@ -57,14 +71,16 @@ class ChatClient:
     async def _ask(
         self, request: ChatRequest, model: Model, stream: bool, schema: Json | None
     ) -> AsyncGenerator[Chunk, None]:
-        dialect = self._dialects.get(model.name, Dialect())
+        dialect = replace(self._dialects.get(model.name, Dialect()), sees=self.sees(model))
         retries = 0
         while True:  # each pass uses up a retry or one of the few plainer dialects
-            body = dialect.body(request, model.name, schema) | ({"stream": True} if stream else {})
+            body = dialect.body(request, model.name, schema, stream=stream)
             begun = cut = False
             try:
                 connection = await self._connect()
-                async with aclosing(connection.exchange(body, model)) as chunks:
+                async with aclosing(
+                    metered.exchange(self._meter, connection, body, model)
+                ) as chunks:
                     async for chunk in chunks:
                         cut = cut or chunk.cut
                         if chunk.text and not begun:

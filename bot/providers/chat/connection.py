@@ -10,6 +10,7 @@ import httpx2
 import openai
 
 from bot.domain.chat import Chunk
+from bot.domain.metering import reported_usage
 from bot.providers.chat import failures
 from bot.providers.chat.dialect import Json
 from bot.providers.chat.failures import Model
@@ -104,12 +105,13 @@ def _error_in_answer(error: object, model: Model) -> failures.Failure:
 
 
 def _read(event: Any, model: Model) -> Chunk:
-    """Only `content` is read, so reasoning fields go no further."""
     try:
         if event.get("error"):
             raise _error_in_answer(event["error"], model)
         choice = (event.get("choices") or [{}])[0]
-        content = (choice.get("delta") or choice.get("message") or {}).get("content") or ""
+        said = choice.get("delta") or choice.get("message") or {}
+        content = said.get("content") or ""
+        reasoning = str(said.get("reasoning_content") or said.get("reasoning") or "")
         if not isinstance(content, str):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
     except (AttributeError, LookupError, TypeError):
@@ -119,4 +121,4 @@ def _read(event: Any, model: Model) -> Chunk:
         raise failures.broke_off(model)
     if finish == "content_filter":
         raise failures.filtered(model)
-    return Chunk(content, cut=finish == "length")
+    return Chunk(content, finish == "length", reported_usage(event), reasoning)

@@ -1,8 +1,10 @@
 """The portable request, and what has been learnt about the parts that a model refuses."""
 
+import base64
 import json
 import re
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,14 @@ Json = dict[str, Any]
 
 MAX_STOPS = 4
 THINKING_TOKENS = 2048
-_OPTIONAL_FIELDS = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "stop")
+_OPTIONAL_FIELDS = (
+    "temperature",
+    "top_p",
+    "frequency_penalty",
+    "presence_penalty",
+    "stop",
+    "stream_options",
+)
 _JSON_INSTRUCTION = Path(__file__).with_name("json_instruction.txt").read_text("utf-8")
 
 
@@ -22,8 +31,11 @@ class Dialect:
     refused: frozenset[str] = frozenset()
     json_mode: str | None = "json_schema"
     thinking_tokens: int = 0
+    sees: bool = True
 
-    def body(self, request: ChatRequest, model: str, schema: Json | None = None) -> Json:
+    def body(
+        self, request: ChatRequest, model: str, schema: Json | None = None, *, stream: bool = False
+    ) -> Json:
         messages = _merge_roles(request)
         body: Json = {
             "model": model,
@@ -40,6 +52,10 @@ class Dialect:
             messages[-1]["content"] += f"\n\n{_JSON_INSTRUCTION}{json.dumps(schema)}"
             if self.json_mode:
                 body["response_format"] = {"type": self.json_mode}
+        if stream:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        if self.sees:
+            _add_pictures(messages, request)
         return {name: value for name, value in body.items() if name not in self.refused}
 
     def after_refusal(self, body: Json, complaint: str) -> "Dialect | None":
@@ -49,6 +65,8 @@ class Dialect:
         named = {f for f in _OPTIONAL_FIELDS if f in body and re.search(rf"\b{f}\b", complaint)}
         if named:
             return replace(self, refused=self.refused | named)
+        if any(isinstance(message["content"], list) for message in body["messages"]):
+            return replace(self, sees=False)
         if "response_format" in body:  # servers word this complaint in too many ways to match
             plainer = "json_object" if self.json_mode == "json_schema" else None
             return replace(self, json_mode=plainer)
@@ -59,8 +77,19 @@ class Dialect:
         return None if self.thinking_tokens else replace(self, thinking_tokens=THINKING_TOKENS)
 
 
-def _merge_roles(request: ChatRequest) -> list[dict[str, str]]:
-    merged: list[dict[str, str]] = []
+def _add_pictures(merged: list[Json], request: ChatRequest) -> None:
+    runs = groupby(request.messages, lambda message: message.role)
+    for message, (_, run) in zip(merged, runs, strict=True):
+        encoded = [base64.b64encode(jpeg).decode() for each in run for jpeg in each.pictures]
+        if encoded:
+            message["content"] = [{"type": "text", "text": message["content"]}] + [
+                {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}}
+                for data in encoded
+            ]
+
+
+def _merge_roles(request: ChatRequest) -> list[Json]:
+    merged: list[Json] = []
     for message in request.messages:
         # A lone surrogate, which a JSON card can hold, cannot be sent as UTF-8.
         content = message.content.encode(errors="replace").decode()

@@ -19,6 +19,7 @@ _NO_MODEL = re.compile(
 _NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credit)|credit balance")
 _BAD_KEY = re.compile(r"(invalid|incorrect|valid) api[ _]key|api key not valid")
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation|flagged")
+_NO_PICTURES = re.compile(r"\bimages?\b|image_url|multimodal|\bvision\b")
 
 
 class Next(Enum):
@@ -32,12 +33,20 @@ class Next(Enum):
 
 class Failure(ModelError):
     def __init__(
-        self, message: str, remedy: str, then: Next, complaint: str = "", wait: float | None = None
+        self,
+        message: str,
+        remedy: str,
+        then: Next,
+        complaint: str = "",
+        wait: float | None = None,
+        *,
+        billed: bool = False,
     ) -> None:
         super().__init__(message, remedy)
         self.then = then
         self.complaint = complaint
         self.wait = wait
+        self.billed = billed  # the server may have done the work, and so may charge for it
 
 
 @dataclass(frozen=True)
@@ -79,19 +88,21 @@ def from_status(status: int, complaint: str, retry_after: str | None, model: Mod
             "Lower GREENROOM_CONTEXT_TOKENS, or give the server a larger context.",
             Next.OTHER_MODEL,
         )
+    # llama.cpp refuses a picture with a 500, and OpenRouter with a 404.
+    blind = status in (404, 415, 500, 501) and _NO_PICTURES.search(complaint)
     if _NO_MODEL.search(complaint):
         return Failure(
             "The model server does not have the model that the bot asked for.",
             f"Check {model.setting}: the server knows no model named {model.name}.",
             Next.OTHER_MODEL,
         )
-    if status in (404, 405):
+    if status in (404, 405) and not blind:
         return Failure(
             "The model was not found at the server's address.",
             f"Check {model.setting} and OPENAI_BASE_URL, which usually ends in /v1.",
             Next.OTHER_MODEL,
         )
-    if status in (400, 422) or (status >= 500 and "response_format" in complaint):
+    if blind or status in (400, 422) or (status >= 500 and "response_format" in complaint):
         return Failure(
             "The model server refused the request.",
             f"The server answered HTTP {status}; its log says why. "
@@ -116,7 +127,7 @@ def unreachable() -> Failure:
 
 
 def broke_off(model: Model) -> Failure:
-    return Failure("The model's reply broke off.", model.if_server_fails, Next.RETRY)
+    return Failure("The model's reply broke off.", model.if_server_fails, Next.RETRY, billed=True)
 
 
 def timed_out(seconds: float) -> Failure:
@@ -124,6 +135,7 @@ def timed_out(seconds: float) -> Failure:
         "The model took too long to answer.",
         f"Nothing came for {seconds:g} s. Raise GREENROOM_MODEL_TIMEOUT, or use a faster model.",
         Next.OTHER_MODEL,
+        billed=True,
     )
 
 
@@ -140,6 +152,7 @@ def filtered(model: Model) -> Failure:
         "The model's provider declined to write this scene.",
         f"The provider's content filter stopped {model.name}. {model.setting} can name another.",
         Next.OTHER_MODEL,
+        billed=True,
     )
 
 

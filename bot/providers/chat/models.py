@@ -6,8 +6,10 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 
 from bot.domain.chat import ChatRequest, Chunk
+from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
 from bot.errors import ModelError, SetupError
+from bot.providers.chat import metered
 from bot.providers.chat.answers import find_json, without_thinking
 from bot.providers.chat.client import ChatClient
 from bot.providers.chat.context_size import ask_context_size
@@ -28,14 +30,20 @@ _IF_EMBEDDED_FAILS = (
 
 
 class ChatModels:
-    """Every call that gets no answer raises `ModelError`."""
+    """Every call that gets no answer raises `ModelError`, or `LimitReached` if it was not sent."""
 
-    def __init__(self, settings: Settings, server: Server, *, embedded: bool) -> None:
+    def __init__(
+        self, settings: Settings, server: Server, meter: Meter = UNMETERED, *, embedded: bool
+    ) -> None:
         self.embedded = embedded
         self.name = settings.local_model.rpartition("/")[2] if embedded else settings.model or ""
+        self.takes_pictures = not embedded and settings.vision != "off"
         self._settings = settings
         self._server = server
-        self._client = ChatClient(server.connect)
+        self._meter = meter
+        self._client = ChatClient(
+            server.connect, meter, always_try_pictures=settings.vision == "on"
+        )
         self._slot = Slot()
         self._context = _embedded_context(settings) if embedded else settings.context_tokens
         self._asking_context = asyncio.Lock()
@@ -43,6 +51,11 @@ class ChatModels:
     async def ready(self) -> None:
         """Waits for the embedded model to load, or raises `SetupError`. It sends no request."""
         await self._server.ready()
+
+    def sees(self, model: str | None) -> bool:
+        """Whether pictures are worth putting in a request to that model, or the operator's."""
+        first = self._models(ChatRequest((), 0, model=model), False)[0]
+        return self.takes_pictures and self._client.sees(first)
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Chunk, None]:
         """A reply, without its reasoning fields. Closing this aborts the request."""
@@ -69,7 +82,7 @@ class ChatModels:
         body = Dialect().body(replace(request, max_tokens=1), model.name)
 
         async def read_prompt() -> None:
-            async for _ in (await self._server.connect()).exchange(body, model):
+            async for _ in metered.exchange(self._meter, await self._server.connect(), body, model):
                 pass
 
         with suppress(ModelError):
@@ -103,8 +116,9 @@ class ChatModels:
     def _models(self, request: ChatRequest, background: bool) -> list[Model]:
         if self.embedded:
             return [Model(self.name, "GREENROOM_LOCAL_MODEL", _IF_EMBEDDED_FAILS)]
-        if background and self._settings.utility_model:
-            first = Model(self._settings.utility_model, "GREENROOM_UTILITY_MODEL")
+        utility = self._settings.utility_model
+        if utility and (background or request.model == utility):
+            first = Model(utility, "GREENROOM_UTILITY_MODEL")
         elif request.model and request.model != self.name:
             first = Model(request.model, "GREENROOM_ALLOWED_MODELS")
         else:
@@ -121,7 +135,7 @@ def _embedded_context(settings: Settings) -> int:
 
 @asynccontextmanager
 async def open_chat_models(
-    settings: Settings, progress: Progress = no_progress
+    settings: Settings, progress: Progress = no_progress, meter: Meter = UNMETERED
 ) -> AsyncIterator[ChatModels]:
     """Opens at once. The embedded model loads in the background, and calls wait for it."""
     embedded = None
@@ -134,6 +148,6 @@ async def open_chat_models(
         )
     server = Server(settings, embedded)
     try:
-        yield ChatModels(settings, server, embedded=embedded is not None)
+        yield ChatModels(settings, server, meter, embedded=embedded is not None)
     finally:
         await server.close()

@@ -19,7 +19,13 @@ async def reply(models, request=REQUEST):
 async def test_the_request_holds_only_what_was_asked_for(sim, models):
     sim.say(Reply("Well met.", reasoning="A secret plan."))
     assert await reply(models) == "Well met."
-    assert set(sim.requests[0].body) == {"model", "messages", "max_tokens", "stream"}
+    assert set(sim.requests[0].body) == {
+        "model",
+        "messages",
+        "max_tokens",
+        "stream",
+        "stream_options",
+    }
 
 
 async def test_the_request_is_made_portable(sim, models):

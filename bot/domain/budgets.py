@@ -1,0 +1,144 @@
+"""Ceilings on spending, and what counts against them. Money is in millionths of the currency."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from bot.domain.metering import Usage
+from bot.domain.value import Value
+
+MILLION = 1_000_000
+
+Window = Literal["daily", "monthly"]
+Unit = Literal["tokens", "money"]
+Level = Literal["operator", "server", "user"]
+WINDOWS: tuple[Window, ...] = ("daily", "monthly")
+UNITS: tuple[Unit, ...] = ("tokens", "money")
+
+
+class Spent(NamedTuple):
+    calls: int = 0
+    tokens: int = 0
+    money: int = 0
+    unpriced: int = 0  # those of the tokens that had no price
+
+    def less(self, other: "Spent") -> "Spent":
+        return Spent(*(mine - theirs for mine, theirs in zip(self, other, strict=True)))
+
+    def of(self, unit: Unit) -> int:
+        return self.tokens if unit == "tokens" else self.money
+
+
+@dataclass(frozen=True)
+class Price:
+    """For a million tokens."""
+
+    read: int
+    written: int
+
+
+def cost(usage: Usage, price: Price | None) -> Spent:
+    tokens = usage.read + usage.written
+    if price is None:
+        return Spent(min(tokens, 1), tokens, 0, tokens)
+    money = -(-(usage.read * price.read + usage.written * price.written) // MILLION)
+    return Spent(min(tokens, 1), tokens, money)
+
+
+class Ceilings(Value):
+    """None sets no figure."""
+
+    daily_tokens: int | None = None
+    monthly_tokens: int | None = None
+    daily_money: int | None = None
+    monthly_money: int | None = None
+
+    def of(self, window: Window, unit: Unit) -> int | None:
+        figure: int | None = getattr(self, f"{window}_{unit}")
+        return figure
+
+    @property
+    def figures(self) -> dict[str, int]:
+        return {name: figure for name, figure in self if figure is not None}
+
+    def told(self, currency: str) -> list[str]:
+        return [
+            f"{amount_told(figure, unit, currency)} {window}"
+            for window in WINDOWS
+            for unit in UNITS
+            if (figure := self.of(window, unit)) is not None
+        ]
+
+    def over(self, defaults: "Ceilings") -> "Ceilings":
+        return defaults.but(**self.figures)
+
+
+def _each(ceilings: Iterable[Ceilings]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for each in ceilings:
+        for name, figure in each.figures.items():
+            found.setdefault(name, []).append(figure)
+    return found
+
+
+class Rules(Value):
+    """What a server's admins have set."""
+
+    server: Ceilings = Ceilings()
+    member: Ceilings = Ceilings()
+    roles: dict[int, Ceilings] = {}
+    daily_credits: int | None = None
+
+    def for_server(self, operators: Ceilings) -> Ceilings:
+        """An admin can only lower the operator's figure."""
+        return Ceilings(**{n: min(f) for n, f in _each([self.server, operators]).items()})
+
+    def for_member(self, operators: Ceilings, role_ids: Iterable[int]) -> Ceilings:
+        """The most generous of their roles, or else the admins' figure, or the operator's."""
+        allowances = _each(self.roles[role] for role in role_ids if role in self.roles)
+        best = Ceilings(**{name: max(figures) for name, figures in allowances.items()})
+        return best.over(self.member.over(operators))
+
+
+def period(window: Window, now: float) -> str:
+    return datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%d" if window == "daily" else "%Y-%m")
+
+
+def resets_at(window: Window, now: float) -> float:
+    today = datetime.fromtimestamp(now, UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    if window == "daily":
+        return (today + timedelta(days=1)).timestamp()
+    return (today.replace(day=28) + timedelta(days=4)).replace(day=1).timestamp()
+
+
+def reset_told(window: Window, now: float) -> str:
+    at = resets_at(window, now)
+    hours, minutes = divmod(math.ceil((at - now) / 60), 60)
+    if hours >= 24:
+        return f"on 1 {datetime.fromtimestamp(at, UTC):%B} at 00:00 UTC"
+    return f"at 00:00 UTC, in {f'{hours} h ' if hours else ''}{minutes} min"
+
+
+def millionths(amount: Decimal | float) -> int:
+    return round(Decimal(str(amount)) * MILLION)
+
+
+def money_told(money: int, currency: str) -> str:
+    """To the cent, or finer where that would show nothing."""
+    if 0 < money < MILLION // 100:
+        return f"{f'{money / MILLION:.6f}'.rstrip('0')} {currency}"
+    return f"{money / MILLION:,.2f} {currency}"
+
+
+def amount_told(amount: int, unit: Unit, currency: str) -> str:
+    return f"{amount:,} tokens" if unit == "tokens" else money_told(amount, currency)
+
+
+def cost_told(spent: Spent, currency: str) -> str:
+    if spent.unpriced and spent.unpriced >= spent.tokens:
+        return "cost unknown, since no price is set"
+    unknown = f", and {spent.unpriced:,} tokens that had no price" if spent.unpriced else ""
+    return money_told(spent.money, currency) + unknown

@@ -1,0 +1,137 @@
+"""Reserves the most that a call can cost before it is sent, and settles for what it did cost.
+
+A reservation is counted as spending at once. So one that a crash leaves behind stands as a charge
+for the whole amount, which the provider may well have billed.
+"""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
+
+from bot.domain import budgets
+from bot.domain.budgets import UNITS, Rules, Spent, Unit, Window, cost, period
+from bot.domain.metering import Payer, Tab, Usage, current_payer
+from bot.engine.budgets.queue import FairQueue
+from bot.engine.budgets.terms import Budget, Terms
+from bot.errors import GreenroomError, LimitReached
+from bot.settings import Settings
+from bot.store import spending
+from bot.store.spending import Account
+from bot.store.sql import Database
+
+log = logging.getLogger(__name__)
+
+LANES = 32
+# A prompt's size is an estimate. The margin on it grows for a model that reports more.
+MARGIN, WIDEST_MARGIN = 1.25, 4.0
+MEMBERS_KEPT_DAYS = 62
+_LONGEST_FIRST: tuple[Window, ...] = ("monthly", "daily")
+
+
+class BudgetMeter:
+    def __init__(self, settings: Settings, db: Database) -> None:
+        self.clock: Callable[[], float] = time.time
+        self._db = db
+        self._terms = Terms(settings)
+        lanes = settings.concurrent_calls or (1 if settings.uses_embedded_model else LANES)
+        self._queue = FairQueue(lanes)
+        self._in_lane: set[int] = set()
+        self._margins: dict[str, float] = {}
+        self._settling: set[asyncio.Task[None]] = set()
+        self._tidied = ""
+
+    @asynccontextmanager
+    async def call(self, model: str, most: Usage, *, queued: bool = False) -> AsyncIterator[Tab]:
+        payer, price, tab = current_payer(), self._terms.price(model), Tab()
+        self._terms.require_served(payer.realm)
+        async with self._lane(payer) if queued else nullcontext():
+            margin = self._margins.get(model, MARGIN)
+            reserved = cost(replace(most, read=math.ceil(most.read * margin)), price)
+            # Both steps are tasks, since a cancelled call must not stop either of them halfway.
+            reserving = asyncio.create_task(self._reserve(payer, reserved))
+            try:
+                await asyncio.wait([reserving])
+                reserving.result()
+                yield tab
+            finally:
+                if most.read and (needed := tab.used.read / most.read) > margin:
+                    self._margins[model] = min(WIDEST_MARGIN, needed * MARGIN)
+                change = cost(tab.used, price).less(reserved)
+                settling = asyncio.create_task(self._settle(reserving, change))
+                self._settling.add(settling)
+                settling.add_done_callback(self._settling.discard)
+                await asyncio.shield(settling)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._settling)
+
+    @asynccontextmanager
+    async def _lane(self, payer: Payer) -> AsyncIterator[None]:
+        """A check on a reply shares that reply's lane, or each could wait for the other."""
+        if id(payer) in self._in_lane:
+            yield
+            return
+        async with self._queue.turn(payer.realm, background=payer.background):
+            self._in_lane.add(id(payer))
+            try:
+                yield
+            finally:
+                self._in_lane.discard(id(payer))
+
+    async def _reserve(self, payer: Payer, amount: Spent) -> list[Account]:
+        now = self.clock()
+        async with self._db.write() as tx:
+            rules = await spending.rules(tx, payer.realm) if payer.realm else Rules()
+            roles: set[int] = set()
+            if rules.roles and payer.realm and payer.user_id:
+                roles = await spending.roles(tx, payer.realm, payer.user_id)
+            charged = self._terms.budgets(payer, rules, roles)
+            accounts = [account(each, span, now) for each in charged for span in _LONGEST_FIRST]
+            self._require_room(charged, await spending.add(tx, accounts, amount), amount, now)
+            if self._tidied != period("daily", now):
+                oldest = period("monthly", now - MEMBERS_KEPT_DAYS * 86_400)
+                await spending.drop_members_before(tx, oldest)
+                self._tidied = period("daily", now)
+        return accounts
+
+    async def _settle(self, reserving: asyncio.Task[list[Account]], change: Spent) -> None:
+        await asyncio.wait([reserving])
+        if reserving.exception():
+            return
+        try:
+            async with self._db.write() as tx:
+                await spending.add(tx, reserving.result(), change)
+        except GreenroomError as error:
+            log.warning("A call is charged all that it reserved: %s", error)
+
+    def _require_room(
+        self, charged: Sequence[Budget], totals: Mapping[Account, Spent], amount: Spent, now: float
+    ) -> None:
+        """Names the ceiling that resets last, since waiting for another would not help."""
+        for window in _LONGEST_FIRST:
+            for budget, unit in ((budget, unit) for budget in charged for unit in UNITS):
+                ceiling = budget.ceilings.of(window, unit)
+                total = totals[account(budget, window, now)].of(unit)
+                if ceiling is not None and amount.of(unit) and total > ceiling:
+                    raise self._refusal(budget, window, unit, now)
+
+    def _refusal(self, budget: Budget, window: Window, unit: Unit, now: float) -> LimitReached:
+        whose = {"operator": "The whole bot's", "server": "This server's", "user": "Your"}
+        name = whose["user" if budget.realm.startswith("dm:") else budget.level]
+        size = budgets.amount_told(
+            budget.ceilings.of(window, unit) or 0, unit, self._terms.currency
+        )
+        size = "" if budget.level == "operator" else f" of {size}"  # that is nobody else's affair
+        return LimitReached(
+            f"{name} {window} limit{size} has too little left for this. "
+            f"It resets {budgets.reset_told(window, now)}.",
+            budgets.resets_at(window, now),
+        )
+
+
+def account(budget: Budget, window: Window, now: float) -> Account:
+    return Account(budget.realm, budget.user_id, period(window, now))
