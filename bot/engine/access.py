@@ -3,14 +3,13 @@
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.errors import NotAllowed, NotFound
-from bot.store import blocks, realms, seats, timelines, turns
-from bot.store.sql import Reader
+from bot.store import audit, blocks, realms, seats, timelines, turns
+from bot.store.sql import Reader, Writer
 
 
 async def why_unwelcome(tx: Reader, actor: Actor) -> str | None:
     """Why nothing that this user writes or asks for is taken up, if that is so."""
-    # Whoever could lift a block is not held by one, so that no moderator can lock an admin out.
-    if await blocks.holds(tx, actor.realm, actor.user_id) and not await is_admin(tx, actor):
+    if await blocks.holds(tx, actor.realm, actor.user_id):
         return (
             "You are blocked from playing here; those who run this place can lift that. "
             "/privacy, /usage, /help and Report still work."
@@ -67,6 +66,13 @@ async def require_own_doings(
             "That reaches across another player's words, so it takes the story's owner or a "
             "moderator. Ask them, or go your own way with Branch from here."
         )
+
+
+async def note_stepping_in(tx: Writer, actor: Actor, timeline: Timeline, action: str) -> None:
+    """What a moderator does to another's story goes into the audit log."""
+    if actor.moderates and actor.user_id != timeline.owner_id:
+        where = f" in <#{timeline.place.id}>" if timeline.place else ""
+        await audit.record(tx, actor, action, f"the story of <@{timeline.owner_id}>{where}")
 
 
 async def as_owner(tx: Reader, actor: Actor, place_id: int) -> Timeline:

@@ -6,7 +6,7 @@ from bot.domain.realms import Actor
 from bot.domain.rewinding import describe, describe_run, unanswered, undone
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
-from bot.engine.access import as_rewinder, require_own_doings
+from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
 from bot.engine.screen import Screen
@@ -46,6 +46,7 @@ class Rewinding:
                 if not gone or gone[0].parent_id is None:
                     raise Refusal("This is the first scene, so there is nothing to undo.")
                 await require_own_doings(tx, actor, timeline, gone[0].depth)
+                await note_stepping_in(tx, actor, timeline, "undo")
                 head = await turns.get(tx, gone[0].parent_id)
                 timeline = await timelines.move(
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
@@ -68,6 +69,7 @@ class Rewinding:
                 before = await take_in(tx, timeline.id)
                 if not before.redo:
                     raise nothing
+                await note_stepping_in(tx, actor, before, "redo")
                 head = await turns.get(tx, before.redo[-1])
                 timeline = await timelines.move(tx, before, head, before.redo[:-1])
                 await timelines.set_undelivered(tx, timeline.id, True)
@@ -99,6 +101,7 @@ class Rewinding:
                 if not 0 <= (wanted := takes.index(old.id) + step) < len(takes):
                     raise Refusal("There is no such take. /retry writes another.")
                 await require_own_doings(tx, actor, timeline, old.depth, answered=True)
+                await note_stepping_in(tx, actor, timeline, "change take")
                 new = await turns.get(tx, takes[wanted])
                 timeline = await timelines.move(tx, timeline, new)
                 await timelines.set_undelivered(tx, timeline.id, True)
@@ -117,6 +120,7 @@ class Rewinding:
                 if timeline.head_id == turn.id:
                     raise Refusal("The story is already there, so nothing was changed.")
                 await _require_may_go_to(tx, actor, timeline, turn)
+                await note_stepping_in(tx, actor, timeline, "rewind")
                 left = await turns.get(tx, timeline.head_id)
                 saved = await checkpoints.add_automatic(tx, left, "Before restore")
                 timeline = await timelines.move(tx, timeline, turn)

@@ -6,7 +6,7 @@ from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, StorySettings, Timeline
-from bot.engine.access import as_owner, as_player, own_timeline, story_at
+from bot.engine.access import as_owner, as_player, own_timeline, require_welcome, story_at
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, setup_of
 from bot.engine.warming import Warming
@@ -27,6 +27,7 @@ class Stories:
 
     async def of(self, actor: Actor) -> list[Timeline]:
         async with self._db.read() as tx:
+            await require_welcome(tx, actor)
             return await timelines.of_owner(tx, actor.realm, actor.user_id)
 
     async def joined_by(self, actor: Actor) -> list[Timeline]:

@@ -8,7 +8,7 @@ from bot.cards.writer import CardFormat, write_card, write_world
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry, EntryKind, Release, Version
 from bot.domain.differences import what_changed
-from bot.engine.authoring.publishing import Published, republish
+from bot.engine.authoring.publishing import Published, note, republish, retire
 from bot.engine.authoring.rights import Author, changeable, find_changeable
 from bot.engine.catalogue import listed, named
 from bot.engine.versions import Versions
@@ -65,9 +65,7 @@ class Curator:
             entry = await find_changeable(tx, author, kind, name)
             if entry.retired:
                 raise Refusal(f"{entry.name} has already left the catalogue.")
-            await catalogue.set_retired(tx, author.actor.realm, entry.id, True)
-            if entry.owner_id not in (None, author.actor.user_id):
-                await catalogue.disown(tx, entry.id)  # or its maker could undo an admin's decision
+            await retire(tx, author, entry)
         return entry
 
     async def attach(
@@ -79,6 +77,7 @@ class Curator:
             worlds = await listed(tx, realm, "world")
             home = named(worlds, world, what="world", see="/world list") if world else None
             await catalogue.attach(tx, realm, entry.id, home.id if home else None)
+            await note(tx, author, "attach", entry, f" to {home.name if home else 'no world'}")
         return entry, home
 
     async def export(

@@ -8,7 +8,7 @@ from bot.domain.names import name_key
 from bot.engine.authoring.rights import Author, require_author
 from bot.engine.catalogue import listed
 from bot.errors import NotAllowed, Refusal
-from bot.store import catalogue
+from bot.store import audit, catalogue
 from bot.store.catalogue import Frozen
 from bot.store.sql import Reader, Writer
 
@@ -51,14 +51,16 @@ async def require_room(tx: Reader, author: Author) -> None:
             )
 
 
-async def publish(tx: Writer, author: Author, frozen: Frozen, over: Entry | None) -> Published:
+async def publish(
+    tx: Writer, author: Author, frozen: Frozen, over: Entry | None, action: str = "publish"
+) -> Published:
     """As a version of `over`, or as a new entry."""
     actor = author.actor
     await _check(tx, author, frozen.kind, frozen.name, over)
     owner = actor.user_id if author.personal else None
     entry_id = over.id if over else await catalogue.add_entry(tx, actor.realm, frozen.kind, owner)
     version_id = await catalogue.add_version(tx, actor.realm, entry_id, frozen, actor.user_id)
-    return await _make_current(tx, author, entry_id, version_id, over)
+    return await _make_current(tx, author, entry_id, version_id, over, action)
 
 
 async def republish(tx: Writer, author: Author, entry: Entry, number: int) -> Published:
@@ -67,7 +69,20 @@ async def republish(tx: Writer, author: Author, entry: Entry, number: int) -> Pu
         raise Refusal(f"{entry.name} has no version {number}. The latest is {len(releases)}.")
     release = releases[number - 1]
     await _check(tx, author, entry.kind, release.name, entry)
-    return await _make_current(tx, author, entry.id, release.version_id, entry)
+    return await _make_current(tx, author, entry.id, release.version_id, entry, "restore")
+
+
+async def retire(tx: Writer, author: Author, entry: Entry) -> None:
+    await catalogue.set_retired(tx, author.actor.realm, entry.id, True)
+    if entry.owner_id not in (None, author.actor.user_id):
+        await catalogue.disown(tx, entry.id)  # or its maker could undo an admin's decision
+    await note(tx, author, "retire", entry)
+
+
+async def note(tx: Writer, author: Author, action: str, entry: Entry, detail: str = "") -> None:
+    """A member's work on their own character is no admin's action."""
+    if not author.personal:
+        await audit.record(tx, author.actor, action, f"{entry.kind} {entry.name}{detail}")
 
 
 async def _check(
@@ -83,7 +98,7 @@ async def _check(
 
 
 async def _make_current(
-    tx: Writer, author: Author, entry_id: int, version_id: int, before: Entry | None
+    tx: Writer, author: Author, entry_id: int, version_id: int, before: Entry | None, action: str
 ) -> Published:
     realm = author.actor.realm
     await catalogue.make_current(tx, realm, entry_id, version_id)
@@ -93,6 +108,7 @@ async def _make_current(
     assert entry is not None
     releases = await catalogue.releases(tx, realm, entry_id)
     number = next(each.number for each in releases if each.version_id == version_id)
+    await note(tx, author, action, entry, f", version {number}")
     if before is None:
         return Published(entry, number, "new")
     same = before.version_id == version_id and not before.retired

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.realms import Actor
-from bot.engine.access import require_admin
+from bot.engine.access import require_admin, require_welcome
 from bot.engine.catalogue import listed, named
 from bot.errors import NotAllowed
 from bot.store import realms
@@ -27,6 +27,7 @@ class Author:
 
 
 async def require_author(tx: Reader, author: Author) -> None:
+    await require_welcome(tx, author.actor)
     if not author.personal:
         await require_admin(tx, author.actor)
     elif not (await realms.settings(tx, author.actor.realm)).member_characters:
