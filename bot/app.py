@@ -91,7 +91,14 @@ class Engine:
         self.openings = Openings(db, self.catalogue, versions, conversations, self.warming)
         self.stories = Stories(db, conversations, self.warming)
         self.asides = Asides(db, scenes, models, stage)
-        self.hearing = Hearing(db, conversations, floor, self.asides)
+        self.hearing = Hearing(
+            db,
+            conversations,
+            floor,
+            self.asides,
+            self._changed,
+            keeps_pictures=models.takes_pictures,
+        )
         self.steering = Steering(db, conversations, screen)
         self.rewinding = Rewinding(db, conversations, screen, self._changed)
         self.corrections = Corrections(db, conversations, screen, self._changed)

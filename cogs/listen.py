@@ -1,5 +1,9 @@
 """What happens in a story's place without a command."""
 
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
 import discord
 from discord.ext import commands
 
@@ -7,7 +11,10 @@ from bot.domain.realms import Actor, server_realm
 from bot.engine.hearing import Outcome
 from bot.errors import GreenroomError
 from cogs.support.client import Greenroom
-from cogs.support.context import author_of, realm_of
+from cogs.support.context import realm_of
+from cogs.support.hearing.intake import Intake
+from cogs.support.hearing.order import Order
+from cogs.support.hearing.proxies import is_proxy_command
 from cogs.support.stories.joining import join_button
 from cogs.support.text import plain
 
@@ -17,53 +24,69 @@ class Listen(commands.Cog):
         self.bot = bot
         self.engine = bot.engine
         self.courier = bot.courier
+        self.intake = Intake(bot)
+        self.order = Order()
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
-        if message.author.bot or message.webhook_id or message.is_system():
+        if not self._may_be_a_players(message):
             return
-        author, place_id = author_of(message), message.channel.id
-        try:
-            outcome = await self.engine.hearing.hear(
-                *(author, place_id, message.id, message.clean_content),
-                reply_to=message.reference.message_id if message.reference else None,
-                mentions_bot=any(user == self.bot.user for user in message.mentions),
-            )
-            if outcome is Outcome.NEWCOMER:
-                offer = (
-                    f"-# {plain(author.name)}, your posts are not part of this story. Want a seat?"
-                )
+        place_id, arrived = message.channel.id, time.time()
+        async with self._telling_refusals(place_id):
+            async with self.order.at(place_id):
+                taken = await self.intake.message(message, arrived)
+            if taken and taken.receipt.outcome is Outcome.NEWCOMER:
+                name = plain(taken.author.name)
+                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
                 await self.courier.notify(place_id, offer, view=join_button())
-        except GreenroomError as error:
-            await self.courier.notify(place_id, plain(str(error)))
+            if taken and taken.receipt.question:
+                await self.engine.asides.answer(taken.author, place_id, taken.receipt.question)
 
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
         typist = Actor(realm_of(event.guild_id, event.user_id), event.user_id, "")
-        await self.engine.pacing.typing(typist, event.channel_id)
+        async with self.order.at(event.channel_id):
+            await self.engine.pacing.typing(typist, event.channel_id)
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        message = event.message
-        if message.author.bot or message.webhook_id:
-            return
-        try:
-            await self.engine.corrections.message_edited(message.id, message.clean_content)
-        except GreenroomError as error:
-            await self.courier.notify(message.channel.id, plain(str(error)))
+        if self._may_be_a_players(event.message):
+            arrived = time.time()
+            async with self._telling_refusals(event.channel_id), self.order.at(event.channel_id):
+                await self.intake.edit(event.message, arrived)
 
     @commands.Cog.listener()
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await self.engine.corrections.message_deleted(event.message_id)
+        await self._deleted(event.channel_id, [event.message_id])
 
     @commands.Cog.listener()
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
-        for message_id in event.message_ids:
-            await self.engine.corrections.message_deleted(message_id)
+        await self._deleted(event.channel_id, event.message_ids)
 
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
+
+    async def _deleted(self, place_id: int, message_ids: Iterable[int]) -> None:
+        for message_id in message_ids:
+            self.intake.deletion_coming(message_id)
+        async with self.order.at(place_id):
+            for message_id in message_ids:
+                await self.engine.corrections.message_deleted(message_id)
+
+    def _may_be_a_players(self, message: discord.Message) -> bool:
+        """A webhook's message counts only as the copy of a person's, so it starts no loop."""
+        if message.webhook_id:
+            ours = message.application_id == self.bot.application_id
+            return not ours and message.interaction_metadata is None
+        return not (message.author.bot or message.is_system() or is_proxy_command(message))
+
+    @asynccontextmanager
+    async def _telling_refusals(self, place_id: int) -> AsyncIterator[None]:
+        try:
+            yield
+        except GreenroomError as error:
+            await self.courier.notify(place_id, plain(str(error)))
 
 
 async def setup(bot: Greenroom) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from bot.domain.ooc import parse_post
+from bot.domain.posted import PROXY_DELETES_WITHIN, Content, check_length
 from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Timeline
@@ -13,11 +13,11 @@ from bot.engine.access import as_rewinder, require_own_doings
 from bot.engine.checkpoints import turn_shown_by
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
-from bot.engine.hearing import check_length
 from bot.engine.memories.forgetting import drop_derived
 from bot.engine.screen import Screen
 from bot.errors import Refusal
-from bot.store import chronicles, inbox, indexing, posts, timelines, turns
+from bot.store import chronicles, enclosures, inbox, indexing, posts, timelines, turns
+from bot.store.inbox import Letter
 from bot.store.sql import Database, Writer
 
 
@@ -34,12 +34,15 @@ class Corrections:
         self._screen = screen
         self._changed = changed
 
-    async def message_edited(self, message_id: int, text: str) -> None:
+    async def message_edited(self, message_id: int, content: Content | str) -> None:
+        content = Content(content) if isinstance(content, str) else content
         async with self._db.read() as tx:
-            if await inbox.get(tx, message_id) is None:
-                return
-        post = parse_post(check_length(text))
-        await self._reword(message_id, post.speech, " ".join(post.directions))
+            letter = await inbox.get(tx, message_id)
+        if letter and letter.shown_by == message_id:
+            content.check()
+            post = content.parse()
+            kept = list(content.pictures) if post.speech else []
+            await self._reword(letter.message_id, post.speech, " ".join(post.directions), kept)
 
     async def message_deleted(self, message_id: int) -> None:
         """The bot forgets a message before removing it, so what arrives here is a person's act."""
@@ -48,7 +51,7 @@ class Corrections:
             turn = await turns.get(tx, post.turn_id) if post and post.turn_id else None
             pictured = await posts.shows_picture(tx, message_id)
         if letter:
-            await self._reword(message_id, "", "")
+            await self._post_deleted(letter, message_id)
         elif post and turn:
             await self._correct_reply(post.timeline_id, turn, "")
         elif pictured:
@@ -96,8 +99,19 @@ class Corrections:
                 return
         await self._correct_reply(timeline.id, old, text)
 
-    async def _reword(self, message_id: int, text: str, direction: str) -> None:
+    async def _post_deleted(self, letter: Letter, message_id: int) -> None:
+        if letter.message_id == message_id and time.time() < letter.at + PROXY_DELETES_WITHIN:
+            async with self._db.write() as tx:
+                await inbox.mark_removed(tx, message_id)
+            letter = replace(letter, removed=True)
+        if letter.shown_by == message_id:
+            await self._reword(letter.message_id, "", "", ())
+
+    async def _reword(
+        self, message_id: int, text: str, direction: str, pictures: Sequence[int]
+    ) -> None:
         async with self._db.write() as tx:
+            await enclosures.keep_pictures(tx, message_id, pictures)
             await inbox.reword(tx, message_id, text, direction)
             letter = await inbox.get(tx, message_id)
             turn = await turns.get(tx, letter.turn_id) if letter and letter.turn_id else None

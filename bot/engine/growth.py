@@ -9,6 +9,7 @@ from bot.domain.setups import Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import SEATS, Kind, Line, Turn, next_turn
 from bot.store import inbox, seats, timelines, turns
+from bot.store.inbox import Letter
 from bot.store.sql import Reader, Writer
 
 RECENT = 60  # turns; more than one exchange can hold
@@ -32,12 +33,16 @@ async def take_in(tx: Writer, timeline_id: int) -> Timeline:
         if not (letter.text or letter.direction):  # deleted while it waited
             await inbox.close(tx, letter.message_id, None)
             continue
-        line = Line(Kind.POST, "", letter.text, letter.at, letter.author_id, letter.direction)
-        held_until = letter.at + CONTINUED_SECONDS if letter.continues else 0
-        line = replace(line, character_id=letter.addressee)
-        timeline = await add_post(tx, timeline, line, Call(asked=False, not_before=held_until))
+        line = Line(Kind.POST, letter.speaker, letter.text, letter.at, letter.author_id)
+        line = replace(line, direction=letter.direction, character_id=letter.addressee)
+        call = Call(asked=False, not_before=held_until(letter))
+        timeline = await add_post(tx, timeline, line, call)
         await inbox.close(tx, letter.message_id, timeline.head_id)
     return timeline
+
+
+def held_until(letter: Letter) -> float:
+    return letter.at + CONTINUED_SECONDS if letter.continues else letter.expected_by
 
 
 async def add_post(tx: Writer, timeline: Timeline, line: Line, call: Call) -> Timeline:

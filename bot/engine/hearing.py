@@ -1,23 +1,29 @@
 """Takes what players write into their stories."""
 
 import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from bot.domain.ooc import parse_post
+from bot.domain.posted import Content, Posted
 from bot.domain.realms import Actor
 from bot.domain.seats import Standing
 from bot.domain.timelines import Timeline
-from bot.domain.turns import MAX_POST
+from bot.domain.turns import Turn
 from bot.engine.asides import Asides
 from bot.engine.conversations import Conversations
+from bot.engine.growth import setup_of
+from bot.engine.reposts import adopt, proxy_name
+from bot.engine.sights import fetch_pictures
 from bot.engine.table.floor import Floor
 from bot.engine.table.seating import persona_of, seat
 from bot.errors import Refusal
-from bot.store import inbox, posts, seats, timelines, turns
+from bot.store import enclosures, inbox, posts, seats, timelines, turns
 from bot.store.inbox import Letter
 from bot.store.sql import Database, Reader
 
 MAX_WAITING = 50
+REPOST_SECONDS = 3  # the longest that a reply waits for a proxy bot
 
 
 class Outcome(Enum):
@@ -26,20 +32,59 @@ class Outcome(Enum):
     NEWCOMER = auto()  # ignored too, but they are to be offered a seat
 
 
-def check_length(text: str, limit: int = MAX_POST) -> str:
-    if len(text) > limit:
-        raise Refusal(f"That has {len(text):,} characters, and the most is {limit:,}. Shorten it.")
-    return text.replace("\0", "").strip()
+@dataclass(frozen=True)
+class Receipt:
+    outcome: Outcome
+    question: str = ""  # for the narrator, and still to be answered
+
+
+@dataclass(frozen=True)
+class Table:
+    """What a surface needs to know to read a message."""
+
+    character: str
+    players: Mapping[int, str]  # personas' names, by user
+    listens: bool  # to this writer, now
 
 
 class Hearing:
     def __init__(
-        self, db: Database, conversations: Conversations, floor: Floor, asides: Asides
+        self,
+        db: Database,
+        conversations: Conversations,
+        floor: Floor,
+        asides: Asides,
+        changed: Callable[[Timeline], None],
+        *,
+        keeps_pictures: bool,
     ) -> None:
         self._db = db
         self._conversations = conversations
         self._floor = floor
         self._asides = asides
+        self._changed = changed
+        self._keeps_pictures = keeps_pictures
+
+    async def table(self, actor: Actor, place_id: int) -> Table | None:
+        async with self._db.read() as tx:
+            timeline = await timelines.at_place(tx, actor.realm, place_id)
+            if timeline is None:
+                return None
+            setup, held = (
+                await setup_of(tx, timeline),
+                await seats.get(tx, timeline.id, actor.user_id),
+            )
+        return Table(
+            (setup.character(timeline.character_id) or setup.cast[0]).name,
+            {player.user_id: player.name for player in setup.players},
+            not timeline.paused and _welcome(actor, timeline, held.standing if held else None),
+        )
+
+    async def message_counts(self, message_id: int) -> bool:
+        """Whether editing that message would change a story."""
+        async with self._db.read() as tx:
+            letter = await inbox.get(tx, message_id)
+        return letter is not None and letter.shown_by == message_id
 
     async def hear(
         self,
@@ -51,39 +96,54 @@ class Hearing:
         reply_to: int | None = None,
         mentions_bot: bool = False,
     ) -> Outcome:
+        """Receives plain text, and has the narrator answer any question in it."""
+        posted = Posted(message_id, Content(text), time.time(), reply_to, mentions_bot)
+        receipt = await self.receive(actor, place_id, posted)
+        if receipt.question:
+            await self._asides.answer(actor, place_id, receipt.question)
+        return receipt.outcome
+
+    async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
         """Anything but a player's words in their own story is ignored, and is not stored."""
         async with self._db.read() as tx:
             timeline = await timelines.at_place(tx, actor.realm, place_id)
-            if timeline is None or timeline.paused:
-                return Outcome.IGNORED
-            addressee = await _speaker_of(tx, timeline, reply_to)
-        addressee = addressee or (timeline.character_id if mentions_bot else None)
-        post = parse_post(text[: MAX_POST + 1])
-        direction = " ".join(post.directions)
-        in_story = bool(post.speech or direction)
-        if not (in_story or post.questions):
-            return Outcome.IGNORED
-        overheard = timeline.binding == "when addressed" and not addressee
-        if overheard and not await self._floor.addresses(timeline, post.speech):
-            return Outcome.IGNORED
-        if (outcome := await self._admit(actor, timeline)) is not Outcome.HEARD:
-            return outcome
+            known = await inbox.get(tx, posted.message_id)
+            if timeline is None or (known and (known.repost_id or not posted.repost)):
+                return Receipt(Outcome.HEARD if known else Outcome.IGNORED)
+            letter = await _letter(tx, actor, timeline, posted)
+        in_story = bool(letter.text or letter.direction)
+        question = "" if known else " ".join(posted.content.parse().questions)
+        if not known:
+            if not (in_story or question) or await self._overheard(timeline, letter):
+                return Receipt(Outcome.IGNORED)
+            if (outcome := await self._admit(actor, timeline)) is not Outcome.HEARD:
+                return Receipt(outcome)
 
-        check_length(text)
-        letter = Letter(
-            *(message_id, timeline.id, actor.user_id, post.speech, direction, time.time()),
-            addressee=addressee,
-            continues=post.continues,
-        )
+        posted.content.check()
+        wanted = in_story and self._keeps_pictures
+        pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
         async with self._db.write() as tx:
-            if len(await inbox.waiting(tx, timeline.id)) >= MAX_WAITING:
+            await timelines.get(tx, timeline.id)  # it may have been deleted during a download
+            if original := await inbox.get(tx, posted.message_id):
+                if original.repost_id or not posted.repost:
+                    return Receipt(Outcome.HEARD)
+                await adopt(tx, original, letter)
+            elif len(await inbox.waiting(tx, timeline.id)) >= MAX_WAITING:
                 raise Refusal("Too many messages are waiting. Send that again after the reply.")
-            new = await inbox.add(tx, letter, waiting=in_story)
-        if new and in_story:
+            elif not await inbox.add(tx, letter, waiting=in_story):
+                return Receipt(Outcome.IGNORED)  # the repost is already another message's
+            await enclosures.set_pictures(tx, letter.message_id, pictures)
+        if original:
+            self._changed(timeline)
+        if in_story or original:
             self._conversations.heard(timeline.id)
-        if new and post.questions:
-            await self._asides.answer(actor, place_id, " ".join(post.questions))
-        return Outcome.HEARD
+        return Receipt(Outcome.HEARD, question)
+
+    async def _overheard(self, timeline: Timeline, letter: Letter) -> bool:
+        if timeline.paused:
+            return True
+        unaddressed = timeline.binding == "when addressed" and not letter.addressee
+        return unaddressed and not await self._floor.addresses(timeline, letter.text)
 
     async def _admit(self, actor: Actor, timeline: Timeline) -> Outcome:
         if actor.user_id == timeline.owner_id and not timeline.binding:
@@ -91,23 +151,47 @@ class Hearing:
         async with self._db.write() as tx:
             held = await seats.get(tx, timeline.id, actor.user_id)
             standing = held.standing if held else None
-            solo = timeline.settings.joining == "solo"
-            if standing is Standing.SEATED and not timeline.binding:
+            if _welcome(actor, timeline, standing):
+                if timeline.binding or standing is not Standing.SEATED:
+                    await seat(tx, timeline, actor.user_id, await persona_of(tx, actor))
                 return Outcome.HEARD
-            if standing is Standing.DECLINED:
-                return Outcome.IGNORED
-            # Writing takes up an invitation, and a bound channel is one to everybody.
-            if timeline.binding or (standing is Standing.INVITED and not solo):
-                await seat(tx, timeline, actor.user_id, await persona_of(tx, actor))
-                return Outcome.HEARD
-            if held or solo:
+            if held or timeline.settings.joining == "solo":
                 return Outcome.IGNORED
             await seats.save(tx, timeline.id, actor.user_id, Standing.OFFERED)
         return Outcome.NEWCOMER
 
 
-async def _speaker_of(tx: Reader, timeline: Timeline, message_id: int | None) -> int | None:
-    post = await posts.get(tx, message_id) if message_id else None
-    if post is None or post.turn_id is None or post.timeline_id != timeline.id:
+def _welcome(actor: Actor, timeline: Timeline, standing: Standing | None) -> bool:
+    """Writing takes up an invitation, and a bound channel is one to everybody."""
+    if timeline.binding:
+        return standing is not Standing.DECLINED
+    invited = standing is Standing.INVITED and timeline.settings.joining != "solo"
+    return actor.user_id == timeline.owner_id or standing is Standing.SEATED or invited
+
+
+async def _letter(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) -> Letter:
+    post, quoted = posted.content.parse(), await _turn_shown(tx, timeline, posted.reply_to)
+    addressee = quoted.character_id if quoted and quoted.by_character else None
+    letter = Letter(
+        *(posted.message_id, timeline.id, actor.user_id),
+        *(post.speech, " ".join(post.directions), posted.at),
+        addressee=addressee or (timeline.character_id if posted.mentions_bot else None),
+        continues=post.continues,
+        quotes_id=quoted.id if quoted else None,
+    )
+    if repost := posted.repost:
+        name = await proxy_name(tx, timeline, actor.user_id, repost.name)
+        removed = repost.original_removed
+        return replace(letter, speaker=name, repost_id=repost.message_id, removed=removed)
+    if await inbox.proxies(tx, timeline.id, actor.user_id):
+        return replace(letter, expected_by=posted.at + REPOST_SECONDS)
+    return letter
+
+
+async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) -> Turn | None:
+    if message_id is None:
         return None
-    return (await turns.get(tx, post.turn_id)).character_id
+    found = await posts.get(tx, message_id) or await inbox.get(tx, message_id)
+    if found is None or found.turn_id is None or found.timeline_id != timeline.id:
+        return None
+    return await turns.get(tx, found.turn_id)

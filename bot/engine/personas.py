@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from bot.domain.ids import new_id
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.personas import MAX_BOUNDARIES, MAX_DESCRIPTION, MAX_PERSONAS, Persona
+from bot.domain.posted import check_length
 from bot.domain.realms import Actor
 from bot.domain.setups import Player
 from bot.domain.timelines import Timeline
 from bot.engine.conversations import Conversations
 from bot.engine.growth import change_setup, setup_of, take_in
-from bot.engine.hearing import check_length
 from bot.errors import NotFound, Refusal
 from bot.store import personas, seats, timelines
 from bot.store.sql import Database, Reader

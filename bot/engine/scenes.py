@@ -12,6 +12,7 @@ from bot.domain.turns import Kind, Line, Turn, next_turn
 from bot.engine.chronicle.knowledge import state_for, summaries_for
 from bot.engine.growth import setup_of
 from bot.engine.memories.reminders import memories_for
+from bot.engine.sights import with_enclosures
 from bot.engine.versions import Versions
 from bot.memory.recall import Recall
 from bot.prompt.builder import build_prompt
@@ -95,6 +96,9 @@ class Scenes:
             context_tokens=await self._models.context_tokens(),
             hint=call.hint,
         )
+        async with self._db.read() as tx:
+            sees = self._models.sees(story.card.model)
+            story = await with_enclosures(tx, timeline.id, story, sees=sees)
         similar = await self._similar_lore(production.lore, story.conversation[-SCENE_TURNS:])
         return replace(story, similar_lore=similar)
 

@@ -8,6 +8,7 @@ from bot.domain.tokens import clip_tokens, estimate_tokens
 
 REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}
 MESSAGE_TOKENS = 5  # what a chat template puts around a message
+PICTURE_TOKENS = 600  # an allowance for 512 pixels square, since models differ
 ITEM_TOKENS = 2  # a bullet and a line break
 LEAST_HISTORY = 100  # in a tiny context, the latest post comes before what the story knows
 

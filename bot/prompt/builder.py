@@ -69,7 +69,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
             sampling=_sampling(story),
             model=story.card.model,
         ),
-        tokens=sum(estimate_tokens(m.content) + budget.MESSAGE_TOKENS for m in messages),
+        tokens=sum(map(_tokens, messages)),
         context_tokens=story.context_tokens,
         carried=layout.carried,
         parts=tuple(part for part in parts if part.text),
@@ -113,7 +113,17 @@ def _conversation(layout: Layout, notes: str) -> Iterable[Message]:
 
 def _alternate(messages: Iterable[Message]) -> list[Message]:
     runs = groupby((message for message in messages if message.content), lambda m: m.role)
-    return [Message(role, "\n\n".join(m.content for m in run)) for role, run in runs]
+    return [_merged(list(run)) for _, run in runs]
+
+
+def _merged(run: Sequence[Message]) -> Message:
+    pictures = tuple(jpeg for message in run for jpeg in message.pictures)
+    return Message(run[0].role, "\n\n".join(message.content for message in run), pictures)
+
+
+def _tokens(message: Message) -> int:
+    pictures = len(message.pictures) * budget.PICTURE_TOKENS
+    return estimate_tokens(message.content) + budget.MESSAGE_TOKENS + pictures
 
 
 def _sampling(story: Story) -> Sampling:

@@ -67,6 +67,10 @@ def lay_out(story: Story) -> Layout:
     ]
 
     examples = estimate_tokens(definition.render(examples=True)) - bare
+    # Pictures take at most a third of what is left, so a small context is only told of them.
+    affordable = max(free - summaries, 0) // (3 * budget.PICTURE_TOKENS)
+    story = replace(story, pictures=story.pictures[:affordable])
+    free -= len(story.pictures) * budget.PICTURE_TOKENS
     history, shares, carried = _window(story, max(free, 0), examples, summaries)
     carried = carried.but(lore_timers=carried.lore_timers | {story.character_id: fired.timers})
     return Layout(definition, tuple(lore), inserts, closing, history, shares, reply_tokens, carried)
@@ -168,14 +172,18 @@ def _window(
             first += 1
         start, messages = turns[first].depth, messages[first:]
         last, room = messages[-1], shares.history - MESSAGE_TOKENS
-        messages[-1] = Message(last.role, clip_tokens(last.content, room))
+        messages[-1] = replace(last, content=clip_tokens(last.content, room))
     return messages, shares, carried.but(window_start=start, crowded=True)
 
 
 def _message(story: Story, turn: Turn) -> Message:
     if story.is_own(turn):
         return Message("assistant", turn.text)
-    return Message("user", render("post", turn=turn))
+    quoted = story.quoted.get(turn.id)
+    if quoted and quoted.id == turn.parent_id:
+        quoted = None  # it follows those words anyway
+    pictures = tuple(jpeg for turn_id, jpeg in reversed(story.pictures) if turn_id == turn.id)
+    return Message("user", render("post", turn=turn, quoted=quoted), pictures)
 
 
 def _note(text: str, role: Role) -> Message:

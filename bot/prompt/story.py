@@ -1,7 +1,7 @@
 """What the prompt builder is given, and what it gives back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.domain.card import Card, World
@@ -30,6 +30,8 @@ class Story:
     context_tokens: int
     hint: str = ""
     similar_lore: frozenset[str] = frozenset()
+    quoted: Mapping[int, Turn] = field(default_factory=dict)  # what posts reply to, by post
+    pictures: Sequence[tuple[int, bytes]] = ()  # with their turns, the newest first
 
     @property
     def head(self) -> Turn:

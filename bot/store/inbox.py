@@ -1,8 +1,10 @@
 """Players' messages, stored under their Discord ids before anything else is done with them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, fields, replace
 
-from bot.store.sql import Reader, Row, Writer
+from bot.store.sql import Reader, Row, Writer, marks
+
+PROXY_HABIT = 3  # messages
 
 
 @dataclass(frozen=True)
@@ -16,30 +18,43 @@ class Letter:
     turn_id: int | None = None
     addressee: int | None = None
     continues: bool = False
+    quotes_id: int | None = None
+    speaker: str = ""  # blank: the author's persona
+    repost_id: int | None = None
+    removed: bool = False  # it was deleted soon enough for that to be a proxy bot's doing
+    expected_by: float = 0
+
+    @property
+    def shown_by(self) -> int:
+        """The message whose edits and deletion count. A webhook that only echoes gets no say."""
+        return self.repost_id if self.repost_id and self.removed else self.message_id
+
+
+_COLUMNS = [each.name for each in fields(Letter)]
 
 
 def _from_row(row: Row) -> Letter:
-    columns = ("message_id", "timeline_id", "author_id", "text", "direction", "at", "turn_id")
-    letter = Letter(*(row[column] for column in columns))
-    return replace(letter, addressee=row["addressee"], continues=bool(row["continues"]))
+    letter = Letter(*(row[name] for name in _COLUMNS))
+    return replace(letter, continues=bool(letter.continues), removed=bool(letter.removed))
 
 
 async def add(tx: Writer, letter: Letter, *, waiting: bool = True) -> bool:
     """False if that message has been seen before."""
+    values = [int(v) if isinstance(v, bool) else v for v in (*astuple(letter), waiting)]
     return bool(
         await tx.run(
-            """INSERT INTO inbox (message_id, timeline_id, author_id, text, direction, at, waiting,
-                                  addressee, continues)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (message_id) DO NOTHING""",
-            *(letter.message_id, letter.timeline_id, letter.author_id),
-            *(letter.text, letter.direction, letter.at, int(waiting)),
-            *(letter.addressee, int(letter.continues)),
+            f"""INSERT INTO inbox ({", ".join(_COLUMNS)}, waiting) VALUES ({marks(values)})
+                ON CONFLICT DO NOTHING""",
+            *values,
         )
     )
 
 
 async def get(tx: Reader, message_id: int) -> Letter | None:
-    row = await tx.one("SELECT * FROM inbox WHERE message_id = ?", message_id)
+    """By its own id or its repost's."""
+    row = await tx.one(
+        "SELECT * FROM inbox WHERE message_id = ? OR repost_id = ?", message_id, message_id
+    )
     return None if row is None else _from_row(row)
 
 
@@ -53,7 +68,8 @@ async def waiting(tx: Reader, timeline_id: int) -> list[Letter]:
 
 async def close(tx: Writer, message_id: int, turn_id: int | None) -> None:
     await tx.run(
-        "UPDATE inbox SET waiting = 0, text = '', direction = '', turn_id = ? WHERE message_id = ?",
+        """UPDATE inbox SET waiting = 0, text = '', direction = '', speaker = '', turn_id = ?
+           WHERE message_id = ?""",
         turn_id,
         message_id,
     )
@@ -64,3 +80,30 @@ async def reword(tx: Writer, message_id: int, text: str, direction: str) -> None
         "UPDATE inbox SET text = ?, direction = ? WHERE message_id = ? AND waiting = 1",
         *(text, direction, message_id),
     )
+
+
+async def link_repost(tx: Writer, message_id: int, repost_id: int) -> None:
+    await tx.run("UPDATE inbox SET repost_id = ? WHERE message_id = ?", repost_id, message_id)
+
+
+async def mark_removed(tx: Writer, message_id: int) -> None:
+    await tx.run("UPDATE inbox SET removed = 1 WHERE message_id = ?", message_id)
+
+
+async def rewrite(tx: Writer, letter: Letter) -> None:
+    """For a message that is not yet a turn. It waits again, if its deletion had closed it."""
+    await tx.run(
+        """UPDATE inbox SET waiting = 1, text = ?, direction = ?, speaker = ?, continues = ?,
+                            expected_by = 0 WHERE message_id = ?""",
+        *(letter.text, letter.direction, letter.speaker, int(letter.continues), letter.message_id),
+    )
+
+
+async def proxies(tx: Reader, timeline_id: int, author_id: int) -> bool:
+    """Whether any of the player's last few messages there was reposted."""
+    rows = await tx.all(
+        """SELECT repost_id FROM inbox WHERE author_id = ? AND timeline_id = ?
+           ORDER BY message_id DESC LIMIT ?""",
+        *(author_id, timeline_id, PROXY_HABIT),
+    )
+    return any(row[0] for row in rows)

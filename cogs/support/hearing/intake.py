@@ -1,0 +1,101 @@
+"""Messages, reposts, edits and deletions, handed to the engine. Call it in each place's order."""
+
+from dataclasses import dataclass
+
+import discord
+
+from bot.domain.posted import Content, Posted, Repost
+from bot.domain.realms import Actor
+from bot.engine.hearing import Receipt, Table
+from bot.errors import GreenroomError
+from cogs.support.client import Greenroom
+from cogs.support.context import author_of
+from cogs.support.hearing.proxies import Original, Pair, Pairing, without_quote
+from cogs.support.hearing.reading import Undownloadable, content_of, long_text, replied_to
+
+
+@dataclass(frozen=True)
+class Taken:
+    author: Actor
+    receipt: Receipt
+
+
+class Intake:
+    def __init__(self, bot: Greenroom) -> None:
+        self._bot = bot
+        self._hearing = bot.engine.hearing
+        self._corrections = bot.engine.corrections
+        self._pairing = Pairing()
+
+    async def message(self, message: discord.Message, arrived: float) -> Taken | None:
+        table = await self._hearing.table(author_of(message), message.channel.id)
+        if table is None:
+            return None
+        if message.webhook_id:
+            pair = self._pairing.repost_came(message)
+            return await self._repost(pair, arrived) if pair else None
+        original = Original(message, arrived)
+        if pair := self._pairing.original_came(original):
+            return await self._repost(pair, arrived)
+        return await self._original(original, table)
+
+    async def edit(self, message: discord.Message, arrived: float) -> None:
+        unfurled = message.embeds and message.edited_at is None
+        if unfurled or not await self._hearing.message_counts(message.id):
+            return
+        # A story that has moved to another thread is still corrected from its old one.
+        table = await self._hearing.table(author_of(message), message.channel.id)
+        text = without_quote(message.content) if message.webhook_id else message.content
+        text = f"{text}\n{await long_text(message, arrived)}"
+        content = self._content(message, text, table or Table("someone", {}, False), arrived)
+        await self._corrections.message_edited(message.id, content)
+
+    def deletion_coming(self, message_id: int) -> None:
+        """Told out of turn, since it explains a download that fails."""
+        self._pairing.deletion_came(message_id)
+
+    async def _original(self, original: Original, table: Table) -> Taken | None:
+        message, text = original.message, original.message.content
+        try:
+            if table.listens:
+                original.long_text = await long_text(message, original.arrived)
+                text = f"{text}\n{original.long_text}"
+            if self._pairing.deleted(message.id):
+                return None  # a repost may yet speak for it
+            return await self._hand_over(
+                original, self._content(message, text, table, original.arrived)
+            )
+        except GreenroomError as error:
+            if isinstance(error, Undownloadable) and self._pairing.deleted(message.id):
+                return None
+            self._pairing.forget(message.id)  # or its repost would be refused too
+            raise
+
+    async def _repost(self, pair: Pair, arrived: float) -> Taken | None:
+        original, repost, text = pair.original, pair.repost, pair.text
+        table = await self._hearing.table(author_of(original.message), repost.channel.id)
+        if table is None:
+            return None
+        if original.long_text is not None:
+            text = f"{text}\n{original.long_text}"
+        elif table.listens:
+            text = f"{text}\n{await long_text(repost, arrived)}"
+        content = self._content(repost, text, table, arrived)
+        copy = Repost(repost.id, repost.author.name, self._pairing.deleted(original.message.id))
+        return await self._hand_over(original, content, copy)
+
+    async def _hand_over(
+        self, original: Original, content: Content, repost: Repost | None = None
+    ) -> Taken:
+        message, author = original.message, author_of(original.message)
+        mentions_bot = any(user == self._bot.user for user in message.mentions)
+        posted = Posted(
+            message.id, content, original.arrived, replied_to(message), mentions_bot, repost
+        )
+        return Taken(author, await self._hearing.receive(author, message.channel.id, posted))
+
+    def _content(
+        self, message: discord.Message, text: str, table: Table, arrived: float
+    ) -> Content:
+        bot_id = self._bot.user.id if self._bot.user else 0
+        return content_of(message, text.strip(), table, bot_id, arrived)
