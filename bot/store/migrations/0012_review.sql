@@ -27,6 +27,8 @@ CREATE TABLE reports (
     reason TEXT NOT NULL,
     place_id BIGINT NOT NULL,
     message_id BIGINT NOT NULL,
+    ours INTEGER NOT NULL DEFAULT 0, -- the bot sent it, and so can delete it
+    webhook_id BIGINT,
     turn_id BIGINT REFERENCES turns (id) ON DELETE SET NULL,
     accused_id BIGINT, -- the user who wrote the message, or prompted the reply
     character_id BIGINT,
@@ -34,7 +36,8 @@ CREATE TABLE reports (
     posted_channel_id BIGINT,
     posted_message_id BIGINT
 );
-CREATE UNIQUE INDEX reports_of_message ON reports (realm, message_id, user_id);
+CREATE INDEX reports_of_message ON reports (message_id);
+CREATE INDEX reports_of_realm ON reports (realm, id);
 CREATE INDEX reports_of_user ON reports (user_id, at);
 CREATE INDEX reports_of_turn ON reports (turn_id);
 
