@@ -1,7 +1,7 @@
 """Orders a story's old turns for a query, and leaves out those that have no bearing on it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,18 +25,34 @@ MARGIN = 8.0  # scores are log odds: a row this far behind the best has next to 
 
 
 def rank(
-    corpus: Corpus, query: Query, vectors: Vectors | None, floor: float, limit: int
+    corpus: Corpus,
+    query: Query,
+    vectors: Vectors | None,
+    floor: float,
+    limit: int,
+    spans: Sequence[range] | None = None,
 ) -> list[tuple[int, float]]:
-    """Rows and their scores, best first, at most one for each turn."""
+    """Rows and their scores, best first, at most one for each turn, at depths within `spans`."""
     found = signals(corpus, query, vectors, floor)
-    return choose(corpus, found, WEIGHTS["keywords" if found.cosines is None else "vectors"], limit)
+    return choose(
+        corpus, found, WEIGHTS["keywords" if found.cosines is None else "vectors"], limit, spans
+    )
 
 
 def choose(
-    corpus: Corpus, found: Signals, weights: Mapping[str, float], limit: int
+    corpus: Corpus,
+    found: Signals,
+    weights: Mapping[str, float],
+    limit: int,
+    spans: Sequence[range] | None = None,
 ) -> list[tuple[int, float]]:
     scores = _weighed(found.columns, weights)
-    close = np.flatnonzero(scores >= scores.max() - MARGIN)
+    allowed, depths = np.full(len(corpus), spans is None), corpus.rows["depth"]
+    for span in spans or ():
+        allowed |= (span.start <= depths) & (depths < span.stop)
+    if not allowed.any():
+        return []
+    close = np.flatnonzero(allowed & (scores >= scores[allowed].max() - MARGIN))
     matches = _matches(corpus, found, weights)[close]
     if not found.enquiry:
         close = close[matches >= LEAST_MATCH]

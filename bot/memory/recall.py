@@ -45,17 +45,27 @@ class Recall:
         await self.keeper.settled()
 
     async def find(
-        self, timeline: Timeline, scene: Sequence[Turn], before: int, limit: int
+        self,
+        timeline: Timeline,
+        scene: Sequence[Turn],
+        before: int,
+        limit: int,
+        spans: Sequence[range] | None = None,
     ) -> list[Passage]:
-        """Passages from the path's turns at depths below `before`, best first."""
+        """Passages from the path at depths below `before` and within `spans`, best first."""
         try:
-            return await self._find(timeline, scene, min(before, timeline.depth + 1), limit)
+            return await self._find(timeline, scene, min(before, timeline.depth + 1), limit, spans)
         except Exception as error:  # a reply without recall is better than none
             log_fault(log, "Recall failed", error)
             return []
 
     async def _find(
-        self, timeline: Timeline, scene: Sequence[Turn], end: int, limit: int
+        self,
+        timeline: Timeline,
+        scene: Sequence[Turn],
+        end: int,
+        limit: int,
+        spans: Sequence[range] | None,
     ) -> list[Passage]:
         if end <= 0 or limit <= 0:
             return []
@@ -70,7 +80,9 @@ class Recall:
         vectors = await self._vectors(query.parts) if corpus.embedded.any() else None
         if shelved.edition != self.keeper.edition:
             vectors = None  # the model changed meanwhile
-        ranked = await asyncio.to_thread(rank, corpus, query, vectors, self.keeper.floor, limit)
+        ranked = await asyncio.to_thread(
+            rank, corpus, query, vectors, self.keeper.floor, limit, spans
+        )
         chosen = [(corpus.rows[row], score) for row, score in ranked]
         # The words come from SQLite as it is now, whatever the index or the shelf believes.
         async with self._db.read() as tx:
