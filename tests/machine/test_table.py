@@ -1,0 +1,203 @@
+"""Joins, departures and cast changes, among rewinds: nobody is told what they did not witness."""
+
+import re
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from bot.domain.card import Card
+from bot.domain.realms import Actor, Place
+from bot.errors import Refusal
+from tests.machine.base import ANY, pick
+from tests.machine.driver import ANN, Driver
+from tests.machine.marks import mark, marks_in, text_of
+from tests.machine.test_machine import LONG_RUN, SETTINGS
+
+PEOPLE = (ANN, Actor(ANN.realm, 2, "Bo"), Actor(ANN.realm, 3, "Cy"))
+NAMES = ("Mira", "Odo", "Pell")
+MET = Counter()
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one undo takes back."""
+
+    cast: frozenset
+    marks: frozenset = frozenset()
+
+
+@dataclass
+class Table:
+    place: int
+    path: tuple
+    seated: list  # the owner first
+    saved: dict = field(default_factory=dict)
+
+    @property
+    def cast(self):
+        return self.path[-1].cast
+
+
+@seed(1)
+class TableMachine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self._folder = tempfile.TemporaryDirectory()
+        self.driver, self.numbers = Driver(Path(self._folder.name)), count(1)
+        self.driver.run(self.driver.start())
+        self.engine, self.tables = self.driver.engine, []
+        self.limits = {person: self.mark() for person in PEOPLE}
+        for person, limit in self.limits.items():
+            self.run(self.engine.personas.create(person, person.name, "", f"Never {limit}."))
+        cards = [Card(name=name, greetings=("Hello.",)) for name in NAMES]
+        entries = [self.run(self.driver.publish(card)) for card in cards]
+        self.run(self.driver.begin(entries[0], 1, "fast"))
+        self.run(self.engine.stories.adjust(ANN, 1, {"joining": "open"}))
+        self.tables.append(Table(1, (Step(frozenset(NAMES[:1])),), [ANN]))
+        # Every story begins with something missed, and enough after it to leave the window.
+        self.post(0, 0, 0, 3)
+        self.change_cast(0, 1)
+        self.post(0, 0, 0, 9)
+        self.chronicle()
+
+    def teardown(self):
+        self.driver.close()
+        self._folder.cleanup()
+
+    def mark(self):
+        return mark(next(self.numbers))
+
+    def run(self, work):
+        async def and_settle():
+            result = await work
+            for table in self.tables:
+                timeline = await self.engine.stories.here(table.seated[0], table.place)
+                await self.engine.conversations.settled(timeline.id)
+            return result
+
+        return self.driver.run(and_settle())
+
+    def refused(self, work):
+        with pytest.raises(Refusal):
+            self.run(work)
+
+    def answered(self, table, name, work, *marks):
+        reply = self.mark()
+        self.driver.models.reply = f"I think of {reply} by the harbour. " + "The rain goes on. " * 9
+        self.run(work)
+        table.path += (Step(table.cast, frozenset({reply, *marks})),)
+        text = text_of(self.driver.models.asked[self.driver.models.reply])
+        assert re.match(r"You are (\w+)", text)[1] == name
+
+        witnessed = {each for step in table.path if name in step.cast for each in step.marks}
+        limits = {self.limits[person] for person in table.seated}
+        assert limits | set(marks) <= marks_in(text) <= witnessed | limits
+        if any(step.marks and name not in step.cast for step in table.path):
+            MET.update(layer for layer in LAYERS if layer in text)
+
+    @rule(at=ANY, who=ANY, whom=ANY, times=st.sampled_from([3, 1, 6]))
+    def post(self, at, who, whom, times):
+        table, person = pick(self.tables, at), pick(PEOPLE, who)
+        person = person if person in table.seated else table.seated[0]
+        name = pick(sorted(table.cast), whom)
+        for _ in range(times):
+            said = self.mark()
+            text = (
+                f"{name}, I hid {said} at the {pick(['mill', 'well', 'forge'], int(said[2:-1]))}."
+            )
+            work = self.engine.hearing.hear(person, table.place, next(self.numbers), text)
+            self.answered(table, name, work, said)
+
+    @rule(at=ANY, whom=ANY)
+    def give_the_word(self, at, whom):
+        table = pick(self.tables, at)
+        name = pick(sorted(table.cast), whom)
+        self.answered(table, name, self.engine.casting.speak(table.seated[-1], table.place, name))
+
+    @rule(at=ANY, who=ANY)
+    def join_or_leave(self, at, who):
+        table, person = pick(self.tables, at), pick(PEOPLE, who)
+        if person not in table.seated:
+            table.seated.append(person)
+            self.run(self.engine.seating.join(person, table.place))
+        elif len(table.seated) == 1:
+            self.refused(self.engine.seating.leave(person, table.place))
+        else:
+            table.seated.remove(person)
+            self.run(self.engine.seating.leave(person, table.place))
+            self.run(self.engine.hearing.hear(person, table.place, next(self.numbers), self.mark()))
+            MET["a departure"] += 1
+
+    @rule(at=ANY, whom=ANY)
+    def change_cast(self, at, whom):
+        table, name = pick(self.tables, at), pick(NAMES, whom)
+        change = self.engine.casting.remove if name in table.cast else self.engine.casting.add
+        work = change(table.seated[-1], table.place, name)
+        if table.cast == {name}:
+            self.refused(work)
+        else:
+            self.run(work)
+            table.path += (Step(table.cast ^ {name}),)
+
+    @rule(at=ANY)
+    def undo(self, at):
+        table = pick(self.tables, at)
+        work = self.engine.rewinding.undo(table.seated[0], table.place)
+        if len(table.path) == 1:
+            self.refused(work)
+        else:
+            self.run(work)
+            table.path = table.path[:-1]
+
+    @rule(at=ANY)
+    def save(self, at):
+        table, name = pick(self.tables, at), self.mark()
+        self.run(self.engine.checkpoints.save(table.seated[-1], table.place, name))
+        table.saved[name] = table.path
+
+    @rule(at=ANY, which=ANY, branch=st.booleans())
+    def restore_or_branch(self, at, which, branch):
+        table, engine = pick(self.tables, at), self.engine
+        if not table.saved:
+            return
+        name, owner = pick(table.saved, which), table.seated[0]
+        _, turn = self.run(engine.checkpoints.find(owner, table.place, name))
+        if branch and len(self.tables) < 3:
+            maker, place = table.seated[-1], len(self.tables) + 1
+            made = self.run(engine.checkpoints.branch(maker, table.place, turn, name))
+            self.run(engine.stories.resume(maker, made.id, Place(place, place, True)))
+            self.tables.append(Table(place, table.saved[name], [maker], table.saved))
+        elif self.run(engine.stories.here(owner, table.place)).head_id != turn.id:
+            self.run(engine.rewinding.restore(owner, table.place, turn, name))
+            table.path = table.saved[name]
+
+    @rule()
+    def chronicle(self):
+        self.run(self.driver.chronicle())
+
+    @invariant()
+    def the_table_is_as_it_should_be(self):
+        assert not self.driver.stage.failures
+        for table in self.tables:
+            owner = table.seated[0]
+            scene = self.run(self.engine.casting.scene(owner, table.place))
+            assert {each.name for each in scene.cast} == table.cast
+            assert {each.user_id for each in scene.players} == {p.user_id for p in table.seated}
+            assert self.run(self.engine.stories.here(owner, table.place)).owner_id == owner.user_id
+
+
+# What must have stood in the prompt of a character who had missed something, or little was proved.
+LAYERS = ("The story so far", "Earlier in this story", "room zq")
+
+
+@pytest.mark.timeout(0 if LONG_RUN else 600)
+def test_the_table_holds():
+    run_state_machine_as_test(TableMachine, settings=settings(SETTINGS, max_examples=LONG_RUN or 5))
+    assert all(MET[each] for each in (*LAYERS, "a departure")), MET
