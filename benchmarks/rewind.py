@@ -190,7 +190,7 @@ async def time_rewinding(engine: Engine, watch: Watch, place: int, length: int) 
 async def measure(folder: Path, longest: int) -> dict[str, Any]:
     stories, watch = {1: SHORT, 2: longest}, Watch()
     edges: dict[str, Any] = {"models": ScriptedModels(), "stage": EmptyStage()}
-    settings = Settings(data_dir=folder)
+    settings = Settings(data_dir=folder, rate_burst=100_000)
     async with open_database(folder / DATABASE) as db, open_recall(settings, db) as recall:
         await stock_shelf(db, None)
         engine = Engine(settings, db, recall=recall, **edges)

@@ -54,7 +54,7 @@ async def add_post(tx: Writer, timeline: Timeline, line: Line, call: Call) -> Ti
         timeline = await append(tx, timeline, change, setup_id)
     name = line.speaker or (setup.player(line.author_id) or setup.players[0]).name
     await append(tx, timeline, replace(line, speaker=name))
-    await timelines.owe(tx, timeline.id, call)
+    await timelines.owe(tx, timeline.id, call.but(asker=line.author_id))
     return await timelines.get(tx, timeline.id)
 
 

@@ -40,7 +40,8 @@ async def adopt(tx: Writer, original: Letter, repost: Letter) -> None:
     timeline = await timelines.get(tx, original.timeline_id)
     posts, call = unanswered(await recent(tx, timeline)), timeline.call
     if call is None and new in posts and not (old.text or old.direction):
-        await timelines.owe(tx, timeline.id, Call(asked=False, not_before=held_until(repost)))
+        owed = Call(asked=False, not_before=held_until(repost), asker=old.author_id)
+        await timelines.owe(tx, timeline.id, owed)
     elif call and not call.asked and old.id == timeline.head_id:
         # A hold of any other length is for typing, or for the rest of the table.
         other_hold = 0 if call.not_before == original.expected_by else call.not_before

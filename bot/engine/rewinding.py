@@ -7,6 +7,7 @@ from bot.domain.rewinding import describe, describe_run, unanswered, undone
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
+from bot.engine.budgets.payers import ask_for
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
 from bot.engine.screen import Screen
@@ -51,6 +52,7 @@ class Rewinding:
                 timeline = await timelines.move(
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
+            self._changed(timeline)
             await self._screen.stage.strike(timeline, gone)
             notice = (
                 f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
@@ -75,7 +77,7 @@ class Rewinding:
                 await timelines.set_undelivered(tx, timeline.id, True)
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
-                    await timelines.owe(tx, timeline.id, Call())
+                    await ask_for(tx, actor, timeline, Call())
             self._changed(timeline)
             await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe_run(back)}.")
             for turn in back:
@@ -126,7 +128,7 @@ class Rewinding:
                 timeline = await timelines.move(tx, timeline, turn)
                 await timelines.set_undelivered(tx, timeline.id, True)
                 if waiting := unanswered(await recent(tx, timeline)):
-                    await timelines.owe(tx, timeline.id, Call())
+                    await ask_for(tx, actor, timeline, Call())
             self._changed(timeline)
             notice = f"The story goes back to {to}. What was left is saved as “{saved}”."
             await self._screen.stage.tell(timeline, notice, cut=True)

@@ -1,6 +1,7 @@
 import asyncio
 import logging
 
+from bot.domain.metering import Payer, paid_by
 from bot.domain.timelines import Call, Timeline
 from bot.engine.scenes import Scenes
 from bot.errors import GreenroomError
@@ -22,7 +23,8 @@ class Warming:
         if self._models.embedded:
             if self._task:
                 self._task.cancel()  # it caches one prefix
-            self._task = asyncio.create_task(self._warm(timeline))
+            with paid_by(Payer(timeline.realm, background=True)):
+                self._task = asyncio.create_task(self._warm(timeline))
 
     async def close(self) -> None:
         if self._task:

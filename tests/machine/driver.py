@@ -25,7 +25,7 @@ async def _keep_no_index(keeper):
 
 class Driver:
     def __init__(self, folder):
-        self.settings = Settings(data_dir=folder)
+        self.settings = Settings(data_dir=folder, rate_burst=100_000)
         self.models, self.stage = Models(), RecordingStage()
         self._loop = asyncio.new_event_loop()
         self._step = None  # one of the chronicler's, kept waiting for its model

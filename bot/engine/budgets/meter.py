@@ -66,7 +66,7 @@ class BudgetMeter:
                 settling.add_done_callback(self._settling.discard)
                 await asyncio.shield(settling)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await asyncio.gather(*self._settling)
 
     @asynccontextmanager

@@ -12,13 +12,13 @@ from bot.domain.metering import Payer, paid_by
 from bot.domain.realms import TERMINAL, Actor
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Turn
+from bot.engine.budgets.payers import note_roles
 from bot.engine.budgets.rates import Rates
 from bot.engine.budgets.terms import Terms
 from bot.engine.stage import Stage
 from bot.errors import Refusal
 from bot.prompt.story import Prompt
 from bot.settings import Settings
-from bot.store import spending
 from bot.store.sql import Database
 
 LONGEST_PAUSE_SECONDS = 60  # for a request that is not stored
@@ -26,14 +26,10 @@ QUIET_SECONDS = 60  # between two notices of the rate limit in one story
 SIMPLE_WORDS, SIMPLE_LENGTH = 12, 80
 
 
-def payer_of(timeline: Timeline, call: Call) -> Payer:
-    return Payer(timeline.realm, call.asker or timeline.owner_id)
-
-
 class Turnstile:
     def __init__(self, settings: Settings, db: Database, terms: Terms, stage: Stage) -> None:
         self._db = db
-        self._terms = terms
+        self.require_served = terms.require_served
         self._stage = stage
         self._rates = Rates(settings.rate_burst, settings.rate_per_minute)
         self._limit = f"the limit of {settings.rate_per_minute:g} requests a minute"
@@ -41,21 +37,12 @@ class Turnstile:
         routes = settings.route_simple_turns and not settings.uses_embedded_model
         self._cheaper = settings.utility_model if routes else None
 
-    async def admit(self, actor: Actor) -> None:
-        """Refuses a realm that is not served. Notes the actor's roles, for replies run later."""
-        self._terms.require_served(actor.realm)
-        async with self._db.read() as tx:
-            allowances = (await spending.rules(tx, actor.realm)).roles.keys()
-            roles = allowances & actor.role_ids
-            if not allowances or roles == await spending.roles(tx, actor.realm, actor.user_id):
-                return
-        async with self._db.write() as tx:
-            await spending.save_roles(tx, actor.realm, actor.user_id, roles)
-
     @asynccontextmanager
     async def asking(self, actor: Actor) -> AsyncIterator[None]:
         """Around anything but a reply that a user asks of the model."""
-        await self.admit(actor)
+        self.require_served(actor.realm)
+        async with self._db.write() as tx:
+            await note_roles(tx, actor)
         paused = 0.0
         while actor.realm != TERMINAL and (wait := self._rates.take(actor.user_id)):
             if (paused := paused + wait) > LONGEST_PAUSE_SECONDS:

@@ -71,8 +71,9 @@ class Beats:
         if beat and not self._tries.spent(beat.last.id):
             if not hurry and (due := self._due(beat)) > time.time():
                 return due
-            self._tries.begin(beat.last.id)
-            if (reading := await self._read(beat, work.state)) is None:
+            with self._tries.trying(beat.last.id):
+                reading = await self._read(beat, work.state)
+            if reading is None:
                 return AT_ONCE
             filings = [await hook(beat, reading.memories) for hook in self.on_proposals]
         async with self._db.write() as tx:

@@ -5,10 +5,11 @@ import logging
 import time
 from contextlib import suppress
 
+from bot.domain.metering import Payer, paid_by
 from bot.engine.chronicle.beats import Beats
 from bot.engine.chronicle.condenser import Condenser
 from bot.engine.chronicle.tries import AT_ONCE
-from bot.errors import GreenroomError, NotFound
+from bot.errors import GreenroomError, LimitReached, NotFound
 from bot.faults import log_fault
 from bot.providers.chat import ChatModels
 from bot.store import chronicles, timelines
@@ -17,6 +18,7 @@ from bot.store.sql import Database
 log = logging.getLogger(__name__)
 
 WORKERS = 4
+LIMIT_SECONDS = 300  # between looks at a limit, which an admin may lift before it resets
 
 
 class Chronicler:
@@ -31,6 +33,7 @@ class Chronicler:
         self.on_proposals = self._beats.on_proposals  # these run before it, and may wait
         self._queue: dict[int, float] = {}  # when to look at each story, in order of arrival
         self._busy: dict[int, asyncio.Event] = {}
+        self._steps: dict[int, asyncio.Task[float | None]] = {}
         self._woken = asyncio.Event()
         self._workers: list[asyncio.Task[None]] = []
 
@@ -46,6 +49,11 @@ class Chronicler:
     def nudge(self, story_id: int) -> None:
         self._queue[story_id] = AT_ONCE
         self._woken.set()
+
+    def withdraw(self, story_id: int) -> None:
+        """Gives up a call that is queued or under way, since the words in it have been erased."""
+        if step := self._steps.get(story_id):
+            step.cancel()
 
     async def step(self) -> bool:
         """Does one unit of work, without waiting for a beat to idle. False if there was none."""
@@ -86,7 +94,13 @@ class Chronicler:
         self._busy[story_id] = asyncio.Event()
         due = None
         try:
-            due = await self._advance(story_id, hurry)
+            self._steps[story_id] = asyncio.create_task(self._advance(story_id, hurry))
+            due = await self._steps[story_id]
+        except asyncio.CancelledError:
+            if (worker := asyncio.current_task()) and worker.cancelling():
+                raise  # it was not only the step that was withdrawn
+        except LimitReached as limit:
+            due = None if hurry else min(limit.until, time.time() + LIMIT_SECONDS)
         except GreenroomError as error:
             log.warning("A story's records wait for its next turn: %s", error)
         except Exception as error:
@@ -94,6 +108,7 @@ class Chronicler:
         finally:
             if due is not None:
                 self._queue.setdefault(story_id, due)
+            del self._steps[story_id]
             self._busy.pop(story_id).set()
             self._woken.set()
         return due == AT_ONCE
@@ -103,8 +118,9 @@ class Chronicler:
             branches = await timelines.of_story(tx, story_id)
         waits = []
         for timeline in sorted(branches, key=lambda each: -each.played_at):
+            payer = Payer(timeline.realm, background=True)
             for job in (self._beats, self._condenser):
-                with suppress(NotFound):  # it has just been deleted
+                with paid_by(payer), suppress(NotFound):  # it has just been deleted
                     if (due := await job.advance(timeline.id, hurry=hurry)) == AT_ONCE:
                         return due
                     waits += [due] if due else []

@@ -45,8 +45,9 @@ class Condenser:
         elif not hurry and (due := self._tries.not_before(work)) > time.time():
             return due
         else:
-            self._tries.begin(work)
-            if not (text := await self._condense(texts)):
+            with self._tries.trying(work):
+                text = await self._condense(texts)
+            if not text:
                 return AT_ONCE
         summary = Summary(span, parts[-1].turn_id, parts[0].first_depth, parts[-1].depth, text)
         async with self._db.write() as tx:

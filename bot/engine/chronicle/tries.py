@@ -1,9 +1,12 @@
 """How often a piece of background work is tried, and when."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 from cachetools import LRUCache
+
+from bot.errors import LimitReached
 
 MAX_TRIES = 3
 PAUSES = (0, 10, 60)  # seconds before each try
@@ -24,8 +27,15 @@ class Tries:
         count, at = self._begun.get(work, (0, 0))
         return at + PAUSES[count] if count < MAX_TRIES else AT_ONCE
 
-    def begin(self, work: Hashable) -> None:
-        self._begun[work] = (self._begun.get(work, (0, 0))[0] + 1, time.time())
+    @contextmanager
+    def trying(self, work: Hashable) -> Iterator[None]:
+        before = self._begun.get(work, (0, 0))
+        self._begun[work] = (before[0] + 1, time.time())
+        try:
+            yield
+        except LimitReached:  # which is no fault of the work's
+            self._begun[work] = before
+            raise
 
     def clear(self, work: Hashable) -> None:
         self._begun.pop(work, None)

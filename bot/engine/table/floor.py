@@ -56,7 +56,7 @@ class Floor:
         _, _, cast = await self._table(timeline)
         spoken = (*call.spoken, call.speakers[0])
         waiting = follow_ups(reply, cast, spoken, call.speakers[1:]) if len(cast) > 1 else ()
-        return Call(speakers=waiting, spoken=spoken) if waiting else None
+        return Call(speakers=waiting, spoken=spoken, asker=call.asker) if waiting else None
 
     async def addresses(self, timeline: Timeline, text: str) -> bool:
         return is_addressed((await self._table(timeline))[2], [(text, None)])
