@@ -45,6 +45,7 @@ class Report:
     character_id: int | None  # who spoke it
     posted: Shown | None = None  # the copy in the moderators' channel
     rulings: tuple[Ruling, ...] = ()
+    undeleted: bool = False  # Remove left a message that the bot could not delete
 
     @property
     def from_dm(self) -> bool:

@@ -24,6 +24,7 @@ def _from_row(row: Row, rulings: tuple[Ruling, ...] = ()) -> Report:
         character_id=row["character_id"],
         posted=Shown(*posted, ours=True) if all(posted) else None,
         rulings=rulings,
+        undeleted=bool(row["undeleted"]),
     )
 
 
@@ -84,6 +85,14 @@ async def set_posted(tx: Writer, report_id: int, channel_id: int, message_id: in
         "UPDATE reports SET posted_channel_id = ?, posted_message_id = ? WHERE id = ?",
         *(channel_id, message_id, report_id),
     )
+
+
+async def is_copy(tx: Reader, message_id: int) -> bool:
+    return bool(await tx.value("SELECT 1 FROM reports WHERE posted_message_id = ?", message_id))
+
+
+async def set_undeleted(tx: Writer, report_id: int) -> None:
+    await tx.run("UPDATE reports SET undeleted = 1 WHERE id = ?", report_id)
 
 
 async def decide(tx: Writer, report_id: int, decision: Decision, user_id: int) -> None:

@@ -32,6 +32,7 @@ CREATE TABLE reports (
     turn_id BIGINT REFERENCES turns (id) ON DELETE SET NULL,
     accused_id BIGINT, -- the user who wrote the message, or prompted the reply
     character_id BIGINT,
+    undeleted INTEGER NOT NULL DEFAULT 0, -- Remove left a message that the bot could not delete
     -- The copy in the moderators' channel, which does hold words.
     posted_channel_id BIGINT,
     posted_message_id BIGINT
@@ -39,6 +40,7 @@ CREATE TABLE reports (
 CREATE INDEX reports_of_message ON reports (message_id);
 CREATE INDEX reports_of_realm ON reports (realm, id);
 CREATE INDEX reports_of_user ON reports (user_id, at);
+CREATE INDEX reports_of_copy ON reports (posted_message_id);
 CREATE INDEX reports_of_turn ON reports (turn_id);
 
 -- Everyone whose words the posted copy quotes: the reporter, and the writers of what it shows.
