@@ -123,6 +123,7 @@ async def add(
 async def extend(tx: Writer, timeline: Timeline, turn: Turn) -> Timeline:
     """Stores a new turn and makes it the head."""
     await turns.add(tx, [turn])
+    await tx.run("UPDATE turns SET written_in = ? WHERE id = ?", timeline.id, turn.id)
     return await move(tx, timeline, turn)
 
 
@@ -213,6 +214,16 @@ async def set_binding(tx: Writer, timeline_id: int, binding: Binding | None) -> 
 async def delete(tx: Writer, timeline: Timeline) -> None:
     """Deletes the timeline, and the story with its last one."""
     await tx.run("DELETE FROM timelines WHERE id = ?", timeline.id)
+    # Its checkpoints stay within reach from a branch that its owner has to themselves.
+    if heir := await tx.value(
+        """SELECT MIN(id) FROM timelines WHERE story_id = ? AND owner_id = ? AND NOT EXISTS
+           (SELECT 1 FROM seats WHERE timeline_id = timelines.id AND user_id <> owner_id)""",
+        *(timeline.story_id, timeline.owner_id),
+    ):
+        await tx.run(
+            "UPDATE turns SET written_in = ? WHERE story_id = ? AND written_in = ?",
+            *(heir, timeline.story_id, timeline.id),
+        )
     await tx.run(
         "DELETE FROM stories WHERE id = ? AND NOT EXISTS "
         "(SELECT 1 FROM timelines WHERE story_id = stories.id)",

@@ -1,0 +1,44 @@
+"""A story's branches share one tree, but not their readers."""
+
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn
+from bot.store import seats, turns
+from bot.store.sql import Reader
+
+# A turn off this path, from a timeline that the user neither plays in nor can read from here.
+_UNSEEN = """written_in <> ?
+    AND NOT EXISTS (SELECT 1 FROM path WHERE timeline_id = ? AND path.depth = turns.depth
+                    AND turn_id = turns.id)
+    AND NOT EXISTS (SELECT 1 FROM timelines WHERE timelines.id = written_in AND (
+        owner_id = ? OR audience = ? OR EXISTS (SELECT 1 FROM seats WHERE
+            timeline_id = timelines.id AND seats.user_id = ? AND standing = 'seated')))"""
+
+
+async def _unseen(
+    tx: Reader, here: Timeline, user_id: int, among: str, key: int | None
+) -> set[int]:
+    rows = await tx.all(
+        f"SELECT id FROM turns WHERE {among} AND {_UNSEEN}",
+        *(key, here.id, here.id, user_id, here.place.audience if here.place else None, user_id),
+    )
+    return {row[0] for row in rows}
+
+
+async def unseen_turns(tx: Reader, here: Timeline, user_id: int) -> set[int]:
+    return await _unseen(tx, here, user_id, "story_id = ?", here.story_id)
+
+
+async def unseen_saved(tx: Reader, here: Timeline, user_id: int) -> set[int]:
+    """Of the turns that checkpoints name."""
+    saved = "id IN (SELECT turn_id FROM checkpoints WHERE checkpoints.story_id = ?)"
+    return await _unseen(tx, here, user_id, saved, here.story_id)
+
+
+async def takes(tx: Reader, here: Timeline, turn: Turn) -> list[int]:
+    """Those that the whole table may see: one from elsewhere may tell a player's own memories."""
+    found = await turns.takes(tx, turn)
+    if len(found) > 1:
+        for user_id in {here.owner_id, *(each.user_id for each in await seats.seated(tx, here.id))}:
+            unseen = await _unseen(tx, here, user_id, "parent_id = ?", turn.parent_id)
+            found = [each for each in found if each == turn.id or each not in unseen]
+    return found
