@@ -50,6 +50,19 @@ async def as_rewinder(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     return await (story_at if actor.moderates else as_player)(tx, actor, place_id)
 
 
+async def as_director(tx: Reader, actor: Actor, place_id: int) -> Timeline:
+    """For lasting changes, which in a bound channel are not for every passer-by to make."""
+    timeline = await story_at(tx, actor, place_id)
+    if not timeline.binding:
+        return await as_player(tx, actor, place_id)
+    if actor.moderates or actor.user_id == timeline.owner_id or await is_admin(tx, actor):
+        return timeline
+    raise NotAllowed(
+        "This channel's story is everyone's, so that takes an admin or a moderator. "
+        "Ask them, or begin your own with /play."
+    )
+
+
 async def require_own_doings(
     tx: Reader, actor: Actor, timeline: Timeline, depth: int, *, answered: bool = False
 ) -> None:
@@ -76,7 +89,9 @@ async def note_stepping_in(tx: Writer, actor: Actor, timeline: Timeline, action:
 
 
 async def as_owner(tx: Reader, actor: Actor, place_id: int) -> Timeline:
-    return _owned(actor, await story_at(tx, actor, place_id))
+    """Any admin stands in for the one who bound a channel, who may be long gone."""
+    timeline = await story_at(tx, actor, place_id)
+    return timeline if timeline.binding and await is_admin(tx, actor) else _owned(actor, timeline)
 
 
 async def own_timeline(tx: Reader, actor: Actor, timeline_id: int) -> Timeline:

@@ -9,7 +9,7 @@ from bot.domain.turns import Turn
 from bot.engine.access import as_player, as_rewinder, story_at
 from bot.engine.growth import recent, setup_of
 from bot.errors import NotAllowed, NotFound, Refusal
-from bot.store import checkpoints, inbox, posts, seats, timelines, turns
+from bot.store import checkpoints, inbox, origins, posts, seats, timelines, turns
 from bot.store.checkpoints import Checkpoint
 from bot.store.sql import Database, Reader, Writer
 
@@ -48,7 +48,9 @@ class Checkpoints:
     async def all(self, actor: Actor, place_id: int) -> list[Checkpoint]:
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
-            return await checkpoints.of_story(tx, timeline.story_id)
+            unseen = await origins.unseen_saved(tx, timeline, actor.user_id)
+            saved = await checkpoints.of_story(tx, timeline.story_id)
+        return [c for c in saved if c.turn_id not in unseen or c.saved_by == actor.user_id]
 
     async def find(self, actor: Actor, place_id: int, name: str) -> tuple[Checkpoint, Turn]:
         saved = await self.all(actor, place_id)
@@ -97,9 +99,9 @@ class Checkpoints:
 
 
 async def _seat_branch(tx: Writer, actor: Actor, source: Timeline, branch: Timeline) -> None:
-    """Its maker sits down, even where it begins before they came. The others are welcome."""
+    """Its maker sits down, even where it begins before they came. Others are invited in public."""
     for player in (await setup_of(tx, source)).players:
         if player.user_id == actor.user_id:
             await seats.save(tx, branch.id, player.user_id, Standing.SEATED, player.persona)
-        else:
+        elif not (source.place and source.place.private):  # there, each must be let in by hand
             await seats.save(tx, branch.id, player.user_id, Standing.INVITED)

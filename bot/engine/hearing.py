@@ -155,10 +155,14 @@ class Hearing:
                 if timeline.binding or standing is not Standing.SEATED:
                     await seat(tx, timeline, actor.user_id, await persona_of(tx, actor))
                 return Outcome.HEARD
-            if held or timeline.settings.joining == "solo":
+            if held:
                 return Outcome.IGNORED
-            await seats.save(tx, timeline.id, actor.user_id, Standing.OFFERED)
-        return Outcome.NEWCOMER
+            if timeline.settings.joining != "solo":
+                await seats.save(tx, timeline.id, actor.user_id, Standing.OFFERED)
+                return Outcome.NEWCOMER
+            if timeline.place and timeline.place.private:  # it now has a second reader
+                await seats.save(tx, timeline.id, actor.user_id, Standing.OFFERED)
+        return Outcome.IGNORED
 
 
 def _welcome(actor: Actor, timeline: Timeline, standing: Standing | None) -> bool:

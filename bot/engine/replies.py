@@ -105,7 +105,7 @@ class Replies:
             line = Line(Kind.REPLY, card.called, text, time.time(), character_id=character.id)
             line = replace(line, field=UNPROMPTED) if unprompted else line
             turn = await self._commit(timeline, head, call, line, prompt)
-            await draft.finish(await self._screen.said(turn))
+            await draft.finish(await self._screen.said(timeline, turn))
         if call.retake:
             await self._screen.strike_other_takes(timeline, turn)
         await self._screen.delivered(timeline)

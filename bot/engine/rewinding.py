@@ -13,7 +13,7 @@ from bot.engine.growth import recent, take_in
 from bot.engine.screen import Screen
 from bot.engine.steering import require_idle, require_latest
 from bot.errors import Refusal
-from bot.store import checkpoints, timelines, turns
+from bot.store import checkpoints, origins, timelines, turns
 from bot.store.sql import Database, Reader
 
 
@@ -74,6 +74,7 @@ class Rewinding:
                 await note_stepping_in(tx, actor, before, "redo")
                 head = await turns.get(tx, before.redo[-1])
                 timeline = await timelines.move(tx, before, head, before.redo[:-1])
+                await require_own_doings(tx, actor, timeline, before.depth + 1)
                 await timelines.set_undelivered(tx, timeline.id, True)
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
@@ -82,7 +83,7 @@ class Rewinding:
             await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe_run(back)}.")
             for turn in back:
                 if turn.by_character and turn.text:
-                    await self._screen.stage.show(timeline, await self._screen.said(turn))
+                    await self._screen.stage.show(timeline, await self._screen.said(timeline, turn))
             await self._screen.delivered(timeline)
 
     async def step_take(
@@ -99,7 +100,7 @@ class Rewinding:
                 old = await turns.get(tx, timeline.head_id)
                 if not old.by_character:
                     raise Refusal("The story has changed since that reply. /undo that first.")
-                takes = await turns.takes(tx, old)
+                takes = await origins.takes(tx, timeline, old)
                 if not 0 <= (wanted := takes.index(old.id) + step) < len(takes):
                     raise Refusal("There is no such take. /retry writes another.")
                 await require_own_doings(tx, actor, timeline, old.depth, answered=True)

@@ -4,7 +4,7 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Said, Stage
 from bot.engine.versions import Versions
-from bot.store import timelines, turns
+from bot.store import origins, timelines, turns
 from bot.store.sql import Database
 
 
@@ -14,10 +14,10 @@ class Screen:
         self._versions = versions
         self.stage = stage
 
-    async def said(self, turn: Turn) -> Said:
+    async def said(self, timeline: Timeline, turn: Turn) -> Said:
         async with self._db.read() as tx:
             setup = await turns.setup(tx, turn.setup_id)
-            takes = await turns.takes(tx, turn)
+            takes = await origins.takes(tx, timeline, turn)
         character = setup.character(turn.character_id) or setup.cast[0]
         speaker = (await self._versions.production(setup, character)).speaker
         return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
@@ -27,7 +27,7 @@ class Screen:
         async with self._db.read() as tx:
             turn = await turns.latest_by_character(tx, timeline.id)
         if turn is not None:
-            await self.stage.show(timeline, await self.said(turn))
+            await self.stage.show(timeline, await self.said(timeline, turn))
         await self.delivered(timeline)
 
     async def catch_up(self, timeline: Timeline) -> None:
@@ -35,7 +35,7 @@ class Screen:
         async with self._db.read() as tx:
             turn = await turns.latest_by_character(tx, timeline.id)
         if turn is not None:
-            await self.stage.show(timeline, await self.said(turn))
+            await self.stage.show(timeline, await self.said(timeline, turn))
             await self.strike_other_takes(timeline, turn)
         await self.delivered(timeline)
 
@@ -47,7 +47,7 @@ class Screen:
             await self.stage.strike(timeline, others)
 
     async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
-        await self.stage.replace(timeline, old, await self.said(new))
+        await self.stage.replace(timeline, old, await self.said(timeline, new))
 
     async def delivered(self, timeline: Timeline) -> None:
         async with self._db.write() as tx:

@@ -8,10 +8,11 @@ from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import ROLL, UNPROMPTED, Kind, Line, Turn
-from bot.engine.access import as_player, as_rewinder, require_own_doings
+from bot.engine.access import as_director, as_player, as_rewinder, require_own_doings
 from bot.engine.conversations import Conversations
 from bot.engine.growth import add_post, append, change_setup, recent, setup_of, take_in
 from bot.engine.screen import Screen
+from bot.engine.table.seating import sit_down
 from bot.errors import Refusal
 from bot.store import timelines, turns
 from bot.store.sql import Database, Reader, Writer
@@ -122,6 +123,7 @@ class Steering:
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
+                await sit_down(tx, actor, timeline)
                 name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
                 line = Line(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
                 timeline = await add_post(tx, timeline, line, Call())
@@ -137,6 +139,7 @@ class Steering:
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
+                await sit_down(tx, actor, timeline)
                 line = Line(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
                 timeline = await add_post(tx, timeline, line, Call(asked=False))
                 name = (await turns.get(tx, timeline.head_id)).speaker
@@ -148,7 +151,7 @@ class Steering:
         text = check_length(text, MAX_NOTE)
         text = "" if text.lower().strip(".") in ("clear", "none", "off") else text
         async with self._db.read() as tx:
-            timeline = await as_player(tx, actor, place_id)
+            timeline = await as_director(tx, actor, place_id)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
@@ -160,5 +163,7 @@ class Steering:
                     tx, timeline, actor, what, setup.but(standing_note=text)
                 )
             notice = f"📌 Standing note: {text}" if text else "📌 The standing note is cleared."
+            if len(setup.players) > 1:
+                notice += f" ({(setup.player(actor.user_id) or actor).name})"
             await self._screen.stage.tell(timeline, notice)
         return text

@@ -9,9 +9,10 @@ from bot.domain.timelines import Call, StorySettings, Timeline
 from bot.engine.access import as_owner, as_player, own_timeline, require_welcome, story_at
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, setup_of
+from bot.engine.table.seating import sit_down
 from bot.engine.warming import Warming
 from bot.errors import Refusal
-from bot.store import timelines, trees
+from bot.store import seats, timelines, trees
 from bot.store.sql import Database
 
 
@@ -57,6 +58,11 @@ class Stories:
         async with self._db.read() as tx:
             return await own_timeline(tx, actor, (await story_at(tx, actor, place_id)).id)
 
+    async def guests(self, timeline: Timeline) -> list[int]:
+        async with self._db.read() as tx:
+            seated = await seats.seated(tx, timeline.id)
+        return [each.user_id for each in seated if each.user_id != timeline.owner_id]
+
     async def was_private(self, timeline: Timeline) -> bool:
         async with self._db.read() as tx:
             return await trees.was_private(tx, timeline.id)
@@ -69,6 +75,7 @@ class Stories:
             if timeline.place is None and not call and unanswered(await recent(tx, timeline)):
                 call = Call()  # its reply was dropped with the place
             timeline = await timelines.put_at(tx, timeline, place)
+            await sit_down(tx, actor, timeline)
             await timelines.set_undelivered(tx, timeline.id, True)
             await timelines.owe(tx, timeline.id, call)
         self._warming.warm(timeline)
@@ -85,6 +92,14 @@ class Stories:
                     "Others play here. Remove them with /story leave, or branch off alone."
                 )
             await timelines.set_settings(tx, timeline.id, settings)
+        if (
+            timeline.call
+            and timeline.settings.turns == "wait for all"
+            and settings != timeline.settings
+        ):
+            async with self._conversations.hold(timeline.id), self._db.write() as tx:
+                if call := (await timelines.get(tx, timeline.id)).call:  # its wait is set afresh
+                    await timelines.owe(tx, timeline.id, call.but(not_before=0))
         return settings
 
     async def place_gone(self, realm: Realm, place_id: int) -> None:

@@ -50,5 +50,5 @@ async def leave(interaction: discord.Interaction, user: discord.User | None = No
         interaction,
         "You have left. /story join asks to come back."
         if own
-        else "Removed, until you invite them.",
+        else "Removed, until the story's owner invites them.",
     )

@@ -1,6 +1,7 @@
 """/story list and /story delete."""
 
 import asyncio
+from contextlib import suppress
 from typing import Self
 
 import discord
@@ -43,6 +44,14 @@ async def _playable(interaction: discord.Interaction, timeline: Timeline) -> boo
     except (discord.NotFound, discord.Forbidden):
         return False
     return not (isinstance(channel, discord.Thread) and channel.locked)
+
+
+async def _let_in(guild: discord.Guild, thread_id: int, user_ids: list[int]) -> None:
+    for user_id in user_ids:
+        with suppress(discord.HTTPException):  # they may have left the server
+            thread = guild.get_thread(thread_id) or await guild.fetch_channel(thread_id)
+            if isinstance(thread, discord.Thread):
+                await thread.add_user(discord.Object(user_id))
 
 
 class _Shelf(OwnedView):
@@ -99,6 +108,8 @@ class _Shelf(OwnedView):
             private = await stories.was_private(timeline)
             place = await open_place(interaction, timeline.title, private=private)
             await stories.resume(actor, timeline.id, place)
+            if private and interaction.guild:
+                await _let_in(interaction.guild, place.id, await stories.guests(timeline))
         where = f"in <#{place.id}>" if interaction.guild_id else "here"
         await respond(interaction, f"{plain(timeline.title)} goes on {where}.")
 

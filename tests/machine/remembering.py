@@ -231,6 +231,7 @@ class Remembering(RuleBasedStateMachine):
             self.attempt(seating.leave(guest, spot.place.id))
         else:
             self.do(seating.invite(spot.owner, spot.place.id, guest.user_id))
+            spot.had_guest = True
             self.attempt(seating.join(guest, spot.place.id))
 
     @rule(on=ANY, name=st.sampled_from(["Cleo", "Ann"]))

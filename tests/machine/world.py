@@ -13,6 +13,7 @@ class Spot:
     place: Place
     story: int
     consents: set = field(default_factory=set)  # user ids
+    had_guest: bool = False  # who can still read its thread
     path: list = field(default_factory=list)  # turn ids, by the parent walk
     setup: object = None
 
@@ -70,7 +71,7 @@ class World:
             return "out: waiting"
         if not audiences:
             return "out: undone"
-        if spot.place.private and len(spot.setup.players) == 1:
+        if spot.place.private and len(spot.setup.players) == 1 and not spot.had_guest:
             return "in: alone"
         if spot.place.audience in audiences:
             return "in: audience"

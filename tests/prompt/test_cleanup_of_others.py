@@ -72,8 +72,10 @@ def test_prose_that_only_mentions_another_stays(paragraph):
     assert streamed(raw) == raw
 
 
-def test_the_first_paragraph_stays_so_that_there_is_a_reply():
-    assert streamed('\n"Not mine," says Tolly.') == '"Not mine," says Tolly.'
+@pytest.mark.parametrize("theirs", ['\n"Not mine," says Tolly.', 'Tolly grins. "Not mine."'])
+def test_anothers_line_that_opens_a_reply_is_passed_over(theirs):
+    assert streamed(f"{theirs}\n\n{OPENING}\n\n{theirs}") == OPENING
+    assert streamed(theirs) == ""  # so the model is asked again
 
 
 def test_a_long_speech_is_not_held_to_its_end():

@@ -16,6 +16,7 @@ from bot.engine.access import as_player
 from bot.engine.chronicle.knowledge import state_at
 from bot.engine.conversations import Conversations
 from bot.engine.growth import append, setup_of, take_in
+from bot.engine.table.seating import persona_of
 from bot.errors import Refusal
 from bot.store import chronicles, turns
 from bot.store.sql import Database, Reader
@@ -62,7 +63,9 @@ class Status:
             start = await chronicles.first_state(tx, timeline.story_id)
             past = await chronicles.history(tx, timeline, head.beat // CHART_POINTS + 1)
             behind = await chronicles.is_behind(tx, timeline.id)
-        player = setup.player(actor.user_id) or setup.players[0]
+            player = setup.player(actor.user_id) or Player(
+                user_id=actor.user_id, persona=await persona_of(tx, actor)
+            )
         cast = sorted(setup.acquaintances, key=lambda each: each != first)
         states = [start, *past] if past and past[-1] == state else [start, *past, state]
         return Report(
@@ -89,7 +92,11 @@ class Status:
         async with self._conversations.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             line = await _edit(tx, timeline, actor, field, value, character)
-            timeline = await append(tx, timeline, line)
+            # It may be the first thing that a newcomer does, before the path knows of them.
+            setup, setup_id = await setup_of(tx, timeline), None
+            if setup != await turns.setup_at(tx, timeline.head_id):
+                setup_id = await turns.add_setup(tx, timeline.story_id, setup)
+            timeline = await append(tx, timeline, line, setup_id)
             now = await _holds(tx, timeline, line)
         self._changed(timeline)
         return now

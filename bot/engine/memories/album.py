@@ -142,7 +142,7 @@ async def _reach(tx: Reader, actor: Actor, place_id: int) -> list[str]:
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     if timeline is None or not (setup := await setup_of(tx, timeline)).player(actor.user_id):
         return []
-    if is_alone(timeline, setup):
+    if await is_alone(tx, timeline, setup):
         return ["This story is yours alone, so all that you have kept can come up in it."]
     if await memory_choices.consents(tx, timeline, actor.user_id):
         return ["All that you have kept can come up in this story, in front of whoever reads it."]

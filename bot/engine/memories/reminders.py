@@ -10,7 +10,7 @@ from bot.memory.recall import Recall
 from bot.prompt import budget
 from bot.prompt.story import Story
 from bot.prompt.wording import render
-from bot.store import memories, memory_choices
+from bot.store import memories, memory_choices, seats
 from bot.store.sql import Database, Reader
 
 RELEVANT = 6
@@ -21,8 +21,11 @@ JUST_KEPT = 8  # turns
 WORTH_ASKING = 90 * DAY
 
 
-def is_alone(timeline: Timeline, setup: Setup) -> bool:
-    return timeline.place is not None and timeline.place.private and len(setup.players) == 1
+async def is_alone(tx: Reader, timeline: Timeline, setup: Setup) -> bool:
+    """Someone who was only invited, or has left the table, can still read a private thread."""
+    if timeline.place is None or not timeline.place.private or len(setup.players) > 1:
+        return False
+    return await seats.known(tx, timeline.id) <= {setup.players[0].user_id}
 
 
 async def recallable(
@@ -32,7 +35,7 @@ async def recallable(
     found = []
     for player in setup.players:
         owner = Owner(timeline.realm, player.user_id, player.persona.id)
-        anywhere = is_alone(timeline, setup) or await memory_choices.consents(
+        anywhere = await is_alone(tx, timeline, setup) or await memory_choices.consents(
             tx, timeline, player.user_id
         )
         found += standing(

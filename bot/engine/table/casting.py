@@ -8,7 +8,7 @@ from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
 from bot.domain.timelines import Call, Timeline
-from bot.engine.access import as_player
+from bot.engine.access import as_director, as_player
 from bot.engine.catalogue import castable, named
 from bot.engine.conversations import Conversations
 from bot.engine.growth import change_setup, recent, setup_of, take_in
@@ -35,7 +35,7 @@ class Casting:
 
     async def add(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
-            timeline = await as_player(tx, actor, place_id)
+            timeline = await as_director(tx, actor, place_id)
             offered = await castable(tx, actor.realm)
         entry = named(offered, name, what="character", see="/characters")
         card = (await self._versions.load(Card, entry.version_id)).definition
@@ -59,7 +59,7 @@ class Casting:
 
     async def remove(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
-            timeline = await as_player(tx, actor, place_id)
+            timeline = await as_director(tx, actor, place_id)
             character = await _in_scene(tx, timeline, name)
 
         def send_off(setup: Setup, depth: int) -> Setup:

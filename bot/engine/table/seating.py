@@ -39,6 +39,12 @@ async def seat(tx: Writer, timeline: Timeline, user_id: int, persona: Persona) -
     await seats.save(tx, timeline.id, user_id, Standing.SEATED, persona)
 
 
+async def sit_down(tx: Writer, actor: Actor, timeline: Timeline) -> None:
+    """The admin who bound a channel owns its story without a seat, until they play in it."""
+    if not (await setup_of(tx, timeline)).player(actor.user_id):
+        await seat(tx, timeline, actor.user_id, await persona_of(tx, actor))
+
+
 def _require_company(timeline: Timeline) -> None:
     if timeline.settings.joining == "solo":
         raise Refusal(

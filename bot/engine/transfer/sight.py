@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
-from bot.store import checkpoints, timelines, trees
+from bot.store import checkpoints, origins, timelines, trees
 from bot.store.checkpoints import Checkpoint
 from bot.store.sql import Reader
 from bot.store.trees import Link, ancestry
@@ -26,7 +26,7 @@ async def sight(tx: Reader, actor: Actor, here: Timeline) -> Sight:
     links = await trees.shape(tx, here.story_id)
     seen = ancestry(links, (each.head_id for each in own))
     theirs = (head for each in others if each not in own for head in (each.head_id, *each.redo))
-    foreign = ancestry(links, theirs)
+    foreign = ancestry(links, theirs) | await origins.unseen_turns(tx, here, actor.user_id)
     for turn_id, (parent_id, _, author_id) in links.items():
         if parent_id in seen and turn_id not in foreign and author_id in (None, actor.user_id):
             seen.add(turn_id)

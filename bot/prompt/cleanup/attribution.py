@@ -10,6 +10,7 @@ from bot.domain.markup import FENCE
 from bot.prompt.cleanup.labels import Labels
 
 LONGEST_HOLD = 300  # a paragraph is judged by so many characters, and shown if still in doubt
+FIRST_HOLD = 100  # the same for the first, while the player is waiting for any text at all
 
 _SAYS = (
     r"(?:says|said|asks|asked|repl(?:ies|ied)|snap(?:s|ped)"
@@ -43,21 +44,25 @@ class Attribution:
     def own_paragraphs(self, text: str) -> tuple[str, bool]:
         """The text up to such a paragraph, and whether there was one.
 
-        An unfinished paragraph that may become one is held back. The first is always kept,
-        since without it there would be no reply.
+        An unfinished paragraph that may become one is held back. Those that open the text are
+        passed over instead, since the character's own words may follow.
         """
-        at = text.find("\n", len(text) - len(text.lstrip())) + 1
-        while 0 < at < len(text):
+        start = at = 0
+        while at < len(text):
             end = text.find("\n", at) + 1 or len(text)
-            line = text[at:end][:LONGEST_HOLD]
+            opening = not text[start:at].strip()
+            hold = FIRST_HOLD if opening else LONGEST_HOLD
+            line = text[at:end][:hold]
             found = self._tagged.match(line, partial=True) or self._led.match(line, partial=True)
             if found and text.count(FENCE, 0, at) % 2 == 0:
                 if not found.partial and not self._may_be_own(found):
-                    return text[:at], True
-                if found.partial and len(line) < LONGEST_HOLD and not line.endswith("\n"):
-                    return text[:at], False
+                    if not opening:
+                        return text[start:at], True
+                    start = end
+                if found.partial and len(line) < hold and not line.endswith("\n"):
+                    return text[start:at], False
             at = end
-        return text, False
+        return text[start:], False
 
     def _may_be_own(self, found: regex.Match[str]) -> bool:
         """As in `Tolly grins. "Stop that, Tolly."` or `Tolly grins. "Stop," she says.`"""
