@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NewType
 
+from bot.domain.safety.ratings import Rating
 from bot.domain.value import Value
 
 Realm = NewType("Realm", str)
@@ -21,7 +22,11 @@ def dm_realm(user_id: int) -> Realm:
 
 class RealmSettings(Value):
     member_characters: bool = False
+    rating: Rating = "general"
+    platonic: bool = False
+    blocked_terms: tuple[str, ...] = ()
     admin_role_id: int | None = None
+    report_channel_id: int | None = None
     play_channels: tuple[int, ...] = ()  # where stories may be opened; none means anywhere
 
 
@@ -35,6 +40,7 @@ class Actor:
     manages_realm: bool = False
     moderates: bool = False
     role_ids: frozenset[int] = frozenset()
+    age_restricted: bool = False  # the channel that they are asking in
 
 
 @dataclass(frozen=True)
