@@ -6,7 +6,14 @@ from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, StorySettings, Timeline
-from bot.engine.access import as_owner, as_player, own_timeline, require_welcome, story_at
+from bot.engine.access import (
+    as_owner,
+    as_player,
+    is_welcome,
+    own_timeline,
+    require_welcome,
+    story_at,
+)
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, setup_of
 from bot.engine.table.seating import sit_down
@@ -25,6 +32,12 @@ class Stories:
     async def here(self, actor: Actor, place_id: int) -> Timeline:
         async with self._db.read() as tx:
             return await as_player(tx, actor, place_id)
+
+    async def none_at(self, actor: Actor, place_id: int) -> bool:
+        """Whether the actor could begin a story there, and has none."""
+        async with self._db.read() as tx:
+            vacant = await timelines.at_place(tx, actor.realm, place_id) is None
+            return vacant and await is_welcome(tx, actor)
 
     async def of(self, actor: Actor) -> list[Timeline]:
         async with self._db.read() as tx:
@@ -76,6 +89,7 @@ class Stories:
                 call = Call()  # its reply was dropped with the place
             timeline = await timelines.put_at(tx, timeline, place)
             await sit_down(tx, actor, timeline)
+            await timelines.set_paused(tx, timeline.id, False)  # nothing there would say so
             await timelines.set_undelivered(tx, timeline.id, True)
             await timelines.owe(tx, timeline.id, call)
         self._warming.warm(timeline)

@@ -73,6 +73,7 @@ async def test_a_guest_in_a_private_story(server):
     await server.discord.until(lambda: said(thread)[-1] == "No more waiting.")
     await server.settled(thread)
 
+    await server.do(thread, "pause", by=bob)
     await thread.lock()
     shelf = (await alice.command(server.channel, "story list")).message
     await alice.choose(shelf, next(iter(shelf.selects[0].options)))

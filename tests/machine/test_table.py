@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from bot.domain.card import Card
 from bot.domain.realms import Actor, Place
-from bot.errors import Refusal
+from bot.errors import NotFound, Refusal
 from tests.machine.base import ANY, pick
 from tests.machine.driver import ANN, Driver
 from tests.machine.marks import mark, marks_in, text_of
@@ -168,7 +168,11 @@ class TableMachine(RuleBasedStateMachine):
         if not table.saved:
             return
         name, owner = pick(table.saved, which), table.seated[0]
-        _, turn = self.run(engine.checkpoints.find(owner, table.place, name))
+        try:
+            _, turn = self.run(engine.checkpoints.find(owner, table.place, name))
+        except NotFound:  # it lies in a private branch where they have no seat
+            assert not all(owner in each.seated for each in self.tables)
+            return
         if branch and len(self.tables) < 3:
             maker, place = table.seated[-1], len(self.tables) + 1
             made = self.run(engine.checkpoints.branch(maker, table.place, turn, name))
