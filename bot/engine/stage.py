@@ -47,6 +47,9 @@ class Stage(Protocol):
     def draft(self, timeline: Timeline, speaker: Speaker) -> AbstractAsyncContextManager[Draft]:
         """Leaving the block without finishing the draft withdraws it."""
 
+    async def age_restricted(self, timeline: Timeline) -> bool:
+        """Whether its place is, at this moment."""
+
     async def show(self, timeline: Timeline, said: Said) -> None:
         """Shows a turn whole, unless it is already there."""
 

@@ -73,6 +73,9 @@ class TerminalStage:
         with Live(_speech(speaker.name, "…"), console=self.console, transient=True) as live:
             yield _Draft(self, speaker, live)
 
+    async def age_restricted(self, timeline: Timeline) -> bool:
+        return False  # like a DM, it follows the operator's rating
+
     async def show(self, timeline: Timeline, said: Said) -> None:
         if self._latest != (said.turn.id, said.turn.text):
             self.print_turn(said)

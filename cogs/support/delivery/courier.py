@@ -50,6 +50,11 @@ class Courier:
         typing_in = self._client.get_partial_messageable(place_id) if typing else None
         return LiveReply(begin, self._pacer, typing_in)
 
+    async def age_restricted(self, place_id: int) -> bool:
+        """A thread is as its channel is."""
+        home = (await find_place(self._client, place_id)).home
+        return home is not None and home.is_nsfw()
+
     async def rewrite(
         self,
         place_id: int,

@@ -59,6 +59,9 @@ class DiscordStage:
         async with self._live(timeline, speaker, typing=True) as draft:
             yield draft
 
+    async def age_restricted(self, timeline: Timeline) -> bool:
+        return await self._courier.age_restricted(_place(timeline))
+
     async def show(self, timeline: Timeline, said: Said) -> None:
         async with self._db.read() as tx:
             there = await posts.of_turn(tx, timeline.id, said.turn.id)

@@ -1,0 +1,133 @@
+"""The rating in force, worked out afresh whenever it is needed."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.domain.card import Card
+from bot.domain.catalogue import Entry
+from bot.domain.personas import Persona
+from bot.domain.realms import Actor, Realm
+from bot.domain.safety.baseline import Rules
+from bot.domain.safety.definitions import describes_a_minor, presented_as_minor
+from bot.domain.safety.ratings import (
+    RATINGS,
+    Cap,
+    Rating,
+    lowest,
+    missing,
+    place_caps,
+    player_caps,
+    rating_of,
+)
+from bot.domain.setups import Player, Setup
+from bot.domain.timelines import Timeline
+from bot.engine.growth import setup_of
+from bot.engine.stage import Stage
+from bot.engine.versions import Versions
+from bot.errors import NotAllowed
+from bot.settings import Settings
+from bot.store import consents, realms
+from bot.store.sql import Database
+
+
+@dataclass(frozen=True)
+class InForce:
+    rules: Rules
+    caps: Sequence[Cap]
+    cast: Sequence[Card]
+
+    @property
+    def described(self) -> str:
+        """The rating, and what keeps it from the next one up."""
+        rating = self.rules.rating
+        why = missing(self.caps, RATINGS[min(RATINGS.index(rating) + 1, len(RATINGS) - 1)])
+        platonic = ", platonic only" if self.rules.platonic or self.rules.minor_present else ""
+        return f"{rating}{platonic}, because {why}" if why else f"{rating}{platonic}"
+
+    def require_cast(self) -> None:
+        for card in self.cast:
+            needed = rating_of(card.tags)
+            if why := missing(self.caps, needed):
+                raise NotAllowed(f"{card.name} needs the {needed} rating, but {why}.")
+
+
+class Ratings:
+    def __init__(self, db: Database, versions: Versions, stage: Stage, settings: Settings) -> None:
+        self._db = db
+        self._versions = versions
+        self._stage = stage
+        self._allow_adult = settings.allow_adult
+        self._dm_rating: Rating = settings.dm_rating
+
+    async def of_story(
+        self, timeline: Timeline, setup: Setup | None = None, newcomer: Actor | None = None
+    ) -> InForce:
+        """As it is, or as it would be with another setup or one more player."""
+        if setup is None:
+            async with self._db.read() as tx:
+                setup = await setup_of(tx, timeline)
+        if newcomer and not setup.player(newcomer.user_id):
+            setup = setup.with_player(_as_player(newcomer))
+        matters = self._allow_adult and timeline.place is not None
+        restricted = matters and await self._stage.age_restricted(timeline)
+        chosen = timeline.settings.rating
+        own = (
+            [] if chosen == "auto" else [Cap(chosen, f"its owner chose {chosen} (/story settings)")]
+        )
+        return await self._in_force(timeline.realm, restricted, setup.players, [setup], own)
+
+    async def of_actor(self, actor: Actor, setups: Iterable[Setup] = ()) -> InForce:
+        """For a story that the actor would begin where they are."""
+        players = [_as_player(actor)]
+        return await self._in_force(actor.realm, actor.age_restricted, players, list(setups), [])
+
+    async def of_draft(self, actor: Actor, card: Card) -> InForce:
+        alone = await self.of_actor(actor)
+        return InForce(
+            replace(alone.rules, minor_present=presented_as_minor(card)), alone.caps, [card]
+        )
+
+    async def of_realm(self, realm: Realm) -> InForce:
+        """The most that any story there could run at."""
+        return await self._in_force(realm, True, [], [], [])
+
+    async def offered(self, actor: Actor, entries: list[Entry]) -> list[Entry]:
+        """Without the adult ones, unless the actor could play them here."""
+        if self._allow_adult and (await self.of_actor(actor)).rules.rating == "adult":
+            return entries
+        return [entry for entry in entries if rating_of(entry.tags) != "adult"]
+
+    async def _in_force(
+        self,
+        realm: Realm,
+        age_restricted: bool,
+        players: Sequence[Player],
+        setups: Sequence[Setup],
+        own: Sequence[Cap],
+    ) -> InForce:
+        in_server = realm.startswith("server:")
+        async with self._db.read() as tx:
+            house = await realms.settings(tx, realm)
+            caps = place_caps(
+                house.rating if in_server else self._dm_rating,
+                in_server=in_server,
+                operator_allows_adult=self._allow_adult,
+                age_restricted=age_restricted,
+            )
+            for player in players:
+                if player.user_id:  # a bound channel has a stand-in until somebody writes
+                    consent = await consents.get(tx, player.user_id)
+                    caps += player_caps(player.name, consent, time.time())
+        parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
+        cast = [(await self._versions.production(*part)).card for part in parts.values()]
+        personas = {each.persona for setup in setups for each in setup.players}
+        minors = [card.name for card in cast if presented_as_minor(card)]
+        minors += [each.name for each in personas if describes_a_minor(each.description)]
+        caps += [*own, *(Cap("mature", f"{name} is presented as a minor") for name in minors)]
+        rules = Rules(lowest(caps), house.platonic, house.blocked_terms, bool(minors))
+        return InForce(rules, caps, cast)
+
+
+def _as_player(actor: Actor) -> Player:
+    return Player(user_id=actor.user_id, persona=Persona(name=actor.name))
