@@ -1,9 +1,11 @@
 """The composition root: settings in, a running engine out."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
+from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
+from bot.domain.safety.definitions import describes_a_minor
 from bot.domain.timelines import Timeline
 from bot.engine.accounts import Accounts
 from bot.engine.asides import Asides
@@ -13,6 +15,11 @@ from bot.engine.authoring.drafts import Drafts
 from bot.engine.authoring.house_rules import HouseRules
 from bot.engine.authoring.installer import Installer
 from bot.engine.authoring.worlds import Worlds
+from bot.engine.budgets.allowances import Allowances
+from bot.engine.budgets.credits import Credits
+from bot.engine.budgets.meter import BudgetMeter
+from bot.engine.budgets.terms import Terms
+from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.catalogue import Catalogue
 from bot.engine.checkpoints import Checkpoints
 from bot.engine.chronicle.chronicler import Chronicler
@@ -29,9 +36,21 @@ from bot.engine.memories.proposals import Proposals
 from bot.engine.memories.upkeep import Upkeep
 from bot.engine.openings import Openings
 from bot.engine.personas import Personas
+from bot.engine.privacy.erasing import Erasing
+from bot.engine.privacy.exporting import Exporting
+from bot.engine.privacy.optouts import OptOuts
+from bot.engine.privacy.purging import Purging
+from bot.engine.privacy.retention import Retention
 from bot.engine.rehearsals import Rehearsals
 from bot.engine.replies import Replies
+from bot.engine.review.blocking import Blocking
+from bot.engine.review.deciding import Deciding
+from bot.engine.review.reporting import Reporting
 from bot.engine.rewinding import Rewinding
+from bot.engine.safety.care import Care
+from bot.engine.safety.filters import Filters
+from bot.engine.safety.ratings import Ratings
+from bot.engine.safety.services import Services, moderation_endpoint
 from bot.engine.scenes import Scenes
 from bot.engine.screen import Screen
 from bot.engine.shelf import stock_shelf
@@ -63,77 +82,122 @@ class Engine:
     """The use cases, each handed what it needs. This class only wires them together."""
 
     def __init__(
-        self, settings: Settings, db: Database, models: ChatModels, recall: Recall, stage: Stage
+        self,
+        settings: Settings,
+        db: Database,
+        models: ChatModels,
+        recall: Recall,
+        stage: Stage,
+        meter: Meter = UNMETERED,
     ) -> None:
-        self.db, self.models, self.recall = db, models, recall
+        self.settings, self.db, self.models, self.recall = settings, db, models, recall
+        terms = Terms(settings)
+        self.turnstile = turnstile = Turnstile(settings, db, terms, stage)
+        self.allowances = Allowances(db, terms)
+        self.credits = Credits(db, settings.daily_credits)
         self.versions = versions = Versions(db)
-        self.scenes = scenes = Scenes(db, versions, recall, models, settings.allowed_models)
+        self.ratings = ratings = Ratings(db, versions, stage, settings)
+        self.moderation = moderation_endpoint(settings, meter)
+        self.filters = filters = Filters(ratings, Services(settings, models, self.moderation))
+        self.care = care = Care(db, stage, settings.crisis_resources)
+        self.scenes = scenes = Scenes(
+            db, versions, recall, models, settings.allowed_models, ratings
+        )
         self.warming = Warming(scenes, models)
         screen = Screen(db, versions, stage)
         writer = Writer(models)
         floor = Floor(db, versions)
-        self.replies = Replies(db, versions, scenes, writer, screen, floor, self._changed)
+        self.replies = Replies(
+            db, versions, scenes, writer, screen, floor, filters, turnstile, self._changed
+        )
         self.conversations = conversations = Conversations(self.replies.answer)
         self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds)
-        self.status = Status(db, conversations, self._changed)
+        self.status = Status(db, conversations, filters, self._changed)
         self.recaps = Recaps(db)
 
         self.rehearsals = Rehearsals(models, writer, settings.allowed_models)
         self.catalogue = Catalogue(db)
-        self.installer = Installer(db, settings.allowed_models)
+        self.installer = Installer(db, filters, settings.allowed_models)
         self.curator = Curator(db, versions)
-        self.drafts = Drafts(db, settings.allowed_models)
-        self.assistant = Assistant(db, versions, self.drafts, models, self.rehearsals)
-        self.worlds = Worlds(db)
+        self.drafts = Drafts(db, filters, settings.allowed_models)
+        self.assistant = Assistant(
+            db, versions, self.drafts, models, self.rehearsals, filters, turnstile
+        )
+        self.worlds = Worlds(db, filters)
         self.house_rules = HouseRules(db)
 
-        self.personas = Personas(db, conversations)
-        self.openings = Openings(db, self.catalogue, versions, conversations, self.warming)
+        self.personas = Personas(db, conversations, filters)
+        self.openings = Openings(db, self.catalogue, versions, conversations, self.warming, filters)
         self.stories = Stories(db, conversations, self.warming)
-        self.asides = Asides(db, scenes, models, stage)
+        self.asides = Asides(db, scenes, models, stage, filters, care, turnstile)
         self.hearing = Hearing(
             db,
             conversations,
             floor,
             self.asides,
+            filters,
+            care,
+            turnstile,
             self._changed,
             keeps_pictures=models.takes_pictures,
         )
-        self.steering = Steering(db, conversations, screen)
+        self.steering = Steering(db, conversations, screen, filters, care)
         self.rewinding = Rewinding(db, conversations, screen, self._changed)
-        self.corrections = Corrections(db, conversations, screen, self._changed)
+        self.corrections = Corrections(db, conversations, screen, filters, care, self._changed)
         self.checkpoints = Checkpoints(db)
         self.upgrades = Upgrades(db, versions, conversations)
         self.accounts = Accounts(db, scenes, self.replies.prompts)
         self.maps = Maps(db)
         self.exports = Exports(db)
-        self.imports = Imports(db, versions, conversations, self._changed)
+        self.imports = Imports(db, versions, conversations, filters, self._changed)
         self.removal = Removal(db, conversations, self._changed)
 
-        self.seating = Seating(db, conversations, stage)
-        self.casting = Casting(db, versions, conversations, stage)
+        self.seating = Seating(db, conversations, stage, ratings)
+        self.casting = Casting(db, versions, conversations, stage, ratings)
         self.pacing = Pacing(db, conversations, stage)
         self.bindings = Bindings(db, self.openings, conversations)
 
-        self.album = Album(db, recall)
-        self.adding = Adding(db, recall, self.catalogue, conversations, self._changed)
+        self.reporting = Reporting(db, settings.report_channel)
+        self.deciding = Deciding(db, self.corrections, settings.report_channel)
+        self.blocking = Blocking(db)
+
+        self.album = Album(db, recall, filters)
+        self.adding = Adding(db, recall, self.catalogue, conversations, filters, self._changed)
         self.forgetting = Forgetting(db, self._changed)
         self.memory_upkeep = Upkeep(db)
         proposals = Proposals(db, recall, stage)
         self.chronicler.on_proposals.append(proposals.sift)
         self.chronicler.on_chapter.append(proposals.chapter_began)
 
+        self.purging = purging = Purging(db, recall)
+        self.erasing = Erasing(db, conversations, purging, self._forget, self._changed)
+        self.retention = Retention(db, conversations, purging, self._forget, settings)
+        self.exporting = Exporting(db)
+        self.optouts = OptOuts(db)
+
     async def close(self) -> None:
+        await self.retention.close()
         await self.conversations.close()
         await self.warming.close()
         await self.chronicler.close()
         await self.memory_upkeep.settled()
+        if self.moderation:
+            await self.moderation.aclose()
 
     def _changed(self, timeline: Timeline) -> None:
         """Tells background work that a timeline has new or corrected turns."""
         self.recall.nudge(timeline.story_id)
         self.chronicler.nudge(timeline.story_id)
         self.memory_upkeep.nudge(timeline.story_id)
+
+    def _forget(self, story_ids: Iterable[int]) -> None:
+        """Words have been erased, so nothing in flight or in memory may keep them."""
+        for story_id in story_ids:
+            self.chronicler.withdraw(story_id)
+        self.replies.prompts.clear()
+        self.versions.clear()
+        self.recall.forget()
+        describes_a_minor.cache_clear()
 
 
 @asynccontextmanager
@@ -143,9 +207,12 @@ async def open_engine(
     async with AsyncExitStack() as stack:
         db = await stack.enter_async_context(open_database(settings.data_dir / DATABASE))
         await stock_shelf(db, settings.characters_dir)
-        models = await stack.enter_async_context(open_chat_models(settings, progress))
-        recall = await stack.enter_async_context(open_recall(settings, db, progress))
-        engine = Engine(settings, db, models, recall, make_stage(db))
+        meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
+        models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
+        recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))
+        engine = Engine(settings, db, models, recall, make_stage(db), meter)
         stack.push_async_callback(engine.close)
+        await engine.credits.refund_unfinished()
         await engine.chronicler.start()
+        engine.retention.start()
         yield engine

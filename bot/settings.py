@@ -223,6 +223,29 @@ class Settings(BaseSettings):
         max_length=800,
         description="Where to find help, shown to a player who may be at risk of self-harm.",
     )
+    report_channel: int | None = Field(
+        default=None,
+        gt=0,
+        lt=2**63,
+        description="The id of a channel, in a server of your own, that receives reports from DMs.",
+    )
+    operator_contact: str | None = Field(
+        default=None,
+        max_length=300,
+        description="How users can reach you. /privacy policy shows it, as does Report in a DM.",
+    )
+    retention_days: int | None = Field(
+        default=None,
+        ge=1,
+        le=36_500,
+        description="Days after which a story that nobody has played is deleted. Unset: never.",
+    )
+    removal_grace_days: int = Field(
+        default=30,
+        ge=0,
+        le=36_500,
+        description="Days for which a server's data is kept once the bot is removed from it.",
+    )
     data_dir: Folder = Field(
         default_factory=lambda: user_data_path("greenroom"),
         description="All stored data. Unset: the platform's data folder.",

@@ -2,7 +2,6 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
-from bot.app import Engine
 from bot.domain.names import matching
 from bot.errors import NotFound
 from cogs.support import completions
@@ -14,16 +13,11 @@ from cogs.support.text import choices
 
 
 async def _tags(interaction: discord.Interaction, typed: str) -> Choices:
-    entries = await engine_of(interaction).catalogue.search(
-        actor_of(interaction).realm, "character"
-    )
+    entries = await completions.offered_characters(interaction)
     return choices(matching(common_tags(entries), typed, str)[:25])
 
 
 class Characters(commands.Cog):
-    def __init__(self, engine: Engine) -> None:
-        self.catalogue = engine.catalogue
-
     @app_commands.command(description="Browse the characters, and pick one to play with")
     @app_commands.describe(query="Words from a name, a tagline or a tag", tag="Only with this tag")
     @app_commands.autocomplete(query=completions.characters, tag=_tags)
@@ -31,7 +25,8 @@ class Characters(commands.Cog):
         self, interaction: discord.Interaction, query: str = "", tag: str = ""
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        entries = await self.catalogue.search(actor_of(interaction).realm, "character", query)
+        await engine_of(interaction).blocking.admit(actor_of(interaction))
+        entries = await completions.offered_characters(interaction, query)
         tag = tag.strip().lower()
         if not any(not tag or tag in tags_of(entry) for entry in entries):
             raise NotFound(
@@ -43,4 +38,4 @@ class Characters(commands.Cog):
 
 
 async def setup(bot: Greenroom) -> None:
-    await bot.add_cog(Characters(bot.engine))
+    await bot.add_cog(Characters())

@@ -21,6 +21,10 @@ TOPICS = {
     "`/memory review` decides what follows you into your next story.",
     "Play together": "`/story invite` seats a friend, `/cast add` brings in another character, "
     "and anyone at the table can `/pause`.",
+    "Your limits": "`/safety` sets your highest rating and break reminders. "
+    "`/usage` shows what you have used.",
+    "Something wrong?": "A message's menu, under Apps, has Report. It goes to the moderators.",
+    "Your data": "`/privacy` says what is stored, and lets you export it, erase it or opt out.",
     "For admins": "`/character install` takes a card from SillyTavern, Chub and the like. "
     "See also `/admin settings`.",
 }

@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 import discord
+from cachetools import TTLCache
 from discord.ext import commands
 
 from bot.domain.realms import Actor, server_realm
 from bot.engine.hearing import Outcome
 from bot.errors import GreenroomError
 from cogs.support.client import Greenroom
-from cogs.support.context import realm_of
+from cogs.support.context import author_of, realm_of
 from cogs.support.hearing.intake import Intake
 from cogs.support.hearing.order import Order
 from cogs.support.hearing.proxies import is_proxy_command
@@ -26,6 +27,7 @@ class Listen(commands.Cog):
         self.courier = bot.courier
         self.intake = Intake(bot)
         self.order = Order()
+        self._pointed: TTLCache[int, bool] = TTLCache(maxsize=1000, ttl=3600)
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
@@ -39,8 +41,12 @@ class Listen(commands.Cog):
                 name = plain(taken.author.name)
                 offer = f"-# {name}, your posts are not part of this story. Want a seat?"
                 await self.courier.notify(place_id, offer, view=join_button())
+            if message.guild is None and not (taken and taken.receipt.outcome is Outcome.HEARD):
+                await self._point_to_play(message)
             if taken and taken.receipt.question:
-                await self.engine.asides.answer(taken.author, place_id, taken.receipt.question)
+                await self.engine.asides.answer(
+                    taken.author, place_id, taken.receipt.question, posted=True
+                )
 
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
@@ -66,6 +72,14 @@ class Listen(commands.Cog):
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
+
+    async def _point_to_play(self, message: discord.Message) -> None:
+        place_id = message.channel.id
+        if place_id not in self._pointed and await self.engine.stories.none_at(
+            author_of(message), place_id
+        ):
+            self._pointed[place_id] = True
+            await self.courier.notify(place_id, "There is no story here yet. Begin one with /play.")
 
     async def _deleted(self, place_id: int, message_ids: Iterable[int]) -> None:
         for message_id in message_ids:

@@ -3,12 +3,17 @@
 import discord
 from discord import app_commands
 
+from bot.domain.markup import split_message
 from bot.domain.rewinding import describe
+from bot.domain.turns import MAX_POST
+from bot.errors import Refusal
 from cogs.support.client import Greenroom
 from cogs.support.context import actor_of, engine_of, here
 from cogs.support.stories.branching import open_branch
 from cogs.support.text import plain, respond
 from cogs.support.views import Field, Form
+
+BOX = 4000  # the characters that one box of a form holds
 
 
 @app_commands.context_menu(name="Branch from here")
@@ -37,11 +42,17 @@ async def edit_reply(interaction: discord.Interaction, message: discord.Message)
 
     async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
         await interaction.response.defer(ephemeral=True, thinking=True)
-        await corrections.edit_reply(actor_of(interaction), place_id, message.id, values["text"])
+        await corrections.edit_reply(
+            actor_of(interaction), place_id, message.id, "\n\n".join(values.values())
+        )
         await respond(interaction, "Edited. The story now knows it your way.")
 
-    field = Field("text", "Reply", turn.text, long=True, required=True)
-    await interaction.response.send_modal(Form("Edit reply", [field], save))
+    first, *rest = split_message(turn.text, BOX) if len(turn.text) > BOX else [turn.text]
+    fields = [Field("1", "Reply", first, long=True, required=True)]
+    fields += [Field(str(n), f"Part {n}", part, long=True) for n, part in enumerate(rest, 2)]
+    if len(turn.text) > MAX_POST:
+        raise Refusal(f"A reply of over {MAX_POST:,} characters cannot be edited. Try /retry.")
+    await interaction.response.send_modal(Form("Edit reply", fields, save))
 
 
 async def setup(bot: Greenroom) -> None:

@@ -6,12 +6,22 @@ from bot.app import Engine
 from bot.domain.ooc import is_question
 from cogs.support.client import Greenroom
 from cogs.support.context import actor_of, here
+from cogs.support.invite import missing_permissions
 from cogs.support.text import respond
 
 
 class Steer(commands.Cog):
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
+
+    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
+        """What these commands lead to is shown in the thread, so say now if it cannot be."""
+        in_thread = isinstance(interaction.channel, discord.Thread)
+        if in_thread and missing_permissions(
+            interaction.app_permissions, "send_messages_in_threads"
+        ):
+            raise app_commands.BotMissingPermissions(["send_messages_in_threads"])
+        return True
 
     @app_commands.command(description="Direct the story, or ask the narrator, out of character")
     @app_commands.describe(

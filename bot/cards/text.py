@@ -62,6 +62,8 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Fit to be a name."""
     words = printable(text.lstrip()[:1000]).split()
+    if not any(char.isprintable() for word in words for char in word):
+        return ""  # nothing of it could be seen, or typed
     return " ".join(words)[:MAX_NAME_CHARACTERS].rstrip()
 
 

@@ -18,7 +18,7 @@ def name_key(name: str) -> str:
 
 def tidy_name(name: str, what: str) -> str:
     name = " ".join(name.replace("\0", "").split())
-    if not name:
+    if not any(char.isprintable() for char in name.replace(" ", "")):
         raise Refusal(f"A {what} needs a name.")
     if len(name) > MAX_NAME:
         raise Refusal(f"A {what}'s name can have {MAX_NAME} characters; this has {len(name)}.")

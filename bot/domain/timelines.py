@@ -44,7 +44,8 @@ class StorySettings(Value):
             return self.model_validate(self.model_dump() | changes)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise Refusal(problem["msg"].replace("Input", str(problem["loc"][0])) + ".") from None
+            name = str(problem["loc"][0]).replace("_", " ").capitalize()
+            raise Refusal(problem["msg"].replace("Input", name) + ".") from None
 
     def described(self) -> dict[str, str]:
         return {name.replace("_", " ").capitalize(): str(value or "auto") for name, value in self}

@@ -3,12 +3,14 @@
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.errors import NotAllowed, NotFound
-from bot.store import audit, blocks, realms, seats, timelines, turns
+from bot.store import audit, blocks, privacy, realms, seats, timelines, turns
 from bot.store.sql import Reader, Writer
 
 
 async def why_unwelcome(tx: Reader, actor: Actor) -> str | None:
     """Why nothing that this user writes or asks for is taken up, if that is so."""
+    if await privacy.opted_out(tx, actor.user_id):
+        return "You have opted out, so the bot ignores you. Use /privacy optout again to come back."
     if await blocks.holds(tx, actor.realm, actor.user_id):
         return (
             "You are blocked from playing here; those who run this place can lift that. "

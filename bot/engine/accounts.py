@@ -7,8 +7,9 @@ from bot.domain.realms import Actor
 from bot.domain.timelines import Call
 from bot.domain.turns import Kind
 from bot.engine.access import as_owner, is_admin
+from bot.engine.growth import setup_of
 from bot.engine.scenes import Scenes
-from bot.prompt.story import Prompt
+from bot.prompt.story import MEMORIES, Part, Prompt
 from bot.store import catalogue, turns
 from bot.store.sql import Database
 
@@ -36,6 +37,8 @@ class Accounts:
             character = setup.character(head.character_id) or setup.cast[0]
             entry = await catalogue.entry(tx, actor.realm, character.id)
             admin = await is_admin(tx, actor)
+            players = (*setup.players, *(await setup_of(tx, timeline)).players)
+        alone = all(player.user_id == actor.user_id for player in players)
         authored = entry is not None and entry.owner_id == actor.user_id and not setup.world_version
         heading, prompt = "What was sent for the latest reply", self._prompts.get(head.id)
         if prompt is None:
@@ -44,21 +47,28 @@ class Accounts:
             prompt = await self._scenes.prompt(
                 timeline, Call(retake=again, speakers=(character.id,))
             )
-        return _account(heading, prompt, may_edit=admin or authored)
+        return _account(heading, prompt, may_edit=admin or authored, alone=alone)
 
 
-def _account(heading: str, prompt: Prompt, *, may_edit: bool) -> Account:
+def _account(heading: str, prompt: Prompt, *, may_edit: bool, alone: bool) -> Account:
     lines = [
         f"About {prompt.tokens:,} of {prompt.context_tokens:,} tokens, "
         f"with {prompt.request.max_tokens:,} kept for the reply.",
+        *([f"Model: {prompt.request.model}"] if prompt.request.model else []),
         *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
         *(
             f"Lore: {entry.title if may_edit else 'an entry'}, by {entry.reason}"
             for entry in prompt.lore
         ),
     ]
-    if may_edit:
+    if may_edit and alone:
         sections = [f"[{m.role}]\n{m.content}" for m in prompt.request.messages]
     else:
-        sections = [f"# {p.name}\n{PRIVATE if p.private else p.text}" for p in prompt.parts]
+        sections = [f"# {p.name}\n{_words(p, may_edit, alone)}" for p in prompt.parts]
     return Account(heading, lines, "\n\n".join(sections))
+
+
+def _words(part: Part, may_edit: bool, alone: bool) -> str:
+    if part.name == MEMORIES and not alone:
+        return "(several players' memories; /memory list shows yours)"
+    return PRIVATE if part.private and not may_edit else part.text

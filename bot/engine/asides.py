@@ -2,6 +2,9 @@
 
 from bot.domain.realms import Actor
 from bot.engine.access import as_player
+from bot.engine.budgets.turnstile import Turnstile
+from bot.engine.safety.care import Care
+from bot.engine.safety.filters import WITHHELD, Filters
 from bot.engine.scenes import Scenes
 from bot.engine.stage import Stage
 from bot.errors import ModelError, Refusal
@@ -13,24 +16,46 @@ MAX_QUESTION = 500
 
 
 class Asides:
-    def __init__(self, db: Database, scenes: Scenes, models: ChatModels, stage: Stage) -> None:
+    def __init__(
+        self,
+        db: Database,
+        scenes: Scenes,
+        models: ChatModels,
+        stage: Stage,
+        filters: Filters,
+        care: Care,
+        turnstile: Turnstile,
+    ) -> None:
         self._db = db
+        self._care = care
+        self._turnstile = turnstile
+        self._filters = filters
         self._scenes = scenes
         self._models = models
         self._stage = stage
         self._answering: set[int] = set()
 
-    async def answer(self, actor: Actor, place_id: int, question: str) -> None:
+    async def answer(
+        self, actor: Actor, place_id: int, question: str, *, posted: bool = False
+    ) -> None:
+        """`posted`: it came in a message, which care has already read."""
         if len(question) > MAX_QUESTION:
             raise Refusal(f"A question to the narrator can have {MAX_QUESTION} characters.")
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
+        if not posted:
+            await self._care.listen(timeline, actor.user_id, question)
         if timeline.id in self._answering:
             raise Refusal("The narrator is still answering another question. Ask again after it.")
         self._answering.add(timeline.id)
         try:
-            prompt = await self._scenes.prompt_about(timeline, actor, question)
-            answer = (await self._models.complete(aside_request(prompt, question))).strip()
+            async with self._turnstile.asking(actor):
+                await self._filters.said(timeline, question)
+                prompt = await self._scenes.prompt_about(timeline, actor, question)
+                answer = (await self._models.complete(aside_request(prompt, question))).strip()
+                await self._filters.check(
+                    [("", answer)], await self._filters.ratings.of_story(timeline), WITHHELD
+                )
         finally:
             self._answering.discard(timeline.id)
         if not answer:

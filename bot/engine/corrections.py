@@ -9,16 +9,18 @@ from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn, next_turn
-from bot.engine.access import as_rewinder, require_own_doings
+from bot.engine.access import as_rewinder, is_welcome, note_stepping_in, require_own_doings
 from bot.engine.checkpoints import turn_shown_by
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
 from bot.engine.memories.forgetting import drop_derived
+from bot.engine.safety.care import Care
+from bot.engine.safety.filters import Filters
 from bot.engine.screen import Screen
 from bot.errors import Refusal
-from bot.store import chronicles, enclosures, inbox, indexing, posts, timelines, turns
+from bot.store import chronicles, enclosures, inbox, indexing, posts, reports, timelines, turns
 from bot.store.inbox import Letter
-from bot.store.sql import Database, Writer
+from bot.store.sql import Database, Reader, Writer
 
 
 class Corrections:
@@ -27,9 +29,13 @@ class Corrections:
         db: Database,
         conversations: Conversations,
         screen: Screen,
+        filters: Filters,
+        care: Care,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._care = care
+        self._filters = filters
         self._conversations = conversations
         self._screen = screen
         self._changed = changed
@@ -38,9 +44,16 @@ class Corrections:
         content = Content(content) if isinstance(content, str) else content
         async with self._db.read() as tx:
             letter = await inbox.get(tx, message_id)
+            if letter and not await _may_edit(tx, letter):
+                return
         if letter and letter.shown_by == message_id:
             content.check()
             post = content.parse()
+            async with self._db.read() as tx:
+                timeline = await timelines.get(tx, letter.timeline_id)
+            await self._care.listen(timeline, letter.author_id, content.text)
+            refused = "That edit was kept out of the story, which still has the earlier words"
+            await self._filters.said(timeline, post.speech, *post.directions, outcome=refused)
             kept = list(content.pictures) if post.speech else []
             await self._reword(letter.message_id, post.speech, " ".join(post.directions), kept)
 
@@ -85,6 +98,7 @@ class Corrections:
             return
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
+        await self._filters.said(timeline, text)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline, new = await take_in(tx, timeline.id), None
@@ -93,11 +107,16 @@ class Corrections:
                     line = replace(old.line, text=text, at=time.time())
                     new = replace(next_turn(parent, line), carried=old.carried)
                     timeline = await timelines.extend(tx, timeline, new)
+                    await timelines.set_undelivered(tx, timeline.id, True)
+                    await note_stepping_in(tx, actor, timeline, "edit a reply")
+                else:
+                    await _require_own_on_every_branch(tx, actor, old)
             if new:
                 self._changed(timeline)
                 await self._screen.swap(timeline, old, new)
+                await self._screen.delivered(timeline)
                 return
-        await self._correct_reply(timeline.id, old, text)
+        await self._correct_reply(timeline.id, old, text, actor)
 
     async def _post_deleted(self, letter: Letter, message_id: int) -> None:
         if letter.message_id == message_id and time.time() < letter.at + PROXY_DELETES_WITHIN:
@@ -120,32 +139,63 @@ class Corrections:
             async with self._conversations.hold(letter.timeline_id):
                 await self._correct(turn, text, direction)
 
-    async def _correct_reply(self, timeline_id: int, turn: Turn, text: str) -> None:
+    async def _correct_reply(
+        self, timeline_id: int, turn: Turn, text: str, editor: Actor | None = None
+    ) -> None:
         async with self._conversations.hold(timeline_id):
-            for timeline in await self._correct(turn, text, ""):
+            for timeline in await self._correct(turn, text, "", editor):
                 if text:
                     await self._screen.swap(timeline, turn, replace(turn, text=text))
                 else:
                     await self._screen.stage.strike(timeline, [turn])
 
-    async def _correct(self, turn: Turn, text: str, direction: str) -> Sequence[Timeline]:
+    async def _correct(
+        self, turn: Turn, text: str, direction: str, editor: Actor | None = None
+    ) -> Sequence[Timeline]:
         """Returns the timelines that have a place and hold the turn."""
         async with self._db.write() as tx:
-            await drop_derived(tx, turn)
-            await turns.correct(tx, turn, text, direction)
-            await indexing.forget_turn(tx, turn.id)
-            await chronicles.forget_turn(tx, turn)
-            holding = [
-                timeline
-                for timeline in await timelines.of_story(tx, turn.story_id)
-                if await turns.is_on_path(tx, timeline.id, turn)
-            ]
-            for timeline in holding:
-                await _drop_idle_call(tx, timeline, turn)
-        for timeline in holding:
+            holding = await correct(tx, turn, text, direction)
+            if editor:
+                for timeline in holding:
+                    await note_stepping_in(tx, editor, timeline, "edit a reply")
+        self.announce(holding)
+        return [timeline for timeline in holding if timeline.place]
+
+    def announce(self, corrected: Sequence[Timeline]) -> None:
+        for timeline in corrected:
             self._changed(timeline)
             self._conversations.wake(timeline.id)  # a reply under way there is now stale
-        return [timeline for timeline in holding if timeline.place]
+
+
+async def correct(tx: Writer, turn: Turn, text: str, direction: str) -> list[Timeline]:
+    """Returns the timelines that hold the turn, to `announce` after the commit."""
+    await drop_derived(tx, turn)
+    await turns.correct(tx, turn, text, direction)
+    await indexing.forget_turn(tx, turn.id)
+    await chronicles.forget_turn(tx, turn)
+    holding = [
+        timeline
+        for timeline in await timelines.of_story(tx, turn.story_id)
+        if await turns.is_on_path(tx, timeline.id, turn)
+    ]
+    for timeline in holding:
+        await _drop_idle_call(tx, timeline, turn)
+    return holding
+
+
+async def _may_edit(tx: Reader, letter: Letter) -> bool:
+    """An edit is no way round a block, nor a way to bring back what a moderator removed."""
+    if await reports.was_removed(tx, letter.message_id, letter.repost_id):
+        return False
+    realm = (await timelines.get(tx, letter.timeline_id)).realm
+    return await is_welcome(tx, Actor(realm, letter.author_id, ""))
+
+
+async def _require_own_on_every_branch(tx: Reader, actor: Actor, turn: Turn) -> None:
+    """Owning a branch gives no right to rewrite the story that it was taken from."""
+    for timeline in await timelines.of_story(tx, turn.story_id):
+        if await turns.is_on_path(tx, timeline.id, turn):
+            await require_own_doings(tx, actor, timeline, turn.depth, answered=True)
 
 
 async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> None:

@@ -5,15 +5,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from bot.domain.metering import Payer, paid_by
 from bot.domain.posted import Content, Posted
 from bot.domain.realms import Actor
 from bot.domain.seats import Standing
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
+from bot.engine.access import is_welcome
 from bot.engine.asides import Asides
+from bot.engine.budgets.payers import note_roles
+from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.conversations import Conversations
 from bot.engine.growth import setup_of
 from bot.engine.reposts import adopt, proxy_name
+from bot.engine.safety.care import Care
+from bot.engine.safety.filters import Filters
 from bot.engine.sights import fetch_pictures
 from bot.engine.table.floor import Floor
 from bot.engine.table.seating import persona_of, seat
@@ -54,11 +60,17 @@ class Hearing:
         conversations: Conversations,
         floor: Floor,
         asides: Asides,
+        filters: Filters,
+        care: Care,
+        turnstile: Turnstile,
         changed: Callable[[Timeline], None],
         *,
         keeps_pictures: bool,
     ) -> None:
         self._db = db
+        self._care = care
+        self._turnstile = turnstile
+        self._filters = filters
         self._conversations = conversations
         self._floor = floor
         self._asides = asides
@@ -74,10 +86,11 @@ class Hearing:
                 await setup_of(tx, timeline),
                 await seats.get(tx, timeline.id, actor.user_id),
             )
+            listening = not timeline.paused and await is_welcome(tx, actor)
         return Table(
             (setup.character(timeline.character_id) or setup.cast[0]).name,
             {player.user_id: player.name for player in setup.players},
-            not timeline.paused and _welcome(actor, timeline, held.standing if held else None),
+            listening and _welcome(actor, timeline, held.standing if held else None),
         )
 
     async def message_counts(self, message_id: int) -> bool:
@@ -100,7 +113,7 @@ class Hearing:
         posted = Posted(message_id, Content(text), time.time(), reply_to, mentions_bot)
         receipt = await self.receive(actor, place_id, posted)
         if receipt.question:
-            await self._asides.answer(actor, place_id, receipt.question)
+            await self._asides.answer(actor, place_id, receipt.question, posted=True)
         return receipt.outcome
 
     async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
@@ -110,16 +123,27 @@ class Hearing:
             known = await inbox.get(tx, posted.message_id)
             if timeline is None or (known and (known.repost_id or not posted.repost)):
                 return Receipt(Outcome.HEARD if known else Outcome.IGNORED)
+            if not await is_welcome(tx, actor):
+                return Receipt(Outcome.IGNORED)
             letter = await _letter(tx, actor, timeline, posted)
+            seated = await seats.plays(tx, timeline, actor.user_id)
+        if seated and not known:
+            await self._care.listen(timeline, actor.user_id, posted.content.text)
         in_story = bool(letter.text or letter.direction)
         question = "" if known else " ".join(posted.content.parse().questions)
         if not known:
             if not (in_story or question) or await self._overheard(timeline, letter):
                 return Receipt(Outcome.IGNORED)
+            if not seated:
+                await self._vet_newcomer(actor, place_id, timeline, posted)
             if (outcome := await self._admit(actor, timeline)) is not Outcome.HEARD:
                 return Receipt(outcome)
 
+        self._turnstile.require_served(actor.realm)
         posted.content.check()
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            await self._filters.said(timeline, letter.speaker, letter.text, letter.direction)
+        await self._care.played(timeline, actor)
         wanted = in_story and self._keeps_pictures
         pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
         async with self._db.write() as tx:
@@ -132,6 +156,7 @@ class Hearing:
                 raise Refusal("Too many messages are waiting. Send that again after the reply.")
             elif not await inbox.add(tx, letter, waiting=in_story):
                 return Receipt(Outcome.IGNORED)  # the repost is already another message's
+            await note_roles(tx, actor)
             await enclosures.set_pictures(tx, letter.message_id, pictures)
         if original:
             self._changed(timeline)
@@ -144,6 +169,14 @@ class Hearing:
             return True
         unaddressed = timeline.binding == "when addressed" and not letter.addressee
         return unaddressed and not await self._floor.addresses(timeline, letter.text)
+
+    async def _vet_newcomer(
+        self, actor: Actor, place_id: int, timeline: Timeline, posted: Posted
+    ) -> None:
+        """Somebody who is about to be seated must not stop the story for everyone else."""
+        if (table := await self.table(actor, place_id)) and table.listens:
+            await self._care.listen(timeline, actor.user_id, posted.content.text)
+            (await self._filters.ratings.of_story(timeline, newcomer=actor)).require_cast()
 
     async def _admit(self, actor: Actor, timeline: Timeline) -> Outcome:
         if actor.user_id == timeline.owner_id and not timeline.binding:

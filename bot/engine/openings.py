@@ -5,22 +5,25 @@ from dataclasses import dataclass
 
 from bot.domain.card import Card
 from bot.domain.catalogue import Entry
+from bot.domain.metering import Payer, paid_by
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.personas import Persona
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Player, Setup
 from bot.domain.timelines import Binding, Call, StorySettings, Timeline
 from bot.domain.turns import Kind, Line, first_turn
+from bot.engine.access import require_welcome
 from bot.engine.catalogue import Catalogue
 from bot.engine.chronicle.knowledge import inherited
 from bot.engine.conversations import Conversations
 from bot.engine.personas import find_persona
+from bot.engine.safety.filters import Filters
 from bot.engine.versions import Versions
 from bot.engine.warming import Warming
 from bot.errors import Refusal
 from bot.prompt.macros import Macros
-from bot.store import catalogue, chronicles, personas, timelines, turns
-from bot.store.sql import Database
+from bot.store import audit, catalogue, chronicles, personas, timelines, turns
+from bot.store.sql import Database, Writer
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,10 @@ class Openings:
         versions: Versions,
         conversations: Conversations,
         warming: Warming,
+        filters: Filters,
     ) -> None:
         self._db = db
+        self._filters = filters
         self._catalogue = catalogue
         self._versions = versions
         self._conversations = conversations
@@ -52,6 +57,8 @@ class Openings:
 
     async def greetings(self, actor: Actor, character: Entry) -> list[str]:
         card = (await self._versions.load(Card, character.version_id)).definition
+        if not await self._filters.ratings.offered(actor, [character]):
+            return []
         macros = Macros(card.called, actor.name)
         return [macros.expand(greeting) for greeting in card.greetings]
 
@@ -67,6 +74,7 @@ class Openings:
     ) -> Plan:
         chosen_world = await self._catalogue.find(actor.realm, "world", world) if world else None
         async with self._db.read() as tx:
+            await require_welcome(tx, actor)
             player = await (
                 find_persona(tx, actor, persona) if persona else personas.active(tx, actor)
             )
@@ -75,15 +83,26 @@ class Openings:
         player = player or Persona(name=actor.name[:MAX_NAME])
         played_in = chosen_world or (home if home and not home.retired else None)
 
+        setup = Setup.for_two(
+            Character(id=character.id, version=character.version_id, name=card.called),
+            Player(user_id=actor.user_id, persona=player),
+        )
+        in_force = await self._filters.ratings.of_actor(actor, [setup])
+        in_force.require_cast()
+
         number: int | None = 0 if card.greetings else None
         if greeting:
             number = _greeting_number(card.name, await self.greetings(actor, character), greeting)
         elif chosen_world and chosen_world.id != character.world_id:
             number = None  # the card's own first scene is set somewhere else
-        setup = Setup.for_two(
-            Character(id=character.id, version=character.version_id, name=card.called),
-            Player(user_id=actor.user_id, persona=player),
-        ).but(world_version=played_in.version_id if played_in else None, greeting=number)
+        setup = setup.but(
+            world_version=played_in.version_id if played_in else None, greeting=number
+        )
+        if number is not None:
+            with paid_by(Payer(actor.realm, actor.user_id)):
+                await self._filters.check(
+                    [("", card.greetings[number])], in_force, "That first scene cannot be shown"
+                )
         return Plan(character, card, setup, f"{card.name} & {player.name}", fresh)
 
     async def begin(self, actor: Actor, plan: Plan, place: Place) -> Timeline:
@@ -105,12 +124,20 @@ class Openings:
             )
             timeline = await timelines.put_at(tx, timeline, place)
             await timelines.set_binding(tx, timeline.id, plan.binding)
+            if plan.binding:
+                await note_binding(tx, actor, plan.character, place, plan.binding)
             await timelines.set_undelivered(tx, timeline.id, bool(root.text))
             await timelines.owe(tx, timeline.id, None if root.text else Call())
         self._conversations.wake(timeline.id)
         if root.text:
             self._warming.warm(timeline)
         return timeline
+
+
+async def note_binding(
+    tx: Writer, actor: Actor, character: Entry, place: Place, answers: Binding
+) -> None:
+    await audit.record(tx, actor, "bind", f"{character.name} to <#{place.id}>, answering {answers}")
 
 
 def _greeting_number(name: str, greetings: list[str], typed: str) -> int:

@@ -9,8 +9,10 @@ from bot.domain.posted import check_length
 from bot.domain.realms import Actor
 from bot.domain.setups import Player
 from bot.domain.timelines import Timeline
+from bot.engine.access import require_welcome
 from bot.engine.conversations import Conversations
 from bot.engine.growth import change_setup, setup_of, take_in
+from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.store import personas, seats, timelines
 from bot.store.sql import Database, Reader
@@ -22,19 +24,25 @@ class Outcome:
     in_this_story: bool
 
 
+async def _own(tx: Reader, actor: Actor) -> list[Persona]:
+    await require_welcome(tx, actor)
+    return await personas.of_user(tx, actor)
+
+
 async def find_persona(tx: Reader, actor: Actor, name: str) -> Persona:
-    own = await personas.of_user(tx, actor)
+    own = await _own(tx, actor)
     return pick(own, name, lambda p: p.name, what="persona", see="/persona list", loose=True)
 
 
 class Personas:
-    def __init__(self, db: Database, conversations: Conversations) -> None:
+    def __init__(self, db: Database, conversations: Conversations, filters: Filters) -> None:
         self._db = db
+        self._filters = filters
         self._conversations = conversations
 
     async def all(self, actor: Actor) -> list[Persona]:
         async with self._db.read() as tx:
-            return await personas.of_user(tx, actor)
+            return await _own(tx, actor)
 
     async def active(self, actor: Actor) -> Persona | None:
         async with self._db.read() as tx:
@@ -43,6 +51,7 @@ class Personas:
     async def find(self, actor: Actor, name: str | None, place_id: int | None = None) -> Persona:
         """Without a name: the persona of the actor's story at that place, or the active one."""
         async with self._db.read() as tx:
+            await require_welcome(tx, actor)
             if name:
                 return await find_persona(tx, actor, name)
             here = await _worn(tx, actor, await _own_story(tx, actor, place_id))
@@ -55,8 +64,9 @@ class Personas:
         self, actor: Actor, name: str, description: str = "", boundaries: str = ""
     ) -> Persona:
         persona = Persona(id=new_id(), name=name, description=description, boundaries=boundaries)
+        await self._filters.persona(actor, _checked(persona, []))
         async with self._db.write() as tx:
-            own = await personas.of_user(tx, actor)
+            own = await _own(tx, actor)
             if len(own) >= MAX_PERSONAS:
                 raise Refusal(f"You have {MAX_PERSONAS} personas. Make room with /persona delete.")
             persona = _checked(persona, own)
@@ -66,8 +76,9 @@ class Personas:
 
     async def edit(self, actor: Actor, persona: Persona, place_id: int) -> Outcome:
         """Running stories keep the old name and background, unless this is done inside one."""
+        await self._filters.persona(actor, _checked(persona, []))
         async with self._db.write() as tx:
-            own = await personas.of_user(tx, actor)
+            own = await _own(tx, actor)
             if persona.id not in {each.id for each in own}:
                 raise NotFound("That persona has been deleted. Make one with /persona create.")
             persona = _checked(persona, own)
@@ -89,7 +100,7 @@ class Personas:
 
     async def delete(self, actor: Actor, persona: Persona) -> None:
         async with self._db.write() as tx:
-            if persona.id in {each.id for each in await personas.of_user(tx, actor)}:
+            if persona.id in {each.id for each in await _own(tx, actor)}:
                 await personas.delete(tx, persona.id)
 
     async def _wear(self, actor: Actor, timeline: Timeline, persona: Persona) -> Outcome:

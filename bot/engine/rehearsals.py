@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.domain.card import Card, World
 from bot.domain.personas import Persona
+from bot.domain.safety.baseline import Rules
 from bot.domain.setups import Character, Player, Setup
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Kind, Line, first_turn, next_turn
@@ -24,15 +25,26 @@ class Rehearsals:
         self._writer = writer
         self._allowed_models = allowed_models
 
-    async def reply(self, card: Card, world: World | None, player_name: str, post: str) -> str:
+    async def reply(
+        self,
+        card: Card,
+        world: World | None,
+        player_name: str,
+        post: str,
+        rules: Rules | None = None,
+    ) -> str:
         """What the character answers to `post`, straight after its first scene."""
         card = card if card.model in self._allowed_models else card.but(model=None)
         tokens = await self._models.context_tokens()
-        prompt = await asyncio.to_thread(_prompt, card, world, player_name, post, tokens)
+        prompt = await asyncio.to_thread(
+            _prompt, card, world, player_name, post, tokens, rules or Rules()
+        )
         return await self._writer.write(prompt, [card.called, card.name], [player_name])
 
 
-def _prompt(card: Card, world: World | None, player_name: str, post: str, tokens: int) -> Prompt:
+def _prompt(
+    card: Card, world: World | None, player_name: str, post: str, tokens: int, rules: Rules
+) -> Prompt:
     now = time.time()
     character = Character(id=1, version=1, name=card.called)
     setup = Setup.for_two(character, Player(user_id=1, persona=Persona(name=player_name)))
@@ -40,5 +52,7 @@ def _prompt(card: Card, world: World | None, player_name: str, post: str, tokens
     opening = first_turn(1, 1, Line(Kind.OPENING, card.called, greeting, now, character_id=1))
     turns = [opening, next_turn(opening, Line(Kind.POST, player_name, post, now, author_id=1))]
     lore = LoreIndex([book for book in (card.lore, world.lore if world else None) if book])
-    story = Story(character.id, card, world, lore, setup, StorySettings(), turns, now, tokens)
+    story = Story(
+        character.id, card, world, lore, setup, StorySettings(), turns, now, tokens, rules=rules
+    )
     return build_prompt(story, lay_out(story), Knowledge())

@@ -9,10 +9,17 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from bot.domain.metering import paid_by
+from bot.domain.safety.baseline import judge
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import UNPROMPTED, Kind, Line, Turn, next_turn
 from bot.engine.attempt import Attempt, Interrupted
-from bot.engine.growth import setup_of, take_in
+from bot.engine.budgets.payers import payer_of
+from bot.engine.budgets.turnstile import Turnstile
+from bot.engine.growth import recent, setup_of, take_in
+from bot.engine.safety.filters import Filters
+from bot.engine.safety.gate import Gate
+from bot.engine.safety.reasons import reason
 from bot.engine.scenes import Scenes, speaker_for
 from bot.engine.screen import Screen
 from bot.engine.stage import Draft
@@ -39,14 +46,18 @@ class Replies:
         writer: Writer,
         screen: Screen,
         floor: Floor,
+        filters: Filters,
+        turnstile: Turnstile,
         on_reply: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._filters = filters
         self._versions = versions
         self._scenes = scenes
         self._writer = writer
         self._screen = screen
         self._floor = floor
+        self._turnstile = turnstile
         self._on_reply = on_reply
         self.prompts: LRUCache[int, Prompt] = LRUCache(PROMPTS_KEPT)  # by the reply's turn
 
@@ -60,18 +71,31 @@ class Replies:
                 return
             # A take that Discord refuses must not stand in the way of the next one.
             if timeline.undelivered and not (timeline.call and timeline.call.retake):
-                await self._screen.catch_up(timeline)
+                await self._catch_up(timeline)
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline_id)
             while timeline.call and not timeline.paused:
                 if call := await self._when_due(timeline, timeline.call, attempt):
-                    await self._reply(timeline, call, attempt)
+                    with paid_by(payer_of(timeline, call)):
+                        await self._reply(timeline, call, attempt)
                 async with self._db.write() as tx:
                     timeline = await take_in(tx, timeline_id)
         except (Interrupted, NotFound, timelines.Stale):
             pass  # whoever changed the story wakes it again
         except Exception as error:
             await self._report(timeline, error)
+
+    async def _catch_up(self, timeline: Timeline) -> None:
+        """A story may have been moved to a stricter place than its latest reply was written for."""
+        async with self._db.read() as tx:
+            latest = await turns.latest_by_character(tx, timeline.id)
+        in_force = await self._filters.ratings.of_story(timeline)
+        if latest and (topic := judge(latest.text, in_force.rules)):
+            notice = f"The latest reply is not shown here: {reason(topic, in_force)}."
+            await self._screen.stage.tell(timeline, notice)
+            await self._screen.delivered(timeline)
+        else:
+            await self._screen.catch_up(timeline)
 
     async def _when_due(self, timeline: Timeline, owed: Call, attempt: Attempt) -> Call | None:
         attempt.draft = None
@@ -81,22 +105,34 @@ class Replies:
                 await timelines.owe(tx, timeline.id, call and owed.but(not_before=call.not_before))
         if call and (wait := call.not_before - time.time()) > 0:
             await attempt.write(asyncio.sleep(wait))
+        if call:
+            await attempt.write(self._turnstile.pace(timeline, call))
         return call
 
     async def _reply(self, timeline: Timeline, call: Call, attempt: Attempt) -> None:
         async with self._db.read() as tx:
             setup = await setup_of(tx, timeline)
-            head = await turns.get(tx, timeline.head_id)
+            path = await recent(tx, timeline)
+        head = path[-1]
         character = speaker_for(setup, call)
         production = await self._versions.production(setup, character)
         card = production.card
+        in_force = await self._filters.ratings.of_story(timeline, setup)
+        in_force.require_cast()
 
         async def write(draft: Draft) -> tuple[Prompt, str]:
-            prompt = await self._scenes.prompt(timeline, call)
+            prompt = self._turnstile.route(await self._scenes.prompt(timeline, call), head, call)
             names = [card.called, card.name]
             others = [player.name for player in setup.players]
             others += [each.name for each in setup.cast if each != character]
-            return prompt, await self._writer.write(prompt, names, others, draft.update)
+            # A proxy, or a persona since changed, posts under a name that the setup does not hold.
+            others += sorted(
+                {t.speaker for t in path if t.kind is Kind.POST} - {*others, *names, ""}
+            )
+            async with Gate(self._filters, in_force, draft.update) as gate:
+                text = await self._writer.write(prompt, names, others, gate.update)
+                await gate.finish(text)
+            return prompt, text
 
         async with self._screen.stage.draft(timeline, production.speaker) as draft:
             attempt.draft = draft

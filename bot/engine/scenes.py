@@ -12,6 +12,7 @@ from bot.domain.turns import Kind, Line, Turn, next_turn
 from bot.engine.chronicle.knowledge import state_for, summaries_for
 from bot.engine.growth import setup_of
 from bot.engine.memories.reminders import memories_for
+from bot.engine.safety.ratings import Ratings
 from bot.engine.sights import with_enclosures
 from bot.engine.versions import Versions
 from bot.memory.recall import Recall
@@ -42,8 +43,10 @@ class Scenes:
         recall: Recall,
         models: ChatModels,
         allowed_models: Sequence[str],
+        ratings: Ratings,
     ) -> None:
         self._db = db
+        self._ratings = ratings
         self._versions = versions
         self._recall = recall
         self._models = models
@@ -95,6 +98,7 @@ class Scenes:
             now=time.time(),
             context_tokens=await self._models.context_tokens(),
             hint=call.hint,
+            rules=(await self._ratings.of_story(timeline, setup)).rules,
         )
         async with self._db.read() as tx:
             sees = self._models.sees(story.card.model)
@@ -111,7 +115,12 @@ class Scenes:
 
     async def _knowledge(self, timeline: Timeline, story: Story, layout: Layout) -> Knowledge:
         scene, before = story.conversation[-SCENE_TURNS:], layout.carried.window_start
-        recalled = await self._recall.find(timeline, scene, before, RECALLED) if before else []
+        stays = [stay for stay in story.setup.stays if stay.character_id == story.character_id]
+        spans = [
+            range(each.first, before if each.last is None else each.last + 1) for each in stays
+        ]
+        recalled = await self._recall.find(timeline, scene, before, RECALLED, spans)
+        # The spans spare the ranking what cannot be used. This, and not the index, is the rule.
         recalled = [p for p in recalled if story.setup.witnessed(story.character_id, p.depth)]
         async with self._db.read() as tx:
             state = await state_for(tx, timeline, story, layout)

@@ -3,14 +3,24 @@
 import time
 
 from bot.domain.dice import Roll, roll
+from bot.domain.metering import Payer, paid_by
 from bot.domain.posted import check_length
 from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import ROLL, UNPROMPTED, Kind, Line, Turn
-from bot.engine.access import as_director, as_player, as_rewinder, require_own_doings
+from bot.engine.access import (
+    as_director,
+    as_player,
+    as_rewinder,
+    note_stepping_in,
+    require_own_doings,
+)
+from bot.engine.budgets.payers import ask_for, note_roles
 from bot.engine.conversations import Conversations
 from bot.engine.growth import add_post, append, change_setup, recent, setup_of, take_in
+from bot.engine.safety.care import Care
+from bot.engine.safety.filters import Filters
 from bot.engine.screen import Screen
 from bot.engine.table.seating import sit_down
 from bot.errors import Refusal
@@ -41,8 +51,17 @@ async def require_latest(tx: Reader, timeline: Timeline, reply_id: int | None) -
 
 
 class Steering:
-    def __init__(self, db: Database, conversations: Conversations, screen: Screen) -> None:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        screen: Screen,
+        filters: Filters,
+        care: Care,
+    ) -> None:
         self._db = db
+        self._care = care
+        self._filters = filters
         self._conversations = conversations
         self._screen = screen
 
@@ -54,13 +73,20 @@ class Steering:
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
             require_idle(timeline)
+        await self._vet(actor, timeline, hint)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
                 call, struck = await self._plan_retry(tx, actor, timeline)
-                await timelines.owe(tx, timeline.id, call.but(hint=hint))
+                await note_stepping_in(tx, actor, timeline, "retry")
+                await ask_for(tx, actor, timeline, call.but(hint=hint))
             await self._screen.stage.strike(timeline, struck)
+
+    async def _vet(self, actor: Actor, timeline: Timeline, text: str) -> None:
+        await self._care.listen(timeline, actor.user_id, text)
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            await self._filters.said(timeline, text)
 
     async def _plan_retry(
         self, tx: Writer, actor: Actor, timeline: Timeline
@@ -99,7 +125,7 @@ class Steering:
             path = await recent(tx, timeline)
             speakers = [turn.character_id or 0 for turn in path if turn.by_character][-1:]
             call = Call() if unanswered(path) else Call(speakers=tuple(speakers), unprompted=True)
-            await timelines.owe(tx, timeline.id, call)
+            await ask_for(tx, actor, timeline, call)
 
     async def try_again(self, actor: Actor, place_id: int, head_id: int, call: Call) -> None:
         """Asks once more for a reply that failed when `head_id` was the head."""
@@ -109,7 +135,7 @@ class Steering:
             if not timeline.undelivered:
                 if timeline.head_id != head_id:
                     raise Refusal("The story has moved on since then. Just keep playing.")
-                await timelines.owe(tx, timeline.id, call)
+                await ask_for(tx, actor, timeline, call)
         self._conversations.wake(timeline.id)
 
     async def direct(self, actor: Actor, place_id: int, text: str) -> None:
@@ -120,12 +146,14 @@ class Steering:
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
             require_unpaused(timeline)
+        await self._vet(actor, timeline, text)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await sit_down(tx, actor, timeline)
                 name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
                 line = Line(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
+                await note_roles(tx, actor)
                 timeline = await add_post(tx, timeline, line, Call())
             await self._screen.stage.tell(timeline, f"🎬 {name} directs: {text}")
 
@@ -141,6 +169,7 @@ class Steering:
                 timeline = await take_in(tx, timeline.id)
                 await sit_down(tx, actor, timeline)
                 line = Line(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
+                await note_roles(tx, actor)
                 timeline = await add_post(tx, timeline, line, Call(asked=False))
                 name = (await turns.get(tx, timeline.head_id)).speaker
             await self._screen.stage.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
@@ -152,6 +181,7 @@ class Steering:
         text = "" if text.lower().strip(".") in ("clear", "none", "off") else text
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
+        await self._vet(actor, timeline, text)
         async with self._conversations.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)

@@ -1,4 +1,4 @@
-"""Published versions, parsed once. They never change, so nothing here is ever invalidated."""
+"""Published versions, parsed once. They never change, so only erasure empties this."""
 
 import asyncio
 from dataclasses import dataclass
@@ -36,6 +36,9 @@ class Versions:
             entry_id, text, picture = await catalogue.stored_version(tx, version_id)
         definition = await asyncio.to_thread(kind.model_validate_json, text)
         return Version(version_id, entry_id, definition, picture)
+
+    def clear(self) -> None:
+        self._productions.clear()
 
     async def production(self, setup: Setup, character: Character) -> Production:
         key = (character.version, setup.world_version)

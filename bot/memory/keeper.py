@@ -40,7 +40,7 @@ class Keeper:
         self.index: Index | None = None  # set while Chroma is up and sound
         self.trouble: str | None = None  # why the index is out of use
         self.started = asyncio.Event()  # the first attempt to open the index has ended
-        self._db, self._meanings, self._root, self._progress = db, meanings, root, progress
+        self._db, self._meanings, self.root, self._progress = db, meanings, root, progress
         self._embedder = meanings.embedder
         self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
         self._doubted: Sequence[int] = ()
@@ -101,11 +101,11 @@ class Keeper:
         self.floor = await cosine_floor(self._embedder)
         self.dimensions = len(recipe.sample)
         self._lock.acquire()
-        self.edition = await current_edition(self._db, recipe, self._root)
+        self.edition = await current_edition(self._db, recipe, self.root)
         return self.edition
 
     async def _open(self, stack: AsyncExitStack, edition: Edition) -> Index:
-        chroma = await stack.enter_async_context(run_chroma(folder_of(self._root, edition)))
+        chroma = await stack.enter_async_context(run_chroma(folder_of(self.root, edition)))
         index = Index(self._db, chroma, edition, self.dimensions)
         await index.probe()
         self.index = index
@@ -117,7 +117,7 @@ class Keeper:
                 raise Superseded
         if self.index is None:
             return
-        if not folder_of(self._root, edition).is_dir():
+        if not folder_of(self.root, edition).is_dir():
             raise Damaged
         if not self.index.chroma.child.running:
             raise ChromaError("it ended")

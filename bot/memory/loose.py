@@ -19,6 +19,10 @@ def _terms(text: str) -> frozenset[int]:
     return frozenset(words.terms(text))
 
 
+def clear() -> None:
+    _terms.cache_clear()
+
+
 def bearing(
     texts: Sequence[str], query: Query, cosines: Vectors | None, limit: int
 ) -> list[tuple[int, float]]:

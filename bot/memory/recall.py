@@ -13,6 +13,7 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.faults import log_fault
 from bot.memory import loose, words
+from bot.memory.discarding import discard_index
 from bot.memory.editions import make_embedder
 from bot.memory.keeper import Keeper
 from bot.memory.meanings import Meanings
@@ -39,6 +40,19 @@ class Recall:
     def nudge(self, story_id: int) -> None:
         """The story has new or corrected turns."""
         self.keeper.nudge(story_id)
+
+    def forget(self) -> None:
+        """Empties every cache that holds words, or what was made of them."""
+        self._shelf.clear()
+        self._meanings.clear()
+        loose.clear()
+        words.term.cache_clear()
+
+    async def discard_index(self) -> bool:
+        """Deletes Chroma's files, where deleted vectors survive. False if it had none."""
+        discarded = await discard_index(self._db, self.keeper)
+        self.forget()  # of what was still being loaded at the erasure
+        return discarded
 
     async def settled(self) -> None:
         """Waits until indexing has nothing left to do, or cannot go on."""

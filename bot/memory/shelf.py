@@ -45,6 +45,9 @@ class Shelf:
         done, _ = await asyncio.wait([self._loading[key]], timeout=CHROMA_SECONDS + READ_SECONDS)
         return done.pop().result() if done else None
 
+    def clear(self) -> None:
+        self._kept.clear()
+
     async def close(self) -> None:
         loading = list(self._loading.values())
         for task in loading:

@@ -13,7 +13,7 @@ from bot.prompt import budget
 from bot.prompt.cleanup import stop_sequences
 from bot.prompt.definition import lore_slot
 from bot.prompt.layout import Layout, brief_names
-from bot.prompt.story import INSTRUCTIONS, Knowledge, Part, Prompt, Story
+from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story
 from bot.prompt.wording import render
 
 NOTICED_ABSENCE = 6 * HOUR
@@ -57,7 +57,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         _part("Summaries", summaries),
         _part("Recent turns", [_named(story, message) for message in layout.history]),
         _part("State", [state]),
-        _part("Memories", memories),
+        _part(MEMORIES, memories),
         _part("Recalled turns", recalled),
         _part(INSTRUCTIONS, [layout.closing], private=bool(story.card.post_history)),
     )
@@ -74,6 +74,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         carried=layout.carried,
         parts=tuple(part for part in parts if part.text),
         lore=layout.lore,
+        rules=story.rules,
     )
 
 

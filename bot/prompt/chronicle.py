@@ -15,7 +15,7 @@ STEPS = {"same": 0, "more": 1, "much more": 2, "less": -1, "much less": -2}
 ANSWER_TOKENS = 600
 PASSAGE_TOKENS = 3000
 LEAST_PASSAGE_TOKENS = 60
-FRAME_TOKENS = 60  # headings, and what a chat template adds
+FRAME_TOKENS = 85  # headings, and what a chat template adds
 SUMMARY_WORDS = 50
 SUMMARY_TOKENS = 160
 
@@ -24,10 +24,13 @@ _TEXT = {"type": "string"}
 
 
 def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatRequest:
+    names = {
+        "characters": [character.name for character in beat.setup.acquaintances],
+        "players": [player.name for player in beat.setup.players],
+    }
     rules = render(
         "chronicle_rules",
-        characters=[character.name for character in beat.setup.acquaintances],
-        players=[player.name for player in beat.setup.players],
+        **names,
         steps=list(STEPS),
         kinds=get_args(MemoryKind),
         language=beat.timeline.settings.language,
@@ -36,12 +39,23 @@ def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatReques
     # Where a server refuses the schema, it is written into the prompt.
     schema = estimate_tokens(json.dumps(reading_schema(beat)))
     room = context_tokens - answer - estimate_tokens(rules) - schema - FRAME_TOKENS
+    # Without a worked example, a small model copies lines of the passage into every field.
+    example = [
+        Message("user", render("chronicle_example_passage")),
+        Message("assistant", render("chronicle_example_answer", **names)),
+    ]
+    size = sum(estimate_tokens(each.content) + budget.MESSAGE_TOKENS for each in example)
+    example, room = (example, room - size) if room > 3 * size else ([], room)
     room = max(LEAST_PASSAGE_TOKENS, min(PASSAGE_TOKENS, room))
     records = clip_tokens(_records(known), room // 3)
     lines = {str(turn.id): render("post", turn=turn) for turn in beat.turns}
     fitted = budget.shrink(lines, room - estimate_tokens(records))
-    passage = render("chronicle_passage", records=records, lines=[fitted[key] for key in lines])
-    return ChatRequest((Message("system", rules), Message("user", passage)), answer, (), _EXACT)
+    passage = render(
+        "chronicle_passage", **names, records=records, lines=[fitted[key] for key in lines]
+    )
+    return ChatRequest(
+        (Message("system", rules), *example, Message("user", passage)), answer, (), _EXACT
+    )
 
 
 def _records(known: State) -> str:

@@ -18,6 +18,7 @@ MAX_SENTENCES = 300
 MAX_PHRASE = 120
 MAX_NEW = 3  # of each list, in one beat
 MAX_DAYS = 366
+NAME_WORDS = 6
 _BLANKS = {"none", "null", "n/a", "unknown", "unchanged", "same", "no change", "nothing", "empty"}
 _BLANKS |= {"string", "not specified", "not mentioned", "unspecified"}
 
@@ -27,7 +28,7 @@ def reading_of(answer: Mapping[str, Any], beat: Beat, known: State) -> Reading:
     proposed = {
         "location": _phrases([answer.get("location")], 1),
         "time": _phrases([answer.get("time")], 1),
-        "present": _phrases(answer.get("present"), KEPT["present"]),
+        "present": _names(answer.get("present")),
         "possessions": _phrases(answer.get("gained"), MAX_NEW),
         "threads": _phrases(answer.get("new_threads"), MAX_NEW),
     }
@@ -66,6 +67,11 @@ def tidy(value: object, limit: int) -> str:
 def _phrases(value: object, most: int) -> list[str]:
     values = value if isinstance(value, list) else [value]
     return list(dict.fromkeys(filter(None, (tidy(each, MAX_PHRASE) for each in values))))[:most]
+
+
+def _names(value: object) -> list[str]:
+    """A whole sentence is nobody's name."""
+    return [each for each in _phrases(value, KEPT["present"]) if len(each.split()) <= NAME_WORDS]
 
 
 def _entries(value: object) -> list[dict[str, Any]]:
@@ -131,7 +137,7 @@ def _memories(value: object, beat: Beat) -> Iterator[ProposedMemory]:
     for entry in _entries(value):
         player = _who(entry.get("player"), beat.setup.players)
         text = tidy(entry.get("text"), MAX_SENTENCES)
-        if player is None or not text:
+        if player is None or not text or _only_of_a_character(text, beat):
             continue
         posts = [t for t in beat.turns if t.kind is Kind.POST and t.author_id == player.user_id]
         if not posts:
@@ -147,3 +153,10 @@ def _memories(value: object, beat: Beat) -> Iterator[ProposedMemory]:
             upcoming_in_days=days if type(days) is int and 0 <= days <= MAX_DAYS else None,
             replaces=tidy(entry.get("replaces"), MAX_SENTENCES),
         )
+
+
+def _only_of_a_character(text: str, beat: Beat) -> bool:
+    """A small model offers the character's every gesture as a memory of the player."""
+    words = _words(text)
+    of_player = any(words & _words(each.name) for each in beat.setup.players)
+    return not of_player and any(text.startswith(f"{each.name} ") for each in beat.setup.cast)

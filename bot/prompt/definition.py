@@ -50,6 +50,7 @@ class Definition:
 def define(story: Story, macros: Macros, tokens: int) -> Definition:
     card, world, personas = story.card, story.world, [p.persona for p in story.setup.players]
     names = {"char": macros.char, "world": world.name if world else ""}
+    names["policy"] = render("policy", rules=story.rules)  # with the names, which are never clipped
     # A first scene written for a world's own setting takes the character out of its scenario.
     elsewhere = world is not None and world.setting and story.setup.greeting is None
     guest = not story.setup.witnessed(story.character_id, 0)  # its own scenario is not this one

@@ -3,8 +3,9 @@
 The caller then knows where the window starts, and fetches what lies before it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from bot.domain.chat import Message, Role
 from bot.domain.lore import Position
@@ -12,12 +13,14 @@ from bot.domain.tokens import clip_tokens, estimate_tokens
 from bot.domain.turns import Carried, Turn
 from bot.prompt import budget
 from bot.prompt.budget import MESSAGE_TOKENS, Shares
+from bot.prompt.care import care_note
 from bot.prompt.definition import Definition, define
 from bot.prompt.lore import Fired, FiredLore, LoreScan
 from bot.prompt.macros import Macros
 from bot.prompt.story import Story
 from bot.prompt.wording import render
 
+RECENT_TURNS = 12
 HEADING_TOKENS = 110  # the opening line, and the headings of the notes and the summaries
 
 
@@ -143,11 +146,25 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
     settings = story.settings.but(
         language=budget.brief(story.settings.language, story.context_tokens)
     )
-    closing = render("closing", **names, **texts, task=task, settings=settings)
+    steered = bool(
+        card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
+    )
+    care = care_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
+    closing = render(
+        "closing", **names, **texts, task=task, settings=settings, steered=steered, care=care
+    )
     if card.depth_prompt and texts["deep"]:
         deep = _note(texts["deep"], card.depth_prompt.role)
         return closing, [Insert(card.depth_prompt.depth, deep)]
     return closing, []
+
+
+def _unanswered(story: Story) -> Iterator[Turn]:
+    """What has been posted since this character last spoke."""
+    since = takewhile(
+        lambda turn: not story.is_own(turn), reversed(story.conversation[-RECENT_TURNS:])
+    )
+    return (turn for turn in since if not turn.by_character)
 
 
 def _window(

@@ -7,12 +7,15 @@ from functools import cached_property
 from bot.domain.card import Card, World
 from bot.domain.chat import ChatRequest
 from bot.domain.recalled import Passage
+from bot.domain.safety.baseline import Rules
 from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Carried, Turn
 from bot.prompt.lore import FiredLore, LoreIndex
 
-INSTRUCTIONS = "Instructions"  # the name of that part
+# Names of parts that their readers single out.
+INSTRUCTIONS = "Instructions"
+MEMORIES = "Memories"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Story:
     now: float
     context_tokens: int
     hint: str = ""
+    rules: Rules = field(default_factory=Rules)
     similar_lore: frozenset[str] = frozenset()
     quoted: Mapping[int, Turn] = field(default_factory=dict)  # what posts reply to, by post
     pictures: Sequence[tuple[int, bytes]] = ()  # with their turns, the newest first
@@ -92,3 +96,4 @@ class Prompt:
     carried: Carried  # to store on the reply
     parts: tuple[Part, ...]
     lore: tuple[FiredLore, ...]
+    rules: Rules = field(default_factory=Rules)

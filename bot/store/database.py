@@ -11,10 +11,13 @@ import aiosqlite
 
 from bot.errors import StorageError
 from bot.store.migrate import applied_version, migrate
+from bot.store.private_files import close_to_others, private_by_default
 from bot.store.sql import Database, Reader, Row, Writer
 
 READERS = 3
 BUSY_SECONDS = 30
+LOG_TRIES = 40
+LOG_TRY_MILLISECONDS = 250
 
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "The disk is full, so this was not saved. "
@@ -96,11 +99,31 @@ class _Sqlite:
         async with self._writing, self._writer.transaction("BEGIN IMMEDIATE"):
             yield self._writer
 
+    async def rewrite(self) -> None:
+        # secure_delete is not enough: moving rows between pages leaves copies that it misses.
+        async with self._writing:
+            with _named_failures():
+                await self._writer.all("VACUUM")
+
+    async def empty_log(self) -> None:
+        for _ in range(LOG_TRIES):
+            async with self._writing:  # each try is short, so that writers get their turns
+                with _named_failures():
+                    await self._writer.all(f"PRAGMA busy_timeout = {LOG_TRY_MILLISECONDS}")
+                    try:
+                        busy = await self._writer.value("PRAGMA wal_checkpoint(TRUNCATE)")
+                    finally:
+                        await self._writer.all(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+            if not busy:
+                return
+        raise StorageError(_REMEDIES[sqlite3.SQLITE_BUSY])
+
 
 @asynccontextmanager
 async def open_database(path: Path) -> AsyncIterator[Database]:
     await asyncio.to_thread(_prepare, path)
     async with AsyncExitStack() as stack:
+        stack.enter_context(private_by_default())
 
         async def connect(*pragmas: str) -> _Connection:
             connection = await stack.enter_async_context(
@@ -136,6 +159,7 @@ def _prepare(path: Path) -> None:
         closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection,
     ):
         applied_version(connection)  # refuses a newer database before anything is written
+        close_to_others(path.parent)
         path.chmod(0o600)
         connection.execute("PRAGMA journal_mode = WAL")
         migrate(connection)

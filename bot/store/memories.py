@@ -184,7 +184,8 @@ async def raised(
 async def source_message(tx: Reader, telling: Telling) -> tuple[int, int] | None:
     """The place and the id of the post that said it."""
     row = await tx.one(
-        """SELECT place_id, message_id FROM timelines JOIN inbox ON timeline_id = timelines.id
+        """SELECT place_id, COALESCE(repost_id, message_id)
+           FROM timelines JOIN inbox ON timeline_id = timelines.id
            WHERE story_id = ? AND turn_id = ? AND place_id IS NOT NULL""",
         *(telling.story_id, telling.source_id),
     )

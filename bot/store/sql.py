@@ -32,6 +32,12 @@ class Database(Protocol):
     def write(self) -> AbstractAsyncContextManager[Writer]:
         """One transaction. Never wait for the network inside it."""
 
+    async def rewrite(self) -> None:
+        """Lays every row out afresh, so that no page keeps deleted bytes. Writers wait for it."""
+
+    async def empty_log(self) -> None:
+        """Drops the old pages that the write-ahead log holds, or raises StorageError."""
+
 
 def marks(values: Sequence[Any]) -> str:
     """The placeholders for `IN (...)`."""

@@ -8,6 +8,12 @@ from cogs.support.client import Greenroom
 MODULES = (
     "settings",
     "binding",
+    "reports",
+    "blocks",
+    "audit",
+    "budget",
+    "credits",
+    "stats",
 )
 
 

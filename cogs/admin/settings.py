@@ -2,13 +2,20 @@ import discord
 from discord import app_commands
 
 from bot.domain.realms import RealmSettings
+from bot.domain.safety.ratings import Rating
 from bot.engine.authoring.publishing import MAX_PER_MEMBER
 from bot.errors import Refusal
 from cogs.admin.group import admin
 from cogs.support.context import actor_of, engine_of
-from cogs.support.text import respond
+from cogs.support.text import clip, plain, respond
 
 MAX_PLAY_CHANNELS = 40  # as many as an embed's field can name
+_RATINGS = {
+    "general": "General.",
+    "mature": "Mature.",
+    "adult": "Adult, if the operator allows it, in age-restricted channels, for players who have "
+    "confirmed their age with /safety. Otherwise mature.",
+}
 
 
 def _settings_embed(settings: RealmSettings) -> discord.Embed:
@@ -27,23 +34,49 @@ def _settings_embed(settings: RealmSettings) -> discord.Embed:
     embed.add_field(name="Member characters", value=members, inline=False)
     embed.add_field(name="Admin role", value=role, inline=False)
     channels = " ".join(f"<#{each}>" for each in settings.play_channels) or "Any channel."
+    reports = (
+        f"<#{settings.report_channel_id}>. They quote private stories, so keep it to moderators."
+        if settings.report_channel_id
+        else "No channel. They wait in /admin reports."
+    )
+    embed.add_field(name="Reports", value=reports, inline=False)
     embed.add_field(name="Where stories are opened", value=channels, inline=False)
+    embed.add_field(name="Rating", value=_RATINGS[settings.rating], inline=False)
+    embed.add_field(
+        name="Platonic only", value="On." if settings.platonic else "Off.", inline=False
+    )
+    terms = clip(plain(", ".join(settings.blocked_terms)), 1000) or "None."
+    embed.add_field(
+        name=f"Blocked terms ({len(settings.blocked_terms)})", value=terms, inline=False
+    )
     return embed.set_footer(text="Change these with the options of /admin settings.")
 
 
 @admin.command(description="See or change this server's settings")
 @app_commands.describe(
+    rating="The highest rating for stories here",
+    platonic="Keep romance out of every story",
+    block_terms="Words or phrases to keep out of stories, comma-separated; word* for any ending",
+    unblock_terms="Terms to allow again, comma-separated; * for all",
     member_characters="Let members make their own characters with /mycharacter",
     admin_role="A role that may use the admin commands",
     clear_admin_role="Go back to Manage Server alone",
+    report_channel="The moderators' channel, where reports are posted",
+    clear_report_channel="Post reports nowhere; they wait in /admin reports",
     play_channel="Add a channel to those where /play is allowed, or take it off again",
     play_anywhere="Allow /play in every channel again",
 )
 async def settings(
     interaction: discord.Interaction,
+    rating: Rating | None = None,
+    platonic: bool | None = None,
+    block_terms: str = "",
+    unblock_terms: str = "",
     member_characters: bool | None = None,
     admin_role: discord.Role | None = None,
     clear_admin_role: bool = False,
+    report_channel: discord.TextChannel | None = None,
+    clear_report_channel: bool = False,
     play_channel: discord.TextChannel | discord.ForumChannel | None = None,
     play_anywhere: bool = False,
 ) -> None:
@@ -52,7 +85,15 @@ async def settings(
         raise Refusal("That would make everyone an admin. Choose a narrower role.")
     if admin_role and clear_admin_role:
         raise Refusal("Name an admin role or clear it, not both.")
+    if report_channel and clear_report_channel:
+        raise Refusal("Name a channel for reports or clear it, not both.")
     changes: dict[str, object] = {}
+    if report_channel or clear_report_channel:
+        changes["report_channel_id"] = report_channel.id if report_channel else None
+    if rating:
+        changes["rating"] = rating
+    if platonic is not None:
+        changes["platonic"] = platonic
     if member_characters is not None:
         changes["member_characters"] = member_characters
     if admin_role or clear_admin_role:
@@ -65,5 +106,11 @@ async def settings(
         if len(toggled) > MAX_PLAY_CHANNELS:
             raise Refusal(f"The list holds {MAX_PLAY_CHANNELS} channels. Take one off first.")
         changes["play_channels"] = tuple(toggled)
-    settings = await engine_of(interaction).house_rules.change(actor_of(interaction), **changes)
-    await respond(interaction, "Saved." if changes else None, embed=_settings_embed(settings))
+    settings = await engine_of(interaction).house_rules.change(
+        actor_of(interaction), block=block_terms, unblock=unblock_terms, **changes
+    )
+    await respond(
+        interaction,
+        "Saved." if changes or block_terms or unblock_terms else None,
+        embed=_settings_embed(settings),
+    )

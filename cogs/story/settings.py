@@ -1,10 +1,10 @@
 import discord
 from discord import app_commands
 
-from bot.domain.timelines import Joining, Length, Mode, Pace, PointOfView, Turns
+from bot.domain.timelines import Joining, Length, Mode, OwnRating, Pace, PointOfView, Turns
 from cogs.story.group import story
 from cogs.support.context import actor_of, engine_of, here
-from cogs.support.text import plain, respond
+from cogs.support.text import clip, plain, respond
 
 
 @story.command(description="See or change how this story is told")
@@ -14,6 +14,7 @@ from cogs.support.text import plain, respond
     pace="How quickly relationships move",
     point_of_view="How replies are narrated",
     language="The language of replies, or “auto” to follow yours",
+    rating="A lower rating than is allowed here, or “auto” for the highest",
     joining="Who may join: nobody, those you approve, or anyone",
     turns="When characters answer",
     wait_seconds="The longest wait for all players to post",
@@ -25,6 +26,7 @@ async def settings(
     pace: Pace | None = None,
     point_of_view: PointOfView | None = None,
     language: app_commands.Range[str, 1, 40] | None = None,
+    rating: OwnRating | None = None,
     joining: Joining | None = None,
     turns: Turns | None = None,
     wait_seconds: app_commands.Range[int, 1, 86_400] | None = None,
@@ -35,13 +37,16 @@ async def settings(
         "pace": pace,
         "point_of_view": point_of_view,
         "language": language,
+        "rating": rating,
         "joining": joining,
         "turns": turns,
         "wait_seconds": wait_seconds,
     }
     changes = {name: value for name, value in given.items() if value is not None}
-    now = await engine_of(interaction).stories.adjust(
-        actor_of(interaction), here(interaction), changes
-    )
-    lines = [f"**{name}:** {plain(value)}" for name, value in now.described().items()]
+    await interaction.response.defer(ephemeral=True)
+    engine, actor = engine_of(interaction), actor_of(interaction)
+    now = await engine.stories.adjust(actor, here(interaction), changes)
+    in_force = await engine.ratings.of_story(await engine.stories.here(actor, here(interaction)))
+    shown = now.described() | {"Rating in force": clip(in_force.described, 900)}
+    lines = [f"**{name}:** {plain(value)}" for name, value in shown.items()]
     await respond(interaction, "\n".join(["Saved."] * bool(changes) + lines))

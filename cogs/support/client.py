@@ -14,11 +14,11 @@ from bot.app import Engine, open_engine
 from bot.domain.progress import Progress, no_progress
 from bot.faults import log_fault
 from bot.settings import Settings
+from cogs.support.admission import AdmittingTree
 from cogs.support.buttons import LastingButton
 from cogs.support.command_sync import sync_if_changed
 from cogs.support.connection import INTENTS, run_client
 from cogs.support.delivery import Courier
-from cogs.support.errors import Tree
 from cogs.support.stories.stage import DiscordStage
 from cogs.support.text import NO_MENTIONS
 
@@ -33,6 +33,7 @@ EXTENSIONS = (
     "cogs.cast",
     "cogs.checkpoint",
     "cogs.message_menu",
+    "cogs.report",
     "cogs.persona",
     "cogs.memory",
     "cogs.story",
@@ -40,7 +41,11 @@ EXTENSIONS = (
     "cogs.character",
     "cogs.mycharacter",
     "cogs.world",
+    "cogs.usage",
     "cogs.admin",
+    "cogs.safety",
+    "cogs.privacy",
+    "cogs.servers",
     "cogs.help",
 )
 
@@ -54,7 +59,7 @@ class Greenroom(commands.Bot):
         super().__init__(
             command_prefix=(),
             help_command=None,
-            tree_cls=Tree,
+            tree_cls=AdmittingTree,
             intents=INTENTS,
             allowed_mentions=NO_MENTIONS,
             max_messages=None,

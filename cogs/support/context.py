@@ -11,6 +11,8 @@ from bot.errors import Refusal
 if TYPE_CHECKING:
     from cogs.support.client import Greenroom
 
+_RESTRICTABLE = (discord.TextChannel, discord.Thread, discord.ForumChannel, discord.VoiceChannel)
+
 
 def client_of(interaction: discord.Interaction) -> "Greenroom":
     return cast("Greenroom", interaction.client)
@@ -27,7 +29,7 @@ def realm_of(guild_id: int | None, user_id: int) -> Realm:
 
 def actor_of(interaction: discord.Interaction) -> Actor:
     user, allowed = interaction.user, interaction.permissions
-    in_server = interaction.guild_id is not None
+    in_server, channel = interaction.guild_id is not None, interaction.channel
     return Actor(
         realm=realm_of(interaction.guild_id, user.id),
         user_id=user.id,
@@ -35,13 +37,15 @@ def actor_of(interaction: discord.Interaction) -> Actor:
         manages_realm=in_server and (allowed.manage_guild or allowed.administrator),
         moderates=in_server and (allowed.manage_threads or allowed.manage_messages),
         role_ids=frozenset(role.id for role in getattr(user, "roles", ())),
+        age_restricted=isinstance(channel, _RESTRICTABLE) and channel.is_nsfw(),
     )
 
 
 def author_of(message: discord.Message) -> Actor:
     guild_id = message.guild.id if message.guild else None
     author = message.author
-    return Actor(realm_of(guild_id, author.id), author.id, author.display_name)
+    roles = frozenset(role.id for role in getattr(author, "roles", ()))
+    return Actor(realm_of(guild_id, author.id), author.id, author.display_name, role_ids=roles)
 
 
 def here(interaction: discord.Interaction) -> int:

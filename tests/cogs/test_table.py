@@ -99,6 +99,16 @@ async def test_rewinding_across_another_players_words_takes_the_owner_or_a_moder
     assert said(thread) == []
 
 
+async def test_the_owner_cannot_read_other_players_memories_in_the_prompt(server):
+    thread = await server.play()
+    await server.seat(thread, server.bob)
+    await server.do(thread, "memory add", by=server.bob, text="Bob fears the HERON.")
+    await server.exchange(thread, "Do you see that heron?", by=server.bob)
+    assert "HERON" in server.prompt
+    shown = (await server.alice.command(thread, "story prompt")).message
+    assert b"HERON" not in shown.attachments[0].data
+
+
 async def test_waiting_for_all_gives_one_reply_to_the_whole_round(server):
     thread, bob = await server.play(), server.bob
     await server.seat(thread, bob)

@@ -116,7 +116,7 @@ class RecordingStage:
     async def strike(self, timeline, turns):
         self.in_view[timeline.place.id] -= {turn.id for turn in turns}
 
-    async def tell(self, timeline, text, *, cut=False):
+    async def tell(self, timeline, text, *, cut=False, aloud=False):
         if cut:
             self.in_view[timeline.place.id].clear()
 

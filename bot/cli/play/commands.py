@@ -2,7 +2,19 @@
 
 import difflib
 
-from bot.cli.play import cast, checkpoints, memories, personas, starting, state, steering, stories
+from bot.cli.play import (
+    cast,
+    checkpoints,
+    memories,
+    personas,
+    privacy,
+    safety,
+    starting,
+    state,
+    steering,
+    stories,
+    usage,
+)
 from bot.cli.play.session import Command, Session
 from bot.errors import Refusal
 
@@ -27,6 +39,9 @@ COMMANDS = {
         *stories.COMMANDS,
         *personas.COMMANDS,
         *memories.COMMANDS,
+        *usage.COMMANDS,
+        *safety.COMMANDS,
+        *privacy.COMMANDS,
         Command("help", "", "This list", _help),
         Command("quit", "", "Leave; the story is kept", _quit),
     )

@@ -40,6 +40,8 @@ async def _play(settings: Settings, character: str | None, progress: Progress) -
         with suppress(EOFError):
             if session.interactive:
                 print("Write to play. /help lists the commands; Ctrl-D leaves.\n", file=sys.stderr)
+            if notice := await engine.care.welcome(session.actor.user_id):
+                print(f"{notice}\n", file=sys.stderr)
             await open_story(session, character)
             while True:
                 for timeline in (await engine.stories.of(session.actor))[:1]:

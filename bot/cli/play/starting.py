@@ -38,6 +38,7 @@ async def _offer_cast(session: Session) -> Entry:
     if not session.interactive:
         return await _character(session, DEFAULT_CHARACTER)
     cast = await session.engine.catalogue.search(session.actor.realm, "character")
+    cast = await session.engine.ratings.offered(session.actor, cast)
     session.note("\n".join(f"{n:3}. {e.name}: {e.tagline}" for n, e in enumerate(cast, 1)))
     by_number = {str(number): entry for number, entry in enumerate(cast, 1)}
     while True:
@@ -61,13 +62,18 @@ async def _play(session: Session, rest: str) -> None:
         fresh="fresh" in chosen,
     )
     await session.engine.openings.begin(session.actor, plan, PLACE)
+    if waiting := await session.engine.album.waiting(session.actor, entry.id):
+        session.note(f"Memories waiting: {len(waiting)}. /memory keep all, or /memory review.")
 
 
 async def _characters(session: Session, query: str) -> None:
+    engine, actor = session.engine, session.actor
     lines = [
         f"{entry.name}{' (a world)' if kind == 'world' else ''}: {entry.tagline}"
         for kind in ("character", "world")
-        for entry in await session.engine.catalogue.search(session.actor.realm, kind, query)
+        for entry in await engine.ratings.offered(
+            actor, await engine.catalogue.search(actor.realm, kind, query)
+        )
     ]
     session.note("\n".join(lines) or "Nobody matches that.")
 

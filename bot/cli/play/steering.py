@@ -1,3 +1,5 @@
+import re
+
 from bot.cli.play.session import PLACE, Command, Session
 from bot.domain.ooc import is_question
 
@@ -44,11 +46,19 @@ async def _edit(session: Session, text: str) -> None:
     await corrections.edit_reply(session.actor, PLACE.id, None, text)
 
 
+def _joined(words: re.Match[str]) -> str:
+    return words[0].replace(" ", "_")
+
+
 async def _settings(session: Session, rest: str) -> None:
-    name, _, value = rest.replace("point of view", "point_of_view").partition(" ")
+    name, _, value = re.sub("point of view|wait seconds", _joined, rest).partition(" ")
     changes = {name.lower(): value.strip()} if name else {}
     settings = await session.engine.stories.adjust(session.actor, PLACE.id, changes)
-    session.note("\n".join(f"{name}: {value}" for name, value in settings.described().items()))
+    in_force = await session.engine.ratings.of_story(
+        await session.engine.stories.here(session.actor, PLACE.id)
+    )
+    shown = settings.described() | {"Rating in force": in_force.described}
+    session.note("\n".join(f"{name}: {value}" for name, value in shown.items()))
 
 
 async def _prompt(session: Session, _: str) -> None:

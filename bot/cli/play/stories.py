@@ -55,10 +55,10 @@ async def _export(session: Session, rest: str) -> None:
     if format is None:
         raise Refusal("Choose html, markdown, jsonl or json, or a file name that ends in one.")
     export = await session.engine.exports.export(session.actor, PLACE.id, format)
-    session.note(f"Wrote {await asyncio.to_thread(_save, export, name.strip())}")
+    session.note(f"Wrote {await asyncio.to_thread(save_export, export, name.strip())}")
 
 
-def _save(export: Export, name: str) -> Path:
+def save_export(export: Export, name: str) -> Path:
     """Never over another file: a name that is taken gets a number."""
     wanted = Path(name.strip("'\"")).expanduser()
     path = wanted = wanted / export.filename if wanted.is_dir() else wanted

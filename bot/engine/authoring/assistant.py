@@ -1,7 +1,7 @@
 """What the model does for an author: a first draft from an idea, and a test reply."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from bot.domain.card import Card, World
@@ -11,9 +11,11 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import Draft, Drafts
 from bot.engine.authoring.rights import Author
 from bot.engine.authoring.texts import greeting_key, revised
+from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.rehearsals import Rehearsals
+from bot.engine.safety.filters import WITHHELD, Filters
 from bot.engine.versions import Versions
-from bot.errors import ModelError, Refusal
+from bot.errors import LimitReached, ModelError, Refusal
 from bot.prompt.wording import render
 from bot.providers.chat import ChatModels
 from bot.store import catalogue
@@ -39,8 +41,12 @@ class Assistant:
         drafts: Drafts,
         models: ChatModels,
         rehearsals: Rehearsals,
+        filters: Filters,
+        turnstile: Turnstile,
     ) -> None:
         self._db = db
+        self._filters = filters
+        self._turnstile = turnstile
         self._versions = versions
         self._drafts = drafts
         self._models = models
@@ -53,19 +59,21 @@ class Assistant:
         if not 0 < len(idea) <= MAX_IDEA:
             raise Refusal(f"Give the idea in a line of up to {MAX_IDEA} characters.")
         await self._drafts.check_room(author)
+        await self._filters.saved(author.actor, idea)
         written: dict[str, str] = {}
-        with self._one_at_a_time(author.actor):
+        async with self._one_at_a_time(author.actor):
             try:
                 for parts in _ROUNDS:
                     for _ in range(_TRIES):
                         if wanted := [part for part in parts if part not in written]:
                             written = await self._ask(idea, written, wanted) | written
-            except ModelError:
+            except (ModelError, LimitReached):
                 if not written:
                     raise
         missing = [part for parts in _ROUNDS for part in parts if part not in written]
         written[greeting_key(0)] = written.pop("greeting", "")
         card = revised(Card(name="New character", description=idea), written, ())
+        await self._filters.definition(author.actor, card)
         return await self._drafts.adopt(author, card), [part.replace("_", " ") for part in missing]
 
     async def test_reply(self, actor: Actor, draft_id: int, post: str) -> tuple[Draft, str]:
@@ -76,8 +84,16 @@ class Assistant:
                 home = await catalogue.entry(tx, actor.realm, draft.entry.world_id)
             if home and not home.retired:
                 world = (await self._versions.load(World, home.version_id)).definition
-        with self._one_at_a_time(actor):
-            return draft, await self._rehearsals.reply(draft.card, world, actor.name, post)
+        async with self._one_at_a_time(actor):
+            in_force = await self._filters.ratings.of_draft(actor, draft.card)
+            in_force.require_cast()
+            await self._filters.definition(actor, draft.card)
+            await self._filters.check([("", post)], in_force, "That was not sent", by_player=True)
+            reply = await self._rehearsals.reply(
+                draft.card, world, actor.name, post, in_force.rules
+            )
+            await self._filters.check([("", reply)], in_force, WITHHELD)
+        return draft, reply
 
     async def _ask(self, idea: str, written: dict[str, str], wanted: list[str]) -> dict[str, str]:
         prompt = render("generate_character", idea=idea, written=written, wanted=wanted)
@@ -97,13 +113,14 @@ class Assistant:
         }
         return {part: text for part, text in texts.items() if text}
 
-    @contextmanager
-    def _one_at_a_time(self, actor: Actor) -> Iterator[None]:
+    @asynccontextmanager
+    async def _one_at_a_time(self, actor: Actor) -> AsyncIterator[None]:
         if actor.user_id in self._waiting:
             raise Refusal("The model is still writing your last request. Wait for that one.")
         self._waiting.add(actor.user_id)
         try:
-            yield
+            async with self._turnstile.asking(actor):
+                yield
         finally:
             self._waiting.discard(actor.user_id)
 

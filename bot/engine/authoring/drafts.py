@@ -13,6 +13,7 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Published, publish, require_free_name, require_room
 from bot.engine.authoring.rights import Author, find_changeable, require_author
 from bot.engine.authoring.texts import revised
+from bot.engine.safety.filters import Filters
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import catalogue, drafts
 from bot.store.drafts import DraftHead
@@ -33,8 +34,9 @@ class Draft:
 
 
 class Drafts:
-    def __init__(self, db: Database, allowed_models: Sequence[str]) -> None:
+    def __init__(self, db: Database, filters: Filters, allowed_models: Sequence[str]) -> None:
         self._db = db
+        self._filters = filters
         self.allowed_models = allowed_models
 
     async def names(self, author: Author) -> list[str]:
@@ -116,9 +118,13 @@ class Drafts:
         return await self.get(actor, draft_id)
 
     async def publish(self, actor: Actor, draft_id: int) -> Published:
+        checked = (await self.get(actor, draft_id)).card
+        await self._filters.definition(actor, checked)
         async with self._db.write() as tx:
             draft = await _load(tx, actor, draft_id)
             card, entry = draft.card, draft.entry
+            if card != checked:
+                raise Refusal("The draft changed while it was being checked. Publish it again.")
             if entry and not draft.author.may_change(entry):
                 raise NotAllowed(f"An admin has taken over {entry.name}, so you cannot publish it.")
             if not (entry or card.description or card.personality or card.greetings):

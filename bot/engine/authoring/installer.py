@@ -14,6 +14,7 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Published, namesake, publish
 from bot.engine.authoring.rights import Author, require_author
 from bot.engine.authoring.texts import SAMPLING
+from bot.engine.safety.filters import Filters
 from bot.errors import BadFile, NotAllowed, Refusal
 from bot.store import catalogue
 from bot.store.sql import Database
@@ -28,8 +29,9 @@ class Installed:
 
 
 class Installer:
-    def __init__(self, db: Database, allowed_models: Sequence[str] = ()) -> None:
+    def __init__(self, db: Database, filters: Filters, allowed_models: Sequence[str] = ()) -> None:
         self._db = db
+        self._filters = filters
         self._allowed_models = allowed_models
 
     async def check(self, author: Author) -> None:
@@ -80,6 +82,8 @@ class Installer:
         else:
             definition, warnings, picture = file.world, [], None
 
+        await self.check(author)
+        await self._filters.definition(author.actor, definition)
         kind: EntryKind = "character" if isinstance(definition, Card) else "world"
         if not picture:  # JSON carries none, and should not cost a character the one it had
             async with self._db.read() as reader:
@@ -88,7 +92,7 @@ class Installer:
         frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
         async with self._db.write() as tx:
             over = await namesake(tx, author, kind, definition.name)
-            published = await publish(tx, author, frozen, over)
+            published = await publish(tx, author, frozen, over, "install")
             if over and over.owner_id not in (None, author.actor.user_id):
                 await catalogue.disown(tx, over.id)
                 warnings.append("This was a member's character. Now only admins can change it.")

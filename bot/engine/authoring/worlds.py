@@ -10,14 +10,16 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Published, publish, require_free_name
 from bot.engine.authoring.rights import Author, find_changeable, require_author
 from bot.engine.authoring.texts import comma_list
+from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.store import catalogue
 from bot.store.sql import Database, Reader
 
 
 class Worlds:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, filters: Filters) -> None:
         self._db = db
+        self._filters = filters
 
     async def blank(self, actor: Actor, name: str) -> World:
         """An empty world, if this actor may make one of this name."""
@@ -33,7 +35,9 @@ class Worlds:
             return await _load(tx, entry.version_id)
 
     async def create(self, actor: Actor, name: str, texts: Mapping[str, str]) -> Published:
-        frozen = catalogue.freeze(World(name=tidy_name(name, "world")).but(**texts))
+        world = (await self.blank(actor, name)).but(**texts)
+        await self._filters.definition(actor, world)
+        frozen = catalogue.freeze(world)
         async with self._db.write() as tx:
             return await publish(tx, Author(actor), frozen, None)
 
@@ -41,6 +45,7 @@ class Worlds:
         self, actor: Actor, name: str, texts: Mapping[str, str], rename: str | None = None
     ) -> Published:
         changes = {**texts, "name": tidy_name(rename, "world")} if rename else texts
+        await self._check(actor, name, World(name="").but(**changes))
         return await self._change(actor, name, lambda world: world.but(**changes))
 
     async def write_lore(
@@ -56,10 +61,17 @@ class Worlds:
             entry = entry.but(keys=keys, constant=not keys)
         if not entry.content.strip():
             raise Refusal("A lore entry needs some text.")
+        await self._check(actor, name, World(name="", lore=Lorebook(entries=(entry,))))
         return await self._change(actor, name, lambda world: _replaced(world, old, [entry])), entry
 
     async def remove_lore(self, actor: Actor, name: str, old: LoreEntry) -> Published:
         return await self._change(actor, name, lambda world: _replaced(world, old, []))
+
+    async def _check(self, actor: Actor, name: str, new_parts: World) -> None:
+        """Only what is new, so that a world can always be mended."""
+        async with self._db.read() as tx:
+            await find_changeable(tx, Author(actor), "world", name)
+        await self._filters.definition(actor, new_parts)
 
     async def _change(self, actor: Actor, name: str, change: Callable[[World], World]) -> Published:
         async with self._db.write() as tx:

@@ -30,7 +30,7 @@ class Recaps:
         lines = [(summary.depth, summary.text) for summary in told]
         lines += [(event.depth, event.text) for event in events if event.by_hand]
         lines += [
-            (turn.depth, f"{turn.speaker}: {clip_tokens(' '.join(turn.text.split()), TURN_TOKENS)}")
+            (turn.depth, f"{turn.speaker}: {_quoted(turn.text)}")
             for turn in untold[-LAST_TURNS:]
             if turn.text
         ]
@@ -39,3 +39,7 @@ class Recaps:
 
 def _fine_enough(summary: Summary, beats: int) -> bool:
     return summary.span.level == 0 or summary.span.beat < beats - LATEST_BEATS
+
+
+def _quoted(text: str) -> str:
+    return clip_tokens(" ".join(text.replace("*", "").split()), TURN_TOKENS)

@@ -16,6 +16,7 @@ from bot.engine.access import as_player
 from bot.engine.chronicle.knowledge import state_at
 from bot.engine.conversations import Conversations
 from bot.engine.growth import append, setup_of, take_in
+from bot.engine.safety.filters import Filters
 from bot.engine.table.seating import persona_of
 from bot.errors import Refusal
 from bot.store import chronicles, turns
@@ -43,9 +44,14 @@ class Report:
 
 class Status:
     def __init__(
-        self, db: Database, conversations: Conversations, changed: Callable[[Timeline], None]
+        self,
+        db: Database,
+        conversations: Conversations,
+        filters: Filters,
+        changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._filters = filters
         self._conversations = conversations
         self._changed = changed
 
@@ -89,6 +95,7 @@ class Status:
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
             await _edit(tx, timeline, actor, field, value, character)
+        await self._filters.said(timeline, value)
         async with self._conversations.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             line = await _edit(tx, timeline, actor, field, value, character)

@@ -12,12 +12,13 @@ from bot.domain.realms import Actor
 from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Line, Turn
-from bot.engine.access import as_player
+from bot.engine.access import as_player, require_welcome
 from bot.engine.catalogue import Catalogue
 from bot.engine.checkpoints import turn_shown_by
 from bot.engine.conversations import Conversations
 from bot.engine.growth import append, setup_of, take_in
 from bot.engine.memories.likeness import match
+from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.memory.recall import Recall
 from bot.store import memories, personas, timelines, turns
@@ -38,9 +39,11 @@ class Adding:
         recall: Recall,
         catalogue: Catalogue,
         conversations: Conversations,
+        filters: Filters,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._filters = filters
         self._recall = recall
         self._catalogue = catalogue
         self._conversations = conversations
@@ -75,6 +78,7 @@ class Adding:
         if not character:
             raise Refusal("Say which character should remember that, or do this in your story.")
         entry = await self._catalogue.find(actor.realm, "character", character)
+        await self._filters.saved(actor, text)
         async with self._db.read() as tx:
             persona = await personas.active(tx, actor) or Persona(name=actor.name)
         telling = await self._telling(actor, persona, [entry.id], text)
@@ -94,6 +98,7 @@ class Adding:
             setup = await setup_of(tx, timeline)
         player = setup.player(actor.user_id) or setup.players[0]
         cast = _hearers(setup, character, source)
+        await self._filters.said(timeline, text)
         ids = [each.id for each in cast]
         telling = await self._telling(actor, player.persona, ids, text)
         async with self._conversations.hold(timeline.id), self._db.write() as tx:
@@ -129,6 +134,7 @@ class Adding:
 
 
 async def _seated_at(tx: Reader, actor: Actor, place_id: int) -> Timeline | None:
+    await require_welcome(tx, actor)
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     return timeline if timeline and (await setup_of(tx, timeline)).player(actor.user_id) else None
 

@@ -14,11 +14,12 @@ from bot.domain.memories import (
 from bot.domain.names import matching, name_key, pick
 from bot.domain.realms import Actor
 from bot.domain.tokens import estimate_tokens
-from bot.engine.access import as_player
+from bot.engine.access import as_player, require_welcome
 from bot.engine.growth import setup_of
 from bot.engine.memories.forgetting import dismiss
 from bot.engine.memories.likeness import Gist
 from bot.engine.memories.reminders import is_alone
+from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.memory.recall import Recall
 from bot.store import catalogue, memories, memory_choices, personas, timelines
@@ -29,8 +30,9 @@ NEAR_COSINE = 0.18  # a word or two against a sentence scores low
 
 
 class Album:
-    def __init__(self, db: Database, recall: Recall) -> None:
+    def __init__(self, db: Database, recall: Recall, filters: Filters) -> None:
         self._db = db
+        self._filters = filters
         self._recall = recall
 
     async def all(self, actor: Actor, place_id: int | None = None) -> list[Memory]:
@@ -96,6 +98,7 @@ class Album:
     async def edit(self, actor: Actor, memory_id: int, text: str) -> str:
         """Rewording a memory keeps it."""
         text = checked_text(text)
+        await self._filters.saved(actor, text)
         async with self._db.write() as tx:
             memory = await _one(tx, actor, memory_id)
             if text != memory.text:
@@ -129,6 +132,7 @@ class Album:
         if mode and not chosen:
             raise Refusal(f"The modes are: {', '.join(MODES)}.")
         async with self._db.write() as tx:
+            await require_welcome(tx, actor)
             if chosen:
                 await memory_choices.set_mode(tx, actor.realm, actor.user_id, chosen)
             if share_here is not None:
@@ -153,6 +157,7 @@ async def _reach(tx: Reader, actor: Actor, place_id: int) -> list[str]:
 
 
 async def _all(tx: Reader, actor: Actor, place_id: int | None = None) -> list[Memory]:
+    await require_welcome(tx, actor)
     here = await timelines.at_place(tx, actor.realm, place_id) if place_id else None
     told = await memories.live(tx, actor, here)
     names = await _names(tx, actor, {each.character_id for each in told})

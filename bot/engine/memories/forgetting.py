@@ -7,6 +7,7 @@ from bot.domain.memories import Telling
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
+from bot.engine.access import require_welcome
 from bot.engine.memories.likeness import Gist, marks_of
 from bot.errors import NotFound
 from bot.memory import words
@@ -24,6 +25,7 @@ class Forgetting:
     async def discard(self, actor: Actor, memory_ids: Sequence[int]) -> int:
         """Turns down waiting ones. What was said stays part of its story."""
         async with self._db.write() as tx:
+            await require_welcome(tx, actor)
             own = await memories.of_user(tx, actor)
             unwanted = [each for each in own if each.memory_id in memory_ids and not each.kept]
             await dismiss(tx, unwanted)

@@ -9,9 +9,9 @@ from bot.domain.setups import Player
 from bot.domain.timelines import Binding
 from bot.engine.access import require_admin
 from bot.engine.conversations import Conversations
-from bot.engine.openings import Openings
+from bot.engine.openings import Openings, note_binding
 from bot.errors import Refusal
-from bot.store import realms, timelines
+from bot.store import audit, realms, timelines
 from bot.store.sql import Database
 
 # Stands for {{user}} until somebody writes in the channel.
@@ -33,6 +33,7 @@ class Bindings:
             there = await timelines.at_place(tx, actor.realm, place.id)
             if there and there.character_id == character.id:
                 await timelines.set_binding(tx, there.id, answers)
+                await note_binding(tx, actor, character, place, answers)
                 return
         if there:
             raise Refusal("Another character is bound to this channel. /admin unbind it first.")
@@ -51,6 +52,7 @@ class Bindings:
             raise Refusal("No character is bound here. Use this in the channel that has one.")
         async with self._conversations.hold(timeline.id), self._db.write() as tx:
             await timelines.vacate(tx, actor.realm, place_id)
+            await audit.record(tx, actor, "unbind", f"<#{place_id}>")
 
     async def open_channels(self, actor: Actor) -> tuple[int, ...]:
         """Where stories may be opened. Empty: anywhere."""

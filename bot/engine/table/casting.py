@@ -9,22 +9,30 @@ from bot.domain.rewinding import unanswered
 from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.engine.access import as_director, as_player
+from bot.engine.budgets.payers import ask_for
 from bot.engine.catalogue import castable, named
 from bot.engine.conversations import Conversations
 from bot.engine.growth import change_setup, recent, setup_of, take_in
+from bot.engine.safety.ratings import Ratings
 from bot.engine.stage import Stage
 from bot.engine.steering import require_idle
 from bot.engine.versions import Versions
 from bot.errors import Refusal
-from bot.store import catalogue, timelines
+from bot.store import catalogue
 from bot.store.sql import Database, Reader
 
 
 class Casting:
     def __init__(
-        self, db: Database, versions: Versions, conversations: Conversations, stage: Stage
+        self,
+        db: Database,
+        versions: Versions,
+        conversations: Conversations,
+        stage: Stage,
+        ratings: Ratings,
     ) -> None:
         self._db = db
+        self._ratings = ratings
         self._versions = versions
         self._conversations = conversations
         self._stage = stage
@@ -36,10 +44,11 @@ class Casting:
     async def add(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
-            offered = await castable(tx, actor.realm)
+            offered, now = await castable(tx, actor.realm), await setup_of(tx, timeline)
         entry = named(offered, name, what="character", see="/characters")
         card = (await self._versions.load(Card, entry.version_id)).definition
         character = Character(id=entry.id, version=entry.version_id, name=card.called)
+        (await self._ratings.of_story(timeline, now.with_character(character, 0))).require_cast()
 
         def bring_in(setup: Setup, depth: int) -> Setup:
             if any(
@@ -81,8 +90,8 @@ class Casting:
         async with self._conversations.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             unprompted = not unanswered(await recent(tx, timeline))
-            await timelines.owe(
-                tx, timeline.id, Call(speakers=(character.id,), unprompted=unprompted)
+            await ask_for(
+                tx, actor, timeline, Call(speakers=(character.id,), unprompted=unprompted)
             )
         return character
 

@@ -7,12 +7,13 @@ from bot.domain.personas import Persona
 from bot.domain.realms import Actor
 from bot.domain.seats import MAX_PLAYERS, Standing
 from bot.domain.timelines import Timeline
-from bot.engine.access import as_owner, as_rewinder, story_at
+from bot.engine.access import as_owner, as_rewinder, note_stepping_in, story_at
 from bot.engine.conversations import Conversations
 from bot.engine.growth import setup_of, take_in
+from bot.engine.safety.ratings import Ratings
 from bot.engine.stage import Stage
 from bot.errors import NotAllowed, Refusal
-from bot.store import personas, seats, timelines
+from bot.store import personas, privacy, seats, timelines
 from bot.store.sql import Database, Reader, Writer
 
 
@@ -54,8 +55,11 @@ def _require_company(timeline: Timeline) -> None:
 
 
 class Seating:
-    def __init__(self, db: Database, conversations: Conversations, stage: Stage) -> None:
+    def __init__(
+        self, db: Database, conversations: Conversations, stage: Stage, ratings: Ratings
+    ) -> None:
         self._db = db
+        self._ratings = ratings
         self._conversations = conversations
         self._stage = stage
 
@@ -65,9 +69,14 @@ class Seating:
             _require_company(timeline)
             if await seats.plays(tx, timeline, user_id):
                 raise Refusal("They already play in this story.")
+            if await privacy.opted_out(tx, user_id):
+                raise Refusal("They have asked this bot to leave them out. Invite someone else.")
             await seats.save(tx, timeline.id, user_id, Standing.INVITED)
 
     async def join(self, actor: Actor, place_id: int) -> tuple[Joining, Timeline]:
+        async with self._db.read() as reader:
+            timeline = await story_at(reader, actor, place_id)
+        (await self._ratings.of_story(timeline, newcomer=actor)).require_cast()
         async with self._db.write() as tx:
             timeline = await story_at(tx, actor, place_id)
             if await seats.plays(tx, timeline, actor.user_id):
@@ -111,6 +120,8 @@ class Seating:
                 heir, setup = await _heir(tx, actor, timeline, leaver), await setup_of(tx, timeline)
                 standing = Standing.OFFERED if leaver == actor.user_id else Standing.DECLINED
                 await seats.save(tx, timeline.id, leaver, standing)
+                if leaver != actor.user_id:
+                    await note_stepping_in(tx, actor, timeline, f"unseat <@{leaver}>")
                 await timelines.set_owner(tx, timeline.id, heir)
                 if timeline.call and timeline.call.not_before:  # it may have waited for them
                     await timelines.owe(tx, timeline.id, timeline.call.but(not_before=0))

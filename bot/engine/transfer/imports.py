@@ -10,10 +10,13 @@ from bot.cards.story_file import SavedTimeline, StoryFile
 from bot.cards.story_reader import read_story
 from bot.cards.text import printable
 from bot.domain.catalogue import Entry
+from bot.domain.metering import Payer, paid_by
 from bot.domain.names import name_key
 from bot.domain.realms import Actor, Place
 from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.engine.access import require_welcome
 from bot.engine.conversations import Conversations
+from bot.engine.safety.filters import Filters, Part, texts_in
 from bot.engine.transfer.casting import Stock, find_cast
 from bot.engine.transfer.records import Records, unpack_records
 from bot.engine.transfer.unpacking import Tree, unpack
@@ -53,9 +56,11 @@ class Imports:
         db: Database,
         versions: Versions,
         conversations: Conversations,
+        filters: Filters,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._filters = filters
         self._versions = versions
         self._conversations = conversations
         self._changed = changed
@@ -67,6 +72,7 @@ class Imports:
         """Changes nothing."""
         async with self._turn:
             async with self._db.read() as tx:
+                await require_welcome(tx, actor)
                 stock = await Stock.of(tx, actor)
             story, notes = await asyncio.to_thread(_parse, data, filename, stock)
             casting = await find_cast(story, stock, self._versions, character)
@@ -74,7 +80,16 @@ class Imports:
             records = await asyncio.to_thread(
                 unpack_records, story, tree.turns, tree.setups, casting.by_name
             )
+            await self._check(actor, story, tree)
         return Arrival(story, tree, records, notes + casting.notes)
+
+    async def _check(self, actor: Actor, story: StoryFile, tree: Tree) -> None:
+        in_force = await self._filters.ratings.of_actor(actor, tree.setups.values())
+        in_force.require_cast()
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            await self._filters.check(
+                await asyncio.to_thread(_texts, story), in_force, "The story was refused"
+            )
 
     async def begin(self, actor: Actor, arrival: Arrival, place: Place) -> Timeline:
         """Stores it whole, and shows its latest reply."""
@@ -96,6 +111,17 @@ class Imports:
         self._conversations.wake(timeline.id)
         self._changed(timeline)
         return timeline
+
+
+def _texts(story: StoryFile) -> list[Part]:
+    """The latest come first, since remote filters read only so much."""
+    parts = [("title", each.title) for each in story.timelines]
+    for number, turn in reversed(list(enumerate(story.turns, 1))):
+        said = turn.model_dump(exclude={"kind"}, exclude_defaults=True)
+        parts.append((f"message {number:,}", "\n".join(texts_in(said))))
+    return parts + [
+        ("relationships", "\n".join(texts_in(each.model_dump()))) for each in story.relationships
+    ]
 
 
 def _parse(data: bytes, filename: str, stock: Stock) -> tuple[StoryFile, list[str]]:

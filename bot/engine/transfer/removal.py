@@ -33,11 +33,11 @@ class Removal:
         async with self._conversations.hold(timeline_id), self._db.write() as tx:
             timeline = await own_timeline(tx, actor, timeline_id)
             await timelines.delete(tx, timeline)
-            await _prune(tx, timeline)
+            await prune(tx, timeline)
         self._changed(timeline)
 
 
-async def _prune(tx: Writer, gone: Timeline) -> None:
+async def prune(tx: Writer, gone: Timeline) -> None:
     others = await timelines.of_story(tx, gone.story_id)
     if not others:
         return

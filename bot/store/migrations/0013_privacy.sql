@@ -9,8 +9,9 @@ CREATE TABLE departures (
     at DOUBLE PRECISION NOT NULL
 );
 
--- Deletions whose bytes may still lie in files. A row is written with the deletion, so a crash
--- does not lose it.
+-- Files in which deleted bytes may still lie: 'database' or 'index'. A row is written with the
+-- deletion, so that a crash does not lose it. `asked` tells one request from the next.
 CREATE TABLE purges (
-    id BIGINT PRIMARY KEY
+    files TEXT PRIMARY KEY,
+    asked BIGINT NOT NULL
 );

@@ -6,6 +6,7 @@ from discord import ui
 from bot.engine.table.seating import Joining
 from cogs.support.buttons import action, row
 from cogs.support.context import actor_of, engine_of, here
+from cogs.support.stories.starting import first_play_notice
 from cogs.support.text import plain, respond
 
 SEATED = (
@@ -17,11 +18,13 @@ async def ask_to_join(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
     actor = actor_of(interaction)
     outcome, timeline = await engine_of(interaction).seating.join(actor, here(interaction))
+    notice = await first_play_notice(interaction)
     if outcome is Joining.SEATED:
-        await respond(interaction, SEATED)
+        await respond(interaction, SEATED + notice)
         return
     await respond(
-        interaction, "The story's owner has been asked. Until then, your posts are not in it."
+        interaction,
+        f"The story's owner has been asked. Until then, your posts are not in it.{notice}",
     )
     buttons = row(
         decide.button(actor.user_id, 1, label="Approve", style=discord.ButtonStyle.success),

@@ -7,6 +7,12 @@ from cogs.support.stories.threads import open_place
 from cogs.support.text import plain, respond
 
 
+async def first_play_notice(interaction: discord.Interaction) -> str:
+    """To end a private answer with. It is blank after the first time."""
+    notice = await engine_of(interaction).care.welcome(interaction.user.id)
+    return notice and f"\n-# {notice}"
+
+
 async def start_story(
     interaction: discord.Interaction, plan: Plan, *, private: bool = False
 ) -> None:
@@ -17,4 +23,4 @@ async def start_story(
     name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
     offer, view = await offers.on_play(interaction, plan.character.id)
     text = f"{name} is waiting for you {where}. You are playing as {player}.{offer}"
-    await respond(interaction, text, view=view)
+    await respond(interaction, text + await first_play_notice(interaction), view=view)

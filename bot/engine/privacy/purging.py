@@ -1,0 +1,57 @@
+"""Takes deleted bytes out of the files. One purge serves every deletion before it."""
+
+import asyncio
+import logging
+import time
+
+from bot.errors import StorageError
+from bot.memory.recall import Recall
+from bot.store import privacy
+from bot.store.privacy import Files
+from bot.store.sql import Database
+
+log = logging.getLogger(__name__)
+
+# Both are costly, and anyone can ask for them again and again.
+INDEX_REST_SECONDS = 45 * 60  # a new index embeds every long story again
+QUICK_SECONDS = 5  # after a slower rewrite of the database, writers get it to themselves...
+DATABASE_REST_SECONDS = 10 * 60  # ...for this long
+
+
+class Purging:
+    def __init__(self, db: Database, recall: Recall) -> None:
+        self._db = db
+        self._recall = recall
+        self._turn = asyncio.Lock()
+        self._resting: dict[Files, float] = {}
+
+    async def attempt(self) -> bool:
+        """Whether nothing is left to do. What is left stays on record for the next attempt."""
+        async with self._turn:
+            async with self._db.read() as tx:
+                pending = await privacy.purges(tx)
+            done = [
+                await self._purge(files, pending[files])
+                for files in sorted(pending, key=lambda files: files != "index")
+            ]
+        return all(done)
+
+    async def _purge(self, files: Files, asked: int) -> bool:
+        began = time.monotonic()
+        if began < self._resting.get(files, 0):
+            return False
+        try:
+            if files == "index":
+                if await self._recall.discard_index():
+                    self._resting[files] = began + INDEX_REST_SECONDS
+            else:
+                await self._db.rewrite()
+                if time.monotonic() - began > QUICK_SECONDS:
+                    self._resting[files] = time.monotonic() + DATABASE_REST_SECONDS
+                await self._db.empty_log()
+            async with self._db.write() as tx:
+                await privacy.purged(tx, files, asked)
+        except (StorageError, OSError) as error:
+            log.warning("Erased data is still in the %s's files, for now: %s", files, error)
+            return False
+        return True

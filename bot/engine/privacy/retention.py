@@ -1,0 +1,133 @@
+"""Deletes what has been kept long enough, and finishes purges that had to wait."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from functools import partial
+
+from bot.domain.budgets import period
+from bot.domain.elapsed import DAY
+from bot.domain.realms import Realm
+from bot.engine.conversations import Conversations
+from bot.engine.privacy.erasing import holding
+from bot.engine.privacy.purging import Purging
+from bot.faults import log_fault
+from bot.settings import Settings
+from bot.store import erasure, privacy, timelines
+from bot.store.sql import Database, Reader
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 60
+SWEEP_SECONDS = DAY  # each sweep that deletes anything costs a new index
+BATCH = 200  # stories in one sweep; a full one is followed by another at the next tick
+
+
+class Retention:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        purging: Purging,
+        forget: Callable[[Iterable[int]], None],
+        settings: Settings,
+    ) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._purging = purging
+        self._forget = forget
+        self._idle_days = settings.retention_days
+        self._grace_days = settings.removal_grace_days
+        self._roll_called = False  # until then, a server may have invited the bot back unseen
+        self._sweep_at = 0.0
+        self._task: asyncio.Task[None] | None = None
+
+    def start(self) -> None:
+        self._task = asyncio.create_task(self._work())
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def removed_from(self, realm: Realm) -> None:
+        async with self._db.write() as tx:
+            await privacy.note_departure(tx, realm, time.time())
+
+    async def invited_to(self, realm: Realm) -> None:
+        async with self._db.write() as tx:
+            await privacy.cancel_departure(tx, realm)
+
+    async def roll_call(self, present: Collection[Realm]) -> None:
+        """`present` is every server that the bot is in, those in an outage included."""
+        async with self._db.write() as tx:
+            for realm in await privacy.servers(tx):
+                if realm in present:
+                    await privacy.cancel_departure(tx, realm)
+                elif await privacy.note_departure(tx, realm, time.time()):
+                    log.info("No longer in %s. Its data goes in %d days.", realm, self._grace_days)
+        if not self._roll_called:
+            self._roll_called, self._sweep_at = True, 0
+
+    async def sweep(self, now: float) -> bool:
+        """Whether it got through all that is due."""
+        room = BATCH
+        if self._roll_called:
+            removed_by = now - self._grace_days * DAY
+            async with self._db.read() as tx:
+                gone = await privacy.departed(tx, removed_by)
+            for realm in gone:
+                room -= await self._delete_server(realm, removed_by, room, period("monthly", now))
+        if self._idle_days:
+            since = now - self._idle_days * DAY
+            async with self._db.read() as tx:
+                idle = await privacy.idle_stories(tx, since, room)
+            for story_id in idle:
+                await self._delete_story(story_id, partial(_is_idle, story_id, since))
+            room -= len(idle)
+        return room > 0
+
+    async def _work(self) -> None:
+        while True:
+            try:
+                if (now := time.time()) >= self._sweep_at:
+                    self._sweep_at = now + SWEEP_SECONDS
+                    if not await self.sweep(now):
+                        self._sweep_at = 0
+                await self._purging.attempt()
+            except Exception as error:
+                log_fault(log, "retention", error)
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def _delete_server(self, realm: Realm, removed_by: float, room: int, month: str) -> int:
+        """Returns how many stories that took. With no room for them all, the rest wait."""
+
+        async def still_gone(tx: Reader) -> bool:
+            return realm in await privacy.departed(tx, removed_by)
+
+        async with self._db.read() as reader:
+            stories = await privacy.stories_in(reader, realm, room)
+        for story_id in stories:
+            await self._delete_story(story_id, still_gone)
+        if len(stories) < room:
+            async with self._db.write() as tx:
+                if await still_gone(tx):
+                    await erasure.delete_realm(tx, realm, month)
+                    await privacy.ask_for_purge(tx)
+        return len(stories)
+
+    async def _delete_story(
+        self, story_id: int, still_due: Callable[[Reader], Awaitable[bool]]
+    ) -> None:
+        async with self._db.read() as reader:
+            branches = await timelines.of_story(reader, story_id)
+        async with holding(self._conversations, branches), self._db.write() as tx:
+            if await still_due(tx):
+                await erasure.delete_story(tx, story_id)
+                await privacy.ask_for_purge(tx)
+        self._forget([story_id])
+
+
+async def _is_idle(story_id: int, since: float, tx: Reader) -> bool:
+    return all(each.played_at < since for each in await timelines.of_story(tx, story_id))

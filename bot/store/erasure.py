@@ -1,0 +1,93 @@
+"""Deleting a user's records, or a whole realm's."""
+
+from bot.domain.realms import Realm, dm_realm
+from bot.store import catalogue, holdings, memories
+from bot.store.sql import Reader, Writer
+
+
+async def stories_of(tx: Reader, user_id: int) -> list[int]:
+    """Every story that the user has had a hand in."""
+    rows = await tx.all(
+        """SELECT story_id FROM turns WHERE author_id = ?
+           UNION SELECT story_id FROM setups WHERE setup LIKE ?
+           UNION SELECT story_id FROM checkpoints WHERE saved_by = ?
+           UNION SELECT story_id FROM timelines WHERE owner_id = ? OR owed LIKE ?
+               OR id IN (SELECT timeline_id FROM seats WHERE user_id = ? AND standing = 'seated')
+               OR id IN (SELECT timeline_id FROM inbox WHERE author_id = ?)
+           ORDER BY 1""",
+        *(user_id, f'%"user_id":{user_id},%', user_id),
+        *(user_id, f'%"asker":{user_id},%', user_id, user_id),
+    )
+    return [row[0] for row in rows]
+
+
+async def report_copies(tx: Reader, user_id: int) -> list[tuple[int, int]]:
+    """The channel and message of each posted report that quotes the user."""
+    rows = await tx.all(
+        """SELECT posted_channel_id, posted_message_id
+           FROM reports JOIN report_quotes ON report_id = reports.id
+           WHERE report_quotes.user_id = ? AND posted_message_id IS NOT NULL""",
+        user_id,
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
+async def delete_story(tx: Writer, story_id: int) -> None:
+    await tx.run("DELETE FROM stories WHERE id = ?", story_id)
+    await memories.tidy(tx, story_id)
+
+
+async def erase_user(tx: Writer, user_id: int, now: float, month: str) -> None:
+    """All but their stories, which go first. This month's spending stays, for the ceilings."""
+    await holdings.erase_rows(tx, user_id)
+    await tx.run("DELETE FROM spending WHERE user_id = ? AND period < ?", user_id, month)
+    held_until = await tx.value(
+        "DELETE FROM consents WHERE user_id = ? RETURNING minor_until", user_id
+    )
+    if held_until and held_until > now:
+        await tx.run(
+            "INSERT INTO consents (user_id, minor_until) VALUES (?, ?)", user_id, held_until
+        )
+    for row in await tx.all("SELECT id, realm FROM entries WHERE owner_id = ?", user_id):
+        await _withdraw_character(tx, row[1], row[0])
+    await delete_realm(tx, dm_realm(user_id), month, but=("credit_balances", "credit_entries"))
+
+
+async def delete_realm(tx: Writer, realm: Realm, month: str, but: tuple[str, ...] = ()) -> None:
+    """This month's spending stays, so that removing the bot resets no ceiling."""
+    for table in holdings.OF_REALM:
+        if table not in ("spending", *but):
+            await tx.run(f"DELETE FROM {table} WHERE realm = ?", realm)
+    await tx.run("DELETE FROM spending WHERE realm = ? AND period < ?", realm, month)
+    await tx.run(
+        """DELETE FROM pictures
+           WHERE hash NOT IN (SELECT picture FROM versions WHERE picture IS NOT NULL)"""
+    )
+
+
+async def _withdraw_character(tx: Writer, realm: Realm, entry_id: int) -> None:
+    """One that is in other people's stories is only retired, so that they stay playable."""
+    if await tx.value(
+        """SELECT 1 FROM stories JOIN setups ON story_id = stories.id
+           WHERE realm = ? AND setup LIKE ? LIMIT 1""",
+        *(realm, f'%"character_id":{entry_id},%'),
+    ):
+        await catalogue.disown(tx, entry_id)
+        await catalogue.set_retired(tx, realm, entry_id, True)
+        return
+    for table in ("drafts", "listings", "versions"):
+        await tx.run(f"DELETE FROM {table} WHERE entry_id = ?", entry_id)
+    await tx.run("DELETE FROM entries WHERE id = ?", entry_id)
+
+
+async def readings_of(tx: Reader, story_id: int) -> list[str]:
+    rows = await tx.all("SELECT reading FROM chronicles WHERE story_id = ? ORDER BY beat", story_id)
+    return [row[0] for row in rows]
+
+
+async def summaries_of(tx: Reader, story_id: int) -> list[str]:
+    rows = await tx.all(
+        "SELECT text FROM summaries WHERE story_id = ? AND text <> '' ORDER BY level, beat",
+        story_id,
+    )
+    return [row[0] for row in rows]

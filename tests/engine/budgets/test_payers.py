@@ -1,0 +1,54 @@
+from contextlib import aclosing
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from bot.domain.budgets import Ceilings
+from bot.engine.authoring.rights import Author
+from bot.errors import LimitReached
+from bot.providers.moderation import ModerationEndpoint
+from tests.engine.budgets.conftest import ADMIN, ANN, BEN, TAVERN, configure
+
+
+async def test_an_author_pays_for_a_draft_and_its_test_reply(house, model):
+    model.answer('{"name": "Wren", "description": "A ferry keeper."}')
+    draft, _ = await house.engine.assistant.generate(Author(ADMIN), "a ferry keeper")
+    await house.engine.assistant.test_reply(ADMIN, draft.id, "Hello.")
+    spent = await house.spent(TAVERN, ADMIN.user_id)
+    assert (spent.calls, spent.tokens) == (len(model.requests), house.billed) and model.replies
+
+
+async def test_a_guest_pays_for_what_they_ask_for(house):
+    engine, place = house.engine, ANN.user_id
+    await house.begin(ANN)
+    await engine.seating.invite(ANN, place, BEN.user_id)
+    await engine.hearing.hear(BEN, place, 1, "May I come in?")
+    await house.settled(ANN)
+    for ask in (engine.steering.retry, engine.steering.carry_on):
+        await ask(BEN, place)
+        await house.settled(ANN)
+    await engine.asides.answer(BEN, place, "Where are we?")
+    assert (await house.spent(TAVERN, BEN.user_id)).calls == 4
+    assert (await house.spent(TAVERN, ANN.user_id)).calls == 0
+
+
+@configure(guard_model="guard")
+async def test_a_text_that_the_guard_has_no_room_to_check_is_refused_with_the_reason(house, model):
+    await house.engine.allowances.set(ADMIN, "member", Ceilings(daily_tokens=1))
+    with pytest.raises(LimitReached, match=r"could not be checked.*Your daily limit"):
+        await house.begin(ANN)
+    assert not model.requests
+
+
+async def test_the_moderation_endpoint_is_metered(house):
+    async def judge(_):
+        return web.json_response({"results": [{"categories": {}}]})
+
+    app = web.Application()
+    app.router.add_post("/moderations", judge)
+    async with TestServer(app) as server:
+        url = str(server.make_url("")).rstrip("/")
+        async with aclosing(ModerationEndpoint(url, None, "m", house.meter)) as endpoint:
+            await endpoint.flags(["a" * 35, "b" * 35])
+    assert (await house.spent()).tokens == 20

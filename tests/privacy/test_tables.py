@@ -1,0 +1,52 @@
+import stat
+
+from bot.app import DATABASE
+from bot.engine.privacy.policy import policy
+from bot.settings import Settings
+from bot.store import holdings
+from bot.store.database import open_database
+
+NAME_A_USER = {"user_id", "author_id", "owner_id", "saved_by", "published_by", "accused_id"}
+
+
+async def test_every_table_is_classified_for_export_and_erasure(data_dir):
+    async with open_database(data_dir / DATABASE) as db, db.read() as tx:
+        names = await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")
+        columns = {n: {c[1] for c in await tx.all(f"PRAGMA table_info({n})")} for (n,) in names}
+    classes = [*holdings.ERASED, *holdings.REWRITTEN, *holdings.KEPT, *holdings.IMPERSONAL]
+    assert sorted(classes) == sorted(columns)
+    personal = {table for table in columns if columns[table] & NAME_A_USER}
+    assert personal <= holdings.EXPORTED.keys() | holdings.IN_STORIES
+    assert not personal & holdings.IMPERSONAL
+    assert set(holdings.OF_REALM) == {table for table in columns if "realm" in columns[table]}
+
+
+async def test_a_folder_that_already_existed_is_closed_to_others(data_dir):
+    old, unrelated = data_dir / "index" / "1" / "vectors", data_dir / "notes.txt"
+    old.parent.mkdir(parents=True)
+    for path in (old, unrelated, data_dir / DATABASE):
+        path.touch()
+        path.chmod(0o644)
+    data_dir.chmod(0o755)
+    async with open_database(data_dir / DATABASE) as db:
+        await db.rewrite()
+        for path in (data_dir, old, old.parent, data_dir / DATABASE, data_dir / f"{DATABASE}-wal"):
+            assert not path.stat().st_mode & 0o077, path
+    assert stat.S_IMODE(unrelated.stat().st_mode) == 0o644
+
+
+def test_the_policy_follows_the_settings_and_shows_no_secret():
+    local = policy(Settings())
+    assert "no model provider" in local and "Until you delete" in local and "30 days" in local
+    text = policy(
+        Settings(
+            openai_base_url="https://me:SE/CRET@chat.example/v1?key=SECRET",
+            openai_api_key="SECRET",
+            embedding_base_url="https://embed.example/SECRET",
+            moderation_base_url="https://check.example",
+            retention_days=90,
+            operator_contact="ask@host.example",
+        )
+    )
+    shown = ("chat.example", "embed.example", "check.example", "90 days", "ask@host.example")
+    assert all(each in text for each in shown) and "CRET" not in text and len(text) < 4096
