@@ -3,6 +3,7 @@ import io
 import json
 import time
 import zipfile
+from contextlib import suppress
 
 import pytest
 
@@ -17,7 +18,12 @@ MARK = "Zqxmark"
 
 
 def files_with(folder, text):
-    return [p.name for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+    found = []
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # Chroma's journals come and go
+            if path.is_file() and text.encode() in path.read_bytes():
+                found.append(path.name)
+    return found
 
 
 async def exported(person, channel):
@@ -116,3 +122,30 @@ async def test_opting_out_and_the_end_of_a_servers_grace(server):
     assert await engine.purging.attempt() and not files_with(data, MARK)
     async with engine.db.read() as tx:
         assert not await privacy.purges(tx) and not await privacy.stories_in(tx, realm, 1)
+
+
+async def test_a_removal_counts_even_while_offline_and_an_outage_does_not(server):
+    guild, realm = server.guild, server_realm(server.guild.id)
+    await server.play()
+
+    async def departed():
+        async with server.engine.db.read() as tx:
+            return await privacy.departed(tx, time.time()) == [realm]
+
+    async def until_departed(expected):
+        async with asyncio.timeout(60):
+            while await departed() != expected:
+                await asyncio.sleep(0.01)
+
+    guild.dispatch("GUILD_DELETE", {"id": str(guild.id), "unavailable": True})
+    await server.discord.until(lambda: server.client.get_guild(guild.id).unavailable)
+    await server.client.get_cog("Servers").on_ready()
+    assert not await departed()
+    guild.dispatch("GUILD_DELETE", {"id": str(guild.id)})
+    await until_departed(True)
+    guild.dispatch("GUILD_CREATE", guild.payload())
+    await until_departed(False)
+    await server.stop()
+    del server.discord.guilds[guild.id]
+    await server.start()
+    await until_departed(True)

@@ -1,0 +1,41 @@
+import io
+import random
+import zipfile
+
+from bot.app import DATABASE
+from bot.engine.privacy.parcels import Parcels
+from bot.engine.privacy.purging import Purging
+from bot.memory.recall import open_recall
+from bot.store import database, privacy
+from bot.store.database import open_database
+
+
+async def test_a_purge_that_a_reader_holds_up_is_finished_after_a_restart(
+    settings, model, monkeypatch
+):
+    monkeypatch.setattr(database, "LOG_TRIES", 1)
+    settings = settings.model_copy(update={"embedding_base_url": model.url})
+    path = settings.data_dir / DATABASE
+    async with open_database(path) as db, open_recall(settings, db) as recall:
+        async with db.write() as tx:
+            await privacy.ask_for_purge(tx)
+        async with db.read() as tx:
+            await privacy.purges(tx)
+            assert not await Purging(db, recall).attempt()
+    async with open_database(path) as db, open_recall(settings, db) as recall:
+        async with db.read() as tx:
+            assert list(await privacy.purges(tx)) == ["database"]
+        assert await Purging(db, recall).attempt()
+        async with db.read() as tx:
+            assert not await privacy.purges(tx)
+
+
+def test_an_export_is_split_to_fit_and_names_what_cannot():
+    chance, parcels = random.Random(7), Parcels(10_000)
+    files = {f"{number}.jpg": chance.randbytes(3000) for number in range(8)}
+    for name, data in {**files, "huge.png": chance.randbytes(20_000)}.items():
+        parcels.add(name, data)
+    zips = parcels.finish()
+    assert len(zips) == 3 and max(map(len, zips)) <= 10_000 and parcels.left_out == ["huge.png"]
+    opened = [zipfile.ZipFile(io.BytesIO(each)) for each in zips]
+    assert {name: each.read(name) for each in opened for name in each.namelist()} == files
