@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from bot.app import DATABASE
 from bot.engine.shelf import stock_shelf
@@ -12,6 +13,10 @@ from bot.store.database import open_database
 from tests.sim.model import ModelSim
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples" / "files"
+
+# Hypothesis borrows constants from whichever of our modules happen to be loaded, so the same seed
+# would give other examples after any edit, or in another order of tests.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(autouse=True)

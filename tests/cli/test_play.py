@@ -44,7 +44,8 @@ async def test_the_story_is_steered_and_rewound_in_the_terminal(model, where):
     lines = ["Hi", "/retry shorter", "/previous", "/checkpoint save here", "/ooc skip to SUNRISE"]
     lines += ["/undo", "/redo", "/story settings length short", "/checkpoint branch here", "Go"]
     code, out, err = await run("play", lines=[*lines, "/story prompt", "/help"], **where)
-    assert (code, err) == (0, "") and "(take 1 of 2): One." in out and "Recent turns" in out
+    assert code == 0 and err.startswith("These characters are AI") and len(err.splitlines()) == 2
+    assert "(take 1 of 2): One." in out and "Recent turns" in out
     prompt = model.replies[-1].text
     assert "One." in prompt and "two or three" in prompt
     assert "Two." not in prompt and "SUNRISE" not in prompt

@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+from bot.domain.realms import Actor, server_realm
 from tests.cogs.server import refused, said
 from tests.sim.model import Reply
 
@@ -36,7 +37,10 @@ async def test_a_take_delivered_late_replaces_the_one_before(server):
     seen = server.client.get_channel(thread.id)
     await server.discord.until(lambda: not seen.permissions_for(me).send_messages_in_threads)
     server.model.say("Two.")
-    await server.do(thread, "retry")
+    # Past the command's own check, as when the permission goes while the take is being written.
+    alice = Actor(server_realm(server.guild.id), server.alice.id, "Alice")
+    await server.engine.steering.retry(alice, thread.id)
+    await server.settled(thread)
     await server.stop()
     await thread.parent.allow_bot("send_messages_in_threads")
     await server.start()

@@ -24,6 +24,7 @@ MAX_THREADS = 3
 THREADS = st.integers(0, MAX_THREADS - 1)
 ANY = st.integers(0, 99)  # see `pick`
 TOPICS = ("lantern", "harbour", "orchard", "bell")  # two are keys of timed lore
+RARE_WORDS = ("heron", "otter", "badger", "marten", "plover", "stoat", "curlew", "vole", "lynx")
 LORE = (
     LoreEntry(keys=("lantern",), content="The glass is green.", sticky=5, cooldown=3),
     LoreEntry(keys=("bell",), content="It rings for wrecks.", cooldown=7),
@@ -82,7 +83,9 @@ class Base(RuleBasedStateMachine):
         return mark(next(self.numbers))
 
     def words(self, topic="road"):
-        return f"I tell you {self.mark()} by the {topic}, and wait a long while in the thin rain."
+        number = next(self.numbers)
+        rare = pick(RARE_WORDS, number)  # something for keyword recall to find again
+        return f"I tell you {mark(number)} by the {topic}, and wait in the rain for the {rare}."
 
     def thread(self, number):
         return pick(self.threads, number)

@@ -216,6 +216,7 @@ class Remembering(RuleBasedStateMachine):
             self.opened(
                 source.owner, place, self.engine.stories.resume(source.owner, made.id, place)
             )
+            self.world.spots[-1].had_guest = len(source.setup.players) > 1  # they are invited
 
     @rule(on=ANY, name=st.sampled_from(CAST))
     def a_character_comes_or_goes(self, on, name):

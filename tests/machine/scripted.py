@@ -120,5 +120,8 @@ class RecordingStage:
         if cut:
             self.in_view[timeline.place.id].clear()
 
+    async def offer_memories(self, timeline, offer):
+        pass
+
     async def fail(self, timeline, error, call):
         self.failures.append(error)

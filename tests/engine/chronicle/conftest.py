@@ -12,6 +12,7 @@ from bot.engine import growth
 from bot.providers.chat import open_chat_models
 from bot.store import chronicles, timelines, turns
 from bot.store.database import open_database
+from tests.machine.scripted import RecordingStage
 
 ANN = Actor(TERMINAL, 1, "Ann")
 PLACE = Place(1, 1, True)
@@ -118,7 +119,7 @@ async def table(settings, model, caplog):
         open_database(settings.data_dir / DATABASE) as db,
         open_chat_models(settings) as chat,
     ):
-        table = Table(Engine(settings, db, chat, _NothingRecalled(), None), model)
+        table = Table(Engine(settings, db, chat, _NothingRecalled(), RecordingStage()), model)
         await table.begin()
         yield table
         await table.engine.close()

@@ -80,4 +80,4 @@ async def test_a_recap_quotes_what_is_not_yet_chronicled_and_stops_at_a_depth(ta
     timeline, recaps = await table.timeline(), table.engine.recaps
     assert await recaps.of(timeline) == ["Told #0.", *["Ann: Later", "Maud: Hm."] * 2]
     assert await recaps.of(timeline, depth) == ["Told #0."]
-    assert (await recaps.of(timeline, 0))[0].startswith("Maud: *The inn")
+    assert (await recaps.of(timeline, 0))[0].startswith("Maud: The inn")
