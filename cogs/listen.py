@@ -73,6 +73,10 @@ class Listen(commands.Cog):
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
 
+    @commands.Cog.listener()
+    async def on_user_erased(self, user_id: int) -> None:
+        self.intake.forget_author(user_id)
+
     async def _point_to_play(self, message: discord.Message) -> None:
         place_id = message.channel.id
         if place_id not in self._pointed and await self.engine.stories.none_at(

@@ -46,6 +46,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
         if not await confirm(interaction, f"{erasing.QUESTION} {_IN_DISCORD}", "Erase"):
             return
         erased = await self.engine.erasing.erase(interaction.user.id)
+        self.bot.dispatch("user_erased", interaction.user.id)
         for channel_id, message_id in erased.report_copies:
             with suppress(discord.HTTPException):  # it is gone already, or out of reach
                 await self.bot.http.delete_message(channel_id, message_id)

@@ -41,6 +41,8 @@ def describe(turn: Turn) -> str:
     words = " ".join((turn.text or turn.direction).replace("*", "").split())
     words = words if len(words) <= QUOTED else f"{words[: QUOTED - 1].rstrip()}…"
     match turn.kind:
+        case Kind.CHANGE | Kind.EDIT if not (words or turn.speaker):
+            return "a change by someone who has been erased"
         case Kind.CHANGE:
             return words
         case Kind.EDIT:

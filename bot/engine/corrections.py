@@ -18,7 +18,17 @@ from bot.engine.safety.care import Care
 from bot.engine.safety.filters import Filters
 from bot.engine.screen import Screen
 from bot.errors import Refusal
-from bot.store import chronicles, enclosures, inbox, indexing, posts, reports, timelines, turns
+from bot.store import (
+    chronicles,
+    editors,
+    enclosures,
+    inbox,
+    indexing,
+    posts,
+    reports,
+    timelines,
+    turns,
+)
 from bot.store.inbox import Letter
 from bot.store.sql import Database, Reader, Writer
 
@@ -107,6 +117,7 @@ class Corrections:
                     line = replace(old.line, text=text, at=time.time())
                     new = replace(next_turn(parent, line), carried=old.carried)
                     timeline = await timelines.extend(tx, timeline, new)
+                    await editors.add(tx, new.id, actor.user_id, old.id)
                     await timelines.set_undelivered(tx, timeline.id, True)
                     await note_stepping_in(tx, actor, timeline, "edit a reply")
                 else:
@@ -156,6 +167,7 @@ class Corrections:
         async with self._db.write() as tx:
             holding = await correct(tx, turn, text, direction)
             if editor:
+                await editors.add(tx, turn.id, editor.user_id, turn.id)
                 for timeline in holding:
                     await note_stepping_in(tx, editor, timeline, "edit a reply")
         self.announce(holding)

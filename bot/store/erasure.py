@@ -10,12 +10,13 @@ async def stories_of(tx: Reader, user_id: int) -> list[int]:
     rows = await tx.all(
         """SELECT story_id FROM turns WHERE author_id = ?
            UNION SELECT story_id FROM setups WHERE setup LIKE ?
+           UNION SELECT story_id FROM turns JOIN editors ON turn_id = id WHERE user_id = ?
            UNION SELECT story_id FROM checkpoints WHERE saved_by = ?
            UNION SELECT story_id FROM timelines WHERE owner_id = ? OR owed LIKE ?
                OR id IN (SELECT timeline_id FROM seats WHERE user_id = ? AND standing = 'seated')
                OR id IN (SELECT timeline_id FROM inbox WHERE author_id = ?)
            ORDER BY 1""",
-        *(user_id, f'%"user_id":{user_id},%', user_id),
+        *(user_id, f'%"user_id":{user_id},%', user_id, user_id),
         *(user_id, f'%"asker":{user_id},%', user_id, user_id),
     )
     return [row[0] for row in rows]
@@ -24,10 +25,11 @@ async def stories_of(tx: Reader, user_id: int) -> list[int]:
 async def report_copies(tx: Reader, user_id: int) -> list[tuple[int, int]]:
     """The channel and message of each posted report that quotes the user."""
     rows = await tx.all(
-        """SELECT posted_channel_id, posted_message_id
-           FROM reports JOIN report_quotes ON report_id = reports.id
-           WHERE report_quotes.user_id = ? AND posted_message_id IS NOT NULL""",
-        user_id,
+        """SELECT posted_channel_id, posted_message_id FROM reports
+           WHERE posted_message_id IS NOT NULL
+           AND (id IN (SELECT report_id FROM report_quotes WHERE user_id = ?)
+                OR turn_id IN (SELECT turn_id FROM editors WHERE user_id = ?))""",
+        *(user_id, user_id),
     )
     return [(row[0], row[1]) for row in rows]
 

@@ -19,7 +19,7 @@ ERASED: Mapping[str, str] = {
         table: f"DELETE FROM {table} WHERE user_id = ?"
         for table in (
             *("personas", "seats", "memories", "dismissals", "memory_modes", "memory_consents"),
-            *("budget_roles", "report_quotes"),
+            *("budget_roles", "report_quotes", "editors"),
         )
     },
 }
@@ -79,7 +79,7 @@ EXPORTED: Mapping[str, str] = {
         for table in (
             *("personas", "seats", "memories", "dismissals", "memory_modes", "memory_consents"),
             *("consents", "optouts", "spending", "budget_roles", "credit_balances"),
-            *("credit_entries", "report_quotes", "report_decisions"),
+            *("credit_entries", "report_quotes", "report_decisions", "editors"),
         )
     },
 }

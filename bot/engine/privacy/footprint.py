@@ -1,13 +1,13 @@
 """Which parts of a story are one player's. Export and erasure agree on it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from bot.domain.personas import Persona
 from bot.domain.setups import Setup
 from bot.domain.turns import Kind, Turn
-from bot.store import trees
+from bot.store import editors, trees
 from bot.store.sql import Reader
 
 
@@ -15,18 +15,23 @@ from bot.store.sql import Reader
 class Tree:
     turns: Sequence[Turn]  # parents come first
     setups: Mapping[int, Setup]
+    edits: Set[tuple[int, int]]  # a character's turn, and a user who rewrote it
 
     @classmethod
     async def of(cls, tx: Reader, story_id: int) -> "Tree":
         turns, setups = await trees.all_turns(tx, story_id), await trees.setups(tx, story_id)
-        return await asyncio.to_thread(
-            lambda: cls(list(turns), {n: Setup.model_validate_json(s) for n, s in setups.items()})
-        )
+        edits = await editors.of_story(tx, story_id)
+
+        def parsed() -> "Tree":
+            read = {key: Setup.model_validate_json(each) for key, each in setups.items()}
+            return cls(list(turns), read, edits)
+
+        return await asyncio.to_thread(parsed)
 
 
 @dataclass(frozen=True)
 class Footprint:
-    turns: frozenset[int]  # their own, and the replies to them
+    turns: frozenset[int]  # their own, the replies to them, and those that they rewrote
     personas: frozenset[Persona]
     notes: frozenset[str]  # standing notes that they set
     first_depth: int | None  # from here on the story knows of them
@@ -48,9 +53,11 @@ def footprint(tree: Tree, user_id: int) -> Footprint:
         answered |= turn.by_character
         if own or (turn.kind is Kind.REPLY and (asked or (seated and len(setup.players) == 1))):
             theirs.add(turn.id)
+        if edited := (turn.id, user_id) in tree.edits:
+            theirs.add(turn.id)
         if setup.standing_note not in ("", note) and (own or (seated and not turn.author_id)):
             notes.add(setup.standing_note)
-        if own or seated:
+        if own or seated or edited:
             depths.append(turn.depth)
         after[turn.id] = asked, answered, setup.standing_note
     players = {player for setup in tree.setups.values() for player in setup.players}

@@ -89,7 +89,7 @@ async def _rename(tx: Writer, story_id: int, user_id: int, *, founded: bool) -> 
     others = {each.name for each in saved if each.saved_by not in (None, user_id)}
     for number, timeline in enumerate(await timelines.of_story(tx, story_id), 1):
         stem, is_branch, name = timeline.title.partition(BRANCH)
-        if founded:
+        if founded and not timeline.binding:
             setup = await setup_of(tx, timeline)
             player = setup.player(timeline.owner_id) or setup.players[0]
             stem = f"{setup.cast[0].name} & {player.name}"

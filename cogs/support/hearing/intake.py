@@ -54,6 +54,9 @@ class Intake:
         """Told out of turn, since it explains a download that fails."""
         self._pairing.deletion_came(message_id)
 
+    def forget_author(self, user_id: int) -> None:
+        self._pairing.forget_author(user_id)
+
     async def _original(self, original: Original, table: Table) -> Taken | None:
         message, text = original.message, original.message.content
         try:

@@ -77,6 +77,14 @@ class Pairing:
     def forget(self, message_id: int) -> None:
         self._originals.pop(message_id, None)
 
+    def forget_author(self, user_id: int) -> None:
+        """An expired entry stays in memory until the next write, which may be long in coming."""
+        self._originals.expire()
+        for message_id, original in list(self._originals.items()):
+            if original.message.author.id == user_id:
+                self.forget(message_id)
+        self._reposts.clear()  # whose they are is not known
+
     def _likelihood(self, pair: Pair) -> tuple[bool, bool, int]:
         message = pair.original.message
         return message.content != pair.text, self.deleted(message.id), message.id

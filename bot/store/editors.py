@@ -1,0 +1,21 @@
+"""Who has rewritten a character's turn."""
+
+from bot.store.sql import Reader, Writer
+
+
+async def add(tx: Writer, turn_id: int, user_id: int, source_id: int) -> None:
+    """The turn may keep words of those who had rewritten its source, so they count too."""
+    rows = await tx.all("SELECT user_id FROM editors WHERE turn_id = ?", source_id)
+    await tx.run_many(
+        "INSERT INTO editors VALUES (?, ?) ON CONFLICT DO NOTHING",
+        [(turn_id, each) for each in {user_id, *(row[0] for row in rows)}],
+    )
+
+
+async def of_story(tx: Reader, story_id: int) -> set[tuple[int, int]]:
+    """Each turn, with a user who rewrote it."""
+    rows = await tx.all(
+        "SELECT turn_id, user_id FROM editors JOIN turns ON id = turn_id WHERE story_id = ?",
+        story_id,
+    )
+    return {(row[0], row[1]) for row in rows}

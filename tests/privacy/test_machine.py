@@ -1,0 +1,167 @@
+"""Erasure among joins, rewinds and branches: erased words are in no file, export or prompt."""
+
+import io
+import re
+import tempfile
+import zipfile
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from bot.domain.card import Card
+from bot.domain.realms import Actor, Place
+from bot.errors import NotAllowed, NotFound, Refusal
+from bot.store import timelines
+from tests.machine.base import ANY, pick
+from tests.machine.driver import ANN, Driver
+from tests.machine.marks import mark, marks_in, text_of
+from tests.machine.test_machine import LONG_RUN, SETTINGS
+from tests.privacy.traces import on_disk
+
+PEOPLE = (ANN, Actor(ANN.realm, 2, "Bo"), Actor(ANN.realm, 3, "Cy"))
+MARK = re.compile(rb"zq\d{4}x")
+
+
+@seed(7)
+class ErasureMachine(RuleBasedStateMachine):
+    """It does not model who may do what. A refused act is simply not done."""
+
+    def __init__(self):
+        super().__init__()
+        self._folder = tempfile.TemporaryDirectory()
+        self.folder, self.numbers = Path(self._folder.name), count(1000)
+        self.driver = Driver(self.folder)
+        self.driver.run(self.driver.start())
+        self.engine, self.models, self.places = self.driver.engine, self.driver.models, []
+        self.words, self.erased = {person: set() for person in PEOPLE}, set()
+        self.entry = self.run(self.driver.publish(Card(name="Mira", greetings=("Hello.",))))
+        self.begin(0)
+        for who in range(len(PEOPLE)):  # so that any erasure has something to remove
+            self.post(0, who)
+        self.chronicle()
+
+    def teardown(self):
+        try:
+            for who in range(len(PEOPLE)):
+                self.erase(who, in_flight=False)
+                self.nothing_erased_is_asked_about()
+        finally:
+            self.driver.close()
+            self._folder.cleanup()
+
+    def mark(self, person):
+        self.words[person].add(made := mark(next(self.numbers)))
+        return made
+
+    async def timelines(self):
+        async with self.engine.db.read() as tx:
+            found = [await timelines.at_place(tx, ANN.realm, place) for place in self.places]
+        return list(filter(None, found))
+
+    def run(self, work):
+        async def and_settle():
+            result = None
+            with suppress(Refusal, NotAllowed, NotFound):
+                result = await work
+            for timeline in await self.timelines():
+                await self.engine.conversations.settled(timeline.id)
+            await self.engine.memory_upkeep.settled()
+            return result
+
+        return self.driver.run_only(and_settle())
+
+    def new_place(self):
+        self.places.append(place := len(self.places) + 1)
+        return Place(place, 99, False)
+
+    def seated(self, at, who):
+        """A person and a place where they play."""
+        if not self.run(self.timelines()):
+            self.begin(who)
+        person, place = pick(PEOPLE, who), pick(self.run(self.timelines()), at).place.id
+        self.run(self.engine.seating.join(person, place))
+        return person, place
+
+    @rule(who=ANY)
+    def begin(self, who):
+        person, place, engine = pick(PEOPLE, who), self.new_place(), self.engine
+        self.run(engine.personas.create(person, self.mark(person), self.mark(person)))
+        plan = self.run(engine.openings.plan(person, self.entry))
+        self.run(engine.openings.begin(person, plan, place))
+        self.run(engine.stories.adjust(person, place.id, {"joining": "open"}))
+
+    @rule(at=ANY, who=ANY)
+    def post(self, at, who):
+        person, place = self.seated(at, who)
+        text = f"I hid {self.mark(person)}. (OOC: {self.mark(person)})"
+        self.models.reply = f"I think of {self.mark(person)}."
+        self.run(self.engine.hearing.hear(person, place, next(self.numbers), text))
+        self.models.reply = "Go on."
+
+    @rule(at=ANY, who=ANY, act=st.sampled_from(["note", "set", "edit", "undo", "redo", "leave"]))
+    def act(self, at, who, act):
+        (person, place), engine = self.seated(at, who), self.engine
+        acts = {
+            "note": lambda: engine.steering.set_standing_note(person, place, self.mark(person)),
+            "set": lambda: engine.status.set(person, place, "location", self.mark(person)),
+            "edit": lambda: engine.corrections.edit_reply(person, place, None, self.mark(person)),
+            "undo": lambda: engine.rewinding.undo(person, place),
+            "redo": lambda: engine.rewinding.redo(person, place),
+            "leave": lambda: engine.seating.leave(person, place),
+        }
+        self.run(acts[act]())
+
+    @rule(at=ANY, who=ANY)
+    def save_and_branch(self, at, who):
+        (person, place), checkpoints = self.seated(at, who), self.engine.checkpoints
+
+        async def branch():
+            name = await checkpoints.save(person, place, self.mark(person))
+            _, turn = await checkpoints.find(person, place, name)
+            _, title = await checkpoints.plan_branch(person, place, name)
+            made = await checkpoints.branch(person, place, turn, title)
+            await self.engine.stories.resume(person, made.id, self.new_place())
+
+        self.run(branch())
+
+    @rule()
+    def chronicle(self):
+        self.run(self.driver.chronicle())
+
+    @rule(who=ANY, in_flight=st.booleans())
+    def erase(self, who, in_flight):
+        person = pick(PEOPLE, who)
+        if in_flight:
+            self.post(0, who)
+            self.run(self.driver.delay_chronicler())
+        self.nothing_erased_is_asked_about()
+        assert self.run(self.engine.erasing.erase(person.user_id)).purged
+        self.erased |= self.words[person]
+        self.chronicle()
+        assert not on_disk(self.folder, MARK) & self.erased
+        for each in PEOPLE:
+            (file,) = self.run(self.engine.exporting.export(each.user_id)).files
+            with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+                copy = b"".join(map(archive.read, archive.namelist())).decode()
+            assert not marks_in(copy) & self.erased
+
+    @invariant()
+    def nothing_erased_is_asked_about(self):
+        assert not self.driver.stage.failures
+        assert not marks_in(*map(text_of, self.models.requests)) & self.erased
+        self.models.requests.clear()
+
+
+@pytest.mark.timeout(0 if LONG_RUN else 600)
+def test_erased_words_stay_erased(monkeypatch):
+    monkeypatch.setattr("bot.engine.privacy.purging.DATABASE_REST_SECONDS", 0)
+    monkeypatch.setattr("bot.engine.privacy.purging.INDEX_REST_SECONDS", 0)
+    run_state_machine_as_test(
+        ErasureMachine,
+        settings=settings(SETTINGS, max_examples=LONG_RUN or 3, stateful_step_count=25),
+    )

@@ -1,0 +1,16 @@
+"""Finding what an erasure has left behind."""
+
+import re
+from contextlib import suppress
+
+MARKED = re.compile(rb"[Zz]qx[a-z]{4,}")  # long enough not to occur in a picture
+
+
+def on_disk(folder, pattern=MARKED):
+    """Every match in the bytes of any file."""
+    found = set()
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # Chroma's journals come and go
+            if path.is_file():
+                found.update(pattern.findall(path.read_bytes()))
+    return {each.decode("latin-1") for each in found}
