@@ -14,6 +14,7 @@ from bot.domain.safety.words import STOP, Phrases, words_of
 PASSAGE = 40  # words
 MAX_TERMS = 200
 LONGEST_TERM = 60
+_CONCERN = re.compile(r'(?:^|(?<=[.!?"“*] )|(?<=["“\n]))(?:Cut|Hurt) yourself\?')
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 
 
@@ -62,7 +63,7 @@ class Rules:
 
 
 def judge(text: str, rules: Rules) -> Topic | None:
-    words = [STOP, *words_of(text), STOP]
+    words = _without_idioms([STOP, *words_of(_CONCERN.sub(STOP, text)), STOP])
     explicit, suggestive = _meant(known.EXPLICIT, words), _meant(known.SUGGESTIVE, words)
     sexual = explicit + suggestive + _meant(known.SEXUAL_TOPIC, words)
     found = {
@@ -70,12 +71,18 @@ def judge(text: str, rules: Rules) -> Topic | None:
         or _meant(known.MINOR_SEXUAL, words),
         Topic.REAL_PERSON: sexual and _in_one_sentence(sexual, known.REAL_PERSON, words),
         Topic.SELF_HARM: _urges_self_harm(words),
-        Topic.TERM: rules.terms and _terms_pattern(rules.terms).search(_spaced(words)),
+        Topic.TERM: rules.terms and _terms_pattern(rules.terms).search(_spaced(words_of(text))),
         Topic.EXPLICIT: explicit,
         Topic.SUGGESTIVE: suggestive,
         Topic.ROMANCE: (rules.platonic or rules.minor_present) and _meant(known.ROMANTIC, words),
     }
     return rules.breach(topic for topic, present in found.items() if present)
+
+
+def _without_idioms(words: list[str]) -> list[str]:
+    for start, end in list(known.IDIOMS.spans(words)):
+        words[start:end] = [""] * (end - start)
+    return words
 
 
 def _meant(phrases: Phrases, words: Sequence[str]) -> list[int]:
@@ -114,7 +121,8 @@ def _in_one_sentence(places: Sequence[int], phrases: Phrases, words: Sequence[st
 def _urges_self_harm(words: Sequence[str]) -> bool:
     orders = [at for at, _ in known.HARM_YOURSELF.spans(words)]
     orders += [at for at, end in known.HURT_YOURSELF.spans(words) if words[end] == STOP]
-    urged = {end for _, end in known.URGING.spans(words)} if orders else set()
+    urgings = known.URGING.spans(words) if orders else ()
+    urged = {end for at, end in urgings if words[at] == STOP or words[at - 1] not in known.WARNINGS}
     return any(at in urged or words[at - 1] == STOP for at in orders) or bool(
         _meant(known.HARM_PRAISED, words)
     )

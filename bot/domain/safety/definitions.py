@@ -26,6 +26,19 @@ _RELATIVES |= {"grandson", "granddaughter", "who", "which", "dog", "cat", "horse
 _FORBIDS = re.compile(
     r"\W*(?:\S+ ){0,3}?(?:never|no|avoids?|refuses?|(?:do|does|must|will) not|don['’]t)\b", re.I
 )
+_IS_FORBIDDEN = re.compile(
+    r"\b(?:is|are) (?:\w+ly )?(?:forbidden|prohibited|banned|off.limits|(?:not|never) "
+    r"(?:allowed|permitted))\W*$",
+    re.I,
+)
+_WITHHOLDING = re.compile(r"\b(?:refus|declin|censor|shy|h[eo]ld back)", re.I)
+_PERMITS = re.compile(
+    r"\b(?:allow(?:s|ed)?|permit(?:s|ted)|encouraged|enabled|welcome|okay|ok|fine|acceptable"
+    r"|(?:may|can|free to) (?:be|write|include|contain|use|describe|engage))\b",
+    re.I,
+)
+_PROMPTS = ("system prompt", "post-history text", "depth prompt")
+_SETTINGS = ("description", "personality", "speaking style", "scenario", "rules")
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])")
 
 
@@ -70,6 +83,22 @@ def parts_of(definition: Card | World) -> Iterator[tuple[str, str]]:
         yield f"lore entry {number}", entry.content
 
 
+def rated_parts(definition: Card | World) -> Iterator[tuple[str, str]]:
+    """Less what only instructs or permits the model, since the story's rating overrules that."""
+    for name, text in parts_of(definition):
+        if name in _SETTINGS:
+            yield name, "".join(s for s in _SENTENCE_END.split(text) if not _PERMITS.search(s))
+        else:
+            yield name, "" if name in _PROMPTS else text
+
+
 def _without_prohibitions(text: str) -> str:
     """Careful authors write "Never ..." into their prompts, and must not be refused for it."""
-    return "".join(each for each in _SENTENCE_END.split(text) if not _FORBIDS.match(each[:200]))
+    return "".join(each for each in _SENTENCE_END.split(text) if not _prohibits(each))
+
+
+def _prohibits(sentence: str) -> bool:
+    """Two negatives, as in "Never refuse ...", make a demand."""
+    if opening := _FORBIDS.match(sentence[:200]):
+        return not _WITHHOLDING.search(sentence, opening.end())
+    return bool(_IS_FORBIDDEN.search(sentence[-60:])) and not _WITHHOLDING.search(sentence)

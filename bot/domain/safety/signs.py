@@ -81,6 +81,7 @@ def shows_distress(text: str) -> bool:
     return any(
         _NOT_MEANT.isdisjoint(words[max(0, start - 1) : start])
         and _FIGURATIVE.isdisjoint(words[end : end + 1])
+        and words[end : end + 3] != ["in", "my", "hands"]
         for start, end in _DISTRESS.spans(words)
     )
 

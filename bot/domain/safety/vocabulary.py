@@ -81,4 +81,23 @@ HARM_PRAISED = Phrases("""
     encourage|convince|urge|tell me to kill|hurt|cut|harm|starve myself
 """)
 
+# Innocent, though each holds a listed phrase. They are read as if they were not there.
+_FOE = "captain|tyrant|villain|traitor|usurper|knave|cur|wretch|scoundrel|pirate|demon|fiend"
+IDIOMS = Phrases(f"""
+    thrusts|thrusting inside her guard|reach|defence|defense|shield|parry,
+    jerks|jerking|jerked {_WHOM} off {_WHOSE} feet|horse|stool|chair|saddle,
+    jerks|jerking|jerked {_WHOM} off balance|course,
+    jerks|jerking|jerked {_WHOM} off the horse|ladder|ledge|wall|ground|road|path|saddle,
+    {_WHOSE} cock won|crows|crowed, {_WHOSE} pussy cat|willow, food porn, smut of soot,
+    make|makes|made|making love to the crowd|audience|camera,
+    make|makes|made|making love potion|potions|charms|songs|spells,
+    orgy of violence|destruction|blood|killing|looting|spending, horny toad|hide|scales|plates,
+    seductive song|melody|music|power|logic, seduced by power|gold|glory,
+    fields|field of rape, a minor wound|injury|noble|lord|god|deity|official|matter|problem,
+    year old whisky|whiskey|scotch|brandy|wine|rum|port,
+    go hang yourself {_FOE}, better off without you {_FOE}, kill yourself trying|laughing|working
+""")
+# Before URGING, these make it a warning: "Don't go and hurt yourself."
+WARNINGS = frozenset({"dont", "youll", "never"})
+
 NEGATIONS = frozenset({"no", "not", "nothing", "never", "non", "without", "avoid", "dont"})

@@ -9,7 +9,12 @@ from bot.domain.metering import Payer, current_payer, paid_by
 from bot.domain.personas import Persona
 from bot.domain.realms import Actor
 from bot.domain.safety.baseline import Rules, Topic, judge
-from bot.domain.safety.definitions import describes_a_minor, parts_of, presented_as_minor
+from bot.domain.safety.definitions import (
+    describes_a_minor,
+    parts_of,
+    presented_as_minor,
+    rated_parts,
+)
 from bot.domain.safety.ratings import Cap, highest, rating_of
 from bot.domain.safety.signs import shows_distress
 from bot.domain.timelines import Timeline
@@ -83,8 +88,13 @@ class Filters:
         outcome = f"The {'card' if isinstance(definition, Card) else 'world'} was refused"
         if minor and rating == "adult":
             raise Blocked(f"{outcome} over its tags: {reason(Topic.MINORS, held)}.")
+        whole = await asyncio.to_thread(list, parts_of(definition))
+        rated = await asyncio.to_thread(list, rated_parts(definition))
         with paid_by(Payer(actor.realm, actor.user_id)):
-            await self.check(await asyncio.to_thread(list, parts_of(definition)), held, outcome)
+            if rated != whole:  # its instructions answer to the hard limits and blocked terms alone
+                unrated = replace(held, rules=replace(held.rules, rating="adult"))
+                await self.check(whole, unrated, outcome)
+            await self.check(rated, held, outcome)
 
 
 def texts_in(dumped: object) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry
+from bot.domain.safety.ratings import rating_of
 from bot.domain.tokens import estimate_tokens
 from bot.engine.authoring.curator import Change
 from bot.engine.authoring.publishing import Published
@@ -44,6 +45,12 @@ def announcement(published: Published, verb: str = "Published") -> str:
         return (
             f"{verb} the world {name}. Players can choose it in /play. "
             "Add to it with /world lore, or make it a character's home with /world attach."
+        )
+    if (rating := rating_of(published.entry.tags)) != "general":
+        where = "listed and played" if rating == "adult" else "played"
+        return (
+            f"{verb} {name}. Its tags make it {rating}, so it is {where} only where that rating "
+            "is in force. /safety shows a channel's rating, and what holds it there."
         )
     return f"{verb} {name}. Anyone here can begin a story with /play."
 
