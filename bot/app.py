@@ -112,7 +112,7 @@ class Engine:
         )
         self.conversations = conversations = Conversations(self.replies.answer)
         self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds)
-        self.status = Status(db, conversations, filters, self._changed)
+        self.status = Status(db, conversations, stage, filters, self._changed)
         self.recaps = Recaps(db)
 
         self.rehearsals = Rehearsals(models, writer, settings.allowed_models)
@@ -158,8 +158,8 @@ class Engine:
         self.bindings = Bindings(db, self.openings, conversations)
 
         self.reporting = Reporting(db, settings.report_channel)
-        self.deciding = Deciding(db, self.corrections, settings.report_channel)
-        self.blocking = Blocking(db)
+        self.deciding = Deciding(db, self.corrections, self.pacing, settings.report_channel)
+        self.blocking = Blocking(db, self.pacing)
 
         self.album = Album(db, recall, filters)
         self.adding = Adding(db, recall, self.catalogue, conversations, filters, self._changed)

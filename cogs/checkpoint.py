@@ -68,7 +68,7 @@ class Checkpoints(commands.GroupCog, name="checkpoint", description="Save, resto
     @app_commands.autocomplete(name=_names)
     async def delete(self, interaction: discord.Interaction, name: str) -> None:
         actor, place_id = actor_of(interaction), here(interaction)
-        checkpoint, _ = await self.checkpoints.find(actor, place_id, name)
+        checkpoint = await self.checkpoints.deletable(actor, place_id, name)
         shown = f"“{plain(checkpoint.name)}”"
         if await confirm(interaction, f"Delete the checkpoint {shown}?", "Delete"):
             await self.checkpoints.delete(actor, place_id, checkpoint.name)

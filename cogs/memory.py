@@ -96,9 +96,7 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
             await respond(interaction, f"{quoted(saved)}\nSaved and kept.")
 
         if text is None:
-            await interaction.response.send_modal(
-                Form("Edit memory", [text_field(found.text)], save)
-            )
+            await Form("Edit memory", [text_field(found.text)], save).open(interaction)
         else:
             await save(interaction, {"text": text})
 
@@ -171,7 +169,7 @@ async def remember(interaction: discord.Interaction, message: discord.Message) -
     fields = [text_field(clip(text, MAX_TEXT))]
     if not in_story:
         fields.append(Field("character", "Who should remember it", required=True, max_length=100))
-    await interaction.response.send_modal(Form("Remember this", fields, save))
+    await Form("Remember this", fields, save).open(interaction)
 
 
 async def setup(bot: Greenroom) -> None:

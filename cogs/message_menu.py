@@ -52,7 +52,7 @@ async def edit_reply(interaction: discord.Interaction, message: discord.Message)
     fields += [Field(str(n), f"Part {n}", part, long=True) for n, part in enumerate(rest, 2)]
     if len(turn.text) > MAX_POST:
         raise Refusal(f"A reply of over {MAX_POST:,} characters cannot be edited. Try /retry.")
-    await interaction.response.send_modal(Form("Edit reply", fields, save))
+    await Form("Edit reply", fields, save).open(interaction)
 
 
 async def setup(bot: Greenroom) -> None:

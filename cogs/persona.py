@@ -64,7 +64,7 @@ class Personas(commands.GroupCog, name="persona", description="Who you are in yo
 
         if description is None and boundaries is None:
             blank = Persona(name=tidy_name(name, "persona"))
-            await interaction.response.send_modal(Form("New persona", _fields(blank), save))
+            await Form("New persona", _fields(blank), save).open(interaction)
         else:
             given = {"name": name, "description": description or "", "boundaries": boundaries or ""}
             await save(interaction, given)
@@ -97,7 +97,7 @@ class Personas(commands.GroupCog, name="persona", description="Who you are in yo
         if given := {key: value for key, value in options.items() if value is not None}:
             await save(interaction, given)
         else:
-            await interaction.response.send_modal(Form("Edit persona", _fields(persona), save))
+            await Form("Edit persona", _fields(persona), save).open(interaction)
 
     @app_commands.command(description="Choose your persona: in a story, for that story alone")
     @app_commands.describe(name="Which one")

@@ -38,7 +38,7 @@ async def report(interaction: discord.Interaction, message: discord.Message) -> 
     readers = "The moderators see" if interaction.guild_id else "Whoever runs me sees"
     hint = f"{readers} your name, this message and a few turns before it."
     field = Field("reason", "Reason", long=True, max_length=MAX_REASON, hint=hint)
-    await interaction.response.send_modal(Form("Report this message", [field], send))
+    await Form("Report this message", [field], send).open(interaction)
 
 
 async def _deliver(client: Greenroom, filed: Filed, seen: str) -> str:

@@ -60,14 +60,17 @@ class Checkpoints:
         async with self._db.read() as tx:
             return found, await turns.get(tx, found.turn_id)
 
-    async def delete(self, actor: Actor, place_id: int, name: str) -> None:
+    async def deletable(self, actor: Actor, place_id: int, name: str) -> Checkpoint:
         checkpoint, _ = await self.find(actor, place_id, name)
-        async with self._db.write() as tx:
+        async with self._db.read() as tx:
             timeline = await story_at(tx, actor, place_id)
-            if actor.user_id not in (timeline.owner_id, checkpoint.saved_by):
-                raise NotAllowed(
-                    "Only who saved a checkpoint, or the story's owner, can delete it."
-                )
+        if actor.user_id not in (timeline.owner_id, checkpoint.saved_by):
+            raise NotAllowed("Only who saved a checkpoint, or the story's owner, can delete it.")
+        return checkpoint
+
+    async def delete(self, actor: Actor, place_id: int, name: str) -> None:
+        checkpoint = await self.deletable(actor, place_id, name)
+        async with self._db.write() as tx:
             await checkpoints.delete(tx, checkpoint.id)
 
     async def turn_at(self, actor: Actor, place_id: int, message_id: int) -> Turn:

@@ -73,6 +73,7 @@ class Form(ui.Modal):
     def __init__(self, title: str, fields: Sequence[Field], on_submit: OnSubmit) -> None:
         super().__init__(title=clip(title, 45), timeout=FORM_SECONDS)
         self._submit = on_submit
+        self._user_id: int | None = None
         self._boxes = {field.key: _text_box(field) for field in fields}
         for field in fields:
             self.add_item(
@@ -82,6 +83,15 @@ class Form(ui.Modal):
                     component=self._boxes[field.key],
                 )
             )
+
+    async def open(self, interaction: discord.Interaction) -> None:
+        self._user_id = interaction.user.id
+        await interaction.response.send_modal(self)
+
+    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
+        if interaction.user.id != self._user_id:
+            raise NotAllowed("This form is someone else's. Run the command to get your own.")
+        return True
 
     async def on_submit(self, interaction: discord.Interaction, /) -> None:
         values = {key: (box.value or "").strip() for key, box in self._boxes.items()}

@@ -136,6 +136,7 @@ class Drafts:
 
     async def discard(self, actor: Actor, draft_id: int) -> None:
         async with self._db.write() as tx:
+            await _load(tx, actor, draft_id)
             await drafts.delete(tx, actor, draft_id)
 
 

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 
-from bot.domain.edits import RELATIONSHIP_FIELDS, checked_value, field_named
+from bot.domain.edits import MAX_ITEM, RELATIONSHIP_FIELDS, checked_value, field_named
 from bot.domain.names import pick
 from bot.domain.realms import Actor
 from bot.domain.relationships import Pair, Relationship
@@ -17,6 +18,7 @@ from bot.engine.chronicle.knowledge import state_at
 from bot.engine.conversations import Conversations
 from bot.engine.growth import append, setup_of, take_in
 from bot.engine.safety.filters import Filters
+from bot.engine.stage import Stage
 from bot.engine.table.seating import persona_of
 from bot.errors import Refusal
 from bot.store import chronicles, turns
@@ -47,10 +49,12 @@ class Status:
         self,
         db: Database,
         conversations: Conversations,
+        stage: Stage,
         filters: Filters,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._stage = stage
         self._filters = filters
         self._conversations = conversations
         self._changed = changed
@@ -106,6 +110,11 @@ class Status:
             timeline = await append(tx, timeline, line, setup_id)
             now = await _holds(tx, timeline, line)
         self._changed(timeline)
+        if len(setup.players) > 1:  # a relationship's figures are that player's alone to see
+            what = f"their {field}."
+            if field not in RELATIONSHIP_FIELDS:
+                what = f"{LABELS[field].lower()}: {shorten(line.text, MAX_ITEM, placeholder='…')}"
+            await self._stage.tell(timeline, f"✏️ {line.speaker} corrects {what}")
         return now
 
 

@@ -40,6 +40,7 @@ class Forgetting:
 
     async def _forget(self, actor: Actor, chosen: Callable[[Telling], bool]) -> None:
         async with self._db.read() as tx:
+            await require_welcome(tx, actor)
             unwanted = list(filter(chosen, await memories.of_user(tx, actor)))
             names = {each.id: each.name for each in await personas.of_user(tx, actor)}
             characters = list({each.character_id for each in unwanted})

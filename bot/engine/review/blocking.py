@@ -4,6 +4,7 @@ from bot.domain.posted import check_length
 from bot.domain.realms import Actor
 from bot.domain.reports import MAX_REASON
 from bot.engine.access import require_admin, require_welcome
+from bot.engine.table.pacing import Pacing
 from bot.errors import Refusal
 from bot.store import audit, blocks
 from bot.store.audit import Deed
@@ -14,8 +15,9 @@ DEEDS_SHOWN = 300
 
 
 class Blocking:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, pacing: Pacing) -> None:
         self._db = db
+        self._pacing = pacing
 
     async def admit(self, actor: Actor) -> None:
         """For a command whose use case is not told who asks, such as browsing the catalogue."""
@@ -28,6 +30,7 @@ class Blocking:
             await require_admin(tx, actor)
             if not await block(tx, actor, user_id, reason):
                 raise Refusal("They are already blocked. /admin unblock lifts that.")
+        await self._pacing.stop_waiting_for(actor.realm, user_id)
 
     async def unblock(self, actor: Actor, user_id: int) -> None:
         async with self._db.write() as tx:

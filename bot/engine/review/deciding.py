@@ -11,6 +11,7 @@ from bot.engine.authoring.rights import Author
 from bot.engine.corrections import Corrections, correct
 from bot.engine.review.blocking import block
 from bot.engine.review.cases import Case, case_of, turn_of, turn_shown
+from bot.engine.table.pacing import Pacing
 from bot.errors import NotAllowed, NotFound
 from bot.store import audit, blocks, catalogue, enclosures, inbox, posts, reports
 from bot.store.sql import Database, Reader, Writer
@@ -25,10 +26,11 @@ class Settled:
 
 class Deciding:
     def __init__(
-        self, db: Database, corrections: Corrections, operator_channel: int | None
+        self, db: Database, corrections: Corrections, pacing: Pacing, operator_channel: int | None
     ) -> None:
         self._db = db
         self._corrections = corrections
+        self._pacing = pacing
         self._operator_channel = operator_channel
 
     async def waiting(self, actor: Actor, place_id: int) -> list[Report]:
@@ -63,6 +65,8 @@ class Deciding:
                 await _retire(tx, actor, report.character_id)
             report = await reports.get(tx, report.id) or report
         self._corrections.announce(holding)
+        if decision is Decision.BLOCK and report.accused_id:
+            await self._pacing.stop_waiting_for(actor.realm, report.accused_id)
         return Settled(report, True, to_delete)
 
     async def could_not_delete(self, report: Report) -> Report:

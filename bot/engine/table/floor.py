@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.setups import NARRATOR, Setup
 from bot.domain.timelines import Call, Timeline
@@ -13,6 +14,7 @@ from bot.domain.turn_taking import (
     talkativeness_of,
 )
 from bot.domain.turns import Turn
+from bot.engine.access import is_welcome
 from bot.engine.growth import recent, setup_of
 from bot.engine.versions import Versions
 from bot.store.sql import Database
@@ -39,8 +41,7 @@ class Floor:
             style = timeline.settings.turns
             if not posts or (style == "only when asked" and not addressed):
                 return None
-            silent = {p.user_id for p in setup.players} - {post.author_id for post in posts}
-            if style == "wait for all" and silent:
+            if style == "wait for all" and await self._awaited(timeline, setup, posts):
                 deadline = posts[0].at + timeline.settings.wait_seconds
                 call = call.but(not_before=max(call.not_before, deadline))
 
@@ -60,6 +61,13 @@ class Floor:
 
     async def addresses(self, timeline: Timeline, text: str) -> bool:
         return is_addressed((await self._table(timeline))[2], [(text, None)])
+
+    async def _awaited(self, timeline: Timeline, setup: Setup, posts: Sequence[Turn]) -> bool:
+        """Whether someone has yet to post. One who is blocked or has opted out never will."""
+        posted = {post.author_id for post in posts}
+        silent = [Actor(timeline.realm, p.user_id, p.name) for p in setup.players]
+        async with self._db.read() as tx:
+            return any([await is_welcome(tx, a) for a in silent if a.user_id not in posted])
 
     async def _table(self, timeline: Timeline) -> tuple[Setup, Sequence[Turn], list[Contender]]:
         async with self._db.read() as tx:

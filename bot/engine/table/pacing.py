@@ -2,7 +2,7 @@
 
 import time
 
-from bot.domain.realms import Actor
+from bot.domain.realms import Actor, Realm
 from bot.domain.rewinding import unanswered
 from bot.engine.access import as_rewinder
 from bot.engine.conversations import Conversations
@@ -37,6 +37,17 @@ class Pacing:
                 else "▶ The story goes on.",
             )
         return paused
+
+    async def stop_waiting_for(self, realm: Realm, user_id: int) -> None:
+        """Has each of their tables that is waiting for all reckon its wait afresh."""
+        async with self._db.read() as tx:
+            own = await timelines.of_owner(tx, realm, user_id)
+            joined = await timelines.of_guest(tx, realm, user_id)
+        for each in (*own, *joined):
+            if each.settings.turns == "wait for all" and each.call and each.call.not_before:
+                async with self._conversations.hold(each.id), self._db.write() as tx:
+                    if call := (await timelines.get(tx, each.id)).call:
+                        await timelines.owe(tx, each.id, call.but(not_before=0))
 
     async def typing(self, actor: Actor, place_id: int) -> None:
         """Holds a reply that nobody has seen yet, if the one it answers is writing more."""

@@ -88,7 +88,7 @@ async def _picture(interaction: discord.Interaction, draft_id: int) -> None:
     form = Form("Picture", [], save)
     hint = "PNG, JPEG, WebP, GIF or AVIF. A square one looks best"
     form.add_item(ui.Label(text="Picture", description=hint, component=upload))
-    await interaction.response.send_modal(form)
+    await form.open(interaction)
 
 
 @action("draft-test")
@@ -111,7 +111,7 @@ async def _test(interaction: discord.Interaction, draft_id: int) -> None:
         max_length=1000,
         hint="What a player might write after the first greeting",
     )
-    await interaction.response.send_modal(Form(f"Test {draft.card.name}", [post], ask))
+    await Form(f"Test {draft.card.name}", [post], ask).open(interaction)
 
 
 @action("draft-publish")
@@ -122,6 +122,7 @@ async def _publish(interaction: discord.Interaction, draft_id: int) -> None:
 
 @action("draft-ask-discard")
 async def _ask_to_discard(interaction: discord.Interaction, draft_id: int) -> None:
+    await _draft(interaction, draft_id)
     await interaction.response.edit_message(
         content="Discard this draft? Whatever you have not published will be lost.",
         view=row(

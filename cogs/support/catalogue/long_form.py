@@ -83,7 +83,7 @@ class LongForm:
             whole = {key: "".join(own) for key, own in self._pieces.items()}
             await self._on_submit(interaction, whole)
 
-        await interaction.response.send_modal(Form(self._title, boxes, submit))
+        await Form(self._title, boxes, submit).open(interaction)
 
     def _box(self, field: Field, at: int) -> Field:
         own = self._pieces[field.key]

@@ -84,9 +84,7 @@ class _Review(OwnedView):
             await album.edit(actor_of(interaction), memory.id, values["text"])
             await self._settle(interaction, [memory], "kept", 1)
 
-        await interaction.response.send_modal(
-            Form("Edit and keep", [text_field(memory.text)], save)
-        )
+        await Form("Edit and keep", [text_field(memory.text)], save).open(interaction)
 
     @ui.button(label="Discard")
     async def discard(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:

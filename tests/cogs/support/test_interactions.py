@@ -111,7 +111,7 @@ async def test_a_form_hands_over_its_values_and_presents_errors(sim, run, ann):
         raise Refusal(f"{values['name']} is {values['about']}.")
 
     fields = [Field("name", "Name", default="Ann"), Field("about", "About", long=True, hint="Who?")]
-    answer = await run(lambda i: i.response.send_modal(Form("T" * 60, fields, submitted)))
+    answer = await run(Form("T" * 60, fields, submitted).open)
     assert (await ann.submit(answer.modal, {"About": " a sailor "})).text == "Ann is a sailor."
     assert not sim.refusals
 
