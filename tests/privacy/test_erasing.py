@@ -208,3 +208,16 @@ async def test_opting_out_leaves_every_seat_and_hands_a_shared_story_on(server):
         await server.exchange(thread, "Anyone?", by=bob)
         assert "Zqxpast" not in server.prompt
         assert (await server.timeline(thread)).owner_id == bob.id
+
+
+async def test_an_heir_is_erased_in_her_turn(server):
+    alice, bob = server.alice, server.bob
+    await alice.command(server.channel, "persona create", name="Zqxname", description="Zqxpast")
+    thread = await server.play(by=server.admin)
+    await server.exchange(thread, "Mine first.", by=server.admin)
+    for person, words in ((alice, "Zqxwords."), (bob, "BOBSWORDS.")):
+        await server.admin.command(thread, "story invite", user=person)
+        await server.exchange(thread, words, by=person)
+    await server.engine.erasing.erase(server.admin.id)
+    assert (await server.timeline(thread)).owner_id == alice.id
+    await goes_on(server, thread, await erase(server))

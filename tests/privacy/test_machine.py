@@ -143,7 +143,8 @@ class ErasureMachine(RuleBasedStateMachine):
         assert self.run(self.engine.erasing.erase(person.user_id)).purged
         self.erased |= self.words[person]
         self.chronicle()
-        assert not on_disk(self.folder, MARK) & self.erased
+        left = on_disk(self.folder, MARK) & self.erased
+        assert not left
         for each in PEOPLE:
             (file,) = self.run(self.engine.exporting.export(each.user_id)).files
             with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
@@ -158,9 +159,7 @@ class ErasureMachine(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
-def test_erased_words_stay_erased(monkeypatch):
-    monkeypatch.setattr("bot.engine.privacy.purging.DATABASE_REST_SECONDS", 0)
-    monkeypatch.setattr("bot.engine.privacy.purging.INDEX_REST_SECONDS", 0)
+def test_erased_words_stay_erased():
     run_state_machine_as_test(
         ErasureMachine,
         settings=settings(SETTINGS, max_examples=LONG_RUN or 3, stateful_step_count=25),

@@ -90,9 +90,8 @@ async def _rename(tx: Writer, story_id: int, user_id: int, *, founded: bool) -> 
     for number, timeline in enumerate(await timelines.of_story(tx, story_id), 1):
         stem, is_branch, name = timeline.title.partition(BRANCH)
         if founded and not timeline.binding:
-            setup = await setup_of(tx, timeline)
-            player = setup.player(timeline.owner_id) or setup.players[0]
-            stem = f"{setup.cast[0].name} & {player.name}"
+            # Not after its heir, whose own erasure would then leave their name behind.
+            stem = (await setup_of(tx, timeline)).cast[0].name
         if is_branch and name not in others:
             name = f"branch {number}"
         await erasure_shared.retitle(tx, timeline.id, stem + is_branch + name)
