@@ -43,6 +43,7 @@ async def test_a_character_knows_only_what_it_was_there_for(server):
     await server.do(thread, "cast remove", character="Tolly")
     await server.exchange(thread, "The new password is AWAY.")
     await server.do(thread, "cast add", character="Tolly")
+    assert "Tolly returns" in thread.messages[-1].content
     await server.exchange(thread, "Tolly, welcome back.")
     assert [word in server.prompt for word in ("BEFORE", "DURING", "AWAY")] == [False, True, False]
     await server.exchange(thread, "Maud, and you?")

@@ -61,6 +61,8 @@ class Casting:
 
         await self._change(actor, timeline, f"bringing in {character.name}", bring_in)
         notice = f"{character.name} comes into the scene, knowing nothing of what was said before."
+        if any(stay.character_id == character.id for stay in now.stays):
+            notice = f"{character.name} returns, knowing nothing of what was said meanwhile."
         if character.name == NARRATOR:
             notice = "A narrator will describe the world and play the bit parts."
         await self._stage.tell(timeline, notice)
