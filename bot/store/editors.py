@@ -1,15 +1,21 @@
 """Who has rewritten a character's turn."""
 
-from bot.store.sql import Reader, Writer
+from collections.abc import Sequence
+
+from bot.store.sql import Reader, Writer, marks
 
 
 async def add(tx: Writer, turn_id: int, user_id: int, source_id: int) -> None:
     """The turn may keep words of those who had rewritten its source, so they count too."""
-    rows = await tx.all("SELECT user_id FROM editors WHERE turn_id = ?", source_id)
     await tx.run_many(
         "INSERT INTO editors VALUES (?, ?) ON CONFLICT DO NOTHING",
-        [(turn_id, each) for each in {user_id, *(row[0] for row in rows)}],
+        [(turn_id, each) for each in {user_id, *await of_turns(tx, [source_id])}],
     )
+
+
+async def of_turns(tx: Reader, turn_ids: Sequence[int]) -> list[int]:
+    sql = f"SELECT user_id FROM editors WHERE turn_id IN ({marks(turn_ids)})"
+    return [row[0] for row in await tx.all(sql, *turn_ids)]
 
 
 async def of_story(tx: Reader, story_id: int) -> set[tuple[int, int]]:

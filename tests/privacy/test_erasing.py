@@ -221,3 +221,16 @@ async def test_an_heir_is_erased_in_her_turn(server):
     await server.engine.erasing.erase(server.admin.id)
     assert (await server.timeline(thread)).owner_id == alice.id
     await goes_on(server, thread, await erase(server))
+
+
+async def test_a_report_whose_context_holds_a_reply_that_she_rewrote(server):
+    desk, _ = await staffed(server)
+    thread, alice, bob = await server.play(), server.alice, server.bob
+    await server.seat(thread, bob)
+    rewritten = await server.exchange(thread, "BOBSWORDS.", "For Bob.", by=bob)
+    later = await server.exchange(thread, "More.", "Untouched.", by=bob)
+    await alice.submit((await alice.menu(rewritten, "Edit reply")).modal, {"Reply": "Zqxhers."})
+    await report(bob, later)
+    assert "Zqxhers" in desk.transcript()
+    await erase(server)
+    assert "Zqx" not in desk.transcript()

@@ -9,7 +9,7 @@ from bot.domain.realms import Actor, dm_realm
 from bot.domain.reports import MAX_REASON, Report, Shown
 from bot.engine.review.cases import Case, ancestors, context, prompter, turn_shown
 from bot.errors import Refusal
-from bot.store import inbox, posts, realms, reports, timelines, turns
+from bot.store import editors, inbox, posts, realms, reports, timelines, turns
 from bot.store.sql import Database, Reader
 
 PER_HOUR = 10
@@ -62,6 +62,7 @@ class Reporting:
             )
             case = Case(report, turn, context(earlier))
             quoted = [actor.user_id, author_id, *(each.author_id for each in case.before)]
+            quoted += await editors.of_turns(tx, [each.id for each in case.before])
             await reports.add(tx, report, filter(None, quoted))
             settings = await realms.settings(tx, actor.realm)
         return Filed(case, self._operator_channel if report.from_dm else settings.report_channel_id)
