@@ -105,7 +105,7 @@ class Engine:
         )
         self.warming = Warming(scenes, models)
         screen = Screen(db, versions, stage)
-        writer = Writer(models)
+        writer = Writer(models, starts_in_reasoning=settings.starts_in_reasoning)
         floor = Floor(db, versions)
         self.replies = Replies(
             db, versions, scenes, writer, screen, floor, filters, turnstile, self._changed

@@ -91,6 +91,11 @@ class Settings(BaseSettings):
         description="Whether players' pictures go to the model. auto: until it refuses one. "
         "on: every time. off: never, and none is stored. The embedded model is sent none.",
     )
+    starts_in_reasoning: bool = Field(
+        default=False,
+        description="Set this if the model's chat template opens the think tag and the server "
+        "streams the reasoning as text. Nothing is then shown until the tag closes.",
+    )
     model_timeout: float = Field(
         default=120, gt=0, description="Seconds to wait for a model server to send anything."
     )

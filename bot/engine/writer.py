@@ -15,10 +15,11 @@ ROOM_TO_THINK = 3000  # tokens
 
 
 class Writer:
-    def __init__(self, models: ChatModels) -> None:
+    def __init__(self, models: ChatModels, *, starts_in_reasoning: bool = False) -> None:
         self._models = models
         # Models whose chat template opens the think tag, so that only its end is streamed.
-        self._start_in_reasoning: set[str | None] = set()
+        # None is the operator's model. Any other is known only once it has been seen to do it.
+        self._start_in_reasoning: set[str | None] = {None} if starts_in_reasoning else set()
 
     async def write(
         self,

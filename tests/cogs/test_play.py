@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+from cogs.support.delivery import LiveReply
 from tests.sim.model import Reply
 
 
@@ -49,6 +50,15 @@ async def test_nothing_unclean_is_ever_shown_or_kept(server):
     await server.exchange(thread, "More")
     for text in [*reply.versions, server.prompt]:
         assert not any(bad in text for bad in ("SECRET", "PUPPET", "Maud: @", "<thi", "**Al"))
+
+
+@pytest.mark.parametrize("configured", [{"starts_in_reasoning": True}])
+async def test_reasoning_that_the_template_opened_is_never_shown(server, monkeypatch):
+    thread, offered = await server.play(), []
+    monkeypatch.setattr(LiveReply, "update", lambda live, text: offered.append(text))
+    chunks = ["SECRET plans go here. ", "</th", "ink>", "Sit down, duck. ", "Eat."]
+    assert (await server.exchange(thread, "Hi", Reply(chunks))).content == "Sit down, duck. Eat."
+    assert offered and not any("SECRET" in text for text in offered)
 
 
 async def test_an_empty_reply_is_retried_once_with_room_to_think(server):
