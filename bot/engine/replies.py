@@ -121,7 +121,8 @@ class Replies:
         in_force.require_cast()
 
         async def write(draft: Draft) -> tuple[Prompt, str]:
-            prompt = self._turnstile.route(await self._scenes.prompt(timeline, call), head, call)
+            prompt = await self._scenes.prompt(timeline, call, in_force.rules)
+            prompt = self._turnstile.route(prompt, head, call)
             names = [card.called, card.name]
             others = [player.name for player in setup.players]
             others += [each.name for each in setup.cast if each != character]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.domain.realms import Actor
+from bot.domain.safety.baseline import Rules
 from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Line, Turn, next_turn
@@ -52,8 +53,9 @@ class Scenes:
         self._models = models
         self._allowed_models = allowed_models
 
-    async def prompt(self, timeline: Timeline, call: Call) -> Prompt:
-        return await self._build(timeline, await self._story(timeline, call))
+    async def prompt(self, timeline: Timeline, call: Call, rules: Rules | None = None) -> Prompt:
+        """A caller that also filters the reply gives the `rules` that it will filter by."""
+        return await self._build(timeline, await self._story(timeline, call, rules))
 
     async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
         """As if the question had been posted, so that what bears on it is recalled."""
@@ -68,7 +70,7 @@ class Scenes:
         knowledge = await self._knowledge(timeline, story, layout)
         return build_prompt(story, layout, knowledge)
 
-    async def _story(self, timeline: Timeline, call: Call) -> Story:
+    async def _story(self, timeline: Timeline, call: Call, rules: Rules | None = None) -> Story:
         depth = timeline.depth - call.retake
         async with self._db.read() as tx:
             head = await turns.get(tx, timeline.head_id)
@@ -98,7 +100,7 @@ class Scenes:
             now=time.time(),
             context_tokens=await self._models.context_tokens(),
             hint=call.hint,
-            rules=(await self._ratings.of_story(timeline, setup)).rules,
+            rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
         )
         async with self._db.read() as tx:
             sees = self._models.sees(story.card.model)
