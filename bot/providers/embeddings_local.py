@@ -31,9 +31,9 @@ class _Model:
         import tokenizers
 
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
-        tokenizer.padding = None  # one unpadded text at a time is the quickest on a CPU
-        tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        tokenizer.no_padding()  # one unpadded text at a time is the quickest on a CPU
+        tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer = tokenizer
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are the chat model's
         options.log_severity_level = 4
