@@ -15,6 +15,8 @@ PointOfView = Literal["as written", "first person", "second person", "third pers
 Joining = Literal["solo", "invited", "open"]
 Turns = Literal["answer each post", "wait for all", "only when asked"]
 OwnRating = Literal["auto", "general", "mature"]  # auto: the highest that is allowed
+Switch = Literal["off", "on"]
+Actions = Literal["skip", "narrate"]  # when a reply is spoken
 Binding = Literal["everything", "when addressed"]
 
 
@@ -30,6 +32,8 @@ class StorySettings(Value):
     joining: Joining = "invited"
     turns: Turns = "answer each post"
     wait_seconds: int = Field(default=180, ge=1, le=86_400)  # the longest wait for all
+    read_aloud: Switch = "off"
+    actions: Actions = "skip"
 
     def changed(self, changes: Mapping[str, object]) -> "StorySettings":
         """As typed: an unknown name or value is refused, with the right ones."""

@@ -1,7 +1,17 @@
 import discord
 from discord import app_commands
 
-from bot.domain.timelines import Joining, Length, Mode, OwnRating, Pace, PointOfView, Turns
+from bot.domain.timelines import (
+    Actions,
+    Joining,
+    Length,
+    Mode,
+    OwnRating,
+    Pace,
+    PointOfView,
+    Switch,
+    Turns,
+)
 from cogs.story.group import story
 from cogs.support.context import actor_of, engine_of, here
 from cogs.support.text import clip, plain, respond
@@ -18,6 +28,8 @@ from cogs.support.text import clip, plain, respond
     joining="Who may join: nobody, those you approve, or anyone",
     turns="When characters answer",
     wait_seconds="The longest wait for all players to post",
+    read_aloud="Whether every reply comes with a recording in the character's voice",
+    actions="Whether a character who speaks aloud skips actions or narrates them",
 )
 async def settings(
     interaction: discord.Interaction,
@@ -30,6 +42,8 @@ async def settings(
     joining: Joining | None = None,
     turns: Turns | None = None,
     wait_seconds: app_commands.Range[int, 1, 86_400] | None = None,
+    read_aloud: Switch | None = None,
+    actions: Actions | None = None,
 ) -> None:
     given = {
         "mode": mode,
@@ -41,6 +55,8 @@ async def settings(
         "joining": joining,
         "turns": turns,
         "wait_seconds": wait_seconds,
+        "read_aloud": read_aloud,
+        "actions": actions,
     }
     changes = {name: value for name, value in given.items() if value is not None}
     await interaction.response.defer(ephemeral=True)

@@ -1,0 +1,14 @@
+"""/voice. Each module here adds its subcommands to the one group."""
+
+import importlib
+
+from cogs.support.client import Greenroom
+from cogs.voice.group import voice
+
+MODULES: tuple[str, ...] = ()
+
+
+async def setup(bot: Greenroom) -> None:
+    for name in MODULES:
+        importlib.import_module(f"{__name__}.{name}")
+    bot.tree.add_command(voice)
