@@ -41,7 +41,7 @@ class Attachment:
         self._sim = channel.sim
         self.id = self._sim.new_id()
         self.filename = re.sub(r"[^A-Za-z0-9._-]", "", filename.replace(" ", "_")) or "unknown"
-        self.data = data
+        self.data, self.details = data, {}
         self._path = f"/attachments/{channel.id}/{self.id}/{self.filename}"
         self.url = f"{self._sim.cdn_url}{self._path}?{SIGNATURE}"
 
@@ -60,4 +60,5 @@ class Attachment:
             "url": self.url,
             "proxy_url": self.url,
             "content_type": mimetypes.guess_type(self.filename)[0],
+            **self.details,
         }

@@ -1,11 +1,15 @@
 """Users, and what a person can do in Discord's client."""
 
+import base64
+
 from . import commands
 from .channels import DirectMessages, Thread
 from .errors import possible
 from .interactions import AUTOCOMPLETE, COMMAND, COMPONENT, MODAL_SUBMIT, Interaction
 from .limits import BUTTON, STRING_SELECT
 from .messages import Message
+
+IS_VOICE_MESSAGE = 1 << 13
 
 
 class User:
@@ -42,12 +46,27 @@ class Person(User):
         await self.sim.gateway.flush()
         return message
 
+    async def send_voice_message(self, channel, data, seconds):
+        """As on Discord, nothing checks that `data` is sound, or that it lasts `seconds`."""
+        possible(channel.can_send(self) and channel.kind != "forum", f"{self} cannot post there")
+        message = Message(channel, author=self)
+        message.write({}, [("voice-message.ogg", data)], IS_VOICE_MESSAGE)
+        message.attachments[0].details = {
+            "content_type": "audio/ogg",
+            "duration_secs": seconds,
+            "waveform": base64.b64encode(data[-256:]).decode(),
+        }
+        channel.publish(message)
+        await self.sim.gateway.flush()
+        return message
+
     async def start_typing(self, channel):
         self.sim.gateway.dispatch_typing(self, channel)
         await self.sim.gateway.flush()
 
     async def edit(self, message, text, *, remove_files=False):
         possible(message.author is self and not message.deleted, f"{self} cannot edit {message}")
+        possible(not message.flags & IS_VOICE_MESSAGE, "A voice message cannot be edited")
         possible(not message.channel.archived, "The thread is archived")
         message.edit({"content": text} | ({"attachments": []} if remove_files else {}))
         await self.sim.gateway.flush()
