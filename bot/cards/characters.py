@@ -42,8 +42,8 @@ def card_file(
     avatar = _uri({"uri": own.take("avatar")})
     uri = _uri(icon) or avatar
 
-    card = tavern.read_data(own.rest, fallback_name)
-    warnings = [*translation.warnings, *tavern.card_warnings(card)]
+    card, ignored = tavern.read_data(own.rest, fallback_name)
+    warnings = [*translation.warnings, *ignored]
     if extras := len(others) - len(links):
         warnings.append(f"Extra assets, such as expressions and sounds, are left out ({extras}).")
     if links or (uri.startswith(_REMOTE) and not carrier):

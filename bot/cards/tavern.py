@@ -8,6 +8,9 @@ from bot.cards.lorebooks import lore_warnings, read_book, write_book
 from bot.cards.text import one_line
 from bot.domain.card import Card, DepthPrompt
 from bot.domain.chat import Sampling
+from bot.domain.voice_texts import voice_from
+from bot.domain.voices import Voice
+from bot.errors import Refusal
 
 _TEXTS = {
     "personality": "personality",
@@ -29,13 +32,15 @@ _SCRIPTS = ("regex_scripts", "tavern_helper", "TavernHelper_scripts")
 _RISU_SCRIPTS = ("customScripts", "triggerscript", "virtualscript", "backgroundHTML")
 
 
-def read_data(data: dict[str, Any], fallback_name: str) -> Card:
+def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]]:
+    """The card, and warnings about what is ignored in it."""
     own = Fields(data)
     extensions = own.child("extensions")
     ours = extensions.child("greenroom")
     own.take("modification_date")  # an export sets it afresh
     for name in ("character_version", "group_only_greetings"):
         own.keep(name, own.take(name))
+    voice, warnings = _read_voice(ours.take("voice"))
     values: dict[str, Any] = {
         "name": one_line(own.text("name")) or fallback_name,
         "nickname": one_line(own.text("nickname")),
@@ -46,13 +51,14 @@ def read_data(data: dict[str, Any], fallback_name: str) -> Card:
         "depth_prompt": _read_depth_prompt(extensions.take("depth_prompt")),
         "model": ours.text("model").strip() or None,
         "sampling": _read_sampling(ours.child("sampling")),
+        "voice": voice,
         **{field: own.text(name) for field, name in _TEXTS.items()},
         **{field: ours.text(field) for field in _OUR_TEXTS},
     }
     extensions.keep("greenroom", ours.rest)
     own.keep("extensions", extensions.rest)
     card = Card(**values, unread=own.rest)
-    return card.but(description=_without_appendix(card))
+    return card.but(description=_without_appendix(card)), [*warnings, *_warnings(card)]
 
 
 def write_data(card: Card, decorators: bool = True) -> dict[str, Any]:
@@ -61,6 +67,7 @@ def write_data(card: Card, decorators: bool = True) -> dict[str, Any]:
     for field in (*_OUR_TEXTS, "model"):
         ours.keep(field, getattr(card, field))
     ours.keep("sampling", card.sampling.model_dump(exclude_none=True))
+    ours.keep("voice", card.voice and card.voice.model_dump())
     if ours.rest:
         extensions["greenroom"] = ours.rest
     if note := card.depth_prompt:
@@ -84,7 +91,7 @@ def write_data(card: Card, decorators: bool = True) -> dict[str, Any]:
     return data
 
 
-def card_warnings(card: Card) -> Iterator[str]:
+def _warnings(card: Card) -> Iterator[str]:
     extensions = card.unread.get("extensions", {})
     risu = Fields(extensions.get("risuai"))
     if any(map(extensions.get, _SCRIPTS)) or risu.take(*_RISU_SCRIPTS):
@@ -128,3 +135,12 @@ def _read_sampling(raw: Fields) -> Sampling:
             if (number := as_number(raw.take(name))) is not None
         }
     )
+
+
+def _read_voice(raw: Any) -> tuple[Voice | None, list[str]]:
+    if raw is None:
+        return None, []
+    try:
+        return voice_from(raw if isinstance(raw, dict) else {"name": raw}), []
+    except Refusal as refusal:
+        return None, [f"The card's voice is left out. {refusal}"]

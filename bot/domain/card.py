@@ -5,6 +5,7 @@ from typing import Any
 from bot.domain.chat import Role, Sampling
 from bot.domain.lore import Lorebook
 from bot.domain.value import Value
+from bot.domain.voices import Voice
 
 
 class DepthPrompt(Value):
@@ -33,6 +34,7 @@ class Card(Value):
     creator_notes: str = ""
     model: str | None = None
     sampling: Sampling = Sampling()
+    voice: Voice | None = None  # read it through `voice_of`, which has a default
     unread: dict[str, Any] = {}  # what the file held besides, kept for export
 
     @property

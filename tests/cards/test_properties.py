@@ -11,6 +11,7 @@ from bot.domain.card import Card, DepthPrompt, World
 from bot.domain.chat import Sampling
 from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.domain.lore import Logic, Lorebook, LoreEntry, Position
+from bot.domain.voices import Voice
 from bot.errors import BadFile
 from tests.cards import builders as build
 from tests.cards.test_card_formats import AGNAI, BACKYARD, FORMATS
@@ -65,6 +66,10 @@ entries = every_field(
     unread=unread,
 )
 books = st.none() | every_field(Lorebook, entries=tuples(entries, 1), unread=unread)
+tuning = {"speaker": counts, "pace": st.floats(0.5, 2), "pitch": st.floats(-6, 6)}
+voices = every_field(
+    Voice, engine=st.just("piper"), name=st.just("pt_PT-tugão-medium"), **tuning
+) | every_field(Voice, engine=st.just("remote"), name=names, **tuning)
 cards = every_field(
     Card,
     name=names,
@@ -73,6 +78,7 @@ cards = every_field(
     lore=books,
     model=st.none() | names,
     sampling=st.builds(Sampling, temperature=st.none() | st.floats(0, 2)),
+    voice=st.none() | voices,
     unread=unread,
 )
 
@@ -130,6 +136,7 @@ def places(value):
 FULL = Card(
     name="A",
     boundaries="b",
+    voice=Voice(name="en_US-john-medium"),
     depth_prompt=DepthPrompt(text="c"),
     lore=Lorebook(entries=(LoreEntry(keys=("d",)),)),
 )
