@@ -1,0 +1,88 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.domain.clauses import broken_off, next_clause, reached
+from bot.domain.endings import has_words, sounds_unfinished
+from bot.domain.spoken import speakable, voiced
+
+
+@pytest.mark.parametrize(
+    ("text", "skipped", "narrated"),
+    [
+        ('*She sighs.* "Come in."', "Come in.", "She sighs. Come in."),
+        ("*nods* Fine. *leaves*", "Fine.", "nods. Fine. leaves."),
+        ('She looks up. "No," she says. "Never."', "No, Never.", None),
+        ("“Tea?” _He pours._ “Sit.”", "Tea? Sit.", "Tea? He pours. Sit."),
+        ('"I *really* mean **that**."', "I really mean that.", "I really mean that."),
+        ("It is *mine*, you know.", "It is mine, you know.", "It is mine, you know."),
+        ('Tell him "no" from me.', "Tell him no from me.", "Tell him no from me."),
+        ("*She says **nothing** at all.*", "", "She says nothing at all."),
+        ("Wait. *She runs off", "Wait.", "Wait. She runs off"),
+        ("# Hello 👋🏽 <@12> <:cat:34> :smile:\n> there\n- friend", "Hello there friend", None),
+        ("See [the map](https://a.example/x_y) or https://b.example/", "See the map or", None),
+        ("Yes ||secret|| ~~no~~ `sir` ((ooc)) [Note: x]\n```\ncode\n```", "Yes sir", None),
+        ("Two * three is six.", "Two three is six.", None),
+        ("🙂 ...", "", ""),
+    ],
+)
+def test_what_is_said_aloud(text, skipped, narrated):
+    assert speakable(text) == skipped
+    assert narrated is None or speakable(text, narrate=True) == narrated
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.text(alphabet='ab .,*_"`~|[]()<>#\n\\:', max_size=60), st.booleans())
+def test_markup_is_never_said_and_places_hold(text, narrate):
+    assert not set(speakable(text, narrate)) & set("*_`~|[]\\\0")
+    assert len(voiced(text, narrate)) == len(text)
+
+
+def streamed(text):
+    clauses = []
+    for end in range(len(text) + 1):
+        while clause := next_clause(
+            text[:end],
+            clauses[-1].end if clauses else 0,
+            len(clauses),
+            narrate=False,
+            finished=end == len(text),
+        ):
+            clauses.append(clause)
+    return clauses
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            '*She waits. Then, slowly, smiles.* "Well, Mr. Pike paid 1,200.50 for it. Did you?"',
+            ["Well,", "Mr. Pike paid 1,200.50 for it.", "Did you?"],
+        ),
+        (
+            "No. [Note: one, two.] Not today, dear, not ever",
+            ["No.", "Not today, dear,", "not ever"],
+        ),
+        ("a b c d e f g h i j", ["a b c d e f g h", "i j"]),
+        ("你好，请进。坐吧", ["你好，", "请进。", "坐吧"]),
+        ("*He shrugs.*", []),
+    ],
+)
+def test_clauses_come_as_the_reply_streams(text, expected):
+    assert [clause.words for clause in streamed(text)] == expected
+
+
+def test_an_interrupted_reply_keeps_what_was_heard():
+    text = '*She turns.* "Listen. The ferry leaves before dawn tomorrow."'
+    first, second = streamed(text)
+    assert broken_off(text, reached(first, 0.1)) == ""
+    assert broken_off(text, reached(second, 0)) == '*She turns.* "Listen."'
+    assert broken_off(text, reached(second, 0.45)) == '*She turns.* "Listen. The ferry leaves—"'
+    assert broken_off(text, reached(second, 1)) == text
+
+
+def test_endings():
+    assert not any(map(has_words, ["", "Mm-hmm.", "Uh, um...", "Ahem!"]))
+    assert all(map(has_words, ["No.", "Um, yes", "Her.", "はい"]))
+    assert all(map(sounds_unfinished, ["I went to the.", "Well,", "And then I...", "So, um."]))
+    assert not any(map(sounds_unfinished, ["I went home.", "Who is it from?", ""]))
