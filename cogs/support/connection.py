@@ -11,7 +11,12 @@ from bot.settings import Settings
 from cogs.support.endpoints import use_endpoints
 
 INTENTS = discord.Intents(
-    guilds=True, guild_messages=True, dm_messages=True, message_content=True, typing=True
+    guilds=True,
+    guild_messages=True,
+    dm_messages=True,
+    message_content=True,
+    typing=True,
+    voice_states=True,
 )
 
 PORTAL = "https://discord.com/developers/applications"

@@ -16,11 +16,12 @@ NEEDED = {
     "read_message_history": "Read Message History",
     "manage_webhooks": "Manage Webhooks",
 }
+FOR_CALLS = ("connect", "speak")
 _NAMES = {**NEEDED, "read_messages": "View Channel", "manage_guild": "Manage Server"}
 
 
 def invite_url(application_id: int) -> str:
-    permissions = discord.Permissions(**dict.fromkeys(NEEDED, True))
+    permissions = discord.Permissions(**dict.fromkeys([*NEEDED, *FOR_CALLS], True))
     return discord.utils.oauth_url(application_id, permissions=permissions)
 
 
@@ -29,7 +30,7 @@ def permission_name(flag: str) -> str:
 
 
 def missing_permissions(permissions: discord.Permissions, *needed: str) -> list[str]:
-    """Those of `needed` (or, given none, of all that the invite asks for) that are lacking."""
+    """Those of `needed` (or, given none, of all that a written story needs) that are lacking."""
     if permissions.administrator:
         return []
     return [permission_name(flag) for flag in needed or NEEDED if not getattr(permissions, flag)]
