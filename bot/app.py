@@ -71,6 +71,7 @@ from bot.engine.warming import Warming
 from bot.engine.writer import Writer
 from bot.memory.recall import Recall, open_recall
 from bot.providers.chat import ChatModels, open_chat_models
+from bot.providers.speech import Speech, open_speech
 from bot.settings import Settings
 from bot.store.database import open_database
 from bot.store.sql import Database
@@ -89,8 +90,10 @@ class Engine:
         recall: Recall,
         stage: Stage,
         meter: Meter = UNMETERED,
+        speech: Speech | None = None,
     ) -> None:
         self.settings, self.db, self.models, self.recall = settings, db, models, recall
+        self.speech = speech or Speech(settings, meter=meter)
         terms = Terms(settings)
         self.turnstile = turnstile = Turnstile(settings, db, terms, stage)
         self.allowances = Allowances(db, terms)
@@ -210,7 +213,8 @@ async def open_engine(
         meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
         recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))
-        engine = Engine(settings, db, models, recall, make_stage(db), meter)
+        speech = await stack.enter_async_context(open_speech(settings, progress, meter))
+        engine = Engine(settings, db, models, recall, make_stage(db), meter, speech)
         stack.push_async_callback(engine.close)
         await engine.credits.refund_unfinished()
         await engine.chronicler.start()

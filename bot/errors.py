@@ -57,5 +57,12 @@ class FilterDown(ModelError):
         )
 
 
+class VoiceUnavailable(ModelError):
+    """A character's voice cannot speak. No other is used in its place."""
+
+    def __init__(self, name: str, cause: str, remedy: str = "") -> None:
+        super().__init__(f"The voice {name} is unavailable: {cause}", remedy)
+
+
 class DeliveryError(GreenroomError):
     """A message could not be shown where the story is played."""

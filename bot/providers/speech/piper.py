@@ -1,0 +1,87 @@
+"""The embedded synthesiser. Everything here blocks."""
+
+import functools
+import json
+import re
+import threading
+from pathlib import Path
+from typing import Any
+
+from bot.domain.audio import Audio
+from bot.domain.progress import Progress
+from bot.domain.voices import Voice
+from bot.errors import SetupError, VoiceUnavailable
+from bot.providers import downloads
+from bot.providers.speech.onnx import open_session
+from bot.providers.speech.samples import to_audio, trimmed
+
+REPO = "rhasspy/piper-voices"
+MOST_LOADED = 6
+_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+_PAUSE_SECONDS = 0.2
+_NO_SUCH = "Piper has no voice of that name. Its names look like en_US-john-medium."
+
+_loading = threading.Lock()
+
+
+def _hub_file(voice: Voice) -> str:
+    if not (match := _NAME.fullmatch(voice.name)):
+        raise VoiceUnavailable(voice.name, _NO_SUCH)
+    locale, language, speaker, quality = match.groups()
+    return f"{language}/{locale}/{speaker}/{quality}/{voice.name}.onnx"
+
+
+def on_disk(voice: Voice, cache_dir: Path) -> Path | None:
+    model = downloads.cached_path(REPO, _hub_file(voice), cache_dir)
+    return model if model.is_file() and Path(f"{model}.json").is_file() else None
+
+
+def download(voice: Voice, cache_dir: Path, progress: Progress) -> Path:
+    try:
+        downloads.fetch(REPO, f"{_hub_file(voice)}.json", cache_dir)
+        return downloads.fetch(REPO, _hub_file(voice), cache_dir, progress)
+    except downloads.NotOnHub as error:
+        cause = "the model hub does not offer it. Check the name."
+        raise VoiceUnavailable(voice.name, cause, str(error)) from error
+    except SetupError as error:
+        cause = "it could not be downloaded. Try again later."
+        raise VoiceUnavailable(voice.name, cause, str(error)) from error
+
+
+@functools.lru_cache(MOST_LOADED)
+def _shared(model: Path, threads: int) -> Any:
+    session = open_session(model, threads)  # before Piper imports onnxruntime in its own way
+    from piper import PiperConfig, PiperVoice
+
+    config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
+    loaded = PiperVoice(session, config, download_dir=model.parent)
+    list(loaded.synthesize("Ah."))  # the first run is the slowest
+    return loaded
+
+
+def load(voice: Voice, model: Path, threads: int) -> Any:
+    try:
+        with _loading:
+            loaded = _shared(model, threads)
+    except ImportError as error:
+        cause = "its language needs a package that is not installed."
+        raise VoiceUnavailable(voice.name, cause, f"Install {error.name}.") from error
+    except Exception as error:  # onnxruntime raises bare Exceptions
+        remedy = f"Delete {model.parent}, and it will be downloaded again."
+        raise VoiceUnavailable(voice.name, "its files are damaged.", remedy) from error
+    if voice.speaker >= (count := max(1, loaded.config.num_speakers)):
+        speakers = f"speakers 0 to {count - 1}" if count > 1 else "only speaker 0"
+        raise VoiceUnavailable(voice.name, f"it has {speakers}, not {voice.speaker}.")
+    return loaded
+
+
+def synthesise(loaded: Any, text: str, speaker: int, speed: float) -> Audio:
+    from piper import SynthesisConfig
+
+    config = SynthesisConfig(speaker, length_scale=loaded.config.length_scale / speed)
+    rate = loaded.config.sample_rate
+    plain = re.sub(r"[\[\]]", " ", text)  # [[ ]] would be read as raw phonemes
+    sentences = (
+        to_audio(each.audio_float_array, rate) for each in loaded.synthesize(plain, config)
+    )
+    return Audio(b"".join(trimmed(each, _PAUSE_SECONDS).samples for each in sentences), rate)

@@ -1,0 +1,124 @@
+"""The embedded recogniser. Everything here blocks.
+
+Whisper was trained on windows of 30 seconds, and the encoder's time goes with the window, however
+little is said in it. So an utterance is first tried in a window not much longer than itself.
+"""
+
+import functools
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bot.domain.audio import HEARING_RATE, Audio
+from bot.errors import SetupError
+from bot.providers.speech.samples import to_wave
+from bot.providers.speech.transcripts import repeats_itself, words_of
+from bot.providers.speech.whisper_files import FORMS, TOKENIZER
+
+FULL_SECONDS = 30
+_LEAST_SECONDS = 8
+_PADDING_SECONDS = 3
+_FRAMES_A_SECOND = 100
+_MOST_HINT_TOKENS = 48
+_MOST_TOKENS = 448
+
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True, repr=False)
+class Guess:
+    text: str
+    log_probability: float  # the mean for a token
+    no_speech: float
+    looped: bool
+
+    @property
+    def doubtful(self) -> bool:
+        return self.looped or self.log_probability < -1
+
+    @property
+    def imagined(self) -> bool:
+        return self.log_probability < -1 and self.no_speech > 0.6
+
+
+class Whisper:
+    def __init__(self, folder: Path, threads: int) -> None:
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or idle threads spin
+        import ctranslate2
+        import tokenizers
+        from faster_whisper.feature_extractor import FeatureExtractor
+
+        self._tokenizer: Any = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
+        # Two workers share the weights, so that a call never waits for a voice message.
+        self._model = ctranslate2.models.Whisper(
+            str(folder), compute_type="int8", inter_threads=2, intra_threads=threads
+        )
+        self._spectrogram = FeatureExtractor(self._model.n_mels)
+        self.guess(Audio(bytes(HEARING_RATE)), "en", "", 1)  # the first run is the slowest
+
+    def transcribe(self, audio: Audio, language: str | None, hint: str) -> str:
+        """Takes up to 30 seconds at 16 kHz. With no language, it is detected."""
+        window = min(FULL_SECONDS, max(_LEAST_SECONDS, audio.seconds + _PADDING_SECONDS))
+        guess = self.guess(audio, language, hint, window)
+        if guess.doubtful and not guess.imagined and window < FULL_SECONDS:
+            guess = self.guess(audio, language, hint, FULL_SECONDS)
+        return "" if guess.imagined else words_of(guess.text)
+
+    def guess(self, audio: Audio, language: str | None, hint: str, window: float) -> Guess:
+        heard = self._encode(audio, window)
+        prompt = self._prompt(heard, language, hint)
+        most = min(_MOST_TOKENS // 2, 12 + int(10 * audio.seconds))
+        [result] = self._model.generate(
+            heard,
+            [prompt],
+            beam_size=1,
+            max_length=min(_MOST_TOKENS, max(2 * most, len(prompt) + most)),
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        tokens = result.sequences_ids[0]
+        text = self._tokenizer.decode(tokens)
+        looped = len(tokens) >= most or repeats_itself(text)
+        return Guess(text, result.scores[0], result.no_speech_prob, looped)
+
+    def _encode(self, audio: Audio, window: float) -> Any:
+        import ctranslate2
+
+        frames = int(window * _FRAMES_A_SECOND) // 2 * 2
+        wave = to_wave(audio.samples)
+        padding = max(0, frames * HEARING_RATE // _FRAMES_A_SECOND - len(wave))
+        features = self._spectrogram(wave, padding)[None, :, :frames]
+        return self._model.encode(
+            ctranslate2.StorageView.from_array(np.ascontiguousarray(features))
+        )
+
+    def _prompt(self, heard: Any, language: str | None, hint: str) -> list[int]:
+        number = self._tokenizer.token_to_id
+        prompt = [number("<|startoftranscript|>")]
+        if self._model.is_multilingual:
+            given = number(f"<|{language}|>")
+            spoken = given or number(self._model.detect_language(heard)[0][0][0])
+            prompt += [spoken, number("<|transcribe|>")]
+        if hint:
+            tokens = self._tokenizer.encode(f" {hint}", add_special_tokens=False).ids
+            plain = [token for token in tokens if token < number("<|endoftext|>")]
+            prompt = [number("<|startofprev|>"), *plain[:_MOST_HINT_TOKENS], *prompt]
+        return [*prompt, number("<|notimestamps|>")]
+
+
+_shared = functools.lru_cache(1)(Whisper)
+
+
+def load(folder: Path, threads: int) -> Whisper:
+    try:
+        with _loading:
+            return _shared(folder, threads)
+    except Exception as error:  # both libraries raise bare Exceptions
+        raise SetupError(
+            f"{folder} holds no usable Whisper model. {FORMS} "
+            "Delete a downloaded folder to fetch it again."
+        ) from error
