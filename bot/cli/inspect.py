@@ -14,6 +14,7 @@ from bot.cards.story_file import FORMAT, StoryFile
 from bot.cards.story_reader import is_story_file, read_story
 from bot.cards.text import printable
 from bot.domain.turns import Kind
+from bot.domain.voice_texts import in_words
 from bot.errors import BadFile
 
 Summary = dict[str, Any]
@@ -66,6 +67,7 @@ def _of_file(file: AnyFile | StoryFile) -> Summary:
             "greetings": len(card.greetings),
             "lore_entries": len(card.lore.entries) if card.lore else 0,
             "picture": file.picture is not None,
+            "voice": in_words(card.voice) if card.voice else "",
             "creator": card.creator,
             "creator_notes": card.creator_notes,
             "tags": list(card.tags),

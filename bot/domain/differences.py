@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bot.domain.card import Card, World
 from bot.domain.lore import Lorebook
+from bot.domain.voices import Voice, voice_of
 
 _WORDS = {
     "examples": "example dialogue",
@@ -19,6 +20,8 @@ def what_changed(old: Card | World, new: Card | World) -> list[str]:
     for field in type(new).model_fields:
         if field == "lore":
             changed += _lore_changes(old.lore or Lorebook(), new.lore or Lorebook())
+        elif field == "voice" and isinstance(old, Card) and isinstance(new, Card):
+            changed += _voice_changes(voice_of(old), voice_of(new))
         elif getattr(old, field, None) != getattr(new, field):
             changed.append(_WORDS.get(field, field.replace("_", " ")))
     return changed
@@ -35,3 +38,10 @@ def _lore_changes(old: Lorebook, new: Lorebook) -> Iterator[str]:
         yield "lore order"
     if old.but(entries=()) != new.but(entries=()):
         yield "lore settings"
+
+
+def _voice_changes(old: Voice, new: Voice) -> list[str]:
+    if old.but(pace=new.pace, pitch=new.pitch) != new:
+        return ["voice"]
+    tuning = {"speaking pace": old.pace != new.pace, "voice pitch": old.pitch != new.pitch}
+    return [part for part, differs in tuning.items() if differs]

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from bot.cards.files import CardFile, LorebookFile
 from bot.cards.folder import read_folder
+from bot.domain.card import Card, World
+from bot.domain.catalogue import EntryKind
 from bot.domain.names import name_key
 from bot.domain.realms import SHARED
 from bot.domain.setups import NARRATOR
+from bot.engine.authoring.voicing import voiced
 from bot.errors import BadFile, SetupError
 from bot.store import catalogue
-from bot.store.catalogue import Frozen
 from bot.store.sql import Database
 
 log = logging.getLogger(__name__)
@@ -34,26 +36,33 @@ async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
         if await catalogue.shelf_fingerprint(tx) == fingerprint:
             return
         known = {
-            (entry.kind, name_key(entry.name)): entry.id
+            (entry.kind, name_key(entry.name)): entry
             for kind in ("character", "world")
             for entry in await catalogue.entries(tx, SHARED, kind)
         }
     offered = set()
     files = _read(folders)
-    while frozen := await asyncio.to_thread(next, files, None):
-        key = (frozen.kind, name_key(frozen.name))
+    while found := await asyncio.to_thread(next, files, None):
+        definition, picture = found
+        kind: EntryKind = "character" if isinstance(definition, Card) else "world"
+        key = (kind, name_key(definition.name))
         if key in offered:
             continue  # the operator's card takes the place of a bundled one of that name
         offered.add(key)
+        old = known.get(key)
+        if isinstance(definition, Card):
+            async with db.read() as tx:
+                definition = await voiced(tx, definition, old)
+        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
         unlisted = frozen.name == NARRATOR  # it only ever joins a story, through /cast
         async with db.write() as tx:
-            entry_id = known.get(key) or await catalogue.add_entry(tx, SHARED, frozen.kind)
+            entry_id = old.id if old else await catalogue.add_entry(tx, SHARED, kind)
             version_id = await catalogue.add_version(tx, SHARED, entry_id, frozen)
             await catalogue.make_current(tx, SHARED, entry_id, version_id)
             await catalogue.set_retired(tx, SHARED, entry_id, unlisted)
     async with db.write() as tx:
         for key in known.keys() - offered:
-            await catalogue.set_retired(tx, SHARED, known[key], True)
+            await catalogue.set_retired(tx, SHARED, known[key].id, True)
         await catalogue.set_shelf_fingerprint(tx, fingerprint)
 
 
@@ -68,12 +77,12 @@ def _fingerprint(folders: Sequence[Path]) -> str:
     return digest.hexdigest()
 
 
-def _read(folders: Sequence[Path]) -> Iterator[Frozen]:
+def _read(folders: Sequence[Path]) -> Iterator[tuple[Card | World, bytes | None]]:
     for folder in folders:
         for name, found in read_folder(folder):
             if isinstance(found, CardFile):
-                yield catalogue.freeze(found.card, found.picture)
+                yield found.card, found.picture
             elif isinstance(found, LorebookFile):
-                yield catalogue.freeze(found.world)
+                yield found.world, None
             elif isinstance(found, BadFile):
                 log.warning("Skipped %s in %s: %s", name, folder, found)

@@ -9,6 +9,7 @@ from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry, EntryKind, Release
 from bot.domain.ids import new_id
 from bot.domain.realms import SHARED, Realm
+from bot.domain.voices import voice_of
 from bot.store.sql import Reader, Row, Writer
 
 
@@ -28,7 +29,10 @@ class Frozen:
 
 def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
     # Defaults are left out, so that a field added in a later release changes no hash.
-    text = definition.model_dump_json(exclude_defaults=True)
+    hashed = text = definition.model_dump_json(exclude_defaults=True)
+    # So is the default voice, from the hash alone: the card sounds the same with or without it.
+    if isinstance(definition, Card) and definition.voice == voice_of(definition.but(voice=None)):
+        hashed = definition.model_dump_json(exclude_defaults=True, exclude={"voice"})
     picture = hashlib.sha256(png).hexdigest() if png else None
     return Frozen(
         kind="character" if isinstance(definition, Card) else "world",
@@ -38,7 +42,7 @@ def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
         definition=text,
         png=png,
         picture=picture,
-        hash=hashlib.sha256(f"{picture}{text}".encode()).hexdigest(),
+        hash=hashlib.sha256(f"{picture}{hashed}".encode()).hexdigest(),
     )
 
 

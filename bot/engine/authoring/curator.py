@@ -8,6 +8,7 @@ from bot.cards.writer import CardFormat, write_card, write_world
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry, EntryKind, Release, Version
 from bot.domain.differences import what_changed
+from bot.domain.voices import voice_of
 from bot.engine.authoring.publishing import Published, note, republish, retire
 from bot.engine.authoring.rights import Author, changeable, find_changeable
 from bot.engine.catalogue import listed, named
@@ -89,7 +90,8 @@ class Curator:
             return entry, await asyncio.to_thread(write_world, definition)
         async with self._db.read() as tx:
             picture = await catalogue.picture(tx, entry.picture)
-        return entry, await asyncio.to_thread(write_card, definition, picture, format, time.time())
+        card = definition.but(voice=voice_of(definition))
+        return entry, await asyncio.to_thread(write_card, card, picture, format, time.time())
 
     async def _load(self, kind: EntryKind, version_id: int) -> Version[Card] | Version[World]:
         if kind == "character":

@@ -1,7 +1,7 @@
 """Writing a character. Nobody but its author sees a draft until it is published."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.cards.pictures import read_picture
@@ -10,9 +10,11 @@ from bot.domain.catalogue import Entry
 from bot.domain.ids import new_id
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.realms import Actor
+from bot.domain.voices import Voice
 from bot.engine.authoring.publishing import Published, publish, require_free_name, require_room
 from bot.engine.authoring.rights import Author, find_changeable, require_author
 from bot.engine.authoring.texts import revised
+from bot.engine.authoring.voicing import voiced
 from bot.engine.safety.filters import Filters
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import catalogue, drafts
@@ -103,12 +105,12 @@ class Drafts:
             return await _load(tx, actor, draft_id)
 
     async def revise(self, actor: Actor, draft_id: int, texts: Mapping[str, str]) -> Draft:
-        async with self._db.write() as tx:
-            old = (await _load(tx, actor, draft_id)).card
-            if (card := revised(old, texts, self.allowed_models)) != old:
-                definition = await asyncio.to_thread(card.to_json)
-                await drafts.save_text(tx, draft_id, card.name, definition)
-        return await self.get(actor, draft_id)
+        return await self._change(
+            actor, draft_id, lambda card: revised(card, texts, self.allowed_models)
+        )
+
+    async def set_voice(self, actor: Actor, draft_id: int, voice: Voice) -> Draft:
+        return await self._change(actor, draft_id, lambda card: card.but(voice=voice))
 
     async def set_picture(self, actor: Actor, draft_id: int, data: bytes) -> Draft:
         png = await asyncio.to_thread(read_picture, data)
@@ -129,6 +131,7 @@ class Drafts:
                 raise NotAllowed(f"An admin has taken over {entry.name}, so you cannot publish it.")
             if not (entry or card.description or card.personality or card.greetings):
                 raise Refusal(f"Give {card.name} a description, a personality or a greeting first.")
+            card = await voiced(tx, card, entry)
             frozen = await asyncio.to_thread(catalogue.freeze, card, draft.png)
             published = await publish(tx, draft.author, frozen, entry)
             await drafts.delete(tx, actor, draft_id)
@@ -138,6 +141,14 @@ class Drafts:
         async with self._db.write() as tx:
             await _load(tx, actor, draft_id)
             await drafts.delete(tx, actor, draft_id)
+
+    async def _change(self, actor: Actor, draft_id: int, change: Callable[[Card], Card]) -> Draft:
+        async with self._db.write() as tx:
+            old = (await _load(tx, actor, draft_id)).card
+            if (card := change(old)) != old:
+                definition = await asyncio.to_thread(card.to_json)
+                await drafts.save_text(tx, draft_id, card.name, definition)
+        return await self.get(actor, draft_id)
 
 
 async def _heads(tx: Reader, author: Author) -> list[DraftHead]:
@@ -184,5 +195,7 @@ async def _load(tx: Reader, actor: Actor, draft_id: int) -> Draft:
     await require_author(tx, author)
     entry = await catalogue.entry(tx, actor.realm, head.entry_id) if head.entry_id else None
     card = await asyncio.to_thread(Card.model_validate_json, definition)
+    if entry:  # a new character's default follows its text until it is published
+        card = await voiced(tx, card, entry)
     overtaken = entry is not None and entry.version_id != head.base_version_id
     return Draft(head.id, author, card, png, entry, head.edited, overtaken)

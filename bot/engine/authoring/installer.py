@@ -14,6 +14,7 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Published, namesake, publish
 from bot.engine.authoring.rights import Author, require_author
 from bot.engine.authoring.texts import SAMPLING
+from bot.engine.authoring.voicing import voiced
 from bot.engine.safety.filters import Filters
 from bot.errors import BadFile, NotAllowed, Refusal
 from bot.store import catalogue
@@ -85,10 +86,12 @@ class Installer:
         await self.check(author)
         await self._filters.definition(author.actor, definition)
         kind: EntryKind = "character" if isinstance(definition, Card) else "world"
-        if not picture:  # JSON carries none, and should not cost a character the one it had
-            async with self._db.read() as reader:
-                if old := await namesake(reader, author, kind, definition.name):
-                    picture = await catalogue.picture(reader, old.picture)
+        async with self._db.read() as reader:
+            old = await namesake(reader, author, kind, definition.name)
+            if old and not picture:  # JSON carries none, and should not cost the one it had
+                picture = await catalogue.picture(reader, old.picture)
+            if isinstance(definition, Card):
+                definition = await voiced(reader, definition, old)
         frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
         async with self._db.write() as tx:
             over = await namesake(tx, author, kind, definition.name)

@@ -7,6 +7,8 @@ import discord
 
 from bot.domain.card import Card
 from bot.domain.catalogue import EntryKind
+from bot.domain.voice_texts import in_words
+from bot.domain.voices import voice_of
 from bot.engine.authoring.installer import Installed
 from bot.engine.authoring.rights import Author
 from bot.errors import Refusal
@@ -46,6 +48,8 @@ async def _show(interaction: discord.Interaction, installed: Installed) -> None:
         if definition.creator_notes.strip():
             notes = shown(definition.creator_notes.strip(), 1024)
             embed.add_field(name="Creator's notes", value=notes, inline=False)
+        voice = shown(in_words(voice_of(definition)), 1024)
+        embed.add_field(name="Voice", value=voice, inline=False)
     embed.add_field(name="Size", value=size_of(definition), inline=False)
     if installed.warnings:
         warnings = "\n".join(f"• {warning}" for warning in installed.warnings)

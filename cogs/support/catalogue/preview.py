@@ -1,5 +1,7 @@
 import discord
 
+from bot.domain.voice_texts import in_words
+from bot.domain.voices import voice_of
 from bot.engine.authoring.drafts import Draft
 from bot.engine.authoring.texts import SAMPLING, texts_of
 from bot.prompt.macros import Macros
@@ -46,4 +48,5 @@ def preview(draft: Draft) -> discord.Embed:
             # A greeting is a scene, so its italics are shown as players will see them.
             value = clip(text, _EXCERPT) if label == "Greeting" else shown(text, _EXCERPT)
             embed.add_field(name=label, value=value, inline=False)
+    embed.add_field(name="Voice", value=shown(in_words(voice_of(card)), _EXCERPT), inline=False)
     return embed.set_footer(text=size_of(card))
