@@ -1,7 +1,5 @@
 """What the model does for an author: a first draft from an idea, and a test reply."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any
 
 from bot.domain.card import Card, World
@@ -9,6 +7,7 @@ from bot.domain.chat import ChatRequest, Message, Sampling
 from bot.domain.names import MAX_NAME
 from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import Draft, Drafts
+from bot.engine.authoring.errands import Errands
 from bot.engine.authoring.rights import Author
 from bot.engine.authoring.texts import greeting_key, revised
 from bot.engine.budgets.turnstile import Turnstile
@@ -46,12 +45,13 @@ class Assistant:
     ) -> None:
         self._db = db
         self._filters = filters
-        self._turnstile = turnstile
         self._versions = versions
         self._drafts = drafts
         self._models = models
         self._rehearsals = rehearsals
-        self._waiting: set[int] = set()
+        self._errands = Errands(
+            turnstile, "The model is still writing your last request. Wait for that one."
+        )
 
     async def generate(self, author: Author, idea: str) -> tuple[Draft, list[str]]:
         """The draft, and the parts that the model did not write."""
@@ -61,7 +61,7 @@ class Assistant:
         await self._drafts.check_room(author)
         await self._filters.saved(author.actor, idea)
         written: dict[str, str] = {}
-        async with self._one_at_a_time(author.actor):
+        async with self._errands.one_at_a_time(author.actor):
             try:
                 for parts in _ROUNDS:
                     for _ in range(_TRIES):
@@ -84,7 +84,7 @@ class Assistant:
                 home = await catalogue.entry(tx, actor.realm, draft.entry.world_id)
             if home and not home.retired:
                 world = (await self._versions.load(World, home.version_id)).definition
-        async with self._one_at_a_time(actor):
+        async with self._errands.one_at_a_time(actor):
             in_force = await self._filters.ratings.of_draft(actor, draft.card)
             in_force.require_cast()
             await self._filters.definition(actor, draft.card)
@@ -112,17 +112,6 @@ class Assistant:
             for part in parts
         }
         return {part: text for part, text in texts.items() if text}
-
-    @asynccontextmanager
-    async def _one_at_a_time(self, actor: Actor) -> AsyncIterator[None]:
-        if actor.user_id in self._waiting:
-            raise Refusal("The model is still writing your last request. Wait for that one.")
-        self._waiting.add(actor.user_id)
-        try:
-            async with self._turnstile.asking(actor):
-                yield
-        finally:
-            self._waiting.discard(actor.user_id)
 
 
 def _text(value: Any, part: str) -> str:
