@@ -1,5 +1,7 @@
 """Puts stored turns before the player."""
 
+from collections.abc import Callable
+
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Said, Stage
@@ -13,6 +15,7 @@ class Screen:
         self._db = db
         self._versions = versions
         self.stage = stage
+        self.on_new_reply: list[Callable[[Timeline, Turn], None]] = []
 
     async def said(self, timeline: Timeline, turn: Turn) -> Said:
         async with self._db.read() as tx:
@@ -49,6 +52,10 @@ class Screen:
     async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
         await self.stage.replace(timeline, old, await self.said(timeline, new))
 
-    async def delivered(self, timeline: Timeline) -> None:
+    async def delivered(self, timeline: Timeline, new_reply: Turn | None = None) -> None:
+        """`new_reply` is one that has just been written, not one that is shown again."""
         async with self._db.write() as tx:
             await timelines.set_undelivered(tx, timeline.id, False)
+        if new_reply:
+            for listener in self.on_new_reply:
+                listener(timeline, new_reply)

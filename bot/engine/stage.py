@@ -59,6 +59,14 @@ class Stage(Protocol):
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         """Removes these characters' turns from view, where the surface can."""
 
+    async def require_recordings(self, timeline: Timeline) -> None:
+        """Refuses if a recording could not be shown there, before one is made."""
+
+    async def show_recording(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
+    ) -> bool:
+        """False if the turn has gone or changed. `replace` and `strike` remove it with the turn."""
+
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
     ) -> None:

@@ -19,7 +19,7 @@ ERASED: Mapping[str, str] = {
         table: f"DELETE FROM {table} WHERE user_id = ?"
         for table in (
             *("personas", "seats", "memories", "dismissals", "memory_modes", "memory_consents"),
-            *("budget_roles", "report_quotes", "editors"),
+            *("budget_roles", "report_quotes", "editors", "read_aloud_payers"),
         )
     },
 }
@@ -37,7 +37,7 @@ KEPT = frozenset({"optouts", "blocks", "audit", "report_decisions", "credit_bala
 IMPERSONAL = frozenset(
     {
         *("migrations", "shelf", "realms", "listings", "budget_rules", "index_edition"),
-        *("path", "posts", "shown_pictures", "unrecallable", "departures", "purges"),
+        *("path", "posts", "shown_pictures", "unrecallable", "departures", "purges", "transcripts"),
     }
 )
 
@@ -80,6 +80,7 @@ EXPORTED: Mapping[str, str] = {
             *("personas", "seats", "memories", "dismissals", "memory_modes", "memory_consents"),
             *("consents", "optouts", "spending", "budget_roles", "credit_balances"),
             *("credit_entries", "report_quotes", "report_decisions", "editors"),
+            "read_aloud_payers",
         )
     },
 }

@@ -13,15 +13,16 @@ class Post:
     timeline_id: int
     turn_id: int | None = None  # None: a draft
     has_buttons: bool = False
+    recording: bool = False  # it plays the turn aloud, and shows none of its words
 
 
 async def _select(tx: Reader, condition: str, *values: object) -> list[Post]:
     rows = await tx.all(
-        f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons FROM posts
+        f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons, recording FROM posts
             WHERE {condition} ORDER BY message_id""",
         *values,
     )
-    return [Post(row[0], row[1], row[2], row[3], bool(row[4])) for row in rows]
+    return [Post(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5])) for row in rows]
 
 
 async def get(tx: Reader, message_id: int) -> Post | None:
@@ -30,9 +31,13 @@ async def get(tx: Reader, message_id: int) -> Post | None:
 
 async def of_turn(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
     """Leaves out copies above a cut, which are no longer part of the story as it reads."""
-    return await _select(
-        tx, "timeline_id = ? AND turn_id = ? AND above_cut = 0", timeline_id, turn_id
-    )
+    condition = "timeline_id = ? AND turn_id = ? AND above_cut = 0 AND recording = 0"
+    return await _select(tx, condition, timeline_id, turn_id)
+
+
+async def recordings(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
+    condition = "timeline_id = ? AND turn_id = ? AND recording = 1"
+    return await _select(tx, condition, timeline_id, turn_id)
 
 
 async def drafts(tx: Reader, timeline_id: int) -> list[Post]:
@@ -45,10 +50,20 @@ async def with_buttons(tx: Reader, timeline_id: int) -> list[Post]:
 
 async def save(tx: Writer, posts: Sequence[Post]) -> None:
     await tx.run_many(
-        """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons)
-           VALUES (?, ?, ?, ?, ?) ON CONFLICT (message_id)
+        """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons, recording)
+           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message_id)
            DO UPDATE SET turn_id = excluded.turn_id, has_buttons = excluded.has_buttons""",
-        [(p.message_id, p.webhook_id, p.timeline_id, p.turn_id, int(p.has_buttons)) for p in posts],
+        [
+            (
+                p.message_id,
+                p.webhook_id,
+                p.timeline_id,
+                p.turn_id,
+                int(p.has_buttons),
+                int(p.recording),
+            )
+            for p in posts
+        ],
     )
 
 

@@ -13,8 +13,9 @@ from bot.domain.memories import Offer
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
-from bot.errors import GreenroomError
+from bot.errors import DeliveryError, GreenroomError
 
+NO_SOUND = "The terminal plays no sound. Recordings are for stories in Discord."
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -85,6 +86,14 @@ class TerminalStage:
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         pass  # a terminal only scrolls; `tell` marks the cut
+
+    async def require_recordings(self, timeline: Timeline) -> None:
+        raise DeliveryError(NO_SOUND)
+
+    async def show_recording(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
+    ) -> bool:
+        raise DeliveryError(NO_SOUND)
 
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 
 import discord
@@ -15,7 +16,8 @@ from cogs.support.delivery.live import LiveReply
 from cogs.support.delivery.pacing import Pacer
 from cogs.support.delivery.places import find_place
 from cogs.support.delivery.reply import OnPost, Reply
-from cogs.support.delivery.values import Posted, Voice
+from cogs.support.delivery.values import Posted, Upload, Voice
+from cogs.support.hearing.order import Order
 from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ class Courier:
         self._client = client
         self._executor = Executor(client)
         self._pacer = Pacer(edit_interval)
+        self._ahead = Order()
 
     async def post(
         self,
@@ -49,6 +52,18 @@ class Courier:
         begin = partial(self._reply, place_id, voice, on_post=on_post)
         typing_in = self._client.get_partial_messageable(place_id) if typing else None
         return LiveReply(begin, self._pacer, typing_in)
+
+    def ahead_of_replies(self, place_id: int) -> AbstractAsyncContextManager[object]:
+        """A reply that begins during the block stands below whatever the block posts."""
+        return self._ahead.at(place_id)
+
+    async def require_uploads(self, place_id: int) -> None:
+        (await find_place(self._client, place_id)).require("attach_files")
+
+    async def upload(self, place_id: int, voice: Voice, caption: str, upload: Upload) -> Posted:
+        """Post a file as a character."""
+        place = await find_place(self._client, place_id)
+        return await self._executor.send(place, voice, caption, None, upload)
 
     async def age_restricted(self, place_id: int) -> bool:
         """A thread is as its channel is."""
@@ -123,5 +138,7 @@ class Courier:
         posted: Sequence[Posted] = (),
         on_post: OnPost | None = None,
     ) -> Reply:
+        async with self._ahead.at(place_id):
+            pass
         place = await find_place(self._client, place_id)
         return Reply(self._executor, place, voice, posted=posted, on_post=on_post)

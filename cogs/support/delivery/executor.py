@@ -1,6 +1,7 @@
 """Sending, editing and deleting one message, with every quirk of webhooks kept in here."""
 
 import asyncio
+import io
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -13,9 +14,9 @@ from discord.utils import MISSING
 from bot.domain.markup import message_length
 from bot.errors import DeliveryError
 from cogs.support.delivery import looks
-from cogs.support.delivery.failures import UNREACHABLE, Code
+from cogs.support.delivery.failures import TOO_LARGE, UNREACHABLE, Code
 from cogs.support.delivery.places import Place
-from cogs.support.delivery.values import Posted, Voice
+from cogs.support.delivery.values import Posted, Upload, Voice
 from cogs.support.delivery.webhooks import InDoubt, Webhooks
 from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS
 
@@ -37,14 +38,25 @@ class Executor:
         return MESSAGE_LIMIT - message_length(heading)
 
     async def send(
-        self, place: Place, voice: Voice, text: str, view: discord.ui.View | None
+        self,
+        place: Place,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None,
+        upload: Upload | None = None,
     ) -> Posted:
-        place.require()  # A webhook could post regardless, but an admin has said no.
+        # A webhook could post regardless, but an admin has said no.
+        place.require(*(["attach_files"] if upload else []))
+        if upload and len(upload.data) > place.upload_limit:
+            raise DeliveryError(TOO_LARGE)
         with place.explaining():
-            if posted := await self._send_by_webhook(place, voice, text, view):
+            if posted := await self._send_by_webhook(place, voice, text, view, upload):
                 return posted
             message = await place.channel.send(
-                **_as_bot(place, voice, text), view=view or MISSING, allowed_mentions=NO_MENTIONS
+                **_as_bot(place, voice, text),
+                view=view or MISSING,
+                file=_file(upload),
+                allowed_mentions=NO_MENTIONS,
             )
             return Posted(message.id)
 
@@ -72,19 +84,30 @@ class Executor:
             return True
 
     async def _send_by_webhook(
-        self, place: Place, voice: Voice, text: str, view: discord.ui.View | None
+        self,
+        place: Place,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None,
+        upload: Upload | None,
     ) -> Posted | None:
         """Returns None where the bot has to speak for the character instead."""
         for username in looks.usernames(voice):
             try:
-                return await self._execute(place, username, looks.avatar(voice), text, view)
+                return await self._execute(place, username, looks.avatar(voice), text, view, upload)
             except discord.HTTPException as error:
                 if error.code != Code.INVALID_FORM:
                     raise
         return None
 
     async def _execute(
-        self, place: Place, username: str, avatar: str, text: str, view: discord.ui.View | None
+        self,
+        place: Place,
+        username: str,
+        avatar: str,
+        text: str,
+        view: discord.ui.View | None,
+        upload: Upload | None,
     ) -> Posted | None:
         newest_before = getattr(place.channel, "last_message_id", None) or 0
         for attempt in range(1, ATTEMPTS + 1):
@@ -98,6 +121,7 @@ class Executor:
                     avatar_url=avatar,
                     thread=place.thread,
                     view=view or MISSING,
+                    file=_file(upload),
                     allowed_mentions=NO_MENTIONS,
                     suppress_embeds=True,  # A preview would fetch any address a model writes.
                     wait=True,
@@ -170,6 +194,11 @@ class Executor:
             self._webhooks.forget(place, webhook)
             return False
         return True
+
+
+def _file(upload: Upload | None) -> discord.File:
+    """A file can be sent only once, so each attempt needs its own."""
+    return discord.File(io.BytesIO(upload.data), upload.filename) if upload else MISSING
 
 
 def _as_bot(place: Place, voice: Voice, text: str) -> dict[str, Any]:

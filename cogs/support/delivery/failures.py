@@ -33,6 +33,7 @@ class PlaceGone(DeliveryError):
 
 
 UNREACHABLE = "Discord is not answering just now. Try again in a moment."
+TOO_LARGE = "That file is larger than Discord allows here."
 
 _CAUSES: dict[int, str] = {
     Code.CANNOT_DM: "Your DMs are closed to me. Allow them in your privacy settings.",
@@ -67,7 +68,7 @@ def _explain(error: discord.HTTPException, missing: Callable[[], list[str]]) -> 
     if isinstance(error, discord.Forbidden):
         return DeliveryError(permission_remedy(missing()))
     if error.status == 413:
-        return DeliveryError("That file is larger than Discord allows here.")
+        return DeliveryError(TOO_LARGE)
     if error.status == 429 or error.status >= 500:
         return DeliveryError(UNREACHABLE)
     return DeliveryError(

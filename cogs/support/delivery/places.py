@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import discord
-from discord.utils import MISSING
+from discord.utils import DEFAULT_FILE_SIZE_LIMIT_BYTES, MISSING
 
 from bot.errors import DeliveryError
 from cogs.support.delivery.failures import Code, explained
@@ -40,6 +40,10 @@ class Place:
         if home is None or home.guild.me is None:
             return discord.Permissions.all()  # A DM, or not cached yet: Discord will say.
         return self.channel.permissions_for(home.guild.me)
+
+    @property
+    def upload_limit(self) -> int:
+        return self.home.guild.filesize_limit if self.home else DEFAULT_FILE_SIZE_LIMIT_BYTES
 
     def require(self, *extra: str) -> None:
         """Refuse here what Discord would, as it bans addresses that are refused too often."""

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,9 @@ class Posted:
 
     message_id: int
     webhook_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Upload:
+    filename: str
+    data: bytes = field(repr=False)

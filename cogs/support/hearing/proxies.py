@@ -34,6 +34,7 @@ class Original:
     message: discord.Message
     arrived: float
     long_text: str | None = None  # its message.txt, once that has been read
+    spoken: str | None = None  # a voice message's words, once they have been heard
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import discord
 from bot.domain.posted import Content
 from bot.domain.turns import MAX_POST
 from bot.engine.hearing import Table
+from bot.engine.voice.dictation import MOST_BYTES, VoiceMessage
 from bot.errors import BadFile
 from bot.prompt.wording import render
 from cogs.support.hearing.markup import readable
@@ -70,6 +71,18 @@ def content_of(
     )
     downloads = {each.id: partial(_download, each, MAX_PICTURE_BYTES, arrived) for each in pictures}
     return Content(words(text), enclosed, downloads)
+
+
+def is_spoken(message: discord.Message) -> bool:
+    return message.flags.voice and bool(message.attachments)
+
+
+def voice_message(message: discord.Message) -> VoiceMessage:
+    """Its download is timed from its own start, as it may first wait for the rate limit."""
+    file = message.attachments[0]
+    return VoiceMessage(
+        file.size, file.duration or 0, lambda: _download(file, MOST_BYTES, time.time())
+    )
 
 
 def replied_to(message: discord.Message) -> int | None:

@@ -9,15 +9,18 @@ from bot.domain.rewinding import describe
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
-from bot.errors import DeliveryError, GreenroomError
-from bot.store import posts
+from bot.errors import DeliveryError, GreenroomError, NotFound
+from bot.store import posts, timelines, turns
 from bot.store.posts import Post
-from bot.store.sql import Database
-from cogs.support.delivery import Courier, LiveReply, Posted
+from bot.store.sql import Database, Reader
+from cogs.support.delivery import Courier, LiveReply, Posted, Upload
 from cogs.support.memories import offers
 from cogs.support.stories import controls
 from cogs.support.stories.portraits import Portraits
 from cogs.support.text import clip, plain
+
+RECORDING_CAPTION = "🔊 Read aloud"
+RECORDING_FILE = "reply.ogg"
 
 
 def _place(timeline: Timeline) -> int:
@@ -28,6 +31,16 @@ def _place(timeline: Timeline) -> int:
 
 def _posted(post: Post) -> Posted:
     return Posted(post.message_id, post.webhook_id)
+
+
+async def _stands(tx: Reader, timeline: Timeline, turn: Turn) -> bool:
+    """Whether the turn is still in the story, in that place and with those words."""
+    try:
+        now, stored = await timelines.get(tx, timeline.id), await turns.get(tx, turn.id)
+    except NotFound:
+        return False
+    unchanged = (now.place, stored.text) == (timeline.place, turn.text)
+    return unchanged and await turns.is_on_path(tx, timeline.id, turn)
 
 
 @dataclass
@@ -78,6 +91,8 @@ class DiscordStage:
         async with self._db.write() as tx:
             there = await posts.of_turn(tx, timeline.id, old.id)
             await posts.forget(tx, there)  # parts that go must not look like a player's deletion
+            recordings = await posts.recordings(tx, timeline.id, old.id)
+        await self._remove(timeline, recordings)
         latest = said.turn.id == timeline.head_id or any(post.has_buttons for post in there)
         if not (there or latest):
             return
@@ -103,9 +118,32 @@ class DiscordStage:
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         async with self._db.read() as tx:
             standing = [(turn, await posts.of_turn(tx, timeline.id, turn.id)) for turn in turns]
+            for turn, there in standing:
+                there += await posts.recordings(tx, timeline.id, turn.id)
         left = [turn for turn, there in standing if not await self._remove(timeline, there)]
         for turn in left:
             await self._mark_left(timeline, turn)
+
+    async def require_recordings(self, timeline: Timeline) -> None:
+        await self._courier.require_uploads(_place(timeline))
+
+    async def show_recording(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
+    ) -> bool:
+        async with self._db.read() as tx:
+            if not await _stands(tx, timeline, turn):
+                return False
+        place_id, upload = _place(timeline), Upload(RECORDING_FILE, ogg)
+        voice = await self._portraits.voice(timeline, place_id, speaker)
+        posted = await self._courier.upload(place_id, voice, RECORDING_CAPTION, upload)
+        new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id, recording=True)
+        # In one transaction, so that whoever takes the turn back either finds it or is seen here.
+        async with self._db.write() as tx:
+            earlier = await posts.recordings(tx, timeline.id, turn.id)
+            if stands := await _stands(tx, timeline, turn):
+                await posts.save(tx, [new])
+        await self._remove(timeline, earlier if stands else [new])
+        return stands
 
     async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
         await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")

@@ -1,0 +1,149 @@
+"""Gives every new reply its recording, in the background and in each story's order."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from bot.domain.credits import credits_told
+from bot.domain.metering import Payer, paid_by
+from bot.domain.realms import Actor
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn
+from bot.engine.access import as_owner, is_welcome
+from bot.engine.stage import Stage
+from bot.engine.voice.recordings import Recordings, ReplyGone, words_of
+from bot.errors import GreenroomError, ModelError, NotFound, Refusal
+from bot.faults import log_fault
+from bot.store import timelines, turns, voice_messages
+from bot.store.sql import Database, Reader
+from bot.store.voice_messages import Agreement
+
+log = logging.getLogger(__name__)
+
+MAX_WAITING = 8  # replies in one story; beyond that the oldest goes unread
+STORIES_REMEMBERED = 10_000
+
+
+class _Behind(Refusal):
+    pass
+
+
+@dataclass
+class _Backlog:
+    turn_ids: deque[int] = field(default_factory=lambda: deque(maxlen=MAX_WAITING))
+    overflowed: bool = False
+
+
+class ReadAloud:
+    def __init__(
+        self, db: Database, recordings: Recordings, stage: Stage, on_call: Callable[[int], bool]
+    ) -> None:
+        """`on_call` says whether a timeline's replies are being spoken in a live call."""
+        self._db = db
+        self._recordings = recordings
+        self._stage = stage
+        self._on_call = on_call
+        self._busy: dict[int, tuple[_Backlog, asyncio.Task[None]]] = {}
+        self._told: LRUCache[int, set[type[Exception]]] = LRUCache(STORIES_REMEMBERED)
+        self._closed = False
+
+    async def offer(self, actor: Actor, place_id: int) -> int:
+        """The price of each recording, if the actor can switch reading aloud on there."""
+        async with self._db.read() as tx:
+            timeline = await as_owner(tx, actor, place_id)
+        await self._recordings.require_possible(timeline)
+        return self._recordings.price
+
+    async def agree(self, actor: Actor, place_id: int, price: int) -> None:
+        async with self._db.write() as tx:
+            timeline = await as_owner(tx, actor, place_id)
+            await voice_messages.agree(tx, timeline.id, Agreement(actor.user_id, price))
+        self._told.pop(timeline.id, None)
+
+    def replied(self, timeline: Timeline, turn: Turn) -> None:
+        """A new reply has been shown. This never waits."""
+        if timeline.settings.read_aloud == "off" or self._closed or self._on_call(timeline.id):
+            return
+        if timeline.id not in self._busy:
+            backlog = _Backlog()
+            self._busy[timeline.id] = backlog, asyncio.create_task(self._work(timeline, backlog))
+        backlog, _ = self._busy[timeline.id]
+        backlog.overflowed |= len(backlog.turn_ids) == MAX_WAITING
+        backlog.turn_ids.append(turn.id)
+
+    async def settled(self, timeline_id: int) -> None:
+        while busy := self._busy.get(timeline_id):
+            await asyncio.wait([busy[1]])
+
+    async def close(self) -> None:
+        """What is still waiting goes unread, and unpaid."""
+        self._closed = True
+        workers = [worker for _, worker in self._busy.values()]
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+        self._busy.clear()
+
+    async def _work(self, timeline: Timeline, backlog: _Backlog) -> None:
+        try:
+            while backlog.turn_ids:
+                try:
+                    await self._read(timeline.id, backlog.turn_ids.popleft())
+                except (NotFound, ReplyGone):
+                    pass
+                except Exception as error:
+                    await self._tell_once(timeline, error)
+                if backlog.overflowed:
+                    behind = _Behind("Replies are coming faster than I can read them.")
+                    await self._tell_once(timeline, behind)
+        finally:
+            del self._busy[timeline.id]
+
+    async def _read(self, timeline_id: int, turn_id: int) -> None:
+        """Everything is read afresh, since the reply may have waited."""
+        async with self._db.read() as tx:
+            timeline, turn = await timelines.get(tx, timeline_id), await turns.get(tx, turn_id)
+            wanted = timeline.settings.read_aloud == "on" and timeline.place and not timeline.paused
+            if not (wanted and await turns.is_on_path(tx, timeline_id, turn)):
+                return
+            payer = await self._payer(tx, timeline)
+        if not words_of(timeline, turn):
+            return
+        await self._recordings.require_possible(timeline)
+        with paid_by(Payer(payer.realm, payer.user_id)):
+            await self._recordings.record(timeline, turn, payer)
+        if told := self._told.get(timeline_id):
+            told &= {_Behind}  # the next failure is news again
+
+    async def _payer(self, tx: Reader, timeline: Timeline) -> Actor:
+        """Credits are taken only from one who agreed to this price, and still has the say here."""
+        price, agreed = self._recordings.price, await voice_messages.agreement(tx, timeline.id)
+        if agreed and agreed.price >= price:
+            payer = Actor(timeline.realm, agreed.user_id, "")
+            has_the_say = timeline.binding or payer.user_id == timeline.owner_id
+            if has_the_say and await is_welcome(tx, payer):
+                return payer
+        if price:
+            raise Refusal(
+                f"Each recording costs {credits_told(price)}, and nobody here has agreed to pay "
+                "that. To do so, switch read_aloud on again in /story settings."
+            )
+        return Actor(timeline.realm, timeline.owner_id, "")
+
+    async def _tell_once(self, timeline: Timeline, error: Exception) -> None:
+        told = self._told.setdefault(timeline.id, set())
+        if type(error) in told:
+            return
+        told.add(type(error))
+        if isinstance(error, ModelError):
+            log.warning("A reply was not read aloud: %s %s", error, error.remedy)
+        elif not isinstance(error, GreenroomError):
+            log_fault(log, "a recording", error)
+            error = GreenroomError("Something went wrong on our side, and it has been logged.")
+        with suppress(GreenroomError):  # the place itself may be what failed
+            await self._stage.tell(timeline, f"🔇 Not every reply is being read aloud. {error}")
