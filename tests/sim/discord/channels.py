@@ -1,7 +1,7 @@
 """Server channels, threads and DMs."""
 
 from . import permissions
-from .errors import Refused, sized, valid
+from .errors import Refused, possible, sized, valid
 from .ids import timestamp
 from .permissions import bits
 
@@ -99,6 +99,11 @@ class Channel(Place):
         super().__init__(guild.sim, guild, name, kind)
         self.nsfw = nsfw
         self.denied = {}  # user id to permission bits
+
+    @property
+    def voice(self):
+        possible(self.kind == "voice", f"{self} is not a voice channel")
+        return self.sim.voice.room(self)
 
     def permissions_of(self, user, *, in_thread=False):
         if user.id not in self.guild.members:

@@ -8,12 +8,12 @@ import time
 
 from aiohttp import WSMsgType, web
 
-DISPATCH, HEARTBEAT, IDENTIFY, PRESENCE, RESUME = 0, 1, 2, 3, 6
+DISPATCH, HEARTBEAT, IDENTIFY, PRESENCE, VOICE_STATE, RESUME = 0, 1, 2, 3, 4, 6
 INVALID_SESSION, HELLO, HEARTBEAT_ACK = 9, 10, 11
 GUILDS, MEMBERS, PRESENCES, GUILD_MESSAGES, DIRECT_MESSAGES, CONTENT = (
     1 << bit for bit in (0, 1, 8, 9, 12, 15)
 )
-GUILD_TYPING, DIRECT_TYPING = 1 << 11, 1 << 14
+VOICE_STATES, GUILD_TYPING, DIRECT_TYPING = 1 << 7, 1 << 11, 1 << 14
 
 
 class Connection:
@@ -98,6 +98,12 @@ class Gateway:
             if wanted and session.serves(channel.guild):
                 session.dispatch("TYPING_START", data | channel.where())
 
+    def dispatch_voice_state(self, user, guild, state):
+        for session in self.sessions.values():
+            if session.serves(guild) and (session.intents & VOICE_STATES or user is self.sim.bot):
+                session.dispatch("VOICE_STATE_UPDATE", state)
+        self.sim.changed()
+
     async def flush(self):
         """Wait until the bot has read every event so far. False if no bot is there to read them.
 
@@ -144,6 +150,8 @@ class Gateway:
             await self._identify(connection, data)
         elif op == RESUME:
             self._resume(connection, data)
+        elif op == VOICE_STATE:
+            await self.sim.voice.request(connection.session, data)
         elif op != PRESENCE:
             await self._refuse(connection, 4001, f"Opcode {op} is not simulated")
 
@@ -171,7 +179,8 @@ class Gateway:
         }
         session.dispatch("READY", ready)
         for guild in guilds:
-            session.dispatch("GUILD_CREATE", guild.payload() | {"unavailable": False})
+            in_voice = sim.voice.members_in(guild) if session.intents & VOICE_STATES else ()
+            session.dispatch("GUILD_CREATE", guild.payload(in_voice) | {"unavailable": False})
 
     def _resume(self, connection, data):
         session = self.sessions.get(data["session_id"])

@@ -97,7 +97,8 @@ class Guild:
         threads = [thread for channel in self.channels for thread in channel.threads]
         return [each for each in threads if not each.archived and each.visible_to(self.sim.bot)]
 
-    def payload(self):
+    def payload(self, in_voice=()):
+        listed = {self.sim.bot, *(each.user for each in in_voice)}
         return {
             "id": str(self.id),
             "name": self.name,
@@ -106,8 +107,9 @@ class Guild:
             "features": [],
             "roles": [role.payload() for role in self.roles.values()],
             "member_count": len(self.members),
-            # Without the presence intent Discord sends no member but the bot.
-            "members": [self.members[self.sim.bot.id].payload()],
+            # Without the presence intent Discord sends only the bot and those in voice.
+            "members": [self.members[user.id].payload() for user in listed],
+            "voice_states": [self.sim.voice.state(each) for each in in_voice],
             "channels": [channel.payload() for channel in self.channels],
             "threads": [thread.payload() for thread in self.active_threads],
         }

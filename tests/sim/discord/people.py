@@ -60,6 +60,9 @@ class Person(User):
         await self.sim.gateway.flush()
         return message
 
+    async def join_voice(self, channel):
+        return await channel.voice.admit(self)
+
     async def start_typing(self, channel):
         self.sim.gateway.dispatch_typing(self, channel)
         await self.sim.gateway.flush()

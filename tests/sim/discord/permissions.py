@@ -18,7 +18,7 @@ _BASICS = bits(
     "attach_files",
     "read_message_history",
 )
-EVERYONE = _BASICS | bits("use_application_commands")
+EVERYONE = _BASICS | bits("use_application_commands", "connect", "speak")
 BOT = _BASICS | bits("create_private_threads", "manage_webhooks")
 IN_DMS = bits(
     "view_channel", "send_messages", "embed_links", "attach_files", "read_message_history"

@@ -14,6 +14,8 @@ from .guilds import Guild
 from .ids import Snowflakes
 from .people import Bot, Person
 from .rest import Fault, Rest
+from .voice.certificate import certificate
+from .voice.service import Voice
 
 MESSAGE_CONTENT_LIMITED = 1 << 19
 
@@ -38,6 +40,7 @@ class DiscordSim:
         self.webhooks, self.interactions, self.emojis = {}, {}, {}
         self.new_id = Snowflakes()
         self.cdn, self.gateway, self._rest = Cdn(), Gateway(self), Rest(self)
+        self.voice = Voice(self)
         self._change = asyncio.Event()
         self.bot = Bot(self, "Greenroom")
         self.operator = Person(self, "operator")
@@ -58,6 +61,7 @@ class DiscordSim:
     async def __aexit__(self, *_):
         await self.gateway.close(1001)
         await self._runner.cleanup()
+        await self.voice.close()
 
     @property
     def env(self):
@@ -66,6 +70,7 @@ class DiscordSim:
             "GREENROOM_DISCORD_API_URL": self.api_url,
             "GREENROOM_DISCORD_GATEWAY_URL": self.gateway_url,
             "GREENROOM_DISCORD_CDN_URL": self.cdn_url,
+            "SSL_CERT_FILE": str(certificate().bundle),
         }
 
     def add_guild(self, name):
