@@ -29,7 +29,12 @@ MAX_WAITING = 8  # replies in one story; beyond that the oldest goes unread
 STORIES_REMEMBERED = 10_000
 
 
+# Each kind of failure is told once, so these need classes of their own.
 class _Behind(Refusal):
+    pass
+
+
+class _Unagreed(Refusal):
     pass
 
 
@@ -129,7 +134,7 @@ class ReadAloud:
             if has_the_say and await is_welcome(tx, payer):
                 return payer
         if price:
-            raise Refusal(
+            raise _Unagreed(
                 f"Each recording costs {credits_told(price)}, and nobody here has agreed to pay "
                 "that. To do so, switch read_aloud on again in /story settings."
             )
