@@ -10,6 +10,7 @@ from bot.domain.timelines import Timeline
 from bot.engine.accounts import Accounts
 from bot.engine.asides import Asides
 from bot.engine.authoring.assistant import Assistant
+from bot.engine.authoring.auditions import Auditions
 from bot.engine.authoring.curator import Curator
 from bot.engine.authoring.drafts import Drafts
 from bot.engine.authoring.house_rules import HouseRules
@@ -20,6 +21,9 @@ from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.meter import BudgetMeter
 from bot.engine.budgets.terms import Terms
 from bot.engine.budgets.turnstile import Turnstile
+from bot.engine.calls.calls import Calls
+from bot.engine.calls.switchboard import Switchboard
+from bot.engine.calls.turn import Listening
 from bot.engine.catalogue import Catalogue
 from bot.engine.checkpoints import Checkpoints
 from bot.engine.chronicle.chronicler import Chronicler
@@ -67,6 +71,9 @@ from bot.engine.transfer.imports import Imports
 from bot.engine.transfer.removal import Removal
 from bot.engine.upgrades import Upgrades
 from bot.engine.versions import Versions
+from bot.engine.voice.dictation import Dictation
+from bot.engine.voice.read_aloud import ReadAloud
+from bot.engine.voice.recordings import Recordings
 from bot.engine.warming import Warming
 from bot.engine.writer import Writer
 from bot.memory.recall import Recall, open_recall
@@ -110,8 +117,18 @@ class Engine:
         screen = Screen(db, versions, stage)
         writer = Writer(models, starts_in_reasoning=settings.starts_in_reasoning)
         floor = Floor(db, versions)
+        switchboard = Switchboard(db)
         self.replies = Replies(
-            db, versions, scenes, writer, screen, floor, filters, turnstile, self._changed
+            db,
+            versions,
+            scenes,
+            writer,
+            screen,
+            floor,
+            filters,
+            turnstile,
+            switchboard,
+            self._changed,
         )
         self.conversations = conversations = Conversations(self.replies.answer)
         self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds)
@@ -126,6 +143,7 @@ class Engine:
         self.assistant = Assistant(
             db, versions, self.drafts, models, self.rehearsals, filters, turnstile
         )
+        self.auditions = Auditions(self.drafts, self.speech, filters, turnstile)
         self.worlds = Worlds(db, filters)
         self.house_rules = HouseRules(db)
 
@@ -155,6 +173,22 @@ class Engine:
         self.imports = Imports(db, versions, conversations, filters, self._changed)
         self.removal = Removal(db, conversations, self._changed)
 
+        self.dictation = Dictation(db, self.speech, turnstile)
+        self.recordings = Recordings(
+            db,
+            versions,
+            self.speech,
+            stage,
+            filters,
+            turnstile,
+            self.credits,
+            settings.voice_message_price,
+        )
+        self.read_aloud = ReadAloud(db, self.recordings, stage, switchboard.on_call)
+        listening = Listening(self.speech, self.hearing, self.corrections)
+        self.calls = Calls(settings, db, switchboard, listening, ratings, self.credits, stage)
+        screen.on_new_reply.append(self.read_aloud.replied)
+
         self.seating = Seating(db, conversations, stage, ratings)
         self.casting = Casting(db, versions, conversations, stage, ratings)
         self.pacing = Pacing(db, conversations, stage)
@@ -180,7 +214,9 @@ class Engine:
 
     async def close(self) -> None:
         await self.retention.close()
+        await self.calls.close()
         await self.conversations.close()
+        await self.read_aloud.close()
         await self.warming.close()
         await self.chronicler.close()
         await self.memory_upkeep.settled()

@@ -236,6 +236,24 @@ class Settings(BaseSettings):
         description="The balance of credits that users are topped up to daily, unless their "
         "server sets another.",
     )
+    voice_message_price: int = Field(
+        default=0,
+        ge=0,
+        le=1_000_000,
+        description="The credits that it costs to have one reply read aloud.",
+    )
+    call_price: int = Field(
+        default=0,
+        ge=0,
+        le=1_000_000,
+        description="The credits that each minute of a live call costs the player who began it.",
+    )
+    max_calls: int = Field(
+        default=2, ge=0, description="Live calls at once. Allow one for each spare core."
+    )
+    call_idle_seconds: float = Field(
+        default=300, gt=0, description="Seconds without a word after which a call is hung up."
+    )
     allow_adult: bool = Field(
         default=False, description="Whether the adult rating can be reached anywhere."
     )

@@ -21,6 +21,8 @@ TOPICS = {
     "`/memory review` decides what follows you into your next story.",
     "Play together": "`/story invite` seats a friend, `/cast add` brings in another character, "
     "and anyone at the table can `/pause`.",
+    "Voice": "`/voice say` reads the latest reply aloud, and `/story settings` can do so for every "
+    "reply. Send a voice message to speak your own part, or `/voice call` to talk live.",
     "Your limits": "`/safety` sets your highest rating and break reminders. "
     "`/usage` shows what you have used.",
     "Something wrong?": "A message's menu, under Apps, has Report. It goes to the moderators.",

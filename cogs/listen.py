@@ -74,6 +74,10 @@ class Listen(commands.Cog):
         await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
 
     @commands.Cog.listener()
+    async def on_voice_state_update(self, member: discord.Member, *_: discord.VoiceState) -> None:
+        self.engine.calls.people_moved(server_realm(member.guild.id))
+
+    @commands.Cog.listener()
     async def on_user_erased(self, user_id: int) -> None:
         self.intake.forget_author(user_id)
 
@@ -90,7 +94,7 @@ class Listen(commands.Cog):
             self.intake.deletion_coming(message_id)
         async with self.order.at(place_id):
             for message_id in message_ids:
-                await self.engine.corrections.message_deleted(message_id)
+                await self.intake.deleted(place_id, message_id)
 
     def _may_be_a_players(self, message: discord.Message) -> bool:
         """A webhook's message counts only as the copy of a person's, so it starts no loop."""

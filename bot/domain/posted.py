@@ -54,3 +54,4 @@ class Posted:
     reply_to: int | None = None
     mentions_bot: bool = False
     repost: Repost | None = None  # `content` is then the repost's
+    in_call: bool = False  # it has no message yet, and no proxy bot will repost it

@@ -1,10 +1,13 @@
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, TypeVar
-
-from bot.engine.stage import Draft
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
+
+
+class Showing(Protocol):
+    @property
+    def shown(self) -> bool: ...
 
 
 class Interrupted(Exception):
@@ -15,7 +18,7 @@ class Attempt:
     """One go at a reply. Only the writing can be interrupted, never the storing or the showing."""
 
     def __init__(self) -> None:
-        self.draft: Draft | None = None
+        self.draft: Showing | None = None
         self._interrupted = False
         self._writing: asyncio.Task[Any] | None = None
 

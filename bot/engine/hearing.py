@@ -99,6 +99,11 @@ class Hearing:
             letter = await inbox.get(tx, message_id)
         return letter is not None and letter.shown_by == message_id
 
+    async def shown_as(self, letter_id: int, message_id: int) -> None:
+        """Words said in a call now have a message, to be replied to, reported or deleted."""
+        async with self._db.write() as tx:
+            await inbox.renumber(tx, letter_id, message_id)
+
     async def hear(
         self,
         actor: Actor,
@@ -220,7 +225,7 @@ async def _letter(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) 
         name = await proxy_name(tx, timeline, actor.user_id, repost.name)
         removed = repost.original_removed
         return replace(letter, speaker=name, repost_id=repost.message_id, removed=removed)
-    if await inbox.proxies(tx, timeline.id, actor.user_id):
+    if not posted.in_call and await inbox.proxies(tx, timeline.id, actor.user_id):
         return replace(letter, expected_by=posted.at + REPOST_SECONDS)
     return letter
 

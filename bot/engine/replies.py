@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,18 +11,20 @@ from cachetools import LRUCache
 
 from bot.domain.metering import paid_by
 from bot.domain.safety.baseline import judge
+from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import UNPROMPTED, Kind, Line, Turn, next_turn
+from bot.domain.voices import voice_of
 from bot.engine.attempt import Attempt, Interrupted
 from bot.engine.budgets.payers import payer_of
 from bot.engine.budgets.turnstile import Turnstile
+from bot.engine.calls.switchboard import Switchboard
 from bot.engine.growth import recent, setup_of, take_in
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.gate import Gate
 from bot.engine.safety.reasons import reason
 from bot.engine.scenes import Scenes, speaker_for
 from bot.engine.screen import Screen
-from bot.engine.stage import Draft
 from bot.engine.table.floor import Floor
 from bot.engine.versions import Versions
 from bot.engine.writer import Writer
@@ -48,9 +50,11 @@ class Replies:
         floor: Floor,
         filters: Filters,
         turnstile: Turnstile,
+        switchboard: Switchboard,
         on_reply: Callable[[Timeline], None],
     ) -> None:
         self._db = db
+        self._switchboard = switchboard
         self._filters = filters
         self._versions = versions
         self._scenes = scenes
@@ -119,25 +123,28 @@ class Replies:
         card = production.card
         in_force = await self._filters.ratings.of_story(timeline, setup)
         in_force.require_cast()
+        live = await self._switchboard.call_for(timeline, in_force.rules.rating)
+        names = [card.called, card.name]
+        others = _others(setup, character, path, names)
 
-        async def write(draft: Draft) -> tuple[Prompt, str]:
-            prompt = await self._scenes.prompt(timeline, call, in_force.rules)
-            prompt = self._turnstile.route(prompt, head, call)
-            names = [card.called, card.name]
-            others = [player.name for player in setup.players]
-            others += [each.name for each in setup.cast if each != character]
-            # A proxy, or a persona since changed, posts under a name that the setup does not hold.
-            others += sorted(
-                {t.speaker for t in path if t.kind is Kind.POST} - {*others, *names, ""}
-            )
-            async with Gate(self._filters, in_force, draft.update) as gate:
+        async def write(show: Callable[[str], None]) -> str:
+            async with Gate(self._filters, in_force, show) as gate:
                 text = await self._writer.write(prompt, names, others, gate.update)
                 await gate.finish(text)
-            return prompt, text
+            return text
 
         async with self._screen.stage.draft(timeline, production.speaker) as draft:
             attempt.draft = draft
-            prompt, text = await attempt.write(write(draft))
+            prompt = await attempt.write(
+                self._scenes.prompt(timeline, call, in_force.rules, aloud=live is not None)
+            )
+            prompt = self._turnstile.route(prompt, head, call)
+            if live:
+                narrate = timeline.settings.actions == "narrate"
+                attempt.draft = utterance = live.utterance(voice_of(card), draft, narrate=narrate)
+                text = await attempt.write(utterance.deliver(write))
+            else:
+                text = await attempt.write(write(draft.update))
             unprompted = call.unprompted or (call.retake and head.field == UNPROMPTED)
             line = Line(Kind.REPLY, card.called, text, time.time(), character_id=character.id)
             line = replace(line, field=UNPROMPTED) if unprompted else line
@@ -145,7 +152,7 @@ class Replies:
             await draft.finish(await self._screen.said(timeline, turn))
         if call.retake:
             await self._screen.strike_other_takes(timeline, turn)
-        await self._screen.delivered(timeline)
+        await self._screen.delivered(timeline, turn)
 
     async def _commit(
         self, timeline: Timeline, head: Turn, call: Call, line: Line, prompt: Prompt
@@ -175,3 +182,13 @@ class Replies:
                 await timelines.owe(tx, timeline.id, None)
         with suppress(GreenroomError):  # the place itself may be what failed
             await self._screen.stage.fail(timeline, error, timeline.call or Call())
+
+
+def _others(
+    setup: Setup, character: Character, path: Sequence[Turn], names: Sequence[str]
+) -> list[str]:
+    others = [player.name for player in setup.players]
+    others += [each.name for each in setup.cast if each != character]
+    # A proxy, or a persona since changed, posts under a name that the setup does not hold.
+    posters = {turn.speaker for turn in path if turn.kind is Kind.POST}
+    return others + sorted(posters - {*others, *names, ""})

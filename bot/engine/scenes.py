@@ -53,9 +53,12 @@ class Scenes:
         self._models = models
         self._allowed_models = allowed_models
 
-    async def prompt(self, timeline: Timeline, call: Call, rules: Rules | None = None) -> Prompt:
+    async def prompt(
+        self, timeline: Timeline, call: Call, rules: Rules | None = None, *, aloud: bool = False
+    ) -> Prompt:
         """A caller that also filters the reply gives the `rules` that it will filter by."""
-        return await self._build(timeline, await self._story(timeline, call, rules))
+        story = await self._story(timeline, call, rules)
+        return await self._build(timeline, replace(story, aloud=aloud))
 
     async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
         """As if the question had been posted, so that what bears on it is recalled."""

@@ -150,9 +150,8 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
         card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
     )
     care = care_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
-    closing = render(
-        "closing", **names, **texts, task=task, settings=settings, steered=steered, care=care
-    )
+    manner = {"settings": settings, "aloud": story.aloud, "steered": steered, "care": care}
+    closing = render("closing", **names, **texts, task=task, **manner)
     if card.depth_prompt and texts["deep"]:
         deep = _note(texts["deep"], card.depth_prompt.role)
         return closing, [Insert(card.depth_prompt.depth, deep)]

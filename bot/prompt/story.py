@@ -32,6 +32,7 @@ class Story:
     now: float
     context_tokens: int
     hint: str = ""
+    aloud: bool = False  # the reply is to be said in a live call
     rules: Rules = field(default_factory=Rules)
     similar_lore: frozenset[str] = frozenset()
     quoted: Mapping[int, Turn] = field(default_factory=dict)  # what posts reply to, by post

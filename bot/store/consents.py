@@ -36,3 +36,15 @@ async def mark_welcomed(tx: Writer, user_id: int) -> bool:
         )
         > 0
     )
+
+
+async def may_be_heard(tx: Reader, user_id: int) -> bool:
+    return bool(await tx.value("SELECT may_be_heard FROM consents WHERE user_id = ?", user_id))
+
+
+async def set_may_be_heard(tx: Writer, user_id: int, agreed: bool) -> None:
+    await tx.run(
+        """INSERT INTO consents (user_id, may_be_heard) VALUES (?, ?)
+           ON CONFLICT (user_id) DO UPDATE SET may_be_heard = excluded.may_be_heard""",
+        *(user_id, int(agreed)),
+    )

@@ -14,6 +14,7 @@ from bot.domain.timelines import (
 )
 from cogs.story.group import story
 from cogs.support.context import actor_of, engine_of, here
+from cogs.support.credits import agrees_to_pay
 from cogs.support.text import clip, plain, respond
 
 
@@ -61,6 +62,11 @@ async def settings(
     changes = {name: value for name, value in given.items() if value is not None}
     await interaction.response.defer(ephemeral=True)
     engine, actor = engine_of(interaction), actor_of(interaction)
+    if read_aloud == "on":
+        price = await engine.read_aloud.offer(actor, here(interaction))
+        if not await agrees_to_pay(interaction, "setting, for each reply read aloud,", price):
+            return
+        await engine.read_aloud.agree(actor, here(interaction), price)
     now = await engine.stories.adjust(actor, here(interaction), changes)
     in_force = await engine.ratings.of_story(await engine.stories.here(actor, here(interaction)))
     shown = now.described() | {"Rating in force": clip(in_force.described, 900)}

@@ -37,6 +37,7 @@ EXTENSIONS = (
     "cogs.persona",
     "cogs.memory",
     "cogs.story",
+    "cogs.voice",
     "cogs.characters",
     "cogs.character",
     "cogs.mycharacter",
@@ -54,7 +55,7 @@ class Greenroom(commands.Bot):
     engine: Engine
 
     def __init__(self, settings: Settings) -> None:
-        # No calls are made, so the voice libraries are not missed.
+        # The voice commands say what is missing, and only to those who want it.
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         super().__init__(
             command_prefix=(),
@@ -108,6 +109,8 @@ async def run_bot(
         async def wind_down() -> None:
             await stop.wait()
             await engine.conversations.close()  # while drafts can still be withdrawn
+            await engine.calls.close()
+            await engine.read_aloud.close()
             disconnect.set()
 
         client.add_listener(announce, "on_ready")

@@ -42,10 +42,16 @@ def actor_of(interaction: discord.Interaction) -> Actor:
 
 
 def author_of(message: discord.Message) -> Actor:
-    guild_id = message.guild.id if message.guild else None
-    author = message.author
-    roles = frozenset(role.id for role in getattr(author, "roles", ()))
-    return Actor(realm_of(guild_id, author.id), author.id, author.display_name, role_ids=roles)
+    return _person(message.guild.id if message.guild else None, message.author)
+
+
+def member_actor(member: discord.Member) -> Actor:
+    return _person(member.guild.id, member)
+
+
+def _person(guild_id: int | None, user: discord.User | discord.Member) -> Actor:
+    roles = frozenset(role.id for role in getattr(user, "roles", ()))
+    return Actor(realm_of(guild_id, user.id), user.id, user.display_name, role_ids=roles)
 
 
 def here(interaction: discord.Interaction) -> int:

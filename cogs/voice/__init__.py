@@ -5,7 +5,7 @@ import importlib
 from cogs.support.client import Greenroom
 from cogs.voice.group import voice
 
-MODULES: tuple[str, ...] = ()
+MODULES = ("say", "call")
 
 
 async def setup(bot: Greenroom) -> None:

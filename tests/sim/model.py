@@ -14,10 +14,11 @@ import json
 import math
 import re
 import struct
+import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
 
@@ -37,6 +38,8 @@ class Reply:
     hold_after: int = 0
     usage: tuple[int, int] | None = None  # read and written; unset, they are counted
     drop: bool = False  # breaks the connection after the text
+    first_token: float = 0  # seconds until the first chunk
+    chunks_a_second: float = math.inf
 
     @property
     def chunks(self):
@@ -51,6 +54,8 @@ class Request:
     finished: bool = False
     aborted: bool = False  # the client hung up first
     billed: int = 0  # tokens, whether or not they were reported
+    at: float = field(default_factory=time.monotonic)
+    sent_at: list[float] = field(default_factory=list)  # of each chunk after any hold
 
     @property
     def messages(self):
@@ -82,7 +87,7 @@ class ModelSim:
         self.models = ["sim-model"]
         self.requests: list[Request] = []
         self.answerer: Callable[[Request], str | Reply] = lambda request: "{}"
-        self.reply_with = ""  # every reply that is not scripted, if set
+        self.reply_with = ""  # every reply that is not scripted, or a function of its request
         self.refuses_max_tokens = False
         self.refuses_temperature = False
         self.refuses_stream_options = False
@@ -177,6 +182,8 @@ class ModelSim:
     def _next_reply(self, request):
         if script := (self._said if request.streamed else self._answers):
             reply = script.popleft()
+        elif request.streamed and callable(self.reply_with):
+            reply = self.reply_with(request)
         elif request.streamed:
             reply = self.reply_with or f"This is scripted reply number {len(self.replies)}."
         else:
@@ -320,8 +327,12 @@ async def _stream(http, request, reply, usage):
     for chunk in reply.chunks[: reply.hold_after]:
         await send_delta({"content": chunk})
     await _hold(request, reply)
-    for chunk in reply.chunks[reply.hold_after :]:
+    for number, chunk in enumerate(reply.chunks[reply.hold_after :]):
+        due = request.at + reply.first_token + number / reply.chunks_a_second
+        if due > time.monotonic():
+            await asyncio.sleep(due - time.monotonic())
         await send_delta({"content": chunk})
+        request.sent_at.append(time.monotonic())
     if reply.drop:
         http.transport.close()
     elif reply.error:

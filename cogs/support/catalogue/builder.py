@@ -12,6 +12,7 @@ from cogs.support.catalogue.long_form import LongForm
 from cogs.support.catalogue.playing import play_row
 from cogs.support.catalogue.preview import preview, status
 from cogs.support.catalogue.sections import SECTIONS, section_fields
+from cogs.support.catalogue.voice_panel import open_voice
 from cogs.support.catalogue.wording import announcement
 from cogs.support.context import actor_of, engine_of
 from cogs.support.text import plain
@@ -29,6 +30,7 @@ async def show_panel(interaction: discord.Interaction, draft: Draft, note: str =
             for at, label in enumerate(SECTIONS)
         ),
         _picture.button(draft.id, label="Picture", row=1),
+        open_voice.button(draft.id, label="Voice", row=1),
         _test.button(draft.id, label="Test reply", style=ButtonStyle.primary, row=2),
         _publish.button(draft.id, label="Publish", style=ButtonStyle.success, row=2),
         _ask_to_discard.button(draft.id, label="Discard", style=ButtonStyle.danger, row=2),

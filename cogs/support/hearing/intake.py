@@ -3,15 +3,26 @@
 from dataclasses import dataclass
 
 import discord
+from cachetools import TTLCache
 
 from bot.domain.posted import Content, Posted, Repost
 from bot.domain.realms import Actor
-from bot.engine.hearing import Receipt, Table
+from bot.engine.hearing import Outcome, Receipt, Table
 from bot.errors import GreenroomError
 from cogs.support.client import Greenroom
 from cogs.support.context import author_of
-from cogs.support.hearing.proxies import Original, Pair, Pairing, without_quote
-from cogs.support.hearing.reading import Undownloadable, content_of, long_text, replied_to
+from cogs.support.hearing.proxies import REMEMBERED, Original, Pair, Pairing, without_quote
+from cogs.support.hearing.reading import (
+    Undownloadable,
+    content_of,
+    is_spoken,
+    long_text,
+    replied_to,
+    voice_message,
+)
+from cogs.support.hearing.transcripts import Transcripts
+
+REDELIVERED_WITHIN = 3600  # seconds
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,12 @@ class Intake:
         self._bot = bot
         self._hearing = bot.engine.hearing
         self._corrections = bot.engine.corrections
+        self._dictation = bot.engine.dictation
+        self._recordings = bot.engine.recordings
+        self._transcripts = Transcripts(bot.engine.db, bot.courier)
         self._pairing = Pairing()
+        # A refused voice message is stored nowhere, and must not be worked on a second time.
+        self._listened_to: TTLCache[int, bool] = TTLCache(REMEMBERED, REDELIVERED_WITHIN)
 
     async def message(self, message: discord.Message, arrived: float) -> Taken | None:
         table = await self._hearing.table(author_of(message), message.channel.id)
@@ -41,7 +57,7 @@ class Intake:
 
     async def edit(self, message: discord.Message, arrived: float) -> None:
         unfurled = message.embeds and message.edited_at is None
-        if unfurled or not await self._hearing.message_counts(message.id):
+        if unfurled or is_spoken(message) or not await self._hearing.message_counts(message.id):
             return
         # A story that has moved to another thread is still corrected from its old one.
         table = await self._hearing.table(author_of(message), message.channel.id)
@@ -54,12 +70,19 @@ class Intake:
         """Told out of turn, since it explains a download that fails."""
         self._pairing.deletion_came(message_id)
 
+    async def deleted(self, place_id: int, message_id: int) -> None:
+        if not await self._recordings.deleted(message_id):
+            await self._corrections.message_deleted(message_id)
+            await self._transcripts.message_deleted(place_id, message_id)
+
     def forget_author(self, user_id: int) -> None:
         self._pairing.forget_author(user_id)
 
     async def _original(self, original: Original, table: Table) -> Taken | None:
         message, text = original.message, original.message.content
         try:
+            if table.listens and is_spoken(message):
+                return await self._spoken(original, message)
             if table.listens:
                 original.long_text = await long_text(message, original.arrived)
                 text = f"{text}\n{original.long_text}"
@@ -69,7 +92,8 @@ class Intake:
                 original, self._content(message, text, table, original.arrived)
             )
         except GreenroomError as error:
-            if isinstance(error, Undownloadable) and self._pairing.deleted(message.id):
+            lost = isinstance(error, Undownloadable) or is_spoken(message)
+            if lost and self._pairing.deleted(message.id):
                 return None
             self._pairing.forget(message.id)  # or its repost would be refused too
             raise
@@ -79,13 +103,39 @@ class Intake:
         table = await self._hearing.table(author_of(original.message), repost.channel.id)
         if table is None:
             return None
+        if table.listens and is_spoken(original.message):
+            return await self._spoken(original, repost)
         if original.long_text is not None:
             text = f"{text}\n{original.long_text}"
         elif table.listens:
             text = f"{text}\n{await long_text(repost, arrived)}"
         content = self._content(repost, text, table, arrived)
-        copy = Repost(repost.id, repost.author.name, self._pairing.deleted(original.message.id))
-        return await self._hand_over(original, content, copy)
+        return await self._hand_over(original, content, self._copy(original, repost))
+
+    async def _spoken(self, original: Original, source: discord.Message) -> Taken | None:
+        """`source` holds the sound: the voice message itself, or a proxy bot's repost of it."""
+        message, author = original.message, author_of(original.message)
+        place_id = message.channel.id
+        if original.spoken is None:
+            if source.id in self._listened_to or not await self._dictation.is_for_story(
+                author, place_id, message.id, replied_to(message)
+            ):
+                return None
+            self._listened_to[source.id] = True
+            original.spoken = await self._dictation.words(author, place_id, voice_message(source))
+        if self._pairing.deleted(source.id):
+            return None
+        copy = None if source is message else self._copy(original, source)
+        async with self._bot.courier.ahead_of_replies(place_id):
+            taken = await self._hand_over(original, Content(original.spoken), copy)
+            table = await self._hearing.table(author, place_id)
+            if table and taken.receipt.outcome is Outcome.HEARD:
+                name = table.players.get(author.user_id, author.name)
+                await self._transcripts.show(place_id, message.id, name, original.spoken)
+        return taken
+
+    def _copy(self, original: Original, repost: discord.Message) -> Repost:
+        return Repost(repost.id, repost.author.name, self._pairing.deleted(original.message.id))
 
     async def _hand_over(
         self, original: Original, content: Content, repost: Repost | None = None

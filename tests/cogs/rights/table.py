@@ -15,6 +15,8 @@ from tests.cogs.rights.world import (
     PLAYER,
     PRIVATE,
     STRANGER,
+    message_with_button,
+    press,
 )
 
 THE_OWNER, THE_ADMIN = frozenset({OWNER}), frozenset({ADMIN})
@@ -33,6 +35,15 @@ CHAT_FILE = ("chat.jsonl", "\n".join(map(json.dumps, CHAT)).encode())
 
 def owner_does(name, /, **options):
     return lambda world: world.server.do(world.thread, name, **options)
+
+
+def chooses_a_voice(world, person, place, _):
+    custom_id = f"gr:draft-voice-choose:{world.draft}"
+    panel = message_with_button(place, custom_id)
+    options = [{"label": "John", "value": "piper:en_US-john-medium"}]
+    select = {"type": 3, "custom_id": custom_id, "options": options}
+    panel.write({"components": [{"type": 1, "components": [select]}]}, (), 0)
+    return press(person, panel, custom_id, options[0]["value"])
 
 
 def owner_speaks(world):
@@ -113,6 +124,14 @@ STORIES = [
     command("story set", PLAYERS, field="location", value="The quay"),
     command("story settings", PLAYERS),
     command("story settings", THE_OWNER, joining="open"),
+    # Voice is off in this world, which only those with the right get far enough to be told.
+    command("story settings", THE_OWNER, read_aloud="on").but(moot=THE_OWNER),
+    command("voice say", PLAYERS).but(moot=PLAYERS),
+    command("voice call", PLAYERS).but(moot=PLAYERS),
+    command("voice hangup", EVERYONE).but(moot=EVERYONE),  # its rights are tried in a real call
+    command("voice consent", EVERYONE),
+    button("hear-me", WELCOME, 1),
+    button("hear-me", EVERYONE, 0),
     command("story prompt", THE_OWNER).but(shows=LOCAL),
     command("story upgrade", THE_OWNER),
     button("upgrade", THE_OWNER),
@@ -247,6 +266,10 @@ AUTHORING = at(
         button("draft-section", THE_ADMIN, "draft", 0),
         button("draft-picture", THE_ADMIN, "draft"),
         button("draft-test", THE_ADMIN, "draft"),
+        button("draft-voice", THE_ADMIN, "draft").but(shows=LOCAL),
+        button("draft-voice-choose", THE_ADMIN).but(act=chooses_a_voice),
+        button("draft-voice-adjust", THE_ADMIN, "draft"),
+        button("draft-voice-sample", THE_ADMIN, "draft").but(moot=THE_ADMIN),  # voice is off
         button("draft-publish", THE_ADMIN, "draft"),
         button("draft-ask-discard", THE_ADMIN, "draft"),
         button("draft-discard", THE_ADMIN, "draft"),
@@ -334,6 +357,7 @@ FORMS = [
     form(f"{BUILDER}.draft_form", PLAYER, opens("mycharacter create", name="New")),
     form(f"{BUILDER}._picture", ADMIN, pressed("draft-picture", "draft"), Picture=picture()),
     form(f"{BUILDER}._test", ADMIN, pressed("draft-test", "draft")),
+    form("support.catalogue.voice_panel._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
     form("support.catalogue.long_form.open_page", ADMIN, control("", ADMIN, CHOOSER)),
     *outlasting(form("report.report", STRANGER, menu("Report", EVERYONE, "reply"))),
 ]

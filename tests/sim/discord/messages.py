@@ -1,6 +1,7 @@
 """A message, as the API holds it and as a player sees it."""
 
 import copy
+import time
 from dataclasses import dataclass
 
 from . import limits
@@ -42,7 +43,7 @@ class Message:
         self.webhook_id = webhook.id if webhook else None
         self.content, self.embeds, self.components, self.attachments = "", [], [], []
         self.flags, self.nonce, self.edited_at, self.deleted = 0, None, None, False
-        self.versions, self.pings = [], set()
+        self.versions, self.shown_at, self.pings = [], [], set()
         self.stickers, self.forwarded = [], None
         self.answer = None  # the Answer that edits of this message belong to
 
@@ -106,6 +107,7 @@ class Message:
         self.content, self.embeds, self.components, self.flags = content, embeds, components, flags
         if self.text and self.versions[-1:] != [self.text]:
             self.versions.append(self.text)
+            self.shown_at.append(time.monotonic())
 
     def edit(self, body, files=()):
         if self.channel.archived and not self.ephemeral:

@@ -1,0 +1,144 @@
+"""One live call: its players' ears, and the voice of whichever character is answering."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from cachetools import TTLCache
+
+from bot.domain.audio import Audio
+from bot.domain.realms import Actor
+from bot.domain.setups import Setup
+from bot.domain.timelines import Timeline
+from bot.domain.voices import Voice
+from bot.engine.calls.ear import Ear
+from bot.engine.calls.floor import CallFloor
+from bot.engine.calls.link import PLAYING_RATE, Link
+from bot.engine.calls.room import Room
+from bot.engine.calls.turn import Listening, PlayerTurn
+from bot.engine.calls.utterance import Utterance
+from bot.engine.stage import Draft
+from bot.errors import GreenroomError
+from bot.faults import log_fault
+
+log = logging.getLogger(__name__)
+
+REPEAT_SECONDS = 60  # before the same trouble is mentioned again
+
+
+class VoiceCall:
+    def __init__(
+        self,
+        timeline: Timeline,
+        setup: Setup,
+        room: Room,
+        link: Link,
+        through: Listening,
+        tell: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self.timeline, self.setup = timeline, setup  # as of the latest review
+        self.room = room
+        self.on_hold = False
+        self._link = link
+        self._through = through
+        self._tell = tell
+        self._floor = CallFloor(link)
+        self._ears: dict[int, tuple[Ear, asyncio.Task[None]]] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+        self._utterance: Utterance | None = None
+        self._active_at = time.monotonic()
+        self._told: TTLCache[str, bool] = TTLCache(20, REPEAT_SECONDS)
+
+    @property
+    def idle_seconds(self) -> float:
+        return time.monotonic() - self._active_at
+
+    def listen_to(self, players: Mapping[int, Actor]) -> None:
+        """What any other was in the middle of saying is dropped."""
+        self._link.listen(frozenset(players), self._on_audio)
+        for user_id, (_, task) in list(self._ears.items()):
+            if user_id not in players or task.done():
+                del self._ears[user_id]
+                task.cancel()
+                self._closing.add(task)
+                task.add_done_callback(self._closing.discard)
+        for user_id in players.keys() - self._ears.keys():
+            ear = Ear(self._through.speech.detector, partial(self._turn, players[user_id]))
+            self._ears[user_id] = ear, asyncio.create_task(_listen(ear))
+
+    def fall_silent(self) -> None:
+        self.on_hold = True
+        self.listen_to({})
+        if self._utterance:
+            self._utterance.mute()
+
+    async def close(self) -> None:
+        self.fall_silent()
+        await asyncio.gather(*self._closing, return_exceptions=True)
+
+    def utterance(self, voice: Voice, draft: Draft, *, narrate: bool) -> Utterance:
+        async def say(words: str) -> Audio:
+            self._active_at = time.monotonic()
+            return await self._through.speech.say(words, voice, PLAYING_RATE, urgent=True)
+
+        async def failed(error: GreenroomError) -> None:
+            await self._mention(f"That reply could not be said aloud. {error}")
+
+        self._utterance = Utterance(self._link, self._floor, say, failed, draft, narrate=narrate)
+        if self.on_hold:
+            self._utterance.mute()
+        return self._utterance
+
+    def _on_audio(self, user_id: int, audio: Audio) -> None:
+        if user_id in self._ears:
+            self._ears[user_id][0].feed(audio)
+
+    @asynccontextmanager
+    async def _turn(self, player: Actor) -> AsyncIterator[PlayerTurn]:
+        assert self.timeline.place
+        turn = PlayerTurn(
+            self._through,
+            player,
+            self.timeline.place.id,
+            self.timeline.settings.language,
+            [each.name for each in self.setup.cast] + [each.name for each in self.setup.players],
+            self._talked_over,
+            lambda error: self._mention(str(error)),
+        )
+        try:
+            with self._floor.taken():
+                yield turn
+        finally:
+            if turn.words:  # even if its speaker has left: the story has them
+                await asyncio.shield(self._show_transcript(turn))
+
+    def _talked_over(self) -> None:
+        self._active_at = time.monotonic()
+        if self._utterance:
+            self._utterance.cut()
+
+    async def _show_transcript(self, turn: PlayerTurn) -> None:
+        player = self.setup.player(turn.actor.user_id)
+        try:
+            async with self._floor.transcribing:
+                name = player.name if player else turn.actor.name
+                message_id = await self.room.show_transcript(name, turn.words)
+            await self._through.hearing.shown_as(turn.letter_id, message_id)
+        except GreenroomError as error:
+            log.info("A transcript was not shown. %s", error)
+
+    async def _mention(self, trouble: str) -> None:
+        if trouble not in self._told:
+            self._told[trouble] = True
+            with suppress(GreenroomError):
+                await self._tell(trouble)
+
+
+async def _listen(ear: Ear) -> None:
+    try:
+        await ear.listen()
+    except Exception as error:  # the next review gives the player a new ear
+        log_fault(log, "listening in a call", error)

@@ -1,0 +1,55 @@
+import discord
+
+from bot.errors import Refusal
+from cogs.support.calls.consent import AGREED, consent_buttons, terms
+from cogs.support.calls.room import DiscordRoom
+from cogs.support.context import actor_of, client_of, engine_of, here
+from cogs.support.credits import agrees_to_pay
+from cogs.support.text import respond
+from cogs.voice.group import voice
+
+
+@voice.command(description="Bring this story's characters into your voice channel")
+async def call(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True)
+    bot, actor, place = client_of(interaction), actor_of(interaction), interaction.channel
+    calls = bot.engine.calls
+    await calls.story_to_call(actor, here(interaction))
+    if not isinstance(place, discord.Thread | discord.TextChannel):
+        raise Refusal("Discord lets bots call only in servers. Here, send a voice message instead.")
+    channel = _voice_channel_of(interaction.user)
+    if not await agrees_to_pay(interaction, "call, for each minute,", bot.settings.call_price):
+        return
+    await calls.start(actor, place.id, DiscordRoom(bot, channel, place))
+    joined = f"I have joined {channel.mention}. `/voice hangup` ends the call."
+    if await calls.agreed(actor):
+        await respond(interaction, f"{joined} Just speak, and interrupt whenever you like.")
+    else:
+        await respond(
+            interaction, f"{joined} Press **Hear me**, then speak.", view=consent_buttons()
+        )
+
+
+@voice.command(description="End the call in this server")
+async def hangup(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True)
+    await engine_of(interaction).calls.hang_up(actor_of(interaction))
+    await respond(interaction, "I have hung up. The story goes on in its thread.")
+
+
+@voice.command(description="Choose whether you are heard in calls")
+async def consent(interaction: discord.Interaction) -> None:
+    bot = client_of(interaction)
+    agreed = await bot.engine.calls.agreed(actor_of(interaction))
+    now = AGREED if agreed else "You have not agreed to be heard, so your voice is never decoded."
+    sent_away = bot.settings.transcription_base_url is not None
+    await respond(interaction, f"{terms(sent_away)}\n{now}", view=consent_buttons())
+
+
+def _voice_channel_of(user: discord.User | discord.Member) -> discord.VoiceChannel:
+    channel = user.voice.channel if isinstance(user, discord.Member) and user.voice else None
+    if channel is None:
+        raise Refusal("Join a voice channel first, then use /voice call here again.")
+    if not isinstance(channel, discord.VoiceChannel):
+        raise Refusal("A stage is not end-to-end encrypted. Use an ordinary voice channel.")
+    return channel
