@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-import aiohttp
 import discord
 
 from bot.domain.audio import Audio
@@ -16,7 +15,7 @@ from bot.faults import log_fault
 from cogs.support.calls.transport import opus, rtp
 from cogs.support.calls.transport.presence import Presence
 from cogs.support.calls.transport.sender import Sender
-from cogs.support.calls.transport.session import Session
+from cogs.support.calls.transport.session import BROKEN, Session
 from cogs.support.invite import FOR_CALLS, missing_permissions, permission_remedy
 
 log = logging.getLogger(__name__)
@@ -92,7 +91,7 @@ class CallClient(discord.VoiceClient):
     async def connect(self, *, timeout: float, **options: bool) -> None:
         joined = False
         try:
-            with suppress(OSError, aiohttp.ClientError):
+            with suppress(*BROKEN):
                 async with asyncio.timeout(timeout):
                     await self._presence.join()
                     joined = await self._until(self.is_connected)

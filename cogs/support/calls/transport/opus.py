@@ -22,8 +22,9 @@ SILENCE = b"\xf8\xff\xfe"
 _LONGEST_PACKET_BYTES = 1275
 _LONGEST_PACKET_SECONDS = 0.12
 _APPLICATION_AUDIO = 2049
-_SET_BITRATE, _SET_COMPLEXITY = 4002, 4010
-_SETTINGS = {_SET_BITRATE: 64_000, _SET_COMPLEXITY: 5}
+_SET_BITRATE, _SET_COMPLEXITY, _SET_PREDICTION_DISABLED = 4002, 4010, 4042
+# Each frame stands alone. One predicted from the last fades in for 100 ms after a pause or a loss.
+_SETTINGS = {_SET_BITRATE: 64_000, _SET_COMPLEXITY: 5, _SET_PREDICTION_DISABLED: 1}
 _SIGNATURES = {
     "opus_encoder_create": (c_void_p, [c_int, c_int, c_int, c_void_p]),
     "opus_encoder_ctl": (c_int, [c_void_p, c_int]),

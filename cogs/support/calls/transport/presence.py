@@ -6,11 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import aiohttp
 import discord
 
 from bot.faults import log_fault
-from cogs.support.calls.transport.session import Session
+from cogs.support.calls.transport.session import BROKEN, Session
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +26,6 @@ _NORMAL, _WILL_RESUME = 1000, 4000
 _SENT_AWAY = {4014, 4022}  # for good, unless another server is named
 _FINAL = {4012, 4016, 4017, 4021}
 _SESSION_GONE = {_NORMAL, 4003, 4004, 4005, 4006, 4009, 4011}
-
-_BROKEN = (discord.ConnectionClosed, aiohttp.ClientError, OSError)
 
 
 class Presence:
@@ -127,7 +124,7 @@ class Presence:
             self._watch(offline=False)
             while True:
                 await self._session.poll()
-        except _BROKEN as error:
+        except BROKEN as error:
             return opened, error.code if isinstance(error, discord.ConnectionClosed) else None
         finally:
             await self._session.close_websocket(_NORMAL if self._leaving else _WILL_RESUME)
@@ -137,7 +134,7 @@ class Presence:
         self._assigned.clear()
         if not self._left.is_set():
             # Waits for Discord's answer, which the next call here would take for a kick.
-            with suppress(*_BROKEN):
+            with suppress(*BROKEN):
                 async with asyncio.timeout(LEAVING_SECONDS):
                     await self._channel.guild.change_voice_state(channel=None)
                     await self._left.wait()

@@ -65,7 +65,6 @@ class Clip:
 class Sender:
     def __init__(self, outlet: Outlet) -> None:
         self._outlet = outlet
-        self._encoder = Encoder()
         self._queue: deque[Clip] = deque()
         self._held = self._closed = False
         self._audible = asyncio.Event()  # Something is queued, and not held.
@@ -115,12 +114,13 @@ class Sender:
                 self.hush()
 
     async def _play(self) -> None:
+        encoder = Encoder()  # An old one still holds a few milliseconds of what was hushed.
         due = last_sent = time.monotonic()
         while self._audible.is_set():
             await self._outlet.set_speaking(True)
             now = time.monotonic()
             if self._outlet.secured and self._audible.is_set():
-                self._outlet.send_frame(self._encoder.encode(self._next_samples()))
+                self._outlet.send_frame(encoder.encode(self._next_samples()))
                 last_sent = now
             elif now - last_sent > STUCK_SECONDS:
                 log.warning("Sound was dropped, as the call is not connected or not encrypted.")

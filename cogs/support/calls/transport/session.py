@@ -28,6 +28,7 @@ from cogs.support.calls.transport.udp import Udp
 
 log = logging.getLogger(__name__)
 
+BROKEN = (discord.ConnectionClosed, aiohttp.ClientError, OSError)  # which includes time-outs
 QUIET_SECONDS = 20  # Heartbeats are answered every 5 s.
 CLOSING_SECONDS = 1
 _PAUSE_SAMPLES = 10 * FRAME_SAMPLES
@@ -89,7 +90,7 @@ class Session(VoiceConnectionState):
         self._online = self._speaking = False
         self._on_change()
         if self.ws:
-            with suppress(OSError, aiohttp.ClientError):
+            with suppress(*BROKEN):
                 async with asyncio.timeout(CLOSING_SECONDS):
                     await self.ws.close(code)
 
@@ -101,7 +102,7 @@ class Session(VoiceConnectionState):
     async def set_speaking(self, speaking: bool) -> None:
         if self.secured and speaking != self._speaking:
             self._speaking = speaking
-            with suppress(OSError, aiohttp.ClientError):  # `poll` will notice.
+            with suppress(*BROKEN):  # `poll` will notice.
                 await self.ws.speak(discord.SpeakingState(int(speaking)))
 
     def send_frame(self, frame: bytes) -> None:
