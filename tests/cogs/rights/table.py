@@ -266,7 +266,7 @@ AUTHORING = at(
         button("draft-section", THE_ADMIN, "draft", 0),
         button("draft-picture", THE_ADMIN, "draft"),
         button("draft-test", THE_ADMIN, "draft"),
-        button("draft-voice", THE_ADMIN, "draft").but(shows=LOCAL),
+        button("draft-voice", THE_ADMIN, "draft"),
         button("draft-voice-choose", THE_ADMIN).but(act=chooses_a_voice),
         button("draft-voice-adjust", THE_ADMIN, "draft"),
         button("draft-voice-sample", THE_ADMIN, "draft").but(moot=THE_ADMIN),  # voice is off
