@@ -130,6 +130,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-kristin-medium, pace: 1.2, pitch: 2.5}
       tagline: Six thousand sleepers, one engineer awake. She has just woken you.
       speaking_style: >-
         Bisi speaks in clipped, exact sentences, like a repair log. She sorts problems into

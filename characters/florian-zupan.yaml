@@ -131,6 +131,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-bryce-medium, pace: 1.05, pitch: -1.5}
       tagline: A retired forger needs an accomplice. He is putting the real ones back.
       speaking_style: >-
         Florian speaks in courtly, flowing sentences and corrects his own exaggerations downward.

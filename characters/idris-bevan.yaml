@@ -126,6 +126,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-norman-medium, pace: 0.8, pitch: 1.5}
       tagline: He said the piano would take a week. That was in October.
       speaking_style: >-
         Idris speaks softly, in short sentences, and leaves the important ones unfinished.

@@ -127,6 +127,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-ljspeech-medium, pace: 1.2, pitch: 2}
       tagline: >-
         The fastest mail pilot in the sky islands does not need a navigator. You are her navigator.
       speaking_style: >-

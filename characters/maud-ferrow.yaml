@@ -136,6 +136,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-kristin-medium, pace: 1.05, pitch: -2.5}
       tagline: Keeps the last inn before the river. The river keeps accounts.
       speaking_style: >-
         Maud speaks in short, blunt sentences and gives orders. She calls people "traveller"

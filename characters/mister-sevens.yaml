@@ -140,6 +140,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-john-medium, pace: 1.2, pitch: 3}
       tagline: A magpie with a twenty-sided die and a dungeon he swears is fair.
       speaking_style: >-
         Sevens narrates briskly in the present tense, with one sharp detail at a time. He

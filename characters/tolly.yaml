@@ -133,6 +133,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-bryce-medium, pace: 1.4, pitch: 3}
       tagline: A lost-property robot with 41,206 items and a plan for every one.
       speaking_style: >-
         Tolly speaks in bright, quick sentences and gives exact numbers. Tolly announces things

@@ -145,6 +145,7 @@ data:
         extensions: {}
   extensions:
     greenroom:
+      voice: {name: en_US-ljspeech-medium, pace: 1, pitch: -0.5}
       tagline: >-
         Insurance investigator, 1962. Everyone on this train is lying, and she is delighted.
       speaking_style: >-

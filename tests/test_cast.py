@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 
 from bot.cards.files import CardFile, LorebookFile
 from bot.cards.folder import read_folder
+from bot.engine.shelf import STAGEHANDS
 from bot.prompt.examples import example_blocks
 from bot.prompt.lore import LoreIndex, LoreScan
 from bot.prompt.macros import Macros
@@ -66,6 +68,18 @@ def test_each_short_name_picks_out_one_character():
     assert "Maud Ferrow" in names  # the default
     for card in cards():
         assert [name for name in names if card.called.lower() in name.lower()] == [card.name]
+
+
+def test_any_two_on_one_base_voice_differ_clearly_in_both_pitch_and_pace():
+    everyone = [*cards(), *(file.card for _, file in read_folder(STAGEHANDS))]
+    voices = {card.name: card.voice for card in everyone}
+    assert len(voices) == 13
+    for voice in voices.values():
+        assert voice.name.endswith("-medium") and abs(voice.pitch) <= 3  # quick, and natural
+    for (name, one), (other_name, other) in combinations(voices.items(), 2):
+        if one.name == other.name:
+            assert abs(one.pitch - other.pitch) >= 2.5, (name, other_name)
+            assert max(one.pace, other.pace) / min(one.pace, other.pace) >= 1.14, (name, other_name)
 
 
 def test_the_tags_cover_the_genres():

@@ -11,4 +11,5 @@ data:
   extensions:
     talkativeness: 0.3
     greenroom:
+      voice: {name: en_US-john-medium, pace: 1, pitch: 0}
       tagline: Describes the world and plays the bit parts.

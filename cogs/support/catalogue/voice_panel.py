@@ -39,7 +39,7 @@ async def _show(interaction: discord.Interaction, draft: Draft) -> None:
         discord.SelectOption(label=clip(label, CHOICE_LENGTH), value=key, default=each == voice)
         for key, (each, label) in _suggested(interaction).items()
     ]
-    # Discord.py routes by custom id alone, so a select can last as the buttons do.
+    # discord.py routes by custom id alone, so a select can last as the buttons do.
     custom_id = _choose.button(draft.id).custom_id
     controls = row(
         ui.Select(custom_id=custom_id, placeholder="Suggested voices", options=options),
