@@ -51,9 +51,11 @@ async def add(tx: Writer, letter: Letter, *, waiting: bool = True) -> bool:
 
 
 async def get(tx: Reader, message_id: int) -> Letter | None:
-    """By its own id or its repost's."""
+    """By its own id, its repost's or its transcript's."""
     row = await tx.one(
-        "SELECT * FROM inbox WHERE message_id = ? OR repost_id = ?", message_id, message_id
+        """SELECT * FROM inbox WHERE message_id = ? OR repost_id = ?
+           OR message_id = (SELECT voice_message_id FROM transcripts WHERE message_id = ?)""",
+        *[message_id] * 3,
     )
     return None if row is None else _from_row(row)
 

@@ -44,9 +44,13 @@ def test_the_policy_follows_the_settings_and_shows_no_secret():
             openai_api_key="SECRET",
             embedding_base_url="https://embed.example/SECRET",
             moderation_base_url="https://check.example",
+            voice=True,
+            transcription_base_url="https://hear.example/SECRET",
+            speech_base_url="https://say.example",
             retention_days=90,
             operator_contact="ask@host.example",
         )
     )
     shown = ("chat.example", "embed.example", "check.example", "90 days", "ask@host.example")
+    shown += ("hear.example", "say.example", "Sound is never stored")
     assert all(each in text for each in shown) and "CRET" not in text and len(text) < 4096

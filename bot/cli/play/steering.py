@@ -51,7 +51,7 @@ def _joined(words: re.Match[str]) -> str:
 
 
 async def _settings(session: Session, rest: str) -> None:
-    name, _, value = re.sub("point of view|wait seconds", _joined, rest).partition(" ")
+    name, _, value = re.sub("point of view|wait seconds|read aloud", _joined, rest).partition(" ")
     changes = {name.lower(): value.strip()} if name else {}
     settings = await session.engine.stories.adjust(session.actor, PLACE.id, changes)
     in_force = await session.engine.ratings.of_story(

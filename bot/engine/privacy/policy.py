@@ -40,6 +40,8 @@ def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
         chat=host(settings.openai_base_url or OPENAI_URL) if remote else "",
         embeddings=host(settings.embedding_base_url),
         moderation=host(settings.moderation_base_url),
+        transcription=host(settings.transcription_base_url if settings.voice else None),
+        speech=host(settings.speech_base_url if settings.voice else None),
         proxies=sorted({host(url) for url in proxies if url}),
         contact=escape(settings.operator_contact or ""),
     )

@@ -10,6 +10,7 @@ from bot.engine.voice.dictation import MOST_BYTES, MOST_SECONDS
 from bot.providers.speech import codecs
 from tests.cogs.hearing import digested, posts, quiet
 from tests.cogs.server import refused
+from tests.cogs.test_review import press, report, staffed
 from tests.cogs.voice_messages.conftest import notices, sounds_like
 from tests.sim.discord import ProxyBot
 
@@ -181,3 +182,14 @@ async def test_without_voice_each_way_in_says_how_to_get_it(server):
     await server.alice.send_voice_message(thread, silence(1), 1)
     assert not await posts(server, thread) and not server.discord.cdn.downloads
     assert all(each in thread.messages[-1].content for each in ("cannot hear", "scripts/start"))
+
+
+async def test_a_reported_transcript_stands_for_its_post(server, hearing):
+    desk, moderator = await staffed(server)
+    thread = await server.play()
+    await speak(server, thread, hearing, "Something rude.")
+    await report(server.bob, next(each for each in thread.messages if SIGN in each.content))
+    assert server.alice.mention in desk.messages[0].text
+    await press(moderator, desk.messages[0], "Remove")
+    assert (await posts(server, thread))[0][1] == ""
+    await server.discord.until(lambda: not notices(thread, SIGN))
