@@ -147,6 +147,32 @@ async def test_sound_without_the_right_keys_is_counted(sim, room, ann, bot):
     assert not any(frame.loud for frame in caller.heard)
 
 
+async def test_encryption_can_end_and_begin_again(sim, room, ann, bot):
+    caller = await ann.join_voice(room)
+    client = await connect(bot, room, Listener)
+    client.listen()
+    await caller.speak(tone(660, 0.02), encrypted=False)
+    await room.voice.downgrade()
+    await caller.speak(tone(660, 0.02))
+    await sim.until(lambda: len(client.packets_of(ann)) == 14)
+    frames = [client.unwrap(packet).frame for packet in client.packets_of(ann)]
+    assert frames == [*opus.encode(tone(660, 0.02)), *[SILENCE] * 5] * 2
+    await play(sim, client)
+    await sim.until(lambda: room.voice.unencrypted_frames == FRAMES)
+    assert await caller.hears()
+    room.voice.unencrypted_frames = 0
+    await room.voice.upgrade()
+    await is_heard(client, caller)
+
+
+async def test_an_unresponsive_server_times_the_bot_out(sim, room, bot):
+    await sim.connected()
+    sim.voice.unresponsive = True
+    with pytest.raises(TimeoutError):
+        await bot.get_channel(room.id).connect(timeout=0.3)
+    await sim.until(lambda: not room.voice.bot_present)
+
+
 async def test_connect_and_speak_need_permission(sim, room, ann, bob, bot):
     await room.deny(bob, "connect")
     with pytest.raises(ClientRefusal):

@@ -49,7 +49,7 @@ class Resuming(VoiceConnectionState):
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Received:
     sequence: int
     timestamp: int
@@ -74,12 +74,16 @@ class Listener(discord.VoiceClient):
         ssrcs = {d["ssrc"] for op, d in self.events if op == 5 and d["user_id"] == str(person.id)}
         return [each for each in self.datagrams if int.from_bytes(each[8:12]) in ssrcs]
 
-    def open(self, person, packet):
+    def unwrap(self, packet):
         flags, _, sequence, timestamp, words = struct.unpack_from(">BBHI6xH", packet)
         nonce = packet[-4:] + bytes(20)
         frame = Aead(bytes(self.secret_key)).decrypt(packet[16:-4], packet[:16], nonce)[4 * words :]
         if flags & 0x20:
             frame = frame[: -frame[-1]]
-        if frame != SILENCE:
-            frame = self._connection.dave_session.decrypt(person.id, davey.MediaType.audio, frame)
         return Received(sequence, timestamp, frame)
+
+    def open(self, person, packet):
+        received, session = self.unwrap(packet), self._connection.dave_session
+        if received.frame != SILENCE:
+            received.frame = session.decrypt(person.id, davey.MediaType.audio, received.frame)
+        return received

@@ -13,7 +13,7 @@ from bot.domain.audio import HEARING_RATE, Audio
 from ..errors import possible
 from . import opus, rtp
 from .keys import Keys
-from .link import Op
+from .protocol import Op
 
 LOUD = 0.005  # of full scale: -46 dB
 CLOSING_SILENCE = [rtp.SILENCE] * 5
@@ -52,7 +52,7 @@ class Caller:
     async def leave(self):
         await self.room.dismiss(self)
 
-    async def speak(self, audio, lose=0.0, reorder=0.0, seed=0, padding=False):
+    async def speak(self, audio, lose=0.0, reorder=0.0, seed=0, padding=False, encrypted=True):
         """`lose` and `reorder` are each packet's chances of never coming, and of coming late."""
         allowed = self in self.room.callers and self.room.channel.allows(self.user, "speak")
         possible(allowed, f"{self.user} cannot speak in {self.room.channel}")
@@ -66,7 +66,7 @@ class Caller:
             for index, frame in enumerate(frames + CLOSING_SILENCE):
                 captured_at = started_at + (index + 1) * opus.FRAME_SECONDS
                 await asyncio.sleep(captured_at - time.monotonic())
-                packet = self._packet(frame, first_tick + index, padding)
+                packet = self._packet(frame, first_tick + index, padding, encrypted)
                 if chance.random() < lose:
                     continue
                 if chance.random() < reorder and not late:
@@ -126,11 +126,12 @@ class Caller:
         samples = self._decoder.decode(frame)
         self.heard.append(Frame(at, 0.0 if frame == rtp.SILENCE else opus.level(samples), samples))
 
-    def _packet(self, frame, tick, padding):
-        sealed = frame if frame == rtp.SILENCE else self.keys.encrypt(frame)
+    def _packet(self, frame, tick, padding, encrypted):
+        if encrypted and self.room.dave_version and frame != rtp.SILENCE:
+            frame = self.keys.encrypt(frame)
         timestamp = FIRST_TIMESTAMP + tick * opus.FRAME_SAMPLES
         sequence = next(self._sequence)
-        return sealed and rtp.media(sealed, self.ssrc, sequence, timestamp, padding=padding)
+        return frame and rtp.media(frame, self.ssrc, sequence, timestamp, padding=padding)
 
     def _send(self, *packets):
         if self in self.room.callers:

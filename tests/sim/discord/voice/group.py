@@ -3,7 +3,8 @@
 import itertools
 
 from . import mls
-from .link import Link, Op
+from .link import Link
+from .protocol import Op
 
 
 class Group:
@@ -11,7 +12,7 @@ class Group:
         self.room, self.epoch = room, 0
         self._leaves = []  # the members by their place in the MLS tree; None is a free place
         self._by_age = []  # Discord takes the first commit to arrive, and we the eldest's
-        self._transitions, self._work = itertools.count(1), None
+        self.new_transition, self._work = itertools.count(1).__next__, None
 
     def stir(self):
         """Have the group catch up with whatever has changed."""
@@ -25,7 +26,7 @@ class Group:
         return not self._work or self._work.done()
 
     async def _catch_up(self):
-        while await self._step():
+        while self.room.dave_version and await self._step():
             pass
         self.room.sim.changed()
 
@@ -69,7 +70,7 @@ class Group:
                 return
         commits |= {each: each.commit_to(proposals, user_ids) for each in people if each in staying}
         commit, welcome = mls.split_commit(commits[staying[0]])
-        transition = next(self._transitions) if self.epoch else 0
+        transition = self.new_transition() if self.epoch else 0
         self._advance(members, removed, newcomer)
 
         for person in people:

@@ -3,7 +3,7 @@
 import dave
 
 from . import mls
-from .link import DAVE_VERSION
+from .protocol import DAVE_VERSION
 
 AUDIO = dave.MediaType.audio
 

@@ -1,71 +1,13 @@
 """The bot's session on the voice gateway (version 8). It outlives a socket, for a resume."""
 
-import asyncio
-import contextlib
 import json
 import secrets
 import struct
-from enum import IntEnum
 
 from .certificate import HOST
+from .protocol import DAVE_VERSION, MODE, NO_DAVE, Close, Op
 
-MODE = "aead_xchacha20_poly1305_rtpsize"
-DAVE_VERSION = 1
-UNKNOWN_OPCODE, UNKNOWN_PROTOCOL, DISCONNECTED, CRASHED, UNKNOWN_MODE = 4001, 4012, 4014, 4015, 4016
-TIMED_OUT = 4009
 PATIENCE = 30  # seconds for the bot to play its part in a key change
-
-
-class Op(IntEnum):
-    IDENTIFY, SELECT_PROTOCOL, READY, HEARTBEAT, SESSION_DESCRIPTION = range(5)
-    SPEAKING, HEARTBEAT_ACK, RESUME, HELLO, RESUMED = range(5, 10)
-    CLIENTS_CONNECT, CLIENT_DISCONNECT = 11, 13
-    PREPARE_TRANSITION, EXECUTE_TRANSITION, TRANSITION_READY, PREPARE_EPOCH = range(21, 25)
-    EXTERNAL_SENDER, KEY_PACKAGE, PROPOSALS, COMMIT_WELCOME = range(25, 29)
-    ANNOUNCE_COMMIT, WELCOME, INVALID_COMMIT = range(29, 32)
-
-
-class Socket:
-    """Frames wait in a queue so that synchronous code can send them, in order."""
-
-    def __init__(self, websocket):
-        self.websocket, self.outbox = websocket, asyncio.Queue()
-        self.pings = self.pongs = 0
-        self.dropped = False
-
-    @property
-    def open(self):
-        return not (self.dropped or self.websocket.closed)
-
-    def send(self, op, data):
-        self.outbox.put_nowait(json.dumps({"op": op, "d": data}))
-
-    async def write(self):
-        with contextlib.suppress(ConnectionError):
-            while True:
-                match await self.outbox.get():
-                    case str(text):
-                        await self.websocket.send_str(text)
-                    case bytes(data):
-                        await self.websocket.send_bytes(data)
-                    case None:
-                        await self.websocket.ping()
-
-    async def flush(self, sim):
-        """Wait until the bot has read every frame so far: it answers a ping in order."""
-        self.outbox.put_nowait(None)
-        mark = self.pings = self.pings + 1
-        await sim.until(
-            lambda: self.pongs >= mark or not self.open, what="the bot to read its voice socket"
-        )
-
-    async def close(self, code):
-        self.dropped = True
-        await self.websocket.close(code=code)
-
-    async def refuse(self, sim, code, reason):
-        sim.refuse("VOICE", "/", code, code, reason)
-        await self.close(code)
 
 
 class Link:
@@ -134,20 +76,26 @@ class Link:
             case Op.COMMIT_WELCOME | Op.TRANSITION_READY:
                 self._answers[op] = data
             case _:
-                await self.socket.refuse(self.sim, UNKNOWN_OPCODE, f"Opcode {op} is not simulated")
+                await self.socket.refuse(
+                    self.sim, Close.UNKNOWN_OPCODE, f"Opcode {op} is not simulated"
+                )
 
     async def _select(self, choice):
         if choice["mode"] != MODE:
-            await self.socket.refuse(self.sim, UNKNOWN_MODE, "Unknown encryption mode")
+            await self.socket.refuse(self.sim, Close.UNKNOWN_MODE, "Unknown encryption mode")
         elif (choice["address"], choice["port"]) != self.discovered:
-            await self.socket.refuse(self.sim, UNKNOWN_PROTOCOL, "Not the discovered address")
+            await self.socket.refuse(self.sim, Close.UNKNOWN_PROTOCOL, "Not the discovered address")
         else:
             self.address, self.connected = self.discovered, True
-            keys = {"secret_key": list(self.key), "dave_protocol_version": DAVE_VERSION}
+            keys = {"secret_key": list(self.key), "dave_protocol_version": self.room.dave_version}
             self.send(Op.SESSION_DESCRIPTION, {"mode": MODE, "audio_codec": "opus", **keys})
             self.room.greet_bot()
 
-    # The bot as a member of the group. `Keys` offers the same for a person.
+    async def downgrade(self, transition):
+        self.send(Op.PREPARE_TRANSITION, {"transition_id": transition, "protocol_version": NO_DAVE})
+        await self._wait_until_ready(transition)
+        self.room.dave_version = NO_DAVE
+        await self.execute(transition)
 
     def start_over(self):
         self.in_group, self.key_package = False, None
@@ -166,20 +114,23 @@ class Link:
             self.garble_next_commit, message = False, message[: len(message) // 2]
         self.send(op, transition.to_bytes(2) + message)
         if transition:  # transition 0 takes effect at once, and has no answer
-            ready = {"transition_id": transition}
-            await self._wait(lambda: self._answers.get(Op.TRANSITION_READY) == ready, "readiness")
+            await self._wait_until_ready(transition)
 
     async def execute(self, transition):
         if transition and self.in_group:
             self.send(Op.EXECUTE_TRANSITION, {"transition_id": transition})
         await self.flush()
 
+    async def _wait_until_ready(self, transition):
+        ready = {"transition_id": transition}
+        await self._wait(lambda: self._answers.get(Op.TRANSITION_READY) == ready, "readiness")
+
     async def _wait(self, answered, what):
         try:
             await self.sim.until(lambda: answered() or not self.in_group, PATIENCE)
         except TimeoutError:
             self.end()
-            await self.socket.refuse(self.sim, TIMED_OUT, f"The bot sent no {what}")
+            await self.socket.refuse(self.sim, Close.TIMED_OUT, f"The bot sent no {what}")
 
     def _forget_group(self):
         self.in_group, self.key_package = False, None

@@ -3,7 +3,7 @@
 import av
 import numpy as np
 
-from bot.domain.audio import Audio
+from bot.domain.audio import SAMPLE_BYTES, Audio
 
 RATE, FRAME_SAMPLES, FRAME_SECONDS = 48_000, 960, 0.02
 FULL_SCALE = 2**15
@@ -14,7 +14,8 @@ def encode(audio):
     codec.sample_rate, codec.layout, codec.format, codec.bit_rate = RATE, "mono", "s16", 64_000
     # libopus adds its error correction only when it expects loss.
     codec.options = {"application": "voip", "frame_duration": "20", "fec": "1", "packet_loss": "15"}
-    packets = [*codec.encode(_frame(resampled(audio, RATE))), *codec.encode(None)]
+    samples = resampled(audio, RATE).samples.ljust(FRAME_SAMPLES * SAMPLE_BYTES, b"\0")
+    packets = [*codec.encode(_frame(Audio(samples, RATE))), *codec.encode(None)]
     return [bytes(packet) for packet in packets]
 
 

@@ -6,7 +6,8 @@ from ..errors import possible
 from . import mls, rtp
 from .caller import Caller
 from .group import Group
-from .link import CRASHED, Link, Op
+from .link import Link
+from .protocol import DAVE_VERSION, NO_DAVE, Close, Op
 
 DAVE_MARKER = b"\xfa\xfa"
 
@@ -15,6 +16,7 @@ class Room:
     def __init__(self, voice, channel):
         self.voice, self.sim, self.channel = voice, voice.sim, channel
         self.callers, self.link, self.group = [], None, Group(self)
+        self.dave_version = DAVE_VERSION
         self.unencrypted_frames = self.resumes = 0
 
     @property
@@ -42,8 +44,25 @@ class Room:
         self.group.stir()
         await self.secured()
 
-    async def drop_socket(self, code=CRASHED):
-        await self._bot().close(code)
+    async def drop_socket(self, code=Close.CRASHED):
+        link = self._bot()
+        if code in (Close.SESSION_INVALID, Close.TIMED_OUT):
+            link.end()
+        await link.close(code)
+
+    async def downgrade(self):
+        """Turn end-to-end encryption off, as for a client that lacks it."""
+        await self.secured()
+        assert self.callers, "There is no encryption to end until somebody joins the bot"
+        await self.link.downgrade(self.group.new_transition())
+
+    async def upgrade(self):
+        self.dave_version = DAVE_VERSION
+        for caller in self.callers:
+            caller.keys.start_over()
+        self._bot().start_over()
+        self.group.stir()
+        await self.secured()
 
     async def move_server(self):
         await self._settled()
@@ -107,6 +126,9 @@ class Room:
             self._play(frame, arrived)
         else:
             self.unencrypted_frames += 1
+            if self.dave_version == NO_DAVE:
+                for caller in self.callers:
+                    caller.take(frame, arrived)
         self.sim.changed()
 
     def _play(self, frame, arrived):
@@ -121,7 +143,9 @@ class Room:
 
     def _is_secured(self):
         link = self.link
-        if not (self.group.idle and link and link.connected and link.socket.open):
+        if not (
+            self.dave_version and self.group.idle and link and link.connected and link.socket.open
+        ):
             return False
         return link.in_group if self.callers else bool(link.key_package)
 

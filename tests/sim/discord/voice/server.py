@@ -7,10 +7,9 @@ import struct
 from aiohttp import WSMsgType, web
 
 from .certificate import HOST, certificate
-from .link import Op, Socket
+from .protocol import Close, Op, Socket
 
 DISCOVERY = struct.Struct(">HHI64sH")  # request (1) or response (2), length, SSRC, address, port
-NOT_AUTHENTICATED, AUTHENTICATION_FAILED, SESSION_INVALID, DAVE_REQUIRED = 4003, 4004, 4006, 4017
 GOODBYES = (1000, 1001)
 
 
@@ -61,9 +60,13 @@ class VoiceServer(asyncio.DatagramProtocol):
         socket, link = Socket(websocket), None
         self._sockets.add(websocket)
         writer = asyncio.create_task(socket.write())
-        socket.send(Op.HELLO, {"v": 8, "heartbeat_interval": 13750})
+        answering = not self.voice.unresponsive
+        if answering:
+            socket.send(Op.HELLO, {"v": 8, "heartbeat_interval": 13750})
         try:
             async for frame in websocket:
+                if not answering:
+                    continue
                 if frame.type is WSMsgType.PONG:
                     socket.pongs += 1
                 elif frame.type is WSMsgType.BINARY and link:
@@ -89,18 +92,22 @@ class VoiceServer(asyncio.DatagramProtocol):
 
     async def _authenticate(self, socket, op, data):
         if op not in (Op.IDENTIFY, Op.RESUME):
-            return await socket.refuse(self.sim, NOT_AUTHENTICATED, "Not authenticated")
+            return await socket.refuse(self.sim, Close.NOT_AUTHENTICATED, "Not authenticated")
         given = (data["token"], data["session_id"], int(data["server_id"]))
         link = next((each for each in self.voice.links if each.credentials == given), None)
         if op == Op.RESUME:
             if not (link and link.connected):
-                return await socket.refuse(self.sim, SESSION_INVALID, "Session no longer valid")
+                return await socket.refuse(
+                    self.sim, Close.SESSION_INVALID, "Session no longer valid"
+                )
             link.resume(socket, data.get("seq_ack", -1))
             return link
         if not link:
-            return await socket.refuse(self.sim, AUTHENTICATION_FAILED, "Authentication failed")
+            return await socket.refuse(
+                self.sim, Close.AUTHENTICATION_FAILED, "Authentication failed"
+            )
         if not data.get("max_dave_protocol_version"):
-            return await socket.refuse(self.sim, DAVE_REQUIRED, "DAVE is required")
+            return await socket.refuse(self.sim, Close.DAVE_REQUIRED, "DAVE is required")
         if link.socket:  # identifying again starts afresh, with the same token
             link = link.room.link = link.successor()
         link.identify(socket)

@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 
-from .link import DISCONNECTED, Link
+from .link import Link
+from .protocol import Close
 from .server import VoiceServer
 
 
@@ -12,6 +13,7 @@ class Voice:
         self.sim = sim
         self.server = VoiceServer(self)
         self.rooms, self.new_ssrc = {}, itertools.count(1000, 10).__next__
+        self.unresponsive = False  # the voice gateway accepts a socket, and says nothing
         self._tasks = []
 
     def room(self, channel):
@@ -107,4 +109,4 @@ class Voice:
 
     async def _hang_up(self, link):
         await self.sim.gateway.flush()
-        await link.close(DISCONNECTED)
+        await link.close(Close.DISCONNECTED)
