@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,13 @@ VENV = ROOT / ".venv"
 TOOLS = ROOT / ".tools"
 STAMP = VENV / "greenroom-stamp.json"
 PYTHON = VENV / "bin" / "python"
+VOICE = "GREENROOM_VOICE"
+ON = {"1", "on", "t", "true", "y", "yes"}  # as pydantic reads a boolean
+# A quoted value may run over several lines.
+ENV_ENTRY = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))""",
+    re.MULTILINE,
+)
 
 
 def say(message: str) -> None:
@@ -26,6 +34,20 @@ def succeeds(*command: str | Path, quiet: bool = False) -> bool:
     output = subprocess.DEVNULL if quiet else sys.stderr
     done = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     return done.returncode == 0
+
+
+def wants_voice() -> bool:
+    """Reads the setting as the bot will: from the environment, or else from ./.env."""
+    try:
+        text = Path(".env").read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        text = ""  # The bot says what is wrong with it.
+    written = {
+        name.upper(): double or single or re.sub(r"\s+#.*", "", bare).strip()
+        for name, double, single, bare in ENV_ENTRY.findall(text)
+    }
+    given = {name.upper(): value for name, value in os.environ.items()}
+    return (given.get(VOICE) or written.get(VOICE, "")).lower() in ON
 
 
 def find_uv() -> str | Path:
@@ -87,6 +109,8 @@ def main() -> None:
     )
     parser.add_argument("--extra", action="append", default=[], help="an extra to install too")
     extras = set(parser.parse_args(sys.argv[1:split]).extra)
+    if wants_voice():
+        extras.add("voice")
     command = sys.argv[split + 1 :]
 
     with Path(__file__).open() as lock:

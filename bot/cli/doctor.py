@@ -65,6 +65,7 @@ async def _examine(report: _Report) -> None:
         return
     await _examine_discord(report, settings)
     await _examine_models(report, settings)
+    await _examine_voice(report, settings)
     with report.on("Data folder"):
         report.ok(_check_folder(settings.data_dir))
     with report.on("Database"):
@@ -119,6 +120,21 @@ async def _examine_models(report: _Report, settings: Settings) -> None:
             with terminal_progress() as progress:
                 found = await check_model(settings, progress, field)
             report.ok(found)
+
+
+async def _examine_voice(report: _Report, settings: Settings) -> None:
+    from bot.cli.voice_checks import check_packages, check_speech, voices_to_check
+
+    with report.on("Voice"):
+        if not settings.voice:
+            report.note("it is off. GREENROOM_VOICE=true lets characters speak and listen.")
+            return
+        report.ok(await check_packages())
+        for subject, voice in voices_to_check(settings).items():
+            with report.on(subject):
+                with terminal_progress() as progress:
+                    found = await check_speech(settings, voice, progress)
+                report.ok(found)
 
 
 def _check_folder(folder: Path) -> str:

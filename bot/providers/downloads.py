@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from bot.domain.progress import Progress, no_progress
 from bot.errors import SetupError
 
-_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _ATTEMPTS = 3  # in a row that bring no new byte
 _LEAST_TIMEOUT_SECONDS = 30

@@ -1,11 +1,12 @@
-"""The embedded synthesiser. Everything here blocks."""
+"""The embedded synthesiser. Downloading, loading and synthesising block."""
 
-import functools
 import json
 import re
 import threading
 from pathlib import Path
 from typing import Any
+
+from cachetools import LRUCache
 
 from bot.domain.audio import Audio
 from bot.domain.progress import Progress
@@ -21,7 +22,8 @@ _NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 _PAUSE_SECONDS = 0.2
 _NO_SUCH = "Piper has no voice of that name. Its names look like en_US-john-medium."
 
-_loading = threading.Lock()
+_loaded = LRUCache[Path, Any](MOST_LOADED)
+_lock = threading.Lock()
 
 
 def _hub_file(voice: Voice) -> str:
@@ -48,9 +50,28 @@ def download(voice: Voice, cache_dir: Path, progress: Progress) -> Path:
         raise VoiceUnavailable(voice.name, cause, str(error)) from error
 
 
-@functools.lru_cache(MOST_LOADED)
-def _shared(model: Path, threads: int) -> Any:
-    session = open_session(model, threads)  # before Piper imports onnxruntime in its own way
+def in_memory(model: Path) -> Any:
+    """Does not block, even while another voice loads."""
+    with _lock:
+        return _loaded.get(model)
+
+
+def load(voice: Voice, model: Path, threads: int) -> Any:
+    try:
+        loaded = in_memory(model) or _read(model, threads)
+    except ImportError as error:
+        cause = "its language needs a package that is not installed."
+        raise VoiceUnavailable(voice.name, cause, f"Install {error.name}.") from error
+    except Exception as error:  # onnxruntime raises bare Exceptions
+        remedy = f"Delete {model.parent}, and it will be downloaded again."
+        raise VoiceUnavailable(voice.name, "its files are damaged.", remedy) from error
+    with _lock:
+        _loaded[model] = loaded
+    return loaded
+
+
+def _read(model: Path, threads: int) -> Any:
+    session = open_session(model, threads)  # before Piper imports onnxruntime with its telemetry
     from piper import PiperConfig, PiperVoice
 
     config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
@@ -59,20 +80,10 @@ def _shared(model: Path, threads: int) -> Any:
     return loaded
 
 
-def load(voice: Voice, model: Path, threads: int) -> Any:
-    try:
-        with _loading:
-            loaded = _shared(model, threads)
-    except ImportError as error:
-        cause = "its language needs a package that is not installed."
-        raise VoiceUnavailable(voice.name, cause, f"Install {error.name}.") from error
-    except Exception as error:  # onnxruntime raises bare Exceptions
-        remedy = f"Delete {model.parent}, and it will be downloaded again."
-        raise VoiceUnavailable(voice.name, "its files are damaged.", remedy) from error
+def require_speaker(voice: Voice, loaded: Any) -> None:
     if voice.speaker >= (count := max(1, loaded.config.num_speakers)):
         speakers = f"speakers 0 to {count - 1}" if count > 1 else "only speaker 0"
         raise VoiceUnavailable(voice.name, f"it has {speakers}, not {voice.speaker}.")
-    return loaded
 
 
 def synthesise(loaded: Any, text: str, speaker: int, speed: float) -> Audio:

@@ -107,7 +107,8 @@ class TranscriptionEndpoint(_Endpoint):
     async def transcribe(self, audio: Audio, language: str | None, hint: str, urgent: bool) -> str:
         form = aiohttp.FormData({"model": self._model, "response_format": "json"})
         if language:
-            form.add_field("language", language)
+            takes_a_list = self._model.startswith("gpt-transcribe")
+            form.add_field("languages[]" if takes_a_list else "language", language)
         if hint:
             form.add_field("prompt", hint)
         form.add_field("file", codecs.to_wav(audio), filename="a.wav", content_type="audio/wav")

@@ -84,7 +84,7 @@ class Speech:
     async def prepare(self, voice: Voice) -> None:
         self.require()
         if voice.engine == "remote":
-            self._require_speaker(voice)
+            self._server_of(voice)
         else:
             await self._piper(voice)
 
@@ -141,14 +141,14 @@ class Speech:
         if voice.engine == "piper":
             work = partial(piper.synthesise, await self._piper(voice), text, voice.speaker, speed)
             return await (self._speaking if urgent else self._patient).run(work)
-        speaker = self._require_speaker(voice)
+        speaker = self._server_of(voice)
         try:
             return await speaker.synthesise(text, voice.name, speed, urgent)
         except ModelError as error:
             cause = str(error).replace("The", "the", 1)
             raise VoiceUnavailable(voice.name, cause, error.remedy) from error
 
-    def _require_speaker(self, voice: Voice) -> remote.SpeechEndpoint:
+    def _server_of(self, voice: Voice) -> remote.SpeechEndpoint:
         if not self._speaker:
             cause = "it belongs to a speech server, and this bot has none."
             raise VoiceUnavailable(voice.name, cause, "Set GREENROOM_SPEECH_BASE_URL.")
@@ -158,7 +158,10 @@ class Speech:
         cache = self._settings.cache_dir
         fetch = partial(piper.download, voice, cache, self._report)
         model = piper.on_disk(voice, cache) or await self._downloads.run(voice.name, fetch)
-        return await self._loading.run(partial(piper.load, voice, model, _THREADS))
+        load = partial(piper.load, voice, model, _THREADS)
+        loaded = piper.in_memory(model) or await self._loading.run(load)
+        piper.require_speaker(voice, loaded)
+        return loaded
 
     async def _recogniser(self) -> whisper.Whisper:
         if not self._whisper:

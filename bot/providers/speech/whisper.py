@@ -2,6 +2,10 @@
 
 Whisper was trained on windows of 30 seconds, and the encoder's time goes with the window, however
 little is said in it. So an utterance is first tried in a window not much longer than itself.
+
+Left at that, the decoder says everything over and over: it takes the sign to stop from the last
+moments of a whole window. Those are therefore encoded once, from silence, and put after every
+short window. A guess that still looks wrong is made again with the whole window.
 """
 
 import functools
@@ -12,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.domain.audio import HEARING_RATE, Audio
 from bot.errors import SetupError
@@ -20,8 +25,9 @@ from bot.providers.speech.transcripts import repeats_itself, words_of
 from bot.providers.speech.whisper_files import FORMS, TOKENIZER
 
 FULL_SECONDS = 30
-_LEAST_SECONDS = 8
-_PADDING_SECONDS = 3
+_LEAST_SECONDS = 3
+_PADDING_SECONDS = 1
+_ENDING_STATES, _ENDING_COPIES = 25, 4  # found by trial, on the base model
 _FRAMES_A_SECOND = 100
 _MOST_HINT_TOKENS = 48
 _MOST_TOKENS = 448
@@ -57,8 +63,10 @@ class Whisper:
         self._model = ctranslate2.models.Whisper(
             str(folder), compute_type="int8", inter_threads=2, intra_threads=threads
         )
+        self._view = ctranslate2.StorageView.from_array
         self._spectrogram = FeatureExtractor(self._model.n_mels)
-        self.guess(Audio(bytes(HEARING_RATE)), "en", "", 1)  # the first run is the slowest
+        silence = self._encode(Audio(bytes(HEARING_RATE)), FULL_SECONDS)
+        self._ending = np.tile(silence[:, -_ENDING_STATES:], (1, _ENDING_COPIES, 1))
 
     def transcribe(self, audio: Audio, language: str | None, hint: str) -> str:
         """Takes up to 30 seconds at 16 kHz. With no language, it is detected."""
@@ -69,7 +77,10 @@ class Whisper:
         return "" if guess.imagined else words_of(guess.text)
 
     def guess(self, audio: Audio, language: str | None, hint: str, window: float) -> Guess:
-        heard = self._encode(audio, window)
+        states = self._encode(audio, window)
+        if window < FULL_SECONDS:
+            states = np.concatenate([states, self._ending], axis=1)
+        heard = self._view(states)
         prompt = self._prompt(heard, language, hint)
         most = min(_MOST_TOKENS // 2, 12 + int(10 * audio.seconds))
         [result] = self._model.generate(
@@ -83,18 +94,15 @@ class Whisper:
         tokens = result.sequences_ids[0]
         text = self._tokenizer.decode(tokens)
         looped = len(tokens) >= most or repeats_itself(text)
-        return Guess(text, result.scores[0], result.no_speech_prob, looped)
+        mean = result.scores[0] * len(tokens) / (len(tokens) + 1)  # the closing token counts too
+        return Guess(text, mean, result.no_speech_prob, looped)
 
-    def _encode(self, audio: Audio, window: float) -> Any:
-        import ctranslate2
-
+    def _encode(self, audio: Audio, window: float) -> NDArray[np.float32]:
         frames = int(window * _FRAMES_A_SECOND) // 2 * 2
         wave = to_wave(audio.samples)
         padding = max(0, frames * HEARING_RATE // _FRAMES_A_SECOND - len(wave))
         features = self._spectrogram(wave, padding)[None, :, :frames]
-        return self._model.encode(
-            ctranslate2.StorageView.from_array(np.ascontiguousarray(features))
-        )
+        return np.array(self._model.encode(self._view(np.ascontiguousarray(features))))
 
     def _prompt(self, heard: Any, language: str | None, hint: str) -> list[int]:
         number = self._tokenizer.token_to_id
