@@ -127,7 +127,7 @@ class Speech:
                 heard.append(words_of(await self._scribe.transcribe(piece, code, hint, urgent)))
             else:
                 model = await self._recogniser()
-                heard.append(await lane.run(partial(model.transcribe, piece, code, hint)))
+                heard.append(await lane.run(partial(model.transcribe, piece, code, hint, urgent)))
         return " ".join(filter(None, heard))
 
     async def aclose(self) -> None:

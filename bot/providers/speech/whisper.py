@@ -1,7 +1,7 @@
 """The embedded recogniser. Everything here blocks.
 
 Whisper was trained on windows of 30 seconds, and the encoder's time goes with the window, however
-little is said in it. So an utterance is first tried in a window not much longer than itself.
+little is said in it. So a call's utterance is tried in a window not much longer than itself.
 
 Left at that, the decoder says everything over and over: it takes the sign to stop from the last
 moments of a whole window. Those are therefore encoded once, from silence, and put after every
@@ -20,15 +20,15 @@ from numpy.typing import NDArray
 
 from bot.domain.audio import HEARING_RATE, Audio
 from bot.errors import SetupError
-from bot.providers.speech.samples import to_wave
-from bot.providers.speech.transcripts import repeats_itself, words_of
+from bot.providers.speech.samples import Wave, to_wave
+from bot.providers.speech.transcripts import is_filler, repeats_itself, words_of
 from bot.providers.speech.whisper_files import FORMS, TOKENIZER
 
 FULL_SECONDS = 30
 _LEAST_SECONDS = 3
 _PADDING_SECONDS = 1
 _ENDING_STATES, _ENDING_COPIES = 25, 4  # found by trial, on the base model
-_FRAMES_A_SECOND = 100
+_FFT, _HOP = 400, 160  # samples
 _MOST_HINT_TOKENS = 48
 _MOST_TOKENS = 448
 
@@ -48,7 +48,7 @@ class Guess:
 
     @property
     def imagined(self) -> bool:
-        return self.log_probability < -1 and self.no_speech > 0.6
+        return self.no_speech > 0.6 and (self.log_probability < -1 or is_filler(self.text))
 
 
 class Whisper:
@@ -64,13 +64,14 @@ class Whisper:
             str(folder), compute_type="int8", inter_threads=2, intra_threads=threads
         )
         self._view = ctranslate2.StorageView.from_array
-        self._spectrogram = FeatureExtractor(self._model.n_mels)
+        self._mel_filters = FeatureExtractor(self._model.n_mels).mel_filters
         silence = self._encode(Audio(bytes(HEARING_RATE)), FULL_SECONDS)
         self._ending = np.tile(silence[:, -_ENDING_STATES:], (1, _ENDING_COPIES, 1))
 
-    def transcribe(self, audio: Audio, language: str | None, hint: str) -> str:
+    def transcribe(self, audio: Audio, language: str | None, hint: str, quick: bool) -> str:
         """Takes up to 30 seconds at 16 kHz. With no language, it is detected."""
-        window = min(FULL_SECONDS, max(_LEAST_SECONDS, audio.seconds + _PADDING_SECONDS))
+        short = min(FULL_SECONDS, max(_LEAST_SECONDS, audio.seconds + _PADDING_SECONDS))
+        window = short if quick else FULL_SECONDS
         guess = self.guess(audio, language, hint, window)
         if guess.doubtful and not guess.imagined and window < FULL_SECONDS:
             guess = self.guess(audio, language, hint, FULL_SECONDS)
@@ -82,7 +83,9 @@ class Whisper:
             states = np.concatenate([states, self._ending], axis=1)
         heard = self._view(states)
         prompt = self._prompt(heard, language, hint)
-        most = min(_MOST_TOKENS // 2, 12 + int(10 * audio.seconds))
+        # Ends a loop early. Some scripts take several times as many tokens as English.
+        a_second = 8 if language == "en" else 25
+        most = min(_MOST_TOKENS // 2, 12 + int(a_second * audio.seconds))
         [result] = self._model.generate(
             heard,
             [prompt],
@@ -98,11 +101,8 @@ class Whisper:
         return Guess(text, mean, result.no_speech_prob, looped)
 
     def _encode(self, audio: Audio, window: float) -> NDArray[np.float32]:
-        frames = int(window * _FRAMES_A_SECOND) // 2 * 2
-        wave = to_wave(audio.samples)
-        padding = max(0, frames * HEARING_RATE // _FRAMES_A_SECOND - len(wave))
-        features = self._spectrogram(wave, padding)[None, :, :frames]
-        return np.array(self._model.encode(self._view(np.ascontiguousarray(features))))
+        features = _spectrogram(to_wave(audio.samples), window, self._mel_filters)
+        return np.array(self._model.encode(self._view(features[None])))
 
     def _prompt(self, heard: Any, language: str | None, hint: str) -> list[int]:
         number = self._tokenizer.token_to_id
@@ -116,6 +116,16 @@ class Whisper:
             plain = [token for token in tokens if token < number("<|endoftext|>")]
             prompt = [number("<|startofprev|>"), *plain[:_MOST_HINT_TOKENS], *prompt]
         return [*prompt, number("<|notimestamps|>")]
+
+
+def _spectrogram(wave: Wave, window: float, mel_filters: Wave) -> NDArray[np.float32]:
+    """As faster-whisper makes it, but without BLAS, whose threads would spin on every core."""
+    frames = int(window * HEARING_RATE / _HOP) // 2 * 2
+    whole = np.pad(np.pad(wave, (0, max(0, frames * _HOP - len(wave)))), _FFT // 2, "reflect")
+    slices = np.lib.stride_tricks.sliding_window_view(whole, _FFT)[::_HOP][:frames]
+    power = np.abs(np.fft.rfft(slices * np.hanning(_FFT + 1)[:-1].astype(np.float32))) ** 2
+    levels = np.log10(np.einsum("mf,tf->mt", mel_filters, power).clip(1e-10))
+    return np.ascontiguousarray((levels.clip(levels.max() - 8) + 4) / 4, np.float32)
 
 
 _shared = functools.lru_cache(1)(Whisper)

@@ -33,6 +33,8 @@ def test_sounds_are_not_words():
     for sound in ("[BLANK_AUDIO]", " (coughs)", "*sigh*", "♪ la la ♪", " . . ."):
         assert words_of(sound) == ""
     assert words_of(" [MUSIC] Thank you.") == "Thank you."
+    assert words_of(" no" * 40) == "no no no"
+    assert words_of("1000000000 coins") == "1000000000 coins"
 
 
 def test_loops_are_told_from_speech():
