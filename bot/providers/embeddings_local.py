@@ -15,6 +15,7 @@ from bot.domain.progress import Progress
 from bot.errors import SetupError
 from bot.providers import downloads
 from bot.providers.embeddings import Role, Vectors, unit_rows, with_role
+from bot.providers.onnx import open_session
 
 MAX_TOKENS = 256
 TOKENIZER = "tokenizer.json"
@@ -27,19 +28,14 @@ _loading = threading.Lock()
 
 class _Model:
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
         import tokenizers
 
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
         tokenizer.no_padding()  # one unpadded text at a time is the quickest on a CPU
         tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer = tokenizer
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other cores are the chat model's
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(
-            str(weights_in(folder)), options, providers=["CPUExecutionProvider"]
-        )
+        # One thread, since the other cores are the chat model's.
+        self._session = open_session(weights_in(folder) or folder / WEIGHTS, threads=1)
         self._inputs = [given.name for given in self._session.get_inputs()]
         pooling = folder / POOLING
         self._first_token_only = pooling.is_file() and bool(

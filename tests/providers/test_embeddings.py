@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+import bot
 from bot.domain.progress import no_progress
 from bot.errors import SetupError
 from bot.providers.embeddings_local import LocalEmbedder
@@ -51,3 +54,9 @@ async def test_a_server_that_has_gone_is_named():
     with pytest.raises(SetupError, match="cannot be reached"):
         await embedder.embed(["x"], "query")
     await embedder.aclose()
+
+
+def test_onnxruntime_is_loaded_only_where_its_telemetry_is_switched_off():
+    sources = (Path(bot.__file__).parent).rglob("*.py")
+    loaders = [each for each in sources if "import onnxruntime" in each.read_text()]
+    assert [each.name for each in loaders] == ["onnx.py"]

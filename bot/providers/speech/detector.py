@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bot.domain.audio import SAMPLE_BYTES
-from bot.providers.speech.onnx import open_session
+from bot.providers.onnx import open_session
 from bot.providers.speech.samples import to_wave
 from bot.providers.speech.threads import Lane
 

@@ -13,7 +13,7 @@ from bot.domain.progress import Progress
 from bot.domain.voices import Voice
 from bot.errors import SetupError, VoiceUnavailable
 from bot.providers import downloads
-from bot.providers.speech.onnx import open_session
+from bot.providers.onnx import open_session
 from bot.providers.speech.samples import to_audio, trimmed
 
 REPO = "rhasspy/piper-voices"
