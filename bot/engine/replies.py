@@ -129,7 +129,9 @@ class Replies:
 
         async def write(show: Callable[[str], None]) -> str:
             async with Gate(self._filters, in_force, show) as gate:
-                text = await self._writer.write(prompt, names, others, gate.update)
+                text = await self._writer.write(
+                    prompt, names, others, gate.update, aloud=bool(live)
+                )
                 await gate.finish(text)
             return text
 

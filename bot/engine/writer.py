@@ -27,10 +27,14 @@ class Writer:
         names: Sequence[str],
         others: Sequence[str],
         show: Callable[[str], None] = lambda text: None,
+        *,
+        aloud: bool = False,
     ) -> str:
         request = prompt.request
         for _ in range(2):
-            text, cut = await self._stream(request, names, others, show)
+            reasons_first = request.model in self._start_in_reasoning
+            cleaner = ReplyCleaner(names, others, starts_in_reasoning=reasons_first, aloud=aloud)
+            text, cut = await self._stream(request, cleaner, show)
             if text:
                 return text
             if cut:  # all of its tokens went on reasoning
@@ -43,15 +47,8 @@ class Writer:
         )
 
     async def _stream(
-        self,
-        request: ChatRequest,
-        names: Sequence[str],
-        others: Sequence[str],
-        show: Callable[[str], None],
+        self, request: ChatRequest, cleaner: ReplyCleaner, show: Callable[[str], None]
     ) -> tuple[str, bool]:
-        cleaner = ReplyCleaner(
-            names, others, starts_in_reasoning=request.model in self._start_in_reasoning
-        )
         cut = False
         async with aclosing(self._models.stream(request)) as chunks:
             async for chunk in chunks:

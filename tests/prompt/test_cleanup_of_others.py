@@ -85,3 +85,10 @@ def test_a_long_speech_is_not_held_to_its_end():
 
 def test_held_speech_survives_the_token_limit():
     assert streamed(f'{OPENING}\n"Come in. Mind the', cut=True) == f'{OPENING}\n"Come in."'
+
+
+@pytest.mark.parametrize(
+    ("aloud", "start"), [(False, '"Of course, come in out of the cold'), (True, '"Of course,')]
+)
+def test_speech_that_opens_a_reply_is_soon_shown(aloud, start):
+    assert ReplyCleaner(["Maud"], OTHERS, aloud=aloud).feed(start) == start

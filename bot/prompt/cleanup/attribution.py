@@ -11,6 +11,7 @@ from bot.prompt.cleanup.labels import Labels
 
 LONGEST_HOLD = 300  # a paragraph is judged by so many characters, and shown if still in doubt
 FIRST_HOLD = 100  # the same for the first, while the player is waiting for any text at all
+FIRST_SPEECH_HOLD = 32  # if that opens with a quotation mark, as many good replies do
 
 _SAYS = (
     r"(?:says|said|asks|asked|repl(?:ies|ied)|snap(?:s|ped)"
@@ -24,7 +25,8 @@ _MANNER = r"(?: \w+ly)?"
 
 
 class Attribution:
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, labels: Labels, *, aloud: bool = False) -> None:
+        self._first_speech_hold = 0 if aloud else FIRST_SPEECH_HOLD  # a call has no narration
         other = rf"(?-i:(?!\p{{Ll}})){labels.other_name}"
         # "Run," says Tolly.
         self._tagged = regex.compile(
@@ -51,7 +53,7 @@ class Attribution:
         while at < len(text):
             end = text.find("\n", at) + 1 or len(text)
             opening = not text[start:at].strip()
-            hold = FIRST_HOLD if opening else LONGEST_HOLD
+            hold = self._first_hold(text[at:end]) if opening else LONGEST_HOLD
             line = text[at:end][:hold]
             found = self._tagged.match(line, partial=True) or self._led.match(line, partial=True)
             if found and text.count(FENCE, 0, at) % 2 == 0:
@@ -63,6 +65,9 @@ class Attribution:
                     return text[start:at], False
             at = end
         return text[start:], False
+
+    def _first_hold(self, line: str) -> int:
+        return self._first_speech_hold if line.lstrip(" *_").startswith(('"', "“")) else FIRST_HOLD
 
     def _may_be_own(self, found: regex.Match[str]) -> bool:
         """As in `Tolly grins. "Stop that, Tolly."` or `Tolly grins. "Stop," she says.`"""

@@ -25,10 +25,11 @@ class ReplyCleaner:
         other_names: Sequence[str],
         *,
         starts_in_reasoning: bool = False,
+        aloud: bool = False,
     ) -> None:
         labels = Labels(speaker_names, other_names)
         self._lines = LineFilter(labels)
-        self._attribution = Attribution(labels)
+        self._attribution = Attribution(labels, aloud=aloud)
         self._starts_in_reasoning = starts_in_reasoning
         self._raw = ""
         self.stopped = False
