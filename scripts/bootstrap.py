@@ -97,6 +97,7 @@ def set_up(extras: set[str]) -> None:
         succeeds(uv, "venv", "--quiet", "--clear", "--python", sys.executable, VENV)
     project = f".[{','.join(sorted(extras))}]" if extras else "."
     options = ["--quiet", "--constraint", "constraints.txt", "--reinstall-package", "greenroom"]
+    options.append("--compile-bytecode")  # or the first start takes several times as long
     if not succeeds(uv, "pip", "install", "--python", PYTHON, *options, "--editable", project):
         sys.exit("Installing failed, for the reason above. Mend that, then run this again.")
     STAMP.write_text(json.dumps({"fingerprint": fingerprint(), "extras": sorted(extras)}))
