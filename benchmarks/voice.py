@@ -31,7 +31,7 @@ SCRIPT = yaml.safe_load(Path(__file__).with_name("voice_script.yaml").read_text(
 VOICES = [Voice(name=f"en_US-{name}-medium") for name in ("john", "kristin", "norman")]
 FIRST_TOKEN, TOKENS_A_SECOND = 0.2, 40
 PAUSES = (0.3, 0.5, 0.9, 1.2)
-TYPED, TYPED_REPLY = "This is typed.", " ".join(["Word"] + ["word"] * 58 + ["end."])
+TYPED, TYPED_REPLY = "This is typed.", SCRIPT["long_reply"]
 AUDIBLE = 0.05  # of a recording's peak
 STAGES = ("Recognition and prompt", "Model, to its first clause", "Synthesis and sending", "In all")
 
@@ -96,8 +96,8 @@ class Session:
         return spoken.ended_at, await self.caller.hears(spoken.ended_at)
 
     async def finished(self) -> None:
-        messages = self.threads[0].messages
-        await self.discord.until(lambda: messages[-1].buttons and messages[-1].webhook_id)
+        thread = self.threads[0]
+        await self.discord.until(lambda: thread.messages[-1].buttons)
         await self.caller.quiet(0.4)
 
     async def exchange(self, audio: Audio, reply: str) -> list[float]:
@@ -106,6 +106,9 @@ class Session:
         request = self.latest_request(typed=False)
         clause = request.sent_at[_chunks_in_first_clause(reply) - 1]
         return [request.at - ended, clause - request.at, heard - clause, heard - ended]
+
+    async def converse(self, script: Sequence[tuple[Audio, str]]) -> list[list[float]]:
+        return [await self.exchange(*line) for line in script]
 
     async def talk_over(self, audio: Audio) -> float:
         self.reply, since = SCRIPT["long_reply"], time.monotonic()
@@ -128,16 +131,20 @@ class Session:
     def transcripts(self) -> int:
         return sum(message.content.startswith("🎤") for message in self.threads[0].messages)
 
-    async def type_on(self, added: list[float]) -> None:
-        """Collects the time that each typed exchange takes beyond the model's own."""
-        messages = self.threads[1].messages
-        while True:
-            began = time.monotonic()
-            await self.typist.say(self.threads[1], TYPED)
-            await self.discord.until(lambda: messages[-1].content == TYPED_REPLY)
-            request = self.latest_request(typed=True)
-            added.append(messages[-1].shown_at[-1] - began - (request.sent_at[-1] - request.at))
-            await asyncio.sleep(1.3)
+    async def typed_exchange(self) -> float:
+        """The time that it takes beyond the model's own."""
+        thread, began = self.threads[1], time.monotonic()
+        await self.typist.say(thread, TYPED)
+        await self.discord.until(lambda: thread.messages[-1].content == TYPED_REPLY)
+        request, shown = self.latest_request(typed=True), thread.messages[-1].shown_at[-1]
+        await asyncio.sleep(1.3)
+        return shown - began - (request.sent_at[-1] - request.at)
+
+    async def type_until(self, call: asyncio.Task[Any]) -> list[float]:
+        added = []
+        while not call.done():
+            added.append(await self.typed_exchange())
+        return added
 
 
 def _chunks_in_first_clause(reply: str) -> int:
@@ -160,29 +167,26 @@ def milliseconds(seconds: Sequence[float], percentile: int) -> int:
 
 async def measure(options: argparse.Namespace) -> dict[str, Any]:
     recordings = await record(options.recordings)
-    script = zip(itertools.cycle(recordings.sentences), itertools.cycle(SCRIPT["replies"]))
+    lines = zip(itertools.cycle(recordings.sentences), itertools.cycle(SCRIPT["replies"]))
+    script = list(itertools.islice(lines, options.turns))
     async with DiscordSim() as discord, ModelSim() as model:
         guild = discord.add_guild("Tavern")
         channel, room = guild.add_channel("general"), guild.add_channel("Booth", kind="voice")
         session = Session(discord, model, guild.add_member("ann"), guild.add_member("ben"))
-        model.reply_with, session.threads = session.answer, channel.threads
+        model.reply_with = session.answer
         settings = {"GREENROOM_VOICE": "true", "GREENROOM_RATE_BURST": "10000"}
         async with running_bot(discord, model, settings):
             for person in (session.player, session.typist):
                 await person.command(channel, "play", character=options.character)
+            session.threads = channel.threads
             session.caller = await session.player.join_voice(room)
-            alone: list[float] = []
-            typing = asyncio.create_task(session.type_on(alone))
-            await discord.until(lambda: len(alone) > options.turns // 2, timeout=600)
-            typing.cancel()
+            alone = [await session.typed_exchange() for _ in range(options.turns // 2 + 1)]
 
             joined = await session.player.command(session.threads[0], "voice call")
             await session.player.click(joined.message, "Hear me")
             await room.voice.secured()
-            beside: list[float] = []
-            typing = asyncio.create_task(session.type_on(beside))
-            turns = [await session.exchange(*next(script)) for _ in range(options.turns)]
-            typing.cancel()
+            talking = asyncio.create_task(session.converse(script))
+            beside, turns = await session.type_until(talking), talking.result()
             cutting = itertools.islice(
                 itertools.cycle(recordings.interruptions), options.turns // 2
             )

@@ -196,4 +196,4 @@ async def test_filters_apply_to_both_sides(server, talk):
 
 @pytest.mark.parametrize("extra", [{"voice": False}])
 async def test_without_voice_a_call_says_how_to_get_it(server, talk):
-    refused(await server.alice.command(talk.thread, "voice call"), "GREENROOM_VOICE=true")
+    refused(await server.alice.command(talk.thread, "voice call"), "VOICE=true")
