@@ -1,5 +1,6 @@
 import discord
 
+from bot.domain.timelines import Timeline
 from bot.errors import Refusal
 from cogs.support.calls.consent import AGREED, consent_buttons, terms
 from cogs.support.calls.room import DiscordRoom
@@ -14,14 +15,16 @@ async def call(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
     bot, actor, place = client_of(interaction), actor_of(interaction), interaction.channel
     calls = bot.engine.calls
-    await calls.story_to_call(actor, here(interaction))
+    timeline = await calls.story_to_call(actor, here(interaction))
     if not isinstance(place, discord.Thread | discord.TextChannel):
         raise Refusal("Discord lets bots call only in servers. Here, send a voice message instead.")
     channel = _voice_channel_of(interaction.user)
     if not await agrees_to_pay(interaction, "call, for each minute,", bot.settings.call_price):
         return
     await calls.start(actor, place.id, DiscordRoom(bot, channel, place))
-    joined = f"I have joined {channel.mention}. `/voice hangup` ends the call."
+    joined = (
+        f"I have joined {channel.mention}. `/voice hangup` ends the call.{_turn_taking(timeline)}"
+    )
     if await calls.agreed(actor):
         await respond(interaction, f"{joined} Just speak, and interrupt whenever you like.")
     else:
@@ -44,6 +47,15 @@ async def consent(interaction: discord.Interaction) -> None:
     now = AGREED if agreed else "You have not agreed to be heard, so your voice is never decoded."
     sent_away = bot.settings.transcription_base_url is not None
     await respond(interaction, f"{terms(sent_away)}\n{now}", view=consent_buttons())
+
+
+def _turn_taking(timeline: Timeline) -> str:
+    """Why a player who just speaks might get no answer."""
+    if timeline.binding == "when addressed" or timeline.settings.turns == "only when asked":
+        return " Here a character answers only when you say its name."
+    if timeline.settings.turns == "wait for all":
+        return " Here a reply waits for every player, which `/story settings turns` can change."
+    return ""
 
 
 def _voice_channel_of(user: discord.User | discord.Member) -> discord.VoiceChannel:

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from bot.domain.realms import Actor
 from bot.engine.budgets.credits import Credits
@@ -24,6 +26,7 @@ REVIEW_SECONDS = 1
 ALONE_SECONDS = 15  # enough to come back after a dropped connection
 MINUTE = 60
 CALL_MINUTE = "minute of a call"
+MAX_NOTICES = 20
 
 
 class Attendant:
@@ -46,6 +49,7 @@ class Attendant:
         self._stage = stage
         self._changed = asyncio.Event()
         self._reviewing = asyncio.Lock()
+        self._notices = asyncio.Queue[Callable[[], Awaitable[None]]](MAX_NOTICES)
         self._ending = ""
         self._asked = {each.actor.user_id for each in call.room.listeners()}
         self._company_at = self._caller_at = time.monotonic()
@@ -61,6 +65,7 @@ class Attendant:
 
     async def attend(self) -> str:
         """Returns why the call is over."""
+        announcing = asyncio.create_task(self._announce())
         try:
             while not self._ending:
                 self._changed.clear()
@@ -74,6 +79,9 @@ class Attendant:
         except Exception as error:
             log_fault(log, "a call", error)
             self.end("Something went wrong on our side, and it has been logged.")
+        finally:
+            announcing.cancel()
+            await asyncio.wait([announcing])
         return self._ending
 
     async def review(self) -> None:
@@ -98,9 +106,9 @@ class Attendant:
         if why := self._ending or self._why_over(company):
             self.end(why)
         elif why := why_not_aloud(call.room, company, rating):
-            await self._hold(why)
+            self._hold(why)
         else:
-            await self._carry_on(company)
+            self._carry_on(company)
 
     def _why_over(self, company: Company) -> str | None:
         now, idle = time.monotonic(), self._settings.call_idle_seconds
@@ -114,25 +122,45 @@ class Attendant:
             return "The player who was paying for it has left."
         return "Nobody has spoken for a while." if self.call.idle_seconds > idle else None
 
-    async def _hold(self, why: str) -> None:
+    def _hold(self, why: str) -> None:
         if not self.call.on_hold:
             self.call.fall_silent()
-            await self._stage.tell(self.call.timeline, f"📞 The call is on hold while {why}.")
+            self._tell(f"📞 The call is on hold while {why}.")
 
-    async def _carry_on(self, company: Company) -> None:
+    def _carry_on(self, company: Company) -> None:
         call = self.call
         was_on_hold, call.on_hold = call.on_hold, False
         call.listen_to({} if call.timeline.paused else company.agreed)
         if was_on_hold:
-            await self._stage.tell(call.timeline, "📞 The call goes on.")
+            self._tell("📞 The call goes on.")
         for player in company.unasked:
             if player.user_id not in self._asked:
                 self._asked.add(player.user_id)
-                await call.room.ask_consent(player)
+                self._notify(partial(call.room.ask_consent, player))
+
+    def _tell(self, notice: str) -> None:
+        self._notify(partial(self._stage.tell, self.call.timeline, notice))
+
+    def _notify(self, send: Callable[[], Awaitable[None]]) -> None:
+        """Who hears and who is heard must never wait for a message to be delivered."""
+        with suppress(asyncio.QueueFull):
+            self._notices.put_nowait(send)
+
+    async def _announce(self) -> None:
+        while True:
+            send = await self._notices.get()
+            try:
+                await send()
+            except GreenroomError as error:
+                log.info("A call's notice was not shown. %s", error)
+            except Exception as error:
+                log_fault(log, "a call's notice", error)
 
     async def _charge(self) -> None:
-        price = self._settings.call_price
-        if price and not self._ending and time.monotonic() >= self._paid_until:
+        price, now = self._settings.call_price, time.monotonic()
+        if self.call.on_hold or self.call.timeline.paused:  # an ending call is on hold too
+            self._paid_until = max(self._paid_until, now)
+        elif price and now >= self._paid_until:
             try:
                 async with self._credits.spending(self._caller, CALL_MINUTE, price):
                     self._paid_until += MINUTE

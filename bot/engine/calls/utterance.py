@@ -67,8 +67,8 @@ class Utterance:
         """It can no longer be said, so it goes on as text."""
         self._muted = True
         if self._speaking and self.sounding:
+            self._speaking.cancel()  # first, or the silence would be taken for a failure
             self._link.hush()
-            self._speaking.cancel()
 
     async def deliver(self, write: Callable[[Show], Coroutine[Any, Any, str]]) -> str:
         """Returns the words that the story is to keep."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import discord
 
@@ -18,6 +18,8 @@ from cogs.support.text import plain
 
 if TYPE_CHECKING:
     from cogs.support.calls.transport import CallClient
+
+C = TypeVar("C", bound=discord.abc.Snowflake)
 
 
 class DiscordRoom:
@@ -35,15 +37,16 @@ class DiscordRoom:
 
     @property
     def age_restricted(self) -> bool:
-        return self._channel.is_nsfw()
+        return self._current(self._channel).is_nsfw()
 
     def listeners(self) -> Sequence[Listener]:
-        guild, found = self._channel.guild, []
-        for user_id in self._channel.voice_states:
+        channel, place = self._current(self._channel), self._current(self._place)
+        guild, found = channel.guild, []
+        for user_id in channel.voice_states:
             if (member := guild.get_member(user_id)) is None:
                 found.append(Listener(Actor(server_realm(guild.id), user_id, ""), False, False))
             elif not member.bot:
-                allowed = self._place.permissions_for(member)
+                allowed = place.permissions_for(member)
                 found.append(
                     Listener(member_actor(member), allowed.view_channel, allowed.manage_threads)
                 )
@@ -82,6 +85,10 @@ class DiscordRoom:
         if self._announced:
             with suppress(DeliveryError):
                 await self._bot.courier.notify(self._channel.id, "-# I am no longer listening.")
+
+    def _current(self, channel: C) -> C:
+        """discord.py stops updating its old objects when its gateway starts a new session."""
+        return cast(C, self._bot.get_channel(channel.id) or channel)
 
     @property
     def _terms(self) -> str:
