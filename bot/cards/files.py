@@ -1,10 +1,11 @@
 """What a file turned out to hold. Warnings are plain text and may quote the file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from bot.domain.card import Card, World
 from bot.domain.chat_log import ChatLog
+from bot.domain.gallery import Gallery
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,7 @@ class _File:
 class CardFile(_File):
     card: Card
     picture: bytes | None = None  # a small PNG with no metadata
+    gallery: Gallery = field(default_factory=dict)
     written_description: str | None = None  # set where the card's placeholders were translated
 
 

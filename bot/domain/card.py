@@ -35,6 +35,8 @@ class Card(Value):
     model: str | None = None
     sampling: Sampling = Sampling()
     voice: Voice | None = None  # read it through `voice_of`, which has a default
+    appearance: str = ""  # for pictures, like the next; never in a chat prompt
+    art_style: str = ""
     unread: dict[str, Any] = {}  # what the file held besides, kept for export
 
     @property

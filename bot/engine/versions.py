@@ -7,10 +7,11 @@ from cachetools import LRUCache
 
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Definition, Version
+from bot.domain.gallery import REFERENCE, Anchor
 from bot.domain.setups import Character, Setup
 from bot.engine.stage import Speaker
 from bot.prompt.lore import LoreIndex
-from bot.store import catalogue
+from bot.store import catalogue, galleries
 from bot.store.sql import Database
 
 KEPT = 128
@@ -36,6 +37,14 @@ class Versions:
             entry_id, text, picture = await catalogue.stored_version(tx, version_id)
         definition = await asyncio.to_thread(kind.model_validate_json, text)
         return Version(version_id, entry_id, definition, picture)
+
+    async def anchor(self, version_id: int) -> Anchor:
+        version = await self.load(Card, version_id)
+        async with self._db.read() as tx:
+            reference = (await galleries.hashes(tx, version_id)).get(REFERENCE)
+            png = await catalogue.picture(tx, reference or version.picture)
+        card = version.definition
+        return Anchor(card.called, card.appearance, card.art_style, png)
 
     def clear(self) -> None:
         self._productions.clear()

@@ -63,7 +63,8 @@ async def delete_realm(tx: Writer, realm: Realm, month: str, but: tuple[str, ...
     await tx.run("DELETE FROM spending WHERE realm = ? AND period < ?", realm, month)
     await tx.run(
         """DELETE FROM pictures
-           WHERE hash NOT IN (SELECT picture FROM versions WHERE picture IS NOT NULL)"""
+           WHERE hash NOT IN (SELECT picture FROM versions WHERE picture IS NOT NULL)
+             AND hash NOT IN (SELECT picture FROM version_pictures)"""
     )
 
 

@@ -29,7 +29,7 @@ REWRITTEN = frozenset(
         *("stories", "turns", "setups", "timelines", "checkpoints"),
         *("first_states", "chronicles", "summaries", "index_entries", "index_blocks"),
         *("tellings", "memory_cues", "inbox_pictures", "entries", "pictures"),
-        *("consents", "spending"),
+        *("consents", "spending", "version_pictures", "draft_pictures"),
     }
 )
 # Erasing must not lift these. They hold none of the user's words.

@@ -1,0 +1,19 @@
+"""A character's pictures besides its portrait, and what keeps its looks the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+Gallery = Mapping[str, bytes]  # PNGs, by role
+
+REFERENCE = "reference"  # the role of the picture that takes the portrait's place in the anchor
+EXPRESSION = "emotion:"  # and then the card's own name for it, in lower case
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """What every generated picture of one version of a character starts from."""
+
+    name: str
+    appearance: str
+    art_style: str
+    png: bytes | None
