@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 Gallery = Mapping[str, bytes]  # PNGs, by role
+NO_GALLERY: Gallery = MappingProxyType({})
 
 REFERENCE = "reference"  # the role of the picture that takes the portrait's place in the anchor
 EXPRESSION = "emotion:"  # and then the card's own name for it, in lower case

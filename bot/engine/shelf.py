@@ -10,6 +10,7 @@ from bot.cards.files import CardFile, LorebookFile
 from bot.cards.folder import read_folder
 from bot.domain.card import Card, World
 from bot.domain.catalogue import EntryKind
+from bot.domain.gallery import NO_GALLERY, Gallery
 from bot.domain.names import name_key
 from bot.domain.realms import SHARED
 from bot.domain.setups import NARRATOR
@@ -43,7 +44,7 @@ async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
     offered = set()
     files = _read(folders)
     while found := await asyncio.to_thread(next, files, None):
-        definition, picture = found
+        definition, picture, gallery = found
         kind: EntryKind = "character" if isinstance(definition, Card) else "world"
         key = (kind, name_key(definition.name))
         if key in offered:
@@ -53,7 +54,7 @@ async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
         if isinstance(definition, Card):
             async with db.read() as tx:
                 definition = await voiced(tx, definition, old)
-        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
+        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture, gallery)
         unlisted = frozen.name == NARRATOR  # it only ever joins a story, through /cast
         async with db.write() as tx:
             entry_id = old.id if old else await catalogue.add_entry(tx, SHARED, kind)
@@ -77,12 +78,12 @@ def _fingerprint(folders: Sequence[Path]) -> str:
     return digest.hexdigest()
 
 
-def _read(folders: Sequence[Path]) -> Iterator[tuple[Card | World, bytes | None]]:
+def _read(folders: Sequence[Path]) -> Iterator[tuple[Card | World, bytes | None, Gallery]]:
     for folder in folders:
         for name, found in read_folder(folder):
             if isinstance(found, CardFile):
-                yield found.card, found.picture
+                yield found.card, found.picture, found.gallery
             elif isinstance(found, LorebookFile):
-                yield found.world, None
+                yield found.world, None, NO_GALLERY
             elif isinstance(found, BadFile):
                 log.warning("Skipped %s in %s: %s", name, folder, found)

@@ -3,13 +3,16 @@
 import hashlib
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry, EntryKind, Release
+from bot.domain.gallery import NO_GALLERY, Gallery
 from bot.domain.ids import new_id
 from bot.domain.realms import SHARED, Realm
 from bot.domain.voices import voice_of
+from bot.store import galleries
 from bot.store.sql import Reader, Row, Writer
 
 
@@ -24,16 +27,22 @@ class Frozen:
     definition: str
     png: bytes | None
     picture: str | None
+    gallery: Mapping[str, tuple[str, bytes]]  # each role's hash and PNG
     hash: str
 
 
-def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
+def freeze(
+    definition: Card | World, png: bytes | None = None, gallery: Gallery = NO_GALLERY
+) -> Frozen:
     # Defaults are left out, so that a field added in a later release changes no hash.
     hashed = text = definition.model_dump_json(exclude_defaults=True)
     # So is the default voice, from the hash alone: the card sounds the same with or without it.
     if isinstance(definition, Card) and definition.voice == voice_of(definition.but(voice=None)):
         hashed = definition.model_dump_json(exclude_defaults=True, exclude={"voice"})
     picture = hashlib.sha256(png).hexdigest() if png else None
+    others = {role: (hashlib.sha256(data).hexdigest(), data) for role, data in gallery.items()}
+    if others:
+        hashed += json.dumps({role: each[0] for role, each in others.items()}, sort_keys=True)
     return Frozen(
         kind="character" if isinstance(definition, Card) else "world",
         name=definition.name,
@@ -42,6 +51,7 @@ def freeze(definition: Card | World, png: bytes | None = None) -> Frozen:
         definition=text,
         png=png,
         picture=picture,
+        gallery=others,
         hash=hashlib.sha256(f"{picture}{hashed}".encode()).hexdigest(),
     )
 
@@ -114,18 +124,23 @@ async def add_version(
     )
     if version_id is None:
         version_id = new_id()
-        if frozen.png:
-            await tx.run(
-                "INSERT INTO pictures VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
-                frozen.picture,
-                frozen.png,
-            )
+        if frozen.picture and frozen.png:
+            await _keep_picture(tx, frozen.picture, frozen.png)
         await tx.run(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(version_id, entry_id, realm, frozen.hash, frozen.name, frozen.tagline),
             *(json.dumps(frozen.tags), frozen.picture, by, time.time(), frozen.definition),
         )
+        for role, (picture_hash, png) in frozen.gallery.items():
+            await _keep_picture(tx, picture_hash, png)
+            await galleries.add(tx, version_id, role, picture_hash)
     return version_id
+
+
+async def _keep_picture(tx: Writer, picture_hash: str, png: bytes) -> None:
+    await tx.run(
+        "INSERT INTO pictures VALUES (?, ?) ON CONFLICT (hash) DO NOTHING", picture_hash, png
+    )
 
 
 async def _list(tx: Writer, realm: Realm, entry_id: int, column: str, value: int | None) -> None:

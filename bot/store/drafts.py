@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bot.domain.gallery import Gallery
 from bot.domain.realms import Actor
 from bot.store.sql import Reader, Row, Writer
 
@@ -45,11 +46,24 @@ async def get(
 async def add(
     tx: Writer, actor: Actor, head: DraftHead, definition: str, png: bytes | None
 ) -> None:
+    """It begins with the gallery of the version that it is based on."""
     await tx.run(
         "INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(head.id, actor.realm, actor.user_id, int(head.personal), head.entry_id),
         *(head.base_version_id, int(head.edited), head.name, definition, png),
     )
+    await tx.run(
+        """INSERT INTO draft_pictures
+           SELECT drafts.id, role, pictures.png FROM drafts
+           JOIN version_pictures ON version_id = base_version_id
+           JOIN pictures ON hash = picture WHERE drafts.id = ?""",
+        head.id,
+    )
+
+
+async def gallery(tx: Reader, draft_id: int) -> Gallery:
+    rows = await tx.all("SELECT role, png FROM draft_pictures WHERE draft_id = ?", draft_id)
+    return {row[0]: row[1] for row in rows}
 
 
 async def save_text(tx: Writer, draft_id: int, name: str, definition: str) -> None:

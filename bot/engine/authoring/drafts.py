@@ -132,7 +132,8 @@ class Drafts:
             if not (entry or card.description or card.personality or card.greetings):
                 raise Refusal(f"Give {card.name} a description, a personality or a greeting first.")
             card = await voiced(tx, card, entry)
-            frozen = await asyncio.to_thread(catalogue.freeze, card, draft.png)
+            gallery = await drafts.gallery(tx, draft_id)
+            frozen = await asyncio.to_thread(catalogue.freeze, card, draft.png, gallery)
             published = await publish(tx, draft.author, frozen, entry)
             await drafts.delete(tx, actor, draft_id)
         return published

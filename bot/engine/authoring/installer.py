@@ -10,6 +10,7 @@ from bot.cards.files import AnyFile, CardFile, LorebookFile
 from bot.cards.reader import read_card, read_world
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry, EntryKind
+from bot.domain.gallery import NO_GALLERY
 from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Published, namesake, publish
 from bot.engine.authoring.rights import Author, require_author
@@ -17,7 +18,7 @@ from bot.engine.authoring.texts import SAMPLING
 from bot.engine.authoring.voicing import voiced
 from bot.engine.safety.filters import Filters
 from bot.errors import BadFile, NotAllowed, Refusal
-from bot.store import catalogue
+from bot.store import catalogue, galleries
 from bot.store.sql import Database
 
 
@@ -75,24 +76,25 @@ class Installer:
         definition: Card | World
         if isinstance(file, CardFile):
             definition, warnings = self._vetted(file.card)
-            picture = file.picture
+            picture, gallery = file.picture, file.gallery
         elif not isinstance(file, LorebookFile):
             raise BadFile("This file is a chat log. Use /story import for it.")
         elif author.personal:
             raise NotAllowed("This file is a lorebook, and only admins install worlds.")
         else:
-            definition, warnings, picture = file.world, [], None
+            definition, warnings, picture, gallery = file.world, [], None, NO_GALLERY
 
         await self.check(author)
         await self._filters.definition(author.actor, definition)
         kind: EntryKind = "character" if isinstance(definition, Card) else "world"
         async with self._db.read() as reader:
             old = await namesake(reader, author, kind, definition.name)
-            if old and not picture:  # JSON carries none, and should not cost the one it had
+            if old and not picture:  # JSON carries none, and should not cost the ones it had
                 picture = await catalogue.picture(reader, old.picture)
+                gallery = gallery or await galleries.load(reader, old.version_id)
             if isinstance(definition, Card):
                 definition = await voiced(reader, definition, old)
-        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture)
+        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture, gallery)
         async with self._db.write() as tx:
             over = await namesake(tx, author, kind, definition.name)
             published = await publish(tx, author, frozen, over, "install")
