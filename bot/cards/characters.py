@@ -5,17 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from bot.cards import backyard, dialects, tavern
+from bot.cards.assets import INSIDE, FindAsset, embedded, take_risu_emotions, uri_of, with_gallery
 from bot.cards.fields import Fields, as_list
 from bot.cards.files import CardFile
 from bot.cards.limits import TooLarge
 from bot.cards.pictures import read_picture
-from bot.cards.text import decode_base64
 from bot.errors import BadFile
 
-# Gives the bytes at a path inside the file that carried the card, or None.
-FindAsset = Callable[[str], bytes | None]
-
-_INSIDE = ("embeded://", "embedded://", "__asset:")
 _REMOTE = ("http://", "https://")
 
 
@@ -34,24 +30,25 @@ def card_file(
 ) -> CardFile:
     own = Fields(translation.data)
     assets = [asset for asset in as_list(own.take("assets")) if isinstance(asset, dict)]
+    assets += take_risu_emotions(own)
     icons = [asset for asset in assets if asset.get("type") == "icon"]
     icon = next((each for each in icons if each.get("name") == "main"), icons[0] if icons else {})
-    others = [asset for asset in assets if asset is not icon and _uri(asset) != "ccdefault:"]
-    links = [asset for asset in others if _uri(asset).startswith(_REMOTE)]
+    others = [asset for asset in assets if asset is not icon and uri_of(asset) != "ccdefault:"]
+    links = [asset for asset in others if uri_of(asset).startswith(_REMOTE)]
     own.keep("assets", links)
-    avatar = _uri({"uri": own.take("avatar")})
-    uri = _uri(icon) or avatar
+    avatar = uri_of({"uri": own.take("avatar")})
+    uri = uri_of(icon) or avatar
 
     card, ignored = tavern.read_data(own.rest, fallback_name)
     warnings = [*translation.warnings, *ignored]
-    if extras := len(others) - len(links):
-        warnings.append(f"Extra assets, such as expressions and sounds, are left out ({extras}).")
     if links or (uri.startswith(_REMOTE) and not carrier):
         warnings.append("Pictures and other assets at web addresses are never fetched.")
     file = CardFile(
         format=format, card=card, written_description=translation.written_description
     ).warned(*warnings)
-    return with_picture(file, lambda: _picture(uri, find_asset, carrier))
+    file = with_picture(file, lambda: _picture(uri, find_asset, carrier))
+    held = [asset for asset in others if not uri_of(asset).startswith(_REMOTE)]
+    return with_gallery(file, held, find_asset)
 
 
 def with_picture(file: CardFile, load: Callable[[], bytes | None]) -> CardFile:
@@ -65,17 +62,10 @@ def with_picture(file: CardFile, load: Callable[[], bytes | None]) -> CardFile:
         return file.warned(f"The card's picture is left out. {error}")
 
 
-def _uri(asset: dict[str, Any]) -> str:
-    uri = asset.get("uri")
-    return uri if isinstance(uri, str) else ""
-
-
 def _picture(uri: str, find_asset: FindAsset, carrier: bytes | None) -> bytes | None:
+    found = embedded(uri, find_asset)
     if uri.startswith("data:"):
-        return decode_base64(uri.partition(",")[2].encode())
-    for scheme in _INSIDE:
-        if uri.startswith(scheme):
-            if found := find_asset(uri.removeprefix(scheme)) or carrier:
-                return found
-            raise BadFile("The file does not hold the picture that the card names.")
-    return carrier
+        return found
+    if uri.startswith(INSIDE) and not (found or carrier):
+        raise BadFile("The file does not hold the picture that the card names.")
+    return found or carrier

@@ -21,6 +21,11 @@ MAX_PIXELS = 50_000_000
 MAX_PNG_CHUNKS = 200_000
 PICTURE_SIDE = 512
 
+# Past these, only the further expressions are left out.
+MAX_EXPRESSIONS = 40
+EXPRESSION_SECONDS = 8
+EXPRESSION_SIDE = 256  # they are only ever avatars, and an export must fit in an upload
+
 MAX_ZIP_MEMBERS = 50_000
 MAX_MEMBER_BYTES = 100 * MB
 MAX_BUNDLE_FILES = 5_000

@@ -3,7 +3,8 @@
 import re
 
 from bot.cards import exif, png
-from bot.cards.characters import FindAsset, card_file, translate
+from bot.cards.assets import FindAsset
+from bot.cards.characters import card_file, translate
 from bot.cards.documents import parse_json
 from bot.cards.files import CardFile
 from bot.cards.limits import MAX_TEXT_BYTES, MAX_VALUES, TooLarge, check_count, check_size

@@ -36,7 +36,7 @@ def is_picture(data: bytes) -> bool:
     return _SIGNATURES.match(data) is not None
 
 
-def read_picture(data: bytes) -> bytes:
+def read_picture(data: bytes, side: int = PICTURE_SIDE) -> bytes:
     check_size(len(data), MAX_FILE_BYTES, "The picture")
     if not is_picture(data):
         raise BadFile("This is not a PNG, JPEG, WebP, GIF or AVIF picture.")
@@ -44,7 +44,7 @@ def read_picture(data: bytes) -> bytes:
         data = png.Png(data).pixels_with({})  # Pillow refuses text as long as a large card's
     with _opened(data) as image:
         turn = _UPRIGHT.get(exif.orientation(image.info.get("exif", b"")))
-        small = _shrink(image)
+        small = _shrink(image, side)
         return _as_png(small if turn is None else small.transpose(turn))
 
 
@@ -70,14 +70,14 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         raise BadFile("The picture is damaged or cut off. Download it again.") from None
 
 
-def _shrink(image: Image.Image) -> Image.Image:
-    image.draft(None, (2 * PICTURE_SIDE, 2 * PICTURE_SIDE))
+def _shrink(image: Image.Image, side: int) -> Image.Image:
+    image.draft(None, (2 * side, 2 * side))
     if image.mode == "I;16":
         image = image.point(lambda level: level / 256)
     mode = "RGBA" if image.has_transparency_data else "RGB"
     if image.mode != mode:
         image = image.convert(mode)
-    image.thumbnail((PICTURE_SIDE, PICTURE_SIDE), Image.Resampling.LANCZOS)
+    image.thumbnail((side, side), Image.Resampling.LANCZOS)
     return image
 
 

@@ -21,7 +21,7 @@ _TEXTS = {
     "creator": "creator",
     "creator_notes": "creator_notes",
 }
-_OUR_TEXTS = ("tagline", "speaking_style", "boundaries")
+_OUR_TEXTS = ("tagline", "speaking_style", "boundaries", "appearance", "art_style")
 _SAMPLING_RANGES = {
     "temperature": (0, 2),
     "top_p": (0, 1),
@@ -96,8 +96,8 @@ def _warnings(card: Card) -> Iterator[str]:
     risu = Fields(extensions.get("risuai"))
     if any(map(extensions.get, _SCRIPTS)) or risu.take(*_RISU_SCRIPTS):
         yield "The card's scripts and custom HTML are kept for export, but never run."
-    if risu.take("additionalAssets", "emotions"):
-        yield "The card's expression pictures and other assets are left out."
+    if risu.take("additionalAssets"):
+        yield "The card's additional RisuAI assets are not used."
     if card.unread.get("group_only_greetings"):
         yield "Greetings meant only for group chats are kept for export, but not offered."
     if not card.lore and (world := extensions.get("world")) and isinstance(world, str):

@@ -13,6 +13,7 @@ from bot.cards.reader import load, read_file
 from bot.cards.story_file import FORMAT, StoryFile
 from bot.cards.story_reader import is_story_file, read_story
 from bot.cards.text import printable
+from bot.domain.gallery import EXPRESSION, REFERENCE
 from bot.domain.turns import Kind
 from bot.domain.voice_texts import in_words
 from bot.errors import BadFile
@@ -67,6 +68,8 @@ def _of_file(file: AnyFile | StoryFile) -> Summary:
             "greetings": len(card.greetings),
             "lore_entries": len(card.lore.entries) if card.lore else 0,
             "picture": file.picture is not None,
+            "reference": REFERENCE in file.gallery,
+            "expressions": sum(role.startswith(EXPRESSION) for role in file.gallery),
             "voice": in_words(card.voice) if card.voice else "",
             "creator": card.creator,
             "creator_notes": card.creator_notes,

@@ -117,7 +117,7 @@ def test_url_safe_base64_is_read():
 def test_a_charx_gives_its_main_icon(scheme):
     file = read(build.charx(scheme + "art/face.png"))
     assert build.colour_of(file.picture) == "blue"
-    assert file.warnings == ("Extra assets, such as expressions and sounds, are left out (1).",)
+    assert file.warnings == ("Extra assets, such as backgrounds and sounds, are left out (1).",)
 
 
 def test_the_picture_may_be_the_carrier_a_data_uri_or_a_risu_chunk():
