@@ -5,7 +5,7 @@ import io
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import discord
 from discord import Webhook
@@ -18,9 +18,10 @@ from cogs.support.delivery.failures import TOO_LARGE, UNREACHABLE, Code
 from cogs.support.delivery.places import Place
 from cogs.support.delivery.values import Posted, Upload, Voice
 from cogs.support.delivery.webhooks import InDoubt, Webhooks
-from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS
+from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 ATTEMPTS = 3
+DESCRIPTION_LIMIT = 1024
 SETTLE_SECONDS = 0.5  # For a post in doubt to reach the history; longer at each attempt.
 HISTORY_SEARCHED = 50
 
@@ -198,7 +199,10 @@ class Executor:
 
 def _file(upload: Upload | None) -> discord.File:
     """A file can be sent only once, so each attempt needs its own."""
-    return discord.File(io.BytesIO(upload.data), upload.filename) if upload else MISSING
+    if upload is None:
+        return cast(discord.File, MISSING)
+    description = clip(upload.description, DESCRIPTION_LIMIT) or None
+    return discord.File(io.BytesIO(upload.data), upload.filename, description=description)
 
 
 def _as_bot(place: Place, voice: Voice, text: str) -> dict[str, Any]:

@@ -21,3 +21,4 @@ class Posted:
 class Upload:
     filename: str
     data: bytes = field(repr=False)
+    description: str = ""  # its alt text
