@@ -1,13 +1,17 @@
 """Characters that are being written. Every query is confined to one author in one realm."""
 
+import hashlib
 from dataclasses import dataclass
 
-from bot.domain.gallery import Gallery
+from bot.domain.gallery import REFERENCE, Gallery
 from bot.domain.realms import Actor
 from bot.store.sql import Reader, Row, Writer
 
 _HEAD = "id, personal, entry_id, base_version_id, edited, name"
 _OWN = "FROM drafts WHERE realm = ? AND author_id = ?"
+_PICTURES = "FROM draft_pictures WHERE draft_id = ?"
+_CANDIDATE = "candidate:"  # and then its id. No version has this role
+_IS_CANDIDATE = f"role LIKE '{_CANDIDATE}%'"
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ async def add(
     )
     await tx.run(
         """INSERT INTO draft_pictures
-           SELECT drafts.id, role, pictures.png FROM drafts
+           SELECT drafts.id, role, hash, pictures.png FROM drafts
            JOIN version_pictures ON version_id = base_version_id
            JOIN pictures ON hash = picture WHERE drafts.id = ?""",
         head.id,
@@ -62,8 +66,38 @@ async def add(
 
 
 async def gallery(tx: Reader, draft_id: int) -> Gallery:
-    rows = await tx.all("SELECT role, png FROM draft_pictures WHERE draft_id = ?", draft_id)
+    rows = await tx.all(f"SELECT role, png {_PICTURES} AND NOT {_IS_CANDIDATE}", draft_id)
     return {row[0]: row[1] for row in rows}
+
+
+async def reference(tx: Reader, draft_id: int) -> bytes | None:
+    png: bytes | None = await tx.value(f"SELECT png {_PICTURES} AND role = ?", draft_id, REFERENCE)
+    return png
+
+
+async def save_reference(tx: Writer, draft_id: int, png: bytes | None) -> None:
+    await _put(tx, draft_id, REFERENCE, png)
+
+
+async def candidates(tx: Reader, draft_id: int) -> dict[int, bytes]:
+    """By id, oldest first."""
+    rows = await tx.all(f"SELECT role, png {_PICTURES} AND {_IS_CANDIDATE}", draft_id)
+    return dict(sorted((int(row[0].removeprefix(_CANDIDATE)), row[1]) for row in rows))
+
+
+async def save_candidate(tx: Writer, draft_id: int, candidate_id: int, png: bytes | None) -> None:
+    await _put(tx, draft_id, f"{_CANDIDATE}{candidate_id}", png)
+
+
+async def _put(tx: Writer, draft_id: int, role: str, png: bytes | None) -> None:
+    """None removes the picture."""
+    await tx.run("UPDATE drafts SET edited = 1 WHERE id = ?", draft_id)
+    await tx.run(f"DELETE {_PICTURES} AND role = ?", draft_id, role)
+    if png:
+        await tx.run(
+            "INSERT INTO draft_pictures VALUES (?, ?, ?, ?)",
+            *(draft_id, role, hashlib.sha256(png).hexdigest(), png),
+        )
 
 
 async def save_text(tx: Writer, draft_id: int, name: str, definition: str) -> None:

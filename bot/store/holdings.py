@@ -97,6 +97,16 @@ _PICTURES: Mapping[str, tuple[str, str]] = {
             WHERE owner_id = ? AND picture IS NOT NULL""",
         "SELECT png FROM pictures WHERE hash = ?",
     ),
+    "gallery-{}.png": (
+        f"""SELECT DISTINCT version_pictures.picture FROM versions JOIN entries ON {_OWN_VERSIONS}
+            JOIN version_pictures ON version_id = versions.id WHERE owner_id = ?""",
+        "SELECT png FROM pictures WHERE hash = ?",
+    ),
+    "draft-gallery-{}.png": (
+        f"""SELECT DISTINCT hash FROM drafts JOIN draft_pictures ON draft_id = drafts.id
+            WHERE author_id = ? AND {_AUTHORED}""",
+        "SELECT png FROM draft_pictures WHERE hash = ? LIMIT 1",
+    ),
     "draft-{}.png": (
         f"SELECT id FROM drafts WHERE author_id = ? AND {_AUTHORED} AND png IS NOT NULL",
         "SELECT png FROM drafts WHERE id = ?",
