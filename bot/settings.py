@@ -40,6 +40,13 @@ def _check_servers(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
+def _check_size(value: str) -> str:
+    sides = [int(side) if side.isdecimal() else 0 for side in value.lower().split("x")]
+    if len(sides) != 2 or any(side % 16 or not 256 <= side <= 4096 for side in sides):
+        raise ValueError("give two multiples of 16 from 256 to 4096, such as 1536x1024")
+    return f"{sides[0]}x{sides[1]}"
+
+
 Money = Annotated[Decimal, Field(ge=0, le=10**9)]
 MoneyCeiling = Money | Literal["none"] | None
 TokenCeiling = Annotated[int, Field(ge=0, le=10**15)] | Literal["none"] | None
@@ -155,6 +162,40 @@ class Settings(BaseSettings):
         default=("alloy", "echo", "fable", "onyx", "nova", "shimmer"),
         description="That server's voices to suggest, comma-separated.",
     )
+    image_backend: Literal["openai", "sdcpp", "comfyui"] = Field(
+        default="openai",
+        description="What draws pictures: OpenAI or a server like it, stable-diffusion.cpp, or "
+        "ComfyUI.",
+    )
+    image_base_url: Url | None = Field(
+        default=None,
+        description="Its address, which ends in /v1 except for ComfyUI. Unset: nothing is drawn.",
+    )
+    image_api_key: SecretStr | None = Field(default=None, description="That server's key.")
+    image_model: str = Field(
+        default="gpt-image-2.6-flare", description="The model's name, for the openai back end."
+    )
+    image_quality: Literal["low", "medium", "high", "auto"] = Field(
+        default="medium", description="The quality to pay for, for the openai back end."
+    )
+    image_size: Annotated[str, AfterValidator(_check_size)] = Field(
+        default="1024x1024", description="The width and height of pictures."
+    )
+    image_workflow: Folder | None = Field(
+        default=None,
+        description="A ComfyUI workflow, exported in API format. Unset: one for FLUX.2 klein 4B.",
+    )
+    image_references: int | None = Field(
+        default=None,
+        ge=0,
+        le=16,
+        description="The most reference pictures that the model takes. Unset: 16 for openai, 1 "
+        "for sdcpp, and as many as the workflow loads for comfyui.",
+    )
+    image_timeout: float = Field(default=300, gt=0, description="Seconds to wait for a picture.")
+    image_concurrency: int | None = Field(
+        default=None, ge=1, description="Pictures drawn at once. Unset: 4 for openai, or else 1."
+    )
     price_input: Money | None = Field(
         default=None,
         description="What a million prompt tokens cost. Unset: money is not counted.",
@@ -241,6 +282,9 @@ class Settings(BaseSettings):
         ge=0,
         le=1_000_000,
         description="The credits that it costs to have one reply read aloud.",
+    )
+    picture_price: int = Field(
+        default=0, ge=0, le=1_000_000, description="The credits that one drawn picture costs."
     )
     call_price: int = Field(
         default=0,
