@@ -1,0 +1,98 @@
+"""Turns what a picture server did into words for players and for the operator.
+
+A server's own words are matched but never repeated: they can quote the key or the story.
+"""
+
+import re
+
+from bot.errors import ModelError
+
+ADDRESS = "Check GREENROOM_IMAGE_BASE_URL and GREENROOM_IMAGE_BACKEND."
+_FILTERED = re.compile(r"moderation_blocked|safety system|content[_ ](filter|policy)")
+_NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credit)|billing[_ ]hard[_ ]limit")
+_NO_MODEL = re.compile(r"model_not_found|model\b.{0,120}(not found|not exist)")
+
+
+class Failure(ModelError):
+    def __init__(self, message: str, remedy: str, *, billed: bool = False) -> None:
+        super().__init__(message, remedy)
+        self.billed = billed  # the server may have done the work, and so may charge for it
+
+
+def from_status(status: int, complaint: str, path: str) -> Failure:
+    complaint = complaint[:4000].lower()
+    if _FILTERED.search(complaint):
+        return Failure(
+            "The picture service declined to draw this. Try describing it another way.",
+            "The provider's content filter stopped the prompt, a reference or the result.",
+        )
+    if status == 402 or _NO_CREDIT.search(complaint):
+        return Failure(
+            "The picture service's account is out of credit.",
+            "Add credit to the account that GREENROOM_IMAGE_API_KEY belongs to.",
+        )
+    if status in (401, 403):
+        return Failure(
+            "The picture server refused the bot's API key.",
+            f"Check GREENROOM_IMAGE_API_KEY, and that it may draw pictures (HTTP {status}).",
+        )
+    if status == 429:
+        return Failure(
+            "The picture server is limiting requests. Try again in a little while.",
+            "Raise the account's rate limit, or lower GREENROOM_IMAGE_CONCURRENCY.",
+        )
+    if _NO_MODEL.search(complaint):
+        return no_model("Check GREENROOM_IMAGE_MODEL.")
+    if status in (404, 405, 501) and path == "/images/edits":
+        return Failure(
+            "The picture server cannot work from a reference picture, so nothing was drawn.",
+            f"It has no {path} (HTTP {status}). {ADDRESS} The address usually ends in /v1.",
+        )
+    if 300 <= status < 400 or status in (404, 405):
+        return Failure(
+            "No picture server was found at the bot's address for it.",
+            f"It answered HTTP {status} to {path}. Redirects are not followed. {ADDRESS}",
+        )
+    if status < 500:
+        return Failure(
+            "The picture server refused the request.",
+            f"It answered HTTP {status} to {path}. Check GREENROOM_IMAGE_SIZE and the server's log.",
+        )
+    return Failure(
+        "The picture server had an error. Try again in a little while.",
+        f"It answered HTTP {status} to {path}. See its log or status page.",
+    )
+
+
+def no_model(remedy: str) -> Failure:
+    return Failure("The picture server does not have the model that the bot asked for.", remedy)
+
+
+def unreachable() -> Failure:
+    return Failure(
+        "The picture server cannot be reached.",
+        "Check that it is running, and that GREENROOM_IMAGE_BASE_URL is its address.",
+    )
+
+
+def broke_off() -> Failure:
+    return Failure("The picture server's answer broke off.", "See its log.", billed=True)
+
+
+def timed_out(seconds: float) -> Failure:
+    return Failure(
+        "The picture took too long to draw.",
+        f"It was not done in {seconds:g} s. Raise GREENROOM_IMAGE_TIMEOUT, or lower "
+        "GREENROOM_IMAGE_SIZE.",
+        billed=True,
+    )
+
+
+def no_picture(remedy: str = ADDRESS) -> Failure:
+    return Failure("The picture server's answer was not a picture.", remedy, billed=True)
+
+
+def too_large() -> Failure:
+    return Failure(
+        "The picture server sent far too much.", "Have it draw smaller pictures.", billed=True
+    )

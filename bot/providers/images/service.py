@@ -1,0 +1,126 @@
+"""Drawing pictures, by whichever back end is set up."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
+
+from bot.domain.metering import UNMETERED, Meter, Usage, current_payer
+from bot.errors import Refusal
+from bot.providers.images import failures
+from bot.providers.images.backend import Backend, OnProgress
+from bot.providers.images.developing import develop
+from bot.providers.images.edits import Edits, SdCpp
+from bot.providers.images.failures import Failure
+from bot.providers.images.prompts import plain
+from bot.providers.images.server import Server
+from bot.providers.images.waiting import Line
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# What a picture is counted as, where the server reports nothing.
+TOKENS_A_PICTURE, TOKENS_A_REFERENCE = 4000, 1500
+_HOSTED_LANES = 4
+
+
+def _unheard(_: str) -> None:
+    pass
+
+
+class Images:
+    """Without a back end, it only says how to set one up."""
+
+    def __init__(
+        self, settings: Settings, backend: Backend | None = None, meter: Meter = UNMETERED
+    ) -> None:
+        self._backend, self._meter, self._timeout = backend, meter, settings.image_timeout
+        self.configured = backend is not None
+        self.max_references = backend.max_references if backend else 0
+        if settings.image_references is not None:
+            self.max_references = min(self.max_references, settings.image_references)
+        hosted = settings.image_backend == "openai"
+        self._line = Line(settings.image_concurrency or (_HOSTED_LANES if hosted else 1))
+
+    def require(self) -> None:
+        self._required()
+
+    async def draw(
+        self, prompt: str, references: Sequence[bytes], on_progress: OnProgress = _unheard
+    ) -> bytes:
+        """A JPEG conditioned on exactly these PNG files."""
+        self.require()
+        if not self.max_references:
+            raise Refusal(
+                "This bot's picture server cannot take a reference picture, so it cannot keep a "
+                "character's looks. Whoever runs this bot can see why with greenroom doctor."
+            )
+        if not references:
+            raise Refusal("There is no reference picture to draw from.")
+        if len(references) > self.max_references:
+            raise Refusal(
+                f"This needs {len(references)} reference pictures, and the picture server takes "
+                f"at most {self.max_references}."
+            )
+        return await self._picture(prompt, references, on_progress)
+
+    async def invent(self, prompt: str, on_progress: OnProgress = _unheard) -> bytes:
+        """A JPEG from text alone."""
+        return await self._picture(prompt, (), on_progress)
+
+    def _required(self) -> Backend:
+        if not self._backend:
+            raise Refusal(
+                "No picture server is set up. Whoever runs this bot can set "
+                "GREENROOM_IMAGE_BASE_URL to OpenAI, stable-diffusion.cpp or ComfyUI, as "
+                "docs/images.md describes."
+            )
+        return self._backend
+
+    async def _picture(
+        self, prompt: str, references: Sequence[bytes], on_progress: OnProgress
+    ) -> bytes:
+        backend = self._required()
+        if not (prompt := plain(prompt)):
+            raise Refusal("Describe the picture in words.")
+        try:
+            async with self._line.turn(current_payer().realm, on_progress):
+                data = await self._metered(backend, prompt, references, on_progress)
+                return await asyncio.to_thread(develop, data)
+        except Failure as failure:
+            log.warning("No picture: %s %s", failure, failure.remedy)
+            raise
+
+    async def _metered(
+        self, backend: Backend, prompt: str, references: Sequence[bytes], on_progress: OnProgress
+    ) -> bytes:
+        read = len(prompt.encode()) // 3 + TOKENS_A_REFERENCE * len(references)
+        estimate = Usage(read, TOKENS_A_PICTURE)
+        async with self._meter.call(backend.model, estimate) as tab:
+            tab.used = estimate
+            try:
+                async with asyncio.timeout(self._timeout):
+                    drawn = await backend.draw(prompt, references, on_progress)
+            except TimeoutError:
+                raise failures.timed_out(self._timeout) from None
+            except Failure as failure:
+                tab.used = estimate if failure.billed else Usage()
+                raise
+            tab.used = drawn.usage or estimate
+        return drawn.data
+
+
+@asynccontextmanager
+async def open_backend(settings: Settings) -> AsyncIterator[Backend | None]:
+    if not settings.image_base_url:
+        yield None
+        return
+    async with aclosing(Server(settings.image_base_url, settings.image_api_key)) as server:
+        yield (SdCpp if settings.image_backend == "sdcpp" else Edits)(server, settings)
+
+
+@asynccontextmanager
+async def open_images(settings: Settings, meter: Meter = UNMETERED) -> AsyncIterator[Images]:
+    """Asks the server nothing, so the bot starts while it is down."""
+    async with open_backend(settings) as backend:
+        yield Images(settings, backend, meter)
