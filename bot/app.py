@@ -78,6 +78,7 @@ from bot.engine.warming import Warming
 from bot.engine.writer import Writer
 from bot.memory.recall import Recall, open_recall
 from bot.providers.chat import ChatModels, open_chat_models
+from bot.providers.images import Images, open_images
 from bot.providers.speech import Speech, open_speech
 from bot.settings import Settings
 from bot.store.database import open_database
@@ -98,9 +99,11 @@ class Engine:
         stage: Stage,
         meter: Meter = UNMETERED,
         speech: Speech | None = None,
+        images: Images | None = None,
     ) -> None:
         self.settings, self.db, self.models, self.recall = settings, db, models, recall
         self.speech = speech or Speech(settings, meter=meter)
+        self.images = images or Images(settings)
         terms = Terms(settings)
         self.turnstile = turnstile = Turnstile(settings, db, terms, stage)
         self.allowances = Allowances(db, terms)
@@ -250,7 +253,8 @@ async def open_engine(
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
         recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))
         speech = await stack.enter_async_context(open_speech(settings, progress, meter))
-        engine = Engine(settings, db, models, recall, make_stage(db), meter, speech)
+        images = await stack.enter_async_context(open_images(settings, meter))
+        engine = Engine(settings, db, models, recall, make_stage(db), meter, speech, images)
         stack.push_async_callback(engine.close)
         await engine.credits.refund_unfinished()
         await engine.chronicler.start()
