@@ -1,9 +1,10 @@
 """What differs between two versions. It names the parts and never quotes them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from bot.domain.card import Card, World
+from bot.domain.gallery import REFERENCE
 from bot.domain.lore import Lorebook
 from bot.domain.voices import Voice, voice_of
 
@@ -25,6 +26,13 @@ def what_changed(old: Card | World, new: Card | World) -> list[str]:
         elif getattr(old, field, None) != getattr(new, field):
             changed.append(_WORDS.get(field, field.replace("_", " ")))
     return changed
+
+
+def gallery_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """Takes the pictures' hashes, by role."""
+    roles = {role for role, _ in old.items() ^ new.items()}
+    parts = {"reference picture": REFERENCE in roles, "expressions": bool(roles - {REFERENCE})}
+    return [part for part, differs in parts.items() if differs]
 
 
 def _lore_changes(old: Lorebook, new: Lorebook) -> Iterator[str]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Definition, Version
-from bot.domain.differences import what_changed
 from bot.domain.realms import Actor
 from bot.domain.setups import Setup
 from bot.engine.access import as_owner
+from bot.engine.changes import changes_between
 from bot.engine.conversations import Conversations
 from bot.engine.growth import change_setup, setup_of, take_in
 from bot.engine.versions import Versions
@@ -60,8 +60,7 @@ class Upgrades:
         if entry is None or entry.version_id == old.id:
             return None
         new = await self._versions.load(kind, entry.version_id)
-        changes = what_changed(old.definition, new.definition)
-        changes += ["picture"] * (old.picture != new.picture)
+        changes = await changes_between(self._db, old, new)
         name = new.definition.called if isinstance(new.definition, Card) else new.definition.name
         return Upgrade(old.id, new.id, name, changes)
 

@@ -53,7 +53,7 @@ def describes_a_minor(description: str) -> bool:
 
 def presented_as_minor(card: Card) -> bool:
     return not _MINOR_TAGS.isdisjoint(map(str.casefold, card.tags)) or any(
-        map(describes_a_minor, (card.description, card.personality, card.tagline))
+        map(describes_a_minor, (card.description, card.personality, card.tagline, card.appearance))
     )
 
 
@@ -69,6 +69,8 @@ def parts_of(definition: Card | World) -> Iterator[tuple[str, str]]:
         yield "tags", ". ".join(definition.tags)
         yield from (("greeting", text) for text in definition.greetings)
         yield "examples", definition.examples
+        yield "appearance", definition.appearance
+        yield "art style", definition.art_style
         instructions = {
             "description": definition.description,
             "personality": definition.personality,

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from bot.cards.writer import CardFormat, write_card, write_world
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry, EntryKind, Release, Version
-from bot.domain.differences import what_changed
 from bot.domain.voices import voice_of
 from bot.engine.authoring.publishing import Published, note, republish, retire
 from bot.engine.authoring.rights import Author, changeable, find_changeable
 from bot.engine.catalogue import listed, named
+from bot.engine.changes import changes_between
 from bot.engine.versions import Versions
 from bot.errors import Refusal
 from bot.store import catalogue
@@ -51,8 +51,7 @@ class Curator:
         for release in releases[-COMPARED - 1 :]:
             new = await self._load(kind, release.version_id)
             if old:
-                text = await asyncio.to_thread(what_changed, old.definition, new.definition)
-                parts[release.number] = text + (["picture"] if old.picture != new.picture else [])
+                parts[release.number] = await changes_between(self._db, old, new)
             old = new
         return entry, [Change(each, parts.get(each.number, [])) for each in reversed(releases)]
 

@@ -56,7 +56,7 @@ class Drafts:
         async with self._db.write() as tx:
             heads = [head for head in await _heads(tx, author) if head.entry_id is None]
             if head := _called(heads, name):
-                return await _load(tx, author.actor, head.id)
+                return await load_draft(tx, author.actor, head.id)
             await require_free_name(tx, author, "character", name)
             await require_room(tx, author)
             return await _add(tx, author, name, Card(name=name).to_json())
@@ -71,16 +71,16 @@ class Drafts:
         async with self._db.write() as tx:
             heads = await _heads(tx, author)
             if head := _called([each for each in heads if each.edited], name):
-                return await _load(tx, author.actor, head.id)
+                return await load_draft(tx, author.actor, head.id)
             try:
                 entry = await find_changeable(tx, author, "character", name)
             except NotFound:
                 if head := _called(heads, name):
-                    return await _load(tx, author.actor, head.id)
+                    return await load_draft(tx, author.actor, head.id)
                 raise
             if head := next((each for each in heads if each.entry_id == entry.id), None):
                 if head.edited or head.base_version_id == entry.version_id:
-                    return await _load(tx, author.actor, head.id)
+                    return await load_draft(tx, author.actor, head.id)
                 await drafts.delete(tx, author.actor, head.id)
             _, definition, picture = await catalogue.stored_version(tx, entry.version_id)
             png = await catalogue.picture(tx, picture)
@@ -102,7 +102,7 @@ class Drafts:
 
     async def get(self, actor: Actor, draft_id: int) -> Draft:
         async with self._db.read() as tx:
-            return await _load(tx, actor, draft_id)
+            return await load_draft(tx, actor, draft_id)
 
     async def revise(self, actor: Actor, draft_id: int, texts: Mapping[str, str]) -> Draft:
         return await self._change(
@@ -115,7 +115,7 @@ class Drafts:
     async def set_picture(self, actor: Actor, draft_id: int, data: bytes) -> Draft:
         png = await asyncio.to_thread(read_picture, data)
         async with self._db.write() as tx:
-            await _load(tx, actor, draft_id)
+            await load_draft(tx, actor, draft_id)
             await drafts.save_picture(tx, draft_id, png)
         return await self.get(actor, draft_id)
 
@@ -123,7 +123,7 @@ class Drafts:
         checked = (await self.get(actor, draft_id)).card
         await self._filters.definition(actor, checked)
         async with self._db.write() as tx:
-            draft = await _load(tx, actor, draft_id)
+            draft = await load_draft(tx, actor, draft_id)
             card, entry = draft.card, draft.entry
             if card != checked:
                 raise Refusal("The draft changed while it was being checked. Publish it again.")
@@ -140,12 +140,12 @@ class Drafts:
 
     async def discard(self, actor: Actor, draft_id: int) -> None:
         async with self._db.write() as tx:
-            await _load(tx, actor, draft_id)
+            await load_draft(tx, actor, draft_id)
             await drafts.delete(tx, actor, draft_id)
 
     async def _change(self, actor: Actor, draft_id: int, change: Callable[[Card], Card]) -> Draft:
         async with self._db.write() as tx:
-            old = (await _load(tx, actor, draft_id)).card
+            old = (await load_draft(tx, actor, draft_id)).card
             if (card := change(old)) != old:
                 definition = await asyncio.to_thread(card.to_json)
                 await drafts.save_text(tx, draft_id, card.name, definition)
@@ -183,10 +183,10 @@ async def _add(
     entry_id, version_id = (entry.id, entry.version_id) if entry else (None, None)
     head = DraftHead(new_id(), author.personal, entry_id, version_id, edited, name)
     await drafts.add(tx, author.actor, head, definition, png)
-    return await _load(tx, author.actor, head.id)
+    return await load_draft(tx, author.actor, head.id)
 
 
-async def _load(tx: Reader, actor: Actor, draft_id: int) -> Draft:
+async def load_draft(tx: Reader, actor: Actor, draft_id: int) -> Draft:
     """Checks the author's rights again, since a draft can outlast them."""
     stored = await drafts.get(tx, actor, draft_id)
     if stored is None:

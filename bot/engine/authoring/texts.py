@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.domain.card import Card
+from bot.domain.gallery import MAX_APPEARANCE, MAX_ART_STYLE
 from bot.domain.names import tidy_name
 from bot.domain.tokens import estimate_tokens
 from bot.errors import Refusal
@@ -19,7 +20,8 @@ SAMPLING = {
     "frequency_penalty": (-2, 2),
     "presence_penalty": (-2, 2),
 }
-_AS_TYPED = ("name", "nickname", "tagline", "creator_notes", *PROSE)
+LOOKS = {"appearance": MAX_APPEARANCE, "art_style": MAX_ART_STYLE}
+_AS_TYPED = ("name", "nickname", "tagline", "creator_notes", *PROSE, *LOOKS)
 _GREETING = "greeting_"
 
 
@@ -53,6 +55,11 @@ def revised(card: Card, texts: Mapping[str, str], allowed_models: Sequence[str])
             changes[key] = comma_list(text)
         elif key == "model":
             changes[key] = _model(text, allowed_models)
+        elif key in LOOKS and len(text) > LOOKS[key]:
+            raise Refusal(
+                f"The {key.replace('_', ' ')} can have {LOOKS[key]} characters; "
+                f"this has {len(text):,}."
+            )
         else:
             changes[key] = text
     kept = tuple(text for _, text in sorted(greetings.items()) if text)
