@@ -40,6 +40,8 @@ async def as_player(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     """The story at that place, for something that anyone who plays in it may do."""
     timeline = await story_at(tx, actor, place_id)
     if not await seats.plays(tx, timeline, actor.user_id):
+        if timeline.binding:
+            raise NotAllowed("You are not in this channel's story yet. Write in it first.")
         raise NotAllowed(
             "This is another player's story. Ask for a seat with /story join, "
             "or begin your own with /play."

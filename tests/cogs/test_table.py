@@ -168,6 +168,7 @@ async def test_a_bound_channel_answers_as_its_admin_chose(server, answers):
     channel, bob = server.channel, server.bob
     refused(await bob.command(channel, "admin bind", character="Maud", force=True), "Manage Server")
     await server.do(channel, "admin bind", by=server.admin, character="Maud", answers=answers)
+    refused(await bob.command(channel, "continue"), "Write in it first")
     await server.alice.say(channel, "Fine WEATHER.")
     await bob.say(channel, "Maud, a room?")
     await server.model.until(lambda: server.model.replies and "Bob: Maud, a room?" in server.prompt)
