@@ -70,6 +70,10 @@ async def gallery(tx: Reader, draft_id: int) -> Gallery:
     return {row[0]: row[1] for row in rows}
 
 
+async def roles(tx: Reader, draft_id: int) -> list[str]:
+    return [row[0] for row in await tx.all(f"SELECT role {_PICTURES} ORDER BY role", draft_id)]
+
+
 async def reference(tx: Reader, draft_id: int) -> bytes | None:
     png: bytes | None = await tx.value(f"SELECT png {_PICTURES} AND role = ?", draft_id, REFERENCE)
     return png

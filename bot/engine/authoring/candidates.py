@@ -1,0 +1,94 @@
+"""Pictures drawn from a draft's appearance alone, for its author to choose a reference from."""
+
+import asyncio
+from functools import partial
+
+from bot.cards.pictures import read_picture
+from bot.domain.ids import new_id
+from bot.domain.metering import Payer, paid_by
+from bot.domain.realms import Actor
+from bot.engine.authoring.drafts import Drafts, load_draft
+from bot.engine.authoring.errands import Errands
+from bot.engine.budgets.credits import Credits
+from bot.engine.budgets.turnstile import Turnstile
+from bot.engine.safety.filters import Filters
+from bot.errors import GreenroomError, Refusal
+from bot.prompt.macros import Macros
+from bot.prompt.wording import render
+from bot.providers.images import Images, OnProgress
+from bot.store import drafts
+from bot.store.sql import Database
+
+EXTRA = "picture"  # as credits name it
+AT_A_TIME, KEPT = 3, 6
+
+
+class Candidates:
+    def __init__(
+        self,
+        db: Database,
+        drafts: Drafts,
+        images: Images,
+        filters: Filters,
+        turnstile: Turnstile,
+        credits: Credits,
+        price: int,
+    ) -> None:
+        self._db = db
+        self._drafts = drafts
+        self._images = images
+        self._filters = filters
+        self._errands = Errands(turnstile, "Your last candidates are still being drawn.")
+        self._credits = credits
+        self.price = price  # of one
+
+    async def on_offer(self, actor: Actor, draft_id: int) -> int:
+        """How many the actor can pay for. It refuses early, so that no price is shown in vain."""
+        await self._checked_prompt(actor, draft_id)
+        if not self.price:
+            return AT_A_TIME
+        quote = await self._credits.quote(actor, EXTRA, self.price)
+        return min(AT_A_TIME, quote.balance // self.price)
+
+    async def draw(
+        self, actor: Actor, draft_id: int, count: int, on_progress: OnProgress
+    ) -> tuple[int, GreenroomError | None]:
+        """How many were drawn, and what stopped the rest. Only those drawn are paid for."""
+
+        def tell(number: int, news: str = "") -> None:
+            on_progress(f"Drawing candidate {number} of {count}… {news}".strip())
+
+        async with self._errands.one_at_a_time(actor):
+            prompt = await self._checked_prompt(actor, draft_id)
+            for drawn in range(count):
+                tell(drawn + 1)
+                try:
+                    async with self._credits.spending(actor, EXTRA, self.price):
+                        picture = await self._images.invent(prompt, partial(tell, drawn + 1))
+                        await self._keep(actor, draft_id, picture)
+                except GreenroomError as error:
+                    return drawn, error
+        return count, None
+
+    async def _checked_prompt(self, actor: Actor, draft_id: int) -> str:
+        card = (await self._drafts.get(actor, draft_id)).card
+        self._images.require()
+        if not card.appearance.strip():
+            raise Refusal("Candidates are drawn from the appearance. Press Describe to write it.")
+        macros = Macros(card.called, actor.name)
+        appearance, art_style = macros.expand(card.appearance), macros.expand(card.art_style)
+        in_force = await self._filters.ratings.of_draft(actor, card)
+        in_force.require_cast()
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            # Read together, as the picture server would read them.
+            words = [("", f"{appearance} {art_style}")]
+            await self._filters.check(words, in_force, "Nothing was drawn")
+        return render("reference_picture", appearance=appearance, art_style=art_style)
+
+    async def _keep(self, actor: Actor, draft_id: int, picture: bytes) -> None:
+        png = await asyncio.to_thread(read_picture, picture)
+        async with self._db.write() as tx:
+            await load_draft(tx, actor, draft_id)
+            await drafts.save_candidate(tx, draft_id, new_id(), png)
+            for old in list(await drafts.candidates(tx, draft_id))[:-KEPT]:
+                await drafts.save_candidate(tx, draft_id, old, None)
