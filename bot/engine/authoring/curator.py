@@ -14,7 +14,7 @@ from bot.engine.catalogue import listed, named
 from bot.engine.changes import changes_between
 from bot.engine.versions import Versions
 from bot.errors import Refusal
-from bot.store import catalogue
+from bot.store import catalogue, galleries
 from bot.store.sql import Database
 
 COMPARED = 30  # older versions are listed without saying what changed
@@ -89,8 +89,11 @@ class Curator:
             return entry, await asyncio.to_thread(write_world, definition)
         async with self._db.read() as tx:
             picture = await catalogue.picture(tx, entry.picture)
+            gallery = await galleries.load(tx, entry.version_id)
         card = definition.but(voice=voice_of(definition))
-        return entry, await asyncio.to_thread(write_card, card, picture, format, time.time())
+        return entry, await asyncio.to_thread(
+            write_card, card, picture, format, time.time(), gallery
+        )
 
     async def _load(self, kind: EntryKind, version_id: int) -> Version[Card] | Version[World]:
         if kind == "character":

@@ -14,7 +14,7 @@ from bot.domain.gallery import NO_GALLERY
 from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Published, namesake, publish
 from bot.engine.authoring.rights import Author, require_author
-from bot.engine.authoring.texts import SAMPLING
+from bot.engine.authoring.texts import LOOKS, SAMPLING
 from bot.engine.authoring.voicing import voiced
 from bot.engine.safety.filters import Filters
 from bot.errors import BadFile, NotAllowed, Refusal
@@ -115,6 +115,10 @@ class Installer:
             if value is not None and not least <= value <= most:
                 card = card.but(sampling=card.sampling.but(**{key: None}))
                 warnings.append(f"Its {key} is outside {least} to {most}, and was left out.")
+        for key, longest in LOOKS.items():
+            if len(text := getattr(card, key)) > longest:
+                card = card.but(**{key: text[:longest]})
+                warnings.append(f"Its {key.replace('_', ' ')} was cut to {longest} characters.")
         return card, warnings
 
 
