@@ -11,10 +11,12 @@ from bot.engine.accounts import Accounts
 from bot.engine.asides import Asides
 from bot.engine.authoring.assistant import Assistant
 from bot.engine.authoring.auditions import Auditions
+from bot.engine.authoring.candidates import Candidates
 from bot.engine.authoring.curator import Curator
 from bot.engine.authoring.drafts import Drafts
 from bot.engine.authoring.house_rules import HouseRules
 from bot.engine.authoring.installer import Installer
+from bot.engine.authoring.looks import Looks
 from bot.engine.authoring.worlds import Worlds
 from bot.engine.budgets.allowances import Allowances
 from bot.engine.budgets.credits import Credits
@@ -147,6 +149,10 @@ class Engine:
             db, versions, self.drafts, models, self.rehearsals, filters, turnstile
         )
         self.auditions = Auditions(self.drafts, self.speech, filters, turnstile)
+        self.looks = Looks(db)
+        self.candidates = Candidates(
+            db, self.drafts, self.images, filters, turnstile, self.credits, settings.picture_price
+        )
         self.worlds = Worlds(db, filters)
         self.house_rules = HouseRules(db)
 
