@@ -44,21 +44,33 @@ def named(entries: list[Entry], typed: str, *, what: str, see: str) -> Entry:
         return begun[0]
 
 
-class _Searchable(NamedTuple):
+class Searchable(NamedTuple):
     entry: Entry
     name: str
     about: str
 
 
-def _searchable(entry: Entry) -> _Searchable:
+def searchable(entry: Entry) -> Searchable:
     about = f"{entry.name} {entry.tagline} {' '.join(entry.tags)}"
-    return _Searchable(entry, name_key(entry.name), name_key(about))
+    return Searchable(entry, name_key(entry.name), name_key(about))
+
+
+def worded(found: list[Searchable], query: str) -> list[Entry]:
+    """Those whose name, tagline and tags hold every word; first, those named so."""
+    key = name_key(query)
+    for word in key.split():
+        found = [each for each in found if word in each.about]
+    found = sorted(
+        found,
+        key=lambda each: (each.name != key, not each.name.startswith(key), key not in each.name),
+    )
+    return [each.entry for each in found]
 
 
 class _Index(NamedTuple):
     stamps: frozenset[catalogue.Stamp]
-    by_id: dict[int, _Searchable]
-    offered: list[_Searchable]  # as `listed` gives them
+    by_id: dict[int, Searchable]
+    offered: list[Searchable]  # as `listed` gives them
 
 
 async def _refreshed(tx: Reader, realm: Realm, kind: EntryKind, old: _Index) -> _Index:
@@ -72,7 +84,7 @@ async def _refreshed(tx: Reader, realm: Realm, kind: EntryKind, old: _Index) -> 
         by_id = {key: each for key, each in old.by_id.items() if key not in changed}
         read = [await catalogue.entry(tx, realm, entry_id) for entry_id in changed]
         fresh = [entry for entry in read if entry and entry.kind == kind]
-    by_id |= {entry.id: _searchable(entry) for entry in fresh if not entry.retired}
+    by_id |= {entry.id: searchable(entry) for entry in fresh if not entry.retired}
     shared_first = sorted(by_id.values(), key=lambda each: not each.entry.shared)
     by_name = {each.name: each for each in shared_first}
     return _Index(stamps, by_id, [by_name[name] for name in sorted(by_name)])
@@ -85,17 +97,11 @@ class Catalogue:
         self._recent: LRUCache[tuple[Realm, EntryKind], _Index] = LRUCache(KEPT)
 
     async def search(self, realm: Realm, kind: EntryKind, query: str = "") -> list[Entry]:
-        """Those whose name, tagline and tags hold every word; first, those named so."""
+        """By keyword alone, which is quick enough for autocomplete. See also `Finder`."""
         old = self._recent.get((realm, kind)) or _Index(frozenset(), {}, [])
         async with self._db.read() as tx:
             index = self._recent[realm, kind] = await _refreshed(tx, realm, kind, old)
-        found, key = index.offered, name_key(query)
-        for word in key.split():
-            found = [each for each in found if word in each.about]
-        found = sorted(
-            found, key=lambda each: (not each.name.startswith(key), key not in each.name)
-        )
-        return [each.entry for each in found]
+        return worded(index.offered, query)
 
     async def find(self, realm: Realm, kind: EntryKind, name: str) -> Entry:
         async with self._db.read() as tx:

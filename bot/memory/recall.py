@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 class Recall:
     def __init__(self, db: Database, keeper: Keeper, meanings: Meanings, shelf: Shelf) -> None:
         self.keeper = keeper
+        self.embedder = meanings.embedder
         self._db = db
         self._meanings = meanings
         self._shelf = shelf

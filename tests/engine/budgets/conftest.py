@@ -20,6 +20,8 @@ ANN, BEN = Actor(TAVERN, 1, "Ann"), Actor(TAVERN, 2, "Ben")
 
 
 class _NothingRecalled:
+    embedder = None
+
     def nudge(self, story_id):
         pass
 

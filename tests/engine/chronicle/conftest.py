@@ -19,6 +19,8 @@ PLACE = Place(1, 1, True)
 
 
 class _NothingRecalled:
+    embedder = None
+
     def nudge(self, story_id):
         pass
 

@@ -16,6 +16,8 @@ ANN = Actor(TERMINAL, 1, "Ann")
 class _NoModel:
     """Everything is relevant and nothing has a meaning, so that the rules alone decide."""
 
+    embedder = None
+
     def nudge(self, story_id):
         pass
 
