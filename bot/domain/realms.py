@@ -22,6 +22,7 @@ def dm_realm(user_id: int) -> Realm:
 
 class RealmSettings(Value):
     member_characters: bool = False
+    share_over_mcp: bool = False
     rating: Rating = "general"
     platonic: bool = False
     blocked_terms: tuple[str, ...] = ()

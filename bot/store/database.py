@@ -1,6 +1,7 @@
 """SQLite behind the `Database` interface: one locked writer and a pool of readers."""
 
 import asyncio
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
@@ -14,6 +15,7 @@ from bot.store.migrate import applied_version, migrate
 from bot.store.private_files import close_to_others, private_by_default
 from bot.store.sql import Database, Reader, Row, Writer
 
+FILE_NAME = "greenroom.db"
 READERS = 3
 BUSY_SECONDS = 30
 LOG_TRIES = 40
@@ -140,6 +142,28 @@ async def open_database(path: Path) -> AsyncIterator[Database]:
             )
             readers = [await connect("query_only = ON") for _ in range(READERS)]
         yield _Sqlite(writer, readers)
+
+
+@asynccontextmanager
+async def open_read_only(path: Path) -> AsyncIterator[Database | None]:
+    """Neither makes nor migrates it, so its schema may be old. None if there is none yet."""
+    address = f"{path.as_uri()}?mode=ro"
+
+    def made() -> bool:
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a closed folder)
+            return False
+        with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as connection:
+            return applied_version(connection) > 0
+
+    with _named_failures():
+        if not await asyncio.to_thread(made):
+            yield None
+            return
+        async with aiosqlite.connect(
+            address, uri=True, timeout=BUSY_SECONDS, isolation_level=None
+        ) as connection:
+            connection.row_factory = sqlite3.Row
+            yield _Sqlite(_Connection(connection), [_Connection(connection)])
 
 
 def make_private_folder(folder: Path) -> None:

@@ -16,6 +16,12 @@ _RATINGS = {
     "adult": "Adult, if the operator allows it, in age-restricted channels, for players who have "
     "confirmed their age with /safety. Otherwise mature.",
 }
+_SHARING = {
+    False: "Off. Assistants see none of this server's own characters or worlds.",
+    True: "On. Anyone whom the bot's operator connects over MCP, even outside this server, can "
+    "search and read the characters and worlds that admins have published here, lore included. "
+    "Members' own characters, drafts, stories, personas and memories are never shown.",
+}
 
 
 def _settings_embed(settings: RealmSettings) -> discord.Embed:
@@ -45,6 +51,8 @@ def _settings_embed(settings: RealmSettings) -> discord.Embed:
     embed.add_field(
         name="Platonic only", value="On." if settings.platonic else "Off.", inline=False
     )
+    sharing = _SHARING[settings.share_over_mcp]
+    embed.add_field(name="Sharing over MCP", value=sharing, inline=False)
     terms = clip(plain(", ".join(settings.blocked_terms)), 1000) or "None."
     embed.add_field(
         name=f"Blocked terms ({len(settings.blocked_terms)})", value=terms, inline=False
@@ -59,6 +67,8 @@ def _settings_embed(settings: RealmSettings) -> discord.Embed:
     block_terms="Words or phrases to keep out of stories, comma-separated; word* for any ending",
     unblock_terms="Terms to allow again, comma-separated; * for all",
     member_characters="Let members make their own characters with /mycharacter",
+    share_over_mcp="Let AI assistants outside this server read admins' published characters "
+    "and worlds",
     admin_role="A role that may use the admin commands",
     clear_admin_role="Go back to Manage Server alone",
     report_channel="The moderators' channel, where reports are posted",
@@ -73,6 +83,7 @@ async def settings(
     block_terms: str = "",
     unblock_terms: str = "",
     member_characters: bool | None = None,
+    share_over_mcp: bool | None = None,
     admin_role: discord.Role | None = None,
     clear_admin_role: bool = False,
     report_channel: discord.TextChannel | None = None,
@@ -96,6 +107,8 @@ async def settings(
         changes["platonic"] = platonic
     if member_characters is not None:
         changes["member_characters"] = member_characters
+    if share_over_mcp is not None:
+        changes["share_over_mcp"] = share_over_mcp
     if admin_role or clear_admin_role:
         changes["admin_role_id"] = admin_role.id if admin_role else None
     if play_anywhere:

@@ -43,4 +43,4 @@ def _described(name: str, value: object) -> str:
         ("off", "on")[each] if isinstance(each, bool) else form.format(each) for each in values
     ]
     listed = f"{len(shown)} listed" if len(shown) > MOST_NAMED else ", ".join(shown) or "none"
-    return f"{name.removesuffix('_id').replace('_', ' ')}: {listed}"
+    return f"{name.removesuffix('_id').replace('_', ' ').replace('mcp', 'MCP')}: {listed}"
