@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
 
 from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
@@ -59,6 +60,7 @@ from bot.engine.safety.ratings import Ratings
 from bot.engine.safety.services import Services, moderation_endpoint
 from bot.engine.scenes import Scenes
 from bot.engine.screen import Screen
+from bot.engine.search.finder import Finder, stored_definition
 from bot.engine.shelf import stock_shelf
 from bot.engine.stage import Stage
 from bot.engine.steering import Steering
@@ -83,10 +85,10 @@ from bot.providers.chat import ChatModels, open_chat_models
 from bot.providers.images import Images, open_images
 from bot.providers.speech import Speech, open_speech
 from bot.settings import Settings
-from bot.store.database import open_database
+from bot.store.database import FILE_NAME, open_database
 from bot.store.sql import Database
 
-DATABASE = "greenroom.db"
+DATABASE = FILE_NAME
 
 
 class Engine:
@@ -142,6 +144,7 @@ class Engine:
 
         self.rehearsals = Rehearsals(models, writer, settings.allowed_models)
         self.catalogue = Catalogue(db)
+        self.finder = Finder(recall.embedder, partial(stored_definition, versions))
         self.installer = Installer(db, filters, settings.allowed_models)
         self.curator = Curator(db, versions)
         self.drafts = Drafts(db, filters, settings.allowed_models)
@@ -227,6 +230,7 @@ class Engine:
         await self.conversations.close()
         await self.read_aloud.close()
         await self.warming.close()
+        await self.finder.close()
         await self.chronicler.close()
         await self.memory_upkeep.settled()
         if self.moderation:
@@ -244,6 +248,7 @@ class Engine:
             self.chronicler.withdraw(story_id)
         self.replies.prompts.clear()
         self.versions.clear()
+        self.finder.forget()
         self.recall.forget()
         describes_a_minor.cache_clear()
 

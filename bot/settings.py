@@ -349,6 +349,19 @@ class Settings(BaseSettings):
         le=36_500,
         description="Days for which a server's data is kept once the bot is removed from it.",
     )
+    mcp_allow_adult: bool = Field(
+        default=False, description="Whether `greenroom mcp` shows cards that are tagged as adult."
+    )
+    mcp_token: SecretStr | None = Field(
+        default=None,
+        description="The bearer token that `greenroom mcp --http` requires: 16 characters or more.",
+    )
+    mcp_host: str = Field(default="127.0.0.1", description="The address that it listens on.")
+    mcp_port: int = Field(default=8765, ge=0, le=65535, description="Its port. 0: any free one.")
+    mcp_allowed_hosts: Names = Field(
+        default=(),
+        description="Other host names that clients reach it by, comma-separated.",
+    )
     data_dir: Folder = Field(
         default_factory=lambda: user_data_path("greenroom"),
         description="All stored data. Unset: the platform's data folder.",

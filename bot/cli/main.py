@@ -90,6 +90,21 @@ def inspect(
 
 
 @app.command()
+def mcp(
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve streamable HTTP. It needs GREENROOM_MCP_TOKEN.")
+    ] = False,
+    folder: Annotated[
+        Path | None, typer.Option(help="Start in this folder, so that its .env is read.")
+    ] = None,
+) -> None:
+    """Let an assistant search and read the catalogue, over MCP on stdio or with --http."""
+    from bot.cli.mcp import run_mcp
+
+    run_mcp(folder, http=http)
+
+
+@app.command()
 def reindex() -> None:
     """Rebuild the recall index from the stories. The bot may be running."""
     from bot.cli.reindex import reindex
