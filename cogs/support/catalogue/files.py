@@ -8,10 +8,12 @@ from contextlib import asynccontextmanager, nullcontext
 
 import aiohttp
 import discord
+from discord import ui
 
 from bot.cards.limits import MAX_FILE_BYTES, MB, check_size
 from bot.errors import BadFile, Refusal
 from cogs.support.text import plain, respond
+from cogs.support.views import Form
 
 MAX_PICTURE_BYTES = 25 * MB
 LARGE = 25 * MB
@@ -31,6 +33,13 @@ async def downloaded(file: discord.Attachment, limit: int = MAX_FILE_BYTES) -> A
         except (discord.HTTPException, aiohttp.ClientError, TimeoutError):
             raise BadFile("Discord did not hand over that file. Upload it again.") from None
         yield data
+
+
+def picture_box(form: Form, advice: str) -> ui.FileUpload[Form]:
+    upload: ui.FileUpload[Form] = ui.FileUpload(custom_id="picture", required=True)
+    hint = f"PNG, JPEG, WebP, GIF or AVIF. {advice}"
+    form.add_item(ui.Label(text="Picture", description=hint, component=upload))
+    return upload
 
 
 def picture_file(png: bytes, stem: object = "picture") -> discord.File:

@@ -8,7 +8,7 @@ from bot.prompt.macros import Macros
 from cogs.support.catalogue.wording import shown, size_of
 from cogs.support.text import clip
 
-_EXCERPT = 450  # ten of these stay within an embed's 6,000 characters
+_EXCERPT = 450  # eleven of these stay within an embed's 6,000 characters
 
 
 def status(draft: Draft) -> str:
@@ -36,6 +36,7 @@ def preview(draft: Draft) -> discord.Embed:
         "Scenario": card.scenario,
         "Greeting": card.greetings[0] if card.greetings else "",
         "Examples": card.examples,
+        "Appearance": card.appearance,
         "Tags": texts["tags"],
         "Model": ", ".join(
             f"{key.replace('_', ' ')} {texts[key]}"

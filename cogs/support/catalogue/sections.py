@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.domain.card import Card
 from bot.domain.names import MAX_NAME
-from bot.engine.authoring.texts import SAMPLING, greeting_key, texts_of
+from bot.engine.authoring.texts import LOOKS, SAMPLING, greeting_key, texts_of
 from cogs.support.views import Field
 
 HINTS = {
@@ -33,6 +33,22 @@ _NAME = Field("name", "Name", required=True, max_length=MAX_NAME)
 _ESSENTIALS = (
     *(_NAME, _DESCRIPTION, _PERSONALITY, _SCENARIO),
     _prose(greeting_key(0), "Greeting", HINTS["greeting"]),
+)
+
+_LOOKS = (
+    Field(
+        "appearance",
+        "Appearance",
+        long=True,
+        max_length=LOOKS["appearance"],
+        hint="What never changes: age, build, face, hair, usual clothes. No pose or place",
+    ),
+    Field(
+        "art_style",
+        "Art style",
+        max_length=LOOKS["art_style"],
+        hint="Such as: ink and watercolour, in muted colours",
+    ),
 )
 
 # Buttons carry a section's position, so add new ones at the end.
@@ -68,6 +84,10 @@ SECTIONS: dict[str, Sequence[Field]] = {
 
 def essentials(card: Card) -> list[Field]:
     return _filled(_ESSENTIALS, card)
+
+
+def looks_fields(card: Card) -> list[Field]:
+    return _filled(_LOOKS, card)
 
 
 def section_fields(section: str, card: Card, models: Sequence[str]) -> list[Field]:
