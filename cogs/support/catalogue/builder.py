@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import discord
-from discord import ButtonStyle, ui
+from discord import ButtonStyle
 
 from bot.engine.authoring.drafts import Draft
 from cogs.support.buttons import action, row
-from cogs.support.catalogue.files import MAX_PICTURE_BYTES, downloaded, picture_file
+from cogs.support.catalogue.files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
 from cogs.support.catalogue.long_form import LongForm
+from cogs.support.catalogue.looks_panel import open_looks
 from cogs.support.catalogue.playing import play_row
 from cogs.support.catalogue.preview import preview, status
 from cogs.support.catalogue.sections import SECTIONS, section_fields
@@ -30,6 +31,7 @@ async def show_panel(interaction: discord.Interaction, draft: Draft, note: str =
             for at, label in enumerate(SECTIONS)
         ),
         _picture.button(draft.id, label="Picture", row=1),
+        open_looks.button(draft.id, label="Looks", row=1),
         open_voice.button(draft.id, label="Voice", row=1),
         _test.button(draft.id, label="Test reply", style=ButtonStyle.primary, row=2),
         _publish.button(draft.id, label="Publish", style=ButtonStyle.success, row=2),
@@ -81,15 +83,13 @@ async def _section(interaction: discord.Interaction, draft_id: int, position: in
 @action("draft-picture")
 async def _picture(interaction: discord.Interaction, draft_id: int) -> None:
     await _draft(interaction, draft_id)
-    upload: ui.FileUpload[Form] = ui.FileUpload(custom_id="picture", required=True)
 
     async def save(interaction: discord.Interaction, _: dict[str, str]) -> None:
         await interaction.response.defer()
         await show_panel(interaction, await set_picture(interaction, draft_id, upload.values[0]))
 
     form = Form("Picture", [], save)
-    hint = "PNG, JPEG, WebP, GIF or AVIF. A square one looks best"
-    form.add_item(ui.Label(text="Picture", description=hint, component=upload))
+    upload = picture_box(form, "A square one looks best")
     await form.open(interaction)
 
 

@@ -266,6 +266,14 @@ AUTHORING = at(
         button("draft-section", THE_ADMIN, "draft", 0),
         button("draft-picture", THE_ADMIN, "draft"),
         button("draft-test", THE_ADMIN, "draft"),
+        button("draft-looks", THE_ADMIN, "draft"),
+        button("draft-looks-describe", THE_ADMIN, "draft"),
+        button("draft-looks-upload", THE_ADMIN, "draft"),
+        button("draft-looks-reset", THE_ADMIN, "draft"),
+        button("draft-looks-portrait", THE_ADMIN, "draft"),
+        button("draft-looks-generate", THE_ADMIN, "draft").but(moot=THE_ADMIN),  # none can be drawn
+        button("draft-looks-candidates", THE_ADMIN, "draft"),
+        button("draft-looks-choose", THE_ADMIN, "draft", 1).but(moot=THE_ADMIN),
         button("draft-voice", THE_ADMIN, "draft"),
         button("draft-voice-choose", THE_ADMIN).but(act=chooses_a_voice),
         button("draft-voice-adjust", THE_ADMIN, "draft"),
@@ -336,6 +344,7 @@ PANELS = [
     ),
 ]
 
+LOOKS = "support.catalogue.looks_panel"
 BUILDER = "support.catalogue.builder"
 FORMS = [
     form("persona.create", OWNER, opens("persona create", name="Other")),
@@ -357,6 +366,8 @@ FORMS = [
     form(f"{BUILDER}.draft_form", PLAYER, opens("mycharacter create", name="New")),
     form(f"{BUILDER}._picture", ADMIN, pressed("draft-picture", "draft"), Picture=picture()),
     form(f"{BUILDER}._test", ADMIN, pressed("draft-test", "draft")),
+    form(f"{LOOKS}._upload", ADMIN, pressed("draft-looks-upload", "draft"), Picture=picture()),
+    form(f"{LOOKS}._describe", ADMIN, pressed("draft-looks-describe", "draft")),
     form("support.catalogue.voice_panel._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
     form("support.catalogue.long_form.open_page", ADMIN, control("", ADMIN, CHOOSER)),
     *outlasting(form("report.report", STRANGER, menu("Report", EVERYONE, "reply"))),
