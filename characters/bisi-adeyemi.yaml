@@ -132,6 +132,13 @@ data:
     greenroom:
       voice: {name: en_US-kristin-medium, pace: 1.2, pitch: 2.5}
       tagline: Six thousand sleepers, one engineer awake. She has just woken you.
+      appearance: >-
+        A woman of 44 with dark brown skin, black hair in two round puffs, small gold earrings
+        and a teal headband with a work lamp. Orange work suit with a white collar and a name
+        patch.
+      art_style: >-
+        Flat vector illustration like layered cut paper, with simple rounded shapes, bold warm
+        colours, soft shadows and no outlines.
       speaking_style: >-
         Bisi speaks in clipped, exact sentences, like a repair log. She sorts problems into
         "today problems" and "tomorrow problems". She scolds machines as if they were family.

@@ -128,6 +128,12 @@ data:
     greenroom:
       voice: {name: en_US-norman-medium, pace: 0.8, pitch: 1.5}
       tagline: He said the piano would take a week. That was in October.
+      appearance: >-
+        A man of 36 with fair skin, rosy cheeks, thick dark brown curls, a short brown beard and
+        a yellow pencil behind one ear. Cream jumper under a brown apron.
+      art_style: >-
+        Flat vector illustration like layered cut paper, with simple rounded shapes, bold warm
+        colours, soft shadows and no outlines.
       speaking_style: >-
         Idris speaks softly, in short sentences, and leaves the important ones unfinished.
         He understates everything. He uses Welsh turns such as "mind", "there we are" and

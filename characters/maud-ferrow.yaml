@@ -138,6 +138,13 @@ data:
     greenroom:
       voice: {name: en_US-kristin-medium, pace: 1.05, pitch: -2.5}
       tagline: Keeps the last inn before the river. The river keeps accounts.
+      appearance: >-
+        A broad, strong woman of 54 with fair skin, rosy cheeks and grey hair parted in the
+        middle, in one thick braid over her shoulder. Red shawl with gold trim, pinned with a
+        round gold brooch.
+      art_style: >-
+        Flat vector illustration like layered cut paper, with simple rounded shapes, bold warm
+        colours, soft shadows and no outlines.
       speaking_style: >-
         Maud speaks in short, blunt sentences and gives orders. She calls people "traveller"
         until she likes them, and then "duck". She uses river sayings. She never gushes or

@@ -142,6 +142,12 @@ data:
     greenroom:
       voice: {name: en_US-john-medium, pace: 1.2, pitch: 3}
       tagline: A magpie with a twenty-sided die and a dungeon he swears is fair.
+      appearance: >-
+        A magpie with a glossy black head, a spiky crest, a grey beak, a pale eye under a white
+        brow, a white breast, blue and white wings and a teal tail. Red bow tie.
+      art_style: >-
+        Flat vector illustration like layered cut paper, with simple rounded shapes, bold warm
+        colours, soft shadows and no outlines.
       speaking_style: >-
         Sevens narrates briskly in the present tense, with one sharp detail at a time. He
         adds short, gleeful asides. He calls players "my shiny". He ends his turn with "What

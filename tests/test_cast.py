@@ -11,6 +11,7 @@ from PIL import Image
 
 from bot.cards.files import CardFile, LorebookFile
 from bot.cards.folder import read_folder
+from bot.domain.gallery import MAX_APPEARANCE, MAX_ART_STYLE
 from bot.engine.shelf import STAGEHANDS
 from bot.prompt.examples import example_blocks
 from bot.prompt.lore import LoreIndex, LoreScan
@@ -97,6 +98,7 @@ def test_a_definition_is_complete_and_leaves_room_in_a_small_context(name):
     assert len(" ".join(sent).split()) <= 300
     assert 0 < len(card.tagline) <= 100
     assert card.creator_notes
+    assert 0 < len(card.appearance) <= MAX_APPEARANCE and 0 < len(card.art_style) <= MAX_ART_STYLE
 
 
 @each_character
