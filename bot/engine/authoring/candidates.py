@@ -38,6 +38,7 @@ class Candidates:
         self._drafts = drafts
         self._images = images
         self._filters = filters
+        self._turnstile = turnstile
         self._errands = Errands(turnstile, "Your last candidates are still being drawn.")
         self._credits = credits
         self.price = price  # of one
@@ -73,6 +74,7 @@ class Candidates:
     async def _checked_prompt(self, actor: Actor, draft_id: int) -> str:
         card = (await self._drafts.get(actor, draft_id)).card
         self._images.require()
+        self._turnstile.require_served(actor.realm)
         if not card.appearance.strip():
             raise Refusal("Candidates are drawn from the appearance. Press Describe to write it.")
         macros = Macros(card.called, actor.name)
