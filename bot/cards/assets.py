@@ -12,6 +12,7 @@ from bot.cards.files import CardFile
 from bot.cards.pictures import read_picture
 from bot.cards.text import decode_base64, one_line
 from bot.domain.gallery import EXPRESSION, REFERENCE, Gallery
+from bot.domain.moods import faces
 from bot.errors import BadFile
 
 # Gives the bytes at a path inside the file that carried the card, or None.
@@ -21,6 +22,7 @@ Asset = dict[str, Any]
 INSIDE = ("embeded://", "embedded://", "__asset:")
 REFERENCE_TYPE = "x_greenroom_reference"  # V3 reserves `x_` for a program's own types
 _EXPRESSION_TYPES = ("emotion", "expression")
+_NAMES_SEARCHED = 500
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,8 @@ def take_risu_emotions(own: Fields) -> list[Asset]:
 
 def with_gallery(file: CardFile, assets: Sequence[Asset], find_asset: FindAsset) -> CardFile:
     """A picture that is damaged or past a limit costs the card only that picture."""
-    references = [asset for asset in assets if asset.get("type") == REFERENCE_TYPE][:1]
-    expressions = [asset for asset in assets if asset.get("type") in _EXPRESSION_TYPES]
+    references = [asset for asset in assets if _type(asset) == REFERENCE_TYPE][:1]
+    expressions = [asset for asset in assets if _type(asset) in _EXPRESSION_TYPES]
     gallery, warnings = _read_expressions(expressions, find_asset)
     for asset in references:
         try:
@@ -92,7 +94,7 @@ def _read_expressions(
     unread: list[tuple[str, BadFile]] = []
     # This thread's own time, so that a busy machine reads as many as an idle one.
     deadline = time.thread_time() + limits.EXPRESSION_SECONDS
-    for asset in assets[: limits.MAX_EXPRESSIONS]:
+    for asset in _within_limit(assets):
         if time.thread_time() > deadline:
             break
         try:
@@ -116,10 +118,24 @@ def _read_expressions(
     return gallery, warnings
 
 
+def _within_limit(assets: Sequence[Asset]) -> Sequence[Asset]:
+    """Forty smiles at the head of the list must not cost a card its other moods."""
+    if len(assets) <= limits.MAX_EXPRESSIONS:
+        return assets
+    named = {_name(asset): asset for asset in assets[:_NAMES_SEARCHED]}
+    worn = {id(named[name]) for name in faces.choose({name: name for name in named}).values()}
+    return sorted(assets, key=lambda asset: id(asset) not in worn)[: limits.MAX_EXPRESSIONS]
+
+
 def _read(asset: Asset, find_asset: FindAsset, side: int) -> bytes:
     if not (data := embedded(uri_of(asset), find_asset)):
         raise BadFile("The file does not hold that picture.")
     return read_picture(data, side)
+
+
+def _type(asset: Asset) -> str:
+    type = asset.get("type")
+    return type.strip().lower() if isinstance(type, str) else ""
 
 
 def _name(asset: Asset) -> str:

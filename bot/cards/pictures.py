@@ -16,6 +16,7 @@ _SIGNATURES = re.compile(
     rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftypavi[fs]", re.S
 )
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF")
+_AVATAR_SIDE = 128
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -46,6 +47,14 @@ def read_picture(data: bytes, side: int = PICTURE_SIDE) -> bytes:
         turn = _UPRIGHT.get(exif.orientation(image.info.get("exif", b"")))
         small = _shrink(image, side)
         return _as_png(small if turn is None else small.transpose(turn))
+
+
+def as_avatar(picture: bytes) -> bytes:
+    """A small square of a stored picture. Of a standing figure, the top, where the face is."""
+    with _opened(picture) as image:
+        side = min(image.size)
+        left = (image.width - side) // 2
+        return _as_png(_shrink(image.crop((left, 0, left + side, side)), _AVATAR_SIDE))
 
 
 def read_exif(data: bytes) -> bytes:

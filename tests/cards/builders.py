@@ -109,3 +109,15 @@ def byaf():
 
 def lines(*records):
     return b"\n".join(map(as_json, records))
+
+
+def expressive(pictures, **data):
+    """A CHARX with these emotion pictures by name, and a grey portrait."""
+    members = {f"{number}.png": each for number, each in enumerate(pictures.values())}
+    assets = [
+        {"type": "emotion", "name": name, "uri": f"embeded://{path}", "ext": "png"}
+        for name, path in zip(pictures, members, strict=True)
+    ]
+    assets.append({"type": "icon", "name": "main", "uri": "embeded://main.png", "ext": "png"})
+    card = tavern(3, assets=assets, **data)
+    return zipped({"card.json": card, "main.png": picture(colour="grey"), **members})
