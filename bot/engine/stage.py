@@ -1,11 +1,13 @@
 """What the engine needs from a surface in order to show a story."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from bot.domain.drawings import Drawing
 from bot.domain.memories import Offer
+from bot.domain.moods.faces import Mood
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.errors import GreenroomError
@@ -16,6 +18,8 @@ class Speaker:
     name: str
     tagline: str
     picture: str | None  # its hash
+    names: tuple[str, ...] = ()  # all that its replies may call it
+    faces: Mapping[Mood, str] = field(default_factory=dict)  # the hashes of its expressions
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,14 @@ class Stage(Protocol):
         self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
     ) -> bool:
         """False if the turn has gone or changed. `replace` and `strike` remove it with the turn."""
+
+    async def require_pictures(self, timeline: Timeline) -> None:
+        """Refuses if a picture could not be shown there, before one is drawn."""
+
+    async def show_picture(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
+    ) -> None:
+        """`strike` removes it."""
 
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False

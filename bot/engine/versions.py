@@ -7,7 +7,8 @@ from cachetools import LRUCache
 
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Definition, Version
-from bot.domain.gallery import REFERENCE, Anchor
+from bot.domain.gallery import EXPRESSION, REFERENCE, Anchor
+from bot.domain.moods import faces
 from bot.domain.setups import Character, Setup
 from bot.engine.stage import Speaker
 from bot.prompt.lore import LoreIndex
@@ -61,4 +62,17 @@ class Versions:
         world = (await self.load(World, world_version)).definition if world_version else None
         books = [book for book in (card.lore, world.lore if world else None) if book]
         lore = await asyncio.to_thread(LoreIndex, books)
-        return Production(card, world, lore, Speaker(card.name, card.tagline, version.picture))
+        return Production(card, world, lore, await self._speaker(version))
+
+    async def _speaker(self, version: Version[Card]) -> Speaker:
+        async with self._db.read() as tx:
+            gallery = await galleries.hashes(tx, version.id)
+        expressions = {
+            role.removeprefix(EXPRESSION): picture
+            for role, picture in gallery.items()
+            if role.startswith(EXPRESSION)
+        }
+        card = version.definition
+        names = (card.name, card.called)
+        chosen = await asyncio.to_thread(faces.choose, expressions, names) if expressions else {}
+        return Speaker(card.name, card.tagline, version.picture, names, chosen)

@@ -78,11 +78,11 @@ async def cut(tx: Writer, timeline_id: int) -> None:
     )
 
 
-async def picture_url(tx: Reader, timeline_id: int, picture: str) -> str | None:
-    url: str | None = await tx.value(
-        "SELECT url FROM shown_pictures WHERE timeline_id = ? AND picture = ?", timeline_id, picture
+async def picture_urls(tx: Reader, timeline_id: int) -> dict[str, str]:
+    rows = await tx.all(
+        "SELECT picture, url FROM shown_pictures WHERE timeline_id = ?", timeline_id
     )
-    return url
+    return {row[0]: row[1] for row in rows}
 
 
 async def save_picture(

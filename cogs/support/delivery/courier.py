@@ -114,18 +114,18 @@ class Courier:
         *,
         embed: discord.Embed | None = None,
         view: discord.ui.View | None = None,
-        file: discord.File | None = None,
+        files: Sequence[discord.File] = (),
     ) -> discord.Message:
         """Say something as the bot itself."""
         place = await find_place(self._client, place_id)
-        place.require(*(["attach_files"] if file else []))
+        place.require(*(["attach_files"] if files else []))
         if embed is not None and not place.permissions.embed_links:
             content, embed = f"{content or ''}\n{looks.flatten(embed)}".strip(), None
         with place.explaining():
             return await place.channel.send(
                 clip(content, MESSAGE_LIMIT) if content else None,
                 embed=MISSING if embed is None else embed,
-                file=file or MISSING,
+                files=files or MISSING,
                 view=view or MISSING,
                 allowed_mentions=NO_MENTIONS,
             )

@@ -14,7 +14,7 @@ from bot.errors import DeliveryError
 from bot.faults import log_fault
 from cogs.support.delivery.pacing import Pacer
 from cogs.support.delivery.reply import Reply
-from cogs.support.delivery.values import Posted
+from cogs.support.delivery.values import Posted, Voice
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class LiveReply:
         pacer: Pacer,
         typing_in: discord.abc.Messageable | None,
     ) -> None:
+        self.voice: Voice | None = None  # Set before the first text, it replaces the one given.
         self._begin = begin
         self._pacer = pacer
         self._typing_in = typing_in
@@ -103,6 +104,7 @@ class LiveReply:
             with self._pacer.streaming(reply.place):
                 while await self._changed.wait() and not self._closing.is_set():
                     self._changed.clear()
+                    reply.voice = self.voice or reply.voice
                     await reply.show(close_markup(self._text))
                     if self.shown:
                         await self._pause(self._pacer.interval(reply.place))
@@ -116,6 +118,7 @@ class LiveReply:
     ) -> list[Posted]:
         await asyncio.wait(earlier)
         reply = self._reply = self._reply or await self._begin()
+        reply.voice = self.voice or reply.voice
         await reply.show(text, view)
         return reply.posted
 

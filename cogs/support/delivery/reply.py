@@ -32,7 +32,7 @@ class Reply:
     ) -> None:
         self.place = place
         self._executor = executor
-        self._voice = voice
+        self.voice = voice
         self._parts = [_Part(item) for item in posted]
         self._on_post = on_post
 
@@ -42,7 +42,7 @@ class Reply:
 
     async def show(self, text: str, view: discord.ui.View | None = None) -> None:
         """Edit, add and delete messages until they show `text`, touching only what differs."""
-        room = self._executor.room(self.place, self._voice)
+        room = self._executor.room(self.place, self.voice)
         pieces = [piece for piece in split_message(text, room) if piece.strip()]
         for index, piece in enumerate(pieces):
             piece_view = view if index == len(pieces) - 1 else None
@@ -57,13 +57,13 @@ class Reply:
             return False
         wanted = _Part(self._parts[index].posted, text, view)
         if self._parts[index] != wanted:
-            if not await self._executor.edit(self.place, wanted.posted, self._voice, text, view):
+            if not await self._executor.edit(self.place, wanted.posted, self.voice, text, view):
                 return False
             self._parts[index] = wanted
         return True
 
     async def _add(self, text: str, view: discord.ui.View | None) -> None:
-        posted = await self._executor.send(self.place, self._voice, text, view)
+        posted = await self._executor.send(self.place, self.voice, text, view)
         self._parts.append(_Part(posted, text, view))
         if self._on_post:
             await self._on_post(posted)

@@ -1,26 +1,33 @@
 """Avatars without a web server.
 
-A character's picture is uploaded once in each story, on a title card. Discord keeps an
-attachment's address fresh when it is given without its signature.
+A character's portrait and expressions are uploaded once in each story, on a title card. Discord
+keeps an attachment's address fresh when it is given without its signature.
 """
 
+import asyncio
 import io
 import logging
+from collections.abc import Mapping
 
 import discord
 
+from bot.cards.pictures import as_avatar
+from bot.domain.moods.faces import Mood
+from bot.domain.moods.reading import lingering_mood
 from bot.domain.timelines import Timeline
 from bot.engine.stage import Speaker
 from bot.errors import DeliveryError
-from bot.store import catalogue, posts
+from bot.store import catalogue, posts, turns
 from bot.store.sql import Database
 from cogs.support.delivery import Courier, Voice
+from cogs.support.stories.expressions import Looks
 from cogs.support.text import clip, plain
 
 log = logging.getLogger(__name__)
 
 FILENAME = "portrait.png"
 HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
+MOOD_LASTS = 6  # turns
 
 
 class Portraits:
@@ -29,30 +36,69 @@ class Portraits:
         self._courier = courier
 
     async def voice(self, timeline: Timeline, place_id: int, speaker: Speaker) -> Voice:
-        key = speaker.picture or speaker.name
+        """With the portrait, whatever the mood."""
+        urls = await self._urls(timeline, place_id, speaker)
+        return Voice(speaker.name, urls[FILENAME] or None)
+
+    async def looks(self, timeline: Timeline, place_id: int, speaker: Speaker, depth: int) -> Looks:
+        """For a reply at that depth."""
+        urls = await self._urls(timeline, place_id, speaker)
+        by_mood = {
+            mood: Voice(speaker.name, url)
+            for mood, picture in speaker.faces.items()
+            if (url := urls[_filename(speaker, picture)])
+        }
+        before = await self._mood_before(timeline, speaker, depth) if by_mood else None
+        return Looks(Voice(speaker.name, urls[FILENAME] or None), by_mood, speaker.names, before)
+
+    async def _mood_before(self, timeline: Timeline, speaker: Speaker, depth: int) -> Mood | None:
         async with self._db.read() as tx:
-            url = await posts.picture_url(tx, timeline.id, key)
-            png = await catalogue.picture(tx, speaker.picture) if url is None else None
-        if url is None:
-            card = await self._post_title_card(place_id, speaker, png)
-            shown = card.embeds[0].thumbnail.url if card.embeds else None
-            shown = shown or (card.attachments[0].url if card.attachments else "")
-            url = shown.partition("?")[0]
-            async with self._db.write() as tx:
-                await posts.save_picture(tx, timeline.id, key, card.id, url)
-        return Voice(speaker.name, url or None)
+            path = await turns.on_path(tx, timeline.id, depth - MOOD_LASTS, depth - 1)
+        own = [turn for turn in path if turn.by_character and turn.speaker in speaker.names]
+        return lingering_mood(own[-1].text, speaker.names) if own else None
+
+    async def _urls(self, timeline: Timeline, place_id: int, speaker: Speaker) -> dict[str, str]:
+        """By filename. An address is blank where the picture could not be uploaded."""
+        faces = {_filename(speaker, picture): picture for picture in speaker.faces.values()}
+        # A face is cropped, so it has a key of its own even if it is also the portrait.
+        keys = {name: f"face:{picture}" for name, picture in faces.items()}
+        keys[FILENAME] = speaker.picture or speaker.name
+        async with self._db.read() as tx:
+            known = await posts.picture_urls(tx, timeline.id)
+            if known.keys() >= set(keys.values()):
+                return {name: known[key] for name, key in keys.items()}
+            portrait = await catalogue.picture(tx, speaker.picture)
+            pngs = {name: await catalogue.picture(tx, each) for name, each in faces.items()}
+        files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}
+        if portrait:
+            files[FILENAME] = portrait
+        card = await self._post_title_card(place_id, speaker, files)
+        shown = {each.filename: each.url for each in card.attachments}
+        if card.embeds and (thumbnail := card.embeds[0].thumbnail.url):
+            shown[FILENAME] = thumbnail
+        urls = {name: shown.get(name, "").partition("?")[0] for name in keys}
+        async with self._db.write() as tx:
+            for name, key in keys.items():
+                await posts.save_picture(tx, timeline.id, key, card.id, urls[name])
+        return urls
 
     async def _post_title_card(
-        self, place_id: int, speaker: Speaker, png: bytes | None
+        self, place_id: int, speaker: Speaker, pngs: Mapping[str, bytes]
     ) -> discord.Message:
         embed = discord.Embed(
             title=clip(plain(speaker.name), 256), description=clip(plain(speaker.tagline), 400)
         ).set_footer(text=HOW_TO_PLAY)
-        if png:
-            pictured = embed.copy().set_thumbnail(url=f"attachment://{FILENAME}")
+        if pngs:
+            pictured = embed.copy()
+            if FILENAME in pngs:
+                pictured.set_thumbnail(url=f"attachment://{FILENAME}")
             try:
-                file = discord.File(io.BytesIO(png), FILENAME)
-                return await self._courier.notify(place_id, embed=pictured, file=file)
+                files = [discord.File(io.BytesIO(png), name) for name, png in pngs.items()]
+                return await self._courier.notify(place_id, embed=pictured, files=files)
             except DeliveryError as error:
                 log.warning("A character goes without its picture. %s", error)
         return await self._courier.notify(place_id, embed=embed)
+
+
+def _filename(speaker: Speaker, picture: str) -> str:
+    return next(f"{mood}.png" for mood, each in speaker.faces.items() if each == picture)

@@ -1,9 +1,10 @@
 """The engine's stage, on Discord: it shows turns, and records which messages hold them."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, replace
 
+from bot.domain.drawings import Drawing
 from bot.domain.memories import Offer
 from bot.domain.rewinding import describe
 from bot.domain.timelines import Call, Timeline
@@ -15,7 +16,8 @@ from bot.store.posts import Post
 from bot.store.sql import Database, Reader
 from cogs.support.delivery import Courier, LiveReply, Posted, Upload
 from cogs.support.memories import offers
-from cogs.support.stories import controls
+from cogs.support.stories import controls, pictures
+from cogs.support.stories.expressions import Opening
 from cogs.support.stories.portraits import Portraits
 from cogs.support.text import clip, plain
 
@@ -48,15 +50,17 @@ class _Draft:
     stage: "DiscordStage"
     timeline: Timeline
     live: LiveReply
+    opening: Opening
 
     @property
     def shown(self) -> bool:
         return self.live.shown
 
     def update(self, text: str) -> None:
-        self.live.update(text)
+        self.opening.update(text)
 
     async def finish(self, said: Said) -> None:
+        self.opening.choose(said.turn.text)
         posted = await self.live.finish(said.turn.text, controls.under_reply(said))
         await self.stage.record(self.timeline, said, posted)
 
@@ -69,7 +73,9 @@ class DiscordStage:
 
     @asynccontextmanager
     async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
-        async with self._live(timeline, speaker, typing=True) as draft:
+        retake = timeline.call is not None and timeline.call.retake
+        depth = timeline.depth if retake else timeline.depth + 1
+        async with self._live(timeline, speaker, depth, typing=True) as draft:
             yield draft
 
     async def age_restricted(self, timeline: Timeline) -> bool:
@@ -79,7 +85,7 @@ class DiscordStage:
         async with self._db.read() as tx:
             there = await posts.of_turn(tx, timeline.id, said.turn.id)
         if not there:
-            async with self._live(timeline, said.speaker, typing=False) as draft:
+            async with self._live(timeline, said.speaker, said.turn.depth, typing=False) as draft:
                 await draft.finish(said)
             return
         await self._courier.set_view(
@@ -97,10 +103,16 @@ class DiscordStage:
         if not (there or latest):
             return
         try:
+            place_id = _place(timeline)
+            looks = await self._portraits.looks(timeline, place_id, said.speaker, said.turn.depth)
+            voice = looks.saying(said.turn.text)
+            # A webhook's avatar cannot be edited, so a take with another face is posted anew.
+            last_take = old.id != said.turn.id == timeline.head_id
+            anew = last_take and voice != looks.saying(old.text)
             posted = await self._courier.rewrite(
-                _place(timeline),
-                await self._portraits.voice(timeline, _place(timeline), said.speaker),
-                [_posted(post) for post in there],
+                place_id,
+                voice,
+                [_posted(post) for post in there if not (anew and post.webhook_id)],
                 said.turn.text,
                 controls.under_reply(said) if latest else None,
             )
@@ -144,6 +156,18 @@ class DiscordStage:
                 await posts.save(tx, [new])
         await self._remove(timeline, earlier if stands else [new])
         return stands
+
+    async def require_pictures(self, timeline: Timeline) -> None:
+        await self._courier.require_uploads(_place(timeline))
+
+    async def show_picture(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
+    ) -> None:
+        voice = await self._portraits.voice(timeline, _place(timeline), speaker)
+        caption, upload = pictures.caption(turn, drawing), pictures.upload(turn, drawing)
+        posted = await self._courier.upload(_place(timeline), voice, caption, upload)
+        async with self._db.write() as tx:
+            await posts.save(tx, [Post(posted.message_id, posted.webhook_id, timeline.id, turn.id)])
 
     async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
         await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
@@ -195,7 +219,7 @@ class DiscordStage:
 
     @asynccontextmanager
     async def _live(
-        self, timeline: Timeline, speaker: Speaker, *, typing: bool
+        self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
     ) -> AsyncIterator[_Draft]:
         async def note_draft(posted: Posted) -> None:
             async with self._db.write() as tx:
@@ -204,9 +228,11 @@ class DiscordStage:
         async with self._db.read() as tx:
             left_by_a_crash = await posts.drafts(tx, timeline.id)
         await self._remove(timeline, left_by_a_crash)
-        voice = await self._portraits.voice(timeline, _place(timeline), speaker)
-        async with self._courier.live(_place(timeline), voice, note_draft, typing=typing) as live:
-            yield _Draft(self, timeline, live)
+        place_id = _place(timeline)
+        looks = await self._portraits.looks(timeline, place_id, speaker, depth)
+        async with self._courier.live(place_id, looks.plain, note_draft, typing=typing) as live:
+            with closing(Opening(live, looks)) as opening:
+                yield _Draft(self, timeline, live, opening)
 
     async def _remove(self, timeline: Timeline, there: Sequence[Post]) -> bool:
         if not there:

@@ -176,7 +176,7 @@ async def test_without_embed_links_the_name_heads_plain_text(sim, courier, threa
 async def test_a_missing_permission_is_named(courier, thread, deny, flag, name):
     await deny(flag)
     with pytest.raises(DeliveryError, match=f"the {name} permission here. A server admin"):
-        await courier.notify(thread.id, file=discord.File(io.BytesIO(b"x"), "story.txt"))
+        await courier.notify(thread.id, files=[discord.File(io.BytesIO(b"x"), "story.txt")])
 
 
 async def test_a_locked_thread_says_who_can_unlock_it(courier, thread):
