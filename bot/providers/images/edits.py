@@ -1,9 +1,7 @@
-"""The OpenAI images API, as OpenAI and stable-diffusion.cpp serve it."""
+"""The OpenAI images API."""
 
 import asyncio
 import base64
-import json
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +16,11 @@ from bot.settings import Settings
 
 class Edits:
     def __init__(self, server: Server, settings: Settings) -> None:
-        self._server, self._settings = server, settings
+        self._server, self._size, self._quality = (
+            server,
+            settings.image_size,
+            settings.image_quality,
+        )
         self.model = settings.image_model
         self.max_references = 16
 
@@ -26,57 +28,39 @@ class Edits:
         self, prompt: str, references: Sequence[bytes], on_progress: OnProgress
     ) -> Drawn:
         on_progress("Drawing")
-        fields = self._fields(prompt)
-        if references:
-            form = aiohttp.FormData(fields, quote_fields=False)
-            for number, data in enumerate(references, start=1):
-                form.add_field("image[]", data, filename=f"{number}.png", content_type="image/png")
-            answer = await self._server.ask("POST", "/images/edits", data=form)
-        else:
-            answer = await self._server.ask("POST", "/images/generations", json=fields)
-        return await asyncio.to_thread(_read, await answer.json())
+        fields = {"model": self.model, "size": self._size, "quality": self._quality}
+        return await request_picture(self._server, {"prompt": prompt, **fields}, references)
 
     async def check(self) -> str:
-        answer = await self._server.ask("GET", "/models")
-        try:
-            names = {each["id"] for each in (await answer.json())["data"]}
-        except (failures.Failure, LookupError, TypeError):
-            raise failures.from_status(404, "", "/models") from None
-        self._require_among(names)
-        return self.model
-
-    def _fields(self, prompt: str) -> dict[str, str]:
-        size, quality = self._settings.image_size, self._settings.image_quality
-        return {"model": self.model, "prompt": prompt, "size": size, "quality": quality}
-
-    def _require_among(self, names: set[str]) -> None:
+        names = await listed_models(self._server)
         if "sd-cpp-local" in names:
             raise failures.no_model(
                 "It is stable-diffusion.cpp: set GREENROOM_IMAGE_BACKEND=sdcpp."
             )
         if self.model not in names:
             raise failures.no_model(f"Check GREENROOM_IMAGE_MODEL: it does not list {self.model}.")
+        return f"the server lists {self.model}"
 
 
-class SdCpp(Edits):
-    """Any model starts from the first upload. Only an editing model sees the others, and the
-    server ignores them in silence, so the operator has to say that it takes more than one."""
+async def request_picture(
+    server: Server, fields: dict[str, str], references: Sequence[bytes]
+) -> Drawn:
+    if references:
+        form = aiohttp.FormData(fields, quote_fields=False)
+        for number, data in enumerate(references, start=1):
+            form.add_field("image[]", data, filename=f"{number}.png", content_type="image/png")
+        answer = await server.ask("POST", "/images/edits", data=form)
+    else:
+        answer = await server.ask("POST", "/images/generations", json=fields)
+    return await asyncio.to_thread(_read, await answer.json())
 
-    def __init__(self, server: Server, settings: Settings) -> None:
-        super().__init__(server, settings)
-        self.model = "sdcpp"
-        self.max_references = settings.image_references or 1
 
-    def _fields(self, prompt: str) -> dict[str, str]:
-        # Its default seed is fixed, so every take would be the same.
-        arguments = json.dumps({"seed": secrets.randbelow(2**31)})
-        return {
-            "prompt": f"{prompt}<sd_cpp_extra_args>{arguments}</sd_cpp_extra_args>",
-            "size": self._settings.image_size,
-        }
-
-    def _require_among(self, names: set[str]) -> None:
-        """It serves the one model that it was started with."""
+async def listed_models(server: Server) -> set[str]:
+    answer = await server.ask("GET", "/models")
+    try:
+        return {each["id"] for each in (await answer.json())["data"]}
+    except (failures.Failure, LookupError, TypeError):
+        raise failures.not_there("It sent no list of models.") from None
 
 
 def _read(answer: Any) -> Drawn:

@@ -49,19 +49,21 @@ def from_status(status: int, complaint: str, path: str) -> Failure:
             f"It has no {path} (HTTP {status}). {ADDRESS} The address usually ends in /v1.",
         )
     if 300 <= status < 400 or status in (404, 405):
-        return Failure(
-            "No picture server was found at the bot's address for it.",
-            f"It answered HTTP {status} to {path}. Redirects are not followed. {ADDRESS}",
-        )
+        redirect = " Redirects are not followed." if status < 400 else ""
+        return not_there(f"It answered HTTP {status} to {path}.{redirect}")
     if status < 500:
         return Failure(
             "The picture server refused the request.",
-            f"It answered HTTP {status} to {path}. Check GREENROOM_IMAGE_SIZE and the server's log.",
+            f"It answered HTTP {status} to {path}. Check GREENROOM_IMAGE_SIZE, and its log.",
         )
     return Failure(
         "The picture server had an error. Try again in a little while.",
         f"It answered HTTP {status} to {path}. See its log or status page.",
     )
+
+
+def not_there(found: str) -> Failure:
+    return Failure("The picture server was not found at its address.", f"{found} {ADDRESS}")
 
 
 def no_model(remedy: str) -> Failure:

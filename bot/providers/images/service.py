@@ -2,19 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import aclosing, asynccontextmanager
 
-from bot.domain.metering import UNMETERED, Meter, Usage, current_payer
+from bot.domain.metering import UNMETERED, Meter, Tab, Usage, current_payer
 from bot.errors import Refusal
 from bot.providers.images import failures
-from bot.providers.images.backend import Backend, OnProgress
+from bot.providers.images.backend import Backend, Drawn, OnProgress
+from bot.providers.images.comfy import Comfy
 from bot.providers.images.developing import develop
-from bot.providers.images.edits import Edits, SdCpp
+from bot.providers.images.edits import Edits
 from bot.providers.images.failures import Failure
 from bot.providers.images.prompts import plain
+from bot.providers.images.sdcpp import SdCpp
 from bot.providers.images.server import Server
 from bot.providers.images.waiting import Line
+from bot.providers.images.workflow import DEFAULT, Workflow
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -83,31 +86,32 @@ class Images:
         backend = self._required()
         if not (prompt := plain(prompt)):
             raise Refusal("Describe the picture in words.")
+        read = len(prompt.encode()) // 3 + TOKENS_A_REFERENCE * len(references)
+        estimate = Usage(read, TOKENS_A_PICTURE)
         try:
-            async with self._line.turn(current_payer().realm, on_progress):
-                data = await self._metered(backend, prompt, references, on_progress)
-                return await asyncio.to_thread(develop, data)
+            # In this order, so that nobody waits in line only to hear that a budget is spent.
+            async with (
+                self._meter.call(backend.model, estimate) as tab,
+                self._line.turn(current_payer().realm, on_progress),
+            ):
+                tab.used = estimate
+                drawn = await self._in_time(backend.draw(prompt, references, on_progress), tab)
+                tab.used = drawn.usage or estimate
+            return await asyncio.to_thread(develop, drawn.data)
         except Failure as failure:
             log.warning("No picture: %s %s", failure, failure.remedy)
             raise
 
-    async def _metered(
-        self, backend: Backend, prompt: str, references: Sequence[bytes], on_progress: OnProgress
-    ) -> bytes:
-        read = len(prompt.encode()) // 3 + TOKENS_A_REFERENCE * len(references)
-        estimate = Usage(read, TOKENS_A_PICTURE)
-        async with self._meter.call(backend.model, estimate) as tab:
-            tab.used = estimate
-            try:
-                async with asyncio.timeout(self._timeout):
-                    drawn = await backend.draw(prompt, references, on_progress)
-            except TimeoutError:
-                raise failures.timed_out(self._timeout) from None
-            except Failure as failure:
-                tab.used = estimate if failure.billed else Usage()
-                raise
-            tab.used = drawn.usage or estimate
-        return drawn.data
+    async def _in_time(self, drawing: Awaitable[Drawn], tab: Tab) -> Drawn:
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await drawing
+        except TimeoutError:
+            raise failures.timed_out(self._timeout) from None
+        except Failure as failure:
+            if not failure.billed:
+                tab.used = Usage()
+            raise
 
 
 @asynccontextmanager
@@ -116,7 +120,16 @@ async def open_backend(settings: Settings) -> AsyncIterator[Backend | None]:
         yield None
         return
     async with aclosing(Server(settings.image_base_url, settings.image_api_key)) as server:
-        yield (SdCpp if settings.image_backend == "sdcpp" else Edits)(server, settings)
+        match settings.image_backend:
+            case "openai":
+                yield Edits(server, settings)
+            case "sdcpp":
+                yield SdCpp(server, settings)
+            case "comfyui":
+                workflow = await asyncio.to_thread(
+                    Workflow.read, settings.image_workflow or DEFAULT
+                )
+                yield Comfy(server, workflow, settings.image_size)
 
 
 @asynccontextmanager

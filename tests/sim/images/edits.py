@@ -1,12 +1,13 @@
 """The images API, as OpenAI's SDK describes it and as stable-diffusion.cpp implements it."""
 
 import base64
+import hashlib
 import json
 import re
 
 from aiohttp import web
 
-from tests.sim.images.pictures import Request, is_picture
+from tests.sim.images.pictures import Request, is_picture, png
 
 MODEL = "gpt-image-2.6-flare"
 _FIELDS = {"model", "prompt", "size", "quality", "n", "output_format", "background", "moderation"}
@@ -25,6 +26,8 @@ def _check(holds, message, code=None):
 class Edits:
     def __init__(self, sim):
         self._sim = sim
+        self.heeds_references = True  # stable-diffusion.cpp's model is one for editing
+        self.probes = 0
         self.routes = [
             web.get("/v1/models", self._models),
             web.post("/v1/images/edits", self._edit),
@@ -66,7 +69,9 @@ class Edits:
         elif first := _EXTRA_ARGS.search(prompt):
             fields |= json.loads(first[1])
             prompt = _EXTRA_ARGS.sub("", prompt)
-        match await self._sim.work_on(Request(prompt, references, fields)):
+        request = Request(prompt, references, fields)
+        probing = "sample_params" in fields
+        match self._probe(request) if probing else await self._sim.work_on(request):
             case "refusal":
                 _check(False, f"Rejected by the safety system: {prompt}", "moderation_blocked")
             case int(status):
@@ -78,3 +83,9 @@ class Edits:
         if self._sim.kind == "openai":
             answer["usage"] = {"input_tokens": 50 + 300 * len(references), "output_tokens": 1000}
         return web.json_response(answer)
+
+    def _probe(self, request):
+        """A function of the seed, the starting picture and whatever else the model heeds."""
+        self.probes += 1
+        heeded = request.references if self.heeds_references else request.references[:1]
+        return png(tuple(hashlib.sha256(repr([request.fields, heeded]).encode()).digest()[:3]))

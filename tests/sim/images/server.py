@@ -5,6 +5,7 @@ from collections import deque
 
 from aiohttp import web
 
+from tests.sim.images.comfy import Comfy
 from tests.sim.images.edits import Edits
 from tests.sim.images.pictures import png
 
@@ -18,7 +19,7 @@ class ImageSim:
         self.hold.set()
         self._faults = deque()
         self._stopping = asyncio.Event()
-        self.api = Edits(self)
+        self.api = Comfy(self) if kind == "comfyui" else Edits(self)
 
     @property
     def settings(self):
@@ -34,9 +35,14 @@ class ImageSim:
         return {f"GREENROOM_{name.upper()}": str(value) for name, value in self.settings.items()}
 
     def fail_next(self, fault, times=1):
-        """ "refusal", "timeout", "not an image", a status, a file's bytes or a whole response."""
+        """Takes "refusal", "timeout", "not an image", a status, a file or a whole response."""
         assert not isinstance(fault, str) or fault in ("refusal", "timeout", "not an image")
         self._faults.extend([fault] * times)
+
+    async def until(self, condition, timeout=60):
+        async with asyncio.timeout(timeout):
+            while not condition():
+                await asyncio.sleep(0.01)
 
     async def work_on(self, request):
         """The file that was drawn, or the fault to answer with."""
