@@ -189,8 +189,8 @@ class Settings(BaseSettings):
         default=None,
         ge=0,
         le=16,
-        description="The most reference pictures that the model takes. Unset: 16 for openai, 1 "
-        "for sdcpp, and as many as the workflow loads for comfyui.",
+        description="The most reference pictures that the model takes. Unset: 16 for openai, and "
+        "as many as the workflow loads for comfyui. With sdcpp, set it only for an editing model.",
     )
     image_timeout: float = Field(default=300, gt=0, description="Seconds to wait for a picture.")
     image_concurrency: int | None = Field(

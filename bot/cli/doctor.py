@@ -66,6 +66,7 @@ async def _examine(report: _Report) -> None:
     await _examine_discord(report, settings)
     await _examine_models(report, settings)
     await _examine_voice(report, settings)
+    await _examine_images(report, settings)
     with report.on("Data folder"):
         report.ok(_check_folder(settings.data_dir))
     with report.on("Database"):
@@ -135,6 +136,19 @@ async def _examine_voice(report: _Report, settings: Settings) -> None:
                 with terminal_progress() as progress:
                     found = await check_speech(settings, voice, progress)
                 report.ok(found)
+
+
+async def _examine_images(report: _Report, settings: Settings) -> None:
+    from bot.cli.image_checks import check_images
+
+    with report.on("Pictures"):
+        if not settings.image_base_url:
+            report.note("none are drawn until GREENROOM_IMAGE_BASE_URL is set.")
+            return
+        found, notes = await check_images(settings)
+        report.ok(found)
+        for note in notes:
+            report.note(note)
 
 
 def _check_folder(folder: Path) -> str:
