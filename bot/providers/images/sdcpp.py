@@ -7,6 +7,7 @@ a reference. A model that is not made for editing ignores references, and the se
 import asyncio
 import io
 import json
+import math
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -20,11 +21,19 @@ from bot.providers.images.server import Server
 from bot.settings import Settings
 
 _REPAINTING = 0.75  # the strength that leaves something of the first upload
+_PROBE = {
+    "seed": 1,
+    "strength": 1.0,
+    "width": 256,
+    "height": 256,
+    "sample_params": {"sample_steps": 2},
+}
 
 
 class SdCpp:
     def __init__(self, server: Server, settings: Settings) -> None:
-        self._server, self._size = server, settings.image_size
+        self._server = server
+        self._width, self._height = map(int, settings.image_size.split("x"))
         self._edits = bool(settings.image_references)  # so the operator says
         self._proven = False
         self.model = "sdcpp"
@@ -36,10 +45,14 @@ class SdCpp:
         on_progress("Drawing")
         # The server's own seed is fixed, so every take would be the same.
         arguments: dict[str, Any] = {"seed": secrets.randbelow(2**31)}
-        if references:
+        arguments |= {"width": self._width, "height": self._height}
+        if references and self._edits:
             await self._prove_that_it_edits()
-            arguments["strength"] = 1.0 if self._edits else _REPAINTING
-        return await self._request(prompt, references, self._size, arguments)
+            arguments["strength"] = 1.0
+        elif references:
+            arguments |= _shaped_like(references[0], self._width * self._height)
+            arguments["strength"] = _REPAINTING
+        return await self._request(prompt, references, arguments)
 
     async def check(self) -> str:
         await listed_models(self._server)
@@ -52,11 +65,10 @@ class SdCpp:
         """Two tiny pictures from one seed, which differ only if a reference is heeded."""
         if self._proven or not self._edits:
             return
-        arguments = {"seed": 1, "strength": 1.0, "sample_params": {"sample_steps": 2}}
         drawn = set()
         for colour in ("red", "blue"):
             references = await asyncio.to_thread(_swatches, "grey", colour)
-            drawn.add((await self._request("a ball", references, "256x256", arguments)).data)
+            drawn.add((await self._request("a ball", references, _PROBE)).data)
         if len(drawn) == 1:
             raise Failure(
                 "The picture server's model ignores reference pictures, so nothing was drawn.",
@@ -65,10 +77,18 @@ class SdCpp:
         self._proven = True
 
     async def _request(
-        self, prompt: str, references: Sequence[bytes], size: str, arguments: dict[str, Any]
+        self, prompt: str, references: Sequence[bytes], arguments: dict[str, Any]
     ) -> Drawn:
+        """The size goes among the arguments: given a `size`, it crops the uploads, heads and all."""
         prompt += f"<sd_cpp_extra_args>{json.dumps(arguments)}</sd_cpp_extra_args>"
-        return await request_picture(self._server, {"prompt": prompt, "size": size}, references)
+        return await request_picture(self._server, {"prompt": prompt}, references)
+
+
+def _shaped_like(png: bytes, area: int) -> dict[str, int]:
+    with Image.open(io.BytesIO(png)) as header:
+        stretch = math.sqrt(min(3, max(1 / 3, header.width / header.height)))
+    steps = math.sqrt(area) / 64
+    return {"width": 64 * round(steps * stretch), "height": 64 * round(steps / stretch)}
 
 
 def _swatches(*colours: str) -> list[bytes]:

@@ -177,13 +177,16 @@ async def test_a_picture_counts_as_reported_or_else_at_a_flat_rate(start, till):
 
 async def test_sdcpp_repaints_one_reference_unless_its_model_edits(start):
     sim, images = await start("sdcpp", image_references=None)
-    await images.draw("Mara", [MARA])
-    assert (images.max_references, sim.requests[0].fields["strength"]) == (1, 0.75)
+    await images.draw("Finn", [FINN])
+    fields = sim.requests[0].fields
+    assert (images.max_references, fields["strength"]) == (1, 0.75)
+    assert (fields["width"], fields["height"]) == (704, 1472)  # as tall as Finn's picture
 
     sim, images = await start("sdcpp")
     await images.draw("Mara", [MARA])
     await images.draw("Mara", [MARA])
     assert (sim.requests[0].fields["strength"], sim.api.probes) == (1, 2)
+    assert "size" not in sim.requests[0].fields  # or it would crop the reference
 
 
 async def test_sdcpp_with_a_model_that_ignores_references_says_so(start):
