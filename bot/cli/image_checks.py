@@ -24,12 +24,12 @@ async def check_images(settings: Settings) -> tuple[str, list[str]]:
             raise SetupError(f"{error} {error.remedy}") from None
     if not backend.max_references:
         raise SetupError(
-            "No reference reaches the workflow's picture, so /picture cannot draw. Give a "
+            "No reference reaches the workflow's picture, so looks cannot be kept. Give a "
             "LoadImage node the image %reference1%, and lead it into the positive conditioning."
         )
     notes = []
     if not (most := Images(settings, backend).max_references):
-        notes.append("GREENROOM_IMAGE_REFERENCES is 0, so /picture cannot draw.")
+        notes.append("GREENROOM_IMAGE_REFERENCES is 0, so characters' looks cannot be kept.")
     if settings.price_input is not None and backend.model not in settings.model_prices:
         notes.append(
             "they are counted at the chat model's prices. Add "

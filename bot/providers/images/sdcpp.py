@@ -79,7 +79,7 @@ class SdCpp:
     async def _request(
         self, prompt: str, references: Sequence[bytes], arguments: dict[str, Any]
     ) -> Drawn:
-        """The size goes among the arguments: given a `size`, it crops the uploads, heads and all."""
+        """The size is among the arguments: a `size` field would crop the uploads."""
         prompt += f"<sd_cpp_extra_args>{json.dumps(arguments)}</sd_cpp_extra_args>"
         return await request_picture(self._server, {"prompt": prompt}, references)
 
