@@ -2,6 +2,7 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
+from bot.domain.metering import Payer, paid_by
 from bot.domain.names import matching
 from bot.errors import NotFound
 from cogs.support import completions
@@ -19,14 +20,19 @@ async def _tags(interaction: discord.Interaction, typed: str) -> Choices:
 
 class Characters(commands.Cog):
     @app_commands.command(description="Browse the characters, and pick one to play with")
-    @app_commands.describe(query="Words from a name, a tagline or a tag", tag="Only with this tag")
+    @app_commands.describe(
+        query="A name, a tag, or the kind of character that you want", tag="Only with this tag"
+    )
     @app_commands.autocomplete(query=completions.characters, tag=_tags)
     async def characters(
         self, interaction: discord.Interaction, query: str = "", tag: str = ""
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        await engine_of(interaction).blocking.admit(actor_of(interaction))
-        entries = await completions.offered_characters(interaction, query)
+        engine, actor = engine_of(interaction), actor_of(interaction)
+        await engine.blocking.admit(actor)
+        offered = await completions.offered_characters(interaction)
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            entries = (await engine.finder.find(offered, query)).entries
         tag = tag.strip().lower()
         if not any(not tag or tag in tags_of(entry) for entry in entries):
             raise NotFound(

@@ -8,6 +8,7 @@ from typing import Any
 import uvicorn
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import INVALID_REQUEST
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -72,12 +73,13 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _guarded(app: ASGIApp, token: str) -> ASGIApp:
     """The SDK's own check is for OAuth, and would send clients looking for an issuer."""
+    message = (
+        "The bearer token is wrong or missing. Send the header 'Authorization: Bearer TOKEN', "
+        "with the server's GREENROOM_MCP_TOKEN."
+    )
     refusal = JSONResponse(
-        {
-            "error": "invalid_token",
-            "error_description": "The bearer token is wrong or missing. Send the header "
-            "'Authorization: Bearer TOKEN', with the server's GREENROOM_MCP_TOKEN.",
-        },
+        # In JSON-RPC's shape, or the Python client would not pass the message on.
+        {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": message}},
         status_code=401,
         headers={"WWW-Authenticate": 'Bearer realm="greenroom", error="invalid_token"'},
     )

@@ -30,7 +30,7 @@ async def start_scene(library: Library, scene: Scene) -> types.GetPromptResult:
     if scene.world:
         world = await library.definition((await library.get("world", scene.world)).entry)
     assert isinstance(card, Card) and not isinstance(world, Card)
-    text = await asyncio.to_thread(_written, card, world, scene.player.strip() or "the player")
+    text = await asyncio.to_thread(_written, card, world, scene.player.strip() or "Player")
     return types.GetPromptResult(
         description=f"A scene with {card.name}",
         messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))],

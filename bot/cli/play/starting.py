@@ -68,12 +68,12 @@ async def _play(session: Session, rest: str) -> None:
 
 async def _characters(session: Session, query: str) -> None:
     engine, actor = session.engine, session.actor
+    listed = await engine.catalogue.search(actor.realm, "character")
+    listed += await engine.catalogue.search(actor.realm, "world")
+    found = await engine.finder.find(await engine.ratings.offered(actor, listed), query)
     lines = [
-        f"{entry.name}{' (a world)' if kind == 'world' else ''}: {entry.tagline}"
-        for kind in ("character", "world")
-        for entry in await engine.ratings.offered(
-            actor, await engine.catalogue.search(actor.realm, kind, query)
-        )
+        f"{entry.name}{' (a world)' if entry.kind == 'world' else ''}: {entry.tagline}"
+        for entry in found.entries
     ]
     session.note("\n".join(lines) or "Nobody matches that.")
 
