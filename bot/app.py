@@ -35,6 +35,10 @@ from bot.engine.chronicle.status import Status
 from bot.engine.conversations import Conversations
 from bot.engine.corrections import Corrections
 from bot.engine.hearing import Hearing
+from bot.engine.illustrating.illustrator import Illustrator
+from bot.engine.illustrating.landing import Landing
+from bot.engine.illustrating.portraits import Portraits
+from bot.engine.illustrating.showing import Showing
 from bot.engine.maps import Maps
 from bot.engine.memories.adding import Adding
 from bot.engine.memories.album import Album
@@ -121,7 +125,7 @@ class Engine:
             db, versions, recall, models, settings.allowed_models, ratings
         )
         self.warming = Warming(scenes, models)
-        screen = Screen(db, versions, stage)
+        screen = Screen(db, versions, stage, Showing(db, stage, filters))
         writer = Writer(models, starts_in_reasoning=settings.starts_in_reasoning)
         floor = Floor(db, versions)
         switchboard = Switchboard(db)
@@ -201,6 +205,20 @@ class Engine:
         self.calls = Calls(settings, db, switchboard, listening, ratings, self.credits, stage)
         screen.on_new_reply.append(self.read_aloud.replied)
 
+        self.portraits = Portraits(db, versions, ratings)
+        self.illustrator = Illustrator(
+            db,
+            versions,
+            self.images,
+            stage,
+            Landing(db, conversations, screen, ratings),
+            filters,
+            care,
+            turnstile,
+            self.credits,
+            settings.picture_price,
+        )
+
         self.seating = Seating(db, conversations, stage, ratings)
         self.casting = Casting(db, versions, conversations, stage, ratings)
         self.pacing = Pacing(db, conversations, stage)
@@ -227,6 +245,7 @@ class Engine:
     async def close(self) -> None:
         await self.retention.close()
         await self.calls.close()
+        await self.illustrator.close()
         await self.conversations.close()
         await self.read_aloud.close()
         await self.warming.close()
@@ -246,6 +265,7 @@ class Engine:
         """Words have been erased, so nothing in flight or in memory may keep them."""
         for story_id in story_ids:
             self.chronicler.withdraw(story_id)
+            self.illustrator.withdraw(story_id)
         self.replies.prompts.clear()
         self.versions.clear()
         self.finder.forget()

@@ -23,6 +23,7 @@ TOPICS = {
     "and anyone at the table can `/pause`.",
     "Voice": "`/voice say` reads the latest reply aloud, and `/story settings` can do so for every "
     "reply. Send a voice message to speak your own part, or `/voice call` to talk live.",
+    "Pictures": "`/picture` draws the present moment. It is a turn, so `/undo` takes it back.",
     "Your limits": "`/safety` sets your highest rating and break reminders. "
     "`/usage` shows what you have used.",
     "Something wrong?": "A message's menu, under Apps, has Report. It goes to the moderators.",

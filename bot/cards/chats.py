@@ -1,7 +1,7 @@
 """SillyTavern's chat logs: an optional header, then one message a line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -10,6 +10,7 @@ from bot.cards.dates import read_date, write_date
 from bot.cards.documents import check_values, parse_json
 from bot.cards.fields import Fields, as_flag, as_integer, as_list, as_text
 from bot.cards.files import ChatFile
+from bot.cards.story_pictures import DATA_URL
 from bot.cards.text import one_line
 from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.errors import BadFile
@@ -41,7 +42,8 @@ def read_records(records: Iterable[tuple[int, Any]], unit: str) -> ChatFile:
             messages.append(_read_message(Fields(record)))
             limits.check_count(len(messages), limits.MAX_MESSAGES, "messages")
             extra = Fields(record.get("extra"))
-            attachments |= bool(extra.take("image", "file", "media", "files"))
+            if messages[-1].picture is None:
+                attachments |= bool(extra.take("image", "file", "media", "files"))
         elif count == 0 and is_chat_record(record):
             header = Fields(record)
         else:
@@ -70,12 +72,30 @@ def write_records(log: ChatLog) -> Iterator[dict[str, Any]]:
             "is_system": message.hidden,
             **date,
             "mes": message.text,
-            "extra": {},
+            "extra": {} if message.picture is None else _as_media(message.picture, message.text),
         }
         if len(message.takes) > 1:
             record["swipes"], record["swipe_id"] = message.takes, message.chosen
             record["swipe_info"] = [{**date, "extra": {}}] * len(message.takes)
         yield record
+
+
+def _as_media(picture: Mapping[str, str], title: str) -> dict[str, Any]:
+    details = dict(picture)
+    jpeg = details.pop("jpeg", "")
+    media = [{"type": "image", "url": DATA_URL + jpeg, "title": title}] if jpeg else []
+    return {"media": media, "inline_image": True, "greenroom_picture": details}
+
+
+def _our_picture(extra: Any) -> dict[str, str] | None:
+    match extra:
+        case {"greenroom_picture": dict(details), "media": [{"url": str(url)}, *_]} if (
+            url.startswith(DATA_URL)
+        ):
+            return details | {"jpeg": url.removeprefix(DATA_URL)}
+        case {"greenroom_picture": dict()}:
+            return {}
+    return None
 
 
 def _records(text: str) -> Iterator[tuple[int, Any]]:
@@ -103,6 +123,7 @@ def _read_message(own: Fields) -> LoggedMessage:
         chosen=min(chosen or 0, len(takes) - 1),
         hidden=bool(as_flag(own.take("is_system"))),
         sent_at=read_date(own.take("send_date")),
+        picture=_our_picture(own.rest.get("extra")),
     )
 
 

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
+from pydantic import ValidationError
+
 from bot.cards import limits
 from bot.cards.story_file import (
     MAX_CAST,
@@ -16,6 +18,7 @@ from bot.cards.story_file import (
     SavedTurn,
     StoryFile,
 )
+from bot.cards.story_pictures import SavedPicture
 from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.domain.names import name_key
 from bot.domain.ooc import parse_post
@@ -39,6 +42,12 @@ def as_chat(story: StoryFile) -> ChatLog:
             takes = [each for each in replies[turn.parent] if each.speaker == turn.speaker]
             texts, chosen = tuple(take.text for take in takes), takes.index(turn)
             messages.append(LoggedMessage(turn.speaker, False, texts, chosen, sent_at=turn.at))
+        elif turn.kind is Kind.PICTURE and turn.text:
+            # Hidden from the model, which would otherwise take it for the character's words.
+            picture = turn.picture.model_dump() if turn.picture else {}
+            messages.append(
+                LoggedMessage(turn.speaker, False, (turn.text,), 0, True, turn.at, picture)
+            )
     setup = [turn.setup for turn in path if turn.setup][-1]
     return ChatLog(setup.cast[0].name, setup.persona.name, tuple(messages))
 
@@ -46,7 +55,7 @@ def as_chat(story: StoryFile) -> ChatLog:
 def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
     """Hidden messages are left out. In a group chat, others whose name key is in `installed`
     join the cast; the rest keep their lines, as bit parts."""
-    shown = [(n, m) for n, m in enumerate(log.messages, 1) if not m.hidden and m.text.strip()]
+    shown = [(n, m) for n, m in enumerate(log.messages, 1) if is_kept(m) and m.text.strip()]
     if not shown:
         raise BadFile("This chat has no messages to play on from. Begin a story with /play.")
     limits.check_count(sum(len(m.takes) for _, m in shown), MAX_TURNS - 1, "messages and swipes")
@@ -77,9 +86,22 @@ def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
             else:
                 speaker = message.name or log.character_name
                 character = cast.get(name_key(speaker), "")
-                turns.append(turn.but(speaker=speaker, character=character, text=text))
+                turn = turn.but(speaker=speaker, character=character, text=text)
+                turns.append(turn if message.picture is None else _picture(turn, message, number))
     title = f"{log.character_name} & {log.user_name}"
     return StoryFile(timelines=(SavedTimeline(title=title, head=head),), turns=tuple(turns))
+
+
+def is_kept(message: LoggedMessage) -> bool:
+    return not message.hidden or message.picture is not None
+
+
+def _picture(turn: SavedTurn, message: LoggedMessage, number: int) -> SavedTurn:
+    try:
+        picture = SavedPicture.model_validate(message.picture) if message.picture else None
+    except ValidationError:
+        raise BadFile(f"The picture in message {number} is damaged or too large.") from None
+    return turn.but(kind=Kind.PICTURE, picture=picture)
 
 
 def _cast(log: ChatLog, shown: list[LoggedMessage], installed: Collection[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Annotated, Final
 
 from pydantic import Field
 
+from bot.cards.story_pictures import SavedPicture
 from bot.cards.story_records import Name, SavedReading, SavedRelationship
 from bot.domain.personas import MAX_DESCRIPTION
 from bot.domain.timelines import StorySettings
@@ -15,7 +16,8 @@ from bot.domain.turns import Kind
 from bot.domain.value import Value
 
 FORMAT: Final = "greenroom-story"
-VERSION: Final = 1
+VERSION: Final = 2
+WITHOUT_PICTURES: Final = 1  # such a file is still written so that earlier releases can read it
 
 MAX_TURNS = 100_000
 MAX_TURN_TEXT = 40_000
@@ -60,6 +62,7 @@ class SavedTurn(Value):
     recallable: bool = True
     setup: SavedSetup | None = None  # it holds from this turn on
     reading: SavedReading | None = None
+    picture: SavedPicture | None = None  # a picture turn without one has only its description
 
 
 class SavedCheckpoint(Value):
@@ -95,7 +98,8 @@ class StoryFile(Value):
 
 def write_story(story: StoryFile) -> bytes:
     """One item a line, so that a person can read, mend and compare it."""
-    parts = [f'"format": "{FORMAT}"', f'"version": {VERSION}']
+    version = VERSION if any(t.kind is Kind.PICTURE for t in story.turns) else WITHOUT_PICTURES
+    parts = [f'"format": "{FORMAT}"', f'"version": {version}']
     for key, items in story:
         dumped = (item.model_dump(mode="json", exclude_defaults=True) for item in items)
         lines = ",".join(f"\n  {json.dumps(each, ensure_ascii=False)}" for each in dumped)

@@ -11,7 +11,7 @@ from bot.cards import documents, limits
 from bot.cards.archive import Archive, is_zip
 from bot.cards.files import ChatFile
 from bot.cards.reader import read_chat
-from bot.cards.story_file import FORMAT, VERSION, StoryFile
+from bot.cards.story_file import FORMAT, VERSION, WITHOUT_PICTURES, StoryFile
 from bot.cards.text import decode, one_line
 from bot.domain.turns import Kind
 from bot.errors import BadFile
@@ -57,8 +57,8 @@ def _read_ours(text: str) -> StoryFile:
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise BadFile("A newer Greenroom wrote this story file. Update this one to import it.")
-    if version != VERSION:
-        raise _damaged(text, ["version"], f"it should be {VERSION}")
+    if version not in (WITHOUT_PICTURES, VERSION):
+        raise _damaged(text, ["version"], f"it should be {WITHOUT_PICTURES} or {VERSION}")
     try:
         story = StoryFile.model_validate(document)
     except ValidationError as error:

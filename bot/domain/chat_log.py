@@ -1,5 +1,6 @@
 """A conversation as another program saved it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -11,6 +12,7 @@ class LoggedMessage:
     chosen: int = 0
     hidden: bool = False
     sent_at: float | None = None  # Unix seconds
+    picture: Mapping[str, str] | None = None  # it is one of Greenroom's, as a story file has it
 
     @property
     def text(self) -> str:

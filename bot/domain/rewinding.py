@@ -30,6 +30,10 @@ def unanswered(path: Sequence[Turn]) -> list[Turn]:
     return posts
 
 
+def pictures_since(path: Sequence[Turn], turn: Turn) -> list[Turn]:
+    return [each for each in path if each.depth > turn.depth and each.kind is Kind.PICTURE]
+
+
 def describe_run(turns: Sequence[Turn]) -> str:
     """Its first turn, and any change that was made between a post and its reply."""
     first, *rest = [turn for turn in turns if turn.field != SEATS] or turns[:1]
@@ -49,4 +53,6 @@ def describe(turn: Turn) -> str:
             return f"setting {turn.field.replace('_', ' ')} to “{words}”"
         case Kind.MEMORY:
             return "a memory added by hand"
+        case Kind.PICTURE:
+            return f"“{words.rstrip('.')}”" if words else "a deleted picture"
     return f"{turn.speaker}’s “{words}”" if words else "a deleted message"

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     CHANGE = "change"  # a new setup; the text tells players what changed
     EDIT = "edit"  # state set by hand
     MEMORY = "memory"  # a memory added by hand
+    PICTURE = "picture"  # a player has the moment drawn; the text describes the picture
 
 
 class Carried(Value):

@@ -20,6 +20,7 @@ class Attempt:
     def __init__(self) -> None:
         self.draft: Showing | None = None
         self._interrupted = False
+        self._awaited = False
         self._writing: asyncio.Task[Any] | None = None
 
     @property
@@ -30,6 +31,18 @@ class Attempt:
         self._interrupted = True
         if self._writing:
             self._writing.cancel()
+
+    def give_way(self) -> None:
+        """Ends it as soon as no reply is being written."""
+        self._awaited = True
+        if self.draft is None:
+            self.interrupt()
+
+    def rest(self) -> None:
+        """One reply is over, and the next has not begun."""
+        self.draft = None
+        if self._awaited:
+            self.interrupt()
 
     async def write(self, work: Coroutine[Any, Any, T]) -> T:
         if self._interrupted:

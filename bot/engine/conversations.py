@@ -47,11 +47,17 @@ class Conversations:
         return timeline_id in self._busy and not self._busy[timeline_id].attempt.shown
 
     @asynccontextmanager
-    async def hold(self, timeline_id: int) -> AsyncIterator[None]:
-        """Withdraws any reply being written and keeps the timeline still, for a change to it."""
+    async def hold(self, timeline_id: int, *, patient: bool = False) -> AsyncIterator[None]:
+        """Keeps the timeline still, for a change to it.
+
+        Any reply being written is withdrawn, unless the holder is `patient` and waits for it.
+        """
         conversation = self._busy.setdefault(timeline_id, _Conversation())
         conversation.holders += 1
-        conversation.attempt.interrupt()
+        if patient:
+            conversation.attempt.give_way()
+        else:
+            conversation.attempt.interrupt()
         try:
             async with conversation.floor:
                 yield

@@ -8,7 +8,7 @@ from bot.domain.posted import PROXY_DELETES_WITHIN, Content, check_length
 from bot.domain.realms import Actor
 from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Turn, next_turn
+from bot.domain.turns import Kind, Turn, next_turn
 from bot.engine.access import as_rewinder, is_welcome, note_stepping_in, require_own_doings
 from bot.engine.checkpoints import turn_shown_by
 from bot.engine.conversations import Conversations
@@ -20,6 +20,7 @@ from bot.engine.screen import Screen
 from bot.errors import Refusal
 from bot.store import (
     chronicles,
+    drawings,
     editors,
     enclosures,
     inbox,
@@ -90,6 +91,8 @@ class Corrections:
                 if message_id
                 else turns.latest_by_character(tx, timeline.id)
             )
+            if turn and turn.kind is Kind.PICTURE:
+                raise Refusal("A picture cannot be edited. /undo it, or ask for another /picture.")
             if turn is None or not turn.by_character:
                 raise Refusal("That is not a character's reply. Edit your own posts as usual.")
             if not await turns.is_on_path(tx, timeline.id, turn):
@@ -181,10 +184,14 @@ class Corrections:
 
 async def correct(tx: Writer, turn: Turn, text: str, direction: str) -> list[Timeline]:
     """Returns the timelines that hold the turn, to `announce` after the commit."""
-    await drop_derived(tx, turn)
-    await turns.correct(tx, turn, text, direction)
-    await indexing.forget_turn(tx, turn.id)
-    await chronicles.forget_turn(tx, turn)
+    if turn.kind is Kind.PICTURE:  # from which nothing is derived
+        await turns.correct(tx, turn, text, direction)
+        await drawings.drop_blanked(tx, turn.story_id)
+    else:
+        await drop_derived(tx, turn)
+        await turns.correct(tx, turn, text, direction)
+        await indexing.forget_turn(tx, turn.id)
+        await chronicles.forget_turn(tx, turn)
     holding = [
         timeline
         for timeline in await timelines.of_story(tx, turn.story_id)
@@ -215,6 +222,7 @@ async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> No
     if (
         timeline.call
         and corrected.id == timeline.head_id
+        and corrected.kind is not Kind.PICTURE
         and not unanswered(await recent(tx, timeline))
     ):
         await timelines.owe(tx, timeline.id, None)

@@ -102,7 +102,7 @@ class Replies:
             await self._screen.catch_up(timeline)
 
     async def _when_due(self, timeline: Timeline, owed: Call, attempt: Attempt) -> Call | None:
-        attempt.draft = None
+        attempt.rest()
         call = await self._floor.decide(timeline, owed)
         if call is None or call.not_before != owed.not_before:
             async with self._db.write() as tx:

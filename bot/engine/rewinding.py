@@ -5,13 +5,13 @@ from collections.abc import Callable
 from bot.domain.realms import Actor
 from bot.domain.rewinding import describe, describe_run, unanswered, undone
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import Kind, Turn
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.budgets.payers import ask_for
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
 from bot.engine.screen import Screen
-from bot.engine.steering import require_idle, require_latest
+from bot.engine.steering import require_idle, require_latest, set_pictures_aside
 from bot.errors import Refusal
 from bot.store import checkpoints, origins, timelines, turns
 from bot.store.sql import Database, Reader
@@ -48,10 +48,12 @@ class Rewinding:
                     raise Refusal("This is the first scene, so there is nothing to undo.")
                 await require_own_doings(tx, actor, timeline, gone[0].depth)
                 await note_stepping_in(tx, actor, timeline, "undo")
-                head = await turns.get(tx, gone[0].parent_id)
+                head, owed = await turns.get(tx, gone[0].parent_id), timeline.call
                 timeline = await timelines.move(
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
+                if gone[0].kind is Kind.PICTURE:  # it came between a post and its reply
+                    await timelines.owe(tx, timeline.id, owed)
             self._changed(timeline)
             await self._screen.stage.strike(timeline, gone)
             notice = (
@@ -79,11 +81,13 @@ class Rewinding:
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
                     await ask_for(tx, actor, timeline, Call())
+                elif back[0].kind is Kind.PICTURE and before.call and not before.call.retake:
+                    await timelines.owe(tx, timeline.id, before.call)
             self._changed(timeline)
             await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe_run(back)}.")
             for turn in back:
-                if turn.by_character and turn.text:
-                    await self._screen.stage.show(timeline, await self._screen.said(timeline, turn))
+                if (turn.by_character or turn.kind is Kind.PICTURE) and turn.text:
+                    await self._screen.show(timeline, turn)
             await self._screen.delivered(timeline)
 
     async def step_take(
@@ -97,7 +101,8 @@ class Rewinding:
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
-                old = await turns.get(tx, timeline.head_id)
+                path = await recent(tx, timeline)
+                old = next((t for t in reversed(path) if t.kind is not Kind.PICTURE), path[0])
                 if not old.by_character:
                     raise Refusal("The story has changed since that reply. /undo that first.")
                 takes = await origins.takes(tx, timeline, old)
@@ -106,10 +111,14 @@ class Rewinding:
                 await require_own_doings(tx, actor, timeline, old.depth, answered=True)
                 await note_stepping_in(tx, actor, timeline, "change take")
                 new = await turns.get(tx, takes[wanted])
+                pictures, notice = await set_pictures_aside(tx, timeline, old)
                 timeline = await timelines.move(tx, timeline, new)
                 await timelines.set_undelivered(tx, timeline.id, True)
             self._changed(timeline)
             await self._screen.swap(timeline, old, new)
+            if pictures:
+                await self._screen.stage.strike(timeline, pictures)
+                await self._screen.stage.tell(timeline, notice)
             await self._screen.delivered(timeline)
 
     async def restore(self, actor: Actor, place_id: int, turn: Turn, to: str) -> str:

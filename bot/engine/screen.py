@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 
+from bot.domain.rewinding import pictures_since
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import Kind, Turn
+from bot.engine.growth import recent
+from bot.engine.illustrating.showing import Showing
 from bot.engine.stage import Said, Stage
 from bot.engine.versions import Versions
 from bot.store import origins, timelines, turns
 from bot.store.sql import Database
 
+PICTURES_SHOWN_AGAIN = 3
+
 
 class Screen:
-    def __init__(self, db: Database, versions: Versions, stage: Stage) -> None:
+    def __init__(self, db: Database, versions: Versions, stage: Stage, pictures: Showing) -> None:
         self._db = db
         self._versions = versions
+        self._pictures = pictures
         self.stage = stage
         self.on_new_reply: list[Callable[[Timeline, Turn], None]] = []
 
@@ -25,12 +31,21 @@ class Screen:
         speaker = (await self._versions.production(setup, character)).speaker
         return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
 
+    async def show(self, timeline: Timeline, turn: Turn) -> None:
+        """A character's words or a picture, unless it is already in view."""
+        said = await self.said(timeline, turn)
+        if turn.kind is Kind.PICTURE:
+            await self._pictures.again(timeline, said.speaker, turn)
+        else:
+            await self.stage.show(timeline, said)
+
     async def show_latest(self, timeline: Timeline) -> None:
-        """Makes sure that the character's latest words are in view."""
+        """Makes sure that the character's latest words are in view, and pictures since."""
         async with self._db.read() as tx:
             turn = await turns.latest_by_character(tx, timeline.id)
         if turn is not None:
-            await self.stage.show(timeline, await self.said(timeline, turn))
+            await self.show(timeline, turn)
+        await self._show_pictures(timeline, turn)
         await self.delivered(timeline)
 
     async def catch_up(self, timeline: Timeline) -> None:
@@ -38,9 +53,16 @@ class Screen:
         async with self._db.read() as tx:
             turn = await turns.latest_by_character(tx, timeline.id)
         if turn is not None:
-            await self.stage.show(timeline, await self.said(timeline, turn))
+            await self.show(timeline, turn)
             await self.strike_other_takes(timeline, turn)
+        await self._show_pictures(timeline, turn)
         await self.delivered(timeline)
+
+    async def _show_pictures(self, timeline: Timeline, since: Turn | None) -> None:
+        async with self._db.read() as tx:
+            path = await recent(tx, timeline)
+        for turn in pictures_since(path, since or path[0])[-PICTURES_SHOWN_AGAIN:]:
+            await self.show(timeline, turn)
 
     async def strike_other_takes(self, timeline: Timeline, turn: Turn) -> None:
         async with self._db.read() as tx:

@@ -10,7 +10,7 @@ from itertools import takewhile
 from bot.domain.chat import Message, Role
 from bot.domain.lore import Position
 from bot.domain.tokens import clip_tokens, estimate_tokens
-from bot.domain.turns import Carried, Turn
+from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import budget
 from bot.prompt.budget import MESSAGE_TOKENS, Shares
 from bot.prompt.care import care_note
@@ -171,7 +171,7 @@ def _window(
 ) -> tuple[list[Message], Shares, Carried]:
     carried = story.head.carried
     start = max(carried.window_start, story.turns[0].depth)
-    turns = [turn for turn in story.conversation if turn.depth >= start]
+    turns = [turn for turn in story.witnessed if turn.depth >= start]
     messages = [_message(story, turn) for turn in turns]
     size = sum(map(_cost, messages))
 
@@ -182,10 +182,12 @@ def _window(
     shares = Shares.of(free, summaries, trimmed=start > 0)
     if size > shares.history and turns:
         shares = Shares.of(free, summaries, trimmed=True)
-        first = 0
-        while first < len(turns) - 1 and size > shares.history * budget.AFTER_TRIM:
+        first, latest = 0, max((n for n, t in enumerate(turns) if t.spoken), default=len(turns) - 1)
+        while first < latest and size > shares.history * budget.AFTER_TRIM:
             size -= _cost(messages[first])
             first += 1
+        if size > shares.history:  # the latest words matter more than the pictures after them
+            del messages[latest + 1 :]
         start, messages = turns[first].depth, messages[first:]
         last, room = messages[-1], shares.history - MESSAGE_TOKENS
         messages[-1] = replace(last, content=clip_tokens(last.content, room))
@@ -195,6 +197,8 @@ def _window(
 def _message(story: Story, turn: Turn) -> Message:
     if story.is_own(turn):
         return Message("assistant", turn.text)
+    if turn.kind is Kind.PICTURE:  # as a note, which is not the character's to imitate
+        return Message("user", render("picture_shown", turn=turn))
     quoted = story.quoted.get(turn.id)
     if quoted and quoted.id == turn.parent_id:
         quoted = None  # it follows those words anyway

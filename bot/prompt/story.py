@@ -10,7 +10,7 @@ from bot.domain.recalled import Passage
 from bot.domain.safety.baseline import Rules
 from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Carried, Turn
+from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt.lore import FiredLore, LoreIndex
 
 # Names of parts that their readers single out.
@@ -43,14 +43,18 @@ class Story:
         return self.turns[-1]
 
     @cached_property
-    def conversation(self) -> list[Turn]:
-        """What the character was there to hear."""
+    def witnessed(self) -> list[Turn]:
+        """What the character was there to hear, or to be shown."""
         return [
             turn
             for turn in self.turns
-            if turn.spoken and (turn.text or turn.direction)
+            if (turn.spoken or turn.kind is Kind.PICTURE) and (turn.text or turn.direction)
             if self.setup.witnessed(self.character_id, turn.depth)
         ]
+
+    @cached_property
+    def conversation(self) -> list[Turn]:
+        return [turn for turn in self.witnessed if turn.spoken]
 
     @property
     def players(self) -> list[str]:

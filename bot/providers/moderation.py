@@ -1,5 +1,6 @@
 """An OpenAI-compatible moderation endpoint."""
 
+import base64
 from collections.abc import Sequence
 
 import aiohttp
@@ -9,6 +10,8 @@ from bot.domain.tokens import estimate_tokens
 from bot.errors import FilterDown
 
 TIMEOUT_SECONDS = 10
+PICTURE_TOKENS = 1000
+_NOT_UNDERSTOOD = (400, 415, 422)
 _REMEDIES = {
     401: "Check GREENROOM_MODERATION_API_KEY.",
     403: "Check GREENROOM_MODERATION_API_KEY.",
@@ -34,12 +37,24 @@ class ModerationEndpoint:
             tab.used = estimate
             return await self._ask(texts, tab)
 
-    async def _ask(self, texts: Sequence[str], tab: Tab) -> set[str]:
-        request = {"model": self.name, "input": list(texts)}
+    async def picture_flags(self, jpeg: bytes) -> set[str]:
+        """None from an endpoint that takes only text, which OpenAI's omni models are not."""
+        url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+        excused = () if "omni" in self.name else _NOT_UNDERSTOOD
+        async with self._meter.call(self.name, Usage(PICTURE_TOKENS)) as tab:
+            tab.used = Usage(PICTURE_TOKENS)
+            return await self._ask([{"type": "image_url", "image_url": {"url": url}}], tab, excused)
+
+    async def _ask(
+        self, inputs: Sequence[object], tab: Tab, excused: Sequence[int] = ()
+    ) -> set[str]:
+        request = {"model": self.name, "input": list(inputs)}
         try:
             async with self._session.post(self._url, json=request) as response:
                 if response.status != 200:
                     tab.used = Usage()
+                    if response.status in excused:
+                        return set()
                     remedy = _REMEDIES.get(response.status, _CHECK_BOTH)
                     raise FilterDown(
                         f"The moderation endpoint answered {response.status}. {remedy}"

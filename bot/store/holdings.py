@@ -27,7 +27,7 @@ ERASED: Mapping[str, str] = {
 REWRITTEN = frozenset(
     {
         *("stories", "turns", "setups", "timelines", "checkpoints"),
-        *("first_states", "chronicles", "summaries", "index_entries", "index_blocks"),
+        *("first_states", "chronicles", "summaries", "index_entries", "index_blocks", "drawings"),
         *("tellings", "memory_cues", "inbox_pictures", "entries", "pictures"),
         *("consents", "spending", "version_pictures", "draft_pictures"),
     }
@@ -91,6 +91,10 @@ _PICTURES: Mapping[str, tuple[str, str]] = {
         """SELECT DISTINCT attachment_id FROM inbox_pictures JOIN inbox USING (message_id)
            WHERE author_id = ?""",
         "SELECT jpeg FROM inbox_pictures WHERE attachment_id = ?",
+    ),
+    "drawn-{}.jpg": (
+        "SELECT turn_id FROM drawings JOIN turns ON turns.id = turn_id WHERE author_id = ?",
+        "SELECT jpeg FROM drawings WHERE turn_id = ?",
     ),
     "character-{}.png": (
         f"""SELECT DISTINCT picture FROM versions JOIN entries ON {_OWN_VERSIONS}

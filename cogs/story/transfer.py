@@ -43,7 +43,7 @@ async def export(
     )
     advice = " /story import takes it back." if format in ("json", "jsonl") else ""
     attachment = discord.File(io.BytesIO(file.data), file.filename)
-    await respond(interaction, f"Here is your story.{advice}", file=attachment)
+    await respond(interaction, f"Here is your story.{advice} {file.note}".strip(), file=attachment)
 
 
 @story.command(name="import", description="Play on from a story file or a SillyTavern chat")

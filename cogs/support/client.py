@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
+from weakref import WeakSet
 
 import discord
 from discord.ext import commands
@@ -38,6 +39,7 @@ EXTENSIONS = (
     "cogs.memory",
     "cogs.story",
     "cogs.voice",
+    "cogs.picture",
     "cogs.characters",
     "cogs.character",
     "cogs.mycharacter",
@@ -68,6 +70,8 @@ class Greenroom(commands.Bot):
         )
         self.settings = settings
         self.courier = Courier(self)
+        # Long commands, which a stop cuts short and which then get a moment to say so.
+        self.long_commands: WeakSet[asyncio.Task[Any]] = WeakSet()
 
     async def load_cogs(self) -> None:
         # Not load_extension, which would run each module a second time under its own name.
@@ -108,9 +112,12 @@ async def run_bot(
 
         async def wind_down() -> None:
             await stop.wait()
+            await engine.illustrator.close()
             await engine.conversations.close()  # while drafts can still be withdrawn
             await engine.calls.close()
             await engine.read_aloud.close()
+            if unfinished := list(client.long_commands):
+                await asyncio.wait(unfinished, timeout=LAST_EVENTS_SECONDS)
             disconnect.set()
 
         client.add_listener(announce, "on_ready")

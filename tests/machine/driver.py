@@ -11,10 +11,11 @@ from bot.domain.timelines import Call
 from bot.domain.turns import Kind, Line, next_turn
 from bot.memory.keeper import Keeper
 from bot.memory.recall import open_recall
+from bot.providers.images import Images
 from bot.settings import Settings
 from bot.store import timelines, turns
 from bot.store.database import open_database
-from tests.machine.scripted import Models, RecordingStage
+from tests.machine.scripted import Models, Painter, RecordingStage
 
 ANN = Actor(server_realm(1), 1, "Ann", manages_realm=True)
 
@@ -26,7 +27,7 @@ async def _keep_no_index(keeper):
 class Driver:
     def __init__(self, folder):
         self.settings = Settings(data_dir=folder, rate_burst=100_000)
-        self.models, self.stage = Models(), RecordingStage()
+        self.models, self.painter, self.stage = Models(), Painter(), RecordingStage()
         self._loop = asyncio.new_event_loop()
         self._step = None  # one of the chronicler's, kept waiting for its model
 
@@ -57,7 +58,8 @@ class Driver:
         db = await self._open.enter_async_context(open_database(folder / DATABASE))
         with patch.object(Keeper, "run", _keep_no_index):
             recall = await self._open.enter_async_context(open_recall(self.settings, db))
-        self.engine = Engine(self.settings, db, self.models, recall, self.stage)
+        images = Images(self.settings, self.painter)
+        self.engine = Engine(self.settings, db, self.models, recall, self.stage, images=images)
         self._open.push_async_callback(self.engine.close)
         self._open.push_async_callback(self._abandon_step)
         await self.engine.stories.take_up_unfinished()
@@ -104,6 +106,16 @@ class Driver:
 
     async def direct(self, place, text):
         await self.engine.steering.direct(ANN, place, text)
+
+    async def begin_picture(self, place, wish):
+        self.painter.gate.shut()
+        drawing = self.engine.illustrator.draw(ANN, place, wish, lambda news: None)
+        self._drawing = asyncio.create_task(drawing)
+        await self.painter.gate.reached.wait()
+
+    async def finish_picture(self):
+        self.painter.gate.open()
+        await self._drawing
 
     async def set_note(self, place, text):
         await self.engine.steering.set_standing_note(ANN, place, text)

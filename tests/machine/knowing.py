@@ -25,7 +25,8 @@ class Knowing(Base):
     def threads_show_what_their_characters_know(self):
         for thread in self.threads:
             said = [node.id for node in thread.head.path if node.by_character]
-            assert {said[-1]} <= self.driver.stage.in_view[thread.place] <= set(said)
+            shown = [node.id for node in thread.head.path if node.shown]
+            assert {said[-1]} <= self.driver.stage.in_view[thread.place] <= set(shown)
 
     @invariant()
     def the_same_path_knows_the_same(self):

@@ -32,6 +32,15 @@ class Node:
         return self.by_character or self.kind == "post"
 
     @property
+    def shown(self):
+        """Whether the bot posts it."""
+        return self.by_character or self.kind == "picture"
+
+    @property
+    def before_pictures(self):
+        return next(node for node in reversed(self.path) if node.kind != "picture")
+
+    @property
     def marks(self):
         return marks_in(self.text, self.direction)
 
@@ -55,7 +64,8 @@ class Node:
         beats = [[]]
         for node in self.path:
             beats[-1].append(node)
-            enough = BEAT_TURNS if node.by_character else LONGEST_BEAT if node.spoken else 1
+            closes = node.kind in ("change", "edit", "memory")
+            enough = BEAT_TURNS if node.by_character else 1 if closes else LONGEST_BEAT
             if len(beats[-1]) >= enough:
                 beats.append([])
         return beats[:-1]

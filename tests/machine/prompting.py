@@ -37,7 +37,9 @@ class Prompting(Base):
             Carried.model_validate_json(tables.turns[each.id]["carried"])
             for each in (node, node.parent)
         )
-        window = [each for each in node.parent.path[now.window_start :] if each.spoken]
+        window = [
+            each for each in node.parent.path[now.window_start :] if each.spoken or each.shown
+        ]
         assert set().union(*(each.marks for each in window)) <= marks_in(text_of(request))
 
         def grounds(reply):

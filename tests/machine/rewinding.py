@@ -25,13 +25,14 @@ class Rewinding(Base):
         if last.kind == "reply":
             thread.move(last.parent)
             for since in path[len(last.path) :]:  # settings move in front of the new take
-                self.grow(thread, since.kind, since.text, sets=since.sets)
+                if since.kind != "picture":
+                    self.grow(thread, since.kind, since.text, sets=since.sets)
         self.do(thread, work, replies=True, unprompted=last.unprompted, hint=hint)
 
     @rule(on=THREADS, step=st.sampled_from([-1, 1]))
     def step_take(self, on, step):
         thread = self.thread(on)
-        head, work = thread.head, self.driver.step_take(thread.place, step)
+        head, work = thread.head.before_pictures, self.driver.step_take(thread.place, step)
         takes = [n for n in self.nodes if n.parent is head.parent and n.by_character]
         if head in takes and 0 <= takes.index(head) + step < len(takes):
             thread.move(takes[takes.index(head) + step])
@@ -104,5 +105,5 @@ class Rewinding(Base):
         if by_name and self.saved:
             name = pick(self.saved, which)
             return self.saved[name], self.run(self.driver.saved_turn(thread.place, name))
-        node = pick([node for node in self.nodes if node.spoken], which)
+        node = pick([node for node in self.nodes if node.spoken or node.shown], which)
         return node, self.run(self.driver.turn(node.id))

@@ -1,4 +1,4 @@
-"""The engine's two outer edges: a scripted model, and a stage that records what it is shown."""
+"""The engine's outer edges: scripted models, and a stage that records what it is shown."""
 
 import asyncio
 from collections import defaultdict
@@ -6,7 +6,9 @@ from contextlib import asynccontextmanager
 
 from bot.domain.chat import Chunk
 from bot.errors import ModelError
+from bot.providers.images.backend import Drawn
 from tests.machine.marks import marks_in, text_of
+from tests.sim.images import png
 
 CONTEXT_TOKENS = 1600  # so small that the history is trimmed every few exchanges
 
@@ -84,6 +86,18 @@ class Models:
         return f"Long ago, {' '.join(marks[:2] + marks[-2:])}."
 
 
+class Painter:
+    model, max_references = "scripted", 4
+
+    def __init__(self):
+        self.gate, self.prompts = Gate(), []
+
+    async def draw(self, prompt, references, on_progress):
+        self.prompts.append(prompt)
+        await self.gate.enter()
+        return Drawn(png(size=(8, 8)))
+
+
 class _Draft:
     shown = False
 
@@ -115,6 +129,12 @@ class RecordingStage:
 
     async def strike(self, timeline, turns):
         self.in_view[timeline.place.id] -= {turn.id for turn in turns}
+
+    async def require_pictures(self, timeline):
+        pass
+
+    async def show_picture(self, timeline, speaker, turn, drawing):
+        self.in_view[timeline.place.id].add(turn.id)
 
     async def tell(self, timeline, text, *, cut=False, aloud=False):
         if cut:

@@ -13,9 +13,9 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.machine.chronicling import Chronicling
 from tests.machine.knowing import Knowing
+from tests.machine.picturing import Picturing
 from tests.machine.playing import Playing
 from tests.machine.prompting import Prompting
-from tests.machine.rewinding import Rewinding
 
 LONG_RUN = int(os.environ.get("MACHINE_STORIES", 0))
 SETTINGS = settings(
@@ -37,11 +37,13 @@ SITUATIONS = (
     "a prompt with summaries",
     "a prompt with recalled turns",
     "a prompt with state",
+    "a picture",
+    "a picture of a moment that was undone",
 )
 
 
 @seed(int(os.environ.get("MACHINE_SEED", 1)))
-class Machine(Playing, Rewinding, Chronicling, Knowing, Prompting):
+class Machine(Playing, Picturing, Chronicling, Knowing, Prompting):
     pass
 
 

@@ -20,7 +20,7 @@ PLACE = Place(id=1, audience=1, private=True)
 class Session:
     def __init__(self, engine: Engine, stage: TerminalStage, name: str) -> None:
         self.engine = engine
-        self.note = stage.note
+        self.note, self.status = stage.note, stage.status
         self.actor = Actor(TERMINAL, user_id=1, name=name, manages_realm=True)
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._prompt: PromptSession[str] | None = PromptSession() if self.interactive else None

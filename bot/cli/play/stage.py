@@ -2,13 +2,14 @@
 
 import re
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from bot.domain.drawings import Drawing
 from bot.domain.memories import Offer
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
@@ -61,6 +62,12 @@ class TerminalStage:
     def note(self, text: str) -> None:
         self._print(Text(harmless(text), "dim"))
 
+    @contextmanager
+    def status(self, text: str) -> Iterator[Callable[[str], None]]:
+        """A spinner, with the latest news after it."""
+        with self.console.status(Text(text)) as status:
+            yield lambda news: status.update(Text(harmless(f"{text}: {news}")))
+
     def print_turn(self, said: Said) -> None:
         self._latest = (said.turn.id, said.turn.text)
         take = f" (take {said.take} of {said.takes})" if said.takes > 1 else ""
@@ -94,6 +101,14 @@ class TerminalStage:
         self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
     ) -> bool:
         raise DeliveryError(NO_SOUND)
+
+    async def require_pictures(self, timeline: Timeline) -> None:
+        pass
+
+    async def show_picture(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
+    ) -> None:
+        self.note(f"[{turn.text}]")
 
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False

@@ -55,7 +55,8 @@ async def _export(session: Session, rest: str) -> None:
     if format is None:
         raise Refusal("Choose html, markdown, jsonl or json, or a file name that ends in one.")
     export = await session.engine.exports.export(session.actor, PLACE.id, format)
-    session.note(f"Wrote {await asyncio.to_thread(save_export, export, name.strip())}")
+    path = await asyncio.to_thread(save_export, export, name.strip())
+    session.note(f"Wrote {path}\n{export.note}".strip())
 
 
 def save_export(export: Export, name: str) -> Path:

@@ -38,8 +38,11 @@ class Credits:
         return Quote(extra, price, balance)
 
     @asynccontextmanager
-    async def spending(self, actor: Actor, extra: str, price: int) -> AsyncIterator[None]:
-        """Takes the price on entry, and gives it back unless the block ends well."""
+    async def spending(self, actor: Actor, extra: str, price: int) -> AsyncIterator[int]:
+        """Takes the price on entry, and gives it back unless the block ends well.
+
+        It yields the hold, for a caller that releases it together with storing what was bought.
+        """
         if price < 0:
             raise ValueError("a price cannot be negative")
         hold, delivered = new_id(), False
@@ -51,7 +54,7 @@ class Credits:
                     tx, actor.realm, actor.user_id, -price, extra, hold
                 ):
                     raise _too_dear(extra, price, balance)
-            yield
+            yield hold
             delivered = True
         finally:
             await asyncio.shield(self._release(hold, refund=not delivered))

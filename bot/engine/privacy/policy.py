@@ -42,6 +42,7 @@ def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
         moderation=host(settings.moderation_base_url),
         transcription=host(settings.transcription_base_url if settings.voice else None),
         speech=host(settings.speech_base_url if settings.voice else None),
+        drawing=host(settings.image_base_url),
         proxies=sorted({host(url) for url in proxies if url}),
         contact=escape(settings.operator_contact or ""),
     )

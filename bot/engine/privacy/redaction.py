@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.domain.personas import Persona
 from bot.domain.setups import Player, Setup
-from bot.domain.turns import Turn
+from bot.domain.turns import Kind, Turn
 from bot.engine.privacy.footprint import Footprint, Tree, footprint
 from bot.memory import words
 
@@ -47,6 +47,10 @@ def _without(setup: Setup, user_id: int, found: Footprint) -> Setup:
 
 
 def _redacted(turn: Turn, found: Footprint, names: re.Pattern[str]) -> Turn:
+    if turn.kind is Kind.PICTURE and turn.id not in found.turns:
+        # Like a reading, it was made from a state that their words had a part in.
+        since_they_came = found.first_depth is not None and turn.depth >= found.first_depth
+        return replace(turn, text="") if since_they_came else turn
     if turn.id in found.turns:
         speaker = turn.speaker if turn.by_character else ""
         return replace(turn, speaker=speaker, text="", direction="", author_id=None)
@@ -57,7 +61,7 @@ def _redacted(turn: Turn, found: Footprint, names: re.Pattern[str]) -> Turn:
 def _names(tree: Tree, left: Iterable[Setup], user_id: int, found: Footprint) -> re.Pattern[str]:
     """All that they went by, but for names that another bears and words such as "the"."""
     names = {each.name for each in found.personas}
-    names |= {turn.speaker for turn in tree.turns if turn.author_id == user_id}
+    names |= {t.speaker for t in tree.turns if t.author_id == user_id and t.kind != Kind.PICTURE}
     for setup in left:
         names -= {each.name for each in setup.cast} | {each.name for each in setup.players}
     telling = sorted((name for name in names if words.terms(name)), key=len, reverse=True)

@@ -12,7 +12,7 @@ from bot.engine.growth import recent, setup_of
 from bot.engine.privacy.footprint import Tree
 from bot.engine.privacy.redaction import Redaction, redact
 from bot.engine.transfer.removal import prune
-from bot.store import checkpoints, erasure_shared, memories, seats, timelines, turns
+from bot.store import checkpoints, drawings, erasure_shared, memories, seats, timelines, turns
 from bot.store.sql import Reader, Writer
 
 NOBODY = -1  # owns a bound channel's story once the admin who bound it has been erased
@@ -38,6 +38,7 @@ async def erase_from_story(tx: Writer, story_id: int, user_id: int) -> bool:
     tree = await Tree.of(tx, story_id)
     redaction = await asyncio.to_thread(redact, tree, user_id)
     await erasure_shared.rewrite(tx, story_id, redaction.turns, redaction.setups)
+    await drawings.drop_blanked(tx, story_id)
     if (depth := redaction.footprint.first_depth) is not None:
         depth = min([depth, *(turn.depth for turn in redaction.turns)])
         await erasure_shared.forget_from(tx, story_id, depth, user_id, BACKLOG)

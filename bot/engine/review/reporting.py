@@ -7,6 +7,7 @@ from bot.domain.ids import new_id
 from bot.domain.posted import check_length
 from bot.domain.realms import Actor, dm_realm
 from bot.domain.reports import MAX_REASON, Report, Shown
+from bot.domain.turns import Kind
 from bot.engine.review.cases import Case, ancestors, context, prompter, turn_shown
 from bot.errors import Refusal
 from bot.store import editors, inbox, posts, realms, reports, timelines, turns
@@ -46,11 +47,12 @@ class Reporting:
             turn_id = await turn_shown(tx, shown.message_id)
             turn = await turns.get(tx, turn_id) if turn_id else None
             earlier = await ancestors(tx, turn) if turn else []
-            character_id = turn.character_id if turn and turn.by_character else None
+            as_character = turn and (turn.by_character or turn.kind is Kind.PICTURE)
+            character_id = turn.character_id if turn and as_character else None
             if letter := await inbox.get(tx, shown.message_id):
                 author_id = letter.author_id  # a proxy bot's repost hides them
             elif turn:
-                author_id = prompter(earlier)
+                author_id = turn.author_id if turn.kind is Kind.PICTURE else prompter(earlier)
             elif draft := await posts.get(tx, shown.message_id):
                 timeline = await timelines.get(tx, draft.timeline_id)
                 head = await turns.get(tx, timeline.head_id)

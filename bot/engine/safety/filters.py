@@ -55,6 +55,11 @@ class Filters:
             where = f" over its {name}" if name else ""
             raise Blocked(f"{outcome}{where}: {reason(topic, in_force)}.")
 
+    async def picture(self, jpeg: bytes, in_force: InForce, outcome: str) -> None:
+        """Only a moderation endpoint can look at one."""
+        if topic := in_force.rules.breach(await self._services.picture_topics(jpeg)):
+            raise Blocked(f"{outcome}: {reason(topic, in_force)}.")
+
     async def said(self, timeline: Timeline, *texts: str, outcome: str = KEPT_OUT) -> None:
         """A player's words in a story. They are read together, as the model would read them."""
         if text := " ".join(filter(None, texts)):

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from bot.domain.chat import ChatRequest, Message, Sampling
@@ -47,8 +47,18 @@ class Services:
         """Of a very long text, the services read only the beginning."""
         starts = range(0, max(1, len(text) - OVERLAP), PIECE - OVERLAP)[:MAX_PIECES]
         pieces = [text[start : start + PIECE] for start in starts]
+        asks = (partial(self._ask_endpoint, pieces), partial(self._ask_guard, pieces))
+        return await self._found_by(*asks)
+
+    async def picture_topics(self, jpeg: bytes) -> set[Topic]:
+        async def ask() -> set[Topic]:
+            return _topics(await self._endpoint.picture_flags(jpeg)) if self._endpoint else set()
+
+        return await self._found_by(ask)
+
+    async def _found_by(self, *asks: Callable[[], Awaitable[set[Topic]]]) -> set[Topic]:
         found: set[Topic] = set()
-        for ask in (partial(self._ask_endpoint, pieces), partial(self._ask_guard, pieces)):
+        for ask in asks:
             try:
                 found |= await ask()
             except FilterDown as error:
@@ -62,8 +72,7 @@ class Services:
         return found
 
     async def _ask_endpoint(self, pieces: Sequence[str]) -> set[Topic]:
-        flags = await self._endpoint.flags(pieces) if self._endpoint else set()
-        return {topic for name, topic in _CATEGORIES.items() if name in flags}
+        return _topics(await self._endpoint.flags(pieces)) if self._endpoint else set()
 
     async def _ask_guard(self, pieces: Sequence[str]) -> set[Topic]:
         found: set[Topic] = set()
@@ -79,6 +88,10 @@ class Services:
                 remedy = error.remedy.replace("GREENROOM_ALLOWED_MODELS", "GREENROOM_GUARD_MODEL")
                 raise FilterDown(f"The guard model failed. {remedy}") from None
         return found
+
+
+def _topics(flags: set[str]) -> set[Topic]:
+    return {topic for name, topic in _CATEGORIES.items() if name in flags}
 
 
 def _verdict(answer: str) -> set[Topic]:

@@ -4,25 +4,32 @@ import asyncio
 import io
 import re
 import zipfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from bot.cards.story_chats import as_chat
 from bot.cards.story_file import StoryFile, write_story
 from bot.cards.story_pages import write_markdown, write_page
+from bot.cards.story_pictures import MAX_PICTURES, as_jpeg
+from bot.cards.story_reader import MAX_STORY_BYTES
 from bot.cards.writer import write_chat
+from bot.domain.drawings import Drawing
 from bot.domain.realms import Actor
 from bot.engine.access import as_player, own_timeline
-from bot.engine.transfer.packing import Stored, pack
-from bot.engine.transfer.sight import sight
+from bot.engine.transfer.packing import Stored, pack, with_pictures
+from bot.engine.transfer.sight import Sight, sight
 from bot.errors import Refusal
-from bot.store import chronicles, trees
-from bot.store.sql import Database
+from bot.store import chronicles, drawings, trees
+from bot.store.sql import Database, Reader
+from bot.store.trees import ancestry
 
 Format = Literal["html", "markdown", "jsonl", "json"]
+Pictures = Mapping[int, Drawing]  # by turn
 
 AT_ONCE = 2  # each holds a whole story in memory
+SMALLER_SIDES = (768, 384)
 
 _WRITERS: Mapping[Format, tuple[str, Callable[[StoryFile], bytes]]] = {
     "html": (".html", write_page),
@@ -36,6 +43,7 @@ _WRITERS: Mapping[Format, tuple[str, Callable[[StoryFile], bytes]]] = {
 class Export:
     filename: str
     data: bytes
+    note: str = ""  # what it had to do without
 
 
 class Exports:
@@ -69,22 +77,63 @@ class Exports:
                     await chronicles.first_state(tx, timeline.story_id),
                     await trees.readings(tx, timeline.story_id),
                 )
-            return await asyncio.to_thread(_write, stored, actor.user_id, format, limit)
+                pictures = await _pictures(tx, stored.sight, format)
+            return await asyncio.to_thread(_write, stored, actor.user_id, format, limit, *pictures)
 
 
-def _write(stored: Stored, user_id: int, format: Format, limit: int | None) -> Export:
+async def _pictures(tx: Reader, seen: Sight, format: Format) -> tuple[dict[int, Drawing], int]:
+    """Those that a file can hold, this branch's newest first, and how many it should."""
+    here = seen.timelines[0]
+    path = ancestry(seen.links, [here.head_id])
+    wanted = {"markdown": (), "json": seen.links}.get(format, path)
+    turn_ids = [each for each in await drawings.of_story(tx, here.story_id) if each in wanted]
+    turn_ids.sort(key=lambda each: each not in path)
+    found = {each: await drawings.get(tx, each) for each in turn_ids[:MAX_PICTURES]}
+    return {each: drawing for each, drawing in found.items() if drawing}, len(turn_ids)
+
+
+def _write(
+    stored: Stored, user_id: int, format: Format, limit: int | None, pictures: Pictures, total: int
+) -> Export:
     story = pack(stored, user_id)
     suffix, write = _WRITERS[format]
     stem = "-".join(re.findall(r"\w+", story.timelines[0].title.lower()))[:50] or "story"
-    data = write(story)
+    for kept, shrunk in _ever_smaller(pictures):
+        if sum(len(each.jpeg) for each in kept.values()) > (limit or MAX_STORY_BYTES):
+            continue
+        data = write(with_pictures(story, stored.sight, kept))
+        if kept and len(data) > MAX_STORY_BYTES:  # it could not be imported
+            continue
+        if file := _fitted(stem + suffix, data, limit):
+            return replace(file, note=_note(total - len(kept), shrunk=shrunk and bool(kept)))
+    raise Refusal(
+        "Even zipped, this story is larger than can be uploaded here. "
+        "Markdown is the smallest format, and a boosted server takes larger files."
+    )
+
+
+def _ever_smaller(pictures: Pictures) -> Iterator[tuple[Pictures, bool]]:
+    """As they are, then shrunk, then fewer and fewer. With each, whether they were shrunk."""
+    yield pictures, False
+    for side in SMALLER_SIDES if pictures else ():
+        pictures = {key: replace(p, jpeg=as_jpeg(p.jpeg, side)) for key, p in pictures.items()}
+        yield pictures, True
+    while pictures:
+        pictures = dict(islice(pictures.items(), len(pictures) // 2))
+        yield pictures, True
+
+
+def _fitted(filename: str, data: bytes, limit: int | None) -> Export | None:
     if limit is None or len(data) <= limit:
-        return Export(stem + suffix, data)
+        return Export(filename, data)
     zipped = io.BytesIO()
     with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(stem + suffix, data)
-    if zipped.tell() > limit:
-        raise Refusal(
-            "Even zipped, this story is larger than can be uploaded here. "
-            "Markdown is the smallest format, and a boosted server takes larger files."
-        )
-    return Export(f"{stem}{suffix}.zip", zipped.getvalue())
+        archive.writestr(filename, data)
+    return Export(f"{filename}.zip", zipped.getvalue()) if zipped.tell() <= limit else None
+
+
+def _note(left_out: int, *, shrunk: bool) -> str:
+    notes = ["Its pictures were made smaller to fit."] * shrunk
+    if left_out:
+        notes.append(f"Older pictures that did not fit are only described ({left_out:,}).")
+    return " ".join(notes)

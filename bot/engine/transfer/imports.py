@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.cards.files import ChatFile
-from bot.cards.story_chats import as_story
+from bot.cards.story_chats import as_story, is_kept
 from bot.cards.story_file import SavedTimeline, StoryFile
 from bot.cards.story_reader import read_story
 from bot.cards.text import printable
@@ -21,7 +21,7 @@ from bot.engine.transfer.casting import Stock, find_cast
 from bot.engine.transfer.records import Records, unpack_records
 from bot.engine.transfer.unpacking import Tree, unpack
 from bot.engine.versions import Versions
-from bot.store import checkpoints, chronicles, timelines, trees, turns
+from bot.store import checkpoints, chronicles, drawings, timelines, trees, turns
 from bot.store.sql import Database, Writer
 
 AT_ONCE = 2  # each holds a whole story in memory
@@ -99,6 +99,7 @@ class Imports:
         story_id, lead = planted[0].story_id, tree.setups[planted[0].setup_id].cast[0]
         async with self._db.write() as tx:
             await trees.plant(tx, actor.realm, lead.id, planted, setups, tree.unrecallable)
+            await drawings.add(tx, tree.drawings)
             await trees.plant_records(tx, story_id, records.readings, records.summaries.values())
             await chronicles.set_first_state(tx, story_id, records.start)
             timeline = await _add_marks(tx, actor, arrival)
@@ -117,7 +118,7 @@ def _texts(story: StoryFile) -> list[Part]:
     """The latest come first, since remote filters read only so much."""
     parts = [("title", each.title) for each in story.timelines]
     for number, turn in reversed(list(enumerate(story.turns, 1))):
-        said = turn.model_dump(exclude={"kind"}, exclude_defaults=True)
+        said = turn.model_dump(exclude={"kind": True, "picture": {"jpeg"}}, exclude_defaults=True)
         parts.append((f"message {number:,}", "\n".join(texts_in(said))))
     return parts + [
         ("relationships", "\n".join(texts_in(each.model_dump()))) for each in story.relationships
@@ -129,7 +130,7 @@ def _parse(data: bytes, filename: str, stock: Stock) -> tuple[StoryFile, list[st
     if not isinstance(file, ChatFile):
         return file, []
     notes = list(file.warnings)
-    if hidden := sum(message.hidden for message in file.log.messages):
+    if hidden := sum(not is_kept(message) for message in file.log.messages):
         notes.append(f"Hidden messages are left out ({hidden:,}).")
     return as_story(file.log, {name_key(each.name) for each in stock.characters}), notes
 

@@ -12,6 +12,8 @@ from bot.cards.story_file import (
     SavedTurn,
     StoryFile,
 )
+from bot.cards.story_pictures import SavedPicture
+from bot.domain.drawings import Drawing
 from bot.domain.edits import RELATIONSHIP_FIELDS
 from bot.domain.setups import Setup
 from bot.domain.state import State
@@ -72,6 +74,16 @@ def pack(stored: Stored, user_id: int) -> StoryFile:
         ),
         relationships=pack_start(stored.start, names, user_id),
         turns=tuple(map(saved, turns.values())),
+    )
+
+
+def with_pictures(story: StoryFile, seen: Sight, drawings: Mapping[int, Drawing]) -> StoryFile:
+    """The file's turns are those in sight, in the same order."""
+    return story.but(
+        turns=tuple(
+            turn.but(picture=SavedPicture.of(drawings[turn_id])) if turn_id in drawings else turn
+            for turn_id, turn in zip(seen.links, story.turns, strict=True)
+        )
     )
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 from bot.cards.limits import check_count
 from bot.cards.story_file import SavedSetup, StoryFile
+from bot.cards.story_pictures import MAX_PICTURES
+from bot.domain.drawings import Drawing
 from bot.domain.ids import new_id
 from bot.domain.setups import Setup
 from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
 from bot.engine.transfer.casting import Casting
+from bot.errors import BadFile
 
 MAX_ENTRANCES = 200  # every setup repeats those before it
 
@@ -18,11 +21,13 @@ class Tree:
     turns: dict[int, Turn] = field(default_factory=dict)  # by their ids in the file
     setups: dict[int, Setup] = field(default_factory=dict)
     unrecallable: list[int] = field(default_factory=list)
+    drawings: dict[int, Drawing] = field(default_factory=dict)  # by turn
 
 
 def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
     tree, story_id, now = Tree(), new_id(), time.time()
     cast = casting.by_name
+    check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
     for saved in story.turns:
         parent = None if saved.parent is None else tree.turns[saved.parent]
         setup_id = parent.setup_id if parent else 0
@@ -48,6 +53,11 @@ def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
         )
         if not saved.recallable:
             tree.unrecallable.append(turn.id)
+        if saved.picture and saved.kind is Kind.PICTURE and saved.text:
+            try:
+                tree.drawings[turn.id] = saved.picture.drawing()
+            except BadFile as error:
+                raise BadFile(f"Turn {saved.id} of this file cannot be read. {error}") from None
     return tree
 
 

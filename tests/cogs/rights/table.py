@@ -127,6 +127,7 @@ STORIES = [
     # Voice is off in this world, which only those with the right get far enough to be told.
     command("story settings", THE_OWNER, read_aloud="on").but(moot=THE_OWNER),
     command("voice say", PLAYERS).but(moot=PLAYERS),
+    command("picture", PLAYERS),
     command("voice call", PLAYERS).but(moot=PLAYERS),
     command("voice hangup", EVERYONE).but(moot=EVERYONE),  # its rights are tried in a real call
     command("voice consent", EVERYONE),

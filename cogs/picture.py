@@ -1,0 +1,78 @@
+"""/picture."""
+
+import asyncio
+import io
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+import discord
+from discord import app_commands
+
+from bot.engine.illustrating.illustrator import MAX_WISH
+from bot.engine.illustrating.landing import EXTRA
+from cogs.support.client import Greenroom
+from cogs.support.context import actor_of, engine_of, here
+from cogs.support.credits import agrees_to_pay
+from cogs.support.text import NO_MENTIONS, clip, plain, respond
+
+UPDATE_SECONDS = 2
+DRAWING = "🎨 Drawing this moment. Play on meanwhile."
+
+
+@app_commands.command(description="Draw the present moment of the story")
+@app_commands.describe(prompt="What the picture should show most of all")
+async def picture(
+    interaction: discord.Interaction[Greenroom],
+    prompt: app_commands.Range[str, 1, MAX_WISH] | None = None,
+) -> None:
+    await interaction.response.defer(ephemeral=True)
+    engine, asked = engine_of(interaction), (actor_of(interaction), here(interaction), prompt or "")
+    if not engine.images.configured:
+        portrait = await engine.portraits.at(*asked)
+        alt = f"The portrait of {portrait.name}"
+        file = discord.File(io.BytesIO(portrait.png or b""), "portrait.png", description=alt)
+        await respond(interaction, plain(portrait.told), file=file if portrait.png else None)
+        return
+    if caveat := await engine.illustrator.preview(*asked):
+        await respond(interaction, plain(caveat))
+    if await agrees_to_pay(interaction, EXTRA, engine.illustrator.price):
+        if task := asyncio.current_task():
+            interaction.client.long_commands.add(task)
+        async with _progress(interaction) as on_progress:
+            await engine.illustrator.draw(*asked, on_progress)
+
+
+@asynccontextmanager
+async def _progress(interaction: discord.Interaction) -> AsyncIterator[Callable[[str], None]]:
+    """One message, for the asker alone, which follows the latest news and then the outcome."""
+    message = await interaction.followup.send(DRAWING, ephemeral=True, wait=True)
+    latest, fresh = "", asyncio.Event()
+
+    async def show(text: str) -> None:
+        with suppress(discord.HTTPException, aiohttp.ClientError, OSError):  # its token may lapse
+            await message.edit(content=text, allowed_mentions=NO_MENTIONS)
+
+    def on_progress(phrase: str) -> None:
+        nonlocal latest
+        latest = phrase
+        fresh.set()
+
+    async def follow() -> None:
+        while await fresh.wait():
+            fresh.clear()
+            await show(f"{DRAWING}\n-# {clip(plain(latest), 200)}")
+            await asyncio.sleep(UPDATE_SECONDS)
+
+    following, outcome = asyncio.create_task(follow()), "No picture was posted."
+    try:
+        yield on_progress
+        outcome = "The picture is posted."
+    finally:
+        following.cancel()
+        await asyncio.wait([following])
+        await show(outcome)
+
+
+async def setup(bot: Greenroom) -> None:
+    bot.tree.add_command(picture)
