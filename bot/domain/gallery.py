@@ -10,7 +10,7 @@ NO_GALLERY: Gallery = MappingProxyType({})
 REFERENCE = "reference"  # the role of the picture that takes the portrait's place in the anchor
 EXPRESSION = "emotion:"  # and then the card's own name for it, in lower case
 
-MAX_APPEARANCE, MAX_ART_STYLE = 500, 200  # characters; a scene's prompt holds several of each
+MAX_APPEARANCE, MAX_ART_STYLE = 300, 200  # characters; a scene's prompt holds several of each
 
 
 @dataclass(frozen=True)

@@ -171,6 +171,8 @@ async def test_filters_ratings_and_budgets_come_before_the_picture_server(server
     assert "over its art style" in (await run("character publish")).text
 
     await run("admin settings", unblock_terms="woodcut")
+    await fill(server, panel, "Describe", {"Appearance": "A man in his underwear."}, "underwear")
+    refused(await admin.click(panel, "Generate candidates"), "nudity", "Pell’s appearance")
     await run("character edit", name="Pell", tags="adult")
     refused(await admin.click(panel, "Generate candidates"), "needs the adult rating")
     await fill(server, panel, "Describe", {"Appearance": "A 12-year-old girl."}, "girl")
@@ -196,7 +198,7 @@ async def test_the_gallery_lasts_through_edits_and_files_that_carry_no_pictures(
     assert "Nothing changed" in (await run("character install", file=with_expression())).text
 
     long = {"greenroom": {"appearance": "tall " * 200}}
-    assert "cut to 500" in (await run("character install", file=card(extensions=long))).text
+    assert "cut to 300" in (await run("character install", file=card(extensions=long))).text
     panel = await looks_panel(server, "character edit")
     assert "joy" in panel.text
     await publish(server, panel)

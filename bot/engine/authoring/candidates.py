@@ -4,22 +4,26 @@ import asyncio
 from functools import partial
 
 from bot.cards.pictures import read_picture
+from bot.domain.gallery import Anchor
 from bot.domain.ids import new_id
 from bot.domain.metering import Payer, paid_by
 from bot.domain.realms import Actor
+from bot.domain.state import State
 from bot.engine.authoring.drafts import Drafts, load_draft
 from bot.engine.authoring.errands import Errands
 from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.turnstile import Turnstile
+from bot.engine.illustrating import decency
+from bot.engine.illustrating.landing import EXTRA
 from bot.engine.safety.filters import Filters
+from bot.engine.safety.ratings import InForce
 from bot.errors import GreenroomError, Refusal
-from bot.prompt.macros import Macros
+from bot.prompt.picture import Subject, looks_of
 from bot.prompt.wording import render
 from bot.providers.images import Images, OnProgress
 from bot.store import drafts
 from bot.store.sql import Database
 
-EXTRA = "picture"  # as credits name it
 AT_A_TIME, KEPT = 3, 6
 
 
@@ -60,32 +64,35 @@ class Candidates:
             on_progress(f"Drawing candidate {number} of {count}… {news}".strip())
 
         async with self._errands.one_at_a_time(actor):
-            prompt = await self._checked_prompt(actor, draft_id)
+            prompt, in_force = await self._checked_prompt(actor, draft_id)
             for drawn in range(count):
                 tell(drawn + 1)
                 try:
                     async with self._credits.spending(actor, EXTRA, self.price):
                         picture = await self._images.invent(prompt, partial(tell, drawn + 1))
+                        await self._filters.picture(picture, in_force, "The picture was withheld")
                         await self._keep(actor, draft_id, picture)
                 except GreenroomError as error:
                     return drawn, error
         return count, None
 
-    async def _checked_prompt(self, actor: Actor, draft_id: int) -> str:
+    async def _checked_prompt(self, actor: Actor, draft_id: int) -> tuple[str, InForce]:
         card = (await self._drafts.get(actor, draft_id)).card
         self._images.require()
         self._turnstile.require_served(actor.realm)
         if not card.appearance.strip():
             raise Refusal("Candidates are drawn from the appearance. Press Describe to write it.")
-        macros = Macros(card.called, actor.name)
-        appearance, art_style = macros.expand(card.appearance), macros.expand(card.art_style)
+        anchor = Anchor(card.called, card.appearance, card.art_style, None)
+        subject = Subject(anchored=(), unanchored=[anchor], state=State(), turns=(), wish="")
         in_force = await self._filters.ratings.of_draft(actor, card)
         in_force.require_cast()
+        in_force = decency.for_picture(in_force, subject)
+        decency.require_decent(subject, in_force)
+        prompt = render("reference_picture", appearance=looks_of(anchor), art_style=subject.style)
         with paid_by(Payer(actor.realm, actor.user_id)):
-            # Read together, as the picture server would read them.
-            words = [("", f"{appearance} {art_style}")]
-            await self._filters.check(words, in_force, "Nothing was drawn")
-        return render("reference_picture", appearance=appearance, art_style=art_style)
+            words = f"{looks_of(anchor)}\n{subject.style}"
+            await self._filters.check([("", words)], in_force, decency.NOT_DRAWN)
+        return prompt, in_force
 
     async def _keep(self, actor: Actor, draft_id: int, picture: bytes) -> None:
         png = await asyncio.to_thread(read_picture, picture)

@@ -5,8 +5,9 @@ import logging
 import discord
 from discord import ButtonStyle
 
-from bot.engine.authoring.candidates import EXTRA, KEPT
+from bot.engine.authoring.candidates import KEPT
 from bot.engine.authoring.looks import Look
+from bot.engine.illustrating.landing import EXTRA
 from bot.errors import ModelError
 from cogs.support.buttons import Action, action, row
 from cogs.support.catalogue.files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
@@ -137,7 +138,9 @@ async def _generate(interaction: discord.Interaction, draft_id: int) -> None:
         return  # they wait under See candidates
     note = ""
     if error:
-        outcome = f"Only {drawn} of {count} could be drawn" if drawn else "Nothing was drawn"
+        outcome = (
+            f"Only {drawn} of {count} could be made" if drawn else "There are no new candidates"
+        )
         paid = ", and you paid for no more" if drawn else ", and you paid nothing"
         note = f"{outcome}{paid if candidates.price else ''}. {plain(str(error))}"
     if drawn:
