@@ -10,8 +10,9 @@ from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.budgets.payers import ask_for
 from bot.engine.conversations import Conversations
 from bot.engine.growth import recent, take_in
+from bot.engine.retakes import set_pictures_aside
 from bot.engine.screen import Screen
-from bot.engine.steering import require_idle, require_latest, set_pictures_aside
+from bot.engine.steering import require_idle, require_latest
 from bot.errors import Refusal
 from bot.store import checkpoints, origins, timelines, turns
 from bot.store.sql import Database, Reader

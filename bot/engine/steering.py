@@ -6,26 +6,26 @@ from bot.domain.dice import Roll, roll
 from bot.domain.metering import Payer, paid_by
 from bot.domain.posted import check_length
 from bot.domain.realms import Actor
-from bot.domain.rewinding import pictures_since, unanswered
+from bot.domain.rewinding import unanswered
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import ROLL, UNPROMPTED, Kind, Line, Turn
+from bot.domain.turns import ROLL, Kind, Line
 from bot.engine.access import (
     as_director,
     as_player,
     as_rewinder,
     note_stepping_in,
-    require_own_doings,
 )
 from bot.engine.budgets.payers import ask_for, note_roles
 from bot.engine.conversations import Conversations
-from bot.engine.growth import add_post, append, change_setup, recent, setup_of, take_in
+from bot.engine.growth import add_post, change_setup, recent, setup_of, take_in
+from bot.engine.retakes import plan_retry
 from bot.engine.safety.care import Care
 from bot.engine.safety.filters import Filters
 from bot.engine.screen import Screen
 from bot.engine.table.seating import sit_down
 from bot.errors import Refusal
-from bot.store import checkpoints, timelines, turns
-from bot.store.sql import Database, Reader, Writer
+from bot.store import turns
+from bot.store.sql import Database, Reader
 
 MAX_HINT = 500
 MAX_NOTE = 1000
@@ -48,16 +48,6 @@ async def require_latest(tx: Reader, timeline: Timeline, reply_id: int | None) -
         spoken = [turn for turn in await recent(tx, timeline) if turn.spoken and turn.text]
         if not spoken or spoken[-1].id != reply_id:
             raise Refusal("The story has moved on from that reply, so nothing was changed.")
-
-
-async def set_pictures_aside(tx: Writer, timeline: Timeline, reply: Turn) -> tuple[list[Turn], str]:
-    """Those that go with a take that is being left, and a notice of how to get them back."""
-    pictures = [each for each in pictures_since(await recent(tx, timeline), reply) if each.text]
-    if not pictures:
-        return [], ""
-    head = await turns.get(tx, timeline.head_id)
-    saved = await checkpoints.add_automatic(tx, head, "Pictured take")
-    return pictures, f"The picture goes with its take. /checkpoint restore “{saved}” returns to it."
 
 
 class Steering:
@@ -88,7 +78,7 @@ class Steering:
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
-                call, struck, notice = await self._plan_retry(tx, actor, timeline)
+                call, struck, notice = await plan_retry(tx, actor, timeline)
                 await note_stepping_in(tx, actor, timeline, "retry")
                 await ask_for(tx, actor, timeline, call.but(hint=hint))
             await self._screen.stage.strike(timeline, struck)
@@ -99,36 +89,6 @@ class Steering:
         await self._care.listen(timeline, actor.user_id, text)
         with paid_by(Payer(actor.realm, actor.user_id)):
             await self._filters.said(timeline, text)
-
-    async def _plan_retry(
-        self, tx: Writer, actor: Actor, timeline: Timeline
-    ) -> tuple[Call, list[Turn], str]:
-        path = await recent(tx, timeline)
-        last = next((turn for turn in reversed(path) if turn.spoken), path[0])
-        if unanswered(path) or not last.text:
-            return Call(), [], ""
-        if last.kind is not Kind.REPLY or last.parent_id is None:
-            raise Refusal(
-                "The first scene is the author's own. Write something first, "
-                "or choose another greeting in /play."
-            )
-        await require_own_doings(tx, actor, timeline, last.depth, answered=True)
-        call = Call(speakers=(last.character_id or 0,))
-        pictures, notice = await set_pictures_aside(tx, timeline, last)
-        since = [turn for turn in path if turn.depth > last.depth and turn.kind is not Kind.PICTURE]
-        if not since:
-            if last.id != timeline.head_id:
-                await timelines.move(tx, timeline, last)
-            return call.but(retake=True), pictures, notice
-
-        # Settings made since the reply should shape its next take, so they move in front of it.
-        before, now = await turns.setup(tx, last.setup_id), await setup_of(tx, timeline)
-        if before.stays != now.stays or any(turn.kind is Kind.MEMORY for turn in since):
-            raise Refusal("The story has changed since that reply. /undo that first, or /continue.")
-        timeline = await timelines.move(tx, timeline, await turns.get(tx, last.parent_id))
-        for turn in since:
-            timeline = await append(tx, timeline, turn.line, turn.setup_id)
-        return call.but(unprompted=last.field == UNPROMPTED), [last, *pictures], notice
 
     async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
         async with self._db.read() as tx:
