@@ -41,7 +41,7 @@ class Attachment:
         self._sim = channel.sim
         self.id = self._sim.new_id()
         self.filename = re.sub(r"[^A-Za-z0-9._-]", "", filename.replace(" ", "_")) or "unknown"
-        self.data, self.details = data, {}
+        self.data, self.details, self.description = data, {}, None
         self._path = f"/attachments/{channel.id}/{self.id}/{self.filename}"
         self.url = f"{self._sim.cdn_url}{self._path}?{SIGNATURE}"
 

@@ -94,7 +94,13 @@ class Message:
         if "attachments" in body:
             kept = {str(each["id"]) for each in body["attachments"] or ()}
             attachments = [each for each in attachments if str(each.id) in kept]
-        attachments = attachments + [Attachment(self.channel, *file) for file in files]
+        uploads = [Attachment(self.channel, *file) for file in files]
+        described = {
+            str(each["id"]): each.get("description") for each in body.get("attachments") or ()
+        }
+        for number, upload in enumerate(uploads):
+            upload.description = described.get(str(number))
+        attachments = attachments + uploads
         if self.author is None or self.author.bot:  # people may pay for higher limits
             limits.check_message(content, embeds, components, attachments, flags)
         mentionable = "\n".join([content, *_displayed(components)])
