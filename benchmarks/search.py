@@ -47,6 +47,7 @@ LABELLED = {
 }
 NONSENSE = ("zzz", "asdfghjkl", "qwxz vbnm plok", "xyzzy plugh", "12345", "???", "blorf")
 NONSENSE += ("quarterly tax spreadsheet", "kubernetes ingress controller", "lorem ipsum dolor")
+NONSENSE += ("Vesper", "Luna", "Zara", "Dmitri")  # names that nobody has
 
 
 async def ready(finder: Finder, entries: list[Entry]) -> None:

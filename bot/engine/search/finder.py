@@ -18,6 +18,7 @@ from bot.providers.embeddings import Embedder, Vectors, above
 MAX_QUERY = 500
 KEYWORDS = 0.3  # what holding every word of the query adds to a cosine
 LEAST = 0.24  # nonsense scores less
+LEAST_FOR_A_WORD = 0.28  # and so does a name that nobody has
 NEAR_BEST = 0.7
 
 
@@ -82,6 +83,7 @@ def _related(
 ) -> list[int]:
     """Their positions, best first."""
     asked = words.topics(query) or set(words.terms(query))
+    least = LEAST if len(asked) > 1 else LEAST_FOR_A_WORD
     scores, shares = {}, {}
     for at, gist in enumerate(gists):
         if gist is None:
@@ -90,8 +92,8 @@ def _related(
         if meaning is not None and gist.vectors is not None and _comparable(gist, meaning):
             cosine = float(above(floor, gist.vectors @ meaning).max())
         else:
-            cosine = LEAST if share >= 0.5 else 0
+            cosine = least if share >= 0.5 else 0
         scores[at] = cosine + KEYWORDS * share
-    least = max(LEAST, NEAR_BEST * max(scores.values(), default=0))
+    least = max(least, NEAR_BEST * max(scores.values(), default=0))
     found = [at for at, score in scores.items() if score >= least or shares[at] == 1]
     return sorted(found, key=lambda at: -scores[at])
