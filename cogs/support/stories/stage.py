@@ -4,45 +4,20 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, replace
 
-from bot.domain.drawings import Drawing
-from bot.domain.memories import Offer
 from bot.domain.rewinding import describe
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
-from bot.errors import DeliveryError, GreenroomError, NotFound
-from bot.store import posts, timelines, turns
+from bot.errors import DeliveryError
+from bot.store import posts
 from bot.store.posts import Post
-from bot.store.sql import Database, Reader
-from cogs.support.delivery import Courier, LiveReply, Posted, Upload
-from cogs.support.memories import offers
-from cogs.support.stories import controls, pictures
+from cogs.support.delivery import LiveReply, Posted
+from cogs.support.stories import controls
 from cogs.support.stories.expressions import Opening
-from cogs.support.stories.portraits import Portraits
-from cogs.support.text import clip, plain
-
-RECORDING_CAPTION = "🔊 Read aloud"
-RECORDING_FILE = "reply.ogg"
-
-
-def _place(timeline: Timeline) -> int:
-    if timeline.place is None:
-        raise DeliveryError("That story has no thread. Reopen it from /story list.")
-    return timeline.place.id
-
-
-def _posted(post: Post) -> Posted:
-    return Posted(post.message_id, post.webhook_id)
-
-
-async def _stands(tx: Reader, timeline: Timeline, turn: Turn) -> bool:
-    """Whether the turn is still in the story, in that place and with those words."""
-    try:
-        now, stored = await timelines.get(tx, timeline.id), await turns.get(tx, turn.id)
-    except NotFound:
-        return False
-    unchanged = (now.place, stored.text) == (timeline.place, turn.text)
-    return unchanged and await turns.is_on_path(tx, timeline.id, turn)
+from cogs.support.stories.notices import Notices
+from cogs.support.stories.posting import as_posted as _posted
+from cogs.support.stories.posting import place_of as _place
+from cogs.support.stories.uploads import Uploads
 
 
 @dataclass
@@ -65,12 +40,7 @@ class _Draft:
         await self.stage.record(self.timeline, said, posted)
 
 
-class DiscordStage:
-    def __init__(self, db: Database, courier: Courier) -> None:
-        self._db = db
-        self._courier = courier
-        self._portraits = Portraits(db, courier)
-
+class DiscordStage(Notices, Uploads):
     @asynccontextmanager
     async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
         retake = timeline.call is not None and timeline.call.retake
@@ -136,69 +106,8 @@ class DiscordStage:
         for turn in left:
             await self._mark_left(timeline, turn)
 
-    async def require_recordings(self, timeline: Timeline) -> None:
-        await self._courier.require_uploads(_place(timeline))
-
-    async def show_recording(
-        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
-    ) -> bool:
-        async with self._db.read() as tx:
-            if not await _stands(tx, timeline, turn):
-                return False
-        place_id, upload = _place(timeline), Upload(RECORDING_FILE, ogg)
-        voice = await self._portraits.voice(timeline, place_id, speaker)
-        posted = await self._courier.upload(place_id, voice, RECORDING_CAPTION, upload)
-        new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id, recording=True)
-        # In one transaction, so that whoever takes the turn back either finds it or is seen here.
-        async with self._db.write() as tx:
-            earlier = await posts.recordings(tx, timeline.id, turn.id)
-            if stands := await _stands(tx, timeline, turn):
-                await posts.save(tx, [new])
-        await self._remove(timeline, earlier if stands else [new])
-        return stands
-
-    async def require_pictures(self, timeline: Timeline) -> None:
-        await self._courier.require_uploads(_place(timeline))
-
-    async def show_picture(
-        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
-    ) -> None:
-        voice = await self._portraits.voice(timeline, _place(timeline), speaker)
-        caption, upload = pictures.caption(turn, drawing), pictures.upload(turn, drawing)
-        posted = await self._courier.upload(_place(timeline), voice, caption, upload)
-        async with self._db.write() as tx:
-            await posts.save(tx, [Post(posted.message_id, posted.webhook_id, timeline.id, turn.id)])
-
     async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
         await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
-
-    async def tell(
-        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
-    ) -> None:
-        if cut:
-            async with self._db.write() as tx:
-                await posts.cut(tx, timeline.id)
-        words = plain(" ".join(text.split()))
-        shown = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
-        try:
-            await self._courier.notify(_place(timeline), shown)
-        except DeliveryError as error:  # a bare error would have the player do it a second time
-            raise DeliveryError(f"That is done, but I could not show it. {error}") from None
-
-    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
-        asked = plain(clip(" ".join(question.split()), 200))
-        text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
-        await self._courier.notify(_place(timeline), text)
-
-    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
-        text, view = offers.in_thread(offer)
-        await self._courier.notify(_place(timeline), text, view=view)
-
-    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
-        text = f"{plain(str(error))} Nothing you wrote is lost."
-        await self._courier.notify(
-            _place(timeline), text, view=controls.after_failure(timeline, call)
-        )
 
     async def record(
         self, timeline: Timeline, said: Said, posted: Sequence[Posted], *, latest: bool = True
@@ -233,11 +142,3 @@ class DiscordStage:
         async with self._courier.live(place_id, looks.plain, note_draft, typing=typing) as live:
             with closing(Opening(live, looks)) as opening:
                 yield _Draft(self, timeline, live, opening)
-
-    async def _remove(self, timeline: Timeline, there: Sequence[Post]) -> bool:
-        if not there:
-            return True
-        # Forgotten first, so that the bot's own deletion never blanks a turn.
-        async with self._db.write() as tx:
-            await posts.forget(tx, there)
-        return all([await self._courier.remove(_place(timeline), _posted(post)) for post in there])
