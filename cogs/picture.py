@@ -3,9 +3,8 @@
 import asyncio
 import io
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
-import aiohttp
 import discord
 from discord import app_commands
 
@@ -14,9 +13,9 @@ from bot.engine.illustrating.landing import EXTRA
 from cogs.support.client import Greenroom
 from cogs.support.context import actor_of, engine_of, here
 from cogs.support.credits import agrees_to_pay
-from cogs.support.text import NO_MENTIONS, clip, plain, respond
+from cogs.support.progress import showing_progress, try_showing
+from cogs.support.text import plain, respond
 
-UPDATE_SECONDS = 2
 DRAWING = "🎨 Drawing this moment. Play on meanwhile."
 
 
@@ -47,31 +46,13 @@ async def picture(
 async def _progress(interaction: discord.Interaction) -> AsyncIterator[Callable[[str], None]]:
     """One message, for the asker alone, which follows the latest news and then the outcome."""
     message = await interaction.followup.send(DRAWING, ephemeral=True, wait=True)
-    latest, fresh = "", asyncio.Event()
-
-    async def show(text: str) -> None:
-        with suppress(discord.HTTPException, aiohttp.ClientError, OSError):  # its token may lapse
-            await message.edit(content=text, allowed_mentions=NO_MENTIONS)
-
-    def on_progress(phrase: str) -> None:
-        nonlocal latest
-        latest = phrase
-        fresh.set()
-
-    async def follow() -> None:
-        while await fresh.wait():
-            fresh.clear()
-            await show(f"{DRAWING}\n-# {clip(plain(latest), 200)}")
-            await asyncio.sleep(UPDATE_SECONDS)
-
-    following, outcome = asyncio.create_task(follow()), "No picture was posted."
+    outcome = "No picture was posted."
     try:
-        yield on_progress
+        async with showing_progress(message.edit, f"{DRAWING}\n-# ") as on_progress:
+            yield on_progress
         outcome = "The picture is posted."
     finally:
-        following.cancel()
-        await asyncio.wait([following])
-        await show(outcome)
+        await try_showing(message.edit, outcome)
 
 
 async def setup(bot: Greenroom) -> None:

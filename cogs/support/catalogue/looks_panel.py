@@ -13,11 +13,11 @@ from cogs.support.buttons import Action, action, row
 from cogs.support.catalogue.files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
 from cogs.support.catalogue.long_form import LongForm
 from cogs.support.catalogue.preview import status
-from cogs.support.catalogue.progress import showing_progress
 from cogs.support.catalogue.sections import looks_fields
 from cogs.support.catalogue.wording import counted, shown
 from cogs.support.context import actor_of, engine_of
 from cogs.support.credits import agrees_to_pay
+from cogs.support.progress import showing_progress
 from cogs.support.text import plain
 from cogs.support.views import Form
 
@@ -130,7 +130,7 @@ async def _generate(interaction: discord.Interaction, draft_id: int) -> None:
     extra = f"set of {counted(count, EXTRA)}" if count > 1 else EXTRA
     if not await agrees_to_pay(interaction, extra, count * candidates.price):
         return
-    async with showing_progress(interaction) as on_progress:
+    async with showing_progress(interaction.edit_original_response) as on_progress:
         drawn, error = await candidates.draw(actor, draft_id, count, on_progress)
     if isinstance(error, ModelError):
         log.error("%s %s", error, error.remedy)

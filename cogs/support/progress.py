@@ -1,21 +1,28 @@
-"""A line of news about slow work, in the interaction's own message."""
+"""A line of news about slow work, in a message that is edited as it goes."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 import discord
 
-from cogs.support.text import plain
+from cogs.support.text import NO_MENTIONS, clip, plain
 
 PAUSE_SECONDS = 2
+NEWS_LENGTH = 200
+
+Edit = Callable[..., Awaitable[object]]
+
+
+async def try_showing(edit: Edit, text: str) -> None:
+    """The work goes on even if Discord is down, or the interaction's token has lapsed."""
+    with suppress(discord.HTTPException, aiohttp.ClientError, OSError):
+        await edit(content=text, allowed_mentions=NO_MENTIONS)
 
 
 @asynccontextmanager
-async def showing_progress(
-    interaction: discord.Interaction,
-) -> AsyncIterator[Callable[[str], None]]:
+async def showing_progress(edit: Edit, prefix: str = "") -> AsyncIterator[Callable[[str], None]]:
     """Only the latest news is shown, and none after the block has ended."""
     latest, fresh, ended = "", asyncio.Event(), asyncio.Event()
 
@@ -27,8 +34,7 @@ async def showing_progress(
     async def show() -> None:
         while await fresh.wait() and not ended.is_set():
             fresh.clear()
-            with suppress(discord.HTTPException, aiohttp.ClientError):  # the work goes on
-                await interaction.edit_original_response(content=plain(latest))
+            await try_showing(edit, prefix + clip(plain(latest), NEWS_LENGTH))
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), PAUSE_SECONDS)
 
