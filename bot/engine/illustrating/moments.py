@@ -81,8 +81,12 @@ def by_prominence(setup: Setup, path: Sequence[Turn], wish: str) -> list[Charact
 
 
 def _caveat(left_out: Sequence[str], bare: Sequence[str], most: int) -> str:
-    takes = f"only {most} reference picture{'s' * (most > 1)}" if most else "no reference picture"
-    whys = ((left_out, f"the picture server takes {takes}"), (bare, "the card has no picture"))
+    takes = f"takes only {most} reference picture{'s' * (most > 1)}"
+    server = f"The picture server {takes if most else 'cannot take a reference picture'}"
+    cards = "There is no reference picture or portrait to draw from"
     return " ".join(
-        f"{listed(names)} may look different, since {why}." for names, why in whys if names
+        f"{why}, so {listed(names)} {'are' if names[1:] else 'is'} drawn from words alone and "
+        "will not look the same twice."
+        for names, why in ((left_out, server), (bare, cards))
+        if names
     )

@@ -79,15 +79,21 @@ async def test_whoever_is_not_anchored_is_named(server, images):
     assert [colour(each) for each in request.references] == [(0, 255, 0), (255, 0, 0)]
     assert "Tam is the character in image 1" in request.prompt
     for text in (words, pictures_in(thread)[0].content):
-        assert "Osk may look different, since the picture server takes only 2" in text
-        assert "Una may look different, since the card has no picture" in text
+        assert "takes only 2 reference pictures, so Osk is drawn from words alone" in text
+        assert "or portrait to draw from, so Una is drawn from words alone" in text
         assert "Narrator" not in text
 
 
-@pytest.mark.parametrize("extra", [{"image_references": 0}])
-async def test_a_server_that_takes_no_reference_says_so(server, images):
-    message = await draw(server, await server.play())
-    assert not images.requests[0].references and "takes no reference picture" in message.content
+@pytest.mark.parametrize("extra", [{"image_references": 0, "picture_price": 3, "daily_credits": 3}])
+async def test_a_server_that_takes_no_reference_says_so_before_the_price(server, images):
+    thread, why = await server.play(), "cannot take a reference picture, so Maud is drawn"
+    answer = await server.alice.command(thread, "picture")
+    await server.discord.until(lambda: "costs" in told(answer))
+    warning, offer = answer.messages
+    assert why in warning.content and not images.requests
+    await server.alice.click(offer, "Spend 3 credits")
+    await outcome(server, answer)
+    assert not images.requests[0].references and why in pictures_in(thread)[0].content
 
 
 @pytest.mark.parametrize("configured", [{}])
