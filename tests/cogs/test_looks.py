@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import zipfile
 
 import pytest
@@ -182,6 +183,17 @@ async def test_filters_ratings_and_budgets_come_before_the_picture_server(server
     await run("admin budget", scope="each member", daily_tokens=10)
     await generate(server, panel, until="daily limit")
     assert not images.requests
+
+
+async def test_a_generated_character_can_be_drawn_at_once(server, images):
+    looks = {"appearance": "A stout dragon with " + "copper scales, " * 30, "art_style": "Gouache"}
+    server.model.answer('{"name": "Ember"}', "{}", json.dumps(looks))
+    panel = (await runner(server)("character generate", idea="a retired dragon")).message
+    assert "- appearance: " in server.model.requests[2].text and "art style" not in panel.content
+    await press(server, server.admin, panel, "Looks", until="Gouache")
+    await generate(server, panel)
+    assert "A stout dragon" in images.requests[0].prompt
+    assert " copper\nArt style: Gouache" in images.requests[0].prompt  # cut between words
 
 
 @pytest.mark.parametrize("changed", [{"image_base_url": None}])

@@ -1,5 +1,6 @@
 """What the model does for an author: a first draft from an idea, and a test reply."""
 
+import textwrap
 from typing import Any
 
 from bot.domain.card import Card, World
@@ -9,7 +10,7 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import Draft, Drafts
 from bot.engine.authoring.errands import Errands
 from bot.engine.authoring.rights import Author
-from bot.engine.authoring.texts import greeting_key, revised
+from bot.engine.authoring.texts import LOOKS, greeting_key, revised
 from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.rehearsals import Rehearsals
 from bot.engine.safety.filters import WITHHELD, Filters
@@ -24,12 +25,12 @@ MAX_IDEA = 500
 # A small model loses its way in one long object, so the parts are asked for in rounds.
 _ROUNDS = (
     ("name", "tagline", "description", "personality", "tags"),
-    ("speaking_style", "boundaries", "scenario"),
+    ("speaking_style", "boundaries", "scenario", "appearance", "art_style"),
     ("greeting", "examples"),
 )
 _TRIES = 2
 _ANSWER_TOKENS = 700
-_LONGEST = {"name": MAX_NAME, "tagline": 200, "tags": 200}
+_LONGEST = {"name": MAX_NAME, "tagline": 200, "tags": 200, **LOOKS}
 
 
 class Assistant:
@@ -121,4 +122,5 @@ def _text(value: Any, part: str) -> str:
     text = text.replace("\0", "").encode(errors="ignore").decode()
     if part in _LONGEST:
         text = " ".join(text.split())
+        text = textwrap.shorten(text, _LONGEST[part], placeholder="") or text
     return text[: _LONGEST.get(part, 3000)].strip()
