@@ -52,6 +52,24 @@ async def test_each_take_wears_its_own_face(server, thread):
     assert face(server, thread.messages[-1]) == "sad" and len(thread.messages) == 4
 
 
+async def test_the_mood_follows_a_restore_and_a_branch(server, thread):
+    await server.exchange(thread, "Well?", "*She sobs.*")
+    await server.do(thread, "checkpoint save", name="Tears")
+    await server.exchange(thread, "Cheer up.", "*She grins.*")
+    await server.do(thread, "checkpoint restore", name="Tears")
+    assert face(server, await server.exchange(thread, "Tea?", "Tea is at four.")) == "sad"
+
+    await server.exchange(thread, "No tea.", "*She glares.*")
+    await server.do(thread, "checkpoint branch", name="Tears")
+    [branch] = await server.discord.until(lambda: server.channel.threads[1:])
+    await server.settled(branch)
+    assert face(server, branch.messages[-1]) == "sad"
+    assert face(server, await server.exchange(thread, "Tea?", "Tea is at five.")) == "angry"
+    await thread.delete()  # and its title card with it
+    assert face(server, await server.exchange(branch, "Tea?", "Tea is at six.")) == "sad"
+    assert str(branch.id) in branch.messages[-1].avatar_url and not server.discord.refusals
+
+
 @pytest.mark.parametrize(
     ("character", "words", "wait"),
     [("Mirelle", "*She sobs.* Oh", 600), ("Mirelle", "Tea is at", 0), ("Maud", "Tea is at", 600)],

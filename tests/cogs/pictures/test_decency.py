@@ -24,6 +24,7 @@ from tests.cogs.pictures.support import (
     stored,
 )
 from tests.cogs.server import refused
+from tests.cogs.test_looks import described, generate
 
 ADULT = InForce(Rules("adult"), [], [])
 MATURE = InForce(Rules("mature"), [Cap("mature", "the server is mature")], [])
@@ -116,6 +117,16 @@ class TestWithModeration:
         seen["answer"] = {"sexual": True}
         await server.do(thread, "redo")
         assert seen["pictures"] == 4 and not pictures_in(thread)
+
+    async def test_so_is_each_candidate(self, server, endpoint):
+        seen, panel = endpoint[0], await described(server)
+        for seen["answer"], why in (({"sexual": True}, "withheld"), (400, "not answering")):
+            offer = await generate(server, panel, pay="Spend 9 credits", until="you paid nothing")
+            assert why in offer.text and not offer.attachments
+        seen["answer"] = {}
+        assert len((await generate(server, panel, pay="Spend 9 credits")).attachments) == 3
+        assert seen["pictures"] == 5
+        assert (await server.engine.credits.ledger(actor(server, server.admin))).balance == 21
 
 
 async def test_every_bundled_character_can_be_drawn_at_the_first_scene(server, images):
