@@ -13,7 +13,10 @@ from cogs.support.client import Greenroom
 from cogs.support.text import plain, respond
 from cogs.support.views import confirm
 
-_IN_DISCORD = "Messages already in Discord stay there, and so do threads' names."
+_IN_DISCORD = (
+    "Messages already in Discord stay there, and so do threads' names. That includes my "
+    "transcripts of what you said aloud, which a server's moderators can delete."
+)
 
 
 class Privacy(commands.GroupCog, name="privacy", description="Your data, and who sees it"):
