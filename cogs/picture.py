@@ -1,6 +1,5 @@
 """/picture."""
 
-import asyncio
 import io
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -11,7 +10,7 @@ from discord import app_commands
 from bot.engine.illustrating.illustrator import MAX_WISH
 from bot.engine.illustrating.landing import EXTRA
 from cogs.support.client import Greenroom
-from cogs.support.context import actor_of, engine_of, here
+from cogs.support.context import actor_of, engine_of, here, outlast_a_stop
 from cogs.support.credits import agrees_to_pay
 from cogs.support.progress import showing_progress, try_showing
 from cogs.support.text import plain, respond
@@ -36,8 +35,7 @@ async def picture(
     if caveat := await engine.illustrator.preview(*asked):
         await respond(interaction, plain(caveat))
     if await agrees_to_pay(interaction, EXTRA, engine.illustrator.price):
-        if task := asyncio.current_task():
-            interaction.client.long_commands.add(task)
+        outlast_a_stop(interaction)
         async with _progress(interaction) as on_progress:
             await engine.illustrator.draw(*asked, on_progress)
 

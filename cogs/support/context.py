@@ -1,5 +1,6 @@
 """From Discord's objects to the engine's."""
 
+import asyncio
 from typing import TYPE_CHECKING, cast
 
 import discord
@@ -21,6 +22,12 @@ def client_of(interaction: discord.Interaction) -> "Greenroom":
 def engine_of(interaction: discord.Interaction) -> Engine:
     """For buttons and autocompletes, which have no cog to hand them the engine."""
     return client_of(interaction).engine
+
+
+def outlast_a_stop(interaction: discord.Interaction) -> None:
+    """For long work that a stop cuts short: the bot stays a moment, for it to say so."""
+    if task := asyncio.current_task():
+        client_of(interaction).long_commands.add(task)
 
 
 def realm_of(guild_id: int | None, user_id: int) -> Realm:

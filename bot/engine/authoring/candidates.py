@@ -1,6 +1,7 @@
 """Pictures drawn from a draft's appearance alone, for its author to choose a reference from."""
 
 import asyncio
+from collections.abc import Coroutine
 from functools import partial
 
 from bot.cards.pictures import read_picture
@@ -46,6 +47,8 @@ class Candidates:
         self._errands = Errands(turnstile, "Your last candidates are still being drawn.")
         self._credits = credits
         self.price = price  # of one
+        self._drawing: set[asyncio.Task[None]] = set()
+        self._closed = False
 
     async def on_offer(self, actor: Actor, draft_id: int) -> int:
         """How many the actor can pay for. It refuses early, so that no price is shown in vain."""
@@ -68,13 +71,38 @@ class Candidates:
             for drawn in range(count):
                 tell(drawn + 1)
                 try:
-                    async with self._credits.spending(actor, EXTRA, self.price):
-                        picture = await self._images.invent(prompt, partial(tell, drawn + 1))
-                        await self._filters.picture(picture, in_force, "The picture was withheld")
-                        await self._keep(actor, draft_id, picture)
+                    await self._unless_stopping(
+                        self._draw(actor, draft_id, prompt, in_force, partial(tell, drawn + 1))
+                    )
                 except GreenroomError as error:
                     return drawn, error
         return count, None
+
+    async def close(self) -> None:
+        self._closed = True
+        for task in self._drawing:
+            task.cancel()
+        await asyncio.gather(*self._drawing, return_exceptions=True)
+
+    async def _unless_stopping(self, work: Coroutine[None, None, None]) -> None:
+        self._drawing.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._drawing.discard)
+        try:
+            if not self._closed:
+                await asyncio.wait([task])
+        finally:
+            task.cancel()
+        if task.cancelled() or not task.done():
+            raise Refusal("The bot is stopping. Ask again once it is back.")
+        task.result()
+
+    async def _draw(
+        self, actor: Actor, draft_id: int, prompt: str, in_force: InForce, on_progress: OnProgress
+    ) -> None:
+        async with self._credits.spending(actor, EXTRA, self.price):
+            picture = await self._images.invent(prompt, on_progress)
+            await self._filters.picture(picture, in_force, "The picture was withheld")
+            await self._keep(actor, draft_id, picture)
 
     async def _checked_prompt(self, actor: Actor, draft_id: int) -> tuple[str, InForce]:
         card = (await self._drafts.get(actor, draft_id)).card

@@ -15,7 +15,7 @@ from cogs.support.catalogue.long_form import LongForm
 from cogs.support.catalogue.preview import status
 from cogs.support.catalogue.sections import looks_fields
 from cogs.support.catalogue.wording import counted, shown
-from cogs.support.context import actor_of, engine_of
+from cogs.support.context import actor_of, engine_of, outlast_a_stop
 from cogs.support.credits import agrees_to_pay
 from cogs.support.progress import showing_progress
 from cogs.support.text import plain
@@ -130,6 +130,7 @@ async def _generate(interaction: discord.Interaction, draft_id: int) -> None:
     extra = f"set of {counted(count, EXTRA)}" if count > 1 else EXTRA
     if not await agrees_to_pay(interaction, extra, count * candidates.price):
         return
+    outlast_a_stop(interaction)
     async with showing_progress(interaction.edit_original_response) as on_progress:
         drawn, error = await candidates.draw(actor, draft_id, count, on_progress)
     if isinstance(error, ModelError):
