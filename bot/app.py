@@ -246,6 +246,7 @@ class Engine:
         await self.retention.close()
         await self.calls.close()
         await self.illustrator.close()
+        await self.candidates.close()
         await self.conversations.close()
         await self.read_aloud.close()
         await self.warming.close()

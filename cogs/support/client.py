@@ -113,6 +113,7 @@ async def run_bot(
         async def wind_down() -> None:
             await stop.wait()
             await engine.illustrator.close()
+            await engine.candidates.close()
             await engine.conversations.close()  # while drafts can still be withdrawn
             await engine.calls.close()
             await engine.read_aloud.close()

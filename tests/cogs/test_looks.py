@@ -164,6 +164,18 @@ async def test_the_price_comes_first_and_only_what_was_drawn_is_paid_for(server,
     refused(await admin.click(panel, "Generate candidates"), "costs 2 credits, and you have 1")
 
 
+@pytest.mark.parametrize("changed", [{"picture_price": 2, "daily_credits": 6}])
+async def test_a_stop_ends_the_drawing_and_says_so(server, images):
+    panel = await described(server)
+    images.hold.clear()
+    offer = await generate(server, panel, pay="Spend 6 credits", until="Drawing candidate 1")
+    await images.until(lambda: images.requests)
+    await server.restart()
+    assert "you paid nothing. The bot is stopping" in offer.text
+    await generate(server, panel, until="and you have 6")
+    assert len(images.requests) == 1
+
+
 async def test_filters_ratings_and_budgets_come_before_the_picture_server(server, images):
     run, admin = runner(server), server.admin
     await run("admin settings", block_terms="woodcut")
