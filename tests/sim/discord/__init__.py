@@ -2,6 +2,7 @@
 
 from .errors import ClientRefusal
 from .proxies import ForeignWebhook, OtherBot, ProxyBot
+from .rates import Rates
 from .sim import DiscordSim
 
-__all__ = ["ClientRefusal", "DiscordSim", "ForeignWebhook", "OtherBot", "ProxyBot"]
+__all__ = ["ClientRefusal", "DiscordSim", "ForeignWebhook", "OtherBot", "ProxyBot", "Rates"]

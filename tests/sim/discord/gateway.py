@@ -5,6 +5,7 @@ import contextlib
 import json
 import secrets
 import time
+from collections import deque
 
 from aiohttp import WSMsgType, web
 
@@ -23,12 +24,14 @@ class Connection:
         self.socket, self.session = socket, None
         self.outbox = asyncio.Queue()
         self.pings = self.pongs = 0
+        self.pinged_at, self.lags = deque(), []  # a pong waits for the bot's event loop
 
     def send(self, op, data=None):
         self.outbox.put_nowait(json.dumps({"op": op, "d": data}))
 
     def ping(self):
         self.outbox.put_nowait(None)
+        self.pinged_at.append(time.monotonic())
         self.pings += 1
         return self.pings
 
@@ -131,6 +134,7 @@ class Gateway:
             async for frame in socket:
                 if frame.type is WSMsgType.PONG:
                     connection.pongs += 1
+                    connection.lags.append(time.monotonic() - connection.pinged_at.popleft())
                 elif frame.type is WSMsgType.TEXT:
                     await self._receive(connection, json.loads(frame.data))
                 self.sim.changed()
@@ -143,7 +147,8 @@ class Gateway:
     async def _receive(self, connection, frame):
         op, data = frame["op"], frame.get("d")
         if op == HEARTBEAT:
-            connection.send(HEARTBEAT_ACK)
+            # discord.py notes the time only after sending, and takes a quicker answer for lag.
+            asyncio.get_running_loop().call_later(0.02, connection.send, HEARTBEAT_ACK)
         elif op in (IDENTIFY, RESUME) and data["token"] != self.sim.token:
             await self._refuse(connection, 4004, "Authentication failed")
         elif op == IDENTIFY:

@@ -1,5 +1,6 @@
 """The HTTP side: reading requests, injecting faults, routing and recording."""
 
+import asyncio
 import json
 import re
 import traceback
@@ -42,15 +43,21 @@ class Rest:
         body, files = await _read(http)
         request = Request(http.method, "/" + http.match_info["path"], dict(http.query), body, files)
         self.sim.requests.append(request)
-        fault, headers = self._take_fault(request), {}
-        if fault is None or fault.after_effect:
+        headers, limited = {}, None
+        if rates := self.sim.rates:
+            headers, limited = rates.admit(self.sim, request)
+            await asyncio.sleep(rates.delay)
+        fault = None if limited else self._take_fault(request)
+        if limited:
+            status, payload = 429, limited
+        elif fault is None or fault.after_effect:
             status, payload = self._handle(request, http.headers.get("Authorization"))
         if fault:
             status, payload, headers = fault.status, fault.payload, dict(fault.headers)
         request.status = status
         self.sim.changed()
         if status == 204:
-            return web.Response(status=204)
+            return web.Response(status=204, headers=headers)
         # discord.py takes the body for text if the content type names a charset.
         headers["Content-Type"] = "application/json"
         return web.Response(status=status, body=json.dumps(payload).encode(), headers=headers)

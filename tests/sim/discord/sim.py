@@ -34,6 +34,7 @@ class DiscordSim:
         self.token = f"simulated.{secrets.token_hex(3)}.{secrets.token_hex(14)}"
         self.message_content_intent = True
         self.interaction_deadline = 30  # Discord allows 3 s; a loaded test machine needs more
+        self.rates = None  # a Rates switches on limits and delay
         self.requests, self.refusals = [], []
         self.commands, self.guild_commands, self.command_syncs = [], {}, 0
         self.users, self.guilds, self.channels = {}, {}, {}
