@@ -10,18 +10,38 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 sys.path.append(str(Path(__file__).parents[1]))  # the simulators live with the tests
 
-from tests.sim.discord import DiscordSim
+from tests.sim.discord import DiscordSim, Rates
 from tests.sim.model import ModelSim, Reply, Request
 
-__all__ = ["DiscordSim", "ModelSim", "Reply", "Request", "RunningBot", "running_bot"]
+__all__ = ["DiscordSim", "ModelSim", "Rates", "Reply", "Request", "RunningBot", "running_bot"]
 
 
 @dataclass(frozen=True)
 class RunningBot:
     pid: int
     seconds_to_ready: float
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in self._processes())
+
+    def memory_mb(self) -> int:
+        """Resident, with Chroma's."""
+        return round(sum(each.memory_info().rss for each in self._processes()) / 1e6)
+
+    async def idle(self) -> None:
+        """Waits for its background work to end."""
+        before = -1.0
+        while (now := self.cpu_seconds()) - before > 0.1:
+            before = now
+            await asyncio.sleep(2)
+
+    def _processes(self) -> list[psutil.Process]:
+        bot = psutil.Process(self.pid)
+        return [bot, *bot.children(recursive=True)]
 
 
 @asynccontextmanager
