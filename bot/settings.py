@@ -261,7 +261,7 @@ class Settings(BaseSettings):
     concurrent_calls: int | None = Field(
         default=None,
         ge=1,
-        description="Chat requests in flight at once. Unset: 32, or 1 with the embedded model.",
+        description="Chat requests in flight at once. Unset: 200, or 1 with the embedded model.",
     )
     allowed_servers: Annotated[Names, AfterValidator(_check_servers)] = Field(
         default=(),
@@ -372,6 +372,12 @@ class Settings(BaseSettings):
     )
     characters_dir: Folder | None = Field(
         default=None, description="A folder of your own cards, offered in every server."
+    )
+    discord_requests_per_second: int = Field(
+        default=50,
+        ge=5,
+        description="Discord's limit on all of the bot's requests, which no header announces. "
+        "Raise it only if Discord has raised yours.",
     )
     discord_api_url: Url | None = Field(
         default=None, description="A REST proxy or a simulator. It ends in /api/v10."

@@ -66,7 +66,7 @@ def settings(data_dir, model, configured):
         openai_base_url=model.url,
         openai_api_key=model.key,
         model=model.env["GREENROOM_MODEL"],
-        **{"rate_burst": 100_000, **configured},
+        **{"rate_burst": 100_000, "discord_requests_per_second": 100_000, **configured},
     )
 
 

@@ -20,6 +20,7 @@ from cogs.support.buttons import LastingButton
 from cogs.support.command_sync import sync_if_changed
 from cogs.support.connection import INTENTS, run_client
 from cogs.support.delivery import Courier
+from cogs.support.pacing import Scheduler, pacing_trace
 from cogs.support.stories.stage import DiscordStage
 from cogs.support.text import NO_MENTIONS
 
@@ -59,6 +60,7 @@ class Greenroom(commands.Bot):
     def __init__(self, settings: Settings) -> None:
         # The voice commands say what is missing, and only to those who want it.
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        self.scheduler = Scheduler(settings.discord_requests_per_second)
         super().__init__(
             command_prefix=(),
             help_command=None,
@@ -67,11 +69,12 @@ class Greenroom(commands.Bot):
             allowed_mentions=NO_MENTIONS,
             max_messages=None,
             guild_ready_timeout=0.5,
+            http_trace=pacing_trace(self.scheduler),
         )
         self.settings = settings
-        self.courier = Courier(self)
         # Long commands, which a stop cuts short and which then get a moment to say so.
         self.long_commands: WeakSet[asyncio.Task[Any]] = WeakSet()
+        self.courier = Courier(self, self.scheduler)
 
     async def load_cogs(self) -> None:
         # Not load_extension, which would run each module a second time under its own name.
@@ -119,6 +122,7 @@ async def run_bot(
             await engine.read_aloud.close()
             if unfinished := list(client.long_commands):
                 await asyncio.wait(unfinished, timeout=LAST_EVENTS_SECONDS)
+            await client.courier.close()
             disconnect.set()
 
         client.add_listener(announce, "on_ready")

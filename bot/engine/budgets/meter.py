@@ -25,7 +25,7 @@ from bot.store.sql import Database
 
 log = logging.getLogger(__name__)
 
-LANES = 32
+LANES = 200
 # A prompt's size is an estimate. The margin on it grows for a model that reports more.
 MARGIN, WIDEST_MARGIN = 1.25, 4.0
 MEMBERS_KEPT_DAYS = 62

@@ -13,11 +13,13 @@ from cogs.support.delivery import looks
 from cogs.support.delivery.executor import Executor
 from cogs.support.delivery.failures import PlaceGone
 from cogs.support.delivery.live import LiveReply
-from cogs.support.delivery.pacing import Pacer
 from cogs.support.delivery.places import find_place
 from cogs.support.delivery.reply import OnPost, Reply
+from cogs.support.delivery.tidying import Tidier
 from cogs.support.delivery.values import Posted, Upload, Voice
+from cogs.support.delivery.webhooks import Webhooks
 from cogs.support.hearing.order import Order
+from cogs.support.pacing import Scheduler, edit_route
 from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 log = logging.getLogger(__name__)
@@ -26,11 +28,16 @@ log = logging.getLogger(__name__)
 class Courier:
     """A place is the id of a thread, a text channel or a DM."""
 
-    def __init__(self, client: discord.Client, edit_interval: float = 1.2) -> None:
+    def __init__(self, client: discord.Client, scheduler: Scheduler) -> None:
         self._client = client
-        self._executor = Executor(client)
-        self._pacer = Pacer(edit_interval)
+        self._scheduler = scheduler
+        self._webhooks = Webhooks(client, scheduler)
+        self._executor = Executor(self._webhooks)
+        self._tidier = Tidier(scheduler)
         self._ahead = Order()
+
+    async def close(self) -> None:
+        await self._tidier.close()
 
     async def post(
         self,
@@ -42,7 +49,7 @@ class Courier:
     ) -> list[Posted]:
         """Show all of `text` or none of it. The view goes on its last message."""
         begin = partial(self._reply, place_id, voice, on_post=on_post)
-        async with LiveReply(begin, self._pacer, typing_in=None) as live:
+        async with LiveReply(begin, self._scheduler, typing_in=None) as live:
             return await live.finish(text, view)
 
     def live(
@@ -51,7 +58,7 @@ class Courier:
         """For `async with`. `on_post` is told of each message as soon as it exists."""
         begin = partial(self._reply, place_id, voice, on_post=on_post)
         typing_in = self._client.get_partial_messageable(place_id) if typing else None
-        return LiveReply(begin, self._pacer, typing_in)
+        return LiveReply(begin, self._scheduler, typing_in)
 
     def ahead_of_replies(self, place_id: int) -> AbstractAsyncContextManager[object]:
         """A reply that begins during the block stands below whatever the block posts."""
@@ -79,6 +86,8 @@ class Courier:
         view: discord.ui.View | None = None,
     ) -> list[Posted]:
         """Change a reply in place, or post it again where it can no longer be edited."""
+        for each in posted:
+            await self._tidier.call_off(each.message_id)
         reply = await self._reply(place_id, voice, posted=posted)
         try:
             await reply.show(text, view)
@@ -91,6 +100,18 @@ class Courier:
 
     async def set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
         """Change a message's buttons, if that can still be done. Never raises DeliveryError."""
+        await self._tidier.call_off(posted.message_id)
+        await self._set_view(place_id, posted, view)
+
+    async def clear_buttons(self, place_id: int, posted: Posted) -> None:
+        """In a busy moment, it is done later."""
+        route, job = (
+            edit_route(place_id, posted.webhook_id),
+            partial(self._set_view, place_id, posted, None),
+        )
+        await self._tidier.tidy(posted.message_id, route, job)
+
+    async def _set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
         try:
             await self._executor.set_view(await find_place(self._client, place_id), posted, view)
         except DeliveryError as error:
@@ -99,6 +120,7 @@ class Courier:
     async def remove(self, place_id: int, posted: Posted) -> bool:
         """Returns whether the message is gone, as it may have been already. Never raises
         DeliveryError."""
+        await self._tidier.call_off(posted.message_id)
         try:
             return await self._executor.delete(await find_place(self._client, place_id), posted)
         except PlaceGone:
@@ -141,4 +163,12 @@ class Courier:
         async with self._ahead.at(place_id):
             pass
         place = await find_place(self._client, place_id)
-        return Reply(self._executor, place, voice, posted=posted, on_post=on_post)
+        return Reply(
+            self._executor,
+            self._webhooks,
+            self._scheduler,
+            place,
+            voice,
+            posted=posted,
+            on_post=on_post,
+        )

@@ -17,7 +17,8 @@ from cogs.support.delivery import looks
 from cogs.support.delivery.failures import TOO_LARGE, UNREACHABLE, Code
 from cogs.support.delivery.places import Place
 from cogs.support.delivery.values import Posted, Upload, Voice
-from cogs.support.delivery.webhooks import InDoubt, Webhooks
+from cogs.support.delivery.webhooks import Webhooks
+from cogs.support.pacing import InDoubt, webhook_request
 from cogs.support.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 ATTEMPTS = 3
@@ -29,14 +30,21 @@ _WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
 
 
 class Executor:
-    def __init__(self, client: discord.Client) -> None:
-        self._webhooks = Webhooks(client)
+    def __init__(self, webhooks: Webhooks) -> None:
+        self._webhooks = webhooks
         self._recent: deque[int] = deque(maxlen=1000)
 
     def room(self, place: Place, voice: Voice) -> int:
         """The most text that fits in one message, however it ends up being sent."""
         heading = "" if place.permissions.embed_links else looks.as_text(voice, "")
         return MESSAGE_LIMIT - message_length(heading)
+
+    async def webhook_for(self, place: Place, lane: int) -> int | None:
+        """It makes the webhook if need be, so call it while the model is still thinking."""
+        place.require()
+        with place.explaining():
+            webhook = await self._webhooks.for_posting(place, lane)
+        return webhook.id if webhook else None
 
     async def send(
         self,
@@ -45,13 +53,14 @@ class Executor:
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None = None,
+        lane: int = 0,
     ) -> Posted:
         # A webhook could post regardless, but an admin has said no.
         place.require(*(["attach_files"] if upload else []))
         if upload and len(upload.data) > place.upload_limit:
             raise DeliveryError(TOO_LARGE)
         with place.explaining():
-            if posted := await self._send_by_webhook(place, voice, text, view, upload):
+            if posted := await self._send_by_webhook(place, voice, text, view, upload, lane):
                 return posted
             message = await place.channel.send(
                 **_as_bot(place, voice, text),
@@ -91,11 +100,14 @@ class Executor:
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None,
+        lane: int,
     ) -> Posted | None:
         """Returns None where the bot has to speak for the character instead."""
         for username in looks.usernames(voice):
             try:
-                return await self._execute(place, username, looks.avatar(voice), text, view, upload)
+                with webhook_request():
+                    look = Voice(username, looks.avatar(voice))
+                    return await self._execute(place, look, text, view, upload, lane)
             except discord.HTTPException as error:
                 if error.code != Code.INVALID_FORM:
                     raise
@@ -104,22 +116,22 @@ class Executor:
     async def _execute(
         self,
         place: Place,
-        username: str,
-        avatar: str,
+        look: Voice,
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None,
+        lane: int,
     ) -> Posted | None:
         newest_before = getattr(place.channel, "last_message_id", None) or 0
         for attempt in range(1, ATTEMPTS + 1):
-            webhook = await self._webhooks.for_posting(place)
+            webhook = await self._webhooks.for_posting(place, lane)
             if webhook is None:
                 return None
             try:
                 message = await webhook.send(
                     text,
-                    username=username,
-                    avatar_url=avatar,
+                    username=look.name,
+                    avatar_url=look.avatar_url,
                     thread=place.thread,
                     view=view or MISSING,
                     file=_file(upload),
@@ -186,9 +198,10 @@ class Executor:
         if not webhook:
             return False
         try:
-            await place.awake(
-                partial(action, webhook, posted.message_id, thread=place.thread, **changes)
-            )
+            with webhook_request():
+                await place.awake(
+                    partial(action, webhook, posted.message_id, thread=place.thread, **changes)
+                )
         except discord.HTTPException as error:
             if error.code not in _WEBHOOK_GONE:
                 raise

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from typing import Self
 
 import aiohttp
@@ -12,9 +13,9 @@ import discord
 from bot.domain.markup import close_markup
 from bot.errors import DeliveryError
 from bot.faults import log_fault
-from cogs.support.delivery.pacing import Pacer
 from cogs.support.delivery.reply import Reply
 from cogs.support.delivery.values import Posted, Voice
+from cogs.support.pacing import Scheduler, Urgency
 
 log = logging.getLogger(__name__)
 
@@ -27,24 +28,27 @@ _withdrawals: set[asyncio.Task[None]] = set()
 class LiveReply:
     """Leaving the block without `finish` removes whatever was shown.
 
-    Requests run in tasks that are never cancelled, since a post that is cut short may still make
-    a message, and its id would be lost.
+    Requests are never cancelled, since a post that is cut short may still make a message, and its
+    id would be lost.
     """
 
     def __init__(
         self,
         begin: Callable[[], Awaitable[Reply]],
-        pacer: Pacer,
+        scheduler: Scheduler,
         typing_in: discord.abc.Messageable | None,
     ) -> None:
         self.voice: Voice | None = None  # Set before the first text, it replaces the one given.
         self._begin = begin
-        self._pacer = pacer
+        self._scheduler = scheduler
         self._typing_in = typing_in
         self._reply: Reply | None = None
         self._text = ""
         self._changed = asyncio.Event()
-        self._closing = asyncio.Event()
+        self._closing = False
+        self._resting = False  # the stream has no request out, so it may be cancelled
+        self._sent_at = 0.0
+        self._held = AsyncExitStack()
         self._finished = False
         self._typing: asyncio.Task[None] | None = None
         self._work: list[asyncio.Task[object]] = []
@@ -83,35 +87,44 @@ class LiveReply:
             await asyncio.shield(withdrawal)
 
     def _close(self) -> None:
-        self._closing.set()
-        self._changed.set()
-
-    async def _pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._closing.wait()
+        if self._resting and not self._closing:
+            self._work[0].cancel()
+        self._closing = True
 
     async def _keep_typing(self, channel: discord.abc.Messageable) -> None:
         # Only a courtesy. If something is wrong, the post itself will say what.
-        with suppress(discord.HTTPException, aiohttp.ClientError, OSError):
-            while not (self.shown or self._closing.is_set()):
-                await channel.typing()
-                await self._pause(TYPING_SECONDS)
+        with suppress(discord.HTTPException, aiohttp.ClientError, OSError, DeliveryError):
+            while True:
+                async with self._scheduler.turn(None, Urgency.TYPING):
+                    if self.shown or self._closing:
+                        return
+                    await channel.typing()
+                await asyncio.sleep(TYPING_SECONDS)
 
     async def _stream(self) -> None:
         try:
             reply = self._reply = await self._begin()
-            with self._pacer.streaming(reply.place):
-                while await self._changed.wait() and not self._closing.is_set():
+            await self._held.enter_async_context(reply.under_way())
+            while not (self._closing or reply.sparing):
+                self._resting = True
+                await self._next_edit_due()
+                urgency = Urgency.EDIT if self.shown else Urgency.NOW
+                async with self._scheduler.turn(reply.route, urgency):
+                    self._resting, self._sent_at = False, time.monotonic()
                     self._changed.clear()
                     reply.voice = self.voice or reply.voice
                     await reply.show(close_markup(self._text))
-                    if self.shown:
-                        await self._pause(self._pacer.interval(reply.place))
         except DeliveryError:
             pass  # `finish` tries once more, and has a caller to tell.
         except Exception as error:
             log_fault(log, "A reply stopped streaming", error)
+
+    async def _next_edit_due(self) -> None:
+        interval = self._scheduler.edit_interval
+        # It never comes nearer: when other streams end, their final texts need the room.
+        while self.shown and (wait := self._sent_at + interval() - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        await self._changed.wait()
 
     async def _show_final(
         self, earlier: list[asyncio.Task[object]], text: str, view: discord.ui.View | None
@@ -119,11 +132,13 @@ class LiveReply:
         await asyncio.wait(earlier)
         reply = self._reply = self._reply or await self._begin()
         reply.voice = self.voice or reply.voice
-        await reply.show(text, view)
+        async with self._held:
+            await reply.show(text, view)
         return reply.posted
 
     async def _withdraw(self) -> None:
         await asyncio.gather(*self._work, return_exceptions=True)
+        await self._held.aclose()
         try:
             if self._reply:
                 await self._reply.show("")

@@ -1,6 +1,7 @@
 """One reply, kept in step with the messages that show it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import discord
@@ -9,6 +10,8 @@ from bot.domain.markup import split_message
 from cogs.support.delivery.executor import Executor
 from cogs.support.delivery.places import Place
 from cogs.support.delivery.values import Posted, Voice
+from cogs.support.delivery.webhooks import Webhooks
+from cogs.support.pacing import Route, Scheduler, channel_route, edit_route
 
 OnPost = Callable[[Posted], Awaitable[object]]
 
@@ -24,6 +27,8 @@ class Reply:
     def __init__(
         self,
         executor: Executor,
+        webhooks: Webhooks,
+        scheduler: Scheduler,
         place: Place,
         voice: Voice,
         *,
@@ -32,6 +37,10 @@ class Reply:
     ) -> None:
         self.place = place
         self._executor = executor
+        self._webhooks = webhooks
+        self._scheduler = scheduler
+        self._lane = 0
+        self._post_route: Route | None = None
         self.voice = voice
         self._parts = [_Part(item) for item in posted]
         self._on_post = on_post
@@ -39,6 +48,28 @@ class Reply:
     @property
     def posted(self) -> list[Posted]:
         return [part.posted for part in self._parts]
+
+    @property
+    def route(self) -> Route | None:
+        """That of its next request, most likely."""
+        if self._parts:
+            return edit_route(self.place.channel.id, self._parts[-1].posted.webhook_id)
+        return self._post_route
+
+    @property
+    def sparing(self) -> bool:
+        """Whether its channel can afford only the finished text."""
+        return self._webhooks.strained(self.place)
+
+    @asynccontextmanager
+    async def under_way(self) -> AsyncIterator[None]:
+        """Takes the least busy webhook, and keeps room there for the final text."""
+        with self._webhooks.lane(self.place) as self._lane:
+            webhook_id = await self._executor.webhook_for(self.place, self._lane)
+            route = edit_route(self.place.channel.id, webhook_id)
+            self._post_route = route if webhook_id else channel_route("POST", self.place.channel.id)
+            with self._scheduler.streaming(route):
+                yield
 
     async def show(self, text: str, view: discord.ui.View | None = None) -> None:
         """Edit, add and delete messages until they show `text`, touching only what differs."""
@@ -63,7 +94,7 @@ class Reply:
         return True
 
     async def _add(self, text: str, view: discord.ui.View | None) -> None:
-        posted = await self._executor.send(self.place, self.voice, text, view)
+        posted = await self._executor.send(self.place, self.voice, text, view, lane=self._lane)
         self._parts.append(_Part(posted, text, view))
         if self._on_post:
             await self._on_post(posted)

@@ -124,7 +124,7 @@ class DiscordStage(Notices, Uploads):
             older = [post for post in older if post not in new]
             await posts.save(tx, [replace(post, has_buttons=False) for post in older])
         for post in older:
-            await self._courier.set_view(_place(timeline), _posted(post), None)
+            await self._courier.clear_buttons(_place(timeline), _posted(post))
 
     @asynccontextmanager
     async def _live(

@@ -8,6 +8,7 @@ from bot.settings import Settings
 from cogs.support.connection import INTENTS, run_client
 from cogs.support.delivery import Courier
 from cogs.support.endpoints import use_endpoints
+from cogs.support.pacing import Scheduler, pacing_trace
 from tests.sim.discord import DiscordSim
 
 
@@ -49,10 +50,17 @@ def bob(guild):
 
 
 @pytest.fixture
-def connect(sim, settings, channel, ann, bob):
+def scheduler():
+    return Scheduler(per_second=100_000, edit_seconds=0.01)
+
+
+@pytest.fixture
+def connect(sim, settings, scheduler, channel, ann, bob):
     @asynccontextmanager
     async def connect():
-        client = discord.Client(intents=INTENTS, guild_ready_timeout=0.05)
+        client = discord.Client(
+            intents=INTENTS, guild_ready_timeout=0.05, http_trace=pacing_trace(scheduler)
+        )
         stop = asyncio.Event()
         running = asyncio.create_task(run_client(client, settings, stop))
         try:
@@ -72,8 +80,8 @@ async def client(connect):
 
 
 @pytest.fixture
-def courier(client):
-    return Courier(client, edit_interval=0.01)
+def courier(client, scheduler):
+    return Courier(client, scheduler)
 
 
 @pytest.fixture

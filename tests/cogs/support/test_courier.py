@@ -63,16 +63,16 @@ async def test_nothing_pings(sim, courier, thread, ann, deny, denied):
     assert [body["allowed_mentions"]["parse"] for body in writes] == [[], [], []]
 
 
-async def test_one_webhook_serves_concurrent_posts_and_a_restart(connect, channel):
+async def test_a_small_pool_serves_concurrent_posts_and_a_restart(connect, scheduler, channel):
     async with connect() as client:
-        courier = Courier(client)
-        first, *_ = await asyncio.gather(*(courier.post(channel.id, MARA, n) for n in "123"))
+        courier = Courier(client, scheduler)
+        first, *_ = await asyncio.gather(*(courier.post(channel.id, MARA, n) for n in "12356"))
     async with connect() as client:
-        courier = Courier(client)
+        courier = Courier(client, scheduler)
         assert await courier.rewrite(channel.id, MARA, first, "one") == first
         await courier.post(channel.id, MARA, "4")
-    assert len(channel.webhooks) == 1
-    assert sorted(texts(channel)) == ["2", "3", "4", "one"]
+    assert len(channel.webhooks) == 3
+    assert sorted(texts(channel)) == ["2", "3", "4", "5", "6", "one"]
 
 
 async def test_a_deleted_webhook_is_made_again(courier, channel, thread):

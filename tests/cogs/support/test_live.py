@@ -4,8 +4,7 @@ import pytest
 
 from bot.errors import DeliveryError
 from cogs.support.delivery import Courier, Voice, live
-from cogs.support.delivery.pacing import Pacer
-from cogs.support.delivery.places import find_place
+from cogs.support.pacing import Scheduler
 
 MARA = Voice("Mara", None)
 LONG = " ".join(f"She counts step {n}." for n in range(150))
@@ -24,7 +23,7 @@ async def test_typing_is_kept_up_until_text_shows(sim, courier, thread, monkeypa
 
 
 async def test_updates_between_edits_are_merged_and_finishing_does_not_wait(sim, client, thread):
-    async with Courier(client, edit_interval=3600).live(thread.id, MARA) as reply:
+    async with Courier(client, Scheduler(edit_seconds=3600)).live(thread.id, MARA) as reply:
         reply.update("One")
         await sim.until(lambda: reply.shown)
         for count in range(50):
@@ -93,11 +92,3 @@ async def test_finish_says_why_nothing_can_be_shown(courier, thread, deny):
         async with courier.live(thread.id, MARA) as reply:
             reply.update("Hel")
             await reply.finish("Hello")
-
-
-async def test_streams_that_share_a_webhook_slow_down_together(client, channel, thread, ann):
-    story, parent, dm = [await find_place(client, place.id) for place in (thread, channel, ann.dm)]
-    pacer = Pacer(edit_interval=1)
-    with pacer.streaming(story), pacer.streaming(story), pacer.streaming(parent):
-        assert (pacer.interval(story), pacer.interval(dm)) == (1.5, 1)
-    assert pacer.interval(story) == 1
