@@ -370,6 +370,11 @@ class Settings(BaseSettings):
         default_factory=lambda: user_cache_path("greenroom"),
         description="Downloaded models. Unset: the platform's cache folder.",
     )
+    database_url: SecretStr | None = Field(
+        default=None,
+        description="A PostgreSQL database, as postgresql://user:password@host/name. Unset: SQLite, "
+        "in the data folder.",
+    )
     characters_dir: Folder | None = Field(
         default=None, description="A folder of your own cards, offered in every server."
     )
