@@ -1,0 +1,204 @@
+"""SQLite behind the `Database` interface: one locked writer and a pool of readers."""
+
+import asyncio
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+from bot.errors import StorageError
+from bot.store.migrate import applied_version, migrate
+from bot.store.private_files import close_to_others, private_by_default
+from bot.store.sql import Database, Reader, Row, Writer
+
+FILE_NAME = "greenroom.db"
+READERS = 3
+BUSY_SECONDS = 30
+LOG_TRIES = 40
+LOG_TRY_MILLISECONDS = 250
+
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: "The disk is full, so this was not saved. "
+    "Whoever runs the bot needs to free some space.",
+    sqlite3.SQLITE_IOERR: "The disk refused a write; it may be full. "
+    "Whoever runs the bot needs to check it.",
+    sqlite3.SQLITE_BUSY: "Another program is holding the database. Try again in a moment.",
+    sqlite3.SQLITE_READONLY: "The database is read-only. Check who owns GREENROOM_DATA_DIR.",
+    sqlite3.SQLITE_CANTOPEN: "The database cannot be opened. Check who owns GREENROOM_DATA_DIR.",
+    sqlite3.SQLITE_CORRUPT: "The database in GREENROOM_DATA_DIR is damaged. Restore a copy.",
+    sqlite3.SQLITE_NOTADB: "greenroom.db in GREENROOM_DATA_DIR is no database. Restore a copy.",
+}
+
+
+@contextmanager
+def _named_failures() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if remedy := _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+            raise StorageError(remedy) from error
+        raise
+
+
+class _Connection:
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+
+    async def all(self, sql: str, *values: Any) -> Sequence[Row]:
+        return list(await self._connection.execute_fetchall(sql, values))
+
+    async def one(self, sql: str, *values: Any) -> Row | None:
+        rows = await self.all(sql, *values)
+        return rows[0] if rows else None
+
+    async def value(self, sql: str, *values: Any) -> Any:
+        row = await self.one(sql, *values)
+        return None if row is None else row[0]
+
+    async def run(self, sql: str, *values: Any) -> int:
+        async with self._connection.execute(sql, values) as cursor:
+            return cursor.rowcount
+
+    async def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        await (await self._connection.executemany(sql, rows)).close()
+
+    @asynccontextmanager
+    async def transaction(self, begin: str) -> AsyncIterator[None]:
+        # A cancelled statement still runs on the connection's thread, so BEGIN is guarded too.
+        with _named_failures():
+            try:
+                await self.all(begin)
+                yield
+                await self._connection.commit()
+            except BaseException:
+                await asyncio.shield(self._connection.rollback())
+                raise
+
+
+class _Sqlite:
+    def __init__(self, writer: _Connection, readers: Sequence[_Connection]) -> None:
+        self._writer = writer
+        self._writing = asyncio.Lock()
+        self._idle: asyncio.LifoQueue[_Connection] = asyncio.LifoQueue()
+        for reader in readers:
+            self._idle.put_nowait(reader)
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Reader]:
+        reader = await self._idle.get()
+        try:
+            async with reader.transaction("BEGIN"):
+                yield reader
+        finally:
+            self._idle.put_nowait(reader)
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Writer]:
+        async with self._writing, self._writer.transaction("BEGIN IMMEDIATE"):
+            yield self._writer
+
+    async def rewrite(self) -> None:
+        # secure_delete is not enough: moving rows between pages leaves copies that it misses.
+        async with self._writing:
+            with _named_failures():
+                await self._writer.all("VACUUM")
+
+    async def empty_log(self) -> None:
+        for _ in range(LOG_TRIES):
+            async with self._writing:  # each try is short, so that writers get their turns
+                with _named_failures():
+                    await self._writer.all(f"PRAGMA busy_timeout = {LOG_TRY_MILLISECONDS}")
+                    try:
+                        busy = await self._writer.value("PRAGMA wal_checkpoint(TRUNCATE)")
+                    finally:
+                        await self._writer.all(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+            if not busy:
+                return
+        raise StorageError(_REMEDIES[sqlite3.SQLITE_BUSY])
+
+
+@asynccontextmanager
+async def open_database(path: Path) -> AsyncIterator[Database]:
+    await asyncio.to_thread(_prepare, path)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(private_by_default())
+
+        async def connect(*pragmas: str) -> _Connection:
+            connection = await stack.enter_async_context(
+                aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+            )
+            connection.row_factory = sqlite3.Row
+            for pragma in pragmas:
+                await connection.execute_fetchall(f"PRAGMA {pragma}")
+            return _Connection(connection)
+
+        with _named_failures():
+            writer = await connect(
+                "foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"
+            )
+            readers = [await connect("query_only = ON") for _ in range(READERS)]
+        yield _Sqlite(writer, readers)
+
+
+@asynccontextmanager
+async def open_read_only(path: Path) -> AsyncIterator[Database | None]:
+    """Neither makes nor migrates it, so its schema may be old. None if there is none yet."""
+    address = f"{path.as_uri()}?mode=ro"
+
+    def made() -> bool:
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a closed folder)
+            return False
+        with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as connection:
+            return applied_version(connection) > 0
+
+    with _named_failures():
+        if not await asyncio.to_thread(made):
+            yield None
+            return
+        async with aiosqlite.connect(
+            address, uri=True, timeout=BUSY_SECONDS, isolation_level=None
+        ) as connection:
+            connection.row_factory = sqlite3.Row
+            yield _Sqlite(_Connection(connection), [_Connection(connection)])
+
+
+def make_private_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot make the data folder {folder}: {error.strerror}. "
+            "Set GREENROOM_DATA_DIR to a folder that can be written."
+        ) from error
+
+
+def _prepare(path: Path) -> None:
+    make_private_folder(path.parent)
+    with (
+        _named_failures(),
+        closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection,
+    ):
+        applied_version(connection)  # refuses a newer database before anything is written
+        close_to_others(path.parent)
+        path.chmod(0o600)
+        connection.execute("PRAGMA journal_mode = WAL")
+        migrate(connection)
+
+
+async def check_database(path: Path) -> str:
+    """Describes the database without changing it, or raises SetupError."""
+
+    def check() -> str:
+        if not path.exists():
+            return "not made yet; the first run makes it"
+        with _named_failures(), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as connection:
+            version = applied_version(connection)
+            if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise StorageError(_REMEDIES[sqlite3.SQLITE_CORRUPT])
+        return f"sound, at schema version {version}"
+
+    return await asyncio.to_thread(check)
