@@ -110,6 +110,7 @@ class Engine:
         images: Images | None = None,
     ) -> None:
         self.settings, self.db, self.models, self.recall = settings, db, models, recall
+        self.owns = owns = settings.shards.owns
         self.speech = speech or Speech(settings, meter=meter)
         self.images = images or Images(settings)
         terms = Terms(settings)
@@ -165,7 +166,7 @@ class Engine:
 
         self.personas = Personas(db, conversations, filters)
         self.openings = Openings(db, self.catalogue, versions, conversations, self.warming, filters)
-        self.stories = Stories(db, conversations, self.warming)
+        self.stories = Stories(db, conversations, self.warming, owns)
         self.asides = Asides(db, scenes, models, stage, filters, care, turnstile)
         self.hearing = Hearing(
             db,

@@ -5,9 +5,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.domain.shards import Shards
 from bot.errors import SetupError
 
 PREFIX = "GREENROOM_"
@@ -375,6 +384,22 @@ class Settings(BaseSettings):
         description="A PostgreSQL database, as postgresql://user:password@host/name. Unset: SQLite, "
         "in the data folder.",
     )
+    chroma_url: Url | None = Field(
+        default=None,
+        description="A Chroma server for the index. Unset: the bot runs its own, in the data folder.",
+    )
+    shard_count: int | None = Field(
+        default=None,
+        ge=1,
+        le=4096,
+        description="How many shards the bot has in all, which Discord requires from 2,500 "
+        "servers. Unset: one plain connection.",
+    )
+    shard_ids: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_split_commas)] = Field(
+        default=(),
+        description="The shards that this process runs, counted from 0, comma-separated. "
+        "Unset: all of them.",
+    )
     characters_dir: Folder | None = Field(
         default=None, description="A folder of your own cards, offered in every server."
     )
@@ -391,6 +416,27 @@ class Settings(BaseSettings):
         default=None, description="A gateway proxy or a simulator."
     )
     discord_cdn_url: Url | None = Field(default=None, description="A CDN proxy or a simulator.")
+
+    @field_validator("shard_ids")
+    @classmethod
+    def _check_shards(cls, ids: tuple[int, ...], info: ValidationInfo) -> tuple[int, ...]:
+        if not ids or not {"shard_count", "database_url"} <= info.data.keys():
+            return ids  # one of those is wrong itself, and is reported
+        count = info.data["shard_count"]
+        if count is None:
+            raise ValueError(f"also set {PREFIX}SHARD_COUNT, to the same number in every process")
+        if not all(0 <= shard < count for shard in ids):
+            raise ValueError(f"with {PREFIX}SHARD_COUNT={count}, give ids from 0 to {count - 1}")
+        if len(set(ids)) < count and info.data["database_url"] is None:
+            raise ValueError(
+                f"processes that each run some shards share PostgreSQL, so set {PREFIX}DATABASE_URL"
+            )
+        return ids
+
+    @property
+    def shards(self) -> Shards:
+        count = self.shard_count or 1
+        return Shards(frozenset(self.shard_ids or range(count)), count)
 
     @property
     def uses_embedded_model(self) -> bool:

@@ -1,6 +1,6 @@
 """A player's stories as wholes: finding, resuming, adjusting and deleting them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
@@ -24,7 +24,14 @@ from bot.store.sql import Database
 
 
 class Stories:
-    def __init__(self, db: Database, conversations: Conversations, warming: Warming) -> None:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        warming: Warming,
+        owns: Callable[[Realm], bool],
+    ) -> None:
+        self._owns = owns
         self._db = db
         self._conversations = conversations
         self._warming = warming
@@ -123,4 +130,5 @@ class Stories:
     async def take_up_unfinished(self) -> None:
         async with self._db.read() as tx:
             for timeline in await timelines.unfinished(tx):
-                self._conversations.wake(timeline.id)
+                if self._owns(timeline.realm):
+                    self._conversations.wake(timeline.id)
