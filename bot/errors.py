@@ -41,6 +41,10 @@ class StorageError(SetupError):
     """The data could not be read or written, as on a full disk."""
 
 
+class Unreachable(SetupError):
+    """A service that the bot cannot start without does not answer. It may come back by itself."""
+
+
 class ModelError(GreenroomError):
     """A model gave no answer. Players read the message; `remedy` is for the operator."""
 

@@ -8,10 +8,15 @@ MAX_CAUSES = 5
 
 def log_fault(logger: logging.Logger, what: str, error: BaseException) -> None:
     """Log where `error` came from, but not its message, which may hold story text or a secret."""
-    lines = [f"{what}: {_describe(error)}", *_frames(error)]
+    fields = {"event": "fault", "error": type(error).__name__}
+    logger.error("%s: %s", what, trace_of(error), extra=fields)
+
+
+def trace_of(error: BaseException) -> str:
+    lines = [_describe(error), *_frames(error)]
     for cause in _causes(error)[:MAX_CAUSES]:
         lines += [f"caused by {_describe(cause)}", *_frames(cause)]
-    logger.error("%s", "\n".join(lines))
+    return "\n".join(lines)
 
 
 def _describe(error: BaseException) -> str:

@@ -371,6 +371,22 @@ class Settings(BaseSettings):
         default=(),
         description="Other host names that clients reach it by, comma-separated.",
     )
+    log_format: Literal["plain", "json"] = Field(
+        default="plain", description="How `greenroom serve` logs: plain lines, or JSON lines."
+    )
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
+    ] = Field(default="info", description="debug adds a line for each reply and model call.")
+    monitor_port: int | None = Field(
+        default=None,
+        ge=0,
+        le=65535,
+        description="The port for /healthz and /metrics. 0: any free one. Unset: they are off.",
+    )
+    monitor_host: str = Field(
+        default="127.0.0.1",
+        description="The address that they listen on. They ask for no password.",
+    )
     data_dir: Folder = Field(
         default_factory=lambda: user_data_path("greenroom"),
         description="All stored data. Unset: the platform's data folder.",

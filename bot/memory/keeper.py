@@ -49,6 +49,11 @@ class Keeper:
         self._strikes = 0
         self._wake, self._idle = asyncio.Event(), asyncio.Event()
 
+    @property
+    def backlog(self) -> int:
+        """Stories that are yet to be looked at."""
+        return len(self._stories)
+
     def nudge(self, story_id: int, *, urgent: bool = False) -> None:
         self._stories[story_id] = urgent or self._stories.get(story_id, False)
         self._wake.set()

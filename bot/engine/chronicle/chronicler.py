@@ -46,6 +46,10 @@ class Chronicler:
             worker.cancel()
         await asyncio.gather(*self._workers, return_exceptions=True)
 
+    @property
+    def backlog(self) -> int:
+        return len(self._queue) + len(self._busy)
+
     def nudge(self, story_id: int) -> None:
         self._queue[story_id] = AT_ONCE
         self._woken.set()
