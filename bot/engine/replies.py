@@ -30,6 +30,7 @@ from bot.engine.versions import Versions
 from bot.engine.writer import Writer
 from bot.errors import GreenroomError, ModelError, NotFound
 from bot.faults import log_fault
+from bot.metrics import counted_reply
 from bot.prompt.story import Prompt
 from bot.store import timelines, turns
 from bot.store.sql import Database
@@ -37,6 +38,7 @@ from bot.store.sql import Database
 log = logging.getLogger(__name__)
 
 PROMPTS_KEPT = 200
+_MOVED_ON = (Interrupted, NotFound, timelines.Stale)
 
 
 class Replies:
@@ -80,11 +82,11 @@ class Replies:
                 timeline = await take_in(tx, timeline_id)
             while timeline.call and not timeline.paused:
                 if call := await self._when_due(timeline, timeline.call, attempt):
-                    with paid_by(payer_of(timeline, call)):
+                    with paid_by(payer_of(timeline, call)), counted_reply(timeline, *_MOVED_ON):
                         await self._reply(timeline, call, attempt)
                 async with self._db.write() as tx:
                     timeline = await take_in(tx, timeline_id)
-        except (Interrupted, NotFound, timelines.Stale):
+        except _MOVED_ON:
             pass  # whoever changed the story wakes it again
         except Exception as error:
             await self._report(timeline, error)

@@ -6,7 +6,7 @@ import logging
 import aiohttp
 import discord
 
-from bot.errors import SetupError
+from bot.errors import SetupError, Unreachable
 from bot.settings import Settings
 from cogs.support.endpoints import use_endpoints
 
@@ -96,10 +96,10 @@ async def _listen(client: discord.Client, settings: Settings) -> None:
         raise _unreachable(cause, settings.discord_gateway_url, "GATEWAY") from None
 
 
-def _unreachable(cause: str, override: str | None, service: str) -> SetupError:
+def _unreachable(cause: str, override: str | None, service: str) -> Unreachable:
     if override:
-        return SetupError(f"{cause} Check GREENROOM_DISCORD_{service}_URL, and what it points at.")
-    return SetupError(
+        return Unreachable(f"{cause} Check GREENROOM_DISCORD_{service}_URL, and what it points at.")
+    return Unreachable(
         f"{cause} Check this machine's connection and https://discordstatus.com, then start again."
     )
 

@@ -18,6 +18,7 @@ from bot.domain.metering import Payer, Tab, Usage, current_payer
 from bot.engine.budgets.queue import FairQueue
 from bot.engine.budgets.terms import Budget, Terms
 from bot.errors import GreenroomError, LimitReached
+from bot.metrics import counted_call
 from bot.settings import Settings
 from bot.store import spending
 from bot.store.spending import Account
@@ -56,7 +57,8 @@ class BudgetMeter:
             try:
                 await asyncio.wait([reserving])
                 reserving.result()
-                yield tab
+                with counted_call(model, tab):
+                    yield tab
             finally:
                 if most.read and (needed := tab.used.read / most.read) > margin:
                     self._margins[model] = min(WIDEST_MARGIN, needed * MARGIN)

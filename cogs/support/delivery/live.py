@@ -13,6 +13,7 @@ import discord
 from bot.domain.markup import close_markup
 from bot.errors import DeliveryError
 from bot.faults import log_fault
+from bot.metrics import text_shown
 from cogs.support.delivery.reply import Reply
 from cogs.support.delivery.values import Posted, Voice
 from cogs.support.pacing import Scheduler, Urgency
@@ -114,6 +115,8 @@ class LiveReply:
                     self._changed.clear()
                     reply.voice = self.voice or reply.voice
                     await reply.show(close_markup(self._text))
+                if self.shown:
+                    text_shown()
         except DeliveryError:
             pass  # `finish` tries once more, and has a caller to tell.
         except Exception as error:
