@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mcp.server.stdio import stdio_server
 
-from bot.cli.running import log_to_stderr
 from bot.errors import SetupError
+from bot.logs import log_to_stderr
 from bot.mcp.http import serve_http, token_of
 from bot.mcp.library import open_library
 from bot.mcp.server import make_server
@@ -21,7 +21,7 @@ def run_mcp(folder: Path | None, *, http: bool) -> None:
             os.chdir(folder.expanduser())
         except OSError as error:
             raise SetupError(f"Cannot enter {folder}: {error.strerror}. Check --folder.") from None
-    log_to_stderr(logging.INFO, "%(asctime)s %(levelname)s %(message)s")
+    log_to_stderr(logging.INFO, "plain")
     settings = load_settings()
     asyncio.run(_serve(settings, token_of(settings) if http else None))
 

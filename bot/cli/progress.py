@@ -1,14 +1,17 @@
 """Shows slow set-up on stderr: bars in a terminal, a few plain lines anywhere else."""
 
+import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import rich.progress
 from rich.console import Console
 
 from bot.domain.progress import Progress
+
+log = logging.getLogger(__name__)
 
 _PLAIN_STEP_PERCENT = 20
 # Progress carries no unit, and nothing but bytes is counted in millions.
@@ -24,21 +27,19 @@ def _has_ended(done: int, total: int | None) -> bool:
 
 
 class _Lines:
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say = say
         self._steps: dict[str, int] = {}
 
     def show(self, task: str, done: int, total: int | None) -> None:
         if _has_ended(done, total):
             if self._steps.pop(task, None) is not None:
-                self._console.out(f"{task}: done")
+                self._say(f"{task}: done")
             return
         percent = 100 * done // total if total else 0
         if (step := percent // _PLAIN_STEP_PERCENT) > self._steps.get(task, -1):
             self._steps[task] = step
-            self._console.out(
-                f"{task}: {percent}% {_size(total)}".rstrip() if total else f"{task}..."
-            )
+            self._say(f"{task}: {percent}% {_size(total)}".rstrip() if total else f"{task}...")
 
     def close(self) -> None:
         self._steps.clear()
@@ -81,9 +82,12 @@ class _Bars:
 
 
 @contextmanager
-def terminal_progress() -> Iterator[Progress]:
+def terminal_progress(*, logged: bool = False) -> Iterator[Progress]:
+    """`logged` is for when stderr must hold nothing but the log."""
     console = Console(stderr=True, highlight=False)
-    view = _Bars(console) if console.is_interactive else _Lines(console)
+    view = _Bars(console) if console.is_interactive else _Lines(console.out)
+    if logged:
+        view = _Lines(lambda line: log.info("%s", line, extra={"event": "progress"}))
     lock = threading.Lock()
     closed = False
 

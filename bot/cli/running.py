@@ -1,7 +1,6 @@
 """What the long-running commands share."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,8 @@ from filelock import FileLock, Timeout
 from bot.errors import SetupError, StorageError
 from bot.settings import Settings
 from bot.store.database import make_private_folder
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -32,17 +33,9 @@ def sole_use(data_dir: Path, command: str) -> Iterator[None]:
         yield
 
 
-def log_to_stderr(level: int, pattern: str) -> None:
-    # Libraries stay at WARNING: below it they quote addresses with tokens, and message text.
-    logging.basicConfig(level=logging.WARNING, format=pattern, datefmt="%Y-%m-%d %H:%M:%S")
-    for package in ("bot", "cogs"):
-        logging.getLogger(package).setLevel(level)
-
-
 def mention_embedded_model(settings: Settings) -> None:
     if settings.uses_embedded_model:
-        print(
+        log.warning(
             "Using the small embedded model. A larger one writes far better: "
-            "run `greenroom setup`, or set OPENAI_BASE_URL, OPENAI_API_KEY and GREENROOM_MODEL.",
-            file=sys.stderr,
+            "run `greenroom setup`, or set OPENAI_BASE_URL, OPENAI_API_KEY and GREENROOM_MODEL."
         )

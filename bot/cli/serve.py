@@ -1,21 +1,44 @@
 import asyncio
 import logging
 import signal
+import sys
 from contextlib import suppress
+from typing import NoReturn
+
+from pydantic import SecretStr
 
 from bot.cli.progress import terminal_progress
-from bot.cli.running import log_to_stderr, mention_embedded_model, sole_use
+from bot.cli.running import mention_embedded_model, sole_use
 from bot.domain.progress import Progress
+from bot.errors import GreenroomError, StorageError, Unreachable
+from bot.faults import log_fault
+from bot.logs import log_to_stderr
+from bot.monitoring.server import monitoring
 from bot.settings import Settings
 from cogs.support.client import Greenroom, run_bot
 from cogs.support.invite import invite_url
+from cogs.support.vitals import vitals_of
+
+log = logging.getLogger(__name__)
+
+# Exit codes. A supervisor starts the bot again after any but the first.
+NEEDS_THE_OPERATOR, FAULT, MAY_PASS = 1, 70, 75
 
 
 def run_serve(settings: Settings) -> None:
-    log_to_stderr(logging.INFO, "%(asctime)s %(levelname)s %(message)s")
-    with sole_use(settings.data_dir, "serve"), terminal_progress() as progress:
-        mention_embedded_model(settings)
-        asyncio.run(_serve(settings, progress))
+    secrets = [each.get_secret_value() for _, each in settings if isinstance(each, SecretStr)]
+    log_to_stderr(settings.log_level.upper(), settings.log_format, secrets)
+    log.setLevel(logging.INFO)  # the invite link is wanted at any level
+    only_log = settings.log_format == "json"
+    try:
+        with sole_use(settings.data_dir, "serve"), terminal_progress(logged=only_log) as progress:
+            mention_embedded_model(settings)
+            asyncio.run(_serve(settings, progress))
+    except GreenroomError as error:
+        _give_up(error, only_log)
+    except Exception as error:
+        log_fault(log, "The bot stopped", error)
+        sys.exit(FAULT)
 
 
 async def _serve(settings: Settings, progress: Progress) -> None:
@@ -23,12 +46,29 @@ async def _serve(settings: Settings, progress: Progress) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         with suppress(NotImplementedError):  # Windows
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    await run_bot(settings, stop, _announce, progress)
+    async with monitoring(settings.monitor_host, settings.monitor_port) as health:
+
+        async def ready(client: Greenroom) -> None:
+            health.vitals = vitals_of(client)
+            _announce(client)
+
+        await run_bot(settings, stop, ready, progress)
 
 
-async def _announce(client: Greenroom) -> None:
+def _announce(client: Greenroom) -> None:
     link = invite_url(client.application_id or 0)
-    print(
-        f"Connected as {client.user}. Invite the bot with this link, then type /play:", flush=True
-    )
-    print(link, flush=True)
+    words = f"Connected as {client.user}. Invite the bot with this link, then type /play:"
+    if client.settings.log_format == "json":
+        log.info("%s %s", words, link, extra={"event": "ready"})
+    else:
+        print(words, link, sep="\n", flush=True)
+
+
+def _give_up(error: GreenroomError, only_log: bool) -> NoReturn:
+    code = MAY_PASS if isinstance(error, Unreachable | StorageError) else NEEDS_THE_OPERATOR
+    cause = f"{error} {getattr(error, 'remedy', '')}".strip()
+    if only_log:
+        log.error("%s", cause, extra={"event": "stopped", "exit_code": code})
+    else:
+        print(cause, file=sys.stderr)
+    sys.exit(code)

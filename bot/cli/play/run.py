@@ -11,11 +11,12 @@ from bot.cli.play.session import PLACE, Session
 from bot.cli.play.stage import TerminalStage, complain
 from bot.cli.play.starting import open_story
 from bot.cli.progress import terminal_progress
-from bot.cli.running import log_to_stderr, mention_embedded_model, sole_use
+from bot.cli.running import mention_embedded_model, sole_use
 from bot.domain.ids import new_id
 from bot.domain.progress import Progress
 from bot.errors import GreenroomError
 from bot.faults import log_fault
+from bot.logs import log_to_stderr
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ PLAYER = "Traveller"  # until they make a persona
 
 
 def run_play(settings: Settings, character: str | None) -> None:
-    log_to_stderr(logging.WARNING, "%(message)s")
+    log_to_stderr(logging.WARNING, "bare")
     logging.getLogger("bot.engine.replies").setLevel(logging.ERROR)  # the stage says it better
     settings = settings.model_copy(update={"data_dir": settings.data_dir / "terminal"})
     with sole_use(settings.data_dir, "play"), terminal_progress() as progress:
