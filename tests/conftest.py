@@ -11,6 +11,7 @@ from bot.engine.shelf import stock_shelf
 from bot.settings import Settings
 from bot.store.database import open_database
 from tests.sim.model import ModelSim
+from tests.sim.postgres import shared_server
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples" / "files"
 
@@ -75,3 +76,11 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip("the public samples are not beside this checkout")
     return SAMPLES
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database on a real PostgreSQL. Without one installed it skips, but fails in CI."""
+    url = shared_server().new_database()
+    yield url
+    shared_server().drop_database(url)

@@ -9,6 +9,10 @@ from pathlib import Path
 from bot.errors import SetupError
 
 FOLDER = Path(__file__).parent / "migrations"
+RECORD = (
+    "CREATE TABLE IF NOT EXISTS migrations "
+    "(number INTEGER PRIMARY KEY, applied_at DOUBLE PRECISION NOT NULL)"
+)
 
 # PostgreSQL reads `/*sqlite ...*/` as a comment; SQLite is given what is inside.
 _SQLITE_ONLY = re.compile(r"/\*sqlite (.*?)\*/")
@@ -21,7 +25,10 @@ def migrations() -> dict[int, Path]:
 def applied_version(connection: sqlite3.Connection) -> int:
     if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchall():
         return 0
-    version: int = connection.execute("SELECT MAX(number) FROM migrations").fetchone()[0] or 0
+    return unless_newer(connection.execute("SELECT MAX(number) FROM migrations").fetchone()[0] or 0)
+
+
+def unless_newer(version: int) -> int:
     if version > (known := max(migrations())):
         raise SetupError(
             f"This database was written by a newer Greenroom (schema version {version}; this one "
@@ -38,10 +45,7 @@ def migrate(connection: sqlite3.Connection) -> None:
         with connection:
             if number <= applied_version(connection):
                 continue  # another process got there first
-            connection.execute(
-                "CREATE TABLE IF NOT EXISTS migrations "
-                "(number INTEGER PRIMARY KEY, applied_at DOUBLE PRECISION NOT NULL)"
-            )
+            connection.execute(RECORD)
             for statement in _statements(path.read_text(encoding="utf-8")):
                 connection.execute(statement)
             connection.execute("INSERT INTO migrations VALUES (?, ?)", (number, time.time()))

@@ -1,8 +1,8 @@
 """The small interface that all SQL goes through. Placeholders are `?`."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractAsyncContextManager
-from typing import Any, Protocol
+from contextlib import AbstractAsyncContextManager, nullcontext
+from typing import Any, Protocol, runtime_checkable
 
 
 class Row(Protocol):
@@ -33,10 +33,29 @@ class Database(Protocol):
         """One transaction. Never wait for the network inside it."""
 
     async def rewrite(self) -> None:
-        """Lays every row out afresh, so that no page keeps deleted bytes. Writers wait for it."""
+        """Clears deleted rows away. On SQLite no page then keeps their bytes, and writers wait."""
 
     async def empty_log(self) -> None:
-        """Drops the old pages that the write-ahead log holds, or raises StorageError."""
+        """Drops the old pages that SQLite's write-ahead log holds, or raises StorageError."""
+
+
+@runtime_checkable
+class _Shared(Protocol):
+    """A database that several processes write to at once."""
+
+    def write_alone(self) -> AbstractAsyncContextManager[Writer]: ...
+
+    def take_turns(self, job: str) -> AbstractAsyncContextManager[None]: ...
+
+
+def write_alone(db: Database) -> AbstractAsyncContextManager[Writer]:
+    """A transaction during which no other process writes, for work on realms that others own."""
+    return db.write_alone() if isinstance(db, _Shared) else db.write()
+
+
+def take_turns(db: Database, job: str) -> AbstractAsyncContextManager[None]:
+    """Keeps other processes out of a job that takes several transactions."""
+    return db.take_turns(job) if isinstance(db, _Shared) else nullcontext()
 
 
 def marks(values: Sequence[Any]) -> str:

@@ -1,0 +1,162 @@
+"""One connection to PostgreSQL, as a `Writer`. It is made again whenever it has been lost."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any
+
+import asyncpg
+
+from bot.errors import StorageError
+from bot.store.postgres import dialect
+from bot.store.postgres.failures import BadStatement, Unreachable, lost, named_failures
+from bot.store.sql import Row
+
+APPLICATION = "greenroom"
+CONNECT_SECONDS = 10
+STATEMENT_SECONDS = 60
+ROLLBACK_SECONDS = 5
+RETRY_SECONDS = 0.25
+
+# The statements are short walks along indexes: compiling one costs more than running it.
+_SESSION = "SET jit = off; SET lock_timeout = '30s'; SET tcp_keepalives_idle = 30"
+
+
+class Connection:
+    def __init__(self, url: str, *, patient: bool = False) -> None:
+        """A `patient` one is for upkeep, whose statements take as long as the data is large."""
+        self._url = url
+        self._seconds = None if patient else STATEMENT_SECONDS
+        self._made: asyncpg.Connection[asyncpg.Record] | None = None
+
+    async def connect(self) -> None:
+        self.drop()
+        with named_failures():
+            try:
+                async with asyncio.timeout(CONNECT_SECONDS):
+                    self._made = made = await asyncpg.connect(
+                        self._url,
+                        statement_cache_size=512,
+                        max_cached_statement_lifetime=0,
+                        server_settings={"application_name": APPLICATION},
+                    )
+                    await made.execute(_SESSION)
+                    await _set_codecs(made)
+            except BaseException:
+                self.drop()
+                raise
+
+    def drop(self) -> None:
+        """The server rolls back whatever was under way, and frees its locks."""
+        if self._made:
+            self._made.terminate()
+            self._made = None
+
+    @contextmanager
+    def _driver(self) -> Iterator["asyncpg.Connection[asyncpg.Record]"]:
+        if (made := self._made) is None or made.is_closed():
+            raise lost()
+        try:
+            with named_failures():
+                yield made
+        except Unreachable:
+            self.drop()
+            raise
+        except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+            if isinstance(error, asyncpg.InterfaceError) and not made.is_closed():
+                raise
+            # The server's last word has left the driver in a state that it cannot go on from.
+            self.drop()
+            raise lost() from None
+
+    async def all(self, sql: str, *values: Any) -> Sequence[Row]:
+        with self._driver() as driver:
+            return await driver.fetch(dialect.numbered(sql), *values, timeout=self._seconds)
+
+    async def one(self, sql: str, *values: Any) -> Row | None:
+        rows = await self.all(sql, *values)
+        return rows[0] if rows else None
+
+    async def value(self, sql: str, *values: Any) -> Any:
+        row = await self.one(sql, *values)
+        return None if row is None else row[0]
+
+    async def run(self, sql: str, *values: Any) -> int:
+        changed = (await self._execute(sql, *values)).rpartition(" ")[2]
+        return int(changed) if changed.isdigit() else 0
+
+    async def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        if listed := list(rows):
+            with self._driver() as driver:
+                await driver.executemany(dialect.numbered(sql), listed, timeout=self._seconds)
+
+    async def stream(self, sql: str, rows_at_once: int) -> AsyncIterator[Row]:
+        with self._driver() as driver:
+            async for row in driver.cursor(sql, prefetch=rows_at_once):
+                yield row
+
+    async def load(self, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
+        with self._driver() as driver:
+            await driver.copy_records_to_table(table, columns=columns, records=rows)
+
+    async def _execute(self, sql: str, *values: Any) -> str:
+        with self._driver() as driver:
+            return await driver.execute(dialect.numbered(sql), *values, timeout=self._seconds)
+
+    @asynccontextmanager
+    async def transaction(self, begin: str, retry_until: float = 0) -> AsyncIterator[None]:
+        """Until that time on the loop's clock, it waits for a server that is away."""
+        try:
+            await self._begin(begin, retry_until)
+            yield
+            if await self._execute("COMMIT") != "COMMIT":
+                raise BadStatement("A statement failed, and its transaction went on.")
+        except BaseException:
+            await self._roll_back()
+            raise
+
+    async def _begin(self, begin: str, retry_until: float) -> None:
+        while True:
+            try:
+                if self._made is None or self._made.is_closed():
+                    await self.connect()
+                await self._execute(begin)
+                return
+            except Unreachable:
+                if asyncio.get_running_loop().time() >= retry_until:
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _roll_back(self) -> None:
+        # It first waits for a cancelled statement to end, so the next writer sees the outcome.
+        done = False
+        try:
+            with suppress(StorageError, TimeoutError):
+                async with asyncio.timeout(ROLLBACK_SECONDS):
+                    done = bool(await self._execute("ROLLBACK"))
+        finally:
+            if not done:
+                self.drop()
+
+
+async def _set_codecs(made: "asyncpg.Connection[asyncpg.Record]") -> None:
+    await made.set_type_codec(
+        "text",
+        schema="pg_catalog",
+        format="binary",
+        encoder=dialect.encode_text,
+        decoder=dialect.decode_text,
+    )
+    await made.set_type_codec(
+        "numeric", schema="pg_catalog", encoder=str, decoder=dialect.decode_number
+    )
+
+
+@asynccontextmanager
+async def connected(url: str, *, patient: bool = False) -> AsyncIterator[Connection]:
+    connection = Connection(url, patient=patient)
+    await connection.connect()
+    try:
+        yield connection
+    finally:
+        connection.drop()
