@@ -90,7 +90,7 @@ from bot.providers.images import Images, open_images
 from bot.providers.speech import Speech, open_speech
 from bot.settings import Settings
 from bot.store.database import FILE_NAME, open_database
-from bot.store.sql import Database
+from bot.store.sql import Database, take_turns
 
 DATABASE = FILE_NAME
 
@@ -280,8 +280,10 @@ async def open_engine(
     settings: Settings, make_stage: Callable[[Database], Stage], progress: Progress = no_progress
 ) -> AsyncIterator[Engine]:
     async with AsyncExitStack() as stack:
-        db = await stack.enter_async_context(open_database(settings.data_dir / DATABASE))
-        await stock_shelf(db, settings.characters_dir)
+        path = settings.data_dir / DATABASE
+        db = await stack.enter_async_context(open_database(path, settings.database_url))
+        async with take_turns(db, "shelf"):
+            await stock_shelf(db, settings.characters_dir)
         meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
         recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))

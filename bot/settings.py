@@ -16,6 +16,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.database_url import check_database_url
 from bot.domain.shards import Shards
 from bot.errors import SetupError
 
@@ -395,7 +396,7 @@ class Settings(BaseSettings):
         default_factory=lambda: user_cache_path("greenroom"),
         description="Downloaded models. Unset: the platform's cache folder.",
     )
-    database_url: SecretStr | None = Field(
+    database_url: Annotated[SecretStr, AfterValidator(check_database_url)] | None = Field(
         default=None,
         description="A PostgreSQL database, as postgresql://user:password@host/name. Unset: SQLite, "
         "in the data folder.",
@@ -453,6 +454,11 @@ class Settings(BaseSettings):
     def shards(self) -> Shards:
         count = self.shard_count or 1
         return Shards(frozenset(self.shard_ids or range(count)), count)
+
+    def for_terminal(self) -> "Settings":
+        """`greenroom play` keeps data of its own, on this machine."""
+        own = {"data_dir": self.data_dir / "terminal", "database_url": None}
+        return self.model_copy(update=own)
 
     @property
     def uses_embedded_model(self) -> bool:

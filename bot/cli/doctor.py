@@ -70,7 +70,13 @@ async def _examine(report: _Report) -> None:
     with report.on("Data folder"):
         report.ok(_check_folder(settings.data_dir))
     with report.on("Database"):
-        report.ok(await check_database(settings.data_dir / "greenroom.db"))
+        file = settings.data_dir / "greenroom.db"
+        report.ok(await check_database(file, settings.database_url))
+        if settings.database_url and file.exists():
+            report.note(
+                f"{file} is not used while GREENROOM_DATABASE_URL is set, and erasing does not "
+                "reach it. Delete it once `greenroom copy-database` has brought its stories over."
+            )
     with report.on("Terminal database"):
         report.ok(await check_database(settings.data_dir / "terminal" / "greenroom.db"))
     with report.on("Index"):

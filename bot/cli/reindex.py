@@ -18,17 +18,15 @@ async def _reindex(settings: Settings) -> None:
     from bot.memory.rebuild import rebuild
     from bot.store.database import open_database
 
-    folders = {"Discord": settings.data_dir, "Terminal": settings.data_dir / "terminal"}
-    found = {name: path for name, path in folders.items() if (path / DATABASE).is_file()}
+    found = {
+        name: each
+        for name, each in {"Discord": settings, "Terminal": settings.for_terminal()}.items()
+        if each.database_url or (each.data_dir / DATABASE).is_file()
+    }
     if not found:
         typer.echo(f"There are no stories in {settings.data_dir}, so there is nothing to index.")
-    for name, folder in found.items():
-        async with open_database(folder / DATABASE) as db:
+    for name, each in found.items():
+        async with open_database(each.data_dir / DATABASE, each.database_url) as db:
             with terminal_progress() as progress:
-                count = await rebuild(
-                    settings.model_copy(update={"data_dir": folder}),
-                    db,
-                    progress,
-                    BudgetMeter(settings, db),
-                )
+                count = await rebuild(each, db, progress, BudgetMeter(settings, db))
         typer.echo(f"{name} stories: {count:,} passages indexed.")

@@ -91,7 +91,7 @@ class Library:
     async def definition(self, entry: Entry) -> Card | World:
         if entry.version_id in self._definitions:
             return self._definitions[entry.version_id]
-        async with open_read_only(self._database) as db:
+        async with open_read_only(self._database, self._settings.database_url) as db:
             if db is None:
                 raise NotFound(f"That {entry.kind} is no longer in the catalogue.")
             return await stored_definition(Versions(db), entry)
@@ -105,7 +105,7 @@ class Library:
     async def _of_servers(self, kind: EntryKind) -> list[Item]:
         allowed = self._settings.allowed_servers
         try:
-            async with open_read_only(self._database) as db:
+            async with open_read_only(self._database, self._settings.database_url) as db:
                 if db is None:
                     return []
                 async with db.read() as tx:

@@ -27,7 +27,7 @@ PLAYER = "Traveller"  # until they make a persona
 def run_play(settings: Settings, character: str | None) -> None:
     log_to_stderr(logging.WARNING, "bare")
     logging.getLogger("bot.engine.replies").setLevel(logging.ERROR)  # the stage says it better
-    settings = settings.model_copy(update={"data_dir": settings.data_dir / "terminal"})
+    settings = settings.for_terminal()
     with sole_use(settings.data_dir, "play"), terminal_progress() as progress:
         mention_embedded_model(settings)
         asyncio.run(_play(settings, character, progress))
