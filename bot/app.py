@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 
+from bot.domain.ids import mark_ids
 from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
 from bot.domain.safety.definitions import describes_a_minor
@@ -45,6 +46,7 @@ from bot.engine.memories.album import Album
 from bot.engine.memories.forgetting import Forgetting
 from bot.engine.memories.proposals import Proposals
 from bot.engine.memories.upkeep import Upkeep
+from bot.engine.notices import Notices
 from bot.engine.openings import Openings
 from bot.engine.personas import Personas
 from bot.engine.privacy.erasing import Erasing
@@ -143,7 +145,10 @@ class Engine:
             self._changed,
         )
         self.conversations = conversations = Conversations(self.replies.answer)
-        self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds)
+        self.notices = notices = Notices(
+            db, settings.shards, conversations, self._forget, self._changed
+        )
+        self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds, settings.shards)
         self.status = Status(db, conversations, stage, filters, self._changed)
         self.recaps = Recaps(db)
 
@@ -226,7 +231,9 @@ class Engine:
         self.bindings = Bindings(db, self.openings, conversations)
 
         self.reporting = Reporting(db, settings.report_channel)
-        self.deciding = Deciding(db, self.corrections, self.pacing, settings.report_channel)
+        self.deciding = Deciding(
+            db, self.corrections, self.pacing, notices, settings.report_channel
+        )
         self.blocking = Blocking(db, self.pacing)
 
         self.album = Album(db, recall, filters)
@@ -238,12 +245,13 @@ class Engine:
         self.chronicler.on_chapter.append(proposals.chapter_began)
 
         self.purging = purging = Purging(db, recall)
-        self.erasing = Erasing(db, conversations, purging, self._forget, self._changed)
+        self.erasing = Erasing(db, conversations, purging, notices, self._forget, self._changed)
         self.retention = Retention(db, conversations, purging, self._forget, settings)
         self.exporting = Exporting(db)
         self.optouts = OptOuts(db)
 
     async def close(self) -> None:
+        await self.notices.close()
         await self.retention.close()
         await self.calls.close()
         await self.illustrator.close()
@@ -279,11 +287,14 @@ class Engine:
 async def open_engine(
     settings: Settings, make_stage: Callable[[Database], Stage], progress: Progress = no_progress
 ) -> AsyncIterator[Engine]:
+    if not settings.shards.are_all:
+        mark_ids(settings.shards.first)
     async with AsyncExitStack() as stack:
         path = settings.data_dir / DATABASE
         db = await stack.enter_async_context(open_database(path, settings.database_url))
-        async with take_turns(db, "shelf"):
-            await stock_shelf(db, settings.characters_dir)
+        if settings.shards.lead:  # the catalogue is shared, and others may have other folders
+            async with take_turns(db, "shelf"):
+                await stock_shelf(db, settings.characters_dir)
         meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
         recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))
@@ -291,7 +302,8 @@ async def open_engine(
         images = await stack.enter_async_context(open_images(settings, meter))
         engine = Engine(settings, db, models, recall, make_stage(db), meter, speech, images)
         stack.push_async_callback(engine.close)
-        await engine.credits.refund_unfinished()
+        await engine.notices.start()
+        await engine.credits.refund_unfinished(settings.shards)
         await engine.chronicler.start()
         engine.retention.start()
         yield engine

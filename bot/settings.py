@@ -21,6 +21,7 @@ from bot.domain.shards import Shards
 from bot.errors import SetupError
 
 PREFIX = "GREENROOM_"
+_SHARED = ("database_url", "chroma_url")
 
 
 def _split_commas(value: Any) -> Any:
@@ -403,7 +404,7 @@ class Settings(BaseSettings):
     )
     chroma_url: Url | None = Field(
         default=None,
-        description="A Chroma server for the index. Unset: the bot runs its own, in the data folder.",
+        description="A Chroma server for the index. Unset: the bot runs one, in the data folder.",
     )
     shard_count: int | None = Field(
         default=None,
@@ -437,16 +438,18 @@ class Settings(BaseSettings):
     @field_validator("shard_ids")
     @classmethod
     def _check_shards(cls, ids: tuple[int, ...], info: ValidationInfo) -> tuple[int, ...]:
-        if not ids or not {"shard_count", "database_url"} <= info.data.keys():
+        if not ids or not {"shard_count", *_SHARED} <= info.data.keys():
             return ids  # one of those is wrong itself, and is reported
         count = info.data["shard_count"]
         if count is None:
             raise ValueError(f"also set {PREFIX}SHARD_COUNT, to the same number in every process")
         if not all(0 <= shard < count for shard in ids):
             raise ValueError(f"with {PREFIX}SHARD_COUNT={count}, give ids from 0 to {count - 1}")
-        if len(set(ids)) < count and info.data["database_url"] is None:
+        lacking = [variable_name(name) for name in _SHARED if info.data[name] is None]
+        if lacking and len(set(ids)) < count:
             raise ValueError(
-                f"processes that each run some shards share PostgreSQL, so set {PREFIX}DATABASE_URL"
+                "processes that each run some of the shards share PostgreSQL and a Chroma server, "
+                f"so set {' and '.join(lacking)}"
             )
         return ids
 
@@ -458,7 +461,8 @@ class Settings(BaseSettings):
     def for_terminal(self) -> "Settings":
         """`greenroom play` keeps data of its own, on this machine."""
         own = {"data_dir": self.data_dir / "terminal", "database_url": None}
-        return self.model_copy(update=own)
+        unsharded = {"chroma_url": None, "shard_count": None, "shard_ids": ()}
+        return self.model_copy(update=own | unsharded)
 
     @property
     def uses_embedded_model(self) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 from contextlib import suppress
+from functools import partial
 
 import discord
 from discord import app_commands
@@ -23,6 +24,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     def __init__(self, bot: Greenroom) -> None:
         self.bot = bot
         self.engine = bot.engine
+        self.engine.notices.on_erased.append(partial(bot.dispatch, "user_erased"))
 
     @app_commands.command(description="What is stored, for how long, and who sees it")
     async def policy(self, interaction: discord.Interaction) -> None:

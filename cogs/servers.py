@@ -14,7 +14,7 @@ class Servers(commands.Cog):
 
     @commands.Cog.listener()
     async def on_ready(self) -> None:
-        # Discord lists a server that is in an outage too. This one process must see them all.
+        # Discord lists a server that is in an outage too.
         await self.retention.roll_call({server_realm(guild.id) for guild in self.bot.guilds})
 
     @commands.Cog.listener()

@@ -14,7 +14,20 @@ class Shards:
     def are_all(self) -> bool:
         return len(self.ids) == self.count
 
+    @property
+    def first(self) -> int:
+        """It names the process, since no other runs that shard."""
+        return min(self.ids)
+
+    @property
+    def lead(self) -> bool:
+        """What is done once for the whole bot falls to the process with shard 0."""
+        return 0 in self.ids
+
     def owns(self, realm: Realm) -> bool:
         """Discord picks a server's shard by its id. DMs, and all else, fall to shard 0."""
         kind, _, number = realm.partition(":")
         return ((int(number) >> 22) % self.count if kind == "server" else 0) in self.ids
+
+
+UNSHARDED = Shards()

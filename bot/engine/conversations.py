@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from bot.engine.attempt import Attempt
@@ -64,6 +64,14 @@ class Conversations:
         finally:
             conversation.holders -= 1
             self.wake(timeline_id)
+
+    @asynccontextmanager
+    async def hold_all(self, timeline_ids: Iterable[int]) -> AsyncIterator[None]:
+        """Always in one order, so that two holders never wait for each other."""
+        async with AsyncExitStack() as stack:
+            for timeline_id in sorted(timeline_ids):
+                await stack.enter_async_context(self.hold(timeline_id))
+            yield
 
     async def settled(self, timeline_id: int) -> None:
         while (conversation := self._busy.get(timeline_id)) and conversation.worker:

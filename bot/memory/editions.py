@@ -1,15 +1,13 @@
 """An edition is one build of the index by one model. Two models' vectors never share one."""
 
-import asyncio
 import json
-import shutil
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
+from bot.errors import SetupError
 from bot.memory.sheet import FORMAT
 from bot.providers.embeddings import Embedder, Vectors
 from bot.providers.embeddings_local import LocalEmbedder
@@ -65,21 +63,18 @@ async def cosine_floor(embedder: Embedder) -> float:
     return float(np.clip(cosines.mean(), 0, 0.9))
 
 
-async def current_edition(db: Database, recipe: Recipe, root: Path) -> Edition:
-    """The stored edition if this model made it, or else a new one. Older folders are deleted."""
+async def current_edition(db: Database, recipe: Recipe, *, give_way: bool) -> Edition:
+    """The stored edition if this model made it, or else a new one.
+
+    Two processes with different models would take turns for ever, unless one did `give_way`.
+    """
     async with db.write() as tx:
         edition = await indexing.edition(tx)
-        if edition is None or not recipe.made(edition):
-            edition = await indexing.begin_edition(tx, recipe.to_json())
-    await asyncio.to_thread(_delete_others, folder_of(root, edition))
-    return edition
-
-
-def folder_of(root: Path, edition: Edition) -> Path:
-    return root / str(edition.id)
-
-
-def _delete_others(kept: Path) -> None:
-    for folder in kept.parent.glob("[0-9]*"):
-        if folder != kept:
-            shutil.rmtree(folder, ignore_errors=True)
+        if edition and recipe.made(edition):
+            return edition
+        if edition and give_way:
+            raise SetupError(
+                "Another process has begun the index with another embedding model. "
+                "Give them all the same GREENROOM_EMBEDDING_MODEL, and restart this one."
+            )
+        return await indexing.begin_edition(tx, recipe.to_json())

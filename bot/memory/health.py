@@ -9,16 +9,21 @@ from pathlib import Path
 
 from bot.errors import SetupError
 from bot.memory.editions import Recipe, make_embedder
-from bot.providers.chroma import ChromaError, run_chroma
+from bot.memory.troubles import server_failed
+from bot.providers.chroma import ChromaError, reach_chroma, run_chroma
 from bot.providers.embeddings_local import folder_on_disk
 from bot.settings import Settings
 
+ANSWER_SECONDS = 10
 _REINSTALL = "Install it again with: pip install --force-reinstall chromadb"
 
 
 async def check_index(settings: Settings) -> str:
     """Tries the model and Chroma without touching the real index, or raises SetupError."""
     model = await _check_model(settings)
+    if settings.chroma_url:
+        await _check_server(settings.chroma_url)
+        return f"{model}; the Chroma server answers"
     await _check_chroma()
     return f"{model}; Chroma starts; {await asyncio.to_thread(_check_folder, settings.data_dir)}"
 
@@ -29,6 +34,14 @@ async def _check_model(settings: Settings) -> str:
         return f"{name} will be downloaded on the first run"
     async with aclosing(make_embedder(settings)) as embedder:
         return f"{name} gives {len((await Recipe.of(embedder)).sample)} dimensions"
+
+
+async def _check_server(url: str) -> None:
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS), reach_chroma(url) as chroma:
+            await chroma.list_one()
+    except (ChromaError, TimeoutError) as error:
+        raise SetupError(server_failed(error)) from None
 
 
 async def _check_chroma() -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bot.domain.ids import new_id
+from bot.domain.shards import Shards
 from bot.memory.sheet import Sheet, embedded_texts
 from bot.providers.chroma import Chroma
 from bot.providers.embeddings import Embedder, Vectors
@@ -26,7 +27,10 @@ class Superseded(Exception):
 
 
 class Index:
-    def __init__(self, db: Database, chroma: Chroma, edition: Edition, dimensions: int) -> None:
+    def __init__(
+        self, db: Database, chroma: Chroma, edition: Edition, dimensions: int, shards: Shards
+    ) -> None:
+        self._shards = shards
         self.chroma = chroma
         self._db = db
         self._edition = edition
@@ -41,11 +45,17 @@ class Index:
         found = {}
         for entry in entries:
             rows = [held.get(name) for name in entry.vector_ids]
-            if not all(self._is_sound(row) for row in rows):
-                raise Damaged
             assert entry.turn_id is not None
-            found[entry.turn_id] = np.array(rows, np.float32)
+            if all(self._is_sound(row) for row in rows):
+                found[entry.turn_id] = np.array(rows, np.float32)
+            elif await self._still_has(entry.turn_id, entry):
+                raise Damaged
         return found
+
+    async def _still_has(self, turn_id: int, entry: Entry) -> bool:
+        """Another process may have swept it since it was read."""
+        async with self._db.read() as tx:
+            return entry in await indexing.entries_of(tx, [turn_id])
 
     def _is_sound(self, vector: Vectors | None) -> bool:
         if vector is None or vector.shape != (self._dimensions,):
@@ -58,21 +68,14 @@ class Index:
         async with self._db.read() as tx:
             expected = await indexing.vector_count(tx)
             newest = await indexing.newest_entries(tx, PAGE)
-        if await self.chroma.count() != expected:
+        # While other processes write, the two counts never stand still together.
+        if self._shards.are_all and await self.chroma.count() != expected:
             raise Damaged
         await self.vectors([entry.turn_id for entry in newest if entry.turn_id])
 
     async def sweep(self) -> None:
-        """Removes the vectors of corrected turns, deleted stories and unfinished writes."""
-        while True:
-            async with self._db.read() as tx:
-                orphans = await indexing.orphans(tx, PAGE)
-            if not orphans:
-                return
-            if names := [name for entry in orphans for name in entry.vector_ids]:
-                await self.chroma.delete(names)
-            async with self._db.write() as tx:
-                await indexing.remove(tx, orphans)
+        """Never call it while adding, as it takes what this process has yet to finish."""
+        await sweep(self._db, self.chroma, self._shards)
 
     async def add(self, story_id: int, turn_ids: Sequence[int], embedder: Embedder) -> bool:
         """False if the story's text changed meanwhile, and nothing was added."""
@@ -82,7 +85,7 @@ class Index:
         entries = [Entry(new_id(), turn_id, len(parts)) for turn_id, parts in texts.items()]
         async with self._db.write() as tx:
             await self._check_edition(tx)
-            await indexing.reserve(tx, entries)
+            await indexing.reserve(tx, entries, self._shards)
         names = [name for entry in entries for name in entry.vector_ids]
         flat = [part for parts in texts.values() for part in parts]
         for at in range(0, len(flat), PAGE):
@@ -121,3 +124,16 @@ class Index:
     async def _check_edition(self, tx: Reader) -> None:
         if await indexing.edition(tx) != self._edition:
             raise Superseded
+
+
+async def sweep(db: Database, chroma: Chroma, idle: Shards | None = None) -> None:
+    """Removes the vectors of corrected turns and deleted stories, and `idle`'s unfinished ones."""
+    while True:
+        async with db.read() as tx:
+            orphans = await indexing.orphans(tx, PAGE, idle)
+        if not orphans:
+            return
+        if names := [name for entry in orphans for name in entry.vector_ids]:
+            await chroma.delete(names)
+        async with db.write() as tx:
+            await indexing.remove(tx, orphans)

@@ -5,7 +5,6 @@ import contextlib
 import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -13,10 +12,13 @@ from bot.domain.progress import Progress
 from bot.errors import GreenroomError
 from bot.faults import log_fault
 from bot.memory import backlog
-from bot.memory.editions import Recipe, cosine_floor, current_edition, folder_of
+from bot.memory.editions import Recipe, cosine_floor, current_edition
+from bot.memory.homes import Server, home_of
 from bot.memory.index import Damaged, Index, Superseded
 from bot.memory.meanings import Meanings
-from bot.providers.chroma import ChromaError, run_chroma
+from bot.memory.troubles import KEPT_ELSEWHERE, describe
+from bot.providers.chroma import ChromaError
+from bot.settings import Settings
 from bot.store import indexing, timelines
 from bot.store.indexing import Edition
 from bot.store.sql import Database
@@ -27,24 +29,28 @@ STRIKES = 3  # failures of Chroma in a row, after which its files are given up
 LONGEST_PAUSE_SECONDS = 120
 REPORTED_TURNS = 200  # less work than this is not worth a progress bar
 TASK = "Indexing stories for recall"
-KEPT_ELSEWHERE = "Another Greenroom process is keeping this index."
 
 log = logging.getLogger(__name__)
 
 
 class Keeper:
-    def __init__(self, db: Database, meanings: Meanings, root: Path, progress: Progress) -> None:
+    def __init__(
+        self, db: Database, meanings: Meanings, settings: Settings, progress: Progress
+    ) -> None:
         self.edition: Edition | None = None  # set while its vectors are known to be the embedder's
         self.dimensions = 0  # until the model has answered
         self.floor = 0.0
         self.index: Index | None = None  # set while Chroma is up and sound
         self.trouble: str | None = None  # why the index is out of use
         self.started = asyncio.Event()  # the first attempt to open the index has ended
-        self._db, self._meanings, self.root, self._progress = db, meanings, root, progress
+        self.home = home_of(settings, db)
+        self._on_server, self._shards = isinstance(self.home, Server), settings.shards
+        self._db, self._meanings, self._progress = db, meanings, progress
         self._embedder = meanings.embedder
         self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
         self._doubted: Sequence[int] = ()
-        self._lock = FileLock(root.with_suffix(".lock"), blocking=False)
+        name = "index" if self._shards.are_all else f"index-{self._shards.first}"
+        self._lock = FileLock(settings.data_dir / f"{name}.lock", blocking=False)
         self._failures = 0
         self._strikes = 0
         self._wake, self._idle = asyncio.Event(), asyncio.Event()
@@ -83,11 +89,12 @@ class Keeper:
     async def _keep(self) -> None:
         edition = await self._claim()
         async with self._db.read() as tx:
-            self._stories = dict.fromkeys(await indexing.story_ids(tx), False) | self._stories
+            stories = await indexing.story_ids(tx, self._shards)
+            self._stories = dict.fromkeys(stories, False) | self._stories
             has_vectors = await indexing.vector_count(tx) > 0
         async with AsyncExitStack() as stack:
             stack.callback(setattr, self, "index", None)
-            if has_vectors:
+            if has_vectors or self._on_server:
                 await self._open(stack, edition)
             self.started.set()
             while True:
@@ -106,12 +113,14 @@ class Keeper:
         self.floor = await cosine_floor(self._embedder)
         self.dimensions = len(recipe.sample)
         self._lock.acquire()
-        self.edition = await current_edition(self._db, recipe, self.root)
+        give_way = self.edition is not None and not self._shards.are_all
+        self.edition = await current_edition(self._db, recipe, give_way=give_way)
+        await self.home.drop_older(self.edition)
         return self.edition
 
     async def _open(self, stack: AsyncExitStack, edition: Edition) -> Index:
-        chroma = await stack.enter_async_context(run_chroma(folder_of(self.root, edition)))
-        index = Index(self._db, chroma, edition, self.dimensions)
+        chroma = await stack.enter_async_context(self.home.open(edition))
+        index = Index(self._db, chroma, edition, self.dimensions, self._shards)
         await index.probe()
         self.index = index
         return index
@@ -122,10 +131,7 @@ class Keeper:
                 raise Superseded
         if self.index is None:
             return
-        if not folder_of(self.root, edition).is_dir():
-            raise Damaged
-        if not self.index.chroma.child.running:
-            raise ChromaError("it ended")
+        await self.home.check(edition, self.index.chroma)
         await self.index.sweep()
         await self.index.vectors(self._doubted)
         self._doubted = ()
@@ -163,8 +169,8 @@ class Keeper:
 
     async def _recover(self, error: Exception) -> None:
         self._failures += 1
-        self._strikes += isinstance(error, ChromaError)
-        trouble = _describe(error)
+        self._strikes += isinstance(error, ChromaError) and not self._on_server
+        trouble = describe(error, on_server=self._on_server)
         if trouble != self.trouble:
             level = logging.INFO if trouble == KEPT_ELSEWHERE else logging.WARNING
             log.log(level, "Recall is by keywords for now. %s", trouble)
@@ -176,26 +182,11 @@ class Keeper:
             self._strikes = 0
             with contextlib.suppress(GreenroomError):  # as on a full disk; it will come up again
                 async with self._db.write() as tx:
-                    await indexing.discard_edition(tx)
+                    if await indexing.edition(tx) == self.edition:  # or another process did
+                        await indexing.discard_edition(tx)
         if isinstance(error, ChromaError | Damaged) and self._failures <= STRIKES:
             return  # restarting or rebuilding mends these
         pause = POLL_SECONDS if isinstance(error, Timeout) else 2 ** min(self._failures, 10)
         for _ in range(round(min(pause, LONGEST_PAUSE_SECONDS) * 10)):
             self._idle.set()  # nothing more can be done for now, so nobody should wait
             await asyncio.sleep(0.1)
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, GreenroomError):
-        return str(error)
-    if isinstance(error, Timeout):
-        return KEPT_ELSEWHERE
-    if isinstance(error, Damaged):
-        return "The index was damaged, and is being rebuilt."
-    if isinstance(error, ChromaError):
-        return f"Chroma failed ({error}), and is being restarted."
-    if isinstance(error, TimeoutError):
-        return "Chroma did not answer in time, and is being restarted."
-    if isinstance(error, OSError):
-        return f"The index cannot be written ({error.strerror}). Check GREENROOM_DATA_DIR."
-    return "Indexing met a fault, which is in the log."

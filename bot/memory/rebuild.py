@@ -9,8 +9,9 @@ from bot.domain.progress import Progress
 from bot.errors import SetupError
 from bot.memory import backlog
 from bot.memory.editions import Recipe, make_embedder
-from bot.memory.keeper import KEPT_ELSEWHERE, TASK
+from bot.memory.keeper import TASK
 from bot.memory.recall import open_recall
+from bot.memory.troubles import KEPT_ELSEWHERE
 from bot.settings import Settings
 from bot.store import indexing
 from bot.store.sql import Database
@@ -36,7 +37,7 @@ async def rebuild(
                 break
             if recall.keeper.trouble != KEPT_ELSEWHERE:
                 raise SetupError(f"The index was not rebuilt. {recall.keeper.trouble}")
-            waiting = await _waiting(db)
+            waiting = await _waiting(db, settings)
             total = max(total, waiting)
             progress(TASK, total - waiting, total)
             if not waiting:
@@ -50,6 +51,7 @@ async def rebuild(
         return await indexing.vector_count(tx)
 
 
-async def _waiting(db: Database) -> int:
+async def _waiting(db: Database, settings: Settings) -> int:
     async with db.read() as tx:
-        return sum([len(await backlog.due(tx, story)) for story in await indexing.story_ids(tx)])
+        stories = await indexing.story_ids(tx, settings.shards)
+        return sum([len(await backlog.due(tx, story)) for story in stories])

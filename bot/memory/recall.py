@@ -154,7 +154,7 @@ async def open_recall(
     """Returns at once. The model and Chroma start in the background."""
     embedder = make_embedder(settings, progress, meter)
     meanings = Meanings(embedder)
-    keeper = Keeper(db, meanings, settings.data_dir / "index", progress)
+    keeper = Keeper(db, meanings, settings, progress)
     shelf = Shelf(db, keeper)
     keeping = asyncio.create_task(keeper.run())
     try:

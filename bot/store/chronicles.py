@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.domain.edits import Edit
 from bot.domain.readings import Reading
+from bot.domain.shards import Shards
 from bot.domain.state import State
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
@@ -134,8 +135,9 @@ async def readable(tx: Reader, timeline_id: int, first: int, last: int) -> list[
     return [turns.from_row(row) for row in rows]
 
 
-async def stories_behind(tx: Reader) -> list[int]:
-    return [row[0] for row in await tx.all(f"SELECT DISTINCT timelines.story_id {_BEHIND}")]
+async def stories_behind(tx: Reader, shards: Shards) -> list[int]:
+    rows = await tx.all(f"SELECT DISTINCT timelines.story_id, timelines.realm {_BEHIND}")
+    return [row[0] for row in rows if shards.owns(row[1])]
 
 
 async def is_behind(tx: Reader, timeline_id: int) -> bool:

@@ -5,6 +5,7 @@ import time
 from bot.domain.credits import Entry
 from bot.domain.ids import new_id
 from bot.domain.realms import Realm
+from bot.domain.shards import Shards
 from bot.store.sql import Reader, Writer
 
 _OWN = "realm = ? AND user_id = ?"
@@ -55,8 +56,9 @@ async def release(tx: Writer, entry_id: int, *, refund: bool) -> None:
         await change(tx, row["realm"], row["user_id"], -row["amount"], f"{row['reason']} refunded")
 
 
-async def held(tx: Reader) -> list[int]:
-    return [row["id"] for row in await tx.all("SELECT id FROM credit_entries WHERE held = 1")]
+async def held(tx: Reader, shards: Shards) -> list[int]:
+    rows = await tx.all("SELECT id, realm FROM credit_entries WHERE held = 1")
+    return [row["id"] for row in rows if shards.owns(row["realm"])]
 
 
 async def entries(tx: Reader, realm: Realm, user_id: int, limit: int) -> list[Entry]:

@@ -33,9 +33,10 @@ REWRITTEN = frozenset(
     }
 )
 # Erasing must not lift these. They hold none of the user's words.
-KEPT = frozenset({"optouts", "blocks", "audit", "report_decisions", "credit_balances"})
+KEPT = frozenset({"optouts", "blocks", "audit", "report_decisions", "credit_balances", "notices"})
 IMPERSONAL = frozenset(
     {
+        "index_collections",
         *("migrations", "shelf", "realms", "listings", "budget_rules", "index_edition"),
         *("path", "posts", "shown_pictures", "unrecallable", "departures", "purges", "transcripts"),
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.domain.ids import new_id
+from bot.domain.shards import UNSHARDED, Shards
 from bot.store.sql import Reader, Writer, marks
 
 # The one rule of eligibility, besides lying on the path.
@@ -107,10 +108,25 @@ async def begin_edition(tx: Writer, recipe: str) -> Edition:
     return begun
 
 
-async def story_ids(tx: Reader) -> list[int]:
-    """The one last played comes first."""
-    rows = await tx.all("SELECT story_id FROM timelines GROUP BY 1 ORDER BY MAX(played_at) DESC")
+async def note_collection(tx: Writer, edition_id: int) -> None:
+    await tx.run("INSERT INTO index_collections VALUES (?) ON CONFLICT DO NOTHING", edition_id)
+
+
+async def old_collections(tx: Reader) -> list[int]:
+    rows = await tx.all("SELECT * FROM index_collections EXCEPT SELECT id FROM index_edition")
     return [row[0] for row in rows]
+
+
+async def forget_collection(tx: Writer, edition_id: int) -> None:
+    await tx.run("DELETE FROM index_collections WHERE edition_id = ?", edition_id)
+
+
+async def story_ids(tx: Reader, shards: Shards) -> list[int]:
+    """The one last played comes first."""
+    rows = await tx.all(
+        "SELECT story_id, realm FROM timelines GROUP BY 1, 2 ORDER BY MAX(played_at) DESC"
+    )
+    return [row[0] for row in rows if shards.owns(row[1])]
 
 
 async def unindexed(tx: Reader, story_id: int) -> dict[int, int]:
@@ -128,15 +144,15 @@ async def still_unindexed(tx: Reader, turn_ids: Sequence[int]) -> list[Said]:
     return [Said(row[0], row[1], row[2], row[3], row[4]) for row in rows]
 
 
-async def reserve(tx: Writer, entries: Sequence[Entry]) -> None:
+async def reserve(tx: Writer, entries: Sequence[Entry], shards: Shards = UNSHARDED) -> None:
     """Records vectors before they are written, so that a crash leaves none unaccounted for."""
-    rows = [(entry.id, entry.parts) for entry in entries]
-    await tx.run_many("INSERT INTO index_entries VALUES (?, NULL, ?)", rows)
+    rows = [(entry.id, entry.parts, shards.first) for entry in entries]
+    await tx.run_many("INSERT INTO index_entries VALUES (?, NULL, ?, ?)", rows)
 
 
 async def confirm(tx: Writer, entries: Sequence[Entry]) -> None:
     rows = [(entry.turn_id, entry.id) for entry in entries]
-    await tx.run_many("UPDATE index_entries SET turn_id = ? WHERE id = ?", rows)
+    await tx.run_many("UPDATE index_entries SET turn_id = ?, writer = NULL WHERE id = ?", rows)
 
 
 async def remove(tx: Writer, entries: Sequence[Entry]) -> None:
@@ -147,8 +163,14 @@ async def entries_of(tx: Reader, turn_ids: Sequence[int]) -> list[Entry]:
     return await _entries(tx, f"turn_id IN ({marks(turn_ids)})", *turn_ids)
 
 
-async def orphans(tx: Reader, limit: int) -> list[Entry]:
-    return await _entries(tx, "turn_id IS NULL LIMIT ?", limit)
+async def orphans(tx: Reader, limit: int, idle: Shards | None = None) -> list[Entry]:
+    """Those whose turn has gone, and those left unfinished by shards known not to be writing."""
+    ids, count = (sorted(idle.ids), idle.count) if idle else ([], 1)
+    return await _entries(
+        tx,
+        f"turn_id IS NULL AND (writer IS NULL OR writer % ? IN ({marks(ids)})) LIMIT ?",
+        *(count, *ids, limit),
+    )
 
 
 async def newest_entries(tx: Reader, limit: int) -> list[Entry]:

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from bot.domain.ids import new_id
 from bot.domain.realms import Realm
+from bot.domain.shards import Shards
 from bot.store.holdings import OF_REALM
 from bot.store.sql import Reader, Writer
 
@@ -57,14 +58,14 @@ async def stories_in(tx: Reader, realm: Realm, limit: int) -> list[int]:
     return [row[0] for row in rows]
 
 
-async def idle_stories(tx: Reader, since: float, limit: int) -> list[int]:
+async def idle_stories(tx: Reader, shards: Shards, since: float, limit: int) -> list[int]:
     """Those with no branch played since then. A bound channel is an admin's setting, and stays."""
     rows = await tx.all(
-        """SELECT story_id FROM timelines GROUP BY story_id
-           HAVING MAX(played_at) < ? AND COUNT(binding) = 0 LIMIT ?""",
-        *(since, limit),
+        """SELECT story_id, realm FROM timelines GROUP BY story_id, realm
+           HAVING MAX(played_at) < ? AND COUNT(binding) = 0""",
+        since,
     )
-    return [row[0] for row in rows]
+    return [row[0] for row in rows if shards.owns(row[1])][:limit]
 
 
 async def ask_for_purge(tx: Writer) -> None:

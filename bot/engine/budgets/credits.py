@@ -9,6 +9,7 @@ from bot.domain.budgets import period
 from bot.domain.credits import Ledger, Quote, credits_told
 from bot.domain.ids import new_id
 from bot.domain.realms import Actor, Realm
+from bot.domain.shards import UNSHARDED, Shards
 from bot.engine.access import require_admin
 from bot.errors import Refusal
 from bot.store import audit, credits, spending
@@ -23,10 +24,10 @@ class Credits:
         self._db = db
         self._daily = daily
 
-    async def refund_unfinished(self) -> None:
+    async def refund_unfinished(self, shards: Shards = UNSHARDED) -> None:
         """At start: what was paid for before a crash was never delivered."""
         async with self._db.write() as tx:
-            for entry_id in await credits.held(tx):
+            for entry_id in await credits.held(tx, shards):
                 await credits.release(tx, entry_id, refund=True)
 
     async def quote(self, actor: Actor, extra: str, price: int) -> Quote:

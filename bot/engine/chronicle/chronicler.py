@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from bot.domain.metering import Payer, paid_by
+from bot.domain.shards import Shards
 from bot.engine.chronicle.beats import Beats
 from bot.engine.chronicle.condenser import Condenser
 from bot.engine.chronicle.tries import AT_ONCE
@@ -24,8 +25,11 @@ LIMIT_SECONDS = 300  # between looks at a limit, which an admin may lift before 
 class Chronicler:
     """Stories take turns, one step each. What a story needs is always read from the database."""
 
-    def __init__(self, db: Database, models: ChatModels, idle_seconds: float) -> None:
+    def __init__(
+        self, db: Database, models: ChatModels, idle_seconds: float, shards: Shards
+    ) -> None:
         self._db = db
+        self._shards = shards
         self._beats = Beats(db, models, idle_seconds)
         self._condenser = Condenser(db, models)
         # Append to these. The first run inside a reading's transaction, the second after it.
@@ -78,7 +82,7 @@ class Chronicler:
 
     async def _find_work(self) -> None:
         async with self._db.read() as tx:
-            for story_id in await chronicles.stories_behind(tx):
+            for story_id in await chronicles.stories_behind(tx, self._shards):
                 self._queue.setdefault(story_id, AT_ONCE)
 
     async def _work(self) -> None:

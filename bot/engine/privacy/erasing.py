@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.domain.budgets import period
 from bot.domain.timelines import Timeline
 from bot.engine.conversations import Conversations
+from bot.engine.notices import Notices
 from bot.engine.privacy.purging import Purging
 from bot.engine.privacy.stories import erase_from_story
 from bot.store import erasure, privacy, timelines
@@ -47,6 +47,7 @@ class Erasing:
         db: Database,
         conversations: Conversations,
         purging: Purging,
+        notices: Notices,
         forget: Callable[[Iterable[int]], None],
         changed: Callable[[Timeline], None],
     ) -> None:
@@ -54,6 +55,7 @@ class Erasing:
         self._db = db
         self._conversations = conversations
         self._purging = purging
+        self._notices = notices
         self._forget = forget
         self._changed = changed
         self._turn = asyncio.Lock()
@@ -63,28 +65,22 @@ class Erasing:
         async with self._turn:
             async with self._db.read() as reader:
                 playing = await _timelines_of(reader, await erasure.stories_of(reader, user_id))
-            async with holding(self._conversations, playing):
+            async with self._conversations.hold_all(
+                each.id for each in self._notices.ours(playing)
+            ):
                 async with self._db.write() as tx:
                     stories, now = await erasure.stories_of(tx, user_id), time.time()
+                    await self._notices.post(tx, await _timelines_of(tx, stories), user_id)
                     shared = [s for s in stories if await erase_from_story(tx, s, user_id)]
                     copies = await erasure.report_copies(tx, user_id)
                     await erasure.erase_user(tx, user_id, now, period("monthly", now))
                     await privacy.ask_for_purge(tx)
                     going_on = await _timelines_of(tx, shared)
                 self._forget(stories)
-        for timeline in going_on:
+        for timeline in self._notices.ours(going_on):
             self._changed(timeline)
         purged = await self._purging.attempt()
         return Erased(len(stories) - len(shared), len(shared), purged, copies)
-
-
-@asynccontextmanager
-async def holding(conversations: Conversations, held: Iterable[Timeline]) -> AsyncIterator[None]:
-    """Always in one order, so that two holders never wait for each other."""
-    async with AsyncExitStack() as stack:
-        for timeline_id in sorted(each.id for each in held):
-            await stack.enter_async_context(conversations.hold(timeline_id))
-        yield
 
 
 async def _timelines_of(tx: Reader, stories: Iterable[int]) -> list[Timeline]:

@@ -10,7 +10,6 @@ from bot.domain.budgets import period
 from bot.domain.elapsed import DAY
 from bot.domain.realms import Realm
 from bot.engine.conversations import Conversations
-from bot.engine.privacy.erasing import holding
 from bot.engine.privacy.purging import Purging
 from bot.faults import log_fault
 from bot.settings import Settings
@@ -37,6 +36,7 @@ class Retention:
         self._conversations = conversations
         self._purging = purging
         self._forget = forget
+        self._shards = settings.shards
         self._idle_days = settings.retention_days
         self._grace_days = settings.removal_grace_days
         self._roll_called = False  # until then, a server may have invited the bot back unseen
@@ -60,9 +60,9 @@ class Retention:
             await privacy.cancel_departure(tx, realm)
 
     async def roll_call(self, present: Collection[Realm]) -> None:
-        """`present` is every server that the bot is in, those in an outage included."""
+        """`present` is every server on this process's shards, those in an outage included."""
         async with self._db.write() as tx:
-            for realm in await privacy.servers(tx):
+            for realm in filter(self._shards.owns, await privacy.servers(tx)):
                 if realm in present:
                     await privacy.cancel_departure(tx, realm)
                 elif await privacy.note_departure(tx, realm, time.time()):
@@ -77,12 +77,12 @@ class Retention:
             removed_by = now - self._grace_days * DAY
             async with self._db.read() as tx:
                 gone = await privacy.departed(tx, removed_by)
-            for realm in gone:
+            for realm in filter(self._shards.owns, gone):
                 room -= await self._delete_server(realm, removed_by, room, period("monthly", now))
         if self._idle_days:
             since = now - self._idle_days * DAY
             async with self._db.read() as tx:
-                idle = await privacy.idle_stories(tx, since, room)
+                idle = await privacy.idle_stories(tx, self._shards, since, room)
             for story_id in idle:
                 await self._delete_story(story_id, partial(_is_idle, story_id, since))
             room -= len(idle)
@@ -95,7 +95,8 @@ class Retention:
                     self._sweep_at = now + SWEEP_SECONDS
                     if not await self.sweep(now):
                         self._sweep_at = 0
-                await self._purging.attempt()
+                if self._shards.lead:  # or every process would rewrite the one database
+                    await self._purging.attempt()
             except Exception as error:
                 log_fault(log, "retention", error)
             await asyncio.sleep(TICK_SECONDS)
@@ -122,7 +123,10 @@ class Retention:
     ) -> None:
         async with self._db.read() as reader:
             branches = await timelines.of_story(reader, story_id)
-        async with holding(self._conversations, branches), self._db.write() as tx:
+        async with (
+            self._conversations.hold_all(each.id for each in branches),
+            self._db.write() as tx,
+        ):
             if await still_due(tx):
                 await erasure.delete_story(tx, story_id)
                 await privacy.ask_for_purge(tx)

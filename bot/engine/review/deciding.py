@@ -9,6 +9,7 @@ from bot.engine.access import is_admin, require_admin
 from bot.engine.authoring.publishing import retire
 from bot.engine.authoring.rights import Author
 from bot.engine.corrections import Corrections, correct
+from bot.engine.notices import Notices
 from bot.engine.review.blocking import block
 from bot.engine.review.cases import Case, case_of, turn_of, turn_shown
 from bot.engine.table.pacing import Pacing
@@ -26,11 +27,17 @@ class Settled:
 
 class Deciding:
     def __init__(
-        self, db: Database, corrections: Corrections, pacing: Pacing, operator_channel: int | None
+        self,
+        db: Database,
+        corrections: Corrections,
+        pacing: Pacing,
+        notices: Notices,
+        operator_channel: int | None,
     ) -> None:
         self._db = db
         self._corrections = corrections
         self._pacing = pacing
+        self._notices = notices
         self._operator_channel = operator_channel
 
     async def waiting(self, actor: Actor, place_id: int) -> list[Report]:
@@ -59,12 +66,13 @@ class Deciding:
             await audit.record(tx, actor, f"report: {decision}", _subject(report))
             if decision is Decision.REMOVE:
                 holding, to_delete = await _remove(tx, report)
+                await self._notices.post(tx, holding)  # a DM may be another process's
             elif decision is Decision.BLOCK and report.accused_id:
                 await block(tx, actor, report.accused_id, "After a report")
             elif decision is Decision.RETIRE and report.character_id:
                 await _retire(tx, actor, report.character_id)
             report = await reports.get(tx, report.id) or report
-        self._corrections.announce(holding)
+        self._corrections.announce(self._notices.ours(holding))
         if decision is Decision.BLOCK and report.accused_id:
             await self._pacing.stop_waiting_for(actor.realm, report.accused_id)
         return Settled(report, True, to_delete)
