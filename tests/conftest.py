@@ -1,6 +1,7 @@
 import asyncio
 import os
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from bot.app import DATABASE
 from bot.engine.shelf import stock_shelf
 from bot.settings import Settings
 from bot.store.database import open_database
+from tests import databases
 from tests.sim.model import ModelSim
 from tests.sim.postgres import shared_server
 
@@ -84,3 +86,18 @@ def postgres_url():
     url = shared_server().new_database()
     yield url
     shared_server().drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request, tmp_path_factory):
+    """Runs the test on each. Whatever it opens by a path is then in that database."""
+    moved = request.param == "postgresql"
+    with databases.on_postgres(tmp_path_factory.getbasetemp()) if moved else nullcontext():
+        yield request.param
+
+
+@pytest.fixture(autouse=True)
+def _the_suites_database(request, tmp_path_factory):
+    moved = databases.WHOLE_SUITE and databases.can_move(request.node)
+    with databases.on_postgres(tmp_path_factory.getbasetemp()) if moved else nullcontext():
+        yield

@@ -71,7 +71,7 @@ EXPORTED: Mapping[str, str] = {
                   FROM drafts WHERE author_id = ?""",
     "blocks": "SELECT realm, at FROM blocks WHERE user_id = ?",
     "audit": """SELECT realm, at, action, CASE WHEN user_id = ? THEN subject END AS your_action_on
-                FROM audit WHERE user_id = ? OR subject LIKE '%<@' || ? || '>%'""",
+                FROM audit WHERE user_id = ? OR subject LIKE '%<@' || CAST(? AS BIGINT) || '>%'""",
     "reports": """SELECT id, realm, at, place_id, message_id,
                          CASE WHEN user_id = ? THEN reason END AS your_reason
                   FROM reports WHERE user_id = ? OR accused_id = ?""",

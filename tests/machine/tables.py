@@ -1,24 +1,57 @@
 """What is really stored, read without the engine's own queries."""
 
+import asyncio
 import sqlite3
 from collections import defaultdict
 
+import asyncpg
+
 from bot.app import DATABASE
+from tests import databases
+
+
+class _Sqlite:
+    VERSION = "PRAGMA data_version"
+
+    def __init__(self, path):
+        self._connection = sqlite3.connect(path)
+        self._connection.row_factory = sqlite3.Row
+
+    def all(self, sql):
+        return self._connection.execute(sql).fetchall()
+
+    def close(self):
+        self._connection.close()
+
+
+class _Postgres:
+    VERSION = "SELECT pg_current_snapshot()::text"
+
+    def __init__(self, url):
+        self._loop = asyncio.new_event_loop()
+        self._connection = self._loop.run_until_complete(asyncpg.connect(url))
+
+    def all(self, sql):
+        return self._loop.run_until_complete(self._connection.fetch(sql))
+
+    def close(self):
+        self._loop.run_until_complete(self._connection.close())
+        self._loop.close()
 
 
 class Tables:
     def __init__(self, folder):
-        self._db, self._version = sqlite3.connect(folder / DATABASE), None
-        self._db.row_factory = sqlite3.Row
+        url = databases.urls.get(folder / DATABASE)
+        self._db, self._version = _Postgres(url) if url else _Sqlite(folder / DATABASE), None
 
     def close(self):
         self._db.close()
 
     def refresh(self):
         def rows(table):
-            return self._db.execute(f"SELECT * FROM {table}").fetchall()
+            return self._db.all(f"SELECT * FROM {table}")
 
-        version = self._db.execute("PRAGMA data_version").fetchall()
+        version = self._db.all(self._db.VERSION)
         if version != self._version:
             self._version = version
             self.turns = {row["id"]: row for row in rows("turns")}

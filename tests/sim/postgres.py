@@ -3,12 +3,14 @@
 import atexit
 import itertools
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
 import time
+from binascii import unhexlify
 from functools import cache
 from pathlib import Path
 
@@ -90,6 +92,12 @@ class PostgresServer:
         name = f"test{next(self._numbers)}"
         self.administer(f"CREATE DATABASE {name} OWNER {USER} TEMPLATE {_name(like)} {options}")
         return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def dump(self, url):
+        """Every row, with binary values as their own bytes."""
+        command = [self._programs / "pg_dump", "--data-only", *self._address(), _name(url)]
+        text = subprocess.run(command, check=True, capture_output=True).stdout
+        return re.sub(rb"\t\\\\x([0-9a-f]+)", lambda found: b"\t" + unhexlify(found[1]), text)
 
     def drop_database(self, url):
         self.administer(f"DROP DATABASE {_name(url)} WITH (FORCE)")

@@ -9,7 +9,7 @@ import asyncpg
 
 from bot.errors import StorageError
 from bot.store.postgres import dialect
-from bot.store.postgres.failures import BadStatement, Unreachable, lost, named_failures
+from bot.store.postgres.failures import BadStatement, ServerAway, lost, named_failures
 from bot.store.sql import Row
 
 APPLICATION = "greenroom"
@@ -59,7 +59,7 @@ class Connection:
         try:
             with named_failures():
                 yield made
-        except Unreachable:
+        except ServerAway:
             self.drop()
             raise
         except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
@@ -122,7 +122,7 @@ class Connection:
                     await self.connect()
                 await self._execute(begin)
                 return
-            except Unreachable:
+            except ServerAway:
                 if asyncio.get_running_loop().time() >= retry_until:
                     raise
             await asyncio.sleep(RETRY_SECONDS)

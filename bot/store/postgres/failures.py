@@ -34,7 +34,7 @@ _REMEDIES = {  # by SQLSTATE, or by its class
 _GONE = ("08", "57P", "25P03")
 
 
-class Unreachable(StorageError):
+class ServerAway(StorageError):
     """A new connection may fare better."""
 
 
@@ -49,7 +49,7 @@ def named_failures() -> Iterator[None]:
     except asyncpg.PostgresError as error:
         state = error.sqlstate or ""
         if state.startswith(_GONE):
-            raise Unreachable(_UNREACHABLE) from None
+            raise ServerAway(_UNREACHABLE) from None
         if remedy := _REMEDIES.get(state) or _REMEDIES.get(state[:2]):
             raise StorageError(remedy) from None
         # The messages about bad data (class 22) quote the value after a colon.
@@ -65,8 +65,8 @@ def named_failures() -> Iterator[None]:
             "question mark, and any certificate files that it needs."
         ) from None
     except (OSError, asyncpg.TargetServerAttributeNotMatched):
-        raise Unreachable(_UNREACHABLE) from None
+        raise ServerAway(_UNREACHABLE) from None
 
 
-def lost() -> Unreachable:
-    return Unreachable(_UNREACHABLE)
+def lost() -> ServerAway:
+    return ServerAway(_UNREACHABLE)
