@@ -67,6 +67,7 @@ from bot.engine.safety.services import Services, moderation_endpoint
 from bot.engine.scenes import Scenes
 from bot.engine.screen import Screen
 from bot.engine.search.finder import Finder, stored_definition
+from bot.engine.setbacks import Setbacks
 from bot.engine.shelf import stock_shelf
 from bot.engine.stage import Stage
 from bot.engine.steering import Steering
@@ -92,7 +93,7 @@ from bot.providers.images import Images, open_images
 from bot.providers.speech import Speech, open_speech
 from bot.settings import Settings
 from bot.store.database import FILE_NAME, open_database
-from bot.store.sql import Database, take_turns
+from bot.store.sql import Database
 
 DATABASE = FILE_NAME
 
@@ -113,6 +114,7 @@ class Engine:
     ) -> None:
         self.settings, self.db, self.models, self.recall = settings, db, models, recall
         self.owns = owns = settings.shards.owns
+        self.stage = stage
         self.speech = speech or Speech(settings, meter=meter)
         self.images = images or Images(settings)
         terms = Terms(settings)
@@ -142,9 +144,11 @@ class Engine:
             filters,
             turnstile,
             switchboard,
+            Setbacks(db, stage, lambda timeline_id: self.conversations.wake(timeline_id)),
             self._changed,
         )
-        self.conversations = conversations = Conversations(self.replies.answer)
+        conversations = Conversations(self.replies.answer)
+        self.conversations: Conversations = conversations
         self.notices = notices = Notices(
             db, settings.shards, conversations, self._forget, self._changed
         )
@@ -293,8 +297,7 @@ async def open_engine(
         path = settings.data_dir / DATABASE
         db = await stack.enter_async_context(open_database(path, settings.database_url))
         if settings.shards.lead:  # the catalogue is shared, and others may have other folders
-            async with take_turns(db, "shelf"):
-                await stock_shelf(db, settings.characters_dir)
+            await stock_shelf(db, settings.characters_dir)
         meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
         recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))

@@ -30,3 +30,5 @@ async def _reindex(settings: Settings) -> None:
             with terminal_progress() as progress:
                 count = await rebuild(each, db, progress, BudgetMeter(settings, db))
         typer.echo(f"{name} stories: {count:,} passages indexed.")
+        if not each.shards.are_all:
+            typer.echo("The other shards rebuild their part by themselves, now or at their start.")

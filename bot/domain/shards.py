@@ -24,6 +24,9 @@ class Shards:
         """What is done once for the whole bot falls to the process with shard 0."""
         return 0 in self.ids
 
+    def share_of(self, whole: int) -> int:
+        return max(1, whole * len(self.ids) // self.count)
+
     def owns(self, realm: Realm) -> bool:
         """Discord picks a server's shard by its id. DMs, and all else, fall to shard 0."""
         kind, _, number = realm.partition(":")

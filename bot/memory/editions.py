@@ -15,7 +15,7 @@ from bot.providers.embeddings_remote import RemoteEmbedder
 from bot.settings import Settings
 from bot.store import indexing
 from bot.store.indexing import Edition
-from bot.store.sql import Database
+from bot.store.sql import Database, write_alone
 
 _SAMPLE = "The keeper climbed the stairs and lit the lamp."
 _UNRELATED = (
@@ -68,7 +68,10 @@ async def current_edition(db: Database, recipe: Recipe, *, give_way: bool) -> Ed
 
     Two processes with different models would take turns for ever, unless one did `give_way`.
     """
-    async with db.write() as tx:
+    async with db.read() as reader:
+        if (edition := await indexing.edition(reader)) and recipe.made(edition):
+            return edition
+    async with write_alone(db) as tx:
         edition = await indexing.edition(tx)
         if edition and recipe.made(edition):
             return edition

@@ -21,7 +21,7 @@ from bot.providers.chroma import ChromaError
 from bot.settings import Settings
 from bot.store import indexing, timelines
 from bot.store.indexing import Edition
-from bot.store.sql import Database
+from bot.store.sql import Database, write_alone
 
 BATCH_TURNS = 32
 POLL_SECONDS = 2
@@ -49,8 +49,7 @@ class Keeper:
         self._embedder = meanings.embedder
         self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
         self._doubted: Sequence[int] = ()
-        name = "index" if self._shards.are_all else f"index-{self._shards.first}"
-        self._lock = FileLock(settings.data_dir / f"{name}.lock", blocking=False)
+        self._lock = FileLock(settings.data_dir / "index.lock", blocking=False)
         self._failures = 0
         self._strikes = 0
         self._wake, self._idle = asyncio.Event(), asyncio.Event()
@@ -181,7 +180,7 @@ class Keeper:
         if isinstance(error, Damaged) or self._strikes >= STRIKES:
             self._strikes = 0
             with contextlib.suppress(GreenroomError):  # as on a full disk; it will come up again
-                async with self._db.write() as tx:
+                async with write_alone(self._db) as tx:
                     if await indexing.edition(tx) == self.edition:  # or another process did
                         await indexing.discard_edition(tx)
         if isinstance(error, ChromaError | Damaged) and self._failures <= STRIKES:

@@ -14,7 +14,8 @@ from bot.memory.recall import open_recall
 from bot.memory.troubles import KEPT_ELSEWHERE
 from bot.settings import Settings
 from bot.store import indexing
-from bot.store.sql import Database
+from bot.store.postgres import claims
+from bot.store.sql import Database, write_alone
 
 WATCH_SECONDS = 0.5
 STALL_SECONDS = 180
@@ -26,29 +27,35 @@ async def rebuild(
     """Returns how many vectors the new index holds."""
     async with aclosing(make_embedder(settings, progress, meter)) as embedder:
         await Recipe.of(embedder)  # with a model that fails, the old index is better than none
-    async with db.write() as tx:
+    async with write_alone(db) as tx:
         await indexing.discard_edition(tx)
-    async with open_recall(settings, db, progress, meter) as recall:
-        total = least = 0
-        moved_at = time.monotonic()
-        while True:
+    if settings.database_url and await claims.are_running(settings.database_url, settings.shards):
+        await _watch(db, settings, progress)
+    else:
+        async with open_recall(settings, db, progress, meter) as recall:
             await recall.settled()
-            if recall.keeper.trouble is None:
-                break
-            if recall.keeper.trouble != KEPT_ELSEWHERE:
+            if recall.keeper.trouble == KEPT_ELSEWHERE:
+                await _watch(db, settings, progress)
+            elif recall.keeper.trouble:
                 raise SetupError(f"The index was not rebuilt. {recall.keeper.trouble}")
-            waiting = await _waiting(db, settings)
-            total = max(total, waiting)
-            progress(TASK, total - waiting, total)
-            if not waiting:
-                break
-            if waiting != least:
-                least, moved_at = waiting, time.monotonic()
-            elif time.monotonic() - moved_at > STALL_SECONDS:
-                raise SetupError("The running bot has stopped rebuilding the index. See its log.")
-            await asyncio.sleep(WATCH_SECONDS)
     async with db.read() as tx:
         return await indexing.vector_count(tx)
+
+
+async def _watch(db: Database, settings: Settings, progress: Progress) -> None:
+    total = least = 0
+    moved_at = time.monotonic()
+    while True:
+        waiting = await _waiting(db, settings)
+        total = max(total, waiting)
+        progress(TASK, total - waiting, total)
+        if not waiting:
+            return
+        if waiting != least:
+            least, moved_at = waiting, time.monotonic()
+        elif time.monotonic() - moved_at > STALL_SECONDS:
+            raise SetupError("The running bot has stopped rebuilding the index. See its log.")
+        await asyncio.sleep(WATCH_SECONDS)
 
 
 async def _waiting(db: Database, settings: Settings) -> int:

@@ -5,7 +5,7 @@ import importlib
 import logging
 import sys
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 from weakref import WeakSet
 
 import discord
@@ -15,12 +15,15 @@ from bot.app import Engine, open_engine
 from bot.domain.progress import Progress, no_progress
 from bot.faults import log_fault
 from bot.settings import Settings
+from bot.store.postgres.claims import claimed
+from cogs.support import recovery
 from cogs.support.admission import AdmittingTree
 from cogs.support.buttons import LastingButton
 from cogs.support.command_sync import sync_if_changed
 from cogs.support.connection import INTENTS, run_client
 from cogs.support.delivery import Courier
 from cogs.support.pacing import Scheduler, pacing_trace
+from cogs.support.sharding import IdentifyTurns
 from cogs.support.stories.stage import DiscordStage
 from cogs.support.text import NO_MENTIONS
 
@@ -57,10 +60,10 @@ EXTENSIONS = (
 class Greenroom(commands.Bot):
     engine: Engine
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, **sharding: Any) -> None:
         # The voice commands say what is missing, and only to those who want it.
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
-        self.scheduler = Scheduler(settings.discord_requests_per_second)
+        self.scheduler = Scheduler(settings.shards.share_of(settings.discord_requests_per_second))
         super().__init__(
             command_prefix=(),
             help_command=None,
@@ -70,6 +73,7 @@ class Greenroom(commands.Bot):
             max_messages=None,
             guild_ready_timeout=0.5,
             http_trace=pacing_trace(self.scheduler),
+            **sharding,
         )
         self.settings = settings
         # Long commands, which a stop cuts short and which then get a moment to say so.
@@ -84,7 +88,8 @@ class Greenroom(commands.Bot):
     async def setup_hook(self) -> None:
         self.add_dynamic_items(LastingButton)
         await self.load_cogs()
-        await sync_if_changed(self.tree, self.settings.data_dir / "commands.sha256")
+        if self.settings.shards.lead:
+            await sync_if_changed(self.tree, self.settings.data_dir / "commands.sha256")
 
     async def on_ready(self) -> None:
         await self.engine.stories.take_up_unfinished()
@@ -97,21 +102,44 @@ class Greenroom(commands.Bot):
             log_fault(log, event, error)
 
 
+class ShardedGreenroom(Greenroom, commands.AutoShardedBot):
+    def __init__(self, settings: Settings) -> None:
+        shards = settings.shards
+        super().__init__(settings, shard_count=shards.count, shard_ids=sorted(shards.ids))
+        self._identifying = IdentifyTurns()
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        await self._identifying.wait(self.engine.db)
+
+    async def on_shard_ready(self, shard_id: int) -> None:
+        # A new session has missed events. discord.py is ready again only once all shards have one.
+        if self.is_ready() and len(self.shards) > 1:
+            self.dispatch("ready")
+
+    async def close(self) -> None:
+        await self._identifying.close()
+        await super().close()
+
+
 async def run_bot(
     settings: Settings,
     stop: asyncio.Event,
     on_ready: Callable[[Greenroom], Awaitable[None]],
     progress: Progress = no_progress,
 ) -> None:
-    client = Greenroom(settings)
-    async with open_engine(
-        settings, lambda db: DiscordStage(db, client.courier), progress
-    ) as engine:
+    client = (ShardedGreenroom if settings.shard_count else Greenroom)(settings)
+    async with (
+        claimed(settings.database_url, settings.shards, stop.set),
+        open_engine(settings, lambda db: DiscordStage(db, client.courier), progress) as engine,
+    ):
         client.engine = engine
+        stage = cast(DiscordStage, engine.stage)
+        await recovery.before_connecting(engine, stage)
 
         async def announce() -> None:
             client.remove_listener(announce, "on_ready")
             await on_ready(client)
+            await recovery.clear_leftovers(engine, stage)
 
         async def wind_down() -> None:
             await stop.wait()

@@ -9,6 +9,7 @@ import discord
 from bot.errors import SetupError, Unreachable
 from bot.settings import Settings
 from cogs.support.endpoints import use_endpoints
+from cogs.support.identifies import spare_identifies
 
 INTENTS = discord.Intents(
     guilds=True,
@@ -20,7 +21,7 @@ INTENTS = discord.Intents(
 )
 
 PORTAL = "https://discord.com/developers/applications"
-AUTHENTICATION_FAILED = 4004
+AUTHENTICATION_FAILED, INVALID_SHARD, SHARDING_REQUIRED = 4004, 4010, 4011
 
 _GET_A_TOKEN = (
     f"Open {PORTAL}, choose your application, then Bot, then Reset Token. "
@@ -33,7 +34,8 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
     """Log in and stay connected until `stop` is set. The client is closed however this ends."""
     token = _token(settings)
     use_endpoints(settings)
-    logging.getLogger("discord.client").addFilter(_shorten_reconnects)
+    for name in ("discord.client", "discord.shard"):
+        logging.getLogger(name).addFilter(_shorten_reconnects)
     async with client:
         connected = asyncio.create_task(_connect(client, token, settings))
         stopped = asyncio.create_task(stop.wait())
@@ -71,6 +73,7 @@ async def _connect(client: discord.Client, token: str, settings: Settings) -> No
         raise _unreachable(cause, settings.discord_api_url, "API") from None
     except (aiohttp.ClientError, TimeoutError):
         raise _unreachable("Discord cannot be reached.", settings.discord_api_url, "API") from None
+    await spare_identifies(client)
     await _listen(client, settings)
 
 
@@ -86,14 +89,28 @@ async def _listen(client: discord.Client, settings: Settings) -> None:
     except discord.ConnectionClosed as error:
         if error.code == AUTHENTICATION_FAILED:
             raise SetupError(_BAD_TOKEN) from None
+        if error.code in (INVALID_SHARD, SHARDING_REQUIRED):
+            raise SetupError(_wrong_shards(settings)) from None
         cause = f"Discord's gateway closed the connection with code {error.code}."
         raise _unreachable(cause, settings.discord_gateway_url, "GATEWAY") from None
     except AttributeError:
         # When its very first connection fails, discord.py tries to resume a socket it never had.
-        if client.ws is not None:
+        if client.ws is not None or isinstance(client, discord.AutoShardedClient):
             raise
         cause = "Discord's gateway cannot be reached."
         raise _unreachable(cause, settings.discord_gateway_url, "GATEWAY") from None
+
+
+def _wrong_shards(settings: Settings) -> str:
+    cause = "The bot is in too many servers for one connection."
+    if settings.shard_count:
+        cause = (
+            f"Discord does not accept GREENROOM_SHARD_COUNT={settings.shard_count} for this bot."
+        )
+    return (
+        f"{cause} Set GREENROOM_SHARD_COUNT to about one for each 1,000 servers, and start again. "
+        "One process can run them all: see docs/scaling.md."
+    )
 
 
 def _unreachable(cause: str, override: str | None, service: str) -> Unreachable:
@@ -106,6 +123,6 @@ def _unreachable(cause: str, override: str | None, service: str) -> Unreachable:
 
 def _shorten_reconnects(record: logging.LogRecord) -> bool:
     """A dropped connection is routine, and needs one line rather than a traceback."""
-    if str(record.msg).startswith("Attempting a reconnect"):
+    if str(record.msg).startswith(("Attempting a reconnect", "Failed to connect for shard")):
         record.exc_info = None
     return True

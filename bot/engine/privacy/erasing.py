@@ -12,7 +12,7 @@ from bot.engine.notices import Notices
 from bot.engine.privacy.purging import Purging
 from bot.engine.privacy.stories import erase_from_story
 from bot.store import erasure, privacy, timelines
-from bot.store.sql import Database, Reader
+from bot.store.sql import Database, Reader, write_alone
 
 QUESTION = (
     "Erase all that is stored about you, everywhere this bot plays? Your own stories, personas, "
@@ -68,7 +68,7 @@ class Erasing:
             async with self._conversations.hold_all(
                 each.id for each in self._notices.ours(playing)
             ):
-                async with self._db.write() as tx:
+                async with write_alone(self._db) as tx:
                     stories, now = await erasure.stories_of(tx, user_id), time.time()
                     await self._notices.post(tx, await _timelines_of(tx, stories), user_id)
                     shared = [s for s in stories if await erase_from_story(tx, s, user_id)]

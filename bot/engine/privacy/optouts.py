@@ -2,7 +2,7 @@
 
 from bot.engine.privacy.stories import seated_heir
 from bot.store import privacy, timelines
-from bot.store.sql import Database
+from bot.store.sql import Database, write_alone
 
 OUT = (
     "You have opted out, everywhere this bot plays. Your messages are ignored and not stored, and "
@@ -18,7 +18,7 @@ class OptOuts:
 
     async def toggle(self, user_id: int) -> bool:
         """Whether they are now opted out. A story with other players in it passes to them."""
-        async with self._db.write() as tx:
+        async with write_alone(self._db) as tx:
             if await privacy.opt_in(tx, user_id):
                 return False
             await privacy.opt_out(tx, user_id)

@@ -14,7 +14,7 @@ from bot.engine.privacy.purging import Purging
 from bot.faults import log_fault
 from bot.settings import Settings
 from bot.store import erasure, privacy, timelines
-from bot.store.sql import Database, Reader
+from bot.store.sql import Database, Reader, write_alone
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,7 @@ class Retention:
         for story_id in stories:
             await self._delete_story(story_id, still_gone)
         if len(stories) < room:
-            async with self._db.write() as tx:
+            async with write_alone(self._db) as tx:  # realms share pictures
                 if await still_gone(tx):
                     await erasure.delete_realm(tx, realm, month)
                     await privacy.ask_for_purge(tx)

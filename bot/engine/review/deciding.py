@@ -15,7 +15,7 @@ from bot.engine.review.cases import Case, case_of, turn_of, turn_shown
 from bot.engine.table.pacing import Pacing
 from bot.errors import NotAllowed, NotFound
 from bot.store import audit, blocks, catalogue, enclosures, inbox, posts, reports
-from bot.store.sql import Database, Reader, Writer
+from bot.store.sql import Database, Reader, Writer, write_alone
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Deciding:
     ) -> Settled:
         holding: list[Timeline] = []
         to_delete: list[Shown] = []
-        async with self._db.write() as tx:
+        may_be_a_dms = place_id == self._operator_channel
+        async with write_alone(self._db) if may_be_a_dms else self._db.write() as tx:
             report = await self._as_moderator(tx, actor, place_id, report_id)
             if decision is Decision.RETIRE:
                 await require_admin(tx, actor)

@@ -64,6 +64,8 @@ class Gateway:
         self.sim = sim
         self.sessions, self.connections = {}, set()
         self.identifies = self.resumes = 0
+        self.servers_a_shard = 2500
+        self.identified_at = []
 
     @property
     def live(self):
@@ -169,10 +171,14 @@ class Gateway:
         if data["intents"] & (MEMBERS | PRESENCES | (0 if sim.message_content_intent else CONTENT)):
             await self._refuse(connection, 4014, "Disallowed intent(s)")
             return
-        self.identifies += 1
         session = Session(connection, data["intents"], data.get("shard") or [0, 1])
-        connection.session = self.sessions[session.id] = session
         guilds = [guild for guild in sim.guilds.values() if session.serves(guild)]
+        if len(guilds) > self.servers_a_shard:
+            await self._refuse(connection, 4011, "Sharding required")
+            return
+        self.identifies += 1
+        self.identified_at.append(time.monotonic())
+        connection.session = self.sessions[session.id] = session
         ready = {
             "v": 10,
             "user": sim.bot.payload(),

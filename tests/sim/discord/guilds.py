@@ -58,8 +58,8 @@ class Member:
 
 
 class Guild:
-    def __init__(self, sim, name):
-        self.sim, self.name, self.id = sim, name, sim.new_id()
+    def __init__(self, sim, name, shard=(0, 1)):
+        self.sim, self.name, self.id = sim, name, sim.new_id.on_shard(*shard)
         self.everyone = Role(self.id, "@everyone", permissions.EVERYONE)
         bot_role = Role(sim.new_id(), sim.bot.name, permissions.BOT)
         self.roles = {self.id: self.everyone, bot_role.id: bot_role}

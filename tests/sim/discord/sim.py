@@ -74,8 +74,8 @@ class DiscordSim:
             "SSL_CERT_FILE": str(certificate().bundle),
         }
 
-    def add_guild(self, name):
-        guild = Guild(self, name)
+    def add_guild(self, name, shard=(0, 1)):
+        guild = Guild(self, name, shard)
         self.guilds[guild.id] = guild
         guild.dispatch("GUILD_CREATE", guild.payload())
         return guild
