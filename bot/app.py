@@ -248,7 +248,7 @@ class Engine:
         self.chronicler.on_proposals.append(proposals.sift)
         self.chronicler.on_chapter.append(proposals.chapter_began)
 
-        self.purging = purging = Purging(db, recall)
+        self.purging = purging = Purging(db, recall, settings.data_dir)
         self.erasing = Erasing(db, conversations, purging, notices, self._forget, self._changed)
         self.retention = Retention(db, conversations, purging, self._forget, settings)
         self.exporting = Exporting(db)

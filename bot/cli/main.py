@@ -14,6 +14,7 @@ There is no Discord token yet, so you are playing here in the terminal. To go on
   2. Under Bot, switch on Message Content Intent, and copy the token.
   3. Run `greenroom setup` (from a clone: scripts/start setup), and paste it.
 """
+TERMINAL_DATA = "The data of `greenroom play`, instead of the bot's."
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -102,6 +103,31 @@ def mcp(
     from bot.cli.mcp import run_mcp
 
     run_mcp(folder, http=http)
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="Where to write it.")],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
+    terminal: Annotated[bool, typer.Option("--terminal", help=TERMINAL_DATA)] = False,
+) -> None:
+    """Copy all stored data into one file, and check the copy. The bot may be running."""
+    from bot.cli.backups import backup
+    from bot.settings import load_settings
+
+    backup(load_settings(), file, overwrite=overwrite, terminal=terminal)
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file that `greenroom backup` made.")],
+    terminal: Annotated[bool, typer.Option("--terminal", help=TERMINAL_DATA)] = False,
+) -> None:
+    """Check a backup, put it in the database's place and rebuild the index. Stop the bot first."""
+    from bot.cli.backups import restore
+    from bot.settings import load_settings
+
+    restore(load_settings(), file, terminal=terminal)
 
 
 @app.command()

@@ -15,15 +15,18 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def sole_use(data_dir: Path, command: str) -> Iterator[None]:
+def sole_use(
+    data_dir: Path,
+    command: str,
+    remedy: str = "Stop it, or give this one its own GREENROOM_DATA_DIR.",
+) -> Iterator[None]:
     """The system frees the lock when its process ends, however it ends."""
     make_private_folder(data_dir)
     try:
         held = FileLock(data_dir / "running.lock").acquire(blocking=False)
     except Timeout:
         raise SetupError(
-            f"Another `greenroom {command}` is already running on the data in {data_dir}. "
-            "Stop it, or give this one its own GREENROOM_DATA_DIR."
+            f"`greenroom {command}` is already running on the data in {data_dir}. {remedy}"
         ) from None
     except OSError as error:
         raise StorageError(

@@ -1,8 +1,11 @@
 """Deleting a user's records, or a whole realm's."""
 
+from bot.domain.ids import new_id
 from bot.domain.realms import Realm, dm_realm
 from bot.store import catalogue, holdings, memories
 from bot.store.sql import Reader, Writer
+
+ERASED = "erased their data"  # on record, so that restoring a backup erases them again
 
 
 async def stories_of(tx: Reader, user_id: int) -> list[int]:
@@ -53,6 +56,10 @@ async def erase_user(tx: Writer, user_id: int, now: float, month: str) -> None:
     for row in await tx.all("SELECT id, realm FROM entries WHERE owner_id = ?", user_id):
         await _withdraw_character(tx, row[1], row[0])
     await delete_realm(tx, dm_realm(user_id), month, but=("credit_balances", "credit_entries"))
+    await tx.run(
+        "INSERT INTO audit (id, realm, user_id, at, action, subject) VALUES (?, ?, ?, ?, ?, '')",
+        *(new_id(), dm_realm(user_id), user_id, now, ERASED),
+    )
 
 
 async def delete_realm(tx: Writer, realm: Realm, month: str, but: tuple[str, ...] = ()) -> None:

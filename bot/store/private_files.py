@@ -7,7 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # The folder may be one that has other uses, so only these are touched.
-_OURS = ("greenroom.db*", "index", "index.lock", "running.lock", "commands.sha256")
+_OURS = (
+    "greenroom.db*",
+    "index",
+    "index.lock",
+    "running.lock",
+    "commands.sha256",
+    "automatic-backups",
+)
 
 
 @contextmanager

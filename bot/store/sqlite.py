@@ -11,6 +11,7 @@ from typing import Any
 import aiosqlite
 
 from bot.errors import StorageError
+from bot.store.backups.automatic import before_migrating
 from bot.store.migrate import applied_version, migrate
 from bot.store.private_files import close_to_others, private_by_default
 from bot.store.sql import Database, Reader, Row, Writer
@@ -186,6 +187,7 @@ def _prepare(path: Path) -> None:
         close_to_others(path.parent)
         path.chmod(0o600)
         connection.execute("PRAGMA journal_mode = WAL")
+        before_migrating(connection, path.parent)
         migrate(connection)
 
 

@@ -21,11 +21,11 @@ async def test_a_purge_that_a_reader_holds_up_is_finished_after_a_restart(
             await privacy.ask_for_purge(tx)
         async with db.read() as tx:
             await privacy.purges(tx)
-            assert not await Purging(db, recall).attempt()
+            assert not await Purging(db, recall, settings.data_dir).attempt()
     async with open_database(path) as db, open_recall(settings, db) as recall:
         async with db.read() as tx:
             assert list(await privacy.purges(tx)) == ["database"]
-        assert await Purging(db, recall).attempt()
+        assert await Purging(db, recall, settings.data_dir).attempt()
         async with db.read() as tx:
             assert not await privacy.purges(tx)
 

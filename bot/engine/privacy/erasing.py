@@ -20,8 +20,8 @@ QUESTION = (
     "them. /privacy export gets you a copy first."
 )
 _KEPT = (
-    "Kept, without your words: an opt-out, an under-18 hold, moderation records such as blocks, "
-    "your credit balance and this month's spending totals."
+    "Kept, without your words: a note that you erased, an opt-out, an under-18 hold, moderation "
+    "records such as blocks, your credit balance and this month's spending totals."
 )
 
 

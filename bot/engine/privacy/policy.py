@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.providers.chat.servers import OPENAI_URL
 from bot.settings import Settings
+from bot.store.backups.automatic import KEPT_DAYS
 
 _templates = Environment(
     loader=PackageLoader("bot.engine.privacy"),
@@ -36,6 +37,7 @@ def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
     proxies = (settings.discord_api_url, settings.discord_gateway_url, settings.discord_cdn_url)
     return _policy.render(
         settings=settings,
+        backup_days=KEPT_DAYS,
         pictures=remote and settings.vision != "off",
         chat=host(settings.openai_base_url or OPENAI_URL) if remote else "",
         embeddings=host(settings.embedding_base_url),

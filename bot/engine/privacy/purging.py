@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import time
+from pathlib import Path
 
 from bot.errors import StorageError
 from bot.memory.recall import Recall
 from bot.store import privacy
+from bot.store.backups import automatic
 from bot.store.privacy import Files
 from bot.store.sql import Database
 
@@ -19,8 +21,9 @@ DATABASE_REST_SECONDS = 10 * 60  # ...for this long
 
 
 class Purging:
-    def __init__(self, db: Database, recall: Recall) -> None:
+    def __init__(self, db: Database, recall: Recall, data_dir: Path) -> None:
         self._db = db
+        self._data_dir = data_dir
         self._recall = recall
         self._turn = asyncio.Lock()
         self._resting: dict[Files, float] = {}
@@ -45,6 +48,7 @@ class Purging:
                 if await self._recall.discard_index():
                     self._resting[files] = began + INDEX_REST_SECONDS
             else:
+                await asyncio.to_thread(automatic.discard, self._data_dir)
                 await self._db.rewrite()
                 if time.monotonic() - began > QUICK_SECONDS:
                     self._resting[files] = time.monotonic() + DATABASE_REST_SECONDS

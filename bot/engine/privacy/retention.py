@@ -14,6 +14,7 @@ from bot.engine.privacy.purging import Purging
 from bot.faults import log_fault
 from bot.settings import Settings
 from bot.store import erasure, privacy, timelines
+from bot.store.backups import automatic
 from bot.store.sql import Database, Reader, write_alone
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class Retention:
         self._purging = purging
         self._forget = forget
         self._shards = settings.shards
+        self._data_dir = settings.data_dir
         self._idle_days = settings.retention_days
         self._grace_days = settings.removal_grace_days
         self._roll_called = False  # until then, a server may have invited the bot back unseen
@@ -97,6 +99,7 @@ class Retention:
                         self._sweep_at = 0
                 if self._shards.lead:  # or every process would rewrite the one database
                     await self._purging.attempt()
+                await asyncio.to_thread(automatic.expire, self._data_dir)
             except Exception as error:
                 log_fault(log, "retention", error)
             await asyncio.sleep(TICK_SECONDS)

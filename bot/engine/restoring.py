@@ -1,0 +1,72 @@
+"""Puts a backup in the database's place, less what must not come back or happen twice."""
+
+import asyncio
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.domain.budgets import period
+from bot.engine.growth import take_in
+from bot.engine.privacy.optouts import OptOuts
+from bot.engine.privacy.stories import erase_from_story
+from bot.errors import StorageError
+from bot.store import erasure, indexing, privacy
+from bot.store.backups import automatic, files, lasting
+from bot.store.backups.lasting import Lasting
+from bot.store.sql import Database
+from bot.store.sqlite import FILE_NAME, open_database
+
+
+@dataclass(frozen=True)
+class Restored:
+    replaced: Path | None  # where the earlier database is kept
+    carried_all: bool
+    erased_again: int  # users
+
+
+async def restore(file: Path, data_dir: Path) -> Restored:
+    """All is done on a copy, so a failure changes nothing. The bot must not be running."""
+    # Among the automatic backups, where a purge finds whatever a crash leaves.
+    workshop = data_dir / automatic.FOLDER / "restoring"
+    database, staged = data_dir / FILE_NAME, workshop / FILE_NAME
+    try:
+        await asyncio.to_thread(_clear, workshop)
+        await asyncio.to_thread(files.stage, file, staged)
+        later = await asyncio.to_thread(lasting.read, database)
+        async with open_database(staged) as db:
+            erased = await _bring_up_to_date(db, later)
+        replaced = await asyncio.to_thread(files.exchange, database, staged)
+    except OSError as error:
+        raise StorageError(f"Cannot write in {data_dir}: {error.strerror}.") from None
+    finally:
+        await asyncio.to_thread(shutil.rmtree, workshop, ignore_errors=True)
+    await asyncio.to_thread(shutil.rmtree, data_dir / "index", ignore_errors=True)
+    await asyncio.to_thread(automatic.expire, data_dir)
+    return Restored(replaced, later.complete, erased)
+
+
+def _clear(workshop: Path) -> None:
+    shutil.rmtree(workshop, ignore_errors=True)
+    workshop.parent.mkdir(mode=0o700, exist_ok=True)
+    workshop.mkdir(mode=0o700)
+
+
+async def _bring_up_to_date(db: Database, later: Lasting) -> int:
+    async with db.write() as tx:
+        await indexing.discard_edition(tx)
+        for timeline_id in await lasting.unheard(tx):
+            await take_in(tx, timeline_id)
+        erased = await lasting.erased_since(tx, later)
+        for user_id, at in erased.items():
+            for story_id in await erasure.stories_of(tx, user_id):
+                await erase_from_story(tx, story_id, user_id)
+            await erasure.erase_user(tx, user_id, at, period("monthly", at))
+        await lasting.carry_over(tx, later)
+        await lasting.owe_nothing(tx)
+        leaving = [each for each in later.opted_out if not await privacy.opted_out(tx, each)]
+    for user_id in leaving:
+        await OptOuts(db).toggle(user_id)
+    if erased:
+        await db.rewrite()
+    await db.empty_log()
+    return len(erased)
