@@ -70,3 +70,7 @@ class VoiceUnavailable(ModelError):
 
 class DeliveryError(GreenroomError):
     """A message could not be shown where the story is played."""
+
+
+class Outage(DeliveryError):
+    """The surface did not answer, and may well do so later."""

@@ -1,23 +1,19 @@
 """What happens in a story's place without a command."""
 
 import time
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Iterable
+from contextlib import suppress
 
 import discord
 from cachetools import TTLCache
 from discord.ext import commands
 
 from bot.domain.realms import Actor, server_realm
-from bot.engine.hearing import Outcome
 from bot.errors import GreenroomError
 from cogs.support.client import Greenroom
 from cogs.support.context import author_of, realm_of
-from cogs.support.hearing.intake import Intake
-from cogs.support.hearing.order import Order
-from cogs.support.hearing.proxies import is_proxy_command
-from cogs.support.stories.joining import join_button
-from cogs.support.text import plain
+from cogs.support.hearing.mailroom import Mailroom
+from cogs.support.hearing.proxies import may_be_a_players
 
 
 class Listen(commands.Cog):
@@ -25,28 +21,44 @@ class Listen(commands.Cog):
         self.bot = bot
         self.engine = bot.engine
         self.courier = bot.courier
-        self.intake = Intake(bot)
-        self.order = Order()
+        self.mailroom = Mailroom(bot)
+        self.intake = self.mailroom.intake
+        self.order = self.mailroom.order
         self._pointed: TTLCache[int, bool] = TTLCache(maxsize=1000, ttl=3600)
+
+    async def cog_load(self) -> None:
+        self.mailroom.start()
+
+    async def cog_unload(self) -> None:
+        await self.mailroom.close()
+
+    @commands.Cog.listener()
+    async def on_connect(self) -> None:
+        if not isinstance(self.bot, discord.AutoShardedClient):
+            await self.on_shard_connect(self.bot.shard_id or 0)
+
+    @commands.Cog.listener()
+    async def on_shard_connect(self, shard: int) -> None:
+        """Not after a resumed session, in which Discord sends what was missed."""
+        self.mailroom.bookmarks.session_began(shard, self.bot.shard_count or 1)
+        if shard == 0:  # which has the DMs
+            await self.mailroom.survey(None)
+
+    @commands.Cog.listener()
+    async def on_guild_available(self, guild: discord.Guild) -> None:
+        await self.mailroom.survey(guild.id)
+
+    @commands.Cog.listener()
+    async def on_guild_unavailable(self, guild: discord.Guild) -> None:
+        self.mailroom.bookmarks.server_lost(guild)
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
-        if not self._may_be_a_players(message):
-            return
-        place_id, arrived = message.channel.id, time.time()
-        async with self._telling_refusals(place_id):
-            async with self.order.at(place_id):
-                taken = await self.intake.message(message, arrived)
-            if taken and taken.receipt.outcome is Outcome.NEWCOMER:
-                name = plain(taken.author.name)
-                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
-                await self.courier.notify(place_id, offer, view=join_button())
-            if message.guild is None and not (taken and taken.receipt.outcome is Outcome.HEARD):
+        if taken := await self.mailroom.arrived(message):
+            await self.mailroom.follow_up(message.channel.id, taken)
+        elif message.guild is None and may_be_a_players(message, self.bot.application_id):
+            with suppress(GreenroomError):
                 await self._point_to_play(message)
-            if taken and taken.receipt.question:
-                await self.engine.asides.answer(
-                    taken.author, place_id, taken.receipt.question, posted=True
-                )
 
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
@@ -56,10 +68,11 @@ class Listen(commands.Cog):
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        if self._may_be_a_players(event.message):
-            arrived = time.time()
-            async with self._telling_refusals(event.channel_id), self.order.at(event.channel_id):
-                await self.intake.edit(event.message, arrived)
+        if may_be_a_players(event.message, self.bot.application_id):
+            place_id, arrived = event.channel_id, time.time()
+            async with self.order.at(place_id):
+                edit = self.intake.edit(event.message, arrived)
+                await self.mailroom.corrected(place_id, event.message_id, edit)
 
     @commands.Cog.listener()
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
@@ -90,25 +103,13 @@ class Listen(commands.Cog):
             await self.courier.notify(place_id, "There is no story here yet. Begin one with /play.")
 
     async def _deleted(self, place_id: int, message_ids: Iterable[int]) -> None:
+        message_ids = [each for each in message_ids if not self.courier.removed(each)]
         for message_id in message_ids:
             self.intake.deletion_coming(message_id)
         async with self.order.at(place_id):
             for message_id in message_ids:
-                await self.intake.deleted(place_id, message_id)
-
-    def _may_be_a_players(self, message: discord.Message) -> bool:
-        """A webhook's message counts only as the copy of a person's, so it starts no loop."""
-        if message.webhook_id:
-            ours = message.application_id == self.bot.application_id
-            return not ours and message.interaction_metadata is None
-        return not (message.author.bot or message.is_system() or is_proxy_command(message))
-
-    @asynccontextmanager
-    async def _telling_refusals(self, place_id: int) -> AsyncIterator[None]:
-        try:
-            yield
-        except GreenroomError as error:
-            await self.courier.notify(place_id, plain(str(error)))
+                deletion = self.intake.deleted(place_id, message_id)
+                await self.mailroom.corrected(place_id, message_id, deletion)
 
 
 async def setup(bot: Greenroom) -> None:

@@ -69,7 +69,7 @@ class Corrections:
             await self._reword(letter.message_id, post.speech, " ".join(post.directions), kept)
 
     async def message_deleted(self, message_id: int) -> None:
-        """The bot forgets a message before removing it, so what arrives here is a person's act."""
+        """For a person's act. The bot's own deletions must not be passed on."""
         async with self._db.read() as tx:
             post, letter = await posts.get(tx, message_id), await inbox.get(tx, message_id)
             turn = await turns.get(tx, post.turn_id) if post and post.turn_id else None

@@ -24,7 +24,7 @@ from bot.engine.sights import fetch_pictures
 from bot.engine.table.floor import Floor
 from bot.engine.table.seating import persona_of, seat
 from bot.errors import Refusal
-from bot.store import enclosures, inbox, posts, seats, timelines, turns
+from bot.store import enclosures, inbox, posts, seats, timelines, turns, voice_messages
 from bot.store.inbox import Letter
 from bot.store.sql import Database, Reader
 
@@ -103,6 +103,7 @@ class Hearing:
         """Words said in a call now have a message, to be replied to, reported or deleted."""
         async with self._db.write() as tx:
             await inbox.renumber(tx, letter_id, message_id)
+            await voice_messages.add_transcript(tx, message_id, message_id)
 
     async def hear(
         self,

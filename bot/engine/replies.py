@@ -1,10 +1,8 @@
 """One reply, from the inbox to the screen."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from cachetools import LRUCache
@@ -25,17 +23,15 @@ from bot.engine.safety.gate import Gate
 from bot.engine.safety.reasons import reason
 from bot.engine.scenes import Scenes, speaker_for
 from bot.engine.screen import Screen
+from bot.engine.setbacks import Setbacks
 from bot.engine.table.floor import Floor
 from bot.engine.versions import Versions
 from bot.engine.writer import Writer
-from bot.errors import GreenroomError, ModelError, NotFound
-from bot.faults import log_fault
+from bot.errors import NotFound
 from bot.metrics import counted_reply
 from bot.prompt.story import Prompt
 from bot.store import timelines, turns
 from bot.store.sql import Database
-
-log = logging.getLogger(__name__)
 
 PROMPTS_KEPT = 200
 _MOVED_ON = (Interrupted, NotFound, timelines.Stale)
@@ -53,10 +49,12 @@ class Replies:
         filters: Filters,
         turnstile: Turnstile,
         switchboard: Switchboard,
+        setbacks: Setbacks,
         on_reply: Callable[[Timeline], None],
     ) -> None:
         self._db = db
         self._switchboard = switchboard
+        self._setbacks = setbacks
         self._filters = filters
         self._versions = versions
         self._scenes = scenes
@@ -89,7 +87,7 @@ class Replies:
         except _MOVED_ON:
             pass  # whoever changed the story wakes it again
         except Exception as error:
-            await self._report(timeline, error)
+            await self._setbacks.report(timeline_id, timeline, error)
 
     async def _catch_up(self, timeline: Timeline) -> None:
         """A story may have been moved to a stricter place than its latest reply was written for."""
@@ -171,21 +169,6 @@ class Replies:
         self.prompts[turn.id] = prompt
         self._on_reply(timeline)
         return turn
-
-    async def _report(self, timeline: Timeline | None, error: Exception) -> None:
-        if isinstance(error, GreenroomError):
-            remedy = error.remedy if isinstance(error, ModelError) else ""
-            log.warning("No reply: %s %s", error, remedy)
-        else:
-            log_fault(log, "a reply", error)
-            error = GreenroomError("Something went wrong on our side, and it has been logged.")
-        if timeline is None:
-            return
-        with suppress(GreenroomError):  # on a full disk, the player must still be told
-            async with self._db.write() as tx:
-                await timelines.owe(tx, timeline.id, None)
-        with suppress(GreenroomError):  # the place itself may be what failed
-            await self._screen.stage.fail(timeline, error, timeline.call or Call())
 
 
 def _others(

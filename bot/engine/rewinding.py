@@ -14,7 +14,7 @@ from bot.engine.retakes import set_pictures_aside
 from bot.engine.screen import Screen
 from bot.engine.steering import require_idle, require_latest
 from bot.errors import Refusal
-from bot.store import checkpoints, origins, timelines, turns
+from bot.store import checkpoints, origins, posts, timelines, turns
 from bot.store.sql import Database, Reader
 
 
@@ -53,6 +53,7 @@ class Rewinding:
                 timeline = await timelines.move(
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
+                await timelines.set_undelivered(tx, timeline.id, True)
                 if gone[0].kind is Kind.PICTURE:  # it came between a post and its reply
                     await timelines.owe(tx, timeline.id, owed)
             self._changed(timeline)
@@ -137,6 +138,7 @@ class Rewinding:
                 left = await turns.get(tx, timeline.head_id)
                 saved = await checkpoints.add_automatic(tx, left, "Before restore")
                 timeline = await timelines.move(tx, timeline, turn)
+                await posts.cut(tx, timeline.id)  # or after a crash they would count as undone
                 await timelines.set_undelivered(tx, timeline.id, True)
                 if waiting := unanswered(await recent(tx, timeline)):
                     await ask_for(tx, actor, timeline, Call())

@@ -1,6 +1,7 @@
 """A player's stories as wholes: finding, resuming, adjusting and deleting them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 
 from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
@@ -15,7 +16,7 @@ from bot.engine.access import (
     story_at,
 )
 from bot.engine.conversations import Conversations
-from bot.engine.growth import recent, setup_of
+from bot.engine.growth import recent, setup_of, take_in
 from bot.engine.table.seating import sit_down
 from bot.engine.warming import Warming
 from bot.errors import Refusal
@@ -128,7 +129,33 @@ class Stories:
             await timelines.vacate(tx, realm, place_id)
 
     async def take_up_unfinished(self) -> None:
+        for timeline in await self._unfinished():
+            self._conversations.wake(timeline.id)
+
+    async def owe_untold_failures(self) -> None:
+        """At the start. A player who was never told that a reply failed is still waiting for it."""
+        unfinished = await self._unfinished()
+        async with self._db.write() as tx:
+            for timeline in unfinished:
+                await timelines.settle_failure(tx, timeline.id, owe_again=True)
+
+    async def _unfinished(self) -> list[Timeline]:
         async with self._db.read() as tx:
-            for timeline in await timelines.unfinished(tx):
-                if self._owns(timeline.realm):
-                    self._conversations.wake(timeline.id)
+            return [each for each in await timelines.unfinished(tx) if self._owns(each.realm)]
+
+    @asynccontextmanager
+    async def backlog(self, timeline_id: int) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+        """Holds the reply back while missed messages are handed over, so that one answers all.
+
+        Call what it gives after each message, or they would meet the limit on those that wait.
+        """
+
+        async def make_turns() -> None:
+            async with self._db.write() as tx:
+                undelivered = (await timelines.get(tx, timeline_id)).undelivered
+                await take_in(tx, timeline_id)
+                await timelines.set_undelivered(tx, timeline_id, undelivered)
+
+        in_view = not self._conversations.unseen(timeline_id)
+        async with self._conversations.hold(timeline_id, patient=in_view):
+            yield make_turns

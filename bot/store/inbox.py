@@ -68,6 +68,18 @@ async def waiting(tx: Reader, timeline_id: int) -> list[Letter]:
     return [_from_row(row) for row in rows]
 
 
+async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> list[Letter]:
+    """Those that still have words, waiting or in a turn."""
+    rows = await tx.all(
+        """SELECT * FROM inbox WHERE message_id BETWEEN ? AND ? AND timeline_id = ?
+           AND (waiting = 1 OR EXISTS (SELECT 1 FROM turns WHERE turns.id = inbox.turn_id
+                                       AND (turns.text <> '' OR turns.direction <> '')))
+           ORDER BY message_id""",
+        *(first_id, last_id, timeline_id),
+    )
+    return [_from_row(row) for row in rows]
+
+
 async def close(tx: Writer, message_id: int, turn_id: int | None) -> None:
     await tx.run(
         """UPDATE inbox SET waiting = 0, text = '', direction = '', speaker = '', turn_id = ?

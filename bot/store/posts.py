@@ -48,11 +48,41 @@ async def with_buttons(tx: Reader, timeline_id: int) -> list[Post]:
     return await _select(tx, "timeline_id = ? AND has_buttons = 1", timeline_id)
 
 
+async def with_stale_buttons(tx: Reader, timeline_id: int) -> list[Post]:
+    return await _select(tx, "timeline_id = ? AND stale_buttons = 1", timeline_id)
+
+
+async def off_path(tx: Reader, timeline_id: int) -> list[Post]:
+    """Those that still show a turn that has been taken back."""
+    condition = """timeline_id = ? AND above_cut = 0 AND turn_id IS NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM turns JOIN path ON path.depth = turns.depth AND path.turn_id = turns.id
+         WHERE turns.id = posts.turn_id AND path.timeline_id = posts.timeline_id)"""
+    return await _select(tx, condition, timeline_id)
+
+
+async def untidy(tx: Reader) -> set[int]:
+    """The timelines that have a draft, or buttons to take off."""
+    rows = await tx.all("SELECT timeline_id FROM posts WHERE turn_id IS NULL OR stale_buttons = 1")
+    return {row[0] for row in rows}
+
+
+async def known(tx: Reader, ids: Sequence[int]) -> set[int]:
+    """Those of the messages that are on record, as posts or as title cards."""
+    rows = await tx.all(
+        f"""SELECT message_id FROM posts WHERE message_id IN ({marks(ids)})
+            UNION SELECT message_id FROM shown_pictures WHERE message_id IN ({marks(ids)})""",
+        *ids,
+        *ids,
+    )
+    return {row[0] for row in rows}
+
+
 async def save(tx: Writer, posts: Sequence[Post]) -> None:
     await tx.run_many(
         """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons, recording)
            VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message_id)
-           DO UPDATE SET turn_id = excluded.turn_id, has_buttons = excluded.has_buttons""",
+           DO UPDATE SET turn_id = excluded.turn_id, has_buttons = excluded.has_buttons,
+                         stale_buttons = 0""",
         [
             (
                 p.message_id,
@@ -65,6 +95,25 @@ async def save(tx: Writer, posts: Sequence[Post]) -> None:
             for p in posts
         ],
     )
+
+
+async def condemn(tx: Writer, posts: Sequence[Post]) -> None:
+    """Makes drafts of them: their deletion then blanks no turn, and a crash does not spare them."""
+    await tx.run_many(
+        "UPDATE posts SET turn_id = NULL, has_buttons = 0, recording = 0 WHERE message_id = ?",
+        [(post.message_id,) for post in posts],
+    )
+
+
+async def set_buttons_stale(tx: Writer, posts: Sequence[Post]) -> None:
+    await tx.run_many(
+        "UPDATE posts SET has_buttons = 0, stale_buttons = 1 WHERE message_id = ?",
+        [(post.message_id,) for post in posts],
+    )
+
+
+async def buttons_cleared(tx: Writer, post: Post) -> None:
+    await tx.run("UPDATE posts SET stale_buttons = 0 WHERE message_id = ?", post.message_id)
 
 
 async def forget(tx: Writer, posts: Sequence[Post]) -> None:

@@ -9,7 +9,7 @@ from bot.domain.realms import Place, Realm
 from bot.domain.timelines import Binding, Call, StorySettings, Timeline
 from bot.domain.turns import Turn
 from bot.errors import NotFound
-from bot.store import turns
+from bot.store import bookmarks, turns
 from bot.store.sql import Reader, Row, Writer
 
 MAX_REDO = 100
@@ -86,7 +86,7 @@ async def unfinished(tx: Reader) -> list[Timeline]:
     """Those that were owed a reply, or its delivery, when the program last stopped."""
     return await _select(
         tx,
-        """place_id IS NOT NULL AND (owed IS NOT NULL OR undelivered = 1
+        """place_id IS NOT NULL AND (owed IS NOT NULL OR undelivered = 1 OR failed IS NOT NULL
            OR timelines.id IN (SELECT timeline_id FROM inbox WHERE waiting = 1))""",
     )
 
@@ -131,7 +131,7 @@ async def move(tx: Writer, timeline: Timeline, head: Turn, redo: Sequence[int] =
     """Makes any turn of the story the head, or raises Stale. No reply is owed afterwards."""
     if not await tx.run(
         """UPDATE timelines SET head_id = ?, depth = ?, revision = revision + 1, redo = ?,
-                                owed = NULL, undelivered = 0, played_at = ?
+                                owed = NULL, failed = NULL, undelivered = 0, played_at = ?
            WHERE id = ? AND revision = ?""",
         *(head.id, head.depth, json.dumps(list(redo[-MAX_REDO:])), time.time()),
         *(timeline.id, timeline.revision),
@@ -170,6 +170,7 @@ async def put_at(tx: Writer, timeline: Timeline, place: Place) -> Timeline:
         *(place.id, place.audience, int(place.private), time.time(), timeline.id),
     )
     await set_binding(tx, timeline.id, None)
+    await bookmarks.begin_anew(tx, timeline.id)
     for table in ("posts", "shown_pictures"):  # they lie in the place that it had before
         await tx.run(f"DELETE FROM {table} WHERE timeline_id = ?", timeline.id)
     return await get(tx, timeline.id)
@@ -191,6 +192,22 @@ async def owe(tx: Writer, timeline_id: int, call: Call | None) -> None:
     )
 
 
+async def give_up(tx: Writer, timeline_id: int) -> None:
+    """The reply is no longer owed, unless the program stops before `settle_failure`."""
+    await tx.run(
+        "UPDATE timelines SET failed = COALESCE(owed, failed), owed = NULL WHERE id = ?",
+        timeline_id,
+    )
+
+
+async def settle_failure(tx: Writer, timeline_id: int, *, owe_again: bool) -> None:
+    owed = "COALESCE(owed, failed)" if owe_again else "owed"
+    await tx.run(
+        f"UPDATE timelines SET owed = {owed}, failed = NULL WHERE id = ? AND failed IS NOT NULL",
+        timeline_id,
+    )
+
+
 async def set_undelivered(tx: Writer, timeline_id: int, undelivered: bool) -> None:
     await tx.run("UPDATE timelines SET undelivered = ? WHERE id = ?", int(undelivered), timeline_id)
 
@@ -201,6 +218,8 @@ async def set_settings(tx: Writer, timeline_id: int, settings: StorySettings) ->
 
 async def set_paused(tx: Writer, timeline_id: int, paused: bool) -> None:
     await tx.run("UPDATE timelines SET paused = ? WHERE id = ?", int(paused), timeline_id)
+    if not paused:  # what was written during the pause is no part of the story
+        await bookmarks.begin_anew(tx, timeline_id)
 
 
 async def set_owner(tx: Writer, timeline_id: int, owner_id: int) -> None:

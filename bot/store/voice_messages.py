@@ -35,10 +35,22 @@ async def transcript(tx: Reader, voice_message_id: int) -> list[int]:
 
 async def add_transcript(tx: Writer, voice_message_id: int, message_id: int) -> None:
     await tx.run(
-        """INSERT INTO transcripts (message_id, timeline_id, voice_message_id)
-           SELECT ?, timeline_id, message_id FROM inbox WHERE message_id = ?""",
+        """INSERT INTO transcripts (message_id, timeline_id, voice_message_id, place_id)
+           SELECT CAST(? AS BIGINT), timeline_id, message_id, place_id
+           FROM inbox JOIN timelines ON timelines.id = timeline_id WHERE message_id = ?""",
         *(message_id, voice_message_id),
     )
+
+
+async def transcripts_of(tx: Reader, user_id: int) -> list[tuple[int, int]]:
+    """The place and message of each that shows what the user said."""
+    rows = await tx.all(
+        """SELECT COALESCE(transcripts.place_id, timelines.place_id), transcripts.message_id
+           FROM transcripts JOIN inbox ON inbox.message_id = voice_message_id
+           JOIN timelines ON timelines.id = transcripts.timeline_id WHERE author_id = ?""",
+        user_id,
+    )
+    return [(row[0], row[1]) for row in rows if row[0] is not None]
 
 
 async def forget_transcript(tx: Writer, voice_message_id: int) -> None:

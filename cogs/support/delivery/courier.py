@@ -15,7 +15,7 @@ from cogs.support.delivery.failures import PlaceGone
 from cogs.support.delivery.live import LiveReply
 from cogs.support.delivery.places import find_place
 from cogs.support.delivery.reply import OnPost, Reply
-from cogs.support.delivery.tidying import Tidier
+from cogs.support.delivery.tidying import Job, Tidier
 from cogs.support.delivery.values import Posted, Upload, Voice
 from cogs.support.delivery.webhooks import Webhooks
 from cogs.support.hearing.order import Order
@@ -103,13 +103,41 @@ class Courier:
         await self._tidier.call_off(posted.message_id)
         await self._set_view(place_id, posted, view)
 
-    async def clear_buttons(self, place_id: int, posted: Posted) -> None:
+    async def clear_buttons(self, place_id: int, posted: Posted, then: Job | None = None) -> None:
         """In a busy moment, it is done later."""
-        route, job = (
-            edit_route(place_id, posted.webhook_id),
-            partial(self._set_view, place_id, posted, None),
-        )
-        await self._tidier.tidy(posted.message_id, route, job)
+
+        async def job() -> None:
+            await self._set_view(place_id, posted, None)
+            if then:
+                await then()
+
+        await self._tidier.tidy(posted.message_id, edit_route(place_id, posted.webhook_id), job)
+
+    def removed(self, message_id: int) -> bool:
+        """Whether a deletion that Discord reports was the bot's own doing."""
+        return message_id in self._executor.deleted
+
+    def take_doubt(self, place_id: int) -> bool:
+        """Whether, since this was last asked, a post there may have arrived though it failed."""
+        return self._executor.doubts.pop(place_id, False)
+
+    async def latest(self, place_id: int, count: int) -> list[discord.Message]:
+        """The newest comes first. There are none without Read Message History."""
+        place = await find_place(self._client, place_id)
+        if not place.permissions.read_message_history:
+            return []
+        with place.explaining():
+            return [message async for message in place.channel.history(limit=count)]
+
+    def wrote(self, message: discord.Message) -> bool:
+        """Whether the bot sent it under its own name, other than to answer an interaction."""
+        return message.author == self._client.user and message.interaction_metadata is None
+
+    def speaks_in(self, message: discord.Message) -> bool:
+        """Whether it is one in which the bot speaks as a character."""
+        if message.webhook_id and message.interaction_metadata is None:
+            return message.application_id == self._client.application_id
+        return self.wrote(message) and any(embed.author.name for embed in message.embeds)
 
     async def _set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
         try:

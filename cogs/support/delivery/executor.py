@@ -7,12 +7,14 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, cast
 
+import aiohttp
 import discord
+from cachetools import TTLCache
 from discord import Webhook
 from discord.utils import MISSING
 
 from bot.domain.markup import message_length
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, Outage
 from cogs.support.delivery import looks
 from cogs.support.delivery.failures import TOO_LARGE, UNREACHABLE, Code
 from cogs.support.delivery.places import Place
@@ -25,6 +27,7 @@ ATTEMPTS = 3
 DESCRIPTION_LIMIT = 1024
 SETTLE_SECONDS = 0.5  # For a post in doubt to reach the history; longer at each attempt.
 HISTORY_SEARCHED = 50
+REMEMBERED, REMEMBERED_SECONDS = 10_000, 3600
 
 _WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
 
@@ -33,6 +36,9 @@ class Executor:
     def __init__(self, webhooks: Webhooks) -> None:
         self._webhooks = webhooks
         self._recent: deque[int] = deque(maxlen=1000)
+        self.deleted: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        # Places where a post may have made a message that nobody knows of.
+        self.doubts: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
 
     def room(self, place: Place, voice: Voice) -> int:
         """The most text that fits in one message, however it ends up being sent."""
@@ -62,12 +68,16 @@ class Executor:
         with place.explaining():
             if posted := await self._send_by_webhook(place, voice, text, view, upload, lane):
                 return posted
-            message = await place.channel.send(
-                **_as_bot(place, voice, text),
-                view=view or MISSING,
-                file=_file(upload),
-                allowed_mentions=NO_MENTIONS,
-            )
+            try:
+                message = await place.channel.send(
+                    **_as_bot(place, voice, text),
+                    view=view or MISSING,
+                    file=_file(upload),
+                    allowed_mentions=NO_MENTIONS,
+                )
+            except (discord.DiscordServerError, aiohttp.ClientError, OSError):
+                self.doubts[place.channel.id] = True
+                raise
             return Posted(message.id)
 
     async def edit(
@@ -82,6 +92,7 @@ class Executor:
 
     async def delete(self, place: Place, posted: Posted) -> bool:
         """Returns whether the message is now gone."""
+        self.deleted[posted.message_id] = True
         with place.explaining():
             try:
                 if await self._through_webhook(place, posted, Webhook.delete_message):
@@ -140,6 +151,7 @@ class Executor:
                     wait=True,
                 )
             except InDoubt:
+                self.doubts[place.channel.id] = True
                 await asyncio.sleep(SETTLE_SECONDS * attempt)
                 if posted := await self._find(place, webhook, text, newest_before):
                     if view:  # discord.py listens only to the views it knows it has sent.
@@ -156,7 +168,7 @@ class Executor:
                     return self._record(message, webhook)
                 self._webhooks.forget(place, webhook)
                 await message.delete()
-        raise DeliveryError(UNREACHABLE)
+        raise Outage(UNREACHABLE)
 
     async def _find(
         self, place: Place, webhook: Webhook, text: str, newest_before: int

@@ -7,7 +7,7 @@ from enum import IntEnum
 import aiohttp
 import discord
 
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, Outage
 from cogs.support.invite import permission_remedy
 
 
@@ -57,7 +57,7 @@ def explained(missing: Callable[[], list[str]]) -> Iterator[None]:
     except discord.HTTPException as error:
         raise _explain(error, missing) from None
     except (aiohttp.ClientError, OSError):
-        raise DeliveryError(UNREACHABLE) from None
+        raise Outage(UNREACHABLE) from None
 
 
 def _explain(error: discord.HTTPException, missing: Callable[[], list[str]]) -> DeliveryError:
@@ -70,7 +70,7 @@ def _explain(error: discord.HTTPException, missing: Callable[[], list[str]]) -> 
     if error.status == 413:
         return DeliveryError(TOO_LARGE)
     if error.status == 429 or error.status >= 500:
-        return DeliveryError(UNREACHABLE)
+        return Outage(UNREACHABLE)
     return DeliveryError(
         f"Discord refused the message (HTTP {error.status}, code {error.code}). "
         "Try again, and tell whoever runs me if it lasts."

@@ -8,7 +8,7 @@ from cachetools import TTLCache
 from bot.domain.posted import Content, Posted, Repost
 from bot.domain.realms import Actor
 from bot.engine.hearing import Outcome, Receipt, Table
-from bot.errors import GreenroomError
+from bot.errors import GreenroomError, StorageError
 from cogs.support.client import Greenroom
 from cogs.support.context import author_of
 from cogs.support.hearing.proxies import REMEMBERED, Original, Pair, Pairing, without_quote
@@ -91,6 +91,10 @@ class Intake:
             return await self._hand_over(
                 original, self._content(message, text, table, original.arrived)
             )
+        except StorageError:
+            self._listened_to.pop(message.id, None)  # it is fetched again once there is room
+            self._pairing.forget(message.id)
+            raise
         except GreenroomError as error:
             lost = isinstance(error, Undownloadable) or is_spoken(message)
             if lost and self._pairing.deleted(message.id):

@@ -20,8 +20,12 @@ _QUOTE = re.compile(rf"\A(?:>{_LINK}(?:>.*(?:\n|\Z))?|(?:>.*\n)+{_LINK})")
 _SYMBOL = re.compile(r"""[^\w\s'’"“”,.!?*]""")
 
 
-def is_proxy_command(message: discord.Message) -> bool:
-    return _COMMAND.match(message.content) is not None
+def may_be_a_players(message: discord.Message, application_id: int | None) -> bool:
+    """A webhook's message counts only as the copy of a person's, so it starts no loop."""
+    if message.webhook_id:
+        ours = message.application_id == application_id
+        return not ours and message.interaction_metadata is None
+    return not (message.author.bot or message.is_system() or _COMMAND.match(message.content))
 
 
 def without_quote(text: str) -> str:

@@ -3,7 +3,7 @@
 import logging
 import textwrap
 
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, StorageError
 from bot.store import inbox, voice_messages
 from bot.store.sql import Database
 from cogs.support.delivery import Courier, Posted
@@ -33,7 +33,8 @@ class Transcripts:
                 shown = await self._courier.notify(place_id, transcript(name, part))
                 async with self._db.write() as tx:
                     await voice_messages.add_transcript(tx, voice_message_id, shown.id)
-        except DeliveryError as error:  # the words are in the story, so must not be sent again
+        except (DeliveryError, StorageError) as error:
+            # The words are in the story, so must not be sent again.
             log.warning("A transcript was not shown. %s", error)
 
     async def message_deleted(self, place_id: int, message_id: int) -> None:

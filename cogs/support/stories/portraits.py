@@ -100,5 +100,9 @@ class Portraits:
         return await self._courier.notify(place_id, embed=embed)
 
 
+def is_title_card(message: discord.Message) -> bool:
+    return any(embed.footer.text == HOW_TO_PLAY for embed in message.embeds)
+
+
 def _filename(speaker: Speaker, picture: str) -> str:
     return next(f"{mood}.png" for mood, each in speaker.faces.items() if each == picture)

@@ -1,9 +1,10 @@
 """What the parts of the stage share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from bot.domain.timelines import Timeline
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, StorageError
 from bot.store import posts
 from bot.store.posts import Post
 from bot.store.sql import Database
@@ -26,13 +27,35 @@ class Posting:
         self._db = db
         self._courier = courier
         self._portraits = Portraits(db, courier)
+        self.suspect: set[int] = set()  # timelines whose places may hold leftovers
 
     async def _remove(self, timeline: Timeline, there: Sequence[Post]) -> bool:
         if not there:
             return True
-        # Forgotten first, so that the bot's own deletion never blanks a turn.
-        async with self._db.write() as tx:
-            await posts.forget(tx, there)
-        return all(
-            [await self._courier.remove(place_of(timeline), as_posted(post)) for post in there]
-        )
+        with self._suspect_if_it_fails(timeline):
+            if standing := [post for post in there if post.turn_id]:
+                async with self._db.write() as tx:
+                    await posts.condemn(tx, standing)
+            gone = [await self._courier.remove(place_of(timeline), as_posted(p)) for p in there]
+            async with self._db.write() as tx:
+                await posts.forget(tx, there)
+        if not all(gone):
+            self.suspect.add(timeline.id)
+        return all(gone)
+
+    async def _clear_buttons(self, timeline: Timeline, post: Post) -> None:
+        async def note() -> None:
+            with suppress(StorageError):  # they are then cleared a second time
+                async with self._db.write() as tx:
+                    await posts.buttons_cleared(tx, post)
+
+        await self._courier.clear_buttons(place_of(timeline), as_posted(post), note)
+
+    @contextmanager
+    def _suspect_if_it_fails(self, timeline: Timeline) -> Iterator[None]:
+        """Round anything that changes Discord and then the record of it."""
+        try:
+            yield
+        except (DeliveryError, StorageError):
+            self.suspect.add(timeline.id)
+            raise

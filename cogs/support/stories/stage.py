@@ -1,19 +1,20 @@
 """The engine's stage, on Discord: it shows turns, and records which messages hold them."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass, replace
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass
 
 from bot.domain.rewinding import describe
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.stage import Draft, Said, Speaker
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, StorageError
 from bot.store import posts
 from bot.store.posts import Post
 from cogs.support.delivery import LiveReply, Posted
 from cogs.support.stories import controls
 from cogs.support.stories.expressions import Opening
+from cogs.support.stories.leftovers import Leftovers
 from cogs.support.stories.notices import Notices
 from cogs.support.stories.posting import as_posted as _posted
 from cogs.support.stories.posting import place_of as _place
@@ -40,7 +41,7 @@ class _Draft:
         await self.stage.record(self.timeline, said, posted)
 
 
-class DiscordStage(Notices, Uploads):
+class DiscordStage(Notices, Uploads, Leftovers):
     @asynccontextmanager
     async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
         retake = timeline.call is not None and timeline.call.retake
@@ -52,6 +53,7 @@ class DiscordStage(Notices, Uploads):
         return await self._courier.age_restricted(_place(timeline))
 
     async def show(self, timeline: Timeline, said: Said) -> None:
+        await self.sweep(timeline)
         async with self._db.read() as tx:
             there = await posts.of_turn(tx, timeline.id, said.turn.id)
         if not there:
@@ -64,9 +66,8 @@ class DiscordStage(Notices, Uploads):
         await self.record(timeline, said, [_posted(post) for post in there])
 
     async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
-        async with self._db.write() as tx:
+        async with self._db.read() as tx:
             there = await posts.of_turn(tx, timeline.id, old.id)
-            await posts.forget(tx, there)  # parts that go must not look like a player's deletion
             recordings = await posts.recordings(tx, timeline.id, old.id)
         await self._remove(timeline, recordings)
         latest = said.turn.id == timeline.head_id or any(post.has_buttons for post in there)
@@ -87,14 +88,11 @@ class DiscordStage(Notices, Uploads):
                 controls.under_reply(said) if latest else None,
             )
         except DeliveryError:
-            if old.id != said.turn.id:  # as drafts, they are swept away before the next post
-                there = [replace(post, turn_id=None) for post in there]
-            async with self._db.write() as tx:
-                await posts.save(tx, there)
+            self.suspect.add(timeline.id)  # another take is swept away before the next post
             raise
-        await self.record(timeline, said, posted, latest=latest)
-        reposted = there and _posted(there[0]) not in posted
-        if reposted and not await self._remove(timeline, there):
+        left = [post for post in there if _posted(post) not in posted]
+        await self.record(timeline, said, posted, latest=latest, instead_of=left)
+        if not await self._remove(timeline, left):
             await self._mark_left(timeline, old)
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
@@ -110,7 +108,13 @@ class DiscordStage(Notices, Uploads):
         await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
 
     async def record(
-        self, timeline: Timeline, said: Said, posted: Sequence[Posted], *, latest: bool = True
+        self,
+        timeline: Timeline,
+        said: Said,
+        posted: Sequence[Posted],
+        *,
+        latest: bool = True,
+        instead_of: Sequence[Post] = (),
     ) -> None:
         """Notes where a turn stands. Only the latest reply keeps its buttons."""
         with_buttons = posted[-1:] if latest and controls.under_reply(said) else []
@@ -118,27 +122,37 @@ class DiscordStage(Notices, Uploads):
             Post(each.message_id, each.webhook_id, timeline.id, said.turn.id, each in with_buttons)
             for each in posted
         ]
-        async with self._db.write() as tx:
-            await posts.save(tx, new)
-            older = await posts.with_buttons(tx, timeline.id) if latest else []
-            older = [post for post in older if post not in new]
-            await posts.save(tx, [replace(post, has_buttons=False) for post in older])
+        with self._suspect_if_it_fails(timeline):
+            async with self._db.write() as tx:
+                await posts.save(tx, new)
+                if instead_of:
+                    await posts.condemn(tx, instead_of)
+                older = await posts.with_buttons(tx, timeline.id) if latest else []
+                older = [post for post in older if post not in new]
+                await posts.set_buttons_stale(tx, older)
         for post in older:
-            await self._courier.clear_buttons(_place(timeline), _posted(post))
+            await self._clear_buttons(timeline, post)
 
     @asynccontextmanager
     async def _live(
         self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
     ) -> AsyncIterator[_Draft]:
         async def note_draft(posted: Posted) -> None:
-            async with self._db.write() as tx:
-                await posts.save(tx, [Post(posted.message_id, posted.webhook_id, timeline.id)])
+            draft = Post(posted.message_id, posted.webhook_id, timeline.id)
+            with suppress(StorageError), self._suspect_if_it_fails(timeline):
+                async with self._db.write() as tx:
+                    await posts.save(tx, [draft])
 
+        await self.sweep(timeline)
         async with self._db.read() as tx:
-            left_by_a_crash = await posts.drafts(tx, timeline.id)
-        await self._remove(timeline, left_by_a_crash)
+            withdrawn = await posts.drafts(tx, timeline.id)
+        await self._remove(timeline, withdrawn)
         place_id = _place(timeline)
-        looks = await self._portraits.looks(timeline, place_id, speaker, depth)
-        async with self._courier.live(place_id, looks.plain, note_draft, typing=typing) as live:
-            with closing(Opening(live, looks)) as opening:
-                yield _Draft(self, timeline, live, opening)
+        with self._suspect_if_it_fails(timeline):
+            looks = await self._portraits.looks(timeline, place_id, speaker, depth)
+            async with self._courier.live(place_id, looks.plain, note_draft, typing=typing) as live:
+                with closing(Opening(live, looks)) as opening:
+                    yield _Draft(self, timeline, live, opening)
+        if self._courier.take_doubt(place_id):
+            self.suspect.add(timeline.id)
+            await self.sweep(timeline)

@@ -56,6 +56,8 @@ class Uploads(Posting):
     ) -> None:
         voice = await self._portraits.voice(timeline, place_of(timeline), speaker)
         caption, upload = pictures.caption(turn, drawing), pictures.upload(turn, drawing)
-        posted = await self._courier.upload(place_of(timeline), voice, caption, upload)
-        async with self._db.write() as tx:
-            await posts.save(tx, [Post(posted.message_id, posted.webhook_id, timeline.id, turn.id)])
+        with self._suspect_if_it_fails(timeline):
+            posted = await self._courier.upload(place_of(timeline), voice, caption, upload)
+            new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id)
+            async with self._db.write() as tx:
+                await posts.save(tx, [new])
