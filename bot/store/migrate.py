@@ -1,5 +1,6 @@
 """Numbered migrations, each recorded in the transaction that applies it."""
 
+import math
 import re
 import sqlite3
 import time
@@ -37,9 +38,9 @@ def unless_newer(version: int) -> int:
     return version
 
 
-def migrate(connection: sqlite3.Connection) -> None:
+def migrate(connection: sqlite3.Connection, last: float = math.inf) -> None:
     for number, path in migrations().items():
-        if number <= applied_version(connection):
+        if not applied_version(connection) < number <= last:
             continue
         connection.execute("BEGIN IMMEDIATE")
         with connection:

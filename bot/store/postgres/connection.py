@@ -90,10 +90,15 @@ class Connection:
             with self._driver() as driver:
                 await driver.executemany(dialect.numbered(sql), listed, timeout=self._seconds)
 
-    async def stream(self, sql: str, rows_at_once: int) -> AsyncIterator[Row]:
+    async def stream(self, sql: str, rows_at_once: int) -> AsyncIterator[tuple[Any, ...]]:
+        """Within a transaction. The driver's own cursors need one that it began itself."""
+        await self.run(f"DECLARE stream NO SCROLL CURSOR FOR {sql}")
         with self._driver() as driver:
-            async for row in driver.cursor(sql, prefetch=rows_at_once):
-                yield row
+            fetch = await driver.prepare(f"FETCH {rows_at_once} FROM stream")
+            while rows := await fetch.fetch():
+                for row in rows:
+                    yield tuple(row)
+        await self.run("CLOSE stream")
 
     async def load(self, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
         with self._driver() as driver:
