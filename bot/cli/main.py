@@ -138,6 +138,23 @@ def reindex() -> None:
     reindex()
 
 
+@app.command()
+def copy_database(
+    url: Annotated[
+        str,
+        typer.Argument(
+            help="An empty database, as postgresql://user:password@host/name. "
+            "The word sqlite copies back to the data folder."
+        ),
+    ],
+) -> None:
+    """Copy all data to PostgreSQL, and verify it. Stop the bot first."""
+    from bot.cli.copy_database import run_copy
+    from bot.settings import load_settings
+
+    run_copy(load_settings(), url)
+
+
 def main() -> None:
     try:
         app(prog_name="greenroom")
