@@ -11,12 +11,13 @@ from discord.ext import commands
 from bot.engine.privacy import erasing, optouts
 from bot.engine.privacy.policy import policy
 from cogs.support.client import Greenroom
+from cogs.support.delivery import Posted
 from cogs.support.text import plain, respond
 from cogs.support.views import confirm
 
 _IN_DISCORD = (
-    "Messages already in Discord stay there, and so do threads' names. That includes my "
-    "transcripts of what you said aloud, which a server's moderators can delete."
+    "I also delete my transcripts of what you said aloud in the stories that I still hold. "
+    "Other messages already in Discord stay there, and so do threads' names."
 )
 
 
@@ -56,6 +57,8 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
             with suppress(discord.HTTPException):  # it is gone already, or out of reach
                 await self.bot.http.delete_message(channel_id, message_id)
         await interaction.edit_original_response(content=f"{erased.told} {_IN_DISCORD}")
+        for place_id, message_id in erased.transcripts:  # last, since there may be hundreds
+            await self.bot.courier.remove(place_id, Posted(message_id))
 
     @app_commands.command(description="Make the bot ignore you, or come back")
     async def optout(self, interaction: discord.Interaction) -> None:

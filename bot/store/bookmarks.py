@@ -58,10 +58,10 @@ async def begin_anew(tx: Writer, timeline_id: int) -> None:
     await tx.run("UPDATE timelines SET listening_since = ? WHERE id = ?", time.time(), timeline_id)
 
 
-async def begin_anew_for(tx: Writer, user_id: int) -> None:
+async def begin_anew_for(tx: Writer, user_id: int, realm: Realm | None = None) -> None:
     """In their stories. It keeps no record of who they are, so it also serves an erasure."""
     await tx.run(
-        """UPDATE timelines SET listening_since = ? WHERE owner_id = ?
-           OR id IN (SELECT timeline_id FROM inbox WHERE author_id = ?)""",
-        *(time.time(), user_id, user_id),
+        """UPDATE timelines SET listening_since = ? WHERE realm LIKE ?
+           AND (owner_id = ? OR id IN (SELECT timeline_id FROM inbox WHERE author_id = ?))""",
+        *(time.time(), realm or "%", user_id, user_id),
     )

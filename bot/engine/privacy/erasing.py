@@ -11,7 +11,7 @@ from bot.engine.conversations import Conversations
 from bot.engine.notices import Notices
 from bot.engine.privacy.purging import Purging
 from bot.engine.privacy.stories import erase_from_story
-from bot.store import erasure, privacy, timelines
+from bot.store import bookmarks, erasure, privacy, timelines, voice_messages
 from bot.store.sql import Database, Reader, write_alone
 
 QUESTION = (
@@ -31,6 +31,7 @@ class Erased:
     shared: int
     purged: bool  # no file holds the bytes any longer
     report_copies: Sequence[tuple[int, int]]  # channels and messages, for the surface to remove
+    transcripts: Sequence[tuple[int, int]]  # likewise
 
     @property
     def told(self) -> str:
@@ -71,6 +72,8 @@ class Erasing:
                 async with write_alone(self._db) as tx:
                     stories, now = await erasure.stories_of(tx, user_id), time.time()
                     await self._notices.post(tx, await _timelines_of(tx, stories), user_id)
+                    transcripts = await voice_messages.transcripts_of(tx, user_id)
+                    await bookmarks.begin_anew_for(tx, user_id)
                     shared = [s for s in stories if await erase_from_story(tx, s, user_id)]
                     copies = await erasure.report_copies(tx, user_id)
                     await erasure.erase_user(tx, user_id, now, period("monthly", now))
@@ -80,7 +83,7 @@ class Erasing:
         for timeline in self._notices.ours(going_on):
             self._changed(timeline)
         purged = await self._purging.attempt()
-        return Erased(len(stories) - len(shared), len(shared), purged, copies)
+        return Erased(len(stories) - len(shared), len(shared), purged, copies, transcripts)
 
 
 async def _timelines_of(tx: Reader, stories: Iterable[int]) -> list[Timeline]:

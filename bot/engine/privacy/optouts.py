@@ -1,7 +1,7 @@
 """Users who want the bot to ignore them."""
 
 from bot.engine.privacy.stories import seated_heir
-from bot.store import privacy, timelines
+from bot.store import bookmarks, privacy, timelines
 from bot.store.sql import Database, write_alone
 
 OUT = (
@@ -20,6 +20,7 @@ class OptOuts:
         """Whether they are now opted out. A story with other players in it passes to them."""
         async with write_alone(self._db) as tx:
             if await privacy.opt_in(tx, user_id):
+                await bookmarks.begin_anew_for(tx, user_id)
                 return False
             await privacy.opt_out(tx, user_id)
             for timeline_id in await privacy.timelines_owned(tx, user_id):

@@ -6,7 +6,7 @@ from bot.domain.reports import MAX_REASON
 from bot.engine.access import require_admin, require_welcome
 from bot.engine.table.pacing import Pacing
 from bot.errors import Refusal
-from bot.store import audit, blocks
+from bot.store import audit, blocks, bookmarks
 from bot.store.audit import Deed
 from bot.store.blocks import Block
 from bot.store.sql import Database, Writer
@@ -37,6 +37,7 @@ class Blocking:
             await require_admin(tx, actor)
             if not await blocks.lift(tx, actor.realm, user_id):
                 raise Refusal("They are not blocked. /admin unblock alone lists those who are.")
+            await bookmarks.begin_anew_for(tx, user_id, actor.realm)
             await audit.record(tx, actor, "unblock", f"<@{user_id}>")
 
     async def all(self, actor: Actor) -> list[Block]:

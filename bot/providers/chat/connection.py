@@ -17,6 +17,7 @@ from bot.providers.chat.failures import Model
 
 _CONNECT_SECONDS = 10
 _PROBE_SECONDS = 5
+_TIMEOUTS_IN_ALL = 15  # for a whole answer, should it trickle for ever
 
 
 class Connection:
@@ -60,13 +61,17 @@ class Connection:
                     return
                 if "html" in answer.response.headers.get("content-type", ""):
                     raise failures.unreadable()
+                # Timed by words, since keep-alives and empty events would defeat a read time-out.
+                now = asyncio.get_running_loop().time
+                due, last = now() + self._timeout, now() + _TIMEOUTS_IN_ALL * self._timeout
                 while True:
-                    # Timed by event, since keep-alive comments would defeat a read time-out.
-                    async with asyncio.timeout(self._timeout):
+                    async with asyncio.timeout_at(min(due, last)):
                         event = await anext(answer, None)
                     if event is None:
                         return
-                    yield _read(event, model)
+                    yield (chunk := _read(event, model))
+                    if chunk.text or chunk.reasoning:
+                        due = now() + self._timeout
 
     async def look_up(self, path: str) -> Any:
         """JSON from a path relative to the API's, or None if the server has none there."""

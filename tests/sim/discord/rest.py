@@ -55,6 +55,8 @@ class Rest:
         if fault:
             status, payload, headers = fault.status, fault.payload, dict(fault.headers)
         request.status = status
+        if self.sim.on_request:
+            self.sim.on_request(request)
         self.sim.changed()
         if status == 204:
             return web.Response(status=204, headers=headers)

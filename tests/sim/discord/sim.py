@@ -36,6 +36,7 @@ class DiscordSim:
         self.interaction_deadline = 30  # Discord allows 3 s; a loaded test machine needs more
         self.rates = None  # a Rates switches on limits and delay
         self.requests, self.refusals = [], []
+        self.on_request = None  # given each one after its effect, and before its answer
         self.commands, self.guild_commands, self.command_syncs = [], {}, 0
         self.users, self.guilds, self.channels = {}, {}, {}
         self.webhooks, self.interactions, self.emojis = {}, {}, {}
@@ -99,8 +100,10 @@ class DiscordSim:
             if await self.gateway.flush() and await self.gateway.flush():
                 return
 
-    async def disconnect(self):
-        """Drop the gateway connection in a way that lets the bot resume."""
+    async def disconnect(self, resumable=True):
+        """Drop the gateway connection. Unless it can resume, the bot misses what follows."""
+        if not resumable:
+            self.gateway.sessions.clear()
         await self.gateway.close(4000)
 
     async def redeliver(self, message):
@@ -110,6 +113,9 @@ class DiscordSim:
     def fail_next(self, method, path_regex, status, code=0, after_effect=False, times=1):
         payload = {"code": code, "message": "Simulated failure"}
         self._rest.faults.append(Fault(method, path_regex, status, payload, after_effect, times))
+
+    def clear_faults(self):
+        self._rest.faults.clear()
 
     def rate_limit_next(self, method, path_regex, retry_after=0.05, times=1):
         payload = {"message": "You are being rate limited.", "retry_after": retry_after}

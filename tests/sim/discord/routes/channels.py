@@ -41,7 +41,11 @@ def history(sim, request, channel_id):
         page = messages[start : start + limit]
     else:
         page = [each for each in messages if each.id < int(query.get("before", 2**64))][-limit:]
-    return [each.payload() for each in reversed(page)]
+    gateway_only = ("member", "guild_id")
+    return [
+        {key: value for key, value in each.payload().items() if key not in gateway_only}
+        for each in reversed(page)
+    ]
 
 
 @route("GET", "/channels/{channel_id}/messages/{message_id}")
