@@ -20,7 +20,7 @@ def snapshot(source: sqlite3.Connection, target: Path) -> None:
         os.close(handle)
         partial = Path(name)
         try:
-            source.execute("VACUUM INTO ?", [os.fsencode(partial)])
+            source.execute("VACUUM INTO ?", [name])
             with closing(sqlite3.connect(partial)) as copy:
                 if not is_sound(copy):
                     raise sqlite3.DatabaseError("the copy failed its check")
@@ -34,12 +34,11 @@ def snapshot(source: sqlite3.Connection, target: Path) -> None:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             raise StorageError(f"Cannot write {target}: the disk is full, or failing.") from None
-        raise StorageError(f"The database is damaged, and could not be copied: {error}.") from None
+        raise StorageError(f"The database could not be copied: {error}.") from None
 
 
 def is_sound(connection: sqlite3.Connection) -> bool:
-    intact = connection.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
-    return intact and not connection.execute("PRAGMA foreign_key_check").fetchone()
+    return connection.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
 
 
 def put_in_place(finished: Path, target: Path) -> None:
