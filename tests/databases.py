@@ -13,18 +13,24 @@ from unittest.mock import patch
 from bot.engine.shelf import stock_shelf
 from bot.store import sqlite
 from bot.store.postgres import database as postgres
+from bot.store.postgres import schema
+from bot.store.postgres.connection import Connection
 from tests.sim.postgres import shared_server
 
 WHOLE_SUITE = os.environ.get("TEST_DATABASE") == "postgresql"
 # These handle SQLite's file themselves, share it with a child process, or name their database.
 _AS_WRITTEN = (
     "tests/cli/",
+    "tests/cogs/pictures/test_turn.py::test_erasure_takes_pictures",
     "tests/cogs/rights/",
+    "tests/crashes/test_soak.py",
+    "tests/crashes/test_windows.py",
     "tests/mcp/",
     "tests/memory/test_reindex_command.py",
     "tests/privacy/test_purging.py",
     "tests/privacy/test_tables.py",
     "tests/privacy/test_terminal.py",
+    "tests/shards/",
     "tests/store/",
 )
 
@@ -68,3 +74,9 @@ def on_postgres(scratch):
         finally:
             while urls:
                 server.drop_database(urls.popitem()[1])
+
+
+async def table_names(tx):
+    if isinstance(tx, Connection):
+        return set(await schema.tables(tx))
+    return {row[0] for row in await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")}

@@ -48,7 +48,7 @@ class Machine(Playing, Picturing, Chronicling, Knowing, Prompting):
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
-def test_the_invariants_hold():
+def test_the_invariants_hold(either_database):
     run_state_machine_as_test(Machine, settings=SETTINGS)
     print(dict(Machine.met))
     assert not [situation for situation in SITUATIONS if not Machine.met[situation]]

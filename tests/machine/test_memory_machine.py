@@ -93,7 +93,7 @@ class Machine(Remembering):
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
-def test_memories_cross_no_boundary():
+def test_memories_cross_no_boundary(either_database):
     brief = settings(SETTINGS, max_examples=LONG_RUN or 8, stateful_step_count=30)
     run_state_machine_as_test(Machine, settings=brief)
     print(dict(Machine.met))

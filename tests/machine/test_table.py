@@ -202,6 +202,6 @@ LAYERS = ("The story so far", "Earlier in this story", "room zq")
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
-def test_the_table_holds():
+def test_the_table_holds(either_database):
     run_state_machine_as_test(TableMachine, settings=settings(SETTINGS, max_examples=LONG_RUN or 5))
     assert all(MET[each] for each in (*LAYERS, "a departure")), MET

@@ -159,7 +159,7 @@ class ErasureMachine(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
-def test_erased_words_stay_erased():
+def test_erased_words_stay_erased(either_database):
     run_state_machine_as_test(
         ErasureMachine,
         settings=settings(SETTINGS, max_examples=LONG_RUN or 3, stateful_step_count=25),

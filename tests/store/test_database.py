@@ -1,13 +1,13 @@
-import asyncio
+"""What is particular to SQLite."""
+
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from bot.domain.realms import TERMINAL, RealmSettings
 from bot.errors import SetupError, StorageError
-from bot.store import migrate, realms
-from bot.store.database import check_database, open_database
+from bot.store import migrate
+from bot.store.database import open_database
 
 
 @pytest.fixture
@@ -25,18 +25,6 @@ async def test_a_newer_database_is_refused_untouched(path):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("version", list(migrate.migrations())[:-1])
-async def test_every_older_schema_is_brought_up_to_date(path, monkeypatch, version):
-    known = migrate.migrations()
-    with monkeypatch.context() as old:
-        old.setattr(migrate, "migrations", lambda: {n: known[n] for n in known if n <= version})
-        async with open_database(path) as db, db.write() as tx:
-            await realms.save_settings(tx, TERMINAL, RealmSettings(admin_role_id=2**62))
-    async with open_database(path) as db, db.read() as tx:
-        assert (await realms.settings(tx, TERMINAL)).admin_role_id == 2**62
-    assert f"version {max(known)}" in await check_database(path)
-
-
 async def test_a_failing_migration_leaves_nothing_of_itself(path, tmp_path, monkeypatch):
     broken = tmp_path / "0900_broken.sql"
     broken.write_text("CREATE TABLE half (a INTEGER);\nNOT SQL;\n")
@@ -48,23 +36,6 @@ async def test_a_failing_migration_leaves_nothing_of_itself(path, tmp_path, monk
     with closing(sqlite3.connect(path)) as connection:
         assert migrate.applied_version(connection) == max(known)
         assert not connection.execute("SELECT 1 FROM sqlite_master WHERE name='half'").fetchall()
-
-
-async def test_a_cancelled_transaction_is_rolled_back(path):
-    async with open_database(path) as db:
-        written = asyncio.Event()
-
-        async def write():
-            async with db.write() as tx:
-                await realms.save_settings(tx, TERMINAL, RealmSettings(admin_role_id=1))
-                written.set()
-                await asyncio.Event().wait()
-
-        task = asyncio.create_task(write())
-        await written.wait()
-        task.cancel()
-        async with db.write() as tx:
-            assert await realms.settings(tx, TERMINAL) == RealmSettings()
 
 
 async def test_a_full_disk_is_named(path):

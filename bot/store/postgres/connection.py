@@ -18,15 +18,22 @@ STATEMENT_SECONDS = 60
 ROLLBACK_SECONDS = 5
 RETRY_SECONDS = 0.25
 
-# The statements are short walks along indexes: compiling one costs more than running it.
-_SESSION = "SET jit = off; SET lock_timeout = '30s'; SET tcp_keepalives_idle = 30"
+_SESSION = "SET lock_timeout = '30s'; SET tcp_keepalives_idle = 30"
+# The statements are written as walks along indexes. With statistics from when a table was small,
+# the planner would scan all of it at each step of a story.
+_BY_INDEX = "SET enable_seqscan = off; SET enable_material = off; SET jit = off"
 
 
 class Connection:
     def __init__(self, url: str, *, patient: bool = False) -> None:
         """A `patient` one is for upkeep, whose statements take as long as the data is large."""
         self._url = url
-        self._seconds = None if patient else STATEMENT_SECONDS
+        self._session = f"{_SESSION}; SET statement_timeout = 0"
+        self._seconds: float | None = None
+        if not patient:  # the server gives up first, since only it can free the statement's locks
+            limit = f"SET statement_timeout = '{STATEMENT_SECONDS}s'"
+            self._session = f"{_SESSION}; {limit}; {_BY_INDEX}"
+            self._seconds = STATEMENT_SECONDS + ROLLBACK_SECONDS
         self._made: asyncpg.Connection[asyncpg.Record] | None = None
 
     async def connect(self) -> None:
@@ -40,7 +47,9 @@ class Connection:
                         max_cached_statement_lifetime=0,
                         server_settings={"application_name": APPLICATION},
                     )
-                    await made.execute(_SESSION)
+                    await made.execute(self._session)
+                    with suppress(asyncpg.PostgresError):  # a server on Windows cannot
+                        await made.execute("SET client_connection_check_interval = '1s'")
                     await _set_codecs(made)
             except BaseException:
                 self.drop()

@@ -8,6 +8,7 @@ from bot.domain.realms import TERMINAL, Actor, Place
 from bot.domain.timelines import Call
 from bot.providers.chat import open_chat_models
 from bot.store.database import open_database
+from tests import databases
 from tests.machine.scripted import RecordingStage
 
 ANN = Actor(TERMINAL, 1, "Ann")
@@ -86,8 +87,7 @@ class Player:
     async def stored(self):
         """All that is in the database, but for the turns themselves."""
         async with self.engine.db.read() as tx:
-            names = await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")
-            derived = {name for (name,) in names} - {"turns", "versions", "pictures"}
+            derived = await databases.table_names(tx) - {"turns", "versions", "pictures"}
             return str([tuple(row) for n in derived for row in await tx.all(f"SELECT * FROM {n}")])
 
 
