@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from bot.domain.chat import ChatRequest
+from bot.engine.feed import fed
 from bot.errors import ModelError
 from bot.prompt.cleanup import ReplyCleaner
 from bot.prompt.story import Prompt
@@ -12,11 +13,13 @@ from bot.providers.chat import ChatModels
 
 LONGEST_REPLY = 16_000  # characters, should a server ignore the token limit
 ROOM_TO_THINK = 3000  # tokens
+LOOKS_A_SECOND = 100  # at all the replies that are being written, together
 
 
 class Writer:
     def __init__(self, models: ChatModels, *, starts_in_reasoning: bool = False) -> None:
         self._models = models
+        self._streams = 0
         # Models whose chat template opens the think tag, so that only its end is streamed.
         # None is the operator's model. Any other is known only once it has been seen to do it.
         self._start_in_reasoning: set[str | None] = {None} if starts_in_reasoning else set()
@@ -50,14 +53,16 @@ class Writer:
         self, request: ChatRequest, cleaner: ReplyCleaner, show: Callable[[str], None]
     ) -> tuple[str, bool]:
         cut = False
-        async with aclosing(self._models.stream(request)) as chunks:
-            async for chunk in chunks:
-                text = cleaner.feed(chunk.text)
-                if text:
-                    show(text)
-                cut = chunk.cut or len(text) > LONGEST_REPLY
-                if cut or cleaner.stopped:
-                    break
+        self._streams += 1
+        try:
+            async with fed(cleaner, show) as feed, aclosing(self._models.stream(request)) as chunks:
+                async for chunk in chunks:
+                    feed.add(chunk.text, rest=self._streams / LOOKS_A_SECOND)
+                    cut = chunk.cut or feed.length > LONGEST_REPLY
+                    if cut or cleaner.stopped:
+                        break
+        finally:
+            self._streams -= 1
         text = cleaner.finish(cut)
         if cleaner.saw_unopened_reasoning:
             self._start_in_reasoning.add(request.model)

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import aiohttp
 import httpx2
 import openai
 
@@ -30,7 +31,8 @@ class Connection:
             api_key=key,
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=use_proxy),
+            # aiohttp parses in C, which counts with a hundred replies streaming at once.
+            http_client=openai.DefaultAioHttpClient(trust_env=use_proxy),
         )
 
     def move_to(self, url: str) -> None:
@@ -94,14 +96,23 @@ class Connection:
             retry_after = error.response.headers.get("retry-after")
             raise failures.from_status(error.status_code, str(error), retry_after, model) from None
         except openai.APIConnectionError as error:
-            cut = isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError)
-            raise (failures.broke_off(model) if cut else failures.unreachable()) from None
+            raise (
+                failures.broke_off(model) if _was_cut(error) else failures.unreachable()
+            ) from None
         except openai.APIError as error:
             raise _error_in_answer(error.body, model) from None
         except httpx2.HTTPError:
             raise failures.broke_off(model) from None
         except ValueError:
             raise failures.unreadable() from None
+
+
+def _was_cut(error: BaseException) -> bool:
+    """Whether the server had been reached."""
+    while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+        error = error.__cause__
+    unreached = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL
+    return isinstance(error, aiohttp.ClientError) and not isinstance(error, unreached)
 
 
 def _error_in_answer(error: object, model: Model) -> failures.Failure:
