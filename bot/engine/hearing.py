@@ -2,40 +2,27 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import dataclass
 
 from bot.domain.metering import Payer, paid_by
 from bot.domain.posted import Content, Posted
 from bot.domain.realms import Actor
 from bot.domain.seats import Standing
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Turn
 from bot.engine.access import is_welcome
 from bot.engine.asides import Asides
-from bot.engine.budgets.payers import note_roles
 from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.conversations import Conversations
 from bot.engine.growth import setup_of
-from bot.engine.reposts import adopt, proxy_name
+from bot.engine.letters import Outcome, arrival_of, store
 from bot.engine.safety.care import Care
 from bot.engine.safety.filters import Filters
 from bot.engine.sights import fetch_pictures
 from bot.engine.table.floor import Floor
 from bot.engine.table.seating import persona_of, seat
-from bot.errors import Refusal
-from bot.store import enclosures, inbox, posts, seats, timelines, turns, voice_messages
+from bot.store import inbox, seats, timelines, voice_messages
 from bot.store.inbox import Letter
 from bot.store.sql import Database, Reader
-
-MAX_WAITING = 50
-REPOST_SECONDS = 3  # the longest that a reply waits for a proxy bot
-
-
-class Outcome(Enum):
-    IGNORED = auto()
-    HEARD = auto()
-    NEWCOMER = auto()  # ignored too, but they are to be offered a seat
 
 
 @dataclass(frozen=True)
@@ -78,20 +65,7 @@ class Hearing:
         self._keeps_pictures = keeps_pictures
 
     async def table(self, actor: Actor, place_id: int) -> Table | None:
-        async with self._db.read() as tx:
-            timeline = await timelines.at_place(tx, actor.realm, place_id)
-            if timeline is None:
-                return None
-            setup, held = (
-                await setup_of(tx, timeline),
-                await seats.get(tx, timeline.id, actor.user_id),
-            )
-            listening = not timeline.paused and await is_welcome(tx, actor)
-        return Table(
-            (setup.character(timeline.character_id) or setup.cast[0]).name,
-            {player.user_id: player.name for player in setup.players},
-            listening and _welcome(actor, timeline, held.standing if held else None),
-        )
+        return await self._db.reading(_table, actor, place_id)
 
     async def message_counts(self, message_id: int) -> bool:
         """Whether editing that message would change a story."""
@@ -124,15 +98,10 @@ class Hearing:
 
     async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
         """Anything but a player's words in their own story is ignored, and is not stored."""
-        async with self._db.read() as tx:
-            timeline = await timelines.at_place(tx, actor.realm, place_id)
-            known = await inbox.get(tx, posted.message_id)
-            if timeline is None or (known and (known.repost_id or not posted.repost)):
-                return Receipt(Outcome.HEARD if known else Outcome.IGNORED)
-            if not await is_welcome(tx, actor):
-                return Receipt(Outcome.IGNORED)
-            letter = await _letter(tx, actor, timeline, posted)
-            seated = await seats.plays(tx, timeline, actor.user_id)
+        arrival = await self._db.reading(arrival_of, actor, place_id, posted)
+        if isinstance(arrival, Outcome):
+            return Receipt(arrival)
+        timeline, letter, known, seated = arrival
         if seated and not known:
             await self._care.listen(timeline, actor.user_id, posted.content.text)
         in_story = bool(letter.text or letter.direction)
@@ -152,21 +121,12 @@ class Hearing:
         await self._care.played(timeline, actor)
         wanted = in_story and self._keeps_pictures
         pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
-        async with self._db.write() as tx:
-            await timelines.get(tx, timeline.id)  # it may have been deleted during a download
-            if original := await inbox.get(tx, posted.message_id):
-                if original.repost_id or not posted.repost:
-                    return Receipt(Outcome.HEARD)
-                await adopt(tx, original, letter)
-            elif len(await inbox.waiting(tx, timeline.id)) >= MAX_WAITING:
-                raise Refusal("Too many messages are waiting. Send that again after the reply.")
-            elif not await inbox.add(tx, letter, waiting=in_story):
-                return Receipt(Outcome.IGNORED)  # the repost is already another message's
-            await note_roles(tx, actor)
-            await enclosures.set_pictures(tx, letter.message_id, pictures)
-        if original:
+        stored = await self._db.writing(store, actor, letter, pictures, waiting=in_story)
+        if isinstance(stored, Outcome):
+            return Receipt(stored)
+        if stored.as_repost:
             self._changed(timeline)
-        if in_story or original:
+        if in_story or stored.as_repost:
             self._conversations.heard(timeline.id)
         return Receipt(Outcome.HEARD, question)
 
@@ -204,37 +164,22 @@ class Hearing:
         return Outcome.IGNORED
 
 
+async def _table(tx: Reader, actor: Actor, place_id: int) -> Table | None:
+    timeline = await timelines.at_place(tx, actor.realm, place_id)
+    if timeline is None:
+        return None
+    setup, held = await setup_of(tx, timeline), await seats.get(tx, timeline.id, actor.user_id)
+    listening = not timeline.paused and await is_welcome(tx, actor)
+    return Table(
+        (setup.character(timeline.character_id) or setup.cast[0]).name,
+        {player.user_id: player.name for player in setup.players},
+        listening and _welcome(actor, timeline, held.standing if held else None),
+    )
+
+
 def _welcome(actor: Actor, timeline: Timeline, standing: Standing | None) -> bool:
     """Writing takes up an invitation, and a bound channel is one to everybody."""
     if timeline.binding:
         return standing is not Standing.DECLINED
     invited = standing is Standing.INVITED and timeline.settings.joining != "solo"
     return actor.user_id == timeline.owner_id or standing is Standing.SEATED or invited
-
-
-async def _letter(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) -> Letter:
-    post, quoted = posted.content.parse(), await _turn_shown(tx, timeline, posted.reply_to)
-    addressee = quoted.character_id if quoted and quoted.by_character else None
-    letter = Letter(
-        *(posted.message_id, timeline.id, actor.user_id),
-        *(post.speech, " ".join(post.directions), posted.at),
-        addressee=addressee or (timeline.character_id if posted.mentions_bot else None),
-        continues=post.continues,
-        quotes_id=quoted.id if quoted else None,
-    )
-    if repost := posted.repost:
-        name = await proxy_name(tx, timeline, actor.user_id, repost.name)
-        removed = repost.original_removed
-        return replace(letter, speaker=name, repost_id=repost.message_id, removed=removed)
-    if not posted.in_call and await inbox.proxies(tx, timeline.id, actor.user_id):
-        return replace(letter, expected_by=posted.at + REPOST_SECONDS)
-    return letter
-
-
-async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) -> Turn | None:
-    if message_id is None:
-        return None
-    found = await posts.get(tx, message_id) or await inbox.get(tx, message_id)
-    if found is None or found.turn_id is None or found.timeline_id != timeline.id:
-        return None
-    return await turns.get(tx, found.turn_id)

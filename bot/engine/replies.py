@@ -17,7 +17,7 @@ from bot.engine.attempt import Attempt, Interrupted
 from bot.engine.budgets.payers import payer_of
 from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.calls.switchboard import Switchboard
-from bot.engine.growth import recent, setup_of, take_in
+from bot.engine.growth import RECENT, setup_of, take_in
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.gate import Gate
 from bot.engine.safety.reasons import reason
@@ -30,7 +30,7 @@ from bot.engine.writer import Writer
 from bot.errors import NotFound
 from bot.metrics import counted_reply
 from bot.prompt.story import Prompt
-from bot.store import timelines, turns
+from bot.store import sql, timelines, turns
 from bot.store.sql import Database
 
 PROMPTS_KEPT = 200
@@ -69,21 +69,18 @@ class Replies:
         """Does whatever the timeline is owed. A failure is told to the player, never raised."""
         timeline = None
         try:
-            async with self._db.read() as tx:
-                timeline = await timelines.get(tx, timeline_id)
+            timeline = await self._db.reading(timelines.get, timeline_id)
             if timeline.place is None:
                 return
             # A take that Discord refuses must not stand in the way of the next one.
             if timeline.undelivered and not (timeline.call and timeline.call.retake):
                 await self._catch_up(timeline)
-            async with self._db.write() as tx:
-                timeline = await take_in(tx, timeline_id)
+            timeline = await self._db.writing(take_in, timeline_id)
             while timeline.call and not timeline.paused:
                 if call := await self._when_due(timeline, timeline.call, attempt):
                     with paid_by(payer_of(timeline, call)), counted_reply(timeline, *_MOVED_ON):
                         await self._reply(timeline, call, attempt)
-                async with self._db.write() as tx:
-                    timeline = await take_in(tx, timeline_id)
+                timeline = await self._db.writing(take_in, timeline_id)
         except _MOVED_ON:
             pass  # whoever changed the story wakes it again
         except Exception as error:
@@ -114,10 +111,7 @@ class Replies:
         return call
 
     async def _reply(self, timeline: Timeline, call: Call, attempt: Attempt) -> None:
-        async with self._db.read() as tx:
-            setup = await setup_of(tx, timeline)
-            path = await recent(tx, timeline)
-        head = path[-1]
+        setup, head, posters = await self._db.reading(_moment, timeline)
         character = speaker_for(setup, call)
         production = await self._versions.production(setup, character)
         card = production.card
@@ -125,7 +119,7 @@ class Replies:
         in_force.require_cast()
         live = await self._switchboard.call_for(timeline, in_force.rules.rating)
         names = [card.called, card.name]
-        others = _others(setup, character, path, names)
+        others = _others(setup, character, posters, names)
 
         async def write(show: Callable[[str], None]) -> str:
             async with Gate(self._filters, in_force, show) as gate:
@@ -160,22 +154,31 @@ class Replies:
         self, timeline: Timeline, head: Turn, call: Call, line: Line, prompt: Prompt
     ) -> Turn:
         following = await self._floor.after(timeline, call, line.text)
-        async with self._db.write() as tx:
+
+        async def extend(tx: sql.Writer) -> tuple[Timeline, Turn]:
             parent = await turns.get(tx, head.parent_id) if call.retake and head.parent_id else head
             turn = next_turn(parent, line, carried=prompt.carried)
-            timeline = await timelines.extend(tx, timeline, turn)
+            extended = await timelines.extend(tx, timeline, turn)
             await timelines.set_undelivered(tx, timeline.id, True)
-            await timelines.owe(tx, timeline.id, following)
+            if following:
+                await timelines.owe(tx, timeline.id, following)
+            return extended, turn
+
+        timeline, turn = await self._db.writing(extend)
         self.prompts[turn.id] = prompt
         self._on_reply(timeline)
         return turn
 
 
+async def _moment(tx: sql.Reader, timeline: Timeline) -> tuple[Setup, Turn, set[str]]:
+    posters = await turns.posters(tx, timeline.id, timeline.depth - RECENT)
+    return await setup_of(tx, timeline), await turns.get(tx, timeline.head_id), posters
+
+
 def _others(
-    setup: Setup, character: Character, path: Sequence[Turn], names: Sequence[str]
+    setup: Setup, character: Character, posters: set[str], names: Sequence[str]
 ) -> list[str]:
     others = [player.name for player in setup.players]
     others += [each.name for each in setup.cast if each != character]
     # A proxy, or a persona since changed, posts under a name that the setup does not hold.
-    posters = {turn.speaker for turn in path if turn.kind is Kind.POST}
     return others + sorted(posters - {*others, *names, ""})

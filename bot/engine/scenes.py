@@ -10,7 +10,7 @@ from bot.domain.safety.baseline import Rules
 from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Line, Turn, next_turn
-from bot.engine.chronicle.knowledge import state_for, summaries_for
+from bot.engine.chronicle.knowledge import records_for
 from bot.engine.growth import setup_of
 from bot.engine.memories.reminders import memories_for
 from bot.engine.safety.ratings import Ratings
@@ -23,7 +23,7 @@ from bot.prompt.lore import LoreIndex
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat import ChatModels
 from bot.store import personas, turns
-from bot.store.sql import Database
+from bot.store.sql import Database, Reader
 
 LONGEST_WINDOW = 400  # turns
 WINDOW_BLOCK = 100
@@ -74,21 +74,7 @@ class Scenes:
         return build_prompt(story, layout, knowledge)
 
     async def _story(self, timeline: Timeline, call: Call, rules: Rules | None = None) -> Story:
-        depth = timeline.depth - call.retake
-        async with self._db.read() as tx:
-            head = await turns.get(tx, timeline.head_id)
-            if call.retake and head.parent_id:
-                head = await turns.get(tx, head.parent_id)
-            # The cap moves in blocks too, or it would change the prefix on every turn.
-            floor = max(0, depth - LONGEST_WINDOW + WINDOW_BLOCK) // WINDOW_BLOCK * WINDOW_BLOCK
-            first = max(head.carried.window_start, floor)
-            path = [*await turns.on_path(tx, timeline.id, first, depth - 1), head]
-            setup = await setup_of(tx, timeline)  # a reply has the setup of its parent
-            # Boundaries are never rewound: the persona's present ones bind every story.
-            for player in setup.players:
-                if present := await personas.get(tx, player.persona.id):
-                    persona = player.persona.but(boundaries=present.boundaries)
-                    setup = setup.with_player(player.but(persona=persona))
+        setup, path = await self._db.reading(_window, timeline, call)
         character = speaker_for(setup, call)
         production = await self._versions.production(setup, character)
         card = production.card
@@ -105,9 +91,8 @@ class Scenes:
             hint=call.hint,
             rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
         )
-        async with self._db.read() as tx:
-            sees = self._models.sees(story.card.model)
-            story = await with_enclosures(tx, timeline.id, story, sees=sees)
+        sees = self._models.sees(story.card.model)
+        story = await self._db.reading(with_enclosures, timeline.id, story, sees=sees)
         similar = await self._similar_lore(production.lore, story.conversation[-SCENE_TURNS:])
         return replace(story, similar_lore=similar)
 
@@ -127,8 +112,24 @@ class Scenes:
         recalled = await self._recall.find(timeline, scene, before, RECALLED, spans)
         # The spans spare the ranking what cannot be used. This, and not the index, is the rule.
         recalled = [p for p in recalled if story.setup.witnessed(story.character_id, p.depth)]
-        async with self._db.read() as tx:
-            state = await state_for(tx, timeline, story, layout)
-            summaries = await summaries_for(tx, timeline, story, layout)
+        state, summaries = await records_for(self._db, timeline, story, layout)
         known = await memories_for(self._db, self._recall, timeline, story, layout.shares.memories)
         return Knowledge(recalled=recalled, memories=known, summaries=summaries, state=state)
+
+
+async def _window(tx: Reader, timeline: Timeline, call: Call) -> tuple[Setup, list[Turn]]:
+    depth = timeline.depth - call.retake
+    head = await turns.get(tx, timeline.head_id)
+    if call.retake and head.parent_id:
+        head = await turns.get(tx, head.parent_id)
+    # The cap moves in blocks too, or it would change the prefix on every turn.
+    floor = max(0, depth - LONGEST_WINDOW + WINDOW_BLOCK) // WINDOW_BLOCK * WINDOW_BLOCK
+    first = max(head.carried.window_start, floor)
+    path = [*await turns.on_path(tx, timeline.id, first, depth - 1), head]
+    setup = await setup_of(tx, timeline)  # a reply has the setup of its parent
+    # Boundaries are never rewound: the persona's present ones bind every story.
+    for player in setup.players:
+        if present := await personas.get(tx, player.persona.id):
+            persona = player.persona.but(boundaries=present.boundaries)
+            setup = setup.with_player(player.but(persona=persona))
+    return setup, path

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from bot.domain.rewinding import pictures_since
+from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
 from bot.engine.growth import recent
@@ -10,7 +11,7 @@ from bot.engine.illustrating.showing import Showing
 from bot.engine.stage import Said, Stage
 from bot.engine.versions import Versions
 from bot.store import origins, timelines, turns
-from bot.store.sql import Database
+from bot.store.sql import Database, Reader
 
 PICTURES_SHOWN_AGAIN = 3
 
@@ -24,9 +25,10 @@ class Screen:
         self.on_new_reply: list[Callable[[Timeline, Turn], None]] = []
 
     async def said(self, timeline: Timeline, turn: Turn) -> Said:
-        async with self._db.read() as tx:
-            setup = await turns.setup(tx, turn.setup_id)
-            takes = await origins.takes(tx, timeline, turn)
+        async def read(tx: Reader) -> tuple[Setup, list[int]]:
+            return await turns.setup(tx, turn.setup_id), await origins.takes(tx, timeline, turn)
+
+        setup, takes = await self._db.reading(read)
         character = setup.character(turn.character_id) or setup.cast[0]
         speaker = (await self._versions.production(setup, character)).speaker
         return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
@@ -76,8 +78,7 @@ class Screen:
 
     async def delivered(self, timeline: Timeline, new_reply: Turn | None = None) -> None:
         """`new_reply` is one that has just been written, not one that is shown again."""
-        async with self._db.write() as tx:
-            await timelines.set_undelivered(tx, timeline.id, False)
+        await self._db.writing(timelines.set_undelivered, timeline.id, False)
         if new_reply:
             for listener in self.on_new_reply:
                 listener(timeline, new_reply)

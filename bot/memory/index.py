@@ -38,8 +38,7 @@ class Index:
 
     async def vectors(self, turn_ids: Sequence[int]) -> dict[int, Vectors]:
         """A row for each part of those turns that have been indexed."""
-        async with self._db.read() as tx:
-            entries = await indexing.entries_of(tx, turn_ids)
+        entries = await self._db.reading(indexing.entries_of, turn_ids)
         wanted = [name for entry in entries for name in entry.vector_ids]
         held = await self.chroma.get(wanted) if wanted else {}
         found = {}
@@ -98,8 +97,7 @@ class Index:
 
     async def pack(self, story_id: int, timeline_id: int, length: int) -> None:
         """Packs each whole block of a path: Chroma takes seconds to send a long story."""
-        async with self._db.read() as tx:
-            packed = await indexing.block_starts(tx, timeline_id, range(length))
+        packed = await self._db.reading(indexing.block_starts, timeline_id, range(length))
         for first in range(0, length - BLOCK_TURNS + 1, BLOCK_TURNS):
             if first not in packed:
                 await self._pack(story_id, timeline_id, range(first, first + BLOCK_TURNS))
@@ -129,8 +127,7 @@ class Index:
 async def sweep(db: Database, chroma: Chroma, idle: Shards | None = None) -> None:
     """Removes the vectors of corrected turns and deleted stories, and `idle`'s unfinished ones."""
     while True:
-        async with db.read() as tx:
-            orphans = await indexing.orphans(tx, PAGE, idle)
+        orphans = await db.reading(indexing.orphans, PAGE, idle)
         if not orphans:
             return
         if names := [name for entry in orphans for name in entry.vector_ids]:

@@ -125,9 +125,8 @@ class Keeper:
         return index
 
     async def _check(self, edition: Edition) -> None:
-        async with self._db.read() as tx:
-            if await indexing.edition(tx) != edition:
-                raise Superseded
+        if await self._db.reading(indexing.edition) != edition:
+            raise Superseded
         if self.index is None:
             return
         await self.home.check(edition, self.index.chroma)
@@ -139,8 +138,7 @@ class Keeper:
         stories, self._stories = self._stories, {}
         work = {}
         for story_id, urgent in stories.items():
-            async with self._db.read() as tx:
-                work[story_id] = await backlog.due(tx, story_id, urgent=urgent)
+            work[story_id] = await self._db.reading(backlog.due, story_id, urgent=urgent)
         done, total = 0, sum(map(len, work.values()))
         if total and not (await Recipe.of(self._embedder)).made(edition):
             raise Superseded  # a server has put another model behind the same name
@@ -154,8 +152,7 @@ class Keeper:
                 if total >= REPORTED_TURNS:
                     self._progress(TASK, done, total)
             if self.index:
-                async with self._db.read() as tx:
-                    paths = await timelines.of_story(tx, story_id)
+                paths = await self._db.reading(timelines.of_story, story_id)
                 for timeline in paths:
                     await self.index.pack(story_id, timeline.id, timeline.depth + 1)
 

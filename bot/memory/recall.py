@@ -100,9 +100,9 @@ class Recall:
         )
         chosen = [(corpus.rows[row], score) for row, score in ranked]
         # The words come from SQLite as it is now, whatever the index or the shelf believes.
-        async with self._db.read() as tx:
-            depths = [int(row["depth"]) for row, _ in chosen if row["depth"] < end]
-            eligible = {t.id: t for t in await indexing.recallable_at(tx, timeline.id, depths)}
+        depths = [int(row["depth"]) for row, _ in chosen if row["depth"] < end]
+        found = await self._db.reading(indexing.recallable_at, timeline.id, depths)
+        eligible = {turn.id: turn for turn in found}
         return [
             Passage(turn.id, turn.depth, turn.speaker, text, turn.at, score)
             for row, score in chosen

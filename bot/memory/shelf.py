@@ -68,21 +68,11 @@ class Shelf:
 
     async def _read(self, timeline: Timeline, end: int) -> Shelved:
         edition, dimensions = self._keeper.edition, self._keeper.dimensions
-        async with self._db.read() as tx:
-            changes = await turns.changes(tx, timeline.story_id)
-            last_turn_id = await indexing.turn_at(tx, timeline.id, end - 1)
-            kept = self._kept.get(timeline.id)
-            if kept and (kept.edition, kept.changes) != (edition, changes):
-                kept = None
-            if kept and last_turn_id and kept.last_turn_id == last_turn_id:
-                return kept
-            pieces: list[Sheet | list[Said]] = []
-            if kept and await _can_grow(tx, timeline.id, kept, end):
-                added = await indexing.recallable(tx, timeline.id, range(kept.end, end))
-                pieces = [kept.corpus.sheet, added]
-            else:
-                use_blocks = edition is not None and await indexing.edition(tx) == edition
-                pieces += await _read_path(tx, timeline.id, end, use_blocks)
+        kept = self._kept.get(timeline.id)
+        read = await self._db.reading(_read_unless_kept, timeline, end, edition, kept)
+        if isinstance(read, Shelved):
+            return read
+        changes, last_turn_id, pieces = read
         corpus = await asyncio.to_thread(_assemble, pieces, end, dimensions if edition else 0)
         return Shelved(edition, changes, end, last_turn_id, corpus)
 
@@ -106,6 +96,22 @@ class Shelf:
             return shelved
         corpus = await asyncio.to_thread(lambda: Corpus(sheet.with_vectors(found)))
         return replace(shelved, corpus=corpus)
+
+
+async def _read_unless_kept(
+    tx: Reader, timeline: Timeline, end: int, edition: Edition | None, kept: Shelved | None
+) -> Shelved | tuple[int | None, int | None, list[Sheet | list[Said]]]:
+    changes = await turns.changes(tx, timeline.story_id)
+    last_turn_id = await indexing.turn_at(tx, timeline.id, end - 1)
+    if kept and (kept.edition, kept.changes) != (edition, changes):
+        kept = None
+    if kept and last_turn_id and kept.last_turn_id == last_turn_id:
+        return kept
+    if kept and await _can_grow(tx, timeline.id, kept, end):
+        added = await indexing.recallable(tx, timeline.id, range(kept.end, end))
+        return changes, last_turn_id, [kept.corpus.sheet, added]
+    use_blocks = edition is not None and await indexing.edition(tx) == edition
+    return changes, last_turn_id, await _read_path(tx, timeline.id, end, use_blocks)
 
 
 async def _can_grow(tx: Reader, timeline_id: int, kept: Shelved, end: int) -> bool:

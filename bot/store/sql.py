@@ -1,8 +1,11 @@
 """The small interface that all SQL goes through. Placeholders are `?`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, runtime_checkable
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Row(Protocol):
@@ -31,6 +34,29 @@ class Database(Protocol):
 
     def write(self) -> AbstractAsyncContextManager[Writer]:
         """One transaction. Never wait for the network inside it."""
+
+    async def reading(
+        self,
+        work: Callable[Concatenate[Reader, P], Coroutine[Any, Any, T]],
+        *args: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        """`read`, and quicker, for work that awaits nothing but its statements.
+
+        The work may run on another thread, so it must change nothing that is shared.
+        """
+        async with self.read() as tx:
+            return await work(tx, *args, **named)
+
+    async def writing(
+        self,
+        work: Callable[Concatenate[Writer, P], Coroutine[Any, Any, T]],
+        *args: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        """The same for `write`. Once it has begun, it may commit even if it is cancelled."""
+        async with self.write() as tx:
+            return await work(tx, *args, **named)
 
     async def rewrite(self) -> None:
         """Clears deleted rows away. On SQLite no page then keeps their bytes, and writers wait."""

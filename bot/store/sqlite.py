@@ -3,18 +3,18 @@
 import asyncio
 import os
 import sqlite3
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import aiosqlite
+from typing import Any, Concatenate
 
 from bot.errors import StorageError
 from bot.store.backups.automatic import before_migrating
 from bot.store.migrate import applied_version, migrate
 from bot.store.private_files import close_to_others, private_by_default
-from bot.store.sql import Database, Reader, Row, Writer
+from bot.store.sql import Database, P, Reader, T, Writer
+from bot.store.sqlite_connection import Connection
 
 FILE_NAME = "greenroom.db"
 READERS = 3
@@ -45,46 +45,11 @@ def _named_failures() -> Iterator[None]:
         raise
 
 
-class _Connection:
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        self._connection = connection
-
-    async def all(self, sql: str, *values: Any) -> Sequence[Row]:
-        return list(await self._connection.execute_fetchall(sql, values))
-
-    async def one(self, sql: str, *values: Any) -> Row | None:
-        rows = await self.all(sql, *values)
-        return rows[0] if rows else None
-
-    async def value(self, sql: str, *values: Any) -> Any:
-        row = await self.one(sql, *values)
-        return None if row is None else row[0]
-
-    async def run(self, sql: str, *values: Any) -> int:
-        async with self._connection.execute(sql, values) as cursor:
-            return cursor.rowcount
-
-    async def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        await (await self._connection.executemany(sql, rows)).close()
-
-    @asynccontextmanager
-    async def transaction(self, begin: str) -> AsyncIterator[None]:
-        # A cancelled statement still runs on the connection's thread, so BEGIN is guarded too.
-        with _named_failures():
-            try:
-                await self.all(begin)
-                yield
-                await self._connection.commit()
-            except BaseException:
-                await asyncio.shield(self._connection.rollback())
-                raise
-
-
-class _Sqlite:
-    def __init__(self, writer: _Connection, readers: Sequence[_Connection]) -> None:
+class _Sqlite(Database):
+    def __init__(self, writer: Connection, readers: Sequence[Connection]) -> None:
         self._writer = writer
         self._writing = asyncio.Lock()
-        self._idle: asyncio.LifoQueue[_Connection] = asyncio.LifoQueue()
+        self._idle: asyncio.LifoQueue[Connection] = asyncio.LifoQueue()
         for reader in readers:
             self._idle.put_nowait(reader)
 
@@ -92,15 +57,42 @@ class _Sqlite:
     async def read(self) -> AsyncIterator[Reader]:
         reader = await self._idle.get()
         try:
-            async with reader.transaction("BEGIN"):
-                yield reader
+            with _named_failures():
+                async with reader.transaction("BEGIN"):
+                    yield reader
         finally:
             self._idle.put_nowait(reader)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Writer]:
-        async with self._writing, self._writer.transaction("BEGIN IMMEDIATE"):
-            yield self._writer
+        with _named_failures():
+            async with self._writing, self._writer.transaction("BEGIN IMMEDIATE"):
+                yield self._writer
+
+    async def reading(
+        self,
+        work: Callable[Concatenate[Reader, P], Coroutine[Any, Any, T]],
+        *args: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        reader = await self._idle.get()
+        try:
+            with _named_failures():
+                return await reader.in_one_trip("BEGIN", lambda tx: work(tx, *args, **named))
+        finally:
+            self._idle.put_nowait(reader)
+
+    async def writing(
+        self,
+        work: Callable[Concatenate[Writer, P], Coroutine[Any, Any, T]],
+        *args: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        with _named_failures():
+            async with self._writing:
+                return await self._writer.in_one_trip(
+                    "BEGIN IMMEDIATE", lambda tx: work(tx, *args, **named)
+                )
 
     async def rewrite(self) -> None:
         # secure_delete is not enough: moving rows between pages leaves copies that it misses.
@@ -128,14 +120,11 @@ async def open_database(path: Path) -> AsyncIterator[Database]:
     async with AsyncExitStack() as stack:
         stack.enter_context(private_by_default())
 
-        async def connect(*pragmas: str) -> _Connection:
-            connection = await stack.enter_async_context(
-                aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
-            )
-            connection.row_factory = sqlite3.Row
+        async def connect(*pragmas: str) -> Connection:
+            connection = await stack.enter_async_context(_connection(path))
             for pragma in pragmas:
-                await connection.execute_fetchall(f"PRAGMA {pragma}")
-            return _Connection(connection)
+                await connection.all(f"PRAGMA {pragma}")
+            return connection
 
         with _named_failures():
             writer = await connect(
@@ -160,11 +149,18 @@ async def open_read_only(path: Path) -> AsyncIterator[Database | None]:
         if not await asyncio.to_thread(made):
             yield None
             return
-        async with aiosqlite.connect(
-            address, uri=True, timeout=BUSY_SECONDS, isolation_level=None
-        ) as connection:
-            connection.row_factory = sqlite3.Row
-            yield _Sqlite(_Connection(connection), [_Connection(connection)])
+        async with _connection(address) as connection:
+            yield _Sqlite(connection, [connection])
+
+
+@asynccontextmanager
+async def _connection(address: str | Path) -> AsyncIterator[Connection]:
+    connect = partial(
+        sqlite3.connect, uri=isinstance(address, str), timeout=BUSY_SECONDS, isolation_level=None
+    )
+    async with (connection := Connection(partial(connect, address))):
+        connection.row_factory = sqlite3.Row
+        yield connection
 
 
 def make_private_folder(folder: Path) -> None:

@@ -52,7 +52,7 @@ async def _select(tx: Reader, condition: str, *values: object) -> list[Timeline]
 async def get(tx: Reader, timeline_id: int) -> Timeline:
     for timeline in await _select(tx, "timelines.id = ?", timeline_id):
         return timeline
-    raise NotFound("That story has been deleted. Begin another with /play.")
+    raise NotFound(turns.DELETED)
 
 
 async def at_place(tx: Reader, realm: Realm, place_id: int) -> Timeline | None:

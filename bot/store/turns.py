@@ -9,6 +9,8 @@ from bot.domain.turns import Carried, Kind, Turn
 from bot.errors import NotFound
 from bot.store.sql import Reader, Row, Writer, marks
 
+DELETED = "That story has been deleted. Begin another with /play."
+
 
 def from_row(row: Row) -> Turn:
     return Turn(
@@ -49,6 +51,16 @@ async def changes(tx: Reader, story_id: int) -> int | None:
     return count
 
 
+async def posters(tx: Reader, timeline_id: int, first: int) -> set[str]:
+    """The names under which players have posted on the path, from that depth on."""
+    rows = await tx.all(
+        """SELECT DISTINCT speaker FROM path JOIN turns ON turns.id = path.turn_id
+           WHERE timeline_id = ? AND path.depth >= ? AND kind = 'post'""",
+        *(timeline_id, first),
+    )
+    return {row[0] for row in rows}
+
+
 async def add_setup(tx: Writer, story_id: int, setup: Setup) -> int:
     setup_id = new_id()
     await tx.run("INSERT INTO setups VALUES (?, ?, ?)", setup_id, story_id, setup.to_json())
@@ -80,7 +92,7 @@ async def add(tx: Writer, turns: Iterable[Turn]) -> None:
 async def get(tx: Reader, turn_id: int) -> Turn:
     row = await tx.one("SELECT * FROM turns WHERE id = ?", turn_id)
     if row is None:
-        raise NotFound("That story has been deleted. Begin another with /play.")
+        raise NotFound(DELETED)
     return from_row(row)
 
 
@@ -145,7 +157,12 @@ async def latest_by_character(tx: Reader, timeline_id: int) -> Turn | None:
 
 
 async def setup_at(tx: Reader, turn_id: int) -> Setup:
-    return await setup(tx, (await get(tx, turn_id)).setup_id)
+    stored = await tx.value(
+        "SELECT setup FROM turns JOIN setups ON setups.id = setup_id WHERE turns.id = ?", turn_id
+    )
+    if stored is None:
+        raise NotFound(DELETED)
+    return Setup.model_validate_json(stored)
 
 
 async def fork_depth(tx: Reader, timeline_id: int, turn: Turn) -> int:

@@ -9,7 +9,7 @@ import pytest
 
 from bot.domain.elapsed import DAY
 from bot.domain.realms import Actor, server_realm
-from bot.engine.hearing import Outcome
+from bot.engine.letters import Outcome
 from bot.store import privacy
 from tests.cogs.server import refused
 from tests.sim.model import Reply

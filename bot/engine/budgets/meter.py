@@ -22,7 +22,7 @@ from bot.metrics import counted_call
 from bot.settings import Settings
 from bot.store import spending
 from bot.store.spending import Account
-from bot.store.sql import Database
+from bot.store.sql import Database, Writer
 
 log = logging.getLogger(__name__)
 
@@ -86,18 +86,24 @@ class BudgetMeter:
 
     async def _reserve(self, payer: Payer, amount: Spent) -> list[Account]:
         now = self.clock()
-        async with self._db.write() as tx:
-            rules = await spending.rules(tx, payer.realm) if payer.realm else Rules()
-            roles: set[int] = set()
-            if rules.roles and payer.realm and payer.user_id:
-                roles = await spending.roles(tx, payer.realm, payer.user_id)
-            charged = self._terms.budgets(payer, rules, roles)
-            accounts = [account(each, span, now) for each in charged for span in _LONGEST_FIRST]
-            self._require_room(charged, await spending.add(tx, accounts, amount), amount, now)
-            if self._tidied != period("daily", now):
-                oldest = period("monthly", now - MEMBERS_KEPT_DAYS * 86_400)
-                await spending.drop_members_before(tx, oldest)
-                self._tidied = period("daily", now)
+        tidy = self._tidied != period("daily", now)
+        accounts = await self._db.writing(self._charge, payer, amount, now, tidy=tidy)
+        self._tidied = period("daily", now)
+        return accounts
+
+    async def _charge(
+        self, tx: Writer, payer: Payer, amount: Spent, now: float, *, tidy: bool
+    ) -> list[Account]:
+        rules = await spending.rules(tx, payer.realm) if payer.realm else Rules()
+        roles: set[int] = set()
+        if rules.roles and payer.realm and payer.user_id:
+            roles = await spending.roles(tx, payer.realm, payer.user_id)
+        charged = self._terms.budgets(payer, rules, roles)
+        accounts = [account(each, span, now) for each in charged for span in _LONGEST_FIRST]
+        self._require_room(charged, await spending.add(tx, accounts, amount), amount, now)
+        if tidy:
+            oldest = period("monthly", now - MEMBERS_KEPT_DAYS * 86_400)
+            await spending.drop_members_before(tx, oldest)
         return accounts
 
     async def _settle(self, reserving: asyncio.Task[list[Account]], change: Spent) -> None:
@@ -105,8 +111,7 @@ class BudgetMeter:
         if reserving.exception():
             return
         try:
-            async with self._db.write() as tx:
-                await spending.add(tx, reserving.result(), change)
+            await self._db.writing(spending.add, reserving.result(), change)
         except GreenroomError as error:
             log.warning("A call is charged all that it reserved: %s", error)
 

@@ -10,7 +10,8 @@ from bot.domain.metering import Payer, paid_by
 from bot.domain.posted import Content, Posted
 from bot.domain.realms import Actor
 from bot.engine.corrections import Corrections
-from bot.engine.hearing import Hearing, Outcome
+from bot.engine.hearing import Hearing
+from bot.engine.letters import Outcome
 from bot.engine.voice.dictation import as_speech
 from bot.errors import GreenroomError
 from bot.providers.speech import Speech

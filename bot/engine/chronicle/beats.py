@@ -63,8 +63,7 @@ class Beats:
 
     async def advance(self, timeline_id: int, *, hurry: bool) -> float | None:
         """Returns when to come again: AT_ONCE after doing something, None if all is done."""
-        async with self._db.read() as tx:
-            work = await _next_work(tx, timeline_id)
+        work = await self._db.reading(_next_work, timeline_id)
         if work is None:
             return None
         beat, reading, filings = work.unread, None, []

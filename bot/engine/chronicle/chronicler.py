@@ -122,8 +122,7 @@ class Chronicler:
         return due == AT_ONCE
 
     async def _advance(self, story_id: int, hurry: bool) -> float | None:
-        async with self._db.read() as tx:
-            branches = await timelines.of_story(tx, story_id)
+        branches = await self._db.reading(timelines.of_story, story_id)
         waits = []
         for timeline in sorted(branches, key=lambda each: -each.played_at):
             payer = Payer(timeline.realm, background=True)

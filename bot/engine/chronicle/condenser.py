@@ -30,12 +30,7 @@ class Condenser:
 
     async def advance(self, timeline_id: int, *, hurry: bool) -> float | None:
         """Returns when to come again: AT_ONCE after doing something, None if all is done."""
-        async with self._db.read() as tx:
-            timeline = await timelines.get(tx, timeline_id)
-            changes = await turns.changes(tx, timeline.story_id)
-            window_start = (await turns.get(tx, timeline.head_id)).carried.window_start
-            beats = await summaries.beats_before(tx, timeline_id, window_start)
-            lacking = await _first_lacking(tx, timeline, spans_of(beats))
+        timeline, changes, lacking = await self._db.reading(_next_work, timeline_id)
         if lacking is None:
             return None
         span, parts = lacking
@@ -65,6 +60,16 @@ class Condenser:
             return ""
         whole = _WHOLE_SENTENCES.match(text)  # the token limit may have cut the last one
         return "" if text.startswith("{") else whole[0] if whole else text
+
+
+async def _next_work(
+    tx: Reader, timeline_id: int
+) -> tuple[Timeline, int | None, tuple[Span, Sequence[Summary]] | None]:
+    timeline = await timelines.get(tx, timeline_id)
+    changes = await turns.changes(tx, timeline.story_id)
+    window_start = (await turns.get(tx, timeline.head_id)).carried.window_start
+    beats = await summaries.beats_before(tx, timeline_id, window_start)
+    return timeline, changes, await _first_lacking(tx, timeline, spans_of(beats))
 
 
 async def _first_lacking(

@@ -2,7 +2,8 @@
 
 import asyncio
 
-from bot.domain.readings import fold
+from bot.domain.edits import Edit
+from bot.domain.readings import Reading, fold
 from bot.domain.realms import Actor
 from bot.domain.relationships import Pair
 from bot.domain.setups import Setup
@@ -14,7 +15,7 @@ from bot.prompt.layout import Layout
 from bot.prompt.state import choose_summaries, describe_state
 from bot.prompt.story import Story
 from bot.store import chronicles, summaries, timelines, turns
-from bot.store.sql import Reader
+from bot.store.sql import Database, Reader
 
 STAYS_TOLD = 4  # a character's latest
 TIMELINES_SEARCHED = 100
@@ -22,18 +23,33 @@ TIMELINES_SEARCHED = 100
 
 async def state_at(tx: Reader, timeline: Timeline, depth: int) -> State:
     """The last snapshot, and then edits and any readings that a correction left unfolded."""
-    after, state = await chronicles.latest(tx, timeline, depth)
-    later = await chronicles.unfolded(tx, timeline.id, after, depth, depth + 1, known_only=True)
-    changes = [change for beat in later for change in (beat.reading, beat.edit)]
+    state, changes = await _unfolded_at(tx, timeline, depth)
     return await asyncio.to_thread(fold, state, changes) if changes else state
 
 
-async def state_for(tx: Reader, timeline: Timeline, story: Story, layout: Layout) -> str:
-    state = await state_at(tx, timeline, story.head.depth)
-    return describe_state(story, state, layout.shares.state)
+async def _unfolded_at(
+    tx: Reader, timeline: Timeline, depth: int
+) -> tuple[State, list[Reading | Edit | None]]:
+    after, state = await chronicles.latest(tx, timeline, depth)
+    later = await chronicles.unfolded(tx, timeline.id, after, depth, depth + 1, known_only=True)
+    return state, [change for beat in later for change in (beat.reading, beat.edit)]
 
 
-async def summaries_for(tx: Reader, timeline: Timeline, story: Story, layout: Layout) -> list[str]:
+async def records_for(
+    db: Database, timeline: Timeline, story: Story, layout: Layout
+) -> tuple[str, list[str]]:
+    """The state and the summaries, as a prompt has them."""
+
+    async def read(tx: Reader) -> tuple[State, list[Reading | Edit | None], list[str]]:
+        state, changes = await _unfolded_at(tx, timeline, story.head.depth)
+        return state, changes, await _summaries(tx, timeline, story, layout)
+
+    state, changes, told = await db.reading(read)
+    state = await asyncio.to_thread(fold, state, changes) if changes else state
+    return describe_state(story, state, layout.shares.state), told
+
+
+async def _summaries(tx: Reader, timeline: Timeline, story: Story, layout: Layout) -> list[str]:
     """Of the beats that begin before the window, as far as the character wholly witnessed them."""
     start = layout.carried.window_start
     if not start:

@@ -49,13 +49,14 @@ async def memories_for(
 ) -> list[str]:
     """Pinned ones, then one to ask about, those that bear on the scene, and the latest."""
     depth = story.head.depth
-    async with db.read() as tx:
-        known = await recallable(tx, timeline, story.setup, story.character_id, depth)
-        if not known:
-            return []
-        over = [t for t in known if t.due_at and 0 <= story.now - t.due_at <= WORTH_ASKING]
-        ids = [each.memory_id for each in over]
-        raised = await memories.raised(tx, ids, story.character_id, timeline, depth)
+    known = await db.reading(recallable, timeline, story.setup, story.character_id, depth)
+    if not known:
+        return []
+    over = [t for t in known if t.due_at and 0 <= story.now - t.due_at <= WORTH_ASKING]
+    ids = [each.memory_id for each in over]
+    raised = (
+        await db.reading(memories.raised, ids, story.character_id, timeline, depth) if ids else ()
+    )
     due = next((each for each in over if each.memory_id not in raised), None)
     loose = [each for each in known if not each.pinned]
     scene = story.conversation[-SCENE_TURNS:]

@@ -30,8 +30,7 @@ class Upkeep:
         while self._stories:
             story_id = self._stories.pop()
             try:
-                async with self._db.write() as tx:
-                    await memories.tidy(tx, story_id)
+                await self._db.writing(memories.tidy, story_id)
             except GreenroomError as error:
                 log.warning("A story's memories were not tidied: %s", error)
             except Exception as error:

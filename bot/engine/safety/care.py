@@ -60,9 +60,8 @@ class Care:
 
     async def welcome(self, user_id: int) -> str:
         """The first-play notice, or nothing if they have had it."""
-        async with self._db.read() as tx:
-            if await consents.welcomed(tx, user_id):
-                return ""
+        if await self._db.reading(consents.welcomed, user_id):
+            return ""
         async with self._db.write() as tx:
             return WELCOME if await consents.mark_welcomed(tx, user_id) else ""
 
@@ -125,8 +124,7 @@ class Care:
         return old.minor_until <= self._now()
 
     async def _break_due(self, actor: Actor) -> str:
-        async with self._db.read() as tx:
-            minutes = (await consents.get(tx, actor.user_id)).break_minutes
+        minutes = (await self._db.reading(consents.get, actor.user_id)).break_minutes
         if not minutes:
             return ""
         now = self._now()

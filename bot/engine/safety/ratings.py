@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.domain.card import Card
 from bot.domain.catalogue import Entry
 from bot.domain.personas import Persona
-from bot.domain.realms import Actor, Realm
+from bot.domain.realms import Actor, Realm, RealmSettings
 from bot.domain.safety.baseline import Rules
 from bot.domain.safety.definitions import describes_a_minor, presented_as_minor
 from bot.domain.safety.ratings import (
@@ -28,7 +28,7 @@ from bot.engine.versions import Versions
 from bot.errors import NotAllowed
 from bot.settings import Settings
 from bot.store import consents, realms
-from bot.store.sql import Database
+from bot.store.sql import Database, Reader
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,7 @@ class Ratings:
     ) -> InForce:
         """As it is, or as it would be with another setup or one more player."""
         if setup is None:
-            async with self._db.read() as tx:
-                setup = await setup_of(tx, timeline)
+            setup = await self._db.reading(setup_of, timeline)
         if newcomer and not setup.player(newcomer.user_id):
             setup = setup.with_player(_as_player(newcomer))
         matters = self._allow_adult and timeline.place is not None
@@ -107,18 +106,14 @@ class Ratings:
         own: Sequence[Cap],
     ) -> InForce:
         in_server = realm.startswith("server:")
-        async with self._db.read() as tx:
-            house = await realms.settings(tx, realm)
-            caps = place_caps(
-                house.rating if in_server else self._dm_rating,
-                in_server=in_server,
-                operator_allows_adult=self._allow_adult,
-                age_restricted=age_restricted,
-            )
-            for player in players:
-                if player.user_id:  # a bound channel has a stand-in until somebody writes
-                    consent = await consents.get(tx, player.user_id)
-                    caps += player_caps(player.name, consent, time.time())
+        house, of_players = await self._db.reading(_house_and_players, realm, players)
+        caps = place_caps(
+            house.rating if in_server else self._dm_rating,
+            in_server=in_server,
+            operator_allows_adult=self._allow_adult,
+            age_restricted=age_restricted,
+        )
+        caps += of_players
         parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
         cast = [(await self._versions.production(*part)).card for part in parts.values()]
         personas = {each.persona for setup in setups for each in setup.players}
@@ -127,6 +122,16 @@ class Ratings:
         caps += [*own, *(Cap("mature", f"{name} is presented as a minor") for name in minors)]
         rules = Rules(lowest(caps), house.platonic, house.blocked_terms, bool(minors))
         return InForce(rules, caps, cast)
+
+
+async def _house_and_players(
+    tx: Reader, realm: Realm, players: Sequence[Player]
+) -> tuple[RealmSettings, list[Cap]]:
+    caps: list[Cap] = []
+    for player in players:
+        if player.user_id:  # a bound channel has a stand-in until somebody writes
+            caps += player_caps(player.name, await consents.get(tx, player.user_id), time.time())
+    return await realms.settings(tx, realm), caps
 
 
 def _as_player(actor: Actor) -> Player:

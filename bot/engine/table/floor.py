@@ -17,7 +17,8 @@ from bot.domain.turns import Turn
 from bot.engine.access import is_welcome
 from bot.engine.growth import recent, setup_of
 from bot.engine.versions import Versions
-from bot.store.sql import Database
+from bot.store import turns
+from bot.store.sql import Database, Reader
 
 
 class Floor:
@@ -70,8 +71,7 @@ class Floor:
             return any([await is_welcome(tx, a) for a in silent if a.user_id not in posted])
 
     async def _table(self, timeline: Timeline) -> tuple[Setup, Sequence[Turn], list[Contender]]:
-        async with self._db.read() as tx:
-            setup, path = await setup_of(tx, timeline), await recent(tx, timeline)
+        setup, path = await self._db.reading(_scene, timeline)
         lately = [turn.character_id for turn in reversed(path) if turn.by_character]
         cast = []
         for character in setup.cast:
@@ -80,3 +80,12 @@ class Floor:
             names = (card.name, card.called)
             cast.append(Contender(character.id, names, talkativeness_of(card), quiet_for))
         return setup, path, cast
+
+
+async def _scene(tx: Reader, timeline: Timeline) -> tuple[Setup, Sequence[Turn]]:
+    setup = await setup_of(tx, timeline)
+    if len(setup.cast) == 1:  # only the posts since its last words matter
+        latest = await turns.on_path(tx, timeline.id, timeline.depth - 2, timeline.depth)
+        if any(turn.by_character and turn.text for turn in latest):
+            return setup, latest
+    return setup, await recent(tx, timeline)

@@ -57,7 +57,7 @@ class _Pool:
             connection.drop()
 
 
-class _Postgres:
+class _Postgres(Database):
     def __init__(self, url: str, *, read_only: bool = False) -> None:
         self._url = url
         self._readers = _Pool(url, READERS)

@@ -7,7 +7,8 @@ from cachetools import TTLCache
 
 from bot.domain.posted import Content, Posted, Repost
 from bot.domain.realms import Actor
-from bot.engine.hearing import Outcome, Receipt, Table
+from bot.engine.hearing import Receipt, Table
+from bot.engine.letters import Outcome
 from bot.errors import GreenroomError, StorageError
 from cogs.support.client import Greenroom
 from cogs.support.context import author_of

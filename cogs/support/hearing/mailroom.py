@@ -11,7 +11,7 @@ import discord
 from cachetools import TTLCache
 
 from bot.domain.realms import Realm
-from bot.engine.hearing import Outcome
+from bot.engine.letters import Outcome
 from bot.engine.setbacks import wait_after
 from bot.errors import DeliveryError, GreenroomError, Outage, StorageError
 from bot.faults import log_fault

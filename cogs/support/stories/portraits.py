@@ -63,10 +63,10 @@ class Portraits:
         # A face is cropped, so it has a key of its own even if it is also the portrait.
         keys = {name: f"face:{picture}" for name, picture in faces.items()}
         keys[FILENAME] = speaker.picture or speaker.name
+        known = await self._db.reading(posts.picture_urls, timeline.id)
+        if known.keys() >= set(keys.values()):
+            return {name: known[key] for name, key in keys.items()}
         async with self._db.read() as tx:
-            known = await posts.picture_urls(tx, timeline.id)
-            if known.keys() >= set(keys.values()):
-                return {name: known[key] for name, key in keys.items()}
             portrait = await catalogue.picture(tx, speaker.picture)
             pngs = {name: await catalogue.picture(tx, each) for name, each in faces.items()}
         files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}

@@ -46,8 +46,7 @@ class Posting:
     async def _clear_buttons(self, timeline: Timeline, post: Post) -> None:
         async def note() -> None:
             with suppress(StorageError):  # they are then cleared a second time
-                async with self._db.write() as tx:
-                    await posts.buttons_cleared(tx, post)
+                await self._db.writing(posts.buttons_cleared, post)
 
         await self._courier.clear_buttons(place_of(timeline), as_posted(post), note)
 

@@ -11,6 +11,7 @@ from bot.engine.stage import Draft, Said, Speaker
 from bot.errors import DeliveryError, StorageError
 from bot.store import posts
 from bot.store.posts import Post
+from bot.store.sql import Writer
 from cogs.support.delivery import LiveReply, Posted
 from cogs.support.stories import controls
 from cogs.support.stories.expressions import Opening
@@ -122,14 +123,18 @@ class DiscordStage(Notices, Uploads, Leftovers):
             Post(each.message_id, each.webhook_id, timeline.id, said.turn.id, each in with_buttons)
             for each in posted
         ]
+
+        async def save(tx: Writer) -> list[Post]:
+            await posts.save(tx, new)
+            if instead_of:
+                await posts.condemn(tx, instead_of)
+            older = await posts.with_buttons(tx, timeline.id) if latest else []
+            older = [post for post in older if post not in new]
+            await posts.set_buttons_stale(tx, older)
+            return older
+
         with self._suspect_if_it_fails(timeline):
-            async with self._db.write() as tx:
-                await posts.save(tx, new)
-                if instead_of:
-                    await posts.condemn(tx, instead_of)
-                older = await posts.with_buttons(tx, timeline.id) if latest else []
-                older = [post for post in older if post not in new]
-                await posts.set_buttons_stale(tx, older)
+            older = await self._db.writing(save)
         for post in older:
             await self._clear_buttons(timeline, post)
 
@@ -140,12 +145,10 @@ class DiscordStage(Notices, Uploads, Leftovers):
         async def note_draft(posted: Posted) -> None:
             draft = Post(posted.message_id, posted.webhook_id, timeline.id)
             with suppress(StorageError), self._suspect_if_it_fails(timeline):
-                async with self._db.write() as tx:
-                    await posts.save(tx, [draft])
+                await self._db.writing(posts.save, [draft])
 
         await self.sweep(timeline)
-        async with self._db.read() as tx:
-            withdrawn = await posts.drafts(tx, timeline.id)
+        withdrawn = await self._db.reading(posts.drafts, timeline.id)
         await self._remove(timeline, withdrawn)
         place_id = _place(timeline)
         with self._suspect_if_it_fails(timeline):
