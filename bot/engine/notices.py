@@ -98,6 +98,7 @@ class Notices:
     async def _heed(self, notice: Notice) -> None:
         ours = [each for each in notice.timelines if self._shards.owns(each.realm)]
         stories = {each.story_id for each in ours}
+        self._forget(stories)  # at once, and again when the replies in flight have let go
         async with self._conversations.hold_all(each.timeline_id for each in ours):
             self._forget(stories)
         if notice.erased_user is not None:

@@ -38,7 +38,7 @@ async def claimed(
     async with connected(url.get_secret_value()) as connection:
         await _claim(connection, shards)
         keeping = asyncio.create_task(_keep(connection, shards))
-        keeping.add_done_callback(lambda task: task.cancelled() or stop())
+        keeping.add_done_callback(lambda task: None if task.cancelled() else stop())
         try:
             yield
         finally:
@@ -86,7 +86,7 @@ async def _keep(connection: Connection, shards: Shards) -> None:
 
 
 async def _conflict(connection: Connection, shards: Shards) -> str | None:
-    for count, shard in sorted(map(tuple, await connection.all(_CLAIMED))):
+    for count, shard in sorted((row[0], row[1]) for row in await connection.all(_CLAIMED)):
         if count != shards.count:
             return (
                 f"Another `greenroom serve` is running on this database with a shard count of "

@@ -65,7 +65,6 @@ class Gateway:
         self.sessions, self.connections = {}, set()
         self.identifies = self.resumes = 0
         self.servers_a_shard = 2500
-        self.identified_at = []
 
     @property
     def live(self):
@@ -177,7 +176,6 @@ class Gateway:
             await self._refuse(connection, 4011, "Sharding required")
             return
         self.identifies += 1
-        self.identified_at.append(time.monotonic())
         connection.session = self.sessions[session.id] = session
         ready = {
             "v": 10,
