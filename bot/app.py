@@ -134,6 +134,7 @@ class Engine:
         writer = Writer(models, starts_in_reasoning=settings.starts_in_reasoning)
         floor = Floor(db, versions)
         switchboard = Switchboard(db)
+        self.setbacks = Setbacks(db, stage, lambda timeline: self.conversations.wake(timeline))
         self.replies = Replies(
             db,
             versions,
@@ -144,7 +145,7 @@ class Engine:
             filters,
             turnstile,
             switchboard,
-            Setbacks(db, stage, lambda timeline_id: self.conversations.wake(timeline_id)),
+            self.setbacks,
             self._changed,
         )
         conversations = Conversations(self.replies.answer)
@@ -261,6 +262,7 @@ class Engine:
         await self.illustrator.close()
         await self.candidates.close()
         await self.conversations.close()
+        await self.setbacks.close()
         await self.read_aloud.close()
         await self.warming.close()
         await self.finder.close()

@@ -55,7 +55,7 @@ class Listen(commands.Cog):
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
         if taken := await self.mailroom.arrived(message):
-            await self.mailroom.follow_up(message.channel.id, taken)
+            await self.mailroom.responses.follow_up(message.channel.id, taken)
         elif message.guild is None and may_be_a_players(message, self.bot.application_id):
             with suppress(GreenroomError):
                 await self._point_to_play(message)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
 from cachetools import TTLCache
 
@@ -31,7 +32,7 @@ class Setbacks:
         self._stage = stage
         self._wake = wake
         self._tries: TTLCache[int, int] = TTLCache(10_000, 4 * LONGEST_WAIT_SECONDS)
-        self._timers: dict[int, asyncio.TimerHandle] = {}
+        self._waiting: dict[int, asyncio.Task[None]] = {}
 
     async def report(self, timeline_id: int, timeline: Timeline | None, error: Exception) -> None:
         """`timeline` is None if it could not even be read."""
@@ -69,12 +70,23 @@ class Setbacks:
     def _try_later(self, timeline_id: int) -> int:
         """Returns how many tries have lately failed."""
         tries = self._tries[timeline_id] = self._tries.get(timeline_id, 0) + 1
-        if timeline_id not in self._timers:
-            self._timers[timeline_id] = asyncio.get_running_loop().call_later(
-                wait_after(tries), self._due, timeline_id
-            )
+        if timeline_id not in self._waiting:
+            self._waiting[timeline_id] = asyncio.create_task(self._wait(timeline_id, tries))
         return tries
 
-    def _due(self, timeline_id: int) -> None:
-        del self._timers[timeline_id]
+    async def _wait(self, timeline_id: int, tries: int) -> None:
+        """Until a write succeeds, so that no try asks the model or posts in vain."""
+        for waits in count(tries):
+            await asyncio.sleep(wait_after(waits))
+            self._tries[timeline_id] = tries
+            with suppress(StorageError):
+                async with self._db.write() as tx:
+                    await timelines.touch(tx, timeline_id)
+                break
+        del self._waiting[timeline_id]
         self._wake(timeline_id)
+
+    async def close(self) -> None:
+        for task in self._waiting.values():
+            task.cancel()
+        await asyncio.gather(*self._waiting.values(), return_exceptions=True)

@@ -144,17 +144,17 @@ async def move(tx: Writer, timeline: Timeline, head: Turn, redo: Sequence[int] =
 async def _lay_path(tx: Writer, timeline_id: int, head: Turn) -> None:
     await tx.run("DELETE FROM path WHERE timeline_id = ? AND depth > ?", timeline_id, head.depth)
     # Walks up from the head only until it meets the path that is already there. With `=` in place
-    # of BETWEEN, SQLite would pass over the narrow index and read every turn's whole row.
+    # of BETWEEN, SQLite would pass over the narrow index and read every turn's whole row. With
+    # joins in place of the subqueries, PostgreSQL might read the whole story at each step.
     await tx.run(
         """WITH RECURSIVE walk (id, depth) AS (
                SELECT id, depth FROM turns WHERE id = ?
                UNION ALL
-               SELECT parent_id, walk.depth - 1
-               FROM walk JOIN turns ON turns.id BETWEEN walk.id AND walk.id
-               WHERE parent_id IS NOT NULL AND NOT EXISTS
-                   (SELECT 1 FROM path WHERE timeline_id = ?
-                    AND path.depth = walk.depth - 1 AND turn_id = parent_id))
-           INSERT INTO path SELECT ?, depth, id FROM walk WHERE TRUE ORDER BY depth
+               SELECT (SELECT parent_id FROM turns WHERE turns.id BETWEEN walk.id AND walk.id),
+                      depth - 1
+               FROM walk WHERE id <> COALESCE(
+                   (SELECT turn_id FROM path WHERE timeline_id = ? AND path.depth = walk.depth), 0))
+           INSERT INTO path SELECT ?, depth, id FROM walk WHERE id IS NOT NULL ORDER BY depth
            ON CONFLICT (timeline_id, depth) DO UPDATE SET turn_id = excluded.turn_id""",
         head.id,
         timeline_id,
@@ -206,6 +206,10 @@ async def settle_failure(tx: Writer, timeline_id: int, *, owe_again: bool) -> No
         f"UPDATE timelines SET owed = {owed}, failed = NULL WHERE id = ? AND failed IS NOT NULL",
         timeline_id,
     )
+
+
+async def touch(tx: Writer, timeline_id: int) -> None:
+    await tx.run("UPDATE timelines SET played_at = ? WHERE id = ?", time.time(), timeline_id)
 
 
 async def set_undelivered(tx: Writer, timeline_id: int, undelivered: bool) -> None:

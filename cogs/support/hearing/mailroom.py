@@ -5,31 +5,28 @@ import logging
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
-from typing import TypeVar
 
 import discord
 from cachetools import TTLCache
 
 from bot.domain.realms import Realm
-from bot.engine.letters import Outcome
 from bot.engine.setbacks import wait_after
-from bot.errors import DeliveryError, GreenroomError, Outage, StorageError
+from bot.errors import GreenroomError, StorageError
 from bot.faults import log_fault
 from bot.store import bookmarks, inbox, timelines
 from bot.store.bookmarks import Bookmark
 from cogs.support.client import Greenroom
 from cogs.support.context import realm_of
+from cogs.support.delivery.failures import PlaceGone
 from cogs.support.hearing.bookmarks import Bookmarks
 from cogs.support.hearing.intake import Intake, Taken
 from cogs.support.hearing.missed import MOST_MESSAGES, Missed, missed_in
 from cogs.support.hearing.order import Order
 from cogs.support.hearing.proxies import may_be_a_players
-from cogs.support.stories.joining import join_button
+from cogs.support.hearing.responses import PASSING, Responses
 from cogs.support.text import plain
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 AT_ONCE = 4  # places, so that catching up leaves Discord's limit to those who are playing
 LEFT_OUT = (
@@ -45,6 +42,7 @@ class Mailroom:
         self._engine = bot.engine
         self.intake = Intake(bot)
         self.order = Order()
+        self.responses = Responses(bot)
         self.bookmarks = Bookmarks(bot, bot.engine.db)
         self._fetched: TTLCache[int, bool] = TTLCache(10_000, 600)  # their events may yet come
         self._told: TTLCache[int, bool] = TTLCache(10_000, 600)
@@ -82,8 +80,10 @@ class Mailroom:
                     live = session == self.bookmarks.sessions
                     await self._catch_up(place_id, before=message.id if live else None)
                 if theirs and message.id not in self._fetched:
-                    taken = await self._carefully(place_id, self.intake.message(message, arrived))
-            except (StorageError, Outage) as error:
+                    taken = await self.responses.telling_refusals(
+                        place_id, self.intake.message(message, arrived)
+                    )
+            except PASSING as error:
                 await self._put_off(place_id, realm, error)
                 return None
             if realm:
@@ -93,36 +93,12 @@ class Mailroom:
     async def corrected(self, place_id: int, message_id: int, work: Awaitable[None]) -> None:
         """For an edit or a deletion. One that cannot be stored is found by catching up."""
         try:
-            await self._carefully(place_id, work)
-        except StorageError as error:
+            await self.responses.telling_refusals(place_id, work)
+        except PASSING as error:
             async with self._engine.db.read() as tx:
                 letter = await inbox.get(tx, message_id)
                 realm = (await timelines.get(tx, letter.timeline_id)).realm if letter else None
             await self._put_off(place_id, realm, error)
-
-    async def follow_up(self, place_id: int, taken: Taken) -> None:
-        """What need not keep the place's other messages waiting."""
-        try:
-            if taken.receipt.outcome is Outcome.NEWCOMER:
-                name = plain(taken.author.name)
-                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
-                await self._bot.courier.notify(place_id, offer, view=join_button())
-            if question := taken.receipt.question:
-                await self._engine.asides.answer(taken.author, place_id, question, posted=True)
-        except GreenroomError as error:
-            await self._say(place_id, plain(str(error)))
-
-    async def _carefully(self, place_id: int, work: Awaitable[T]) -> T | None:
-        """Raises only what passes by itself."""
-        try:
-            return await work
-        except StorageError:
-            raise
-        except GreenroomError as error:
-            await self._say(place_id, plain(str(error)))
-        except Exception as error:  # it would fail again, and the place would never catch up
-            log_fault(log, "a message", error)
-        return None
 
     async def _put_off(self, place_id: int, realm: Realm | None, error: GreenroomError) -> None:
         log.warning("Messages in %d will be fetched later. %s", place_id, error)
@@ -134,7 +110,7 @@ class Mailroom:
             with suppress(StorageError):  # it may not be a story's place, so nothing is said
                 if await self._bookmark(realm, place_id):
                     self._told[place_id] = True
-                    await self._say(place_id, f"{plain(str(error))} {READ_LATER}")
+                    await self.responses.say(place_id, f"{plain(str(error))} {READ_LATER}")
 
     async def _bookmark(self, realm: Realm, place_id: int) -> Bookmark | None:
         async with self._engine.db.read() as tx:
@@ -157,7 +133,7 @@ class Mailroom:
                 async with self.order.at(place_id):
                     if place_id in self.bookmarks.behind:
                         await self._catch_up(place_id, before=None)
-            except (StorageError, Outage) as error:
+            except PASSING as error:
                 log.info("Messages in %d could not be fetched yet. %s", place_id, error)
 
     async def _catch_up(self, place_id: int, before: int | None) -> None:
@@ -169,9 +145,11 @@ class Mailroom:
                 await self._hand_over(
                     bookmark, await missed_in(self._bot, bookmark, read_to, before)
                 )
-        except (StorageError, Outage):
+        except PASSING:
             self.bookmarks.behind[place_id] = realm
             raise
+        except PlaceGone:
+            await self._engine.stories.place_gone(realm, place_id)
         except GreenroomError as error:
             log.info("Messages in %d cannot be fetched. %s", place_id, error)
         except Exception as error:
@@ -183,28 +161,24 @@ class Mailroom:
         for message_id in missed.deleted:
             await self.intake.deleted(place_id, message_id)
         for message in missed.edited:
-            await self._carefully(place_id, self.intake.edit(message, time.time()))
+            await self.responses.telling_refusals(place_id, self.intake.edit(message, time.time()))
         if missed.new:
             async with self._engine.stories.backlog(bookmark.timeline_id) as make_turns:
                 for message in missed.new:
-                    taken = await self._carefully(
+                    taken = await self.responses.telling_refusals(
                         place_id, self.intake.message(message, time.time())
                     )
                     self._fetched[message.id] = True
                     self.bookmarks.advance(bookmark.realm, place_id, message.id)
                     if taken:
-                        task = asyncio.create_task(self.follow_up(place_id, taken))
+                        task = asyncio.create_task(self.responses.follow_up(place_id, taken))
                         self._tasks.add(task)
                         task.add_done_callback(self._tasks.discard)
                         await make_turns()
         self.bookmarks.advance(bookmark.realm, place_id, missed.read_to)
         for due, notice in ((missed.left_out, LEFT_OUT), (missed.unclaimed, UNCLAIMED)):
             if due:
-                await self._say(place_id, notice)
-
-    async def _say(self, place_id: int, text: str) -> None:
-        with suppress(DeliveryError):
-            await self._bot.courier.notify(place_id, text)
+                await self.responses.say(place_id, notice)
 
 
 def _realm_at(message: discord.Message) -> Realm | None:
