@@ -168,14 +168,13 @@ async def setup_at(tx: Reader, turn_id: int) -> Setup:
 async def fork_depth(tx: Reader, timeline_id: int, turn: Turn) -> int:
     """The depth of the first turn that the timeline would lose by moving to `turn`."""
     shared: int = await tx.value(
-        """WITH RECURSIVE walk (id, parent_id, depth) AS (
-               SELECT id, parent_id, depth FROM turns WHERE id = ?
+        """WITH RECURSIVE walk (id, depth) AS (
+               SELECT id, depth FROM turns WHERE id = ?
                UNION ALL
-               SELECT turns.id, turns.parent_id, turns.depth
-               FROM walk JOIN turns ON turns.id = walk.parent_id
-               WHERE NOT EXISTS (SELECT 1 FROM path WHERE timeline_id = ?
-                                 AND path.depth = walk.depth AND turn_id = walk.id))
-           SELECT MIN(depth) FROM walk""",
+               SELECT (SELECT parent_id FROM turns WHERE turns.id = walk.id), depth - 1
+               FROM walk WHERE id <> COALESCE(
+                   (SELECT turn_id FROM path WHERE timeline_id = ? AND path.depth = walk.depth), 0))
+           SELECT MIN(depth) FROM walk WHERE id IS NOT NULL""",
         turn.id,
         timeline_id,
     )

@@ -21,7 +21,7 @@ RETRY_SECONDS = 0.25
 _SESSION = "SET lock_timeout = '30s'; SET tcp_keepalives_idle = 30"
 # The statements are written as walks along indexes. With statistics from when a table was small,
 # the planner would scan all of it at each step of a story.
-_BY_INDEX = "SET enable_seqscan = off; SET enable_material = off; SET jit = off"
+_BY_INDEX = "SET enable_seqscan = off; SET jit = off"
 
 
 class Connection:
