@@ -9,41 +9,31 @@ from bot.cli.progress import terminal_progress
 from bot.cli.running import sole_use
 from bot.errors import GreenroomError, Refusal, SetupError
 from bot.settings import Settings
-from bot.store.backups import automatic, files
+from bot.store.backups import automatic, files, postgres
 from bot.store.backups.snapshots import size_told
-from bot.store.sqlite import FILE_NAME, open_database
-
-PG_DUMP = (
-    "The data is in PostgreSQL, which has its own tool for this. It is safe while the bot runs:\n"
-    '  (umask 077; pg_dump --format=custom --file=FILE "$GREENROOM_DATABASE_URL")'
-)
-PG_RESTORE = (
-    "The data is in PostgreSQL. Stop every shard and make an empty database. Set "
-    "GREENROOM_DATABASE_URL to it, and run:\n"
-    '  pg_restore --single-transaction --no-owner --dbname="$GREENROOM_DATABASE_URL" FILE\n'
-    "  greenroom reindex\n"
-    "For a file that `greenroom backup` made, unset GREENROOM_DATABASE_URL, restore it, and then "
-    "run `greenroom copy-database URL`."
-)
+from bot.store.database import FILE_NAME, open_database
 
 
 def backup(settings: Settings, file: Path, *, overwrite: bool, terminal: bool) -> None:
-    if settings.database_url and not terminal:
-        raise SetupError(PG_DUMP)
-    bots, terminals = settings.data_dir, settings.data_dir / "terminal"
-    folders = [terminals] if terminal else [bots, terminals]
-    folder = next((each for each in folders if (each / FILE_NAME).is_file()), None)
-    if folder is None:
-        raise SetupError(f"There is nothing to back up in {folders[0]}. Check GREENROOM_DATA_DIR.")
+    bots, terminals = settings.data_dir / FILE_NAME, settings.data_dir / "terminal" / FILE_NAME
+    terminal |= not (settings.database_url or bots.exists()) and terminals.exists()
     try:
-        _require_free(file, [bots, terminals], overwrite=overwrite)
+        _require_free(file, [bots.parent, terminals.parent], overwrite=overwrite)
     except OSError as error:
         raise Refusal(f"Cannot write {file}: {error.strerror}.") from None
-    contents = files.back_up(folder / FILE_NAME, file.resolve())
-    whose = "the terminal's" if folder == terminals else "the bot's"
+    if settings.database_url and not terminal:
+        with terminal_progress() as progress:
+            asyncio.run(postgres.back_up(settings.database_url, file.resolve(), progress))
+    elif (database := terminals if terminal else bots).is_file():
+        files.back_up(database, file.resolve())
+    else:
+        raise SetupError(
+            f"There is nothing to back up in {database.parent}. Check GREENROOM_DATA_DIR."
+        )
+    whose = "the terminal's" if terminal else "the bot's"
     typer.echo(
         f"Backed up {whose} data to {file}, and checked it "
-        f"(stories: {contents.stories:,}; {size_told(file.stat().st_size)})."
+        f"(stories: {files.contents_of(file).stories:,}; {size_told(file.stat().st_size)})."
     )
 
 
@@ -64,8 +54,6 @@ def _require_free(file: Path, folders: list[Path], *, overwrite: bool) -> None:
 
 
 def restore(settings: Settings, file: Path, *, terminal: bool) -> None:
-    if settings.database_url and not terminal:
-        raise SetupError(PG_RESTORE)
     try:
         asyncio.run(_restore(settings, file, terminal))
     except GreenroomError as error:
@@ -79,12 +67,15 @@ async def _restore(settings: Settings, file: Path, terminal: bool) -> None:
     if terminal and contents.stories and not contents.from_terminal:
         raise Refusal(f"{file} holds the bot's stories, not the terminal's. Leave out --terminal.")
     terminal |= contents.from_terminal
-    folder = settings.data_dir / "terminal" if terminal else settings.data_dir
+    settings = settings.for_terminal() if terminal else settings
+    folder, url = settings.data_dir, settings.database_url
     if (folder / FILE_NAME).exists() and (folder / FILE_NAME).samefile(file):
         raise Refusal(f"{file} is the database itself. Name a backup of it.")
     with sole_use(folder, "play" if terminal else "serve", "Stop it first."):
-        done = await restoring.restore(file, folder)
-        typer.echo(f"Restored {file} to {folder} (stories: {contents.stories:,}).")
+        with terminal_progress() as progress:
+            done = await restoring.restore(file, folder, url, progress)
+        place = "PostgreSQL" if url else folder
+        typer.echo(f"Restored {file} to {place} (stories: {contents.stories:,}).")
         if done.carried_all:
             typer.echo(
                 "Opt-outs, blocks, consent and spending since the backup still stand. "
@@ -100,7 +91,7 @@ async def _restore(settings: Settings, file: Path, terminal: bool) -> None:
                 f"The replaced database is {done.replaced}. It is kept for "
                 f"{automatic.KEPT_DAYS} days, or until somebody erases their data."
             )
-        typer.echo(await _rebuild_index(settings.model_copy(update={"data_dir": folder})))
+        typer.echo(await _rebuild_index(settings))
 
 
 async def _rebuild_index(settings: Settings) -> str:
@@ -108,7 +99,7 @@ async def _rebuild_index(settings: Settings) -> str:
     from bot.memory.rebuild import rebuild
 
     try:
-        async with open_database(settings.data_dir / FILE_NAME) as db:
+        async with open_database(settings.data_dir / FILE_NAME, settings.database_url) as db:
             with terminal_progress() as progress:
                 count = await rebuild(settings, db, progress, BudgetMeter(settings, db))
     except GreenroomError as error:

@@ -5,13 +5,16 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from bot.domain.budgets import period
+from bot.domain.progress import Progress, no_progress
 from bot.engine.growth import take_in
 from bot.engine.privacy.optouts import OptOuts
 from bot.engine.privacy.stories import erase_from_story
 from bot.errors import StorageError
 from bot.store import erasure, indexing, privacy
-from bot.store.backups import automatic, files, lasting
+from bot.store.backups import automatic, files, lasting, postgres
 from bot.store.backups.lasting import Lasting
 from bot.store.sql import Database
 from bot.store.sqlite import FILE_NAME, open_database
@@ -24,18 +27,26 @@ class Restored:
     erased_again: int  # users
 
 
-async def restore(file: Path, data_dir: Path) -> Restored:
+async def restore(
+    file: Path, data_dir: Path, url: SecretStr | None = None, progress: Progress = no_progress
+) -> Restored:
     """All is done on a copy, so a failure changes nothing. The bot must not be running."""
     # Among the automatic backups, where a purge finds whatever a crash leaves.
     workshop = data_dir / automatic.FOLDER / "restoring"
-    database, staged = data_dir / FILE_NAME, workshop / FILE_NAME
+    database = workshop / "replaced.db" if url else data_dir / FILE_NAME
+    staged, replaced = workshop / FILE_NAME, None
     try:
         await asyncio.to_thread(_clear, workshop)
         await asyncio.to_thread(files.stage, file, staged)
+        if url:
+            await postgres.copy_stopped(url, database, progress)
         later = await asyncio.to_thread(lasting.read, database)
         async with open_database(staged) as db:
             erased = await _bring_up_to_date(db, later)
-        replaced = await asyncio.to_thread(files.exchange, database, staged)
+        if url:  # no copy is kept, since an erasure on another machine could not delete it
+            await postgres.exchange(url, staged, progress)
+        else:
+            replaced = await asyncio.to_thread(files.exchange, database, staged)
     except OSError as error:
         raise StorageError(f"Cannot write in {data_dir}: {error.strerror}.") from None
     finally:

@@ -13,11 +13,18 @@ from tests.cli.process import run
 from tests.cogs.conftest import server as server
 from tests.privacy.traces import on_disk
 from tests.sim.model import Reply
+from tests.sim.postgres import shared_server
 
 
 @pytest.fixture
-def configured(model):
-    return {"embedding_base_url": model.url, "embedding_api_key": model.key}
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def configured(model, database, request):
+    url = request.getfixturevalue("postgres_url") if database == "postgresql" else None
+    return {"embedding_base_url": model.url, "embedding_api_key": model.key, "database_url": url}
 
 
 def back_up(settings, file, overwrite=False):
@@ -28,6 +35,7 @@ def put_back(settings, file):
     return asyncio.to_thread(restore, settings, file, terminal=False)
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 async def test_a_restore_brings_back_stories_but_no_erased_words_or_owed_replies(
     server, tmp_path, capsys
 ):
@@ -55,6 +63,8 @@ async def test_a_restore_brings_back_stories_but_no_erased_words_or_owed_replies
     await put_back(server.settings, file)
     assert "Users erased again: 1." in capsys.readouterr().out
     assert b"Zqxsecret" in file.read_bytes() and not on_disk(data)
+    if url := server.settings.database_url:
+        assert b"Zqxsecret" not in shared_server().dump(url.get_secret_value())
     shown, asked = his.transcript(), len(model.replies)
     await server.start()
     await server.settled(his)
@@ -105,12 +115,20 @@ async def test_neither_command_harms_a_file_or_a_running_bot(settings, data_dir,
     assert live.read_bytes() == before
 
 
-async def test_on_postgresql_they_name_its_tools_and_not_the_password(tmp_path):
-    settings = Settings(data_dir=tmp_path, database_url="postgresql://bot:hunter2@127.0.0.1/bot")
-    for command, tool in ((back_up, "pg_dump"), (put_back, "pg_restore")):
-        with pytest.raises(GreenroomError, match=tool) as told:
-            await command(settings, tmp_path / "copy.db")
-        assert "hunter2" not in str(told.value)
+@pytest.mark.parametrize("database", ["postgresql"])
+async def test_a_backup_of_postgresql_is_restored_on_sqlite_and_back(server, tmp_path):
+    await server.exchange(thread := await server.play(), "The HERON sails.")
+    await back_up(server.settings, first := tmp_path / "first.db")
+    assert first.stat().st_mode & 0o777 == 0o600
+    with pytest.raises(GreenroomError, match="Stop every process"):
+        await put_back(server.settings.model_copy(update={"data_dir": tmp_path / "other"}), first)
+    await server.stop()
+    on_sqlite = Settings(**dict(server.settings) | {"database_url": None})
+    await put_back(on_sqlite, first)
+    await back_up(on_sqlite, tmp_path / "second.db")
+    await put_back(server.settings, tmp_path / "second.db")
+    await server.start()
+    assert "The HERON sails." in await server.heard(thread)
 
 
 async def test_a_terminal_story_moves_to_another_machine(model, data_dir, tmp_path):

@@ -27,11 +27,14 @@ class Contents:
     from_terminal: bool
 
 
-def back_up(database: Path, target: Path) -> Contents:
+def back_up(database: Path, target: Path) -> None:
     with closing(sqlite3.connect(database, timeout=BUSY_SECONDS, isolation_level=None)) as live:
         snapshot(live, target)
-    with _offered(target) as copy:
-        return _contents(copy)
+
+
+def contents_of(file: Path) -> Contents:
+    with _offered(file) as connection:
+        return _contents(connection)
 
 
 def examine(file: Path) -> Contents:

@@ -1,0 +1,53 @@
+"""PostgreSQL's data as a SQLite file, so that a backup is the same on both databases."""
+
+import tempfile
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from bot.domain.progress import Progress
+from bot.errors import SetupError, StorageError
+from bot.store.backups.snapshots import put_in_place
+from bot.store.copying import postgres_side, sqlite_side
+from bot.store.copying.rows import copy_rows
+from bot.store.postgres import schema
+from bot.store.postgres.connection import connected
+
+
+async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
+    """From one snapshot, while writers go on."""
+    async with (
+        connected(url.get_secret_value(), patient=True) as tx,
+        tx.transaction(schema.BEGIN_READING),
+    ):
+        if not (version := await schema.applied_version(tx)):
+            raise SetupError("There is nothing to back up: the PostgreSQL database is empty.")
+        try:
+            with tempfile.TemporaryDirectory(".partial", ".greenroom-", target.parent) as folder:
+                with sqlite_side.target(partial := Path(folder, "copy"), version) as copy:
+                    await copy_rows(postgres_side._Server(tx, version), copy, progress)
+                put_in_place(partial, target)
+        except OSError as error:
+            raise StorageError(f"Cannot write {target}: {error.strerror}.") from None
+
+
+async def copy_stopped(url: SecretStr, target: Path, progress: Progress) -> None:
+    """Refuses while the bot runs. Writes nothing if the database is empty."""
+    async with postgres_side.source(url.get_secret_value()) as server:
+        if server.version:
+            with sqlite_side.target(target, server.version) as copy:
+                await copy_rows(server, copy, progress)
+
+
+async def exchange(url: SecretStr, staged: Path, progress: Progress) -> None:
+    """In one transaction, which commits only once every row has been read back."""
+    with sqlite_side.source(staged) as copy:
+        async with (
+            connected(url.get_secret_value(), patient=True) as tx,
+            tx.transaction(schema.BEGIN_UPKEEP),
+        ):
+            await schema.apply(tx, copy.version)
+            tables = ", ".join(await schema.tables(tx))
+            await tx.run(f"TRUNCATE {tables}")
+            await copy_rows(copy, postgres_side._Server(tx, copy.version), progress)
+            await tx.run(f"ANALYZE {tables}")
