@@ -25,6 +25,7 @@ _AS_WRITTEN = (
     "tests/cogs/rights/",
     "tests/crashes/test_soak.py",
     "tests/crashes/test_windows.py",
+    "tests/crashes/",
     "tests/mcp/",
     "tests/memory/test_reindex_command.py",
     "tests/privacy/test_purging.py",

@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from typing import TypeVar
 
-from bot.engine.hearing import Outcome
+from bot.engine.letters import Outcome
 from bot.errors import DeliveryError, GreenroomError, Outage, StorageError
 from bot.faults import log_fault
 from cogs.support.client import Greenroom

@@ -193,3 +193,13 @@ async def test_a_reported_transcript_stands_for_its_post(server, hearing):
     await press(moderator, desk.messages[0], "Remove")
     assert (await posts(server, thread))[0][1] == ""
     await server.discord.until(lambda: not notices(thread, SIGN))
+
+
+async def test_erasing_takes_only_that_players_transcripts_out_of_discord(server, hearing):
+    alice, shared, solo = server.alice, await server.play(), await server.play()
+    await server.seat(shared, server.bob)
+    for place, by in ((shared, alice), (solo, alice), (shared, server.bob)):
+        await speak(server, place, hearing, f"I am {by.name}.", by)
+    await alice.click((await alice.command(server.channel, "privacy erase")).message, "Erase")
+    await server.discord.until(lambda: len(notices(shared, SIGN) + notices(solo, SIGN)) == 1)
+    assert "I am bob." in notices(shared, SIGN)[0]

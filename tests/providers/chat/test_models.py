@@ -119,6 +119,14 @@ async def test_silence_times_out(sim, connect):
     assert "GREENROOM_MODEL_TIMEOUT" in caught.value.remedy
 
 
+@pytest.mark.parametrize("chunk", ["", "a"])
+async def test_a_stream_that_idles_or_trickles_for_ever_times_out(sim, connect, chunk):
+    models = await connect(model_timeout=0.1)
+    sim.say(Reply(["One", *[chunk] * 10_000], chunks_a_second=50))
+    with pytest.raises(ModelError, match="too long"):
+        await reply(models)
+
+
 async def test_the_fallback_answers_when_the_model_fails(sim, connect):
     sim.models = ["spare"]
     assert await reply(await connect(fallback_model="spare"))
