@@ -50,7 +50,9 @@ def _what_next(
         switch = "Start the bot: GREENROOM_DATABASE_URL already names the copy."
     else:
         switch = "Set GREENROOM_DATABASE_URL to that address, and start the bot."
-    old = "the old PostgreSQL database" if isinstance(source, SecretStr) else source
+    old = f"{source}, with its -wal and -shm files"
+    if isinstance(source, SecretStr):
+        old = "the old PostgreSQL database"
     stories, turns = counts.get("stories", 0), counts.get("turns", 0)
     return f"""\
 Copied {sum(counts.values()):,} rows in {len(counts)} tables (stories: {stories:,}; \

@@ -56,7 +56,7 @@ def source(path: Path) -> Iterator[Side]:
 def target(path: Path, version: int) -> Iterator[Side]:
     """It is built beside its place, and moved there once it is whole."""
     for old in (path, path.with_name(f"{path.name}-wal")):  # a stale log would be played onto it
-        if old.exists():
+        if old.exists() and old.stat().st_size:
             raise SetupError(f"{old} is in the way. Move it elsewhere first.")
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix="copying-") as folder:
