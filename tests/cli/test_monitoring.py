@@ -107,6 +107,7 @@ async def test_a_troubled_evening_is_counted_and_logged_with_no_text_or_secret(
     assert "process_resident_memory_bytes" in page and "greenroom_backlog_stories{" in page
 
 
+@pytest.mark.parametrize("configured", [{}, {"shard_count": 1}])
 async def test_health_names_what_is_wrong(server, caplog, monkeypatch):
     caplog.set_level(logging.INFO, "bot.monitoring")
     async with monitoring("127.0.0.1", 0) as health:
