@@ -1,9 +1,9 @@
 import asyncio
 import io
 import json
+import re
 import time
 import zipfile
-from contextlib import suppress
 
 import pytest
 
@@ -12,18 +12,14 @@ from bot.domain.realms import Actor, server_realm
 from bot.engine.letters import Outcome
 from bot.store import privacy
 from tests.cogs.server import refused
+from tests.privacy.traces import on_disk
 from tests.sim.model import Reply
 
 MARK = "Zqxmark"
 
 
 def files_with(folder, text):
-    found = []
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):  # Chroma's journals come and go
-            if path.is_file() and text.encode() in path.read_bytes():
-                found.append(path.name)
-    return found
+    return on_disk(folder, re.compile(text.encode()))
 
 
 async def exported(person, channel):

@@ -1,10 +1,11 @@
 """What is really stored, read without the engine's own queries."""
 
-import asyncio
 import sqlite3
 from collections import defaultdict
+from contextlib import ExitStack
 
 import asyncpg
+from anyio.from_thread import start_blocking_portal
 
 from bot.app import DATABASE
 from tests import databases
@@ -28,15 +29,16 @@ class _Postgres:
     VERSION = "SELECT pg_current_snapshot()::text"
 
     def __init__(self, url):
-        self._loop = asyncio.new_event_loop()
-        self._connection = self._loop.run_until_complete(asyncpg.connect(url))
+        self._open = ExitStack()
+        self._thread = self._open.enter_context(start_blocking_portal())
+        self._connection = self._thread.call(asyncpg.connect, url)
+        self._open.callback(self._thread.call, self._connection.close)
 
     def all(self, sql):
-        return self._loop.run_until_complete(self._connection.fetch(sql))
+        return self._thread.call(self._connection.fetch, sql)
 
     def close(self):
-        self._loop.run_until_complete(self._connection.close())
-        self._loop.close()
+        self._open.close()
 
 
 class Tables:

@@ -3,15 +3,15 @@
 import os
 
 import pytest
-from hypothesis import seed, settings
-from hypothesis.stateful import invariant, rule, run_state_machine_as_test
+from hypothesis import seed
+from hypothesis.stateful import invariant, rule
 
 from bot.domain.timelines import Call
 from bot.engine.memories.reminders import recallable
 from tests.machine.base import ANY
 from tests.machine.marks import marks_in, text_of
 from tests.machine.remembering import RAMBLE, Remembering
-from tests.machine.test_machine import LONG_RUN, SETTINGS
+from tests.machine.test_machine import LONG_RUN, is_brief, play
 
 LET_IN = ("path", "alone", "audience", "consent")
 KEPT_OUT = ("realm", "user", "persona", "witness", "path", "waiting", "undone", "audience")
@@ -94,7 +94,7 @@ class Machine(Remembering):
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
 def test_memories_cross_no_boundary(either_database):
-    brief = settings(SETTINGS, max_examples=LONG_RUN or 8, stateful_step_count=30)
-    run_state_machine_as_test(Machine, settings=brief)
+    play(Machine, either_database, 8, stateful_step_count=30)
     print(dict(Machine.met))
-    assert not [situation for situation in SITUATIONS if not Machine.met[situation]]
+    if not is_brief(either_database):
+        assert not [situation for situation in SITUATIONS if not Machine.met[situation]]

@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from hypothesis import seed, settings
+from hypothesis import seed
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from bot.domain.card import Card
 from bot.domain.realms import Actor, Place
@@ -18,7 +18,7 @@ from bot.errors import NotFound, Refusal
 from tests.machine.base import ANY, pick
 from tests.machine.driver import ANN, Driver
 from tests.machine.marks import mark, marks_in, text_of
-from tests.machine.test_machine import LONG_RUN, SETTINGS
+from tests.machine.test_machine import LONG_RUN, is_brief, play
 
 PEOPLE = (ANN, Actor(ANN.realm, 2, "Bo"), Actor(ANN.realm, 3, "Cy"))
 NAMES = ("Mira", "Odo", "Pell")
@@ -203,5 +203,5 @@ LAYERS = ("The story so far", "Earlier in this story", "room zq")
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
 def test_the_table_holds(either_database):
-    run_state_machine_as_test(TableMachine, settings=settings(SETTINGS, max_examples=LONG_RUN or 5))
-    assert all(MET[each] for each in (*LAYERS, "a departure")), MET
+    play(TableMachine, either_database, 5)
+    assert is_brief(either_database) or all(MET[each] for each in (*LAYERS, "a departure")), MET

@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from hypothesis import seed, settings
+from hypothesis import seed
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from bot.domain.card import Card
 from bot.domain.realms import Actor, Place
@@ -20,7 +20,7 @@ from bot.store import timelines
 from tests.machine.base import ANY, pick
 from tests.machine.driver import ANN, Driver
 from tests.machine.marks import mark, marks_in, text_of
-from tests.machine.test_machine import LONG_RUN, SETTINGS
+from tests.machine.test_machine import LONG_RUN, play
 from tests.privacy.traces import on_disk
 
 PEOPLE = (ANN, Actor(ANN.realm, 2, "Bo"), Actor(ANN.realm, 3, "Cy"))
@@ -160,7 +160,4 @@ class ErasureMachine(RuleBasedStateMachine):
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
 def test_erased_words_stay_erased(either_database):
-    run_state_machine_as_test(
-        ErasureMachine,
-        settings=settings(SETTINGS, max_examples=LONG_RUN or 3, stateful_step_count=25),
-    )
+    play(ErasureMachine, either_database, 3, stateful_step_count=25)
