@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,13 @@ from running_bot import DiscordSim, ModelSim
 from soak_night import Night
 from soak_oracle import FAULTS, judge
 
-AIM_SECONDS = 2  # the longest wait for the request that a kill is aimed at
+AIM_SECONDS = 2  # the longest wait, once the model is at work, for the request aimed at
 POSTS = r"^/webhooks/\d+/[^/]+$|^/channels/\d+/messages$"
 EDITS = r"/messages/\d+$"
 # Each kill comes once Discord has acted on such a request, and before it answers.
 AIMS: dict[str, Callable[[Any], object]] = {
     "a post": lambda r: r.method == "POST" and re.search(POSTS, r.path),
     "a final text": lambda r: r.method != "GET" and "Undo" in str(r.body),
-    "a post with buttons": lambda r: r.method == "POST" and "Undo" in str(r.body),
     "an edit": lambda r: r.method == "PATCH" and r.body.get("content"),
     "taking buttons off": lambda r: r.method == "PATCH" and "content" not in r.body,
     "a deletion": lambda r: r.method == "DELETE",
@@ -73,7 +73,8 @@ TROUBLES: dict[str, Callable[[Night, int], Awaitable[None]]] = {
 async def life(night: Night, messages: int, aim: str | None) -> None:
     """From one start of the bot to its kill. Players write throughout."""
     killed: list[str] = []
-    spared, moment = night.random.randrange(4), night.random.random() * 0.5
+    spared, moment = night.random.randrange(3), night.random.random() * 0.5
+    asked = len(night.written)
 
     def kill(at: str) -> None:
         if not killed:
@@ -94,6 +95,7 @@ async def life(night: Night, messages: int, aim: str | None) -> None:
     await night.discord.until(lambda: night.discord.gateway.live or killed)
     left = await night.write(messages - messages // 5, until=lambda: bool(killed))
     with suppress(TimeoutError):
+        await night.discord.until(lambda: killed or len(night.written) > asked)
         await night.discord.until(lambda: killed, timeout=AIM_SECONDS)
     kill("a random moment")
     night.discord.on_request = None
@@ -124,7 +126,7 @@ async def soak(night: Night, messages: int, kills: int, tables: int) -> None:
     await night.seat(tables)
     night.bot.terminate()
     await night.ended()
-    aims = [None if number % 3 == 2 else list(AIMS)[number % len(AIMS)] for number in range(kills)]
+    aims = list(islice(cycle([*AIMS, None, None]), kills))
     night.random.shuffle(aims)
     for part in range(rounds):
         for aim in aims[part::rounds]:
