@@ -3,16 +3,18 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 from mcp import Client, MCPError
+from pydantic import SecretStr
 
 from bot.app import DATABASE
-from bot.domain.realms import TERMINAL, Actor, dm_realm, server_realm
+from bot.domain.card import Card
+from bot.domain.realms import TERMINAL, Actor, RealmSettings, dm_realm, server_realm
 from bot.engine.authoring.rights import Author
 from bot.errors import StorageError
 from bot.mcp.library import open_library
 from bot.mcp.server import make_server
 from bot.settings import Settings
-from bot.store import migrate, privacy
-from bot.store.database import open_read_only
+from bot.store import catalogue, migrate, privacy, realms
+from bot.store.database import open_database, open_read_only
 from tests.cogs.conftest import server  # noqa: F401
 from tests.mcp.clients import call, card, names, over_stdio, refusal
 from tests.memory.embeddings_server import embeddings_server
@@ -133,3 +135,17 @@ async def test_the_database_refuses_a_write(data_dir):
         with pytest.raises(StorageError, match="read-only"):
             async with db.write() as tx:
                 await tx.run("DELETE FROM shelf")
+
+
+async def test_it_reads_what_a_server_shares_from_postgresql(postgres_url, tmp_path):
+    realm, url = server_realm(1), SecretStr(postgres_url)
+    async with connected(data_dir=tmp_path, database_url=url) as client:
+        assert await shared(client) == {}
+        async with open_database(tmp_path / DATABASE, url) as db, db.write() as tx:
+            await realms.save_settings(tx, realm, RealmSettings(share_over_mcp=True))
+            entry = await catalogue.add_entry(tx, realm, "character")
+            pell = catalogue.freeze(Card(name="Pell", description="Mends nets."))
+            version = await catalogue.add_version(tx, realm, entry, pell)
+            await catalogue.make_current(tx, realm, entry, version)
+        found = await call(client, "get_character", id=(await shared(client))["Pell"])
+    assert found["description"] == "Mends nets."
