@@ -15,7 +15,7 @@ from bot.store.postgres import schema
 from bot.store.postgres.connection import connected
 from tests.cli.process import run
 from tests.memory.stories import Story, small_talk
-from tests.sim.postgres import PASSWORD
+from tests.sim.postgres import PASSWORD, shared_server
 
 ODD = "A NUL \0, a noncharacter \uffff and a mask 🎭."
 
@@ -88,3 +88,9 @@ async def test_an_old_schema_is_copied_as_it_is_and_migrated_later(tmp_path, pos
     assert (await check_database(file, url)).endswith("version 5")
     async with open_database(file, url):
         assert (await check_database(file, url)).endswith(f"version {max(migrate.migrations())}")
+
+
+async def test_one_postgresql_database_is_copied_to_another(data_dir, postgres_url):
+    first, second = SecretStr(postgres_url), SecretStr(shared_server().new_database())
+    counts = await copy_database(data_dir / DATABASE, first, no_progress)
+    assert counts["versions"] and await copy_database(first, second, no_progress) == counts
