@@ -1,9 +1,11 @@
 """A crash between a change on Discord and the record of it."""
 
 import asyncio
+from unittest.mock import patch
 
 import pytest
 
+from bot.errors import Outage
 from cogs.support.identifies import seconds_to_wait
 from tests.cogs.hearing import posts, quiet, stalled_reply
 from tests.cogs.server import said
@@ -40,8 +42,7 @@ async def test_a_reply_in_parts_is_shown_once_and_not_written_again(server):
 async def test_a_title_card_and_an_opening_in_a_dm_are_shown_once(server, kind):
     dm = server.alice.dm
     async with crash(server, lambda r: bots_post(r) and kind in r.body["embeds"][0]):
-        command = asyncio.create_task(server.alice.command(dm, "play", character="Maud"))
-    command.cancel()
+        await server.alice.command(dm, "play", character="Maud")
     await caught_up(server, dm)
     assert ["title" in m.embeds[0] for m in dm.messages if m.embeds] == [True, False]
 
@@ -49,9 +50,9 @@ async def test_a_title_card_and_an_opening_in_a_dm_are_shown_once(server, kind):
 async def test_an_undo_is_finished_and_blanks_nothing(server):
     thread = await server.play()
     await server.exchange(thread, "One", "First.")
-    last = await server.exchange(thread, "Two", Reply([LONG]))
+    await server.exchange(thread, "Two", Reply([LONG]))
     async with crash(server, lambda request: request.method == "DELETE"):
-        await server.alice.click(last, "Undo")
+        await server.alice.command(thread, "undo")
     await caught_up(server, thread)
     assert said(thread) == with_buttons(thread) == ["First."]
     await server.do(thread, "redo")
@@ -99,6 +100,18 @@ async def test_a_post_that_could_not_be_looked_for_is_not_left_double(server):
     go_on.set()
     await quiet(server, thread)
     assert said(thread) == ["She looks up from the ledger. Then she nods at last."]
+
+
+async def test_a_reply_that_met_an_outage_comes_when_that_ends(server):
+    thread = await server.play()
+    server.model.say("Here I am.")
+    # The 5xx itself would have discord.py sleep between its own five tries.
+    with patch("cogs.support.delivery.courier.find_place", side_effect=Outage("Not answering.")):
+        await server.alice.say(thread, "Hello")
+        await quiet(server, thread)
+        assert not said(thread)
+    await server.discord.until(lambda: with_buttons(thread))
+    assert said(thread) == with_buttons(thread) == ["Here I am."]
 
 
 async def test_a_full_disk_costs_no_reply_and_no_message(server):
