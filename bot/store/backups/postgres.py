@@ -25,7 +25,7 @@ async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
         try:
             with tempfile.TemporaryDirectory(".partial", ".greenroom-", target.parent) as folder:
                 with sqlite_side.target(partial := Path(folder, "copy"), version) as copy:
-                    await copy_rows(postgres_side._Server(tx, version), copy, progress)
+                    await copy_rows(postgres_side.ServerSide(tx, version), copy, progress)
                 put_in_place(partial, target)
         except OSError as error:
             raise StorageError(f"Cannot write {target}: {error.strerror}.") from None
@@ -49,5 +49,5 @@ async def exchange(url: SecretStr, staged: Path, progress: Progress) -> None:
             await schema.apply(tx, copy.version)
             tables = ", ".join(await schema.tables(tx))
             await tx.run(f"TRUNCATE {tables}")
-            await copy_rows(copy, postgres_side._Server(tx, copy.version), progress)
+            await copy_rows(copy, postgres_side.ServerSide(tx, copy.version), progress)
             await tx.run(f"ANALYZE {tables}")

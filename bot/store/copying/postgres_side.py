@@ -15,7 +15,7 @@ ROWS_AT_ONCE = 64  # any of them may be a picture
 LINGER_SECONDS = 1
 
 
-class _Server:
+class ServerSide:
     def __init__(self, connection: Connection, version: int) -> None:
         self._connection = connection
         self.version = version
@@ -56,7 +56,7 @@ async def source(url: str) -> AsyncIterator[Side]:
                     "Stop every process of it first, or what they write would be left behind."
                 )
         async with connection.transaction(schema.BEGIN_READING):
-            yield _Server(connection, await schema.applied_version(connection))
+            yield ServerSide(connection, await schema.applied_version(connection))
 
 
 async def _in_use(connection: Connection) -> bool:
@@ -80,5 +80,5 @@ async def target(url: str, version: int) -> AsyncIterator[Side]:
             )
         await schema.apply(tx, version)
         await tx.run("DELETE FROM migrations")
-        yield _Server(tx, version)
+        yield ServerSide(tx, version)
         await tx.run(f"ANALYZE {', '.join(await schema.tables(tx))}")
