@@ -11,12 +11,14 @@ import asyncio
 import json
 import math
 import re
+import time
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
 import chromadb
 import locomo
+import numpy as np
 import Stemmer
 from recall_support import index_fully, scratch_installation, write_story
 from rich.console import Console
@@ -31,13 +33,18 @@ KS = (5, 10, 20)
 Returned = list[list[int]]  # for each question, the indexes of lines, best first
 
 
-async def greenroom(recall: Recall, db: Database, conversation: locomo.Conversation) -> Returned:
+async def greenroom(
+    recall: Recall, db: Database, conversation: locomo.Conversation, seconds: list[float]
+) -> Returned:
+    """Adds the time of each recall to `seconds`."""
     story = await write_story(db, conversation.lines)
     await index_fully(recall, story)
     returned = []
     for question in conversation.questions:
         scene = story.scene(question.text)
+        began = time.perf_counter()
         passages = await recall.find(story.timeline, scene, len(story.path), max(KS))
+        seconds.append(time.perf_counter() - began)
         returned.append([passage.depth for passage in passages])
     return returned
 
@@ -83,21 +90,26 @@ def bm25(conversation: locomo.Conversation) -> Returned:
 
 async def measure(conversations: list[locomo.Conversation]) -> dict[str, object]:
     returned: dict[str, Returned] = defaultdict(list)
+    seconds: list[float] = []
     async with scratch_installation() as (settings, db), open_recall(settings, db) as recall:
         embedder = make_embedder(settings)
         for conversation in conversations:
-            returned["greenroom"] += await greenroom(recall, db, conversation)
+            returned["greenroom"] += await greenroom(recall, db, conversation, seconds)
             returned["plain_chroma"] += await plain_chroma(embedder, conversation)
             returned["bm25"] += bm25(conversation)
         await embedder.aclose()
     questions = [question for conversation in conversations for question in conversation.questions]
     results: dict[str, object] = {"model": settings.embedding_model, "questions": len(questions)}
-    table = Table("Method", *(f"Recall@{k}" for k in KS), caption=f"{len(questions)} questions")
+    results["p95_ms"] = p95 = round(float(np.percentile(seconds, 95)) * 1000, 1)
+    caption = f"{len(questions)} questions. Greenroom took {p95} ms at p95."
+    table = Table("Method", *(f"Recall@{k}" for k in KS), caption=caption)
     for method, lists in returned.items():
         pairs = list(zip(questions, lists, strict=True))
         scores = {f"recall@{k}": round(fmean(q.recall(r, k) for q, r in pairs), 4) for k in KS}
         table.add_row(method, *(f"{score:.3f}" for score in scores.values()))
         results[method] = scores
+        if method == "greenroom":
+            results |= scores
     Console().print(table)
     return results
 
