@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from discord import app_commands
+from typer.core import TyperOption
 from typer.main import get_group
 
 from bot.app import open_engine
@@ -49,19 +50,28 @@ def _slash_commands(client: Greenroom) -> Iterator[tuple[str, str]]:
             yield f"`/{' '.join([command.qualified_name, *options])}`", command.description
 
 
+def _shell_commands() -> Iterator[tuple[str, str]]:
+    for name, command in get_group(app).commands.items():
+        words = ["greenroom", name]
+        for each in command.params:
+            word = each.name.upper()
+            if isinstance(each, TyperOption):
+                word = each.opts[0] if each.is_flag else f"{each.opts[0]} {word}"
+            words.append(word if each.required else f"[{word}]")
+        yield f"`{' '.join(words)}`", " ".join((command.help or "").split("\n\n")[0].split())
+
+
 async def references() -> dict[Path, str]:
     client = await _client()
     menus = [c.name for c in client.tree.get_commands() if isinstance(c, app_commands.ContextMenu)]
-    shell = (
-        (f"`greenroom {name}`", " ".join((command.help or "").split("\n\n")[0].split()))
-        for name, command in get_group(app).commands.items()
-    )
     terminal = ((f"`{f'/{c.name} {c.arguments}'.strip()}`", c.about) for c in COMMANDS.values())
     commands = [
         f"# Commands\n\n<!-- {GENERATED} -->\n\nOptions in brackets may be left out.\n",
         _table("## In Discord", _slash_commands(client), "Command", "Does"),
         f"A message's menu, under Apps, adds: {', '.join(menus)}.\n",
-        _table("## In a shell", shell, "Command", "Does"),
+        _table("## In a shell", _shell_commands(), "Command", "Does"),
+        "With no command, `greenroom` serves if there is a token, and otherwise plays. "
+        "`greenroom --version` prints the version.\n",
         _table("## In `greenroom play`", terminal, "Command", "Does"),
     ]
     settings = _table(

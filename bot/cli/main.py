@@ -73,7 +73,7 @@ def setup() -> None:
 
 @app.command()
 def doctor() -> None:
-    """Check the settings, token, intent, model, database and index, and say how to mend each."""
+    """Check the settings, token, intent, models, voice, pictures and data; say how to mend each."""
     from bot.cli.doctor import doctor
 
     doctor()
