@@ -23,8 +23,6 @@ _AS_WRITTEN = (
     "tests/cli/",
     "tests/cogs/pictures/test_turn.py::test_erasure_takes_pictures",
     "tests/cogs/rights/",
-    "tests/crashes/test_soak.py",
-    "tests/crashes/test_windows.py",
     "tests/crashes/",
     "tests/mcp/",
     "tests/memory/test_reindex_command.py",

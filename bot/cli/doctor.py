@@ -59,7 +59,7 @@ def doctor() -> None:
 async def _examine(report: _Report) -> None:
     # Imported late, so that the other commands start without them.
     from bot.memory.health import check_index
-    from bot.store.database import check_database
+    from bot.store.database import FILE_NAME, check_database
 
     if not (settings := _examine_settings(report)):
         return
@@ -70,7 +70,7 @@ async def _examine(report: _Report) -> None:
     with report.on("Data folder"):
         report.ok(_check_folder(settings.data_dir))
     with report.on("Database"):
-        file = settings.data_dir / "greenroom.db"
+        file = settings.data_dir / FILE_NAME
         report.ok(await check_database(file, settings.database_url))
         if settings.database_url and file.exists():
             report.note(
@@ -78,7 +78,7 @@ async def _examine(report: _Report) -> None:
                 "reach it. Delete it once `greenroom copy-database` has brought its stories over."
             )
     with report.on("Terminal database"):
-        report.ok(await check_database(settings.data_dir / "terminal" / "greenroom.db"))
+        report.ok(await check_database(settings.data_dir / "terminal" / FILE_NAME))
     with report.on("Index"):
         report.ok(await check_index(settings))
 

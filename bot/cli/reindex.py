@@ -13,20 +13,19 @@ def reindex() -> None:
 
 
 async def _reindex(settings: Settings) -> None:
-    from bot.app import DATABASE  # slow to import, so other commands do without
-    from bot.engine.budgets.meter import BudgetMeter
+    from bot.engine.budgets.meter import BudgetMeter  # slow to import, so others do without
     from bot.memory.rebuild import rebuild
-    from bot.store.database import open_database
+    from bot.store.database import FILE_NAME, open_database
 
     found = {
         name: each
         for name, each in {"Discord": settings, "Terminal": settings.for_terminal()}.items()
-        if each.database_url or (each.data_dir / DATABASE).is_file()
+        if each.database_url or (each.data_dir / FILE_NAME).is_file()
     }
     if not found:
         typer.echo(f"There are no stories in {settings.data_dir}, so there is nothing to index.")
     for name, each in found.items():
-        async with open_database(each.data_dir / DATABASE, each.database_url) as db:
+        async with open_database(each.data_dir / FILE_NAME, each.database_url) as db:
             with terminal_progress() as progress:
                 count = await rebuild(each, db, progress, BudgetMeter(settings, db))
         typer.echo(f"{name} stories: {count:,} passages indexed.")
