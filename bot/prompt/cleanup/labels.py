@@ -1,6 +1,7 @@
 """The "Name:" labels by which a model marks who is speaking."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import regex
 
@@ -30,7 +31,11 @@ class Labels:
         self.own_name, self.other_name = _either(own), _either(others)
         self.own = _label(own)
         self.other = _label(others | (_ANY_PLAYER - own))
-        self.other_in_code = _label(others)  # "user:" is an ordinary line of YAML
+        self._others = others
+
+    @cached_property
+    def other_in_code(self) -> regex.Pattern[str]:
+        return _label(self._others)  # "user:" is an ordinary line of YAML
 
 
 def stop_sequences(other_names: Sequence[str]) -> tuple[str, ...]:
