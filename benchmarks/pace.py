@@ -95,7 +95,7 @@ async def measure(options: argparse.Namespace) -> dict[str, Any]:
             result[name] = {}
             for threads in options.threads if hidden is None or options.rumoured else ():
                 scene.discord.rates = Rates(hidden=hidden)
-                rounds = max(options.rounds, 5 * options.rounds // threads)
+                rounds = max(options.rounds, 2 * options.rounds // threads) // (2 if hidden else 1)
                 result[name][threads] = await busy(scene, threads, rounds)
         result["prompts_with"] = scene.what_prompts_held()
     result["growth"] = {times: await grown(times) for times in (1, 10) if options.growth}
@@ -121,7 +121,7 @@ def report(result: dict[str, Any]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 10, 50])
-    parser.add_argument("--rounds", type=int, default=4, help="more are played with few threads")
+    parser.add_argument("--rounds", type=int, default=8, help="twice as many for one thread")
     parser.add_argument("--history", type=int, default=120, help="turns that each story has had")
     parser.add_argument("--story", type=int, default=300, help="turns of the long story")
     parser.add_argument("--rumoured", action=argparse.BooleanOptionalAction, default=True)

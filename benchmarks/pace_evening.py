@@ -90,6 +90,8 @@ class Evening:
         thread = channel.threads[-1]
         await self.discord.until(lambda: any(each.webhook_id for each in thread.messages))
         self.tables.append((player, thread))
+        for _ in range(self._random.randint(1, 8)):  # or all would trim their prompts together
+            await self._exchange(player, thread, Reply(self._tokens()))
 
     async def round(self, threads: int) -> list[Exchange]:
         """All post within a second. The next round begins a second after the last reply."""
@@ -124,7 +126,7 @@ class Evening:
         }
 
     def _tokens(self) -> list[str]:
-        """Of five characters at most. The reply is made of whole passages, so its markup closes."""
+        """Of four characters or more. A reply is made of whole passages, so its markup closes."""
         text = ""
         while len(text) < 4 * TOKENS:
             text = f"{text}\n\n{self._random.choice(REPLIES)}".strip()
@@ -164,7 +166,6 @@ async def evening(histories: list[int], characters: int = 0) -> AsyncIterator[Ev
                 for player, channel, history in zip(players, itertools.cycle(channels), histories):
                     await scene.seat(player, channel, history)
                 await bot.idle()
-            model.requests.clear()
             async with running_bot(discord, model, settings) as scene.bot:
                 await scene.bot.idle()
                 yield scene

@@ -56,6 +56,7 @@ from bot.engine.privacy.purging import Purging
 from bot.engine.privacy.retention import Retention
 from bot.engine.rehearsals import Rehearsals
 from bot.engine.replies import Replies
+from bot.engine.rereading import Rereading
 from bot.engine.review.blocking import Blocking
 from bot.engine.review.deciding import Deciding
 from bot.engine.review.reporting import Reporting
@@ -91,6 +92,7 @@ from bot.memory.recall import Recall, open_recall
 from bot.providers.chat import ChatModels, open_chat_models
 from bot.providers.images import Images, open_images
 from bot.providers.speech import Speech, open_speech
+from bot.rush import Rush
 from bot.settings import Settings
 from bot.store.database import FILE_NAME, open_database
 from bot.store.sql import Database
@@ -111,7 +113,9 @@ class Engine:
         meter: Meter = UNMETERED,
         speech: Speech | None = None,
         images: Images | None = None,
+        rush: Rush | None = None,
     ) -> None:
+        rush = rush or Rush()
         self.settings, self.db, self.models, self.recall = settings, db, models, recall
         self.owns = owns = settings.shards.owns
         self.stage = stage
@@ -127,11 +131,12 @@ class Engine:
         self.filters = filters = Filters(ratings, Services(settings, models, self.moderation))
         self.care = care = Care(db, stage, settings.crisis_resources)
         self.scenes = scenes = Scenes(
-            db, versions, recall, models, settings.allowed_models, ratings
+            db, versions, recall, models, settings.allowed_models, ratings, rush
         )
         self.warming = Warming(scenes, models)
+        self.rereading = Rereading(db, recall, rush)
         screen = Screen(db, versions, stage, Showing(db, stage, filters))
-        writer = Writer(models, starts_in_reasoning=settings.starts_in_reasoning)
+        writer = Writer(models, rush, starts_in_reasoning=settings.starts_in_reasoning)
         floor = Floor(db, versions)
         switchboard = Switchboard(db)
         self.setbacks = Setbacks(db, stage, lambda timeline: self.conversations.wake(timeline))
@@ -153,7 +158,9 @@ class Engine:
         self.notices = notices = Notices(
             db, settings.shards, conversations, self._forget, self._changed
         )
-        self.chronicler = Chronicler(db, models, settings.chronicler_idle_seconds, settings.shards)
+        self.chronicler = Chronicler(
+            db, models, rush, settings.chronicler_idle_seconds, settings.shards
+        )
         self.status = Status(db, conversations, stage, filters, self._changed)
         self.recaps = Recaps(db)
 
@@ -265,6 +272,7 @@ class Engine:
         await self.setbacks.close()
         await self.read_aloud.close()
         await self.warming.close()
+        await self.rereading.close()
         await self.finder.close()
         await self.chronicler.close()
         await self.memory_upkeep.settled()
@@ -302,13 +310,15 @@ async def open_engine(
             await stock_shelf(db, settings.characters_dir)
         meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
-        recall = await stack.enter_async_context(open_recall(settings, db, progress, meter))
+        rush = Rush()
+        recall = await stack.enter_async_context(open_recall(settings, db, progress, meter, rush))
         speech = await stack.enter_async_context(open_speech(settings, progress, meter))
         images = await stack.enter_async_context(open_images(settings, meter))
-        engine = Engine(settings, db, models, recall, make_stage(db), meter, speech, images)
+        engine = Engine(settings, db, models, recall, make_stage(db), meter, speech, images, rush)
         stack.push_async_callback(engine.close)
         await engine.notices.start()
         await engine.credits.refund_unfinished(settings.shards)
         await engine.chronicler.start()
+        await engine.rereading.start(engine.owns)
         engine.retention.start()
         yield engine

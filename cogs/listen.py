@@ -63,6 +63,7 @@ class Listen(commands.Cog):
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
         typist = Actor(realm_of(event.guild_id, event.user_id), event.user_id, "")
+        self.engine.rereading.expect(typist.realm, event.channel_id)
         async with self.order.at(event.channel_id):
             await self.engine.pacing.typing(typist, event.channel_id)
 

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -50,9 +51,17 @@ async def _serve(settings: Settings, progress: Progress) -> None:
 
         async def ready(client: Greenroom) -> None:
             health.vitals = vitals_of(client)
+            _spare_the_collector()
             _announce(client)
 
         await run_bot(settings, stop, ready, progress)
+
+
+def _spare_the_collector() -> None:
+    """It stops the event loop while it walks every object, and most of those are modules."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 def _announce(client: Greenroom) -> None:

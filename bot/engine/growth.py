@@ -47,8 +47,9 @@ def held_until(letter: Letter) -> float:
 
 async def add_post(tx: Writer, timeline: Timeline, line: Line, call: Call) -> Timeline:
     """Joins and departures enter the path here, so that one undo takes them with the post."""
-    setup = await setup_of(tx, timeline)
-    if setup != await turns.setup_at(tx, timeline.head_id):
+    stored = await turns.setup_at(tx, timeline.head_id)
+    setup = at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+    if setup != stored:
         change = Line(Kind.CHANGE, "", "a change of players", line.at, field=SEATS)
         setup_id = await turns.add_setup(tx, timeline.story_id, setup)
         timeline = await append(tx, timeline, change, setup_id)
@@ -62,9 +63,10 @@ async def append(
     tx: Writer, timeline: Timeline, line: Line, setup_id: int | None = None
 ) -> Timeline:
     head = await turns.get(tx, timeline.head_id)
-    await timelines.extend(tx, timeline, next_turn(head, line, setup_id=setup_id))
-    if timeline.call and not timeline.call.retake:
-        await timelines.owe(tx, timeline.id, timeline.call)
+    extended = await timelines.extend(tx, timeline, next_turn(head, line, setup_id=setup_id))
+    if not timeline.call or timeline.call.retake:
+        return extended
+    await timelines.owe(tx, timeline.id, timeline.call)
     return await timelines.get(tx, timeline.id)
 
 

@@ -22,6 +22,7 @@ from bot.prompt.layout import Layout, lay_out
 from bot.prompt.lore import LoreIndex
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat import ChatModels
+from bot.rush import Rush
 from bot.store import personas, turns
 from bot.store.sql import Database, Reader
 
@@ -45,7 +46,9 @@ class Scenes:
         models: ChatModels,
         allowed_models: Sequence[str],
         ratings: Ratings,
+        rush: Rush,
     ) -> None:
+        self._rush = rush
         self._db = db
         self._ratings = ratings
         self._versions = versions
@@ -57,8 +60,9 @@ class Scenes:
         self, timeline: Timeline, call: Call, rules: Rules | None = None, *, aloud: bool = False
     ) -> Prompt:
         """A caller that also filters the reply gives the `rules` that it will filter by."""
-        story = await self._story(timeline, call, rules)
-        return await self._build(timeline, replace(story, aloud=aloud))
+        with self._rush.making_a_prompt():
+            story = await self._story(timeline, call, rules)
+            return await self._build(timeline, replace(story, aloud=aloud))
 
     async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
         """As if the question had been posted, so that what bears on it is recalled."""

@@ -10,14 +10,20 @@ from bot.errors import ModelError
 from bot.prompt.cleanup import ReplyCleaner
 from bot.prompt.story import Prompt
 from bot.providers.chat import ChatModels
+from bot.rush import Rush
 
 LONGEST_REPLY = 16_000  # characters, should a server ignore the token limit
 ROOM_TO_THINK = 3000  # tokens
 LOOKS_A_SECOND = 100  # at all the replies that are being written, together
+# A reply whose first words are out has no edit due yet, so it waits for such a crowd.
+CROWD, GIVE_WAY_SECONDS = 4, 1.2
 
 
 class Writer:
-    def __init__(self, models: ChatModels, *, starts_in_reasoning: bool = False) -> None:
+    def __init__(
+        self, models: ChatModels, rush: Rush | None = None, *, starts_in_reasoning: bool = False
+    ) -> None:
+        self._rush = rush or Rush()
         self._models = models
         self._streams = 0
         # Models whose chat template opens the think tag, so that only its end is streamed.
@@ -37,7 +43,7 @@ class Writer:
         for _ in range(2):
             reasons_first = request.model in self._start_in_reasoning
             cleaner = ReplyCleaner(names, others, starts_in_reasoning=reasons_first, aloud=aloud)
-            text, cut = await self._stream(request, cleaner, show)
+            text, cut = await self._stream(request, cleaner, show, aloud)
             if text:
                 return text
             if cut:  # all of its tokens went on reasoning
@@ -50,9 +56,9 @@ class Writer:
         )
 
     async def _stream(
-        self, request: ChatRequest, cleaner: ReplyCleaner, show: Callable[[str], None]
+        self, request: ChatRequest, cleaner: ReplyCleaner, show: Callable[[str], None], aloud: bool
     ) -> tuple[str, bool]:
-        cut = False
+        cut, may_give_way = False, not aloud
         self._streams += 1
         try:
             async with fed(cleaner, show) as feed, aclosing(self._models.stream(request)) as chunks:
@@ -61,6 +67,9 @@ class Writer:
                     cut = chunk.cut or feed.length > LONGEST_REPLY
                     if cut or cleaner.stopped:
                         break
+                    if may_give_way and feed.length and self._rush.prompts >= CROWD:
+                        may_give_way = False
+                        await self._rush.lull(GIVE_WAY_SECONDS)
         finally:
             self._streams -= 1
         text = cleaner.finish(cut)

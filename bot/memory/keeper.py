@@ -18,6 +18,7 @@ from bot.memory.index import Damaged, Index, Superseded
 from bot.memory.meanings import Meanings
 from bot.memory.troubles import KEPT_ELSEWHERE, describe
 from bot.providers.chroma import ChromaError
+from bot.rush import Rush
 from bot.settings import Settings
 from bot.store import indexing, timelines
 from bot.store.indexing import Edition
@@ -35,8 +36,9 @@ log = logging.getLogger(__name__)
 
 class Keeper:
     def __init__(
-        self, db: Database, meanings: Meanings, settings: Settings, progress: Progress
+        self, db: Database, meanings: Meanings, settings: Settings, progress: Progress, rush: Rush
     ) -> None:
+        self._rush = rush
         self.edition: Edition | None = None  # set while its vectors are known to be the embedder's
         self.dimensions = 0  # until the model has answered
         self.floor = 0.0
@@ -144,6 +146,7 @@ class Keeper:
             raise Superseded  # a server has put another model behind the same name
         for story_id, turn_ids in work.items():
             for at in range(0, len(turn_ids), BATCH_TURNS):
+                await self._rush.lull()
                 index = self.index or await self._open(stack, edition)
                 batch = turn_ids[at : at + BATCH_TURNS]
                 if not await index.add(story_id, batch, self._embedder):

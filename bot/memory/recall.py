@@ -21,6 +21,7 @@ from bot.memory.query import query_of
 from bot.memory.ranking import rank
 from bot.memory.shelf import Shelf
 from bot.providers.embeddings import Vectors, above
+from bot.rush import Rush
 from bot.settings import Settings
 from bot.store import indexing
 from bot.store.sql import Database
@@ -58,6 +59,12 @@ class Recall:
     async def settled(self) -> None:
         """Waits until indexing has nothing left to do, or cannot go on."""
         await self.keeper.settled()
+
+    async def prepare(self, timeline: Timeline, before: int) -> None:
+        """Loads what `find` will need."""
+        if before > 0:
+            await self.keeper.started.wait()
+            await self._shelf.load(timeline, before)
 
     async def find(
         self,
@@ -149,12 +156,16 @@ class Recall:
 
 @asynccontextmanager
 async def open_recall(
-    settings: Settings, db: Database, progress: Progress = no_progress, meter: Meter = UNMETERED
+    settings: Settings,
+    db: Database,
+    progress: Progress = no_progress,
+    meter: Meter = UNMETERED,
+    rush: Rush | None = None,
 ) -> AsyncIterator[Recall]:
     """Returns at once. The model and Chroma start in the background."""
     embedder = make_embedder(settings, progress, meter)
     meanings = Meanings(embedder)
-    keeper = Keeper(db, meanings, settings, progress)
+    keeper = Keeper(db, meanings, settings, progress, rush or Rush())
     shelf = Shelf(db, keeper)
     keeping = asyncio.create_task(keeper.run())
     try:

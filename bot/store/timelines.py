@@ -82,6 +82,16 @@ async def of_story(tx: Reader, story_id: int) -> list[Timeline]:
     return await _select(tx, "story_id = ? ORDER BY timelines.id", story_id)
 
 
+async def places_played_since(tx: Reader, since: float) -> list[tuple[Realm, int]]:
+    """The one last played comes last."""
+    rows = await tx.all(
+        """SELECT realm, place_id FROM timelines WHERE place_id IS NOT NULL AND played_at > ?
+           ORDER BY played_at""",
+        since,
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
 async def unfinished(tx: Reader) -> list[Timeline]:
     """Those that were owed a reply, or its delivery, when the program last stopped."""
     return await _select(

@@ -13,6 +13,7 @@ from bot.engine.chronicle.tries import AT_ONCE
 from bot.errors import GreenroomError, LimitReached, NotFound
 from bot.faults import log_fault
 from bot.providers.chat import ChatModels
+from bot.rush import Rush
 from bot.store import chronicles, timelines
 from bot.store.sql import Database
 
@@ -26,9 +27,10 @@ class Chronicler:
     """Stories take turns, one step each. What a story needs is always read from the database."""
 
     def __init__(
-        self, db: Database, models: ChatModels, idle_seconds: float, shards: Shards
+        self, db: Database, models: ChatModels, rush: Rush, idle_seconds: float, shards: Shards
     ) -> None:
         self._db = db
+        self._rush = rush
         self._shards = shards
         self._beats = Beats(db, models, idle_seconds)
         self._condenser = Condenser(db, models)
@@ -87,6 +89,7 @@ class Chronicler:
 
     async def _work(self) -> None:
         while True:
+            await self._rush.lull()
             now = time.time()
             free = {story: due for story, due in self._queue.items() if story not in self._busy}
             if (ready := next((story for story in free if free[story] <= now), None)) is not None:

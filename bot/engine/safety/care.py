@@ -15,7 +15,7 @@ from bot.domain.turns import MAX_POST
 from bot.engine.stage import Stage
 from bot.errors import DeliveryError, NotAllowed, Refusal
 from bot.store import consents
-from bot.store.sql import Database
+from bot.store.sql import Database, Reader
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,13 @@ class Care:
 
     async def played(self, timeline: Timeline, actor: Actor) -> None:
         """A post is going into the story."""
-        for notice in (await self.welcome(actor.user_id), await self._break_due(actor)):
+
+        async def read(tx: Reader) -> tuple[bool, Consent]:
+            return await consents.welcomed(tx, actor.user_id), await consents.get(tx, actor.user_id)
+
+        welcomed, consent = await self._db.reading(read)
+        welcome = "" if welcomed else await self.welcome(actor.user_id)
+        for notice in (welcome, self._break_due(actor, consent.break_minutes)):
             if notice:
                 await self._tell(timeline, notice, aloud=False)
 
@@ -123,8 +129,7 @@ class Care:
             await consents.save(tx, user_id, replace(old, adult=False, minor_until=until))
         return old.minor_until <= self._now()
 
-    async def _break_due(self, actor: Actor) -> str:
-        minutes = (await self._db.reading(consents.get, actor.user_id)).break_minutes
+    def _break_due(self, actor: Actor, minutes: int) -> str:
         if not minutes:
             return ""
         now = self._now()
