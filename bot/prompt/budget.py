@@ -1,7 +1,7 @@
 """How a request's tokens are shared out."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.domain.timelines import Length
 from bot.domain.tokens import clip_tokens, estimate_tokens
@@ -11,6 +11,7 @@ MESSAGE_TOKENS = 5  # what a chat template puts around a message
 PICTURE_TOKENS = 600  # an allowance for 512 pixels square, since models differ
 ITEM_TOKENS = 2  # a bullet and a line break
 LEAST_HISTORY = 100  # in a tiny context, the latest post comes before what the story knows
+MOST_NOTES = 500  # for the state, and again for memories
 
 # Shares of the prompt.
 DEFINITION = 0.5
@@ -19,12 +20,16 @@ LORE = 0.25
 INSTRUCTIONS = 0.12
 
 # A trim leaves this much of the history's share, so that the prefix then holds for many turns.
-AFTER_TRIM = 0.7
+AFTER_TRIM = 0.4
 
 
 @dataclass(frozen=True)
 class Shares:
-    """Of what the definition, the lore and the instructions leave."""
+    """Of what the definition, the lore and the instructions leave.
+
+    The history is mostly well short of its share, so the notes have little room kept for them
+    and borrow the rest. Recalled turns only borrow, and are few because no cache can keep them.
+    """
 
     state: int
     memories: int
@@ -35,16 +40,22 @@ class Shares:
     @classmethod
     def of(cls, free: int, summaries: int, *, trimmed: bool) -> "Shares":
         spare = max(0, free - LEAST_HISTORY)
-        state, memories = min(500, spare * 14 // 100), min(500, spare * 10 // 100)
+        state, memories = min(200, spare * 14 // 100), min(300, spare * 10 // 100)
         summaries = summaries if trimmed else 0
-        recalled = min(900, spare * 13 // 100) if trimmed else 0
-        history = free - state - memories - summaries - recalled
-        return cls(state, memories, summaries, recalled, history)
+        recalled = min(spare * 13 // 100, max(300, min(900, spare // 20))) if trimmed else 0
+        return cls(state, memories, summaries, recalled, free - state - memories - summaries)
+
+    def lending(self, history: int) -> "Shares":
+        """Once the history is known to take only so much."""
+        third = max(0, self.history - history) // 3
+        state, memories = (min(MOST_NOTES, each + third) for each in (self.state, self.memories))
+        lent = state + memories - self.state - self.memories
+        return replace(self, state=state, memories=memories, history=self.history - lent)
 
 
 def summary_tokens(after_definition: int) -> int:
     """Summaries lie in the stable prefix, so their share cannot vary with passing lore."""
-    return min(2000, max(0, after_definition - 4 * LEAST_HISTORY) * 14 // 100)
+    return min(2000, max(0, after_definition - 4 * LEAST_HISTORY) * 11 // 100)
 
 
 def brief(name: str, context_tokens: int) -> str:

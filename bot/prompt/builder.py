@@ -31,7 +31,10 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     state = clip_tokens(knowledge.state, shares.state)
     memories = budget.fitting(knowledge.memories, shares.memories)
     summaries = budget.fitting(reversed(knowledge.summaries), shares.summaries)[::-1]
-    recalled = _recalled(story, knowledge, shares.recalled)
+    unused = shares.state + shares.memories + shares.summaries + shares.history
+    unused -= estimate_tokens(state) + budget.cost([*memories, *summaries])
+    unused -= sum(estimate_tokens(each.content) + budget.MESSAGE_TOKENS for each in layout.history)
+    recalled = _recalled(story, knowledge, max(0, min(shares.recalled, unused)))
     late_lore = [
         entry.text
         for entry in layout.lore

@@ -75,6 +75,7 @@ def lay_out(story: Story) -> Layout:
     story = replace(story, pictures=story.pictures[:affordable])
     free -= len(story.pictures) * budget.PICTURE_TOKENS
     history, shares, carried = _window(story, max(free, 0), examples, summaries)
+    shares = shares.lending(sum(map(_cost, history)))
     carried = carried.but(lore_timers=carried.lore_timers | {story.character_id: fired.timers})
     return Layout(definition, tuple(lore), inserts, closing, history, shares, reply_tokens, carried)
 
