@@ -89,14 +89,15 @@ async def measure(options: argparse.Namespace) -> dict[str, Any]:
     result: dict[str, Any] = {}
     async with evening([options.history] * max(options.threads)) as scene:
         result["ready_s"] = round(scene.bot.seconds_to_ready, 2)
-        if options.story:
-            result["repeated_prefix"] = await repeated_prefix(scene, options.story)
         for name, hidden in (("threads", None), ("rumoured_limit", RUMOURED_LIMIT)):
             result[name] = {}
             for threads in options.threads if hidden is None or options.rumoured else ():
                 scene.discord.rates = Rates(hidden=hidden)
                 rounds = max(options.rounds, 2 * options.rounds // threads) // (2 if hidden else 1)
                 result[name][threads] = await busy(scene, threads, rounds)
+        scene.discord.rates = None
+        if options.story:
+            result["repeated_prefix"] = await repeated_prefix(scene, options.story)
         result["prompts_with"] = scene.what_prompts_held()
     result["growth"] = {times: await grown(times) for times in (1, 10) if options.growth}
     return result

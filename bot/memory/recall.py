@@ -64,7 +64,8 @@ class Recall:
         """Loads what `find` will need."""
         if before > 0:
             await self.keeper.started.wait()
-            await self._shelf.load(timeline, before)
+            if (shelved := await self._shelf.load(timeline, before)) and len(shelved.corpus):
+                await asyncio.to_thread(lambda: shelved.corpus.traits)
 
     async def find(
         self,

@@ -13,7 +13,7 @@ from cogs.support.delivery import looks
 from cogs.support.delivery.executor import Executor
 from cogs.support.delivery.failures import PlaceGone
 from cogs.support.delivery.live import LiveReply
-from cogs.support.delivery.places import find_place
+from cogs.support.delivery.places import Channel, Place, find_place
 from cogs.support.delivery.reply import OnPost, Reply
 from cogs.support.delivery.tidying import Job, Tidier
 from cogs.support.delivery.values import Posted, Upload, Voice
@@ -107,6 +107,9 @@ class Courier:
         """In a busy moment, it is done later."""
 
         async def job() -> None:
+            channel = self._client.get_channel(place_id)
+            if isinstance(channel, Channel) and self._webhooks.strained(Place(channel)):
+                return  # its few calls are for replies
             await self._set_view(place_id, posted, None)
             if then:
                 await then()

@@ -46,7 +46,10 @@ class Tidier:
 
     async def _work(self) -> None:
         while self._jobs:
-            message_id, (route, job) = next(iter(self._jobs.items()))
+            ready = (
+                key for key, (route, _) in self._jobs.items() if self._scheduler.can_spare(route)
+            )
+            route, job = self._jobs[message_id := next(ready, next(iter(self._jobs)))]
             with suppress(DeliveryError):
                 async with self._scheduler.turn(route, Urgency.TIDY):
                     if self._jobs.pop(message_id, None):

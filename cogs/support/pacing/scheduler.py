@@ -66,8 +66,10 @@ class Scheduler:
     def is_quiet(self, route: Route) -> bool:
         """Whether a request that could wait would delay nobody."""
         share = QUIET_SHARE - self._streams / self._allowance.per_second
-        now, bucket = _now(), self._bucket(route)
-        return self._allowance.has_room(share, now) and _fits(bucket, Urgency.TIDY, now)
+        return self._allowance.has_room(share, _now()) and self.can_spare(route)
+
+    def can_spare(self, route: Route) -> bool:
+        return _fits(self._bucket(route), Urgency.TIDY, _now())
 
     def window(self, route: Route) -> float:
         """The longest that the route's own limit can make a request wait."""
@@ -186,9 +188,12 @@ class Scheduler:
 
 
 def _fits(bucket: Bucket, urgency: Urgency, now: float) -> bool:
-    # Tidying leaves one more, for the first text of a reply that has yet to begin.
-    wanted = 0 if urgency is Urgency.NOW else bucket.streams + (urgency is Urgency.TIDY)
-    return bucket.room(now) > min(wanted, bucket.limit // 2 if bucket.window else 0)
+    if urgency is Urgency.NOW or not bucket.window:
+        return bucket.room(now) > 0
+    if urgency is Urgency.EDIT:
+        return bucket.room(now) > min(bucket.streams, bucket.limit // 2)
+    # Tidying takes only the first of a window, and leaves the rest to replies, begun or not.
+    return bucket.room(now) >= max(1, bucket.limit - (not bucket.streams))
 
 
 def _now() -> float:
