@@ -93,6 +93,7 @@ async def test_undo_in_the_middle_of_a_reply_withdraws_it(server):
     assert "already on its way" in (await server.alice.command(thread, "retry")).text
     await server.do(thread, "undo")
     assert said(thread) == [] and "REGRET" not in await server.heard(thread)
+    assert not server.discord.refusals  # as a second deletion would be
 
 
 async def test_editing_and_deleting_messages_corrects_the_story(server):

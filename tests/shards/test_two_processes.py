@@ -106,8 +106,7 @@ async def test_two_shard_processes(evening, tmp_path):
     assert not await fleet.rows("SELECT * FROM departures")
     log = await fleet.stop()
     assert 'File "' not in log and "keywords for now" not in log, log
-    # A withdrawn draft is deleted once more, to be sure.
-    assert not [each for each in discord.refusals if (each.method, each.status) != ("DELETE", 404)]
+    assert not discord.refusals
 
 
 async def both_play_from_one_catalogue(evening):

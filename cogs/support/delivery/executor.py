@@ -36,6 +36,7 @@ class Executor:
     def __init__(self, webhooks: Webhooks) -> None:
         self._webhooks = webhooks
         self._recent: deque[int] = deque(maxlen=1000)
+        # Messages that the bot has tried to delete, and whether each is known to be gone.
         self.deleted: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         # Places where a post may have made a message that nobody knows of.
         self.doubts: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
@@ -92,7 +93,12 @@ class Executor:
 
     async def delete(self, place: Place, posted: Posted) -> bool:
         """Returns whether the message is now gone."""
-        self.deleted[posted.message_id] = True
+        if self.deleted.setdefault(posted.message_id, False):
+            return True
+        gone = self.deleted[posted.message_id] = await self._delete(place, posted)
+        return gone
+
+    async def _delete(self, place: Place, posted: Posted) -> bool:
         with place.explaining():
             try:
                 if await self._through_webhook(place, posted, Webhook.delete_message):
