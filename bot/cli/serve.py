@@ -17,6 +17,7 @@ from bot.logs import log_to_stderr
 from bot.monitoring.server import monitoring
 from bot.settings import Settings
 from cogs.support.client import Greenroom, run_bot
+from cogs.support.connection import require_token
 from cogs.support.invite import invite_url
 from cogs.support.vitals import vitals_of
 
@@ -32,6 +33,7 @@ def run_serve(settings: Settings) -> None:
     log.setLevel(logging.INFO)  # the invite link is wanted at any level
     only_log = settings.log_format == "json"
     try:
+        require_token(settings)  # before a model is downloaded for nothing
         with sole_use(settings.data_dir, "serve"), terminal_progress(logged=only_log) as progress:
             mention_embedded_model(settings)
             asyncio.run(_serve(settings, progress))

@@ -25,14 +25,15 @@ AUTHENTICATION_FAILED, INVALID_SHARD, SHARDING_REQUIRED = 4004, 4010, 4011
 
 _GET_A_TOKEN = (
     f"Open {PORTAL}, choose your application, then Bot, then Reset Token. "
-    "Give the new token to `greenroom setup`, or set DISCORD_TOKEN."
+    "Give the new token to `greenroom setup` (from a clone: scripts/start setup), "
+    "or set DISCORD_TOKEN."
 )
 _BAD_TOKEN = f"Discord refused the token. {_GET_A_TOKEN}"
 
 
 async def run_client(client: discord.Client, settings: Settings, stop: asyncio.Event) -> None:
     """Log in and stay connected until `stop` is set. The client is closed however this ends."""
-    token = _token(settings)
+    token = require_token(settings)
     use_endpoints(settings)
     for name in ("discord.client", "discord.shard"):
         logging.getLogger(name).addFilter(_shorten_reconnects)
@@ -52,7 +53,7 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
             await asyncio.gather(connected, stopped, return_exceptions=True)
 
 
-def _token(settings: Settings) -> str:
+def require_token(settings: Settings) -> str:
     if settings.discord_token is None:
         raise SetupError(f"There is no Discord token. {_GET_A_TOKEN}")
     token = settings.discord_token.get_secret_value().strip().removeprefix("Bot ")

@@ -79,3 +79,9 @@ async def test_a_bad_token_and_a_missing_intent_are_named(discord, where):
     where["env"]["DISCORD_TOKEN"] = "wrong"
     code, _, err = await run("serve", **where)
     assert code == 1 and "Reset Token" in err
+
+
+async def test_a_missing_token_is_named_before_any_model_is_loaded(tmp_path):
+    env = {"GREENROOM_DATA_DIR": str(tmp_path), "GREENROOM_LOCAL_MODEL": f"{tmp_path}/absent.gguf"}
+    code, _, err = await run("serve", cwd=tmp_path, env=env)
+    assert code == 1 and "no Discord token" in err and "model" not in err
