@@ -28,8 +28,9 @@ def _table(heading: str, rows: Iterator[tuple[str, ...]], *columns: str) -> str:
 
 def _settings() -> Iterator[tuple[str, str, str]]:
     for name, field in Settings.model_fields.items():
-        plain = isinstance(field.default, str | int | float)
-        yield variable_name(name), str(field.default) if plain else "", field.description or ""
+        default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
+        plain = isinstance(default, str | int | float)
+        yield variable_name(name), str(default) if plain else "", field.description or ""
 
 
 async def _client() -> Greenroom:
