@@ -108,7 +108,10 @@ async def _examine_discord(report: _Report, settings: Settings) -> None:
             application = await find_application(settings)
             report.ok(f"belongs to {application.name}")
         else:
-            report.note("DISCORD_TOKEN is not set, so only `play` works. Run `greenroom setup`.")
+            report.note(
+                "DISCORD_TOKEN is not set, so only `play` works. "
+                "Run `greenroom setup` (from a clone: scripts/start setup)."
+            )
     if application:
         with report.on("Intent"):
             report.ok(check_intent(application))

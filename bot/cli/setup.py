@@ -44,8 +44,11 @@ def setup() -> None:
     except SetupError as error:
         typer.echo(str(error), err=True)
         raise typer.Exit(1) from None
-    then = "`greenroom serve` starts the bot" if token[TOKEN] else "`greenroom play` starts a story"
-    typer.echo(f"\nSaved in {ENV_FILE.absolute()}. From this folder, {then}.")
+    command, what = ("serve", "the bot") if token[TOKEN] else ("play", "a story")
+    typer.echo(
+        f"\nSaved in {ENV_FILE.absolute()}. In this folder, `greenroom {command}` "
+        f"(from a clone: scripts/start {command}) starts {what}."
+    )
 
 
 def _settle(ask: Callable[[], Answers], check: Callable[[Settings], None]) -> Answers:

@@ -3,6 +3,7 @@
 from bot.domain.card import Card, World
 from bot.domain.catalogue import Entry
 from bot.domain.safety.ratings import rating_of
+from bot.domain.setups import NARRATOR
 from bot.domain.tokens import estimate_tokens
 from bot.engine.authoring.curator import Change
 from bot.engine.authoring.publishing import Published
@@ -69,9 +70,10 @@ def history_lines(entry: Entry, changes: list[Change], command: str) -> list[str
 
 
 def entry_line(entry: Entry) -> str:
+    unlisted = "only for /cast add" if entry.shared and entry.name == NARRATOR else "retired"
     notes = [
         *(["comes with the bot"] if entry.shared else []),
         *([f"by <@{entry.owner_id}>"] if entry.owner_id else []),
-        *(["retired"] if entry.retired else []),
+        *([unlisted] if entry.retired else []),
     ]
     return " · ".join([f"**{plain(entry.name)}**", *notes])
