@@ -17,8 +17,9 @@ _templates = Environment(
 )
 _templates.filters["span"] = span
 _templates.filters["listed"] = listed
+_BLANK_LINES = re.compile(r"\n\n\n+")  # with a literal start, the search is far quicker
 
 
 def render(template: str, /, **values: object) -> str:
     text = _templates.get_template(f"{template}.j2").render(values)
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+    return _BLANK_LINES.sub("\n\n", text).strip()
