@@ -3,12 +3,14 @@ import os
 import shutil
 from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis.internal.conjecture import providers
 
 from bot.app import DATABASE
 from bot.engine.shelf import stock_shelf
+from bot.providers.speech import piper
 from bot.settings import Settings
 from bot.store.database import open_database
 from tests import databases
@@ -27,6 +29,20 @@ def _none_of_the_developers_settings(monkeypatch):
     for name in os.environ:
         if name.startswith(("GREENROOM_", "OPENAI_", "DISCORD_")) and name != "GREENROOM_CACHE_DIR":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _piper_without_chance():
+    """It draws new noise for each sentence and takes no seed, so now and then one is misheard."""
+    read = piper._read
+
+    def read_steady(*given):
+        voice = read(*given)
+        voice.config.noise_scale = voice.config.noise_w_scale = 0
+        return voice
+
+    with patch.object(piper, "_read", read_steady):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from dataclasses import dataclass
+from itertools import compress
 
 from bot.app import DATABASE
 from bot.domain.realms import server_realm
@@ -139,16 +140,17 @@ class World:
         return value
 
     def dump(self):
-        """All but the recall index, which is derived in the background, and pictures' bytes."""
+        """All but pictures' bytes, and the index and bookmarks, which move in the background."""
         tables = self._database.execute(
             "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'index%'"
             " AND name <> 'pictures'"
         ).fetchall()
-        return {
-            (table, *row)
-            for (table,) in tables
-            for row in self._database.execute(f"SELECT * FROM {table}")
-        }
+        return {(table, *row) for (table,) in tables for row in self._rows(table)}
+
+    def _rows(self, table):
+        rows = self._database.execute(f"SELECT * FROM {table}")
+        kept = [column[0] != "read_to" for column in rows.description]
+        return [compress(row, kept) for row in rows]
 
     def snapshot(self):
         self._copies.append(sqlite3.connect(":memory:", check_same_thread=False))
