@@ -46,8 +46,16 @@ def _named_failures() -> Iterator[None]:
 
 
 class _Sqlite(Database):
-    def __init__(self, writer: Connection, readers: Sequence[Connection]) -> None:
+    """Whole transactions queue on a thread itself, which need not wait for the loop between them.
+
+    One thread serves all of `reading`, since more would only fight each other for the GIL.
+    """
+
+    def __init__(
+        self, writer: Connection, quick_reader: Connection, readers: Sequence[Connection]
+    ) -> None:
         self._writer = writer
+        self._quick_reader = quick_reader
         self._writing = asyncio.Lock()
         self._idle: asyncio.LifoQueue[Connection] = asyncio.LifoQueue()
         for reader in readers:
@@ -75,12 +83,10 @@ class _Sqlite(Database):
         *args: P.args,
         **named: P.kwargs,
     ) -> T:
-        reader = await self._idle.get()
-        try:
-            with _named_failures():
-                return await reader.in_one_trip("BEGIN", lambda tx: work(tx, *args, **named))
-        finally:
-            self._idle.put_nowait(reader)
+        with _named_failures():
+            return await self._quick_reader.in_one_trip(
+                "BEGIN", lambda tx: work(tx, *args, **named)
+            )
 
     async def writing(
         self,
@@ -88,11 +94,12 @@ class _Sqlite(Database):
         *args: P.args,
         **named: P.kwargs,
     ) -> T:
+        async with self._writing:
+            pass  # no `write` block is open now, and the next one queues behind this work
         with _named_failures():
-            async with self._writing:
-                return await self._writer.in_one_trip(
-                    "BEGIN IMMEDIATE", lambda tx: work(tx, *args, **named)
-                )
+            return await self._writer.in_one_trip(
+                "BEGIN IMMEDIATE", lambda tx: work(tx, *args, **named)
+            )
 
     async def rewrite(self) -> None:
         # secure_delete is not enough: moving rows between pages leaves copies that it misses.
@@ -130,8 +137,8 @@ async def open_database(path: Path) -> AsyncIterator[Database]:
             writer = await connect(
                 "foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"
             )
-            readers = [await connect("query_only = ON") for _ in range(READERS)]
-        yield _Sqlite(writer, readers)
+            quick, *readers = [await connect("query_only = ON") for _ in range(1 + READERS)]
+        yield _Sqlite(writer, quick, readers)
 
 
 @asynccontextmanager
@@ -149,8 +156,8 @@ async def open_read_only(path: Path) -> AsyncIterator[Database | None]:
         if not await asyncio.to_thread(made):
             yield None
             return
-        async with _connection(address) as connection:
-            yield _Sqlite(connection, [connection])
+        async with _connection(address) as quick, _connection(address) as reader:
+            yield _Sqlite(quick, quick, [reader])
 
 
 @asynccontextmanager
