@@ -79,6 +79,7 @@ class ScriptedModels:
 
 class HashedWords:
     name = "hashed words"
+    at_once = 128
 
     async def embed(self, texts: Sequence[str], role: str) -> Vectors:
         rows = np.zeros((len(texts), 384))

@@ -1,5 +1,6 @@
 """The composition root: settings in, a running engine out."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
@@ -89,6 +90,7 @@ from bot.engine.voice.recordings import Recordings
 from bot.engine.warming import Warming
 from bot.engine.writer import Writer
 from bot.memory.recall import Recall, open_recall
+from bot.prompt.wording import compile_templates
 from bot.providers.chat import ChatModels, open_chat_models
 from bot.providers.images import Images, open_images
 from bot.providers.speech import Speech, open_speech
@@ -310,6 +312,7 @@ async def open_engine(
             await stock_shelf(db, settings.characters_dir)
         meter = await stack.enter_async_context(aclosing(BudgetMeter(settings, db)))
         models = await stack.enter_async_context(open_chat_models(settings, progress, meter))
+        await asyncio.to_thread(compile_templates)
         rush = Rush()
         recall = await stack.enter_async_context(open_recall(settings, db, progress, meter, rush))
         speech = await stack.enter_async_context(open_speech(settings, progress, meter))

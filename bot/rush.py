@@ -23,7 +23,7 @@ class Rush:
                 self._over.set()
 
     async def lull(self, longest: float = 3) -> None:
-        if self.prompts:
+        if self.prompts and longest > 0:
             with suppress(TimeoutError):
                 async with asyncio.timeout(longest):
                     await self._over.wait()

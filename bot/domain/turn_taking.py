@@ -25,6 +25,8 @@ class Contender:
 
 def choose_speakers(cast: Sequence[Contender], posts: Sequence[Post], seed: int) -> tuple[int, ...]:
     """Those replied to, then those addressed. Failing both, one volunteer."""
+    if len(cast) == 1:
+        return (cast[0].id,)
     if asked := _asked(cast, posts):
         return asked[:MAX_SPEAKERS]
     return (_volunteer(cast, seed).id,) if cast else ()

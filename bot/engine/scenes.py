@@ -73,7 +73,7 @@ class Scenes:
         return await self._build(timeline, replace(story, turns=[*story.turns, asked]))
 
     async def _build(self, timeline: Timeline, story: Story) -> Prompt:
-        layout = await asyncio.to_thread(lay_out, story)
+        layout = lay_out(story) if story.is_light else await asyncio.to_thread(lay_out, story)
         knowledge = await self._knowledge(timeline, story, layout)
         return build_prompt(story, layout, knowledge)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from time import monotonic
 
 from bot.domain.chat import ChatRequest
 from bot.engine.feed import fed
@@ -16,7 +17,7 @@ LONGEST_REPLY = 16_000  # characters, should a server ignore the token limit
 ROOM_TO_THINK = 3000  # tokens
 LOOKS_A_SECOND = 100  # at all the replies that are being written, together
 # A reply whose first words are out has no edit due yet, so it waits for such a crowd.
-CROWD, GIVE_WAY_SECONDS = 4, 1.2
+CROWD, GIVE_WAY_SECONDS = 2, 1.2
 
 
 class Writer:
@@ -58,7 +59,7 @@ class Writer:
     async def _stream(
         self, request: ChatRequest, cleaner: ReplyCleaner, show: Callable[[str], None], aloud: bool
     ) -> tuple[str, bool]:
-        cut, may_give_way = False, not aloud
+        cut, gives_way_until = False, 0.0
         self._streams += 1
         try:
             async with fed(cleaner, show) as feed, aclosing(self._models.stream(request)) as chunks:
@@ -67,9 +68,10 @@ class Writer:
                     cut = chunk.cut or feed.length > LONGEST_REPLY
                     if cut or cleaner.stopped:
                         break
-                    if may_give_way and feed.length and self._rush.prompts >= CROWD:
-                        may_give_way = False
-                        await self._rush.lull(GIVE_WAY_SECONDS)
+                    if feed.length and not aloud:
+                        gives_way_until = gives_way_until or monotonic() + GIVE_WAY_SECONDS
+                        if self._rush.prompts >= CROWD:
+                            await self._rush.lull(gives_way_until - monotonic())
         finally:
             self._streams -= 1
         text = cleaner.finish(cut)

@@ -1,7 +1,7 @@
 """One edition of the vector index: Chroma's vectors, kept in step with SQLite's record of them."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bot.domain.ids import new_id
 from bot.domain.shards import Shards
 from bot.memory.sheet import Sheet, embedded_texts
 from bot.providers.chroma import Chroma
-from bot.providers.embeddings import Embedder, Vectors
+from bot.providers.embeddings import Vectors
 from bot.store import indexing, turns
 from bot.store.indexing import Edition, Entry
 from bot.store.sql import Database, Reader
@@ -76,7 +76,12 @@ class Index:
         """Never call it while adding, as it takes what this process has yet to finish."""
         await sweep(self._db, self.chroma, self._shards)
 
-    async def add(self, story_id: int, turn_ids: Sequence[int], embedder: Embedder) -> bool:
+    async def add(
+        self,
+        story_id: int,
+        turn_ids: Sequence[int],
+        embed: Callable[[Sequence[str]], Awaitable[Vectors]],
+    ) -> bool:
         """False if the story's text changed meanwhile, and nothing was added."""
         async with self._db.read() as tx:
             changes = await turns.changes(tx, story_id)
@@ -88,8 +93,7 @@ class Index:
         names = [name for entry in entries for name in entry.vector_ids]
         flat = [part for parts in texts.values() for part in parts]
         for at in range(0, len(flat), PAGE):
-            vectors = await embedder.embed(flat[at : at + PAGE], "passage")
-            await self.chroma.put(names[at : at + PAGE], vectors)
+            await self.chroma.put(names[at : at + PAGE], await embed(flat[at : at + PAGE]))
         async with self._db.write() as tx:
             if unchanged := await turns.changes(tx, story_id) == changes:
                 await indexing.confirm(tx, entries)

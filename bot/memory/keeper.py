@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from bot.domain.progress import Progress
@@ -18,6 +20,7 @@ from bot.memory.index import Damaged, Index, Superseded
 from bot.memory.meanings import Meanings
 from bot.memory.troubles import KEPT_ELSEWHERE, describe
 from bot.providers.chroma import ChromaError
+from bot.providers.embeddings import Vectors
 from bot.rush import Rush
 from bot.settings import Settings
 from bot.store import indexing, timelines
@@ -26,6 +29,7 @@ from bot.store.sql import Database, write_alone
 
 BATCH_TURNS = 32
 POLL_SECONDS = 2
+GIVE_WAY_SECONDS = 3  # for each batch, so that indexing goes on through an endless rush
 STRIKES = 3  # failures of Chroma in a row, after which its files are given up
 LONGEST_PAUSE_SECONDS = 120
 REPORTED_TURNS = 200  # less work than this is not worth a progress bar
@@ -146,10 +150,9 @@ class Keeper:
             raise Superseded  # a server has put another model behind the same name
         for story_id, turn_ids in work.items():
             for at in range(0, len(turn_ids), BATCH_TURNS):
-                await self._rush.lull()
                 index = self.index or await self._open(stack, edition)
                 batch = turn_ids[at : at + BATCH_TURNS]
-                if not await index.add(story_id, batch, self._embedder):
+                if not await index.add(story_id, batch, self._embed):
                     self.nudge(story_id, urgent=True)
                 done += len(batch)
                 if total >= REPORTED_TURNS:
@@ -158,6 +161,14 @@ class Keeper:
                 paths = await self._db.reading(timelines.of_story, story_id)
                 for timeline in paths:
                     await self.index.pack(story_id, timeline.id, timeline.depth + 1)
+
+    async def _embed(self, texts: Sequence[str]) -> Vectors:
+        step, found = self._embedder.at_once, []
+        patient_until = time.monotonic() + GIVE_WAY_SECONDS
+        for at in range(0, len(texts), step):
+            await self._rush.lull(patient_until - time.monotonic())
+            found.append(await self._embedder.embed(texts[at : at + step], "passage"))
+        return np.concatenate(found)
 
     async def _rest(self, seconds: float) -> None:
         if not self._wake.is_set():

@@ -5,6 +5,7 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 
 from bot.domain.metering import UNMETERED, Meter
 from bot.domain.progress import Progress, no_progress
@@ -27,6 +28,7 @@ from bot.store import indexing
 from bot.store.sql import Database
 
 WAIT_SECONDS = 2.0  # for the index to open, and again for the model
+RANKED_AT_ONCE = 1000  # rows; for so few, a thread would cost more than the work
 
 log = logging.getLogger(__name__)
 
@@ -103,9 +105,8 @@ class Recall:
         vectors = await self._vectors(query.parts) if corpus.embedded.any() else None
         if shelved.edition != self.keeper.edition:
             vectors = None  # the model changed meanwhile
-        ranked = await asyncio.to_thread(
-            rank, corpus, query, vectors, self.keeper.floor, limit, spans
-        )
+        ranking = partial(rank, corpus, query, vectors, self.keeper.floor, limit, spans)
+        ranked = ranking() if len(corpus) <= RANKED_AT_ONCE else await asyncio.to_thread(ranking)
         chosen = [(corpus.rows[row], score) for row, score in ranked]
         # The words come from SQLite as it is now, whatever the index or the shelf believes.
         depths = [int(row["depth"]) for row, _ in chosen if row["depth"] < end]

@@ -9,7 +9,9 @@ _START = re.compile(r"<start>|^END_OF_DIALOG$", re.IGNORECASE | re.MULTILINE)
 
 def example_blocks(text: str, macros: Macros) -> list[str]:
     """Each example conversation, with every turn beginning "Name: "."""
-    user = rf"\{{\{{user\}}\}}|<user>|you|user|{re.escape(macros.user)}"
+    user = r"\{\{user\}\}|<user>|you|user"
+    if macros.user.casefold() in text.casefold():  # otherwise all players share one pattern
+        user += f"|{re.escape(macros.user)}"
     char = rf"\{{\{{char\}}\}}|<bot>|<char>|{re.escape(macros.char)}"
     label = re.compile(
         rf"^[ \t]*#?(\*\*)?(?:(?P<char>{char})|{user})(?(1)(?:\*\*[:：]|[:：]\*\*)| ?[:：])[ \t]*",

@@ -17,6 +17,8 @@ from bot.prompt.lore import FiredLore, LoreIndex
 INSTRUCTIONS = "Instructions"
 MEMORIES = "Memories"
 
+LIGHT_TURNS, LIGHT_CHARACTERS = 100, 20_000
+
 
 @dataclass(frozen=True)
 class Story:
@@ -41,6 +43,13 @@ class Story:
     @property
     def head(self) -> Turn:
         return self.turns[-1]
+
+    @property
+    def is_light(self) -> bool:
+        """Whether laying it out takes less than handing that to a thread would."""
+        fields = (*self.card, *(self.world or ()))
+        written = sum(len(each) for _, each in fields if isinstance(each, str))
+        return self.lore.is_light and len(self.turns) <= LIGHT_TURNS and written <= LIGHT_CHARACTERS
 
     @cached_property
     def witnessed(self) -> list[Turn]:

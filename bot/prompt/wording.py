@@ -21,5 +21,13 @@ _BLANK_LINES = re.compile(r"\n\n\n+")  # with a literal start, the search is far
 
 
 def render(template: str, /, **values: object) -> str:
-    text = _templates.get_template(f"{template}.j2").render(values)
+    found = _templates.get_template(f"{template}.j2")
+    # Merging Jinja's globals into the values would take longer than most templates do.
+    text = "".join(found.root_render_func(found.new_context(values, shared=True)))
     return _BLANK_LINES.sub("\n\n", text).strip()
+
+
+def compile_templates() -> None:
+    """Or the first replies would wait for it."""
+    for name in _templates.list_templates(["j2"]):
+        _templates.get_template(name)

@@ -12,6 +12,7 @@ Role = Literal["query", "passage"]
 
 class Embedder(Protocol):
     name: str
+    at_once: int  # texts that background work should give it in one call
 
     async def embed(self, texts: Sequence[str], role: Role) -> Vectors:
         """One row for each text. The first call may load a model. Raises SetupError."""

@@ -88,6 +88,8 @@ def folder_on_disk(name: str, cache_dir: Path) -> Path | None:
 
 
 class LocalEmbedder:
+    at_once = 2  # a call cannot be stopped, and takes a core from players' prompts
+
     def __init__(self, name: str, cache_dir: Path, progress: Progress) -> None:
         self.name = name
         self._cache_dir = cache_dir

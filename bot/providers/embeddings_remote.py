@@ -21,6 +21,8 @@ _CHECK_BOTH = "Check GREENROOM_EMBEDDING_BASE_URL and GREENROOM_EMBEDDING_MODEL.
 
 
 class RemoteEmbedder:
+    at_once = 128
+
     def __init__(self, base_url: str, key: str | None, name: str, meter: Meter = UNMETERED) -> None:
         self._meter = meter
         self.name = name

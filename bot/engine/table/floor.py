@@ -35,19 +35,18 @@ class Floor:
             return None  # those who were still to follow have left
         posts = unanswered(path)
         said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in posts]
-        addressed = is_addressed(cast, said)
         directed = any(post.direction for post in posts)
 
         if not (call.asked or directed):
             style = timeline.settings.turns
-            if not posts or (style == "only when asked" and not addressed):
+            if not posts or (style == "only when asked" and not is_addressed(cast, said)):
                 return None
             if style == "wait for all" and await self._awaited(timeline, setup, posts):
                 deadline = posts[0].at + timeline.settings.wait_seconds
                 call = call.but(not_before=max(call.not_before, deadline))
 
         narrators = tuple(each.id for each in setup.cast if each.name == NARRATOR)
-        if narrators and directed and not addressed:
+        if narrators and directed and not is_addressed(cast, said):
             return call.but(speakers=narrators)
         return call.but(speakers=choose_speakers(cast, said, seed=timeline.head_id))
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import regex
 
 from bot.domain.markup import FENCE
-from bot.prompt.cleanup.labels import Labels
+from bot.prompt.cleanup.labels import Labels, Naming
 
 LONGEST_HOLD = 300  # a paragraph is judged by so many characters, and shown if still in doubt
 FIRST_HOLD = 100  # the same for the first, while the player is waiting for any text at all
@@ -33,7 +33,7 @@ class Attribution:
         self._first_speech_hold = 0 if aloud else FIRST_SPEECH_HOLD  # a call has no narration
         self._labels = labels
         self._name = rf"(?-i:(?!\p{{Ll}})){labels.other_name}"
-        self._named = regex.compile(rf"[ *_]*+{self._name}", regex.IGNORECASE)
+        self._named = Naming(labels.others, rf"[ *_]*+{self._name}")
 
     # These take ten milliseconds to compile for each set of names, and most replies need none.
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 import regex
 
@@ -12,6 +13,36 @@ _ANY_CHARACTER = {"assistant", "{{char}}", "<bot>"}
 _BIDI = r"\u200e\u200f\u202a-\u202e\u2066-\u2069"  # unseen marks around right-to-left names
 _ARTICLES = {"a", "an", "the"}
 _TITLES = {"captain", "doctor", "dr", "lady", "lord", "miss", "mr", "mrs", "ms", "professor", "sir"}
+
+_LEAD = regex.compile(rf"(?:[^\S\n]|[{_BIDI}>#*_\[【])*+")  # all that may stand before a name
+
+
+class Naming:
+    """A pattern that opens with one of some names.
+
+    Each new set of names takes milliseconds to compile, so that waits for a line that could match.
+    """
+
+    def __init__(self, names: Iterable[str], pattern: str) -> None:
+        self.pattern = pattern
+        self._beginnings = {_beginning(name, 0) for name in names}
+
+    def match(self, text: str, at: int = 0, *, partial: bool = False) -> regex.Match[str] | None:
+        said = _beginning(text, at)
+        if any(said.startswith(each) or each.startswith(said) for each in self._beginnings):
+            return self._compiled.match(text, at, partial=partial)
+        return None
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return regex.compile(self.pattern, regex.IGNORECASE)
+
+
+def _beginning(text: str, at: int) -> str:
+    """Only as far as it is ASCII, since how other letters match is the pattern's to say."""
+    lead = _LEAD.match(text, at)
+    start = lead.end() if lead else at
+    return "".join(takewhile(str.isascii, text[start : start + 4])).lower()
 
 
 class Labels:
@@ -31,11 +62,11 @@ class Labels:
         self.own_name, self.other_name = _either(own), _either(others)
         self.own = _label(own)
         self.other = _label(others | (_ANY_PLAYER - own))
-        self._others = others
+        self.others = others
 
     @cached_property
-    def other_in_code(self) -> regex.Pattern[str]:
-        return _label(self._others)  # "user:" is an ordinary line of YAML
+    def other_in_code(self) -> Naming:
+        return _label(self.others)  # "user:" is an ordinary line of YAML
 
 
 def stop_sequences(other_names: Sequence[str]) -> tuple[str, ...]:
@@ -74,11 +105,11 @@ def _either(names: set[str]) -> str:
     return f"(?:{either or '(?!)'})"
 
 
-def _label(names: set[str]) -> regex.Pattern[str]:
-    return regex.compile(
+def _label(names: set[str]) -> Naming:
+    return Naming(
+        names,
         rf"(?:[^\S\n]|[{_BIDI}])*+(?:(?:>|#{{1,4}}) ?)?(?P<opener>[*_]{{0,3}})"
         rf"[\[【]?{_either(names)}[\]】]?[{_BIDI}]?"
         r"(?P<closer>[*_]{0,3})(?: ?\([^()\n]{0,40}\)(?P<late_closer>[*_]{0,3}))?"
         r" ?(?:[:：]|(?<=】)|(?=「))",
-        regex.IGNORECASE,
     )

@@ -3,7 +3,7 @@
 import regex
 
 from bot.domain.markup import FENCE
-from bot.prompt.cleanup.labels import Labels
+from bot.prompt.cleanup.labels import Labels, Naming
 
 _NOTE = regex.compile(
     r"[^\S\n]*+[*_]{0,3}(?P<bracket>\[)(?:direction|note|scene note)s?(?P<next>\W)",
@@ -48,7 +48,7 @@ class LineFilter:
                 break
         return "".join(kept), False
 
-    def _is_prose(self, line: str, other: regex.Pattern[str]) -> bool:
+    def _is_prose(self, line: str, other: Naming) -> bool:
         starts = (other, self._labels.own, _NOTE)
         return not any(start.match(line, partial=True) for start in starts)
 

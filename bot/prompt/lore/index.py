@@ -10,6 +10,7 @@ from bot.prompt.lore.scan import Fired, LoreScan
 from bot.prompt.lore.selection import Selection
 
 MAX_PASSES = 32
+FEW_RULES = 50
 
 
 class LoreIndex:
@@ -38,6 +39,8 @@ class LoreIndex:
             if rule.entry.by_meaning and rule.content
         )
         """The id and text of each entry that asks to be matched by meaning."""
+        self.is_light = len(self._rules) <= FEW_RULES and all(r.is_light for r in self._rules)
+        """Whether a scan is sure to be over at once."""
 
     def activate(self, scan: LoreScan) -> Fired:
         timers = {

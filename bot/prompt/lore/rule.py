@@ -10,6 +10,7 @@ from bot.prompt.lore.keys import Key
 from bot.prompt.lore.scan import FiredLore, LoreScan
 
 DEFAULT_SCAN_DEPTH = 2
+LIGHT_KEYS, LIGHT_CHARACTERS, LIGHT_DEPTH = 20, 2000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,12 @@ class Rule:
         return self.entry.enabled and (
             self.decorators.activate or not self.decorators.dont_activate
         )
+
+    @property
+    def is_light(self) -> bool:
+        keys = (*self.keys, *self.secondary_keys, *self.additional_keys, *self.exclude_keys)
+        small = len(self.content) <= LIGHT_CHARACTERS and self.scan_depth <= LIGHT_DEPTH
+        return small and len(keys) <= LIGHT_KEYS and all(key.is_literal for key in keys)
 
     @property
     def sticky_for(self) -> float:
