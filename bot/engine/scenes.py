@@ -61,8 +61,7 @@ class Scenes:
     ) -> Prompt:
         """A caller that also filters the reply gives the `rules` that it will filter by."""
         with self._rush.making_a_prompt():
-            story = await self._story(timeline, call, rules)
-            return await self._build(timeline, replace(story, aloud=aloud))
+            return await self._build(timeline, await self._story(timeline, call, rules, aloud))
 
     async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
         """As if the question had been posted, so that what bears on it is recalled."""
@@ -77,7 +76,9 @@ class Scenes:
         knowledge = await self._knowledge(timeline, story, layout)
         return build_prompt(story, layout, knowledge)
 
-    async def _story(self, timeline: Timeline, call: Call, rules: Rules | None = None) -> Story:
+    async def _story(
+        self, timeline: Timeline, call: Call, rules: Rules | None = None, aloud: bool = False
+    ) -> Story:
         setup, path = await self._db.reading(_window, timeline, call)
         character = speaker_for(setup, call)
         production = await self._versions.production(setup, character)
@@ -93,12 +94,13 @@ class Scenes:
             now=time.time(),
             context_tokens=await self._models.context_tokens(),
             hint=call.hint,
+            aloud=aloud,
             rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
         )
         sees = self._models.sees(story.card.model)
         story = await self._db.reading(with_enclosures, timeline.id, story, sees=sees)
         similar = await self._similar_lore(production.lore, story.conversation[-SCENE_TURNS:])
-        return replace(story, similar_lore=similar)
+        return replace(story, similar_lore=similar) if similar else story
 
     async def _similar_lore(self, lore: LoreIndex, scene: Sequence[Turn]) -> frozenset[str]:
         if not lore.by_meaning or not scene:

@@ -41,7 +41,7 @@ async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: b
     }
     latest = [turn.id for turn in said[-IN_SIGHT:]]
     pictures = await enclosures.latest_pictures(tx, latest, MAX_PICTURES) if sees else []
-    return replace(story, quoted=quoted, pictures=pictures)
+    return replace(story, quoted=quoted, pictures=pictures) if quoted or pictures else story
 
 
 def _small_jpeg(data: bytes) -> bytes:

@@ -75,4 +75,6 @@ def define(story: Story, macros: Macros, tokens: int) -> Definition:
     limits = clip_tokens(fields.pop("player_boundaries"), room * 2 // 3)
     fields = budget.shrink(fields, room - estimate_tokens(limits)) | {"player_boundaries": limits}
     room = min(room - budget.cost(fields.values()), int(tokens * budget.EXAMPLES))
-    return Definition(names | fields, budget.fitting(example_blocks(card.examples, macros), room))
+    crowded_out = story.head.carried.crowded
+    examples = [] if crowded_out else example_blocks(card.examples, macros)
+    return Definition(names | fields, budget.fitting(examples, room))

@@ -69,10 +69,13 @@ def lay_out(story: Story) -> Layout:
         Insert(e.depth, _note(e.text, e.role)) for e in lore if e.position is Position.IN_CHAT
     ]
 
-    examples = estimate_tokens(definition.render(examples=True)) - bare
+    examples = (
+        estimate_tokens(definition.render(examples=True)) - bare if definition.examples else 0
+    )
     # Pictures take at most a third of what is left, so a small context is only told of them.
     affordable = max(free - summaries, 0) // (3 * budget.PICTURE_TOKENS)
-    story = replace(story, pictures=story.pictures[:affordable])
+    if len(story.pictures) > affordable:
+        story = replace(story, pictures=story.pictures[:affordable])
     free -= len(story.pictures) * budget.PICTURE_TOKENS
     history, shares, carried = _window(story, max(free, 0), examples, summaries)
     shares = shares.lending(sum(map(_cost, history)))

@@ -6,7 +6,7 @@ import functools
 import json
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,8 @@ SMALL_WEIGHTS = "onnx/model_quantized.onnx"  # preferred: a quarter of the size,
 POOLING = "1_Pooling/config.json"
 
 _loading = threading.Lock()
+# In a rush, several at once would all finish late and crowd out the event loop.
+_queries = ThreadPoolExecutor(1, "queries")
 
 
 class _Model:
@@ -102,7 +104,11 @@ class LocalEmbedder:
         if self._model is None:
             folder = folder_on_disk(self.name, self._cache_dir) or await self._downloaded()
             self._model = await asyncio.to_thread(load_model, folder)
-        return await asyncio.to_thread(self._model.embed, with_role(self.name, texts, role))
+        return await asyncio.get_running_loop().run_in_executor(
+            _queries if role == "query" else None,
+            self._model.embed,
+            with_role(self.name, texts, role),
+        )
 
     async def aclose(self) -> None:
         self._closed = True

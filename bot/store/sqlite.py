@@ -18,6 +18,7 @@ from bot.store.sqlite_connection import Connection
 
 FILE_NAME = "greenroom.db"
 READERS = 3
+STATEMENTS_KEPT = 512  # each length of an IN list is a statement of its own
 BUSY_SECONDS = 30
 LOG_TRIES = 40
 LOG_TRY_MILLISECONDS = 250
@@ -163,7 +164,11 @@ async def open_read_only(path: Path) -> AsyncIterator[Database | None]:
 @asynccontextmanager
 async def _connection(address: str | Path) -> AsyncIterator[Connection]:
     connect = partial(
-        sqlite3.connect, uri=isinstance(address, str), timeout=BUSY_SECONDS, isolation_level=None
+        sqlite3.connect,
+        uri=isinstance(address, str),
+        timeout=BUSY_SECONDS,
+        isolation_level=None,
+        cached_statements=STATEMENTS_KEPT,
     )
     async with (connection := Connection(partial(connect, address))):
         connection.row_factory = sqlite3.Row
