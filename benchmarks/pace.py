@@ -52,6 +52,7 @@ async def busy(scene: Evening, threads: int, rounds: int) -> dict[str, Any]:
     for _ in range(rounds):
         exchanges += await scene.round(threads)
     pinging.cancel()
+    await scene.settle()
     statuses = [each.status for each in scene.discord.requests[first_call:]]
     return {
         **{

@@ -107,6 +107,14 @@ class Evening:
         await asyncio.sleep(1)
         return exchanges
 
+    async def settle(self) -> None:
+        """Waits for the tidying and indexing that a rush put off, so each run pays for its own."""
+        calls = -1
+        while calls != len(self.discord.requests):
+            calls = len(self.discord.requests)
+            await asyncio.sleep(3)
+            await self.bot.idle()
+
     async def long_story(self, turns: int) -> list[str]:
         """The prompts of one story, played as fast as it will go."""
         exchanges = [
