@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
@@ -13,9 +14,9 @@ from bot.store.sql import Row, Writer
 T = TypeVar("T")
 
 
-class _Statements:
-    async def _call(self, use: Callable[[sqlite3.Connection], T]) -> T:
-        raise NotImplementedError
+class _Statements(ABC):
+    @abstractmethod
+    async def _call(self, use: Callable[[sqlite3.Connection], T]) -> T: ...
 
     async def all(self, sql: str, *values: Any) -> Sequence[Row]:
         return await self._call(lambda db: db.execute(sql, values).fetchall())
