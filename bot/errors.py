@@ -33,6 +33,10 @@ class BadFile(Refusal):
     """A user's file is damaged, too large or not what it was offered as."""
 
 
+class Undownloadable(BadFile):
+    """A user's file could not be fetched from Discord."""
+
+
 class SetupError(GreenroomError):
     """Something about this installation needs its operator."""
 

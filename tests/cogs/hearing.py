@@ -41,6 +41,19 @@ async def stalled_reply(server, thread, post, *, words_shown=0):
     return message, go_on
 
 
+async def file_lost_before_the_deletion(server, proxy, send):
+    """A proxy's whole act, in which the bot is refused the file before it hears why."""
+    cdn = server.discord.cdn
+    asked, cdn.hold = len(cdn.downloads), asyncio.Event()
+    original = await send()
+    await proxy.repost(original, "", "Vex")
+    original.attachments[0].withdraw()
+    cdn.hold.set()
+    await server.discord.until(lambda: len(cdn.downloads) > asked)
+    await server.discord.connected()
+    await proxy.delete(original)
+
+
 async def pictures_stored(server):
     async with server.engine.db.read() as tx:
         return await tx.value("SELECT COUNT(*) FROM inbox_pictures")

@@ -5,7 +5,15 @@ from itertools import permutations
 import pytest
 
 from bot.engine import corrections, letters
-from tests.cogs.hearing import digested, picture, pictures_stored, posts, quiet, stalled_reply
+from tests.cogs.hearing import (
+    digested,
+    file_lost_before_the_deletion,
+    picture,
+    pictures_stored,
+    posts,
+    quiet,
+    stalled_reply,
+)
 from tests.cogs.server import said
 from tests.sim.discord import ForeignWebhook, OtherBot, ProxyBot
 
@@ -103,6 +111,16 @@ async def test_files_table_talk_and_commands_through_a_proxy(server):
     assert len(server.model.replies) == asked and "message.txt" not in thread.messages[-1].text
     await proxy.say(alice, thread, "Back.", "Maud", tags="(({}))")
     assert (await posts(server, thread))[-1] == ("Alice", "Back.", alice.id)
+
+
+async def test_a_file_that_goes_before_word_of_the_deletion_comes(server):
+    thread, alice, proxy = await server.play(), server.alice, ProxyBot(server.discord)
+    files = [("message.txt", b"A long tale.")]
+    await file_lost_before_the_deletion(
+        server, proxy, lambda: alice.say(thread, "v:", attachments=files)
+    )
+    assert await posts(server, thread) == [("Vex", "A long tale.", alice.id)]
+    assert not any("could not be fetched" in message.text for message in thread.messages)
 
 
 async def test_the_hold_is_bounded_and_only_for_those_who_proxy(server, monkeypatch):

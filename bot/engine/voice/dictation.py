@@ -8,7 +8,7 @@ from bot.domain.realms import Actor
 from bot.engine.access import story_at
 from bot.engine.budgets.turnstile import Turnstile
 from bot.engine.growth import setup_of
-from bot.errors import BadFile, GreenroomError, Refusal
+from bot.errors import BadFile, GreenroomError, Refusal, Undownloadable
 from bot.providers.speech import Speech, codecs
 from bot.store import inbox, posts, timelines
 from bot.store.sql import Database
@@ -65,7 +65,7 @@ class Dictation:
         names = [each.name for each in setup.cast] + [each.name for each in setup.players]
         async with self._turnstile.asking(actor):
             if (data := await message.download()) is None:
-                raise BadFile("That voice message could not be fetched. Send it again.")
+                raise Undownloadable("That voice message could not be fetched. Send it again.")
             audio = await codecs.decode(data, MOST_SECONDS)
             language = timeline.settings.language
             heard = await self._speech.transcribe(audio, language=language, names=names)

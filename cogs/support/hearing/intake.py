@@ -9,12 +9,11 @@ from bot.domain.posted import Content, Posted, Repost
 from bot.domain.realms import Actor
 from bot.engine.hearing import Receipt, Table
 from bot.engine.letters import Outcome
-from bot.errors import GreenroomError, StorageError
+from bot.errors import GreenroomError, StorageError, Undownloadable
 from cogs.support.client import Greenroom
 from cogs.support.context import author_of
 from cogs.support.hearing.proxies import REMEMBERED, Original, Pair, Pairing, without_quote
 from cogs.support.hearing.reading import (
-    Undownloadable,
     content_of,
     is_spoken,
     long_text,
@@ -97,8 +96,9 @@ class Intake:
             self._pairing.forget(message.id)
             raise
         except GreenroomError as error:
-            lost = isinstance(error, Undownloadable) or is_spoken(message)
-            if lost and self._pairing.deleted(message.id):
+            if isinstance(error, Undownloadable) and await self._pairing.deleted_soon(message.id):
+                return None
+            if is_spoken(message) and self._pairing.deleted(message.id):
                 return None
             self._pairing.forget(message.id)  # or its repost would be refused too
             raise

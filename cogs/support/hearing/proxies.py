@@ -1,7 +1,9 @@
 """Pairing PluralKit's and Tupperbox's reposts with the messages that they copy."""
 
+import asyncio
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import discord
@@ -9,6 +11,7 @@ from cachetools import TTLCache
 
 PROXY_BOTS = (466378653216014359, 431544605209788416)  # PluralKit and Tupperbox
 REPOST_WITHIN = 20  # seconds, by Discord's clock
+DELETION_LAG = 2  # seconds by which word of a deletion may trail the loss of its files
 REMEMBERED_SECONDS = 90
 REMEMBERED = 5000
 LONGEST_TAG = 100
@@ -59,6 +62,7 @@ class Pairing:
         self._reposts: TTLCache[int, discord.Message] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._paired: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._deleted: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        self._deletion = asyncio.Event()
 
     def original_came(self, original: Original) -> Pair | None:
         self._originals.setdefault(original.message.id, original)
@@ -75,9 +79,18 @@ class Pairing:
     def deletion_came(self, message_id: int) -> None:
         self._deleted[message_id] = True
         self._reposts.pop(message_id, None)
+        self._deletion.set()
 
     def deleted(self, message_id: int) -> bool:
         return message_id in self._deleted
+
+    async def deleted_soon(self, message_id: int) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DELETION_LAG):
+                while not self.deleted(message_id):
+                    self._deletion.clear()
+                    await self._deletion.wait()
+        return self.deleted(message_id)
 
     def forget(self, message_id: int) -> None:
         self._originals.pop(message_id, None)

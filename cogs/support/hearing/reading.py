@@ -13,7 +13,7 @@ from bot.domain.posted import Content
 from bot.domain.turns import MAX_POST
 from bot.engine.hearing import Table
 from bot.engine.voice.dictation import MOST_BYTES, VoiceMessage
-from bot.errors import BadFile
+from bot.errors import BadFile, Undownloadable
 from bot.prompt.wording import render
 from cogs.support.hearing.markup import readable
 from cogs.support.text import clip
@@ -25,10 +25,6 @@ MAX_FORWARDED = 2000
 MAX_CAPTION = 300
 # From a message's arrival, so that a run of slow downloads holds up a place for no longer.
 DOWNLOAD_SECONDS = 20
-
-
-class Undownloadable(BadFile):
-    pass
 
 
 async def long_text(message: discord.Message, arrived: float) -> str:

@@ -8,7 +8,7 @@ from bot.domain.audio import Audio
 from bot.domain.voices import Voice
 from bot.engine.voice.dictation import MOST_BYTES, MOST_SECONDS
 from bot.providers.speech import codecs
-from tests.cogs.hearing import digested, posts, quiet
+from tests.cogs.hearing import digested, file_lost_before_the_deletion, posts, quiet
 from tests.cogs.server import refused
 from tests.cogs.test_review import press, report, staffed
 from tests.cogs.voice_messages.conftest import notices, sounds_like
@@ -163,6 +163,13 @@ async def test_a_proxied_voice_message_is_heard_once(server, hearing):
     server.discord.cdn.hold.set()
     assert (await posts(server, thread))[1][:2] == ("Vex", "Still here.")
     assert len(notices(thread, SIGN)) == 1 and not notices(thread, "could not be fetched")
+
+    hearing.answers.append("And again.")
+    await file_lost_before_the_deletion(
+        server, proxy, lambda: server.alice.send_voice_message(thread, silence(1), 1)
+    )
+    assert (await posts(server, thread))[2][:2] == ("Vex", "And again.")
+    assert not notices(thread, "could not be fetched")
 
 
 @pytest.mark.parametrize("configured", [{"voice": True, "rate_burst": 1, "rate_per_minute": 0.1}])
