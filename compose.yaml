@@ -1,5 +1,5 @@
 # Put DISCORD_TOKEN and the model's settings in .env, then: docker compose up -d --build
-# docs/deploying.md has the rest, such as PostgreSQL and a Chroma server.
+# docs/operators/deploying.md has the rest, such as PostgreSQL and a Chroma server.
 services:
   greenroom:
     build:

@@ -9,7 +9,7 @@ import sysconfig
 
 OLDEST, NEWEST = (3, 11), (3, 14)
 OLDEST_GLIBC, OLDEST_MACOS = (2, 28), (14,)
-DOCKER = "Run Greenroom in Docker instead: see docs/deploying.md."
+DOCKER = "Run Greenroom in Docker instead: see docs/operators/deploying.md."
 
 
 def numbers(version):
@@ -25,7 +25,7 @@ def why_not_system():
     if system == "Windows" or "_NT" in system:  # Cygwin and MSYS too
         return (
             "Greenroom does not run on Windows itself. Run `wsl --install`, then clone and start "
-            "it inside that Linux. Or use Docker Desktop: see docs/deploying.md."
+            "it inside that Linux. Or use Docker Desktop: see docs/operators/deploying.md."
         )
     if system == "Darwin":
         if machine != "arm64":

@@ -2,6 +2,8 @@ import re
 
 from scripts.references import ROOT, references
 
+PAGES = list(ROOT.glob("docs/**/*.md"))
+
 
 async def test_the_references_match_the_code():
     for path, text in (await references()).items():
@@ -15,7 +17,7 @@ def anchors(page):
 
 def test_every_link_between_pages_leads_somewhere():
     broken = []
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("benchmarks/*.md"), *PAGES]:
         for link in re.findall(r"\]\((?!https?:)([^)]+)", page.read_text(encoding="utf-8")):
             path, _, anchor = link.partition("#")
             target = page.parent / path if path else page
@@ -26,4 +28,4 @@ def test_every_link_between_pages_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert not [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme]
+    assert not [page for page in PAGES if f"({page.relative_to(ROOT)})" not in readme]

@@ -1,4 +1,4 @@
-"""Greenroom's own story file, as docs/story-files.md describes it.
+"""Greenroom's own story file, as docs/players/story-files.md describes it.
 
 It names characters and worlds and holds none of their text. It holds no user's id.
 """

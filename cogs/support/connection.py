@@ -110,7 +110,7 @@ def _wrong_shards(settings: Settings) -> str:
         )
     return (
         f"{cause} Set GREENROOM_SHARD_COUNT to about one for each 1,000 servers, and start again. "
-        "One process can run them all: see docs/scaling.md."
+        "One process can run them all: see docs/operators/scaling.md."
     )
 
 

@@ -83,7 +83,7 @@ def test_any_damage_is_read_or_refused(at, cut, added):
 
 
 def test_the_documented_example_is_a_story():
-    page = (Path(__file__).parents[2] / "docs" / "story-files.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/players/story-files.md").read_text("utf-8")
     example = page.split("```json")[1].split("```")[0]
     assert len(read_story(example.encode(), "example.json").path()) == 3
 

@@ -1,4 +1,4 @@
-"""A copy of every story's rows, and what docs/table.md and docs/privacy.md let one act change."""
+"""A copy of every story's rows, and what the players' manual lets one act change."""
 
 from dataclasses import dataclass
 from types import SimpleNamespace

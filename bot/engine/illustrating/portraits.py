@@ -13,7 +13,7 @@ from bot.store.sql import Database
 
 HOW_TO_SET_UP = (
     "Whoever runs this bot can set GREENROOM_IMAGE_BASE_URL to OpenAI, stable-diffusion.cpp or "
-    "ComfyUI, as docs/images.md describes."
+    "ComfyUI, as docs/operators/images.md describes."
 )
 
 

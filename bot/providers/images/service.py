@@ -76,7 +76,7 @@ class Images:
             raise Refusal(
                 "No picture server is set up. Whoever runs this bot can set "
                 "GREENROOM_IMAGE_BASE_URL to OpenAI, stable-diffusion.cpp or ComfyUI, as "
-                "docs/images.md describes."
+                "docs/operators/images.md describes."
             )
         return self._backend
 

@@ -101,7 +101,7 @@ async def test_without_a_server_it_shows_the_portrait(server):
     await install(server)
     thread = await server.play("Mira")
     answer = await server.alice.command(thread, "picture")
-    refused(answer, "Mira’s own portrait", "GREENROOM", "docs/images.md")
+    refused(answer, "Mira’s own portrait", "GREENROOM", "docs/operators/images.md")
     assert colour(answer.message.attachments[0].data) == (255, 0, 0)
     assert (await server.timeline(thread)).depth == 0
 
