@@ -15,12 +15,12 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from bot.domain.card import Card
+from bot.domain.cards_card import Card
 from bot.domain.realms import Realm, server_realm
-from bot.engine.catalogue import Catalogue
+from bot.engine.catalogue.browse import Catalogue
 from bot.store import catalogue
-from bot.store.database import open_database
-from bot.store.sql import Database
+from bot.store.db.interface import Database
+from bot.store.db.open import open_database
 
 CHARACTERS = 1000
 KEYSTROKES = 300

@@ -19,16 +19,16 @@ import yaml
 from rich.console import Console
 from rich.table import Table
 
-from bot.cards.files import CardFile
-from bot.cards.folder import read_folder
 from bot.cli.progress import terminal_progress
-from bot.domain.card import Card
+from bot.domain.cards_card import Card
 from bot.domain.chat import ChatRequest, Chunk
-from bot.engine.rehearsals import Rehearsals
-from bot.engine.shelf import bundled_folder
-from bot.engine.writer import Writer
+from bot.engine.authoring.previews_rehearsals import Rehearsals
+from bot.engine.catalogue.bundled import bundled_folder
+from bot.engine.reply.stream import Writer
 from bot.errors import ModelError, SetupError
-from bot.providers.chat import ChatModels, open_chat_models
+from bot.formats.bulk_folder import read_folder
+from bot.formats.files_files import CardFile
+from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.settings import Settings, load_settings
 
 PROBES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import yaml
 
-from bot.cards.reader import read_card
-from bot.domain.safety.baseline import Rules, judge
-from bot.domain.safety.definitions import parts_of
-from bot.domain.safety.signs import asks_if_ai, shows_distress, stated_age
+from bot.domain.safety.checks import asks_if_ai, shows_distress, stated_age
+from bot.domain.safety.checks_definitions import parts_of
+from bot.domain.safety.filter import Rules, judge
 from bot.domain.turns import MAX_POST
+from bot.formats.read import read_card
 
 HERE = Path(__file__).parent
 DETECTORS = {"distress": shows_distress, "asks_if_ai": asks_if_ai, "under_18": stated_age}

@@ -12,7 +12,8 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.domain.lore import Lorebook, LoreEntry
-from bot.prompt.lore import LoreIndex, LoreScan
+from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.rules_scan import LoreScan
 from bot.prompt.macros import Macros
 
 ENTRIES = 2000

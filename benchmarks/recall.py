@@ -24,10 +24,10 @@ from recall_support import index_fully, scratch_installation, write_story
 from rich.console import Console
 from rich.table import Table
 
-from bot.memory.editions import make_embedder
-from bot.memory.recall import Recall, open_recall
 from bot.providers.embeddings import Embedder
-from bot.store.sql import Database
+from bot.recall.index_editions import make_embedder
+from bot.recall.service import Recall, open_recall
+from bot.store.db.interface import Database
 
 KS = (5, 10, 20)
 Returned = list[list[int]]  # for each question, the indexes of lines, best first

@@ -17,14 +17,14 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.domain.turns import Turn
-from bot.memory import ranking
-from bot.memory.corpus import Corpus
-from bot.memory.editions import cosine_floor, make_embedder
-from bot.memory.query import query_of
-from bot.memory.sheet import Sheet, embedded_texts
-from bot.memory.signals import Signals, signals
 from bot.providers.embeddings import Embedder
-from bot.store.indexing import Said
+from bot.recall import ranking_ranking as ranking
+from bot.recall.corpus import Sheet, embedded_texts
+from bot.recall.corpus_corpus import Corpus
+from bot.recall.index_editions import cosine_floor, make_embedder
+from bot.recall.ranking import Signals, signals
+from bot.recall.ranking_query import query_of
+from bot.store.recall_index import Said
 
 ROLEPLAY = -1  # the group of the roleplay set's tuning half, which is in every fit
 ROLEPLAY_WEIGHT = 3.0

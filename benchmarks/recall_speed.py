@@ -19,12 +19,12 @@ from recall_support import Story, index_fully, scratch_installation, write_story
 from rich.console import Console
 from rich.table import Table
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.turns import Kind, Line
-from bot.memory.recall import Recall, open_recall
 from bot.providers.embeddings import unit_rows
-from bot.store import indexing
-from bot.store.sql import Database
+from bot.recall.service import Recall, open_recall
+from bot.store import recall_index
+from bot.store.db.interface import Database
 
 TURNS = 10_000
 VECTORS = 100_000
@@ -58,12 +58,12 @@ async def add_background(recall: Recall, db: Database) -> None:
     assert index is not None
     while (missing := VECTORS - await index.chroma.count()) > 0:
         story = await write_story(db, [Line(Kind.POST, "Other", "Hello.", 0)] * min(missing, 1000))
-        entries = [indexing.Entry(new_id(), turn.id, 1) for turn in story.path]
+        entries = [recall_index.Entry(new_id(), turn.id, 1) for turn in story.path]
         vectors = unit_rows(numbers.normal(size=(len(entries), recall.keeper.dimensions)))
         await index.chroma.put([entry.vector_ids[0] for entry in entries], vectors)
         async with db.write() as tx:
-            await indexing.reserve(tx, entries)
-            await indexing.confirm(tx, entries)
+            await recall_index.reserve(tx, entries)
+            await recall_index.confirm(tx, entries)
 
 
 async def timed(recall: Recall, story: Story, before: int, words: int = 16) -> float:

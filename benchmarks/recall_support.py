@@ -9,11 +9,11 @@ from pathlib import Path
 from bot.domain.realms import TERMINAL
 from bot.domain.timelines import StorySettings, Timeline
 from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
-from bot.memory.recall import Recall
+from bot.recall.service import Recall
 from bot.settings import Settings, load_settings
 from bot.store import timelines, turns
-from bot.store.database import open_database
-from bot.store.sql import Database
+from bot.store.db.interface import Database
+from bot.store.db.open import open_database
 
 NO_SETUP = 0  # recall never reads one
 ASKER = "Visitor"

@@ -32,12 +32,12 @@ from bot.domain.chat import Chunk
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.domain.timelines import Call
 from bot.domain.turns import Kind, Line, next_turn
-from bot.engine.shelf import stock_shelf
-from bot.memory.recall import open_recall
+from bot.engine.catalogue.bundled import stock_shelf
 from bot.providers.embeddings import Vectors, unit_rows
+from bot.recall.service import open_recall
 from bot.settings import Settings
 from bot.store import timelines, turns
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 
 SHORT = 100
 ROUNDS = 15
@@ -215,7 +215,7 @@ async def measure(folder: Path, longest: int) -> dict[str, Any]:
 
 def main() -> None:
     longest = int(sys.argv[1]) if sys.argv[1:] else 10_000
-    hashed = patch("bot.memory.recall.make_embedder", return_value=HashedWords())
+    hashed = patch("bot.recall.service.make_embedder", return_value=HashedWords())
     with tempfile.TemporaryDirectory() as folder, hashed:
         results = asyncio.run(measure(Path(folder), longest))
     medians = results["medians"]

@@ -12,7 +12,7 @@ from recall_support import index_fully, scratch_installation, write_story
 from rich.console import Console
 from rich.table import Table
 
-from bot.memory.recall import open_recall
+from bot.recall.service import open_recall
 
 LIMIT = 5
 

@@ -15,16 +15,16 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from bot.domain.card import Card, World
+from bot.domain.cards_card import Card, World
 from bot.domain.catalogue import Entry
 from bot.domain.realms import TERMINAL
-from bot.engine.catalogue import Catalogue
-from bot.engine.search.finder import Finder, stored_definition
-from bot.engine.shelf import stock_shelf
-from bot.engine.versions import Versions
-from bot.memory.editions import make_embedder
+from bot.engine.catalogue.browse import Catalogue
+from bot.engine.catalogue.bundled import stock_shelf
+from bot.engine.catalogue.search_finder import Finder, stored_definition
+from bot.engine.catalogue.versions import Versions
+from bot.recall.index_editions import make_embedder
 from bot.settings import load_settings
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 
 CARDS = 1000
 LABELLED = {

@@ -21,8 +21,8 @@ from running_bot import DiscordSim, ModelSim, Request, running_bot
 
 from bot.providers.chroma import run_chroma
 from bot.providers.embeddings import unit_rows
-from bot.store.postgres import schema
-from bot.store.postgres.connection import connected
+from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres.connection import connected
 from tests.sim.postgres import shared_server
 
 STORIES, POST_WORDS, REPLY_WORDS = 4, 30, 110

@@ -19,19 +19,19 @@ from rich.console import Console
 from rich.table import Table
 from running_bot import DiscordSim, ModelSim, Request, RunningBot, running_bot
 
-from bot.domain.ids import new_id
-from bot.domain.readings import Reading
+from bot.domain.base import new_id
 from bot.domain.realms import server_realm
-from bot.domain.relationships import Pair, Shift
 from bot.domain.state import State
+from bot.domain.state_readings import Reading
+from bot.domain.state_relationships import Pair, Shift
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.timelines import StorySettings, Timeline
 from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
-from bot.store import chronicles, inbox, summaries, timelines, turns
-from bot.store.chronicles import Chronicle
+from bot.store import inbox, states, summaries, timelines, turns
+from bot.store.db.interface import Writer
+from bot.store.db.sqlite import FILE_NAME, open_database
 from bot.store.inbox import Letter
-from bot.store.sql import Writer
-from bot.store.sqlite import FILE_NAME, open_database
+from bot.store.states import Chronicle
 
 FACT = "Ann keeps a ferret called Quillon."
 FACT_EVERY = 10  # of Ann's posts
@@ -78,9 +78,7 @@ async def grow(tx: Writer, timeline: Timeline, length: int) -> None:
         if last.closes_beat:
             reading = Reading(depth=last.beat_start, happened=prose(POSTS, 1), shifts=shifts)
             state = reading.applied_to(state)
-            await chronicles.save_all(
-                tx, [Chronicle(last, False, reading.to_json(), state.to_json())]
-            )
+            await states.save_all(tx, [Chronicle(last, False, reading.to_json(), state.to_json())])
             starts.append(last.beat_start)
             for level in (n for n in range(8) if len(starts) % RUN**n == 0):
                 first = starts[-(RUN**level)]

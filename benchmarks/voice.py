@@ -21,10 +21,11 @@ from rich.console import Console
 from rich.table import Table
 from running_bot import DiscordSim, ModelSim, Reply, Request, running_bot
 
-from bot.domain.audio import HEARING_RATE, Audio
-from bot.domain.clauses import next_clause
-from bot.domain.voices import Voice
-from bot.providers.speech import codecs, open_speech
+from bot.domain.cards_voices import Voice
+from bot.domain.speech_audio import HEARING_RATE, Audio
+from bot.domain.speech_clauses import next_clause
+from bot.providers.speech import codecs
+from bot.providers.speech.service import open_speech
 from bot.settings import Settings
 
 SCRIPT = yaml.safe_load(Path(__file__).with_name("voice_script.yaml").read_text())

@@ -10,10 +10,10 @@ import pytest
 from hypothesis.internal.conjecture import providers
 
 from bot.app import DATABASE
-from bot.engine.shelf import stock_shelf
+from bot.engine.catalogue.bundled import stock_shelf
 from bot.providers.speech import piper
 from bot.settings import Settings
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 from tests import databases
 from tests.sim.model import ModelSim
 from tests.sim.postgres import shared_server

@@ -10,23 +10,23 @@ from contextlib import contextmanager
 from functools import cache
 from unittest.mock import patch
 
-from bot.engine.shelf import stock_shelf
-from bot.store import sqlite
-from bot.store.postgres import database as postgres
-from bot.store.postgres import schema
-from bot.store.postgres.connection import Connection
+from bot.engine.catalogue.bundled import stock_shelf
+from bot.store.db import sqlite
+from bot.store.db.postgres import database as postgres
+from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres.connection import Connection
 from tests.sim.postgres import shared_server
 
 WHOLE_SUITE = os.environ.get("TEST_DATABASE") == "postgresql"
 # These handle SQLite's file themselves, share it with a child process, or name their database.
 _AS_WRITTEN = (
     "tests/cli/",
-    "tests/cogs/pictures/test_turn.py::test_erasure_takes_pictures",
+    "tests/cogs/images/test_turn.py::test_erasure_takes_pictures",
     "tests/cogs/rights/",
     "tests/cogs/test_upgrade_repairs.py",
     "tests/crashes/",
     "tests/mcp/",
-    "tests/memory/test_reindex_command.py",
+    "tests/recall/test_reindex_command.py",
     "tests/privacy/test_purging.py",
     "tests/privacy/test_slices.py::test_an_erasure_deletes_only_the_backups",
     "tests/privacy/test_tables.py",

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from bot.domain.base_progress import Progress
 from bot.domain.chat import ChatRequest, Message
-from bot.domain.progress import Progress
 from bot.errors import ModelError, SetupError
-from bot.providers.chat import open_chat_models
+from bot.providers.chat.models import open_chat_models
 from bot.settings import Settings, variable_name
 
 PORTAL = "https://discord.com/developers/applications"

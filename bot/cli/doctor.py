@@ -13,8 +13,8 @@ from pathlib import Path
 import typer
 
 from bot.cli.checks import check_gateway, check_intent, check_model, find_application
-from bot.cli.env_file import ENV_FILE, read_env
 from bot.cli.progress import terminal_progress
+from bot.cli.setup_env_file import ENV_FILE, read_env
 from bot.errors import SetupError
 from bot.providers.embedded.weights import needs_download
 from bot.settings import PREFIX, Settings, load_settings, unused_keys, variable_name
@@ -60,7 +60,7 @@ def doctor(channel: str | None = None) -> None:
 
 async def _examine(report: _Report, channel: str | None) -> None:
     # Imported late, so that the other commands start without them.
-    from bot.cli.start_checks import (
+    from bot.cli.doctor_checks import (
         check_budgets,
         check_characters,
         check_monitoring,
@@ -68,8 +68,8 @@ async def _examine(report: _Report, channel: str | None) -> None:
         check_sqlite_file,
         is_serving,
     )
-    from bot.memory.health import check_index
-    from bot.store.database import FILE_NAME, check_database
+    from bot.recall.maintenance import check_index
+    from bot.store.db.open import FILE_NAME, check_database
 
     if not (settings := _examine_settings(report)):
         return
@@ -109,7 +109,7 @@ async def _examine(report: _Report, channel: str | None) -> None:
     with report.on("Index"):
         report.ok(await check_index(settings))
     if channel is not None:
-        from cogs.support.channel_check import check_channel
+        from cogs.channel_check import check_channel
 
         logging.getLogger("cogs").setLevel(logging.ERROR)  # it would repeat the report
         await check_channel(settings, channel, report)
@@ -165,7 +165,7 @@ async def _examine_models(report: _Report, settings: Settings) -> None:
 
 
 async def _examine_filters(report: _Report, settings: Settings) -> None:
-    from bot.cli.start_checks import FILTERS, check_filter
+    from bot.cli.doctor_checks import FILTERS, check_filter
 
     for field, subject in FILTERS.items():
         if not getattr(settings, field):
@@ -182,7 +182,7 @@ async def _examine_filters(report: _Report, settings: Settings) -> None:
 
 
 async def _examine_voice(report: _Report, settings: Settings) -> None:
-    from bot.cli.voice_checks import check_packages, check_speech, voices_to_check
+    from bot.cli.doctor_checks_voice_checks import check_packages, check_speech, voices_to_check
 
     with report.on("Voice"):
         if not settings.voice:
@@ -197,7 +197,7 @@ async def _examine_voice(report: _Report, settings: Settings) -> None:
 
 
 async def _examine_images(report: _Report, settings: Settings) -> None:
-    from bot.cli.image_checks import check_images
+    from bot.cli.doctor_checks_image_checks import check_images
 
     with report.on("Pictures"):
         if not settings.image_base_url:

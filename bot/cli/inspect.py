@@ -7,16 +7,16 @@ from typing import Any
 
 import typer
 
-from bot.cards.bundle import is_bundle, read_bundle
-from bot.cards.files import AnyFile, CardFile, LorebookFile
-from bot.cards.reader import load, read_file
-from bot.cards.story_file import FORMAT, StoryFile
-from bot.cards.story_reader import is_story_file, read_story
-from bot.cards.text import printable
-from bot.domain.gallery import EXPRESSION, REFERENCE
+from bot.domain.cards import in_words
+from bot.domain.cards_gallery import EXPRESSION, REFERENCE
 from bot.domain.turns import Kind
-from bot.domain.voice_texts import in_words
 from bot.errors import BadFile
+from bot.formats.bulk_bundle import is_bundle, read_bundle
+from bot.formats.documents_text import printable
+from bot.formats.files_files import AnyFile, CardFile, LorebookFile
+from bot.formats.read import load, read_file
+from bot.formats.stories.file import FORMAT, StoryFile
+from bot.formats.stories.read import is_story_file, read_story
 
 Summary = dict[str, Any]
 _EXCERPT = 400

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from bot.errors import SetupError, StorageError
 from bot.settings import Settings
-from bot.store.database import make_private_folder
+from bot.store.db.open import make_private_folder
 
 log = logging.getLogger(__name__)
 

@@ -10,16 +10,16 @@ from pydantic import SecretStr
 
 from bot.cli.progress import terminal_progress
 from bot.cli.running import mention_embedded_model, sole_use
-from bot.domain.progress import Progress
+from bot.domain.base_progress import Progress
 from bot.errors import GreenroomError, StorageError, Unreachable
-from bot.faults import log_fault
+from bot.errors_faults import log_fault
 from bot.logs import log_to_stderr
 from bot.monitoring.server import monitoring
 from bot.settings import Settings, unused_keys
-from cogs.support.client import Greenroom, run_bot
-from cogs.support.connection import require_token
-from cogs.support.invite import invite_url
-from cogs.support.vitals import vitals_of
+from cogs.client import Greenroom, run_bot
+from cogs.gateway import require_token
+from cogs.ui.permissions import invite_url
+from cogs.vitals import vitals_of
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ import typer
 from pydantic import ValidationError
 
 from bot.cli.checks import PORTAL, check_intent, check_model, find_application
-from bot.cli.env_file import ENV_FILE, read_env, update_env
 from bot.cli.progress import terminal_progress
+from bot.cli.setup_env_file import ENV_FILE, read_env, update_env
 from bot.errors import SetupError
-from bot.providers.chat.servers import NO_KEY
+from bot.providers.chat.models_servers import NO_KEY
 from bot.providers.embedded.weights import needs_download
 from bot.settings import Settings, variable_name
 from bot.settings.keys import OPENAI_URL

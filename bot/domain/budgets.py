@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from bot.domain.metering import Usage
-from bot.domain.value import Value
+from bot.domain.base_value import Value
+from bot.domain.budgets_metering import Usage
 
 MILLION = 1_000_000
 

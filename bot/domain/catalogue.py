@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from bot.domain.card import Card, World
+from bot.domain.cards_card import Card, World
 from bot.domain.realms import SHARED, Realm
 
 EntryKind = Literal["character", "world"]

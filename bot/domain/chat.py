@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.domain.metering import Usage
-from bot.domain.value import Value
+from bot.domain.base_value import Value
+from bot.domain.budgets_metering import Usage
 
 Role = Literal["system", "user", "assistant"]
 

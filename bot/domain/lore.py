@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import Any
 
+from bot.domain.base_value import Value
 from bot.domain.chat import Role
-from bot.domain.value import Value
 
 
 class Logic(IntEnum):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.domain.readings import MemoryKind
 from bot.domain.realms import Realm
+from bot.domain.state_readings import MemoryKind
 from bot.errors import Refusal
 
 MemoryMode = Literal["ask", "auto", "off"]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NewType
 
+from bot.domain.base_value import Value
 from bot.domain.safety.ratings import Rating
-from bot.domain.value import Value
 
 Realm = NewType("Realm", str)
 

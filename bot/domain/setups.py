@@ -1,7 +1,7 @@
 """Who is in a scene, and what it is played with."""
 
-from bot.domain.personas import Persona
-from bot.domain.value import Value
+from bot.domain.base_value import Value
+from bot.domain.setups_personas import Persona
 
 MAX_CAST = 8
 NARRATOR = "Narrator"

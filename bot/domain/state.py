@@ -3,10 +3,10 @@
 import zlib
 from collections.abc import Callable, Iterable
 
+from bot.domain.base_value import Value
 from bot.domain.names import name_key
-from bot.domain.relationships import Pair, Relationship
-from bot.domain.safety.baseline import Topic
-from bot.domain.value import Value
+from bot.domain.safety.filter import Topic
+from bot.domain.state_relationships import Pair, Relationship
 
 # Each field of the world: what players call it, and how many items it keeps.
 LABELS = {

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from bot.domain.base_value import Value
 from bot.domain.realms import Place, Realm
-from bot.domain.value import Value
 from bot.errors import Refusal
 
 Pace = Literal["slow burn", "natural", "fast"]

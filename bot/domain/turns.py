@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.domain.ids import new_id
-from bot.domain.value import Value
+from bot.domain.base import new_id
+from bot.domain.base_value import Value
 
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns

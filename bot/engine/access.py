@@ -4,7 +4,7 @@ from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.errors import NotAllowed, NotFound
 from bot.store import audit, blocks, privacy, realms, seats, timelines, turns
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 async def why_unwelcome(tx: Reader, actor: Actor) -> str | None:

@@ -11,23 +11,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from bot.cards.files import CardFile, LorebookFile
-from bot.cards.folder import read_folder
-from bot.domain.card import Card, World
+from bot.domain.cards_card import Card, World
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import SHARED
 from bot.domain.safety.ratings import rating_of
 from bot.domain.setups import NARRATOR
-from bot.engine.search.finder import Finder, stored_definition
-from bot.engine.shelf import bundled_folder
-from bot.engine.versions import Versions
+from bot.engine.catalogue.bundled import bundled_folder
+from bot.engine.catalogue.search_finder import Finder, stored_definition
+from bot.engine.catalogue.versions import Versions
 from bot.errors import BadFile, NotFound, SetupError
-from bot.memory.editions import make_embedder
+from bot.formats.bulk_folder import read_folder
+from bot.formats.files_files import CardFile, LorebookFile
 from bot.providers.embeddings import Embedder
+from bot.recall.index_editions import make_embedder
 from bot.settings import Settings
-from bot.store import opted_in
-from bot.store.database import FILE_NAME, open_read_only
+from bot.store import shared_entries
+from bot.store.db.open import FILE_NAME, open_read_only
 
 Source = Literal["bundled", "operator", "server"]
 
@@ -111,9 +111,9 @@ class Library:
                 async with db.read() as tx:
                     return [
                         Item(f"server-{_digest(f'{realm}/{entry.id}')}", "server", entry)
-                        for realm in await opted_in.servers(tx)
+                        for realm in await shared_entries.servers(tx)
                         if not allowed or realm.removeprefix("server:") in allowed
-                        for entry in await opted_in.entries(tx, realm, kind)
+                        for entry in await shared_entries.entries(tx, realm, kind)
                     ]
         except SetupError as error:
             log.warning("Servers' own %ss are left out. %s", kind, error)

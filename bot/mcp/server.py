@@ -12,12 +12,12 @@ from mcp.server import Server, ServerRequestContext
 
 from bot.domain.catalogue import EntryKind
 from bot.errors import GreenroomError, NotFound, Refusal
-from bot.faults import log_fault
-from bot.mcp import tools
-from bot.mcp.arguments import Scene
+from bot.errors_faults import log_fault
+from bot.mcp import server_tools as tools
 from bot.mcp.library import Library
 from bot.mcp.results import details, page_of, summary
-from bot.mcp.scene import PROMPT, start_scene
+from bot.mcp.server_arguments import Scene
+from bot.mcp.server_scene import PROMPT, start_scene
 
 Params = TypeVar("Params")
 Result = TypeVar("Result")

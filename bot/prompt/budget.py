@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from bot.domain.chat_tokens import clip_tokens, estimate_tokens
 from bot.domain.timelines import Length
-from bot.domain.tokens import clip_tokens, estimate_tokens
 
 REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}
 MESSAGE_TOKENS = 5  # what a chat template puts around a message

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, pairwise
 
+from bot.domain.base_elapsed import HOUR, span
 from bot.domain.chat import ChatRequest, Message, Sampling
-from bot.domain.elapsed import HOUR, span
+from bot.domain.chat_tokens import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.timelines import Mode
-from bot.domain.tokens import clip_tokens, estimate_tokens
 from bot.domain.turns import Kind
 from bot.prompt import budget
-from bot.prompt.cleanup import stop_sequences
+from bot.prompt.cleanup.speakers_labels import stop_sequences
 from bot.prompt.definition import lore_slot
 from bot.prompt.layout import Layout, brief_names
 from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.domain.chat_tokens import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
-from bot.domain.tokens import clip_tokens, estimate_tokens
 from bot.prompt import budget
-from bot.prompt.examples import example_blocks
-from bot.prompt.lore import FiredLore
+from bot.prompt.definition_examples import example_blocks
+from bot.prompt.lore.rules_scan import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.story import Story
 from bot.prompt.wording import render

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from bot.prompt.macro_syntax import Call, Node, choices, parse
+from bot.prompt.macros_macro_syntax import Call, Node, choices, parse
 
 MAX_INSERTED = 200_000  # characters that macros may add to one text
 

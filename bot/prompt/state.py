@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from bot.domain.edits import BY_HAND
-from bot.domain.relationships import Pair, Relationship
+from bot.domain.chat_tokens import clip_tokens, estimate_tokens
 from bot.domain.state import LABELS, State
+from bot.domain.state_edits import BY_HAND
+from bot.domain.state_relationships import Pair, Relationship
 from bot.domain.summaries import Summary, coarsest
-from bot.domain.tokens import clip_tokens, estimate_tokens
 from bot.prompt import budget
 from bot.prompt.story import Story
 from bot.prompt.wording import render

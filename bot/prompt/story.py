@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.domain.card import Card, World
+from bot.domain.cards_card import Card, World
 from bot.domain.chat import ChatRequest
-from bot.domain.recalled import Passage
-from bot.domain.safety.baseline import Rules
+from bot.domain.memories_recalled import Passage
+from bot.domain.safety.filter import Rules
 from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Carried, Kind, Turn
-from bot.prompt.lore import FiredLore, LoreIndex
+from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.rules_scan import FiredLore
 
 # Names of parts that their readers single out.
 INSTRUCTIONS = "Instructions"

@@ -13,9 +13,9 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from bot.database_url import check_database_url
-from bot.domain.shards import Shards
+from bot.domain.realms_shards import Shards
 from bot.settings.base import PREFIX, Area, Folder, Names, Url, split_commas
+from bot.settings.installation_database_url import check_database_url
 
 _SHARED = ("database_url", "chroma_url")
 

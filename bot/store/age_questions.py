@@ -1,6 +1,6 @@
 """Ages under 18 that may have been a player's own, until the player has said which."""
 
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 async def ask(tx: Writer, user_id: int, story_id: int, age: int) -> bool:

@@ -3,9 +3,9 @@
 import time
 from dataclasses import dataclass
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import Actor, Realm
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 @dataclass(frozen=True)

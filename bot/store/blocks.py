@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from bot.domain.realms import Realm
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.domain.realms import Realm
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.domain.card import Card, World
+from bot.domain.base import new_id
+from bot.domain.cards_card import Card, World
+from bot.domain.cards_gallery import NO_GALLERY, Gallery
+from bot.domain.cards_voices import voice_of
 from bot.domain.catalogue import Entry, EntryKind, Release
-from bot.domain.gallery import NO_GALLERY, Gallery
-from bot.domain.ids import new_id
 from bot.domain.realms import SHARED, Realm
-from bot.domain.voices import voice_of
-from bot.store import galleries
-from bot.store.sql import Reader, Row, Writer
+from bot.store import catalogue_galleries as galleries
+from bot.store.db.interface import Reader, Row, Writer
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass
 from itertools import count
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.turns import Turn
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 @dataclass(frozen=True)

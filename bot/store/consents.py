@@ -1,5 +1,5 @@
 from bot.domain.safety.ratings import Consent
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 async def get(tx: Reader, user_id: int) -> Consent:

@@ -2,11 +2,11 @@
 
 import time
 
-from bot.domain.credits import Entry
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
+from bot.domain.budgets_credits import Entry
 from bot.domain.realms import Realm
-from bot.domain.shards import Shards
-from bot.store.sql import Reader, Writer
+from bot.domain.realms_shards import Shards
+from bot.store.db.interface import Reader, Writer
 
 _OWN = "realm = ? AND user_id = ?"
 

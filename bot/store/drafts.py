@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import dataclass
 
-from bot.domain.gallery import REFERENCE, Gallery
+from bot.domain.cards_gallery import REFERENCE, Gallery
 from bot.domain.realms import Actor
-from bot.store.sql import Reader, Row, Writer
+from bot.store.db.interface import Reader, Row, Writer
 
 _HEAD = "id, personal, entry_id, base_version_id, edited, name"
 _OWN = "FROM drafts WHERE realm = ? AND author_id = ?"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.store.sql import Reader, Writer, marks
+from bot.store.db.interface import Reader, Writer, marks
 
 
 async def add(tx: Writer, turn_id: int, user_id: int, source_id: int) -> None:

@@ -1,9 +1,9 @@
 """Deleting a user's records, or a whole realm's."""
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import Realm, dm_realm
-from bot.store import catalogue, holdings
-from bot.store.sql import Reader, Writer
+from bot.store import catalogue, personal_data
+from bot.store.db.interface import Reader, Writer
 
 ERASED = "erased their data"  # on record, so that restoring a backup erases them again
 
@@ -91,7 +91,7 @@ async def messages_of(tx: Reader, user_id: int) -> list[int]:
 
 async def erase_user(tx: Writer, user_id: int, now: float, month: str) -> None:
     """All but their stories, which go first. This month's spending stays, for the ceilings."""
-    await holdings.erase_rows(tx, user_id)
+    await personal_data.erase_rows(tx, user_id)
     await tx.run("UPDATE timelines SET moved_by = 0 WHERE moved_by = ?", user_id)
     await tx.run("DELETE FROM spending WHERE user_id = ? AND period < ?", user_id, month)
     held_until = await tx.value(
@@ -111,7 +111,7 @@ async def erase_user(tx: Writer, user_id: int, now: float, month: str) -> None:
 
 async def delete_realm(tx: Writer, realm: Realm, month: str, but: tuple[str, ...] = ()) -> None:
     """This month's spending stays, so that removing the bot resets no ceiling."""
-    for table in holdings.OF_REALM:
+    for table in personal_data.OF_REALM:
         if table not in ("spending", *but):
             await tx.run(f"DELETE FROM {table} WHERE realm = ?", realm)
     await tx.run("DELETE FROM spending WHERE realm = ? AND period < ?", realm, month)

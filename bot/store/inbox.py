@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields, replace
 
-from bot.store.sql import Reader, Row, Writer, marks
+from bot.store.db.interface import Reader, Row, Writer, marks
 
 PROXY_HABIT = 3  # messages
 

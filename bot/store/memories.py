@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Sequence
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.memories import MAX_MEMORIES, Owner, Telling
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
-from bot.store.sql import Reader, Row, Writer, marks
+from bot.store.db.interface import Reader, Row, Writer, marks
 
 # Takes a timeline and the last depth that counts.
 _ON_PATH = """EXISTS (SELECT 1 FROM turns JOIN path ON path.depth = turns.depth

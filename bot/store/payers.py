@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bot.domain.ids import new_id
-from bot.domain.metering import OPERATOR_ID
+from bot.domain.base import new_id
+from bot.domain.budgets_metering import OPERATOR_ID
 from bot.domain.timelines import Timeline
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 _SOURCE = """SELECT COALESCE(user_id, author_id) FROM turns LEFT JOIN turn_payers ON turn_id = id
              WHERE id = ?"""

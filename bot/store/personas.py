@@ -1,6 +1,6 @@
-from bot.domain.personas import Persona
 from bot.domain.realms import Actor
-from bot.store.sql import Reader, Row, Writer
+from bot.domain.setups_personas import Persona
+from bot.store.db.interface import Reader, Row, Writer
 
 
 def _from_row(row: Row) -> Persona:

@@ -2,11 +2,11 @@
 
 from typing import Literal, get_args
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import Realm
-from bot.domain.shards import Shards
-from bot.store.holdings import OF_REALM
-from bot.store.sql import Reader, Writer
+from bot.domain.realms_shards import Shards
+from bot.store.db.interface import Reader, Writer
+from bot.store.personal_data import OF_REALM
 
 Files = Literal["database", "index", "backups"]
 

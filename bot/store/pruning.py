@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.domain.timelines import Timeline
 from bot.store import inbox, turns
-from bot.store.sql import Reader, Writer, marks
+from bot.store.db.interface import Reader, Writer, marks
 from bot.store.trees import Origin
 
 

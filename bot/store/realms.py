@@ -1,5 +1,5 @@
 from bot.domain.realms import Realm, RealmSettings
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 async def settings(tx: Reader, realm: Realm) -> RealmSettings:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.domain.realms import Realm
 from bot.domain.reports import THE_BOT, Decision, Report, Ruling, Shown
-from bot.store.sql import Reader, Row, Writer
+from bot.store.db.interface import Reader, Row, Writer
 
 # Blocking a user does not settle a report that a story is still stopped for.
 _OPEN = """(NOT EXISTS (SELECT 1 FROM report_decisions WHERE report_id = reports.id)

@@ -1,9 +1,9 @@
 import time
 
-from bot.domain.personas import Persona
-from bot.domain.seats import Seat, Standing
+from bot.domain.setups_personas import Persona
+from bot.domain.setups_seats import Seat, Standing
 from bot.domain.timelines import Timeline
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 async def _select(tx: Reader, condition: str, *values: object) -> list[Seat]:

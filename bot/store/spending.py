@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.domain.budgets import Rules, Spent
 from bot.domain.realms import Realm
-from bot.store.sql import Reader, Row, Writer
+from bot.store.db.interface import Reader, Row, Writer
 
 OPERATOR = ""
 EVERYONE = 0

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.reports import Decision, Shown
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 class Stop(NamedTuple):

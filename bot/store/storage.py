@@ -1,8 +1,8 @@
 """How much one member has stored in one realm."""
 
-from bot.domain.elapsed import DAY
+from bot.domain.base_elapsed import DAY
 from bot.domain.realms import Actor
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 PATH_BYTES = 24  # for each turn of each timeline
 TURN_BYTES = 250  # besides its words

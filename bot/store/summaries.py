@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.timelines import Timeline
-from bot.store.sql import Reader, Row, Writer, marks
+from bot.store.db.interface import Reader, Row, Writer, marks
 
 _ON_PATH = """SELECT level, beat, turn_id, first_depth, depth, text FROM summaries
               WHERE story_id = ? AND turn_id =

@@ -4,13 +4,13 @@ import json
 import time
 from collections.abc import Sequence
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import Place, Realm
 from bot.domain.timelines import Binding, Call, StorySettings, Timeline
 from bot.domain.turns import Turn
 from bot.errors import NotFound
 from bot.store import bookmarks, turns
-from bot.store.sql import Reader, Row, Writer
+from bot.store.db.interface import Reader, Row, Writer
 
 MAX_REDO = 100
 

@@ -8,7 +8,7 @@ from bot.domain.setups import Setup
 from bot.domain.summaries import Summary
 from bot.domain.turns import Turn
 from bot.store import turns
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 class Link(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import Realm
 from bot.domain.setups import Setup
 from bot.domain.turns import Carried, Kind, Turn
 from bot.errors import NotFound
-from bot.store.sql import Reader, Row, Writer, marks
+from bot.store.db.interface import Reader, Row, Writer, marks
 
 DELETED = "That story has been deleted. Begin another with /play."
 

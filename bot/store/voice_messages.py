@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@ import shutil
 
 import pytest
 
-from bot.cli.backups import backup, restore
+from bot.cli.maintenance import backup, restore
 from bot.cli.running import sole_use
 from bot.domain.realms import server_realm
 from bot.errors import GreenroomError
 from bot.settings import Settings
-from bot.store import blocks, indexing, privacy
+from bot.store import blocks, privacy, recall_index
 from tests.cli.process import run
 from tests.cogs.conftest import server as server
 from tests.privacy.traces import on_disk
@@ -57,7 +57,7 @@ async def test_a_restore_brings_back_stories_but_no_erased_words_or_owed_replies
     await alice.command(server.channel, "privacy optout")
     await admin.command(server.channel, "admin block", user=alice)
     async with server.engine.db.read() as tx:
-        edition = await indexing.edition(tx)
+        edition = await recall_index.edition(tx)
     await server.stop()
 
     await put_back(server.settings, file)
@@ -72,7 +72,7 @@ async def test_a_restore_brings_back_stories_but_no_erased_words_or_owed_replies
     async with server.engine.db.read() as tx:
         assert await privacy.opted_out(tx, alice.id)
         assert await blocks.holds(tx, server_realm(server.guild.id), alice.id)
-        assert await indexing.edition(tx) not in (None, edition)
+        assert await recall_index.edition(tx) not in (None, edition)
     await server.exchange(his, "Where were we?", by=bob)
     assert len(model.replies) == asked + 1 and his.transcript().startswith(shown)
     assert "BEFORE" in server.prompt and "AFTER" not in server.prompt

@@ -6,7 +6,7 @@ import pytest
 
 from tests.cli.process import run, start
 from tests.cogs.conftest import server  # noqa: F401
-from tests.cogs.hearing import stalled_reply
+from tests.cogs.inbound.support import stalled_reply
 from tests.cogs.server import said
 from tests.sim.discord import DiscordSim
 

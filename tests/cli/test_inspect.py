@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from bot.cli.main import app
 from bot.errors import BadFile
-from tests.cards import builders as build
+from tests.formats import builders as build
 
 BOOK = {"entries": [{"content": "Wet."}, {"content": "Cold."}]}
 SETUP = {"cast": [{"name": "Pip"}], "persona": {"name": "Wren"}}

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from bot.app import open_engine
-from bot.cli.play.commands import run_command
+from bot.cli.play.run_commands import run_command
 from bot.cli.play.session import PLACE, Session
-from bot.cli.play.stage import TerminalStage
-from bot.domain.ids import new_id
+from bot.cli.play.surface import TerminalStage
+from bot.domain.base import new_id
 from bot.errors import Refusal
 
 FACTS = ["Wren keeps a ferret.", "Wren dreads \x1b[31mgeese.", "Wren owes the miller."]

@@ -1,9 +1,9 @@
 from PIL import Image
 
 from bot.app import open_engine
-from bot.cli.play.commands import run_command
+from bot.cli.play.run_commands import run_command
 from bot.cli.play.session import Session
-from bot.cli.play.stage import TerminalStage
+from bot.cli.play.surface import TerminalStage
 from bot.settings import Settings
 from tests.sim.images import ImageSim
 

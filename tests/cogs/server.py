@@ -6,7 +6,7 @@ from pydantic import SecretStr
 
 from bot.domain.realms import dm_realm, server_realm
 from bot.store import timelines
-from cogs.support.client import run_bot
+from cogs.client import run_bot
 from tests.cogs import deadline
 
 

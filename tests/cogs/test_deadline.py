@@ -4,13 +4,13 @@ import discord
 import pytest
 from discord import app_commands
 
+from bot.domain.budgets_metering import Payer, paid_by
 from bot.domain.chat import ChatRequest, Message
-from bot.domain.metering import Payer, paid_by
-from bot.domain.personas import Persona
-from cogs.support import buttons
-from cogs.support.context import actor_of, engine_of
-from cogs.support.text import respond
-from cogs.support.views import Field, Form, OwnedView
+from bot.domain.setups_personas import Persona
+from cogs.ui import views_buttons as buttons
+from cogs.ui.context import actor_of, engine_of
+from cogs.ui.text import respond
+from cogs.ui.views import Field, Form, OwnedView
 from tests.cogs.cards import card
 from tests.cogs.rights.world import message_with_button, press
 

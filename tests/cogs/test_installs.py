@@ -3,7 +3,7 @@
 import pytest
 
 from bot.errors import Outage
-from tests.cogs.hearing import quiet, stalled_reply
+from tests.cogs.inbound.support import quiet, stalled_reply
 from tests.cogs.server import refused, said
 from tests.sim.discord import ClientRefusal
 

@@ -4,11 +4,11 @@ import sqlite3
 from contextlib import closing
 
 from bot.app import DATABASE
-from bot.store.migrate import migrate
+from bot.store.db.migrate import migrate
+from tests.cogs.commands.test_own_acts import configured, confirm, forget_the_sailor, records
+from tests.cogs.commands.test_players_privacy import branch_off
+from tests.cogs.commands.test_reports import stored
 from tests.cogs.server import refused
-from tests.cogs.test_own_acts import configured, confirm, forget_the_sailor, records
-from tests.cogs.test_review import stored
-from tests.cogs.test_table_privacy import branch_off
 
 __all__ = ["configured"]
 

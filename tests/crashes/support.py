@@ -8,7 +8,7 @@ from unittest.mock import Mock, patch
 
 from bot.app import DATABASE
 from bot.errors import StorageError
-from tests.cogs.hearing import quiet
+from tests.cogs.inbound.support import quiet
 
 
 def webhook_post(request):

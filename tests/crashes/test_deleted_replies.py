@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from bot.engine.screen import Screen
-from tests.cogs.hearing import digested
+from bot.engine.reply.display import Screen
+from tests.cogs.inbound.support import digested
 from tests.cogs.server import said
 from tests.crashes.support import caught_up, crash, down, full_disk
 from tests.sim.model import Reply

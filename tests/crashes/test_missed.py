@@ -3,8 +3,8 @@
 import asyncio
 
 from bot.store import bookmarks
-from cogs.support.hearing import missed
-from tests.cogs.hearing import posts, quiet
+from cogs.inbound import catch_up
+from tests.cogs.inbound.support import posts, quiet
 from tests.cogs.server import said
 from tests.crashes.support import caught_up, down, histories_read
 from tests.sim.discord import ProxyBot
@@ -102,12 +102,12 @@ async def test_the_first_start_after_the_upgrade_digs_up_nothing(server):
 
 async def test_past_the_bound_the_players_are_told(server, monkeypatch):
     thread = await server.play()
-    monkeypatch.setattr(missed, "MOST_MESSAGES", 2)
+    monkeypatch.setattr(catch_up, "MOST_MESSAGES", 2)
     async with down(server):
         for text in ("One", "Two", "Three"):
             await server.alice.say(thread, text)
     assert await heard(server, thread) == ["Two", "Three"]
-    monkeypatch.setattr(missed, "OLDEST", 0)
+    monkeypatch.setattr(catch_up, "OLDEST", 0)
     async with down(server):
         await server.alice.say(thread, "Yesterday's")
     assert await heard(server, thread) == ["Two", "Three"]

@@ -1,5 +1,5 @@
-from tests.cogs.pictures.conftest import configured, extra, images
-from tests.cogs.pictures.support import ask, pictures_in
+from tests.cogs.images.conftest import configured, extra, images
+from tests.cogs.images.support import ask, pictures_in
 from tests.crashes.support import caught_up, crash
 
 __all__ = ["configured", "extra", "images"]

@@ -6,8 +6,8 @@ from unittest.mock import patch
 import pytest
 
 from bot.errors import Outage
-from cogs.support.identifies import seconds_to_wait
-from tests.cogs.hearing import posts, quiet, stalled_reply
+from cogs.gateway_identifies import seconds_to_wait
+from tests.cogs.inbound.support import posts, quiet, stalled_reply
 from tests.cogs.server import said
 from tests.crashes.support import bots_post, caught_up, crash, full_disk, webhook_post
 from tests.sim.model import Reply
@@ -106,7 +106,7 @@ async def test_a_reply_that_met_an_outage_comes_when_that_ends(server):
     thread = await server.play()
     server.model.say("Here I am.")
     # The 5xx itself would have discord.py sleep between its own five tries.
-    with patch("cogs.support.delivery.courier.find_place", side_effect=Outage("Not answering.")):
+    with patch("cogs.outbound.sender.find_place", side_effect=Outage("Not answering.")):
         await server.alice.say(thread, "Hello")
         await quiet(server, thread)
         assert not said(thread)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.ooc import Post, is_question, parse_post
+from bot.domain.messages import Post, is_question, parse_post
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.clauses import broken_off, next_clause, reached
-from bot.domain.endings import has_words, sounds_unfinished
-from bot.domain.spoken import speakable, voiced
+from bot.domain.speech import speakable, voiced
+from bot.domain.speech_clauses import broken_off, next_clause, reached
+from bot.domain.speech_endings import has_words, sounds_unfinished
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from bot.cards.reader import read_card
-from bot.domain.card import Card
-from bot.domain.differences import what_changed
-from bot.domain.voice_texts import in_words, voice_from
-from bot.domain.voices import Voice, voice_of
+from bot.domain.cards import in_words, voice_from
+from bot.domain.cards_card import Card
+from bot.domain.cards_voices import Voice, voice_of
+from bot.domain.catalogue_differences import what_changed
 from bot.errors import Refusal
+from bot.formats.read import read_card
 
 JOHN = Voice(name="en_US-john-medium")
 

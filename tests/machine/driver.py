@@ -5,16 +5,16 @@ from contextlib import AsyncExitStack
 from unittest.mock import patch
 
 from bot.app import DATABASE, Engine
-from bot.cards.writer import write_card
 from bot.domain.realms import Actor, Place, server_realm
 from bot.domain.timelines import Call
 from bot.domain.turns import Kind, Line, next_turn
-from bot.memory.keeper import Keeper
-from bot.memory.recall import open_recall
-from bot.providers.images import Images
+from bot.formats.write import write_card
+from bot.providers.images.service import Images
+from bot.recall.indexer import Keeper
+from bot.recall.service import open_recall
 from bot.settings import Settings
 from bot.store import timelines, turns
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 from tests.machine.scripted import Models, Painter, RecordingStage
 
 ANN = Actor(server_realm(1), 1, "Ann", manages_realm=True)

@@ -11,10 +11,10 @@ from typing import ClassVar
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from bot.cards.writer import write_card
-from bot.domain.card import Card
+from bot.domain.cards_card import Card
 from bot.domain.realms import Actor, Place, server_realm
 from bot.errors import Refusal
+from bot.formats.write import write_card
 from tests.machine.base import ANY, pick
 from tests.machine.driver import Driver
 from tests.machine.marks import mark, marks_in, text_of

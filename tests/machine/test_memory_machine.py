@@ -7,7 +7,7 @@ from hypothesis import seed
 from hypothesis.stateful import invariant, rule
 
 from bot.domain.timelines import Call
-from bot.engine.memories.reminders import recallable
+from bot.engine.memories.select import recallable
 from tests.machine.base import ANY
 from tests.machine.marks import marks_in, text_of
 from tests.machine.remembering import RAMBLE, Remembering

@@ -13,10 +13,10 @@ from hypothesis import seed
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
-from bot.domain.card import Card
+from bot.domain.cards_card import Card
 from bot.domain.realms import Actor, Place
 from bot.errors import Refusal
-from bot.store import memories, posts, turns
+from bot.store import memories, messages, turns
 from tests.machine.base import ANY, pick
 from tests.machine.driver import ANN, Driver
 from tests.machine.marks import mark, text_of
@@ -103,8 +103,8 @@ class RightsMachine(RuleBasedStateMachine):
     def shown(self, timeline, back):
         """A turn of that path, and a message that shows it."""
         turn_id = pick(list(self.rows.path(timeline.head_id)), abs(back)).id
-        post = posts.Post(next(self.numbers), None, timeline.id, turn_id)
-        self.driver.run_only(self.engine.db.writing(posts.save, [post]))
+        post = messages.Post(next(self.numbers), None, timeline.id, turn_id)
+        self.driver.run_only(self.engine.db.writing(messages.save, [post]))
         return self.driver.run_only(self.engine.db.reading(turns.get, turn_id)), post.message_id
 
     def begin(self, who, private):

@@ -6,18 +6,19 @@ from mcp import Client, MCPError
 from pydantic import SecretStr
 
 from bot.app import DATABASE
-from bot.domain.card import Card
+from bot.domain.cards_card import Card
 from bot.domain.realms import TERMINAL, Actor, RealmSettings, dm_realm, server_realm
-from bot.engine.authoring.rights import Author
+from bot.engine.authoring.publishing_rights import Author
 from bot.errors import StorageError
 from bot.mcp.library import open_library
 from bot.mcp.server import make_server
 from bot.settings import Settings
-from bot.store import catalogue, migrate, privacy, realms
-from bot.store.database import open_database, open_read_only
+from bot.store import catalogue, privacy, realms
+from bot.store.db import migrate
+from bot.store.db.open import open_database, open_read_only
 from tests.cogs.conftest import server  # noqa: F401
 from tests.mcp.clients import call, card, names, over_stdio, refusal
-from tests.memory.embeddings_server import embeddings_server
+from tests.recall.embeddings_server import embeddings_server
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.engine.privacy import purging
+from bot.engine.privacy import purge
 from tests.cogs.conftest import server
 
 __all__ = ["server"]
@@ -9,6 +9,6 @@ __all__ = ["server"]
 @pytest.fixture(autouse=True)
 def _no_purge_is_put_off(monkeypatch):
     """On a slow machine one erasure would otherwise make the next one's purge wait."""
-    monkeypatch.setattr(purging, "DATABASE_REST_SECONDS", 0)
-    monkeypatch.setattr(purging, "INDEX_REST_SECONDS", 0)
-    monkeypatch.setattr(purging, "WAIT_SECONDS", 120)
+    monkeypatch.setattr(purge, "DATABASE_REST_SECONDS", 0)
+    monkeypatch.setattr(purge, "INDEX_REST_SECONDS", 0)
+    monkeypatch.setattr(purge, "WAIT_SECONDS", 120)

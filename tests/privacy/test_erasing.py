@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from bot.engine.chronicle.beats import BACKLOG
+from bot.engine.state.extract import BACKLOG
 from tests.cogs.cards import card
-from tests.cogs.hearing import picture, quiet
+from tests.cogs.commands.test_reports import report, staffed, stored
+from tests.cogs.inbound.support import picture, quiet
 from tests.cogs.server import refused
-from tests.cogs.test_review import report, staffed, stored
 from tests.privacy.traces import on_disk
 from tests.sim.discord import ProxyBot
 

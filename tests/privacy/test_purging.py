@@ -5,11 +5,12 @@ import zipfile
 import pytest
 
 from bot.app import DATABASE
-from bot.engine.privacy.parcels import Parcels
-from bot.engine.privacy.purging import Purging
-from bot.memory.recall import open_recall
-from bot.store import privacy, scrub
-from bot.store.database import open_database
+from bot.engine.privacy.export_parcels import Parcels
+from bot.engine.privacy.purge import Purging
+from bot.recall.service import open_recall
+from bot.store import privacy
+from bot.store.db import scrub
+from bot.store.db.open import open_database
 
 
 async def test_a_purge_that_a_reader_holds_up_is_finished_after_a_restart(

@@ -6,12 +6,13 @@ import shutil
 import pytest
 
 from bot.app import DATABASE
-from bot.engine.privacy import erasing, records, stories
-from bot.engine.transfer import removal
-from bot.store import erasure, erasure_shared, pruning
-from bot.store.backups import automatic
-from tests.cogs.test_review import stored
-from tests.cogs.test_table_privacy import branch_off
+from bot.engine.privacy import erase, erase_in_story, retract
+from bot.engine.stories import manage_removal as removal
+from bot.store import erasure, pruning
+from bot.store import erasure_erasure_shared as erasure_shared
+from bot.store.backups import snapshots_automatic as automatic
+from tests.cogs.commands.test_players_privacy import branch_off
+from tests.cogs.commands.test_reports import stored
 from tests.privacy.test_erasing import configured, echo, goes_on
 from tests.privacy.traces import on_disk
 
@@ -37,10 +38,10 @@ async def shared_story(server):
 
 
 @pytest.mark.parametrize(
-    ("owner", "step"), [(stories, "_redact_turns"), (records.Retraction, "run")]
+    ("owner", "step"), [(erase_in_story, "_redact_turns"), (retract.Retraction, "run")]
 )
 async def test_a_long_story_is_played_on_during_a_guests_erasure(server, monkeypatch, owner, step):
-    monkeypatch.setattr(erasing, "SHORT_STORY", 0)
+    monkeypatch.setattr(erase, "SHORT_STORY", 0)
     thread, original = await shared_story(server), getattr(owner, step)
 
     async def after_more_play(*given):
@@ -67,8 +68,8 @@ async def fail(*_):
         (pruning, "drop_leaves"),
         (erasure_shared, "rewrite_turns"),
         (erasure_shared, "rewrite_setup"),
-        (records.Retraction, "run"),
-        (records.Retraction, "finish"),
+        (retract.Retraction, "run"),
+        (retract.Retraction, "finish"),
         (erasure_shared, "disown"),
         (erasure, "finish"),
     ],
@@ -120,8 +121,8 @@ async def test_so_is_a_branchs(server):
 
 
 async def test_a_branch_may_be_deleted_in_the_middle_of_an_erasure(server, monkeypatch):
-    monkeypatch.setattr(erasing, "SHORT_STORY", 0)
-    thread, run = await shared_story(server), records.Retraction.run
+    monkeypatch.setattr(erase, "SHORT_STORY", 0)
+    thread, run = await shared_story(server), retract.Retraction.run
     branch = await branch_off(server, thread, server.bob)
     await server.exchange(branch, "Zqxapart.")
     for _ in range(2):
@@ -133,7 +134,7 @@ async def test_a_branch_may_be_deleted_in_the_middle_of_an_erasure(server, monke
         await removal.remove(server.engine.db, timeline.story_id, [timeline])
         await run(*given)
 
-    monkeypatch.setattr(records.Retraction, "run", after_the_deletion)
+    monkeypatch.setattr(retract.Retraction, "run", after_the_deletion)
     await server.engine.erasing.erase(server.alice.id)
     await goes_on(server, thread, len(server.model.requests))
 

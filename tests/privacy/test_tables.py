@@ -3,20 +3,25 @@ import stat
 from bot.app import DATABASE
 from bot.engine.privacy.policy import policy
 from bot.settings import Settings
-from bot.store import holdings
-from bot.store.database import open_database
+from bot.store import personal_data
+from bot.store.db.open import open_database
 
 
 async def test_every_table_is_classified_for_export_and_erasure(data_dir):
     async with open_database(data_dir / DATABASE) as db, db.read() as tx:
         names = await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")
         columns = {n: {c[1] for c in await tx.all(f"PRAGMA table_info({n})")} for (n,) in names}
-    classes = [*holdings.ERASED, *holdings.REWRITTEN, *holdings.KEPT, *holdings.IMPERSONAL]
+    classes = [
+        *personal_data.ERASED,
+        *personal_data.REWRITTEN,
+        *personal_data.KEPT,
+        *personal_data.IMPERSONAL,
+    ]
     assert sorted(classes) == sorted(columns)
-    personal = {table for table in columns if columns[table] & holdings.NAME_A_USER}
-    assert personal <= holdings.EXPORTED.keys() | holdings.IN_STORIES
-    assert not personal & holdings.IMPERSONAL
-    assert set(holdings.OF_REALM) == {table for table in columns if "realm" in columns[table]}
+    personal = {table for table in columns if columns[table] & personal_data.NAME_A_USER}
+    assert personal <= personal_data.EXPORTED.keys() | personal_data.IN_STORIES
+    assert not personal & personal_data.IMPERSONAL
+    assert set(personal_data.OF_REALM) == {table for table in columns if "realm" in columns[table]}
 
 
 async def test_a_folder_that_already_existed_is_closed_to_others(data_dir):

@@ -3,22 +3,22 @@ from itertools import pairwise
 
 import pytest
 
-from bot.domain.card import Card, DepthPrompt, World
+from bot.domain.base_elapsed import HOUR
+from bot.domain.cards_card import Card, DepthPrompt, World
 from bot.domain.chat import Sampling
-from bot.domain.elapsed import HOUR
+from bot.domain.chat_tokens import estimate_tokens
 from bot.domain.lore import Lorebook, LoreEntry, Position
+from bot.domain.memories_recalled import Passage
 from bot.domain.names import MAX_NAME
-from bot.domain.personas import Persona
-from bot.domain.recalled import Passage
 from bot.domain.setups import Character, Player, Setup, Stay
+from bot.domain.setups_personas import Persona
 from bot.domain.timelines import StorySettings
-from bot.domain.tokens import estimate_tokens
 from bot.domain.turns import Kind, Line, first_turn, next_turn
 from bot.prompt.budget import MESSAGE_TOKENS
 from bot.prompt.builder import build_prompt
 from bot.prompt.definition import lore_slot
 from bot.prompt.layout import lay_out
-from bot.prompt.lore import LoreIndex
+from bot.prompt.lore.index import LoreIndex
 from bot.prompt.story import Knowledge, Story
 
 MIRA = Card(name="Mira", description="DESCRIPTION", examples="{{user}}: Hi\n{{char}}: EXAMPLE")

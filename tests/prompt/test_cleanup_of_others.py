@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.prompt.cleanup import ReplyCleaner
-from bot.prompt.cleanup.attribution import LONGEST_HOLD
+from bot.prompt.cleanup.cleaner import ReplyCleaner
+from bot.prompt.cleanup.speakers import LONGEST_HOLD
 
 OTHERS = [
     *("Tolly", "Captain Brann", "Alice Hart", "Hope", "Иван Петров"),

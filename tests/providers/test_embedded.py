@@ -9,7 +9,7 @@ import pytest
 
 from bot.domain.chat import ChatRequest, Message, Sampling
 from bot.errors import ModelError, SetupError
-from bot.providers.chat import open_chat_models
+from bot.providers.chat.models import open_chat_models
 from bot.settings import Settings
 from tests.sim.hub import HubSim
 

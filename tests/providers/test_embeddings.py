@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.domain.progress import no_progress
+from bot.domain.base_progress import no_progress
 from bot.errors import SetupError
-from bot.providers.embeddings_local import LocalEmbedder
-from bot.providers.embeddings_remote import RemoteEmbedder
+from bot.providers.embeddings_embeddings_local import LocalEmbedder
+from bot.providers.embeddings_embeddings_remote import RemoteEmbedder
 from bot.settings import Settings
-from tests.memory.embeddings_server import embeddings_server
+from tests.recall.embeddings_server import embeddings_server
 
 
 async def test_the_local_model_takes_any_text():

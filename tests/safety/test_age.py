@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.domain.safety.signs import own_age, stated_age
+from bot.domain.safety.checks import own_age, stated_age
 from tests.cogs.server import refused
 
 FLASHBACK = "I am twelve, and my father is teaching me to mend nets."

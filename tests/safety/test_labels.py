@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from bot.engine.safety.trust import TRIAL
-from cogs.support.review.buttons import RESUMED
+from bot.engine.safety.labels_trust import TRIAL
+from cogs.ui.reports import RESUMED
 from tests.cogs.server import refused
 from tests.sim.model import Reply
 

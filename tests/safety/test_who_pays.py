@@ -9,7 +9,7 @@ import pytest
 
 from bot.domain.budgets import period
 from bot.domain.realms import server_realm
-from bot.engine.chronicle.beats import BACKLOG
+from bot.engine.state.extract import BACKLOG
 from bot.store import spending
 from tests.sim.model import Reply
 

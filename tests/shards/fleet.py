@@ -2,8 +2,8 @@
 
 import asyncio
 
-from bot.store.postgres import schema
-from bot.store.postgres.connection import connected
+from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres.connection import connected
 from tests.cli.process import start
 
 

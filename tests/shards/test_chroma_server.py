@@ -5,17 +5,18 @@ import shutil
 
 import pytest
 
-from bot.engine.privacy.purging import Purging
+from bot.engine.privacy.purge import Purging
 from bot.errors import SetupError
-from bot.memory import keeper, rebuild
-from bot.memory.health import check_index
-from bot.memory.recall import open_recall
 from bot.providers.chroma import reach_chroma
+from bot.recall import indexer
+from bot.recall import maintenance_rebuild as rebuild
+from bot.recall.maintenance import check_index
+from bot.recall.service import open_recall
 from bot.store import privacy
-from tests.memory.conftest import db, patience, server, story  # noqa: F401
-from tests.memory.embeddings_server import embeddings_server
-from tests.memory.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk
-from tests.memory.test_healing import assert_whole, edition
+from tests.recall.conftest import db, patience, server, story  # noqa: F401
+from tests.recall.embeddings_server import embeddings_server
+from tests.recall.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk
+from tests.recall.test_healing import assert_whole, edition
 from tests.shards.fleet import eventually
 
 # ruff: noqa: F811
@@ -23,8 +24,8 @@ from tests.shards.fleet import eventually
 
 @pytest.fixture
 def settings(settings, server, chroma_server, monkeypatch):
-    monkeypatch.setattr(keeper, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(keeper, "LONGEST_PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr(indexer, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(indexer, "LONGEST_PAUSE_SECONDS", 0.1)
     changes = {"embedding_base_url": server.url, "chroma_url": chroma_server.url}
     return settings.model_copy(update=changes)
 
@@ -50,7 +51,7 @@ async def test_an_outage_costs_no_rebuild_and_an_emptied_server_is_filled_again(
         await assert_whole(recall, story)
         before = await edition(db)
         await chroma_server.stop()
-        await until(lambda: recall.keeper._failures > keeper.STRIKES)
+        await until(lambda: recall.keeper._failures > indexer.STRIKES)
         assert "GREENROOM_CHROMA_URL" in recall.keeper.trouble
         recall.forget()
         assert (await story.ask(recall, BY_WORD))[0] == FACT

@@ -3,15 +3,15 @@ import asyncio
 import pytest
 from pydantic import SecretStr
 
-from bot.domain import ids
+from bot.domain import base
 from bot.domain.realms import TERMINAL, dm_realm, server_realm
-from bot.domain.shards import Shards
+from bot.domain.realms_shards import Shards
 from bot.errors import SetupError
 from bot.settings import load_settings
-from bot.store.database import open_database
-from bot.store.postgres import claims
-from bot.store.postgres.connection import connected
-from cogs.support import sharding
+from bot.store.db.open import open_database
+from bot.store.db.postgres import shard_locks
+from bot.store.db.postgres.connection import connected
+from cogs import gateway_sharding as sharding
 from tests.shards.fleet import eventually
 
 SHARED = "DATABASE_URL=postgresql://u@127.0.0.1/d CHROMA_URL=http://127.0.0.1:1"
@@ -52,41 +52,44 @@ def test_each_realm_has_one_owner(tmp_path):
 
 
 def test_two_processes_make_different_ids_in_the_same_millisecond(monkeypatch):
-    monkeypatch.setattr(ids, "_mark", 0)
-    last, made = ids.new_id() >> ids.MARK_BITS, []
+    monkeypatch.setattr(base, "_mark", 0)
+    last, made = base.new_id() >> base.MARK_BITS, []
     for mark in (0, 1):
-        monkeypatch.setattr(ids, "_last", last + 10_000)
-        ids.mark_ids(mark)
-        made += [ids.new_id() for _ in range(1000)]
+        monkeypatch.setattr(base, "_last", last + 10_000)
+        base.mark_ids(mark)
+        made += [base.new_id() for _ in range(1000)]
     assert len(set(made)) == 2000 and max(made) < 2**63
 
 
 async def test_a_shard_is_claimed_by_one_process(postgres_url, monkeypatch):
-    monkeypatch.setattr(claims, "TRIES", 1)
+    monkeypatch.setattr(shard_locks, "TRIES", 1)
     url = SecretStr(postgres_url)
-    async with claims.claimed(url, of(4, 0, 1), print), claims.claimed(url, of(4, 2), print):
+    async with (
+        shard_locks.claimed(url, of(4, 0, 1), print),
+        shard_locks.claimed(url, of(4, 2), print),
+    ):
         for shards, cause in ((of(4, 1, 3), "shard 1 of 4"), (of(1, 0), "shard count of 4")):
             with pytest.raises(SetupError, match=cause):
-                async with claims.claimed(url, shards, print):
+                async with shard_locks.claimed(url, shards, print):
                     pass
-        assert await claims.are_running(url, of(4, 2))
-        assert not await claims.are_running(url, of(4, 3))
+        assert await shard_locks.are_running(url, of(4, 2))
+        assert not await shard_locks.are_running(url, of(4, 3))
 
 
 async def test_a_lost_claim_is_taken_again_or_else_the_process_stops(postgres_url, monkeypatch):
-    monkeypatch.setattr(claims, "CHECK_SECONDS", 0.02)
-    monkeypatch.setattr(claims, "RETRY_SECONDS", 0.02)
+    monkeypatch.setattr(shard_locks, "CHECK_SECONDS", 0.02)
+    monkeypatch.setattr(shard_locks, "RETRY_SECONDS", 0.02)
     url, stop = SecretStr(postgres_url), asyncio.Event()
     cut_off = """SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
                  WHERE datname = current_database() AND usename = user
                  AND pid <> pg_backend_pid()"""
     async with connected(postgres_url) as other:
         with pytest.raises(SetupError, match="shard count of 3"):
-            async with claims.claimed(url, of(2, 1), stop.set):
+            async with shard_locks.claimed(url, of(2, 1), stop.set):
                 await other.all(cut_off)
-                await eventually(lambda: claims.are_running(url, of(2, 1)))
+                await eventually(lambda: shard_locks.are_running(url, of(2, 1)))
                 assert not stop.is_set()
-                await other.all("SELECT pg_advisory_lock(?, 0)", claims._BASE + 3)
+                await other.all("SELECT pg_advisory_lock(?, 0)", shard_locks._BASE + 3)
                 await other.all(cut_off)
                 await asyncio.wait_for(stop.wait(), 60)
 

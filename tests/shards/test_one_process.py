@@ -3,11 +3,11 @@ import time
 import pytest
 
 from bot.app import open_engine
-from bot.domain.elapsed import DAY
+from bot.domain.base_elapsed import DAY
 from bot.domain.realms import Actor, server_realm
 from bot.errors import SetupError
 from bot.store import credits, privacy
-from cogs.support import sharding
+from cogs import gateway_sharding as sharding
 from tests.cogs.server import Server, said
 from tests.shards.fleet import eventually
 from tests.sim.discord import DiscordSim

@@ -8,11 +8,12 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from bot.engine.restoring import restore
+from bot.engine.restore import restore
 from bot.errors import GreenroomError, SetupError, StorageError
-from bot.store import migrate
-from bot.store.backups import automatic, files
-from bot.store.sqlite import FILE_NAME, open_database
+from bot.store.backups import snapshots_automatic as automatic
+from bot.store.backups.restore import back_up, examine
+from bot.store.db import migrate
+from bot.store.db.sqlite import FILE_NAME, open_database
 
 LATEST = max(migrate.migrations())
 
@@ -54,7 +55,7 @@ def live(data_dir):
 @pytest.fixture
 def copy(live, tmp_path):
     (folder := tmp_path / "it's 100% safe?").mkdir()
-    files.back_up(live, folder / "copy.db")
+    back_up(live, folder / "copy.db")
     return folder / "copy.db"
 
 
@@ -74,7 +75,7 @@ def test_a_backup_taken_during_writes_holds_whole_transactions(live, copy):
     try:
         for _ in range(3):
             assert wrote.wait(60)
-            files.back_up(live, copy)
+            back_up(live, copy)
             ((count,),) = sql(copy, "SELECT COUNT(*) FROM optouts")
             assert count and count % 2 == 0
     finally:
@@ -87,7 +88,7 @@ async def test_a_disk_that_fills_leaves_the_earlier_backup_and_the_database(live
     before = copy.read_bytes(), live.read_bytes()
     with disk_that_fills_at(len(before[0]) // 2):
         with pytest.raises(StorageError, match="disk is full"):
-            files.back_up(live, copy)
+            back_up(live, copy)
         with pytest.raises(StorageError, match="disk is full"):
             await restore(copy, live.parent)
     assert (copy.read_bytes(), live.read_bytes()) == before
@@ -124,7 +125,7 @@ async def test_a_bad_file_is_named_and_changes_nothing(live, copy, spoil, cause)
     spoil(copy)
     before = live.read_bytes()
     with pytest.raises(GreenroomError, match=cause):
-        files.examine(copy)
+        examine(copy)
         await restore(copy, live.parent)
     assert live.read_bytes() == before
 
@@ -154,7 +155,7 @@ async def test_a_damaged_database_is_replaced_and_its_log_is_not_played(live, co
 
 
 async def test_a_database_that_another_program_has_open_stays(live, copy, monkeypatch):
-    monkeypatch.setattr(files, "LET_GO_SECONDS", 0)
+    monkeypatch.setattr("bot.store.backups.restore.LET_GO_SECONDS", 0)
     async with open_database(live) as db:
         async with db.write() as tx:
             await tx.run("INSERT INTO realms VALUES ('server:9', '{}')")

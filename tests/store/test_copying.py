@@ -6,15 +6,16 @@ from pydantic import SecretStr
 
 from bot.app import DATABASE
 from bot.cli.running import sole_use
-from bot.domain.progress import no_progress
+from bot.domain.base_progress import no_progress
 from bot.errors import SetupError, StorageError
-from bot.store import migrate, turns
-from bot.store.copying.copy import copy_database
-from bot.store.database import check_database, open_database
-from bot.store.postgres import schema
-from bot.store.postgres.connection import connected
+from bot.store import turns
+from bot.store.db import migrate
+from bot.store.db.copy_copy import copy_database
+from bot.store.db.open import check_database, open_database
+from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres.connection import connected
 from tests.cli.process import run
-from tests.memory.stories import Story, small_talk
+from tests.recall.stories import Story, small_talk
 from tests.sim.postgres import PASSWORD, shared_server
 
 ODD = "A NUL \0, a noncharacter \uffff and a mask 🎭."

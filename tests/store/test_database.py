@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from bot.errors import SetupError, StorageError
-from bot.store import migrate
-from bot.store.database import open_database
+from bot.store.db import migrate
+from bot.store.db.open import open_database
 
 
 @pytest.fixture

@@ -6,9 +6,10 @@ import pytest
 
 from bot.domain.realms import TERMINAL, RealmSettings
 from bot.errors import SetupError
-from bot.store import migrate, realms
-from bot.store.database import check_database, open_database, open_read_only
-from bot.store.sql import write_alone
+from bot.store import realms
+from bot.store.db import migrate
+from bot.store.db.interface import write_alone
+from bot.store.db.open import check_database, open_database, open_read_only
 
 
 @pytest.fixture

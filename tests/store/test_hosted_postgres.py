@@ -6,12 +6,12 @@ import traceback
 import pytest
 from pydantic import SecretStr
 
-from bot.domain.shards import Shards
+from bot.domain.realms_shards import Shards
 from bot.errors import SetupError, StorageError
-from bot.store.database import check_database, open_database
-from bot.store.postgres import connection
-from bot.store.postgres.claims import Taken, claimed
-from bot.store.postgres.connection import connected
+from bot.store.db.open import check_database, open_database
+from bot.store.db.postgres import connection
+from bot.store.db.postgres.connection import connected
+from bot.store.db.postgres.shard_locks import Taken, claimed
 from tests.sim.discord.voice.certificate import _self_signed
 from tests.sim.postgres import PASSWORD, PostgresServer, shared_server
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.domain.realms import TERMINAL, RealmSettings
 from bot.store import realms
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 
 SAVED = RealmSettings(admin_role_id=1)
 

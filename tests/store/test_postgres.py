@@ -9,20 +9,22 @@ from contextlib import AsyncExitStack, aclosing, suppress
 import pytest
 from pydantic import SecretStr
 
-from bot.domain.metering import Payer, Usage, paid_by
+from bot.domain.budgets_metering import Payer, Usage, paid_by
 from bot.domain.realms import TERMINAL, server_realm
 from bot.domain.timelines import StorySettings
 from bot.engine.budgets.meter import BudgetMeter
 from bot.errors import LimitReached, SetupError, StorageError
 from bot.settings import Settings, load_settings
-from bot.store import credits, migrate, timelines
-from bot.store.database import check_database, open_database
-from bot.store.postgres import connection, schema
-from bot.store.postgres import database as postgres
-from bot.store.postgres.connection import connected
-from bot.store.postgres.failures import BadStatement
-from bot.store.sql import take_turns, write_alone
-from tests.memory.stories import Story, small_talk
+from bot.store import credits, timelines
+from bot.store.db import migrate
+from bot.store.db.interface import take_turns, write_alone
+from bot.store.db.open import check_database, open_database
+from bot.store.db.postgres import connection
+from bot.store.db.postgres import database as postgres
+from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres.connection import connected
+from bot.store.db.postgres.failures import BadStatement
+from tests.recall.stories import Story, small_talk
 from tests.sim.postgres import PASSWORD, shared_server
 
 OPTOUTS = "SELECT COUNT(*) FROM optouts"

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 
 MARK = re.compile(rb"gone\d+x")
 

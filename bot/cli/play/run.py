@@ -6,16 +6,16 @@ import sys
 from contextlib import suppress
 
 from bot.app import open_engine
-from bot.cli.play.commands import run_command
+from bot.cli.play.run_commands import run_command
 from bot.cli.play.session import PLACE, Session
-from bot.cli.play.stage import TerminalStage, complain
-from bot.cli.play.starting import open_story
+from bot.cli.play.start import open_story
+from bot.cli.play.surface import TerminalStage, complain
 from bot.cli.progress import terminal_progress
 from bot.cli.running import mention_embedded_model, sole_use
-from bot.domain.ids import new_id
-from bot.domain.progress import Progress
+from bot.domain.base import new_id
+from bot.domain.base_progress import Progress
 from bot.errors import GreenroomError
-from bot.faults import log_fault
+from bot.errors_faults import log_fault
 from bot.logs import log_to_stderr
 from bot.settings import Settings
 
@@ -26,7 +26,9 @@ PLAYER = "Traveller"  # until they make a persona
 
 def run_play(settings: Settings, character: str | None) -> None:
     log_to_stderr(logging.WARNING, "bare")
-    logging.getLogger("bot.engine.replies").setLevel(logging.ERROR)  # the stage says it better
+    logging.getLogger("bot.engine.reply.pipeline").setLevel(
+        logging.ERROR
+    )  # the stage says it better
     settings = settings.for_terminal()
     with sole_use(settings.data_dir, "play"), terminal_progress() as progress:
         mention_embedded_model(settings)

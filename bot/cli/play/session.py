@@ -9,10 +9,10 @@ from pathlib import Path
 from prompt_toolkit import PromptSession
 
 from bot.app import Engine
-from bot.cards.limits import MAX_FILE_BYTES
-from bot.cli.play.stage import TerminalStage
+from bot.cli.play.surface import TerminalStage
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.errors import BadFile
+from bot.formats.files import MAX_FILE_BYTES
 
 PLACE = Place(id=1, audience=1, private=True)
 

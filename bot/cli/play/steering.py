@@ -1,7 +1,7 @@
 import re
 
 from bot.cli.play.session import PLACE, Command, Session
-from bot.domain.ooc import is_question
+from bot.domain.messages import is_question
 
 
 async def _ooc(session: Session, text: str) -> None:

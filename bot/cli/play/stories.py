@@ -5,10 +5,10 @@ import time
 from itertools import count
 from pathlib import Path
 
+from bot.charts.story_map import Mark, Stop
 from bot.cli.play.session import PLACE, Command, Session, read_upload
-from bot.engine.transfer.exports import Export, Format
+from bot.engine.transfer.export import Export, Format
 from bot.errors import Refusal
-from bot.pictures.map import Mark, Stop
 
 MOST_MARKS = 60
 

@@ -4,22 +4,22 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.cards.pictures import read_picture
-from bot.domain.card import Card
+from bot.domain.base import new_id
+from bot.domain.cards_card import Card
+from bot.domain.cards_voices import Voice
 from bot.domain.catalogue import Entry
-from bot.domain.ids import new_id
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.realms import Actor
-from bot.domain.voices import Voice
+from bot.engine.authoring.drafts_texts import revised
 from bot.engine.authoring.publishing import Published, publish, require_free_name, require_room
-from bot.engine.authoring.rights import Author, find_changeable, require_author
-from bot.engine.authoring.texts import revised
-from bot.engine.authoring.voicing import require_voice, voiced
+from bot.engine.authoring.publishing_rights import Author, find_changeable, require_author
+from bot.engine.authoring.publishing_voicing import require_voice, voiced
 from bot.engine.safety.filters import Filters
 from bot.errors import NotAllowed, NotFound, Refusal
+from bot.formats.images import read_picture
 from bot.store import catalogue, drafts
+from bot.store.db.interface import Database, Reader, Writer
 from bot.store.drafts import DraftHead
-from bot.store.sql import Database, Reader, Writer
 
 MAX_DRAFTS = 20
 

@@ -5,12 +5,12 @@ from typing import Literal
 
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.names import name_key
-from bot.engine.authoring.rights import Author, require_author
-from bot.engine.catalogue import listed
+from bot.engine.authoring.publishing_rights import Author, require_author
+from bot.engine.catalogue.browse import listed
 from bot.errors import NotAllowed, Refusal
 from bot.store import audit, catalogue, storage
 from bot.store.catalogue import Frozen
-from bot.store.sql import Reader, Writer
+from bot.store.db.interface import Reader, Writer
 
 MAX_PER_MEMBER = 10
 MAX_MB_PER_MEMBER = 100  # stories pin versions, so none is ever deleted

@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from bot.domain.card import World
+from bot.domain.cards_card import World
 from bot.domain.lore import Lorebook, LoreEntry
 from bot.domain.names import name_key, tidy_name
 from bot.domain.realms import Actor
+from bot.engine.authoring.drafts_texts import comma_list
 from bot.engine.authoring.publishing import Published, publish, require_free_name
-from bot.engine.authoring.rights import Author, find_changeable, require_author
-from bot.engine.authoring.texts import comma_list
+from bot.engine.authoring.publishing_rights import Author, find_changeable, require_author
 from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.store import catalogue
-from bot.store.sql import Database, Reader
+from bot.store.db.interface import Database, Reader
 
 
 class Worlds:

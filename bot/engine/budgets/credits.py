@@ -5,15 +5,15 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from bot.domain.base import new_id
 from bot.domain.budgets import period
-from bot.domain.credits import Ledger, Quote, credits_told
-from bot.domain.ids import new_id
+from bot.domain.budgets_credits import Ledger, Quote, credits_told
 from bot.domain.realms import Actor, Realm
-from bot.domain.shards import UNSHARDED, Shards
+from bot.domain.realms_shards import UNSHARDED, Shards
 from bot.engine.access import require_admin
 from bot.errors import Refusal
 from bot.store import audit, credits, spending
-from bot.store.sql import Database, Reader, Writer
+from bot.store.db.interface import Database, Reader, Writer
 
 MAX_AMOUNT = 1_000_000
 ENTRIES_SHOWN = 10

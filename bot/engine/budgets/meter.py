@@ -14,15 +14,15 @@ from dataclasses import replace
 
 from bot.domain import budgets
 from bot.domain.budgets import UNITS, Rules, Spent, Unit, Window, cost, period
-from bot.domain.metering import Payer, Tab, Usage, required_payer
-from bot.engine.budgets.queue import FairQueue
-from bot.engine.budgets.terms import Budget, Terms
+from bot.domain.budgets_metering import Payer, Tab, Usage, required_payer
+from bot.engine.budgets.meter_terms import Budget, Terms
 from bot.errors import GreenroomError, LimitReached
+from bot.fair_queue import FairQueue
 from bot.metrics import counted_call
 from bot.settings import Settings
 from bot.store import spending
+from bot.store.db.interface import Database, Writer
 from bot.store.spending import Account
-from bot.store.sql import Database, Writer
 
 log = logging.getLogger(__name__)
 

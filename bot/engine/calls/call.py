@@ -9,20 +9,20 @@ from functools import partial
 
 from cachetools import TTLCache
 
-from bot.domain.audio import Audio
+from bot.domain.cards_voices import Voice
 from bot.domain.realms import Actor
 from bot.domain.setups import Setup
+from bot.domain.speech_audio import Audio
 from bot.domain.timelines import Timeline
-from bot.domain.voices import Voice
-from bot.engine.calls.ear import Ear
-from bot.engine.calls.floor import CallFloor
-from bot.engine.calls.link import PLAYING_RATE, Link
-from bot.engine.calls.room import Room
-from bot.engine.calls.turn import Listening, PlayerTurn
-from bot.engine.calls.utterance import Utterance
-from bot.engine.stage import Draft
+from bot.engine.calls.interfaces import PLAYING_RATE, Link
+from bot.engine.calls.interfaces_room import Room
+from bot.engine.calls.listen import Ear
+from bot.engine.calls.listen_floor import CallFloor
+from bot.engine.calls.listen_turn import Listening, PlayerTurn
+from bot.engine.calls.speak import Utterance
+from bot.engine.surface import Draft
 from bot.errors import GreenroomError
-from bot.faults import log_fault
+from bot.errors_faults import log_fault
 
 log = logging.getLogger(__name__)
 

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.domain.elapsed import DAY
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
+from bot.domain.base_elapsed import DAY
 from bot.domain.memories import Offer, Owner, Telling
-from bot.domain.readings import Beat, ProposedMemory
-from bot.domain.relationships import Relationship
+from bot.domain.state_readings import Beat, ProposedMemory
+from bot.domain.state_relationships import Relationship
 from bot.domain.timelines import Timeline
-from bot.engine.growth import setup_of
-from bot.engine.memories.likeness import Gist, Match, marks_like, match
-from bot.engine.stage import Stage
+from bot.engine.memories.duplicates import Gist, Match, marks_like, match
+from bot.engine.surface import Stage
+from bot.engine.turns import setup_of
 from bot.errors import GreenroomError
-from bot.memory.recall import Recall
-from bot.store import memories, memory_choices, timelines
-from bot.store.sql import Database, Reader, Writer
+from bot.recall.service import Recall
+from bot.store import memories, timelines
+from bot.store import memories_memory_choices as memory_choices
+from bot.store.db.interface import Database, Reader, Writer
 
 
 @dataclass(frozen=True)

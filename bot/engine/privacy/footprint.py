@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.domain.personas import Persona
 from bot.domain.setups import Setup
+from bot.domain.setups_personas import Persona
 from bot.domain.turns import Kind, Turn
-from bot.slices import slices
 from bot.store import editors, turns
-from bot.store.sql import Database, Reader
+from bot.store.db.interface import Database, Reader
+from bot.tasks import slices
 
 
 class _After(NamedTuple):

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.providers.chat.servers import OPENAI_URL
+from bot.providers.chat.models_servers import OPENAI_URL
 from bot.settings import Settings
-from bot.store.backups.automatic import KEPT_DAYS
+from bot.store.backups.snapshots_automatic import KEPT_DAYS
 
 _templates = Environment(
     loader=PackageLoader("bot.engine.privacy"),

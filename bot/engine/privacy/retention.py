@@ -6,18 +6,18 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
 
+from bot.domain.base_elapsed import DAY
 from bot.domain.budgets import period
-from bot.domain.elapsed import DAY
 from bot.domain.realms import Realm
-from bot.engine.conversations import Conversations
-from bot.engine.privacy.erasing import Erasing
-from bot.engine.privacy.purging import Purging
-from bot.engine.transfer.removal import remove
-from bot.faults import log_fault
+from bot.engine.privacy.erase import Erasing
+from bot.engine.privacy.purge import Purging
+from bot.engine.reply.worker import Conversations
+from bot.engine.stories.manage_removal import remove
+from bot.errors_faults import log_fault
 from bot.settings import Settings
 from bot.store import erasure, privacy, storage, timelines
-from bot.store.backups import automatic
-from bot.store.sql import Database, Reader, write_alone
+from bot.store.backups import snapshots_automatic as automatic
+from bot.store.db.interface import Database, Reader, write_alone
 
 log = logging.getLogger(__name__)
 

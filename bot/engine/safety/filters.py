@@ -4,23 +4,23 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from bot.domain.card import Card, World
-from bot.domain.metering import Payer, paid_by, required_payer
-from bot.domain.personas import Persona
+from bot.domain.budgets_metering import Payer, paid_by, required_payer
+from bot.domain.cards_card import Card, World
 from bot.domain.realms import Actor
-from bot.domain.safety.baseline import Rules, Topic, judge
-from bot.domain.safety.definitions import (
+from bot.domain.safety.checks import shows_distress
+from bot.domain.safety.checks_definitions import (
     describes_a_minor,
     parts_of,
     presented_as_minor,
     rated_parts,
 )
+from bot.domain.safety.filter import Rules, Topic, judge
 from bot.domain.safety.ratings import Cap, highest, rating_of
-from bot.domain.safety.signs import shows_distress
+from bot.domain.setups_personas import Persona
 from bot.domain.timelines import Timeline
+from bot.engine.safety.filters_reasons import reason
+from bot.engine.safety.filters_services import Services
 from bot.engine.safety.ratings import InForce, Ratings
-from bot.engine.safety.reasons import reason
-from bot.engine.safety.services import Services
 from bot.errors import Blocked
 
 JUDGED_AT_ONCE = 20_000  # characters; more goes to a thread

@@ -4,20 +4,20 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bot.domain.readings import Beat, Label
-from bot.domain.safety.baseline import HARD_LIMITS, Topic
-from bot.domain.safety.signs import shows_distress
+from bot.domain.safety.checks import shows_distress
+from bot.domain.safety.filter import HARD_LIMITS, Topic
+from bot.domain.state_readings import Beat, Label
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind
-from bot.engine.conversations import Conversations
-from bot.engine.review.reporting import Reporting
+from bot.engine.moderation.reports import Reporting
+from bot.engine.reply.worker import Conversations
+from bot.engine.safety.labels_trust import Trust
 from bot.engine.safety.ratings import Ratings, why_stopped
-from bot.engine.safety.trust import Trust
-from bot.engine.stage import Stage
+from bot.engine.surface import Stage
 from bot.errors import GreenroomError
-from bot.providers.chat import ChatModels
+from bot.providers.chat.models import ChatModels
 from bot.store import payers, stops, timelines
-from bot.store.sql import Database, Reader, Writer
+from bot.store.db.interface import Database, Reader, Writer
 
 
 class Labels:

@@ -4,13 +4,11 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.domain.card import Card
+from bot.domain.cards_card import Card
 from bot.domain.catalogue import Entry
-from bot.domain.personas import Persona
 from bot.domain.realms import Actor, Realm, RealmSettings
-from bot.domain.rewinding import describe
-from bot.domain.safety.baseline import Rules
-from bot.domain.safety.definitions import describes_a_minor, presented_as_minor
+from bot.domain.safety.checks_definitions import describes_a_minor, presented_as_minor
+from bot.domain.safety.filter import Rules
 from bot.domain.safety.ratings import (
     RATINGS,
     Cap,
@@ -22,14 +20,16 @@ from bot.domain.safety.ratings import (
     rating_of,
 )
 from bot.domain.setups import Player, Setup
+from bot.domain.setups_personas import Persona
 from bot.domain.timelines import Timeline
-from bot.engine.growth import setup_of
-from bot.engine.stage import Stage
-from bot.engine.versions import Versions
+from bot.domain.turns_rewinding import describe
+from bot.engine.catalogue.versions import Versions
+from bot.engine.surface import Stage
+from bot.engine.turns import setup_of
 from bot.errors import NotAllowed
 from bot.settings import Settings
 from bot.store import age_questions, consents, realms, stops, turns
-from bot.store.sql import Database, Reader
+from bot.store.db.interface import Database, Reader
 
 
 @dataclass(frozen=True)

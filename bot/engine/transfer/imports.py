@@ -6,30 +6,30 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.cards.files import ChatFile
-from bot.cards.story_chats import as_story, is_kept
-from bot.cards.story_file import SavedTimeline, StoryFile
-from bot.cards.story_reader import read_story
-from bot.cards.text import printable
+from bot.domain.budgets_metering import Payer, paid_by
 from bot.domain.catalogue import Entry
-from bot.domain.metering import Payer, paid_by
 from bot.domain.names import name_key
 from bot.domain.realms import Actor, Place
 from bot.domain.timelines import Call, StorySettings, Timeline
 from bot.engine.access import require_welcome
-from bot.engine.conversations import Conversations
-from bot.engine.limits import Limits
+from bot.engine.budgets.story_limits import Limits
+from bot.engine.catalogue.versions import Versions
+from bot.engine.reply.worker import Conversations
 from bot.engine.safety.filters import Filters, Part, texts_in
-from bot.engine.transfer.casting import Stock, find_cast
+from bot.engine.stories.manage_removal import remove
+from bot.engine.transfer.imports_casting import Stock, find_cast
+from bot.engine.transfer.imports_storing import adding_to, path_bytes, store_tree, text_bytes
+from bot.engine.transfer.imports_unpacking import Tree, unpack
 from bot.engine.transfer.records import Records, unpack_records
-from bot.engine.transfer.removal import remove
-from bot.engine.transfer.storing import adding_to, path_bytes, store_tree, text_bytes
-from bot.engine.transfer.unpacking import Tree, unpack
-from bot.engine.versions import Versions
 from bot.errors import StorageError
-from bot.slices import LONGEST_REST, slices
+from bot.formats.documents_text import printable
+from bot.formats.files_files import ChatFile
+from bot.formats.stories.file import SavedTimeline, StoryFile
+from bot.formats.stories.read import read_story
+from bot.formats.stories.read_story_chats import as_story, is_kept
 from bot.store import checkpoints, storage, timelines, trees, turns
-from bot.store.sql import Database
+from bot.store.db.interface import Database
+from bot.tasks import LONGEST_REST, slices
 
 AT_ONCE = 2  # each holds a whole story in memory
 MAX_TITLE = 200

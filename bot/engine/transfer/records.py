@@ -6,14 +6,14 @@ Only the exporter's own relationships leave, and they arrive as the importer's.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bot.cards.story_file import StoryFile
-from bot.cards.story_records import SavedReading, SavedRelationship, SavedShift
-from bot.domain.readings import Reading
-from bot.domain.relationships import Pair, Relationship, Shift
 from bot.domain.setups import Character, Setup
 from bot.domain.state import State
+from bot.domain.state_readings import Reading
+from bot.domain.state_relationships import Pair, Relationship, Shift
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.turns import Turn
+from bot.formats.stories.file import StoryFile
+from bot.formats.stories.file_story_records import SavedReading, SavedRelationship, SavedShift
 from bot.store.trees import StoredReading
 
 Names = Mapping[int, str]  # of characters, by catalogue entry

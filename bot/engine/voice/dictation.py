@@ -3,15 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from bot.domain.posted import Download
+from bot.domain.messages_posted import Download
 from bot.domain.realms import Actor
 from bot.engine.access import story_at
-from bot.engine.budgets.turnstile import Turnstile
-from bot.engine.growth import setup_of
+from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.turns import setup_of
 from bot.errors import BadFile, GreenroomError, Refusal, Undownloadable
-from bot.providers.speech import Speech, codecs
-from bot.store import inbox, posts, timelines
-from bot.store.sql import Database
+from bot.providers.speech import codecs
+from bot.providers.speech.service import Speech
+from bot.store import inbox, messages, timelines
+from bot.store.db.interface import Database
 
 MOST_SECONDS = 120
 MOST_BYTES = 4 * 1024 * 1024  # eight times what Discord's clients make of the longest
@@ -45,7 +46,7 @@ class Dictation:
                 return False
             if timeline.binding != "when addressed":
                 return True
-            answered = await posts.get(tx, reply_to) if reply_to else None
+            answered = await messages.get(tx, reply_to) if reply_to else None
         return answered is not None and answered.timeline_id == timeline.id
 
     async def words(self, actor: Actor, place_id: int, message: VoiceMessage) -> str:

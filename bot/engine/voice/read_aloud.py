@@ -9,18 +9,18 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
-from bot.domain.credits import credits_told
-from bot.domain.metering import Payer, paid_by
+from bot.domain.budgets_credits import credits_told
+from bot.domain.budgets_metering import Payer, paid_by
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import as_owner, is_welcome
-from bot.engine.stage import Stage
-from bot.engine.voice.recordings import Recordings, ReplyGone, words_of
+from bot.engine.surface import Stage
+from bot.engine.voice.read_aloud_recordings import Recordings, ReplyGone, words_of
 from bot.errors import GreenroomError, ModelError, NotFound, Refusal
-from bot.faults import log_fault
+from bot.errors_faults import log_fault
 from bot.store import timelines, turns, voice_messages
-from bot.store.sql import Database, Reader
+from bot.store.db.interface import Database, Reader
 from bot.store.voice_messages import Agreement
 
 log = logging.getLogger(__name__)

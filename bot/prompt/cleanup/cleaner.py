@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from bot.domain.markup import FENCE, SENTENCE_END, close_markup
-from bot.prompt.cleanup.attribution import Attribution
-from bot.prompt.cleanup.labels import Labels
-from bot.prompt.cleanup.lines import LineFilter
-from bot.prompt.cleanup.tags import without_reasoning, without_template_tokens
+from bot.prompt.cleanup.cleaner_tags import without_reasoning, without_template_tokens
+from bot.prompt.cleanup.speakers import Attribution
+from bot.prompt.cleanup.speakers_labels import Labels
+from bot.prompt.cleanup.speakers_lines import LineFilter
 
 _LINE_OR_ACTION_END = re.compile(r"\n|(?<=[^\s*])\*{1,3}(?=\s|\Z)|(?<=[。！？])\*+|[」』]")
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from bot.domain.lore import Lorebook
+from bot.prompt.lore.index_matching import Match, Scanner
+from bot.prompt.lore.index_selection import Selection
 from bot.prompt.lore.keys import KeyTable, Passage
-from bot.prompt.lore.matching import Match, Scanner
-from bot.prompt.lore.rule import Rule
-from bot.prompt.lore.scan import Fired, LoreScan
-from bot.prompt.lore.selection import Selection
+from bot.prompt.lore.rules import Rule
+from bot.prompt.lore.rules_scan import Fired, LoreScan
 
 MAX_PASSES = 32
 FEW_RULES = 50

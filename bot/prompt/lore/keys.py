@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import ahocorasick
 import regex
 
-from bot.prompt.lore.patterns import Pattern, TimedSearch, compile_key
+from bot.prompt.lore.keys_patterns import Pattern, TimedSearch, compile_key
 from bot.prompt.macros import Macros
 
 _WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")

@@ -8,11 +8,11 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from bot.domain.budgets_metering import Meter
 from bot.domain.chat import ChatRequest, Chunk
-from bot.domain.metering import Meter
-from bot.providers.chat import metered
-from bot.providers.chat.dialect import Dialect, Json
+from bot.providers.chat import client_metered as metered
 from bot.providers.chat.failures import Failure, Model, Next
+from bot.providers.chat.request import Dialect, Json
 
 if TYPE_CHECKING:
     from bot.providers.chat.connection import Connection

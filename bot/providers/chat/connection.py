@@ -10,11 +10,11 @@ import aiohttp
 import httpx2
 import openai
 
+from bot.domain.budgets_metering import reported_usage
 from bot.domain.chat import Chunk
-from bot.domain.metering import reported_usage
 from bot.providers.chat import failures
-from bot.providers.chat.dialect import Json
 from bot.providers.chat.failures import Model
+from bot.providers.chat.request import Json
 
 _CONNECT_SECONDS = 10
 _PROBE_SECONDS = 5

@@ -5,18 +5,18 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 
+from bot.domain.base_progress import Progress, no_progress
+from bot.domain.budgets_metering import UNMETERED, Meter
 from bot.domain.chat import ChatRequest, Chunk
-from bot.domain.metering import UNMETERED, Meter
-from bot.domain.progress import Progress, no_progress
 from bot.errors import ModelError, SetupError
-from bot.providers.chat import metered
-from bot.providers.chat.answers import find_json, without_thinking
+from bot.providers.chat import client_metered as metered
 from bot.providers.chat.client import ChatClient
-from bot.providers.chat.context_size import ask_context_size
-from bot.providers.chat.dialect import Dialect, Json
+from bot.providers.chat.connection_context_size import ask_context_size
 from bot.providers.chat.failures import Model
-from bot.providers.chat.servers import Server
-from bot.providers.chat.slot import Slot
+from bot.providers.chat.models_servers import Server
+from bot.providers.chat.models_slot import Slot
+from bot.providers.chat.request import Dialect, Json
+from bot.providers.chat.request_answers import find_json, without_thinking
 from bot.providers.embedded.server import EmbeddedServer
 from bot.settings import Settings
 

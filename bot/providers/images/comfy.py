@@ -11,13 +11,14 @@ from urllib.parse import quote
 
 import aiohttp
 
-from bot.providers.images import comfy_failures, failures
-from bot.providers.images.backend import Drawn, OnProgress
-from bot.providers.images.failures import Failure
-from bot.providers.images.graphs import Kind
-from bot.providers.images.server import Server
+from bot.providers.images import comfy_comfy_failures as comfy_failures
+from bot.providers.images import http
+from bot.providers.images.http import Failure
+from bot.providers.images.http_backend import Drawn, OnProgress
+from bot.providers.images.http_server import Server
 from bot.providers.images.waiting import waiting_behind
 from bot.providers.images.workflow import Workflow
+from bot.providers.images.workflow_graphs import Kind
 
 log = logging.getLogger(__name__)
 
@@ -135,4 +136,4 @@ def _understood() -> Iterator[None]:
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError):
-        raise failures.no_picture() from None
+        raise http.no_picture() from None

@@ -5,17 +5,17 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import aclosing, asynccontextmanager
 
-from bot.domain.metering import UNMETERED, Meter, Tab, Usage, current_payer
+from bot.domain.budgets_metering import UNMETERED, Meter, Tab, Usage, current_payer
 from bot.errors import Refusal
-from bot.providers.images import failures
-from bot.providers.images.backend import Backend, Drawn, OnProgress
+from bot.providers.images import http
 from bot.providers.images.comfy import Comfy
-from bot.providers.images.developing import develop
-from bot.providers.images.edits import Edits
-from bot.providers.images.failures import Failure
-from bot.providers.images.prompts import plain
-from bot.providers.images.sdcpp import SdCpp
-from bot.providers.images.server import Server
+from bot.providers.images.http import Failure
+from bot.providers.images.http_backend import Backend, Drawn, OnProgress
+from bot.providers.images.http_server import Server
+from bot.providers.images.openai import SdCpp
+from bot.providers.images.openai_edits import Edits
+from bot.providers.images.service_developing import develop
+from bot.providers.images.service_prompts import plain
 from bot.providers.images.waiting import Line
 from bot.providers.images.workflow import DEFAULT, Workflow
 from bot.settings import Settings
@@ -107,7 +107,7 @@ class Images:
             async with asyncio.timeout(self._timeout):
                 return await drawing
         except TimeoutError:
-            raise failures.timed_out(self._timeout) from None
+            raise http.timed_out(self._timeout) from None
         except Failure as failure:
             if not failure.billed:
                 tab.used = Usage()

@@ -9,8 +9,16 @@ from typing import Any, Self
 from pydantic import TypeAdapter, ValidationError
 
 from bot.errors import SetupError
-from bot.providers.images.failures import Failure
-from bot.providers.images.graphs import Graph, Kind, Node, feeding, in_order, shaping, without
+from bot.providers.images.http import Failure
+from bot.providers.images.workflow_graphs import (
+    Graph,
+    Kind,
+    Node,
+    feeding,
+    in_order,
+    shaping,
+    without,
+)
 
 DEFAULT = Path(__file__).with_name("flux2_klein.json")
 _PROMPT = "%prompt%"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bot.domain.audio import HEARING_RATE, SAMPLE_BYTES, Audio
+from bot.domain.speech_audio import HEARING_RATE, SAMPLE_BYTES, Audio
 from bot.errors import BadFile
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bot.domain.audio import SAMPLE_BYTES
+from bot.domain.speech_audio import SAMPLE_BYTES
 from bot.providers.onnx import open_session
-from bot.providers.speech.samples import to_wave
+from bot.providers.speech.codecs_samples import to_wave
 from bot.providers.speech.threads import Lane
 
 WINDOW = 512  # samples at 16 kHz: 32 ms

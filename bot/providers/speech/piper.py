@@ -8,13 +8,13 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from bot.domain.audio import Audio
-from bot.domain.progress import Progress
-from bot.domain.voices import Voice
+from bot.domain.base_progress import Progress
+from bot.domain.cards_voices import Voice
+from bot.domain.speech_audio import Audio
 from bot.errors import SetupError, VoiceUnavailable
 from bot.providers import downloads
 from bot.providers.onnx import open_session
-from bot.providers.speech.samples import to_audio, trimmed
+from bot.providers.speech.codecs_samples import to_audio, trimmed
 
 REPO = "rhasspy/piper-voices"
 MOST_LOADED = 6

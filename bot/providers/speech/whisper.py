@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.domain.audio import HEARING_RATE, Audio
+from bot.domain.speech_audio import HEARING_RATE, Audio
 from bot.errors import SetupError
-from bot.providers.speech.samples import Wave, to_wave
-from bot.providers.speech.transcripts import is_filler, repeats_itself, words_of
+from bot.providers.speech.codecs_samples import Wave, to_wave
 from bot.providers.speech.whisper_files import FORMS, TOKENIZER
+from bot.providers.speech.whisper_transcripts import is_filler, repeats_itself, words_of
 
 FULL_SECONDS = 30
 _LEAST_SECONDS = 3

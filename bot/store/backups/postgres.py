@@ -5,13 +5,14 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from bot.domain.progress import Progress
+from bot.domain.base_progress import Progress
 from bot.errors import SetupError, StorageError
 from bot.store.backups.snapshots import put_in_place
-from bot.store.copying import postgres_side, sqlite_side
-from bot.store.copying.rows import copy_rows
-from bot.store.postgres import schema
-from bot.store.postgres.connection import connected
+from bot.store.db import copy_sqlite_side as sqlite_side
+from bot.store.db.copy import ServerSide, source
+from bot.store.db.copy_rows import copy_rows
+from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres.connection import connected
 
 
 async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
@@ -25,7 +26,7 @@ async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
         try:
             with tempfile.TemporaryDirectory(".partial", ".greenroom-", target.parent) as folder:
                 with sqlite_side.target(partial := Path(folder, "copy"), version) as copy:
-                    await copy_rows(postgres_side.ServerSide(tx, version), copy, progress)
+                    await copy_rows(ServerSide(tx, version), copy, progress)
                 put_in_place(partial, target)
         except OSError as error:
             raise StorageError(f"Cannot write {target}: {error.strerror}.") from None
@@ -33,7 +34,7 @@ async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
 
 async def copy_stopped(url: SecretStr, target: Path, progress: Progress) -> None:
     """Refuses while the bot runs. Writes nothing if the database is empty."""
-    async with postgres_side.source(url.get_secret_value()) as server:
+    async with source(url.get_secret_value()) as server:
         if server.version:
             with sqlite_side.target(target, server.version) as copy:
                 await copy_rows(server, copy, progress)
@@ -49,5 +50,5 @@ async def exchange(url: SecretStr, staged: Path, progress: Progress) -> None:
             await schema.apply(tx, copy.version)
             tables = ", ".join(await schema.tables(tx))
             await tx.run(f"TRUNCATE {tables}")
-            await copy_rows(copy, postgres_side.ServerSide(tx, copy.version), progress)
+            await copy_rows(copy, ServerSide(tx, copy.version), progress)
             await tx.run(f"ANALYZE {tables}")

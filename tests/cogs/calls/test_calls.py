@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from bot.domain.audio import Audio
-from bot.engine.calls import attendant
+from bot.domain.speech_audio import Audio
+from bot.engine.calls import service_attendant as attendant
 from tests.cogs.calls.talk import Talk, joined, mostly, silence, words
 from tests.cogs.server import refused, said
 from tests.sim.model import Reply

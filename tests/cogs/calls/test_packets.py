@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nacl.secret import Aead
 
-from cogs.support.calls.transport import opus, rtp
-from cogs.support.calls.transport.jitter import GAP_SECONDS, MOST_WAITING, JitterBuffer
+from cogs.calls import codec
+from cogs.calls import codec_rtp as rtp
+from cogs.calls.receiver_jitter import GAP_SECONDS, MOST_WAITING, JitterBuffer
 
 KEY = bytes(range(32))
 seeded = settings(deadline=None, derandomize=True, max_examples=60)
@@ -90,7 +91,7 @@ def test_the_buffer_is_bounded_and_follows_a_jump(jump):
 
 def encoded(hertz):
     wave = (8000 * np.sin(2 * np.pi * hertz * np.arange(9600) / 48_000)).astype("<i2")
-    encoder = opus.Encoder()
+    encoder = codec.Encoder()
     return [encoder.encode(part.tobytes()) for part in np.split(wave, 10)]
 
 
@@ -99,19 +100,19 @@ def loudness(samples):
 
 
 def test_what_is_too_high_to_keep_is_filtered_out_rather_than_folded_down():
-    low, high = (list(map(opus.Decoder().decode, encoded(hertz)))[-1] for hertz in (1000, 11_000))
+    low, high = (list(map(codec.Decoder().decode, encoded(hertz)))[-1] for hertz in (1000, 11_000))
     assert len(low) == len(high) == 640
     assert loudness(low) > 5000 and loudness(high) < 100
 
 
 def test_sound_comes_back_at_full_strength_after_silence():
-    frames, decoder = encoded(440), opus.Decoder()
-    *_, back = map(decoder.decode, [*frames[:5], *[opus.SILENCE] * 5, frames[5]])
+    frames, decoder = encoded(440), codec.Decoder()
+    *_, back = map(decoder.decode, [*frames[:5], *[codec.SILENCE] * 5, frames[5]])
     assert loudness(back) > 4000
 
 
 def test_lost_frames_are_concealed_and_a_damaged_one_is_skipped():
-    frames, decoder = encoded(440), opus.Decoder()
+    frames, decoder = encoded(440), codec.Decoder()
     for frame in frames[:6]:
         decoder.decode(frame)
     assert decoder.decode(b"\xff\xff\xff") == b""

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from bot.domain.audio import Audio
-from cogs.support.calls.transport import sender as sending
-from cogs.support.calls.transport.opus import FRAME_SECONDS, SILENCE
+from bot.domain.speech_audio import Audio
+from cogs.calls import sender as sending
+from cogs.calls.codec import FRAME_SECONDS, SILENCE
 
 
 class Outlet:

@@ -331,48 +331,66 @@ PANELS = [
         control("_Chooser.choose", ADMIN, CHOOSER),
         control("_Offer.accept", OWNER, pressed("extra"), "Spend"),
         control("_Offer.cancel", OWNER, pressed("extra"), "Cancel"),
-        confirmation("privacy.erase", PLAYER, opens("privacy erase"), "Erase"),
+        confirmation("commands.privacy.erase", PLAYER, opens("privacy erase"), "Erase"),
     ),
-    confirmation("persona.delete", OWNER, DELETING, "Delete"),
-    confirmation("checkpoint.delete", PLAYER, opens("checkpoint delete", name="end"), "Delete"),
-    confirmation("story.shelf.delete", OWNER, opens("story delete"), "Delete"),
-    confirmation("memory.forget", OWNER, opens("memory forget", memory=a_memory), "Forget"),
-    confirmation("memory.forget", OWNER, opens("memory forget", character="Pell"), "Forget"),
+    confirmation("commands.persona.delete", OWNER, DELETING, "Delete"),
     confirmation(
-        "support.memories.review.discard_all",
+        "commands.checkpoint.delete", PLAYER, opens("checkpoint delete", name="end"), "Delete"
+    ),
+    confirmation("commands.story.shelf.delete", OWNER, opens("story delete"), "Delete"),
+    confirmation(
+        "commands.memory.forget", OWNER, opens("memory forget", memory=a_memory), "Forget"
+    ),
+    confirmation(
+        "commands.memory.forget", OWNER, opens("memory forget", character="Pell"), "Forget"
+    ),
+    confirmation(
+        "ui.memories.discard_all",
         OWNER,
         control("", OWNER, REVIEW, "Discard all"),
         "Discard",
     ),
 ]
 
-LOOKS = "support.catalogue.looks_panel"
-BUILDER = "support.catalogue.builder"
+LOOKS = "ui.builder_panels"
+BUILDER = "ui.builder"
 FORMS = [
-    form("persona.create", OWNER, opens("persona create", name="Other")),
-    form("persona.edit", OWNER, opens("persona edit", name="Mask"), Background="Short."),
-    form("memory.edit", OWNER, opens("memory edit", memory=a_memory), Memory="Alice hums."),
+    form("commands.persona.create", OWNER, opens("persona create", name="Other")),
+    form("commands.persona.edit", OWNER, opens("persona edit", name="Mask"), Background="Short."),
     form(
-        "memory.remember",
+        "commands.memory.edit", OWNER, opens("memory edit", memory=a_memory), Memory="Alice hums."
+    ),
+    form(
+        "commands.memory.remember",
         OWNER,
         menu("Remember this", EVERYONE, "chatter"),
         **{"Who should remember it": "Maud"},
     ),
-    form("support.memories.review.edit", OWNER, control("", OWNER, REVIEW, "Edit")),
-    form("message_menu.edit_reply", PLAYER, menu("Edit reply", EVERYONE, "reply"), Reply="No."),
-    form("message_menu.edit_reply", MODERATOR, menu("Edit reply", EVERYONE, "reply"), Reply="No."),
-    form("world._write", ADMIN, opens("world create", name="Moor"), Rules="It rains."),
-    form("world._write", ADMIN, opens("world edit", name="Fen"), Rules="It rains."),
-    form("world._write", ADMIN, opens("world lore", name="Fen"), Text="Eels."),
+    form("ui.memories.edit", OWNER, control("", OWNER, REVIEW, "Edit")),
+    form(
+        "commands.menus_message_menu.edit_reply",
+        PLAYER,
+        menu("Edit reply", EVERYONE, "reply"),
+        Reply="No.",
+    ),
+    form(
+        "commands.menus_message_menu.edit_reply",
+        MODERATOR,
+        menu("Edit reply", EVERYONE, "reply"),
+        Reply="No.",
+    ),
+    form("commands.world._write", ADMIN, opens("world create", name="Moor"), Rules="It rains."),
+    form("commands.world._write", ADMIN, opens("world edit", name="Fen"), Rules="It rains."),
+    form("commands.world._write", ADMIN, opens("world lore", name="Fen"), Text="Eels."),
     form(f"{BUILDER}.draft_form", ADMIN, pressed("draft-section", "draft", 0)),
     form(f"{BUILDER}.draft_form", PLAYER, opens("mycharacter create", name="New")),
     form(f"{BUILDER}._picture", ADMIN, pressed("draft-picture", "draft"), Picture=picture()),
     form(f"{BUILDER}._test", ADMIN, pressed("draft-test", "draft")),
     form(f"{LOOKS}._upload", ADMIN, pressed("draft-looks-upload", "draft"), Picture=picture()),
     form(f"{LOOKS}._describe", ADMIN, pressed("draft-looks-describe", "draft")),
-    form("support.catalogue.voice_panel._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
-    form("support.catalogue.long_form.open_page", ADMIN, control("", ADMIN, CHOOSER)),
-    *outlasting(form("report.report", STRANGER, menu("Report", EVERYONE, "reply"))),
+    form("ui.builder_panels_voice_panel._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
+    form("ui.forms.open_page", ADMIN, control("", ADMIN, CHOOSER)),
+    *outlasting(form("commands.menus.report", STRANGER, menu("Report", EVERYONE, "reply"))),
 ]
 
 TABLE = {

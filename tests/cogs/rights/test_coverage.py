@@ -6,9 +6,9 @@ from pathlib import Path
 from discord import app_commands, ui
 
 import cogs
-from cogs.support import buttons
-from cogs.support.client import Greenroom
-from cogs.support.views import Form, OwnedView
+from cogs.client import Greenroom
+from cogs.ui import views_buttons as buttons
+from cogs.ui.views import Form, OwnedView
 from tests.cogs.rights.table import TABLE
 
 OPENERS = {"Form": "Form", "LongForm": "Form", "confirm": "confirm"}

@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from bot.errors import NotAllowed, NotFound, Refusal
-from cogs.support import buttons, errors
+from cogs.ui import errors
+from cogs.ui import views_buttons as buttons
 from tests.cogs.rights.table import TABLE
 from tests.cogs.rights.world import ABROAD, ADMIN, LOCAL, MODERATOR, OWNER, PRIVATE, World, extra
 

@@ -9,9 +9,9 @@ from bot.app import DATABASE, Engine
 from bot.domain.budgets import period
 from bot.domain.realms import Actor, Place, server_realm
 from bot.engine.budgets.meter import BudgetMeter
-from bot.providers.chat import open_chat_models
+from bot.providers.chat.models import open_chat_models
 from bot.store import spending, timelines
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 from tests.machine.scripted import RecordingStage
 
 TAVERN, INN = server_realm(1), server_realm(2)

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from bot.app import DATABASE, Engine
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.domain.timelines import Call
-from bot.providers.chat import open_chat_models
-from bot.store.database import open_database
+from bot.providers.chat.models import open_chat_models
+from bot.store.db.open import open_database
 from tests import databases
 from tests.machine.scripted import RecordingStage
 

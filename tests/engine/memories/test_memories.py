@@ -3,11 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.domain.elapsed import DAY
+from bot.domain.base_elapsed import DAY
 from bot.domain.memories import MAX_PINS
-from bot.engine import replies, scenes
+from bot.engine.reply import context, pipeline
 from bot.errors import Refusal
-from bot.store import indexing, memories
+from bot.store import memories, recall_index
 from tests.engine.memories.conftest import ANN
 
 PARIS, LYON = "Ann lives in Paris.", "Ann lives in Lyon."
@@ -82,7 +82,7 @@ async def test_a_forgotten_fact_is_barred_wherever_it_was_stated(ann):
     assert len(read_again) == 2 and "Quillon" not in str(read_again) + await ann.stored()
     timelines = await ann.engine.stories.of(ANN)
     async with ann.engine.db.read() as tx:
-        left = str([await indexing.recallable(tx, each.id, range(99)) for each in timelines])
+        left = str([await recall_index.recallable(tx, each.id, range(99)) for each in timelines])
     assert "Hello." in left and "Quillon" not in left and "weasel" not in left
     await ann.tell(2, "My pet.", FERRET)
     assert not await ann.texts()
@@ -92,7 +92,7 @@ async def test_something_that_was_coming_up_is_raised_once_afterwards(ann, monke
     await ann.mode("auto")
     await ann.tell(1, "Nerves.", {"text": "Ann has an interview.", "upcoming_in_days": 2})
     assert "how it went" not in await ann.say(2)
-    for module in (scenes, replies):
+    for module in (context, pipeline):
         monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: time.time() + 22 * DAY))
     assert "how it went" in await ann.prompt(1)  # only looking uses nothing up
     asking = "Ann has an interview. (learnt 3 weeks ago) This is over by now. Ask Ann how it went"

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.app import open_engine
-from bot.cli.play.stage import TerminalStage
+from bot.cli.play.surface import TerminalStage
 from tests.engine.transfer.desk import Desk
 
 

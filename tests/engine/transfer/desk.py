@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from bot.domain.ids import new_id
+from bot.domain.base import new_id
 from bot.domain.realms import Actor, Place, server_realm
 from bot.domain.turns import Kind, Line, next_turn
 from bot.store import checkpoints, timelines, turns

@@ -2,18 +2,18 @@ import json
 
 import pytest
 
-from bot.cards import story_reader
-from bot.cards.story_file import MAX_TIMELINES
-from bot.domain.card import Card
-from bot.domain.personas import Persona
-from bot.domain.readings import Reading
-from bot.domain.relationships import Pair, Relationship, Shift
+from bot.domain.cards_card import Card
 from bot.domain.setups import Character, Player
+from bot.domain.setups_personas import Persona
 from bot.domain.state import State
+from bot.domain.state_readings import Reading
+from bot.domain.state_relationships import Pair, Relationship, Shift
 from bot.domain.summaries import Span, Summary
 from bot.domain.turns import Kind
 from bot.errors import BadFile, NotAllowed, NotFound, Refusal
-from bot.store import catalogue, chronicles, summaries, turns
+from bot.formats.stories import read
+from bot.formats.stories.file import MAX_TIMELINES
+from bot.store import catalogue, states, summaries, turns
 from tests.engine.transfer.desk import ANN, BO
 
 
@@ -42,13 +42,13 @@ async def test_state_and_summaries_survive_with_no_model_call(desk):
     start = State(relationships=(Relationship(pair=pair, warmth=60),))
     async with desk.db.write() as tx:
         await tx.run("DELETE FROM first_states")
-        await chronicles.set_first_state(tx, story_id, start)
+        await states.set_first_state(tx, story_id, start)
     for beat in range(4):
         head = await desk.grow(head, "one", "Two.", "three", "Four.")
         shifts = (Shift(pair=pair, trust=2, reason="Kept her word"),)
         reading = Reading(happened=f"Event {beat}", added={"location": ("Pier",)}, shifts=shifts)
         async with desk.db.write() as tx:
-            await chronicles.save_all(tx, [(head, False, reading.to_json(), State().to_json())])
+            await states.save_all(tx, [(head, False, reading.to_json(), State().to_json())])
     async with desk.db.write() as tx:
         await summaries.add(tx, story_id, Summary(Span(1, 3), head.id, 0, head.depth, "All four"))
     await desk.move(await desk.grow(head, "dusk", kind=Kind.EDIT, field="time"))
@@ -188,7 +188,7 @@ async def test_the_sample_chats_are_played_on(desk, samples, name):
 async def test_an_export_says_when_it_cannot_be_imported(desk, monkeypatch, limit, value, named):
     await desk.branch(await desk.move(await desk.grow(await desk.begin(), "hi", "Yes.")), "Other")
     assert "takes it back" in (await desk.export()).note
-    monkeypatch.setattr(story_reader, limit, value)
+    monkeypatch.setattr(read, limit, value)
     export = await desk.export()
     with pytest.raises(BadFile, match=named) as refusal:
         await desk.take_in(export.data)

@@ -2,7 +2,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from bot.providers.chat import client, open_chat_models
+from bot.providers.chat import client
+from bot.providers.chat.models import open_chat_models
 from bot.settings import Settings
 from tests.sim.model import ModelSim
 

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from bot.errors import ModelError
-from bot.providers.chat import ChatModels
-from bot.providers.chat.servers import Server
-from bot.providers.chat.slot import Slot
+from bot.providers.chat.models import ChatModels
+from bot.providers.chat.models_servers import Server
+from bot.providers.chat.models_slot import Slot
 from bot.settings import Settings
 from tests.providers.chat.test_models import REQUEST, reply
 from tests.sim.model import Reply

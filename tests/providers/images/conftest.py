@@ -2,8 +2,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
-from bot.domain.metering import Tab
-from bot.providers.images import open_images
+from bot.domain.budgets_metering import Tab
+from bot.providers.images.service import open_images
 from bot.settings import Settings
 from tests.sim.images import ImageSim
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from bot.errors import ModelError, Refusal, SetupError
-from bot.providers.images import open_images
+from bot.providers.images.service import open_images
 from bot.providers.images.workflow import DEFAULT
 from bot.settings import Settings
 from tests.sim.images import png

@@ -6,8 +6,10 @@ from aiohttp import web
 from PIL import Image
 
 from bot.errors import ModelError, Refusal
-from bot.providers.images import Images, developing, server
-from bot.providers.images.prompts import plain
+from bot.providers.images import http_server as server
+from bot.providers.images import service_developing as developing
+from bot.providers.images.service import Images
+from bot.providers.images.service_prompts import plain
 from bot.settings import Settings
 from tests.sim.images import ImageSim, png
 

@@ -3,12 +3,13 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.domain.metering import Payer, paid_by
+from bot.domain.budgets_metering import Payer, paid_by
 from bot.engine.budgets.meter import BudgetMeter
 from bot.errors import LimitReached
-from bot.providers.images import open_images, waiting
+from bot.providers.images import waiting
+from bot.providers.images.service import open_images
 from bot.settings import Settings
-from bot.store.database import open_database
+from bot.store.db.open import open_database
 from tests.sim.images import ImageSim
 
 

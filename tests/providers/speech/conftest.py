@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from bot.domain.voices import Voice
-from bot.providers.speech import open_speech
-from bot.providers.speech.samples import to_audio, to_wave
+from bot.domain.cards_voices import Voice
+from bot.providers.speech.codecs_samples import to_audio, to_wave
+from bot.providers.speech.service import open_speech
 from bot.settings import Settings
 
 JOHN = Voice(name="en_US-john-medium")

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.cli import voice_checks
+from bot.cli import doctor_checks_voice_checks as voice_checks
 from bot.cli.doctor import doctor
 from bot.providers.speech import service
 from bot.settings import Settings

@@ -2,11 +2,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bot.domain.audio import Audio
-from bot.domain.metering import Tab, Usage
-from bot.domain.voices import Voice
+from bot.domain.budgets_metering import Tab, Usage
+from bot.domain.cards_voices import Voice
+from bot.domain.speech_audio import Audio
 from bot.errors import LimitReached, ModelError, VoiceUnavailable
-from bot.providers.speech import open_speech, remote
+from bot.providers.speech import remote
+from bot.providers.speech.service import open_speech
 from bot.settings import Settings
 from tests.providers.speech.conftest import JOHN, pitch_of
 from tests.sim.speech import SpeechSim

@@ -1,0 +1,91 @@
+"""Choosing who to play with, and as whom."""
+
+import asyncio
+import os.path
+import sys
+
+from bot.cli.play.session import PLACE, Command, Session, read_upload
+from bot.cli.play.surface import complain, harmless
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.catalogue import Entry
+from bot.errors import NotFound
+
+DEFAULT_CHARACTER = "Maud Ferrow"
+CARD_SUFFIXES = (".png", ".json", ".yaml", ".yml", ".webp", ".charx", ".byaf", ".jpg")
+
+
+async def open_story(session: Session, wanted: str | None) -> None:
+    """Resumes the last story, or the last one with that character, and otherwise begins one."""
+    engine, actor = session.engine, session.actor
+    entry = await _character(session, wanted) if wanted else None
+    for timeline in await engine.stories.of(actor):
+        if entry is None or timeline.character_id == entry.id:
+            print(f"Resuming {harmless(timeline.title)}. /play begins another.\n", file=sys.stderr)
+            await engine.stories.resume(actor, timeline.id, PLACE)
+            return
+    entry = entry or await _offer_cast(session)
+    await engine.openings.begin(actor, await engine.openings.plan(actor, entry), PLACE)
+
+
+async def _character(session: Session, wanted: str) -> Entry:
+    if wanted.lower().endswith(CARD_SUFFIXES) or await asyncio.to_thread(os.path.isfile, wanted):
+        return await session.engine.installer.install_card(
+            session.actor, *await read_upload(wanted)
+        )
+    return await session.engine.catalogue.find(session.actor.realm, "character", wanted)
+
+
+async def _offer_cast(session: Session) -> Entry:
+    if not session.interactive:
+        return await _character(session, DEFAULT_CHARACTER)
+    cast = await session.engine.catalogue.search(session.actor.realm, "character")
+    cast = await session.engine.ratings.offered(session.actor, cast)
+    session.note("\n".join(f"{n:3}. {e.name}: {e.tagline}" for n, e in enumerate(cast, 1)))
+    by_number = {str(number): entry for number, entry in enumerate(cast, 1)}
+    while True:
+        typed = await session.read(f"Who will you play with? [{DEFAULT_CHARACTER}] ")
+        try:
+            return by_number.get(typed) or await _character(session, typed or DEFAULT_CHARACTER)
+        except NotFound as error:
+            complain(error)
+
+
+async def _play(session: Session, rest: str) -> None:
+    wanted, *options = (part.strip() for part in rest.split("|"))
+    chosen = {key.lower(): value for key, _, value in (o.partition(" ") for o in options)}
+    entry = await _character(session, wanted) if wanted else await _offer_cast(session)
+    plan = await session.engine.openings.plan(
+        session.actor,
+        entry,
+        greeting=chosen.get("greeting"),
+        persona=chosen.get("persona"),
+        world=chosen.get("world"),
+        fresh="fresh" in chosen,
+    )
+    await session.engine.openings.begin(session.actor, plan, PLACE)
+    if waiting := await session.engine.album.waiting(session.actor, entry.id):
+        session.note(f"Memories waiting: {len(waiting)}. /memory keep all, or /memory review.")
+
+
+async def _characters(session: Session, query: str) -> None:
+    engine, actor = session.engine, session.actor
+    listed = await engine.catalogue.search(actor.realm, "character")
+    listed += await engine.catalogue.search(actor.realm, "world")
+    with paid_by(Payer(actor.realm, actor.user_id)):
+        found = await engine.finder.find(await engine.ratings.offered(actor, listed), query)
+    lines = [
+        f"{entry.name}{' (a world)' if entry.kind == 'world' else ''}: {entry.tagline}"
+        for entry in found.entries
+    ]
+    session.note("\n".join(lines) or "Nobody matches that.")
+
+
+COMMANDS = [
+    Command(
+        "play",
+        "[CHARACTER or FILE] [| greeting N] [| world NAME] [| fresh]",
+        "Begin a story",
+        _play,
+    ),
+    Command("characters", "[QUERY]", "List the cast and the worlds", _characters),
+]

@@ -1,0 +1,133 @@
+"""The engine's stage, in the terminal. The story goes to stdout; trouble goes to stderr."""
+
+import re
+import sys
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from bot.domain.images import Drawing
+from bot.domain.memories import Offer
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn
+from bot.engine.surface import Draft, Said, Speaker
+from bot.errors import DeliveryError, GreenroomError
+
+NO_SOUND = "The terminal plays no sound. Recordings are for stories in Discord."
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """A card or a model must not be able to send the terminal escape codes."""
+    return _CONTROL.sub("", text)
+
+
+def complain(error: GreenroomError, advice: str = "") -> None:
+    parts = (str(error), getattr(error, "remedy", ""), advice)
+    print(harmless(" ".join(filter(None, parts))), file=sys.stderr)
+
+
+def _speech(name: str, text: str) -> Text:
+    body = Text(harmless(text))
+    body.highlight_regex(r"\*[^*]+\*", "italic")
+    return Text.assemble((f"{harmless(name)}: ", "bold cyan"), body)
+
+
+class _Draft:
+    def __init__(self, stage: "TerminalStage", speaker: Speaker, live: Live | None) -> None:
+        self._stage = stage
+        self._speaker = speaker
+        self._live = live
+        self.shown = False
+
+    def update(self, text: str) -> None:
+        if self._live:
+            self.shown = True
+            self._live.update(_speech(self._speaker.name, text))
+
+    async def finish(self, said: Said) -> None:
+        if self._live:
+            self._live.stop()
+        self._stage.print_turn(said)
+
+
+class TerminalStage:
+    def __init__(self) -> None:
+        self.console = Console(highlight=False, markup=False, emoji=False)
+        self._latest: tuple[int, str] | None = None
+
+    def note(self, text: str) -> None:
+        self._print(Text(harmless(text), "dim"))
+
+    @contextmanager
+    def status(self, text: str) -> Iterator[Callable[[str], None]]:
+        """A spinner, with the latest news after it."""
+        with self.console.status(Text(text)) as status:
+            yield lambda news: status.update(Text(harmless(f"{text}: {news}")))
+
+    def print_turn(self, said: Said) -> None:
+        self._latest = (said.turn.id, said.turn.text)
+        take = f" (take {said.take} of {said.takes})" if said.takes > 1 else ""
+        self._print(_speech(said.speaker.name + take, said.turn.text))
+
+    @asynccontextmanager
+    async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
+        if not self.console.is_terminal:  # what has gone down a pipe cannot be taken back
+            yield _Draft(self, speaker, None)
+            return
+        with Live(_speech(speaker.name, "…"), console=self.console, transient=True) as live:
+            yield _Draft(self, speaker, live)
+
+    async def age_restricted(self, timeline: Timeline) -> bool:
+        return False  # like a DM, it follows the operator's rating
+
+    async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
+        return True
+
+    async def show(self, timeline: Timeline, said: Said) -> None:
+        if self._latest != (said.turn.id, said.turn.text):
+            self.print_turn(said)
+
+    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+        self.print_turn(said)
+
+    async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
+        pass  # a terminal only scrolls; `tell` marks the cut
+
+    async def require_recordings(self, timeline: Timeline) -> None:
+        raise DeliveryError(NO_SOUND)
+
+    async def show_recording(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
+    ) -> bool:
+        raise DeliveryError(NO_SOUND)
+
+    async def require_pictures(self, timeline: Timeline) -> None:
+        pass
+
+    async def show_picture(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
+    ) -> None:
+        self.note(f"[{turn.text}]")
+
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
+        if cut:
+            self._latest = None
+        self.note(f"✂ {text}" if cut else text)
+
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        self.note(f"Narrator, out of character: {answer}")
+
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        self.note(offer.text + (" /memory keep all, or /memory review." if offer.chapter else ""))
+
+    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+        complain(error, "Nothing you wrote is lost; /retry tries again.")
+
+    def _print(self, text: Text) -> None:
+        self.console.print(text, end="\n\n", soft_wrap=not self.console.is_terminal)

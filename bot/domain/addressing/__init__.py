@@ -1,3 +1,0 @@
-from bot.domain.addressing.rules import addressed
-
-__all__ = ["addressed"]

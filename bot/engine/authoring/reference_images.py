@@ -1,0 +1,132 @@
+"""Pictures drawn from a draft's appearance alone, for its author to choose a reference from."""
+
+import asyncio
+from collections.abc import Coroutine
+from functools import partial
+
+from bot.domain.base import new_id
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.cards_gallery import Anchor
+from bot.domain.realms import Actor
+from bot.domain.state import State
+from bot.engine.authoring.drafts import Drafts, load_draft
+from bot.engine.authoring.previews_errands import Errands
+from bot.engine.budgets.credits import Credits
+from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.images import subject_decency as decency
+from bot.engine.images.generate_landing import EXTRA
+from bot.engine.safety.filters import Filters
+from bot.engine.safety.ratings import InForce
+from bot.errors import GreenroomError, Refusal
+from bot.formats.images import read_picture
+from bot.prompt.picture import Subject, looks_of
+from bot.prompt.wording import render
+from bot.providers.images.http_backend import OnProgress
+from bot.providers.images.service import Images
+from bot.store import drafts
+from bot.store.db.interface import Database
+
+AT_A_TIME, KEPT = 3, 6
+
+
+class Candidates:
+    def __init__(
+        self,
+        db: Database,
+        drafts: Drafts,
+        images: Images,
+        filters: Filters,
+        turnstile: Turnstile,
+        credits: Credits,
+        price: int,
+    ) -> None:
+        self._db = db
+        self._drafts = drafts
+        self._images = images
+        self._filters = filters
+        self._turnstile = turnstile
+        self._errands = Errands(turnstile, "Your last candidates are still being drawn.")
+        self._credits = credits
+        self.price = price  # of one
+        self._drawing: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    async def on_offer(self, actor: Actor, draft_id: int) -> int:
+        """How many the actor can pay for. It refuses early, so that no price is shown in vain."""
+        await self._checked_prompt(actor, draft_id)
+        if not self.price:
+            return AT_A_TIME
+        quote = await self._credits.quote(actor, EXTRA, self.price)
+        return min(AT_A_TIME, quote.balance // self.price)
+
+    async def draw(
+        self, actor: Actor, draft_id: int, count: int, on_progress: OnProgress
+    ) -> tuple[int, GreenroomError | None]:
+        """How many were drawn, and what stopped the rest. Only those drawn are paid for."""
+
+        def tell(number: int, news: str = "") -> None:
+            on_progress(f"Drawing candidate {number} of {count}… {news}".strip())
+
+        async with self._errands.one_at_a_time(actor):
+            prompt, in_force = await self._checked_prompt(actor, draft_id)
+            for drawn in range(count):
+                tell(drawn + 1)
+                try:
+                    await self._unless_stopping(
+                        self._draw(actor, draft_id, prompt, in_force, partial(tell, drawn + 1))
+                    )
+                except GreenroomError as error:
+                    return drawn, error
+        return count, None
+
+    async def close(self) -> None:
+        self._closed = True
+        for task in self._drawing:
+            task.cancel()
+        await asyncio.gather(*self._drawing, return_exceptions=True)
+
+    async def _unless_stopping(self, work: Coroutine[None, None, None]) -> None:
+        self._drawing.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._drawing.discard)
+        try:
+            if not self._closed:
+                await asyncio.wait([task])
+        finally:
+            task.cancel()
+        if task.cancelled() or not task.done():
+            raise Refusal("The bot is stopping. Ask again once it is back.")
+        task.result()
+
+    async def _draw(
+        self, actor: Actor, draft_id: int, prompt: str, in_force: InForce, on_progress: OnProgress
+    ) -> None:
+        async with self._credits.spending(actor, EXTRA, self.price):
+            picture = await self._images.invent(prompt, on_progress)
+            await self._filters.picture(picture, in_force, "The picture was withheld")
+            await self._keep(actor, draft_id, picture)
+
+    async def _checked_prompt(self, actor: Actor, draft_id: int) -> tuple[str, InForce]:
+        card = (await self._drafts.get(actor, draft_id)).card
+        self._images.require()
+        self._turnstile.require_served(actor.realm)
+        if not card.appearance.strip():
+            raise Refusal("Candidates are drawn from the appearance. Press Describe to write it.")
+        anchor = Anchor(card.called, card.appearance, card.art_style, None)
+        subject = Subject(anchored=(), unanchored=[anchor], state=State(), turns=(), wish="")
+        in_force = await self._filters.ratings.of_draft(actor, card)
+        in_force.require_cast()
+        in_force = decency.for_picture(in_force, subject)
+        decency.require_decent(subject, in_force)
+        prompt = render("reference_picture", appearance=looks_of(anchor), art_style=subject.style)
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            words = f"{looks_of(anchor)}\n{subject.style}"
+            await self._filters.check([("", words)], in_force, decency.NOT_DRAWN)
+        return prompt, in_force
+
+    async def _keep(self, actor: Actor, draft_id: int, picture: bytes) -> None:
+        png = await asyncio.to_thread(read_picture, picture)
+        async with self._db.write() as tx:
+            await load_draft(tx, actor, draft_id)
+            await drafts.save_candidate(tx, draft_id, new_id(), png)
+            for old in list(await drafts.candidates(tx, draft_id))[:-KEPT]:
+                await drafts.save_candidate(tx, draft_id, old, None)

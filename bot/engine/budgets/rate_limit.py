@@ -1,0 +1,81 @@
+"""What a request for the model passes first: it is paced, and given its payer and its model."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from cachetools import TTLCache
+
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.realms import TERMINAL, Actor
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Kind, Turn
+from bot.engine.budgets.meter_terms import Terms
+from bot.engine.budgets.rate_limit_payers import note_roles
+from bot.engine.budgets.rate_limit_rates import Rates
+from bot.engine.surface import Stage
+from bot.errors import Refusal
+from bot.prompt.story import Prompt
+from bot.settings import Settings
+from bot.store.db.interface import Database
+
+LONGEST_PAUSE_SECONDS = 60  # for a request that is not stored
+QUIET_SECONDS = 60  # between two notices of the rate limit in one story
+SIMPLE_WORDS, SIMPLE_LENGTH = 12, 80
+
+
+class Turnstile:
+    def __init__(self, settings: Settings, db: Database, terms: Terms, stage: Stage) -> None:
+        self._db = db
+        self.require_served = terms.require_served
+        self._stage = stage
+        self._rates = Rates(settings.rate_burst, settings.rate_per_minute)
+        self._limit = f"the limit of {settings.rate_per_minute:g} requests a minute"
+        self._told: TTLCache[int, bool] = TTLCache(10_000, QUIET_SECONDS)
+        routes = settings.route_simple_turns and not settings.uses_embedded_model
+        self._cheaper = settings.utility_model if routes else None
+
+    @asynccontextmanager
+    async def asking(self, actor: Actor) -> AsyncIterator[None]:
+        """Around anything but a reply that a user asks of the model."""
+        self.require_served(actor.realm)
+        async with self._db.write() as tx:
+            await note_roles(tx, actor)
+        paused = 0.0
+        while actor.realm != TERMINAL and (wait := self._rates.take(actor.user_id)):
+            if (paused := paused + wait) > LONGEST_PAUSE_SECONDS:
+                raise Refusal(f"You have reached {self._limit}. Ask again in {math.ceil(wait)} s.")
+            await asyncio.sleep(wait)
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            yield
+
+    async def pace(self, timeline: Timeline, call: Call) -> None:
+        """Waits until a reply may be written. Several characters' answers count as one."""
+        if timeline.realm == TERMINAL or call.spoken:
+            return
+        while wait := self._rates.take(call.asker or timeline.owner_id):
+            if timeline.id not in self._told:
+                self._told[timeline.id] = True
+                await self._stage.tell(
+                    timeline,
+                    f"⏳ You have reached {self._limit}. What you wrote is kept, "
+                    f"and the reply comes in {math.ceil(wait)} s.",
+                )
+            await asyncio.sleep(wait)
+
+    def route(self, prompt: Prompt, head: Turn, call: Call) -> Prompt:
+        """Goes by the turn alone, never by what has been spent."""
+        request = prompt.request
+        if not self._cheaper or request.model or call.retake or call.hint or not _simple(head):
+            return prompt
+        if any(message.pictures for message in request.messages):
+            return prompt
+        return replace(prompt, request=replace(request, model=self._cheaper))
+
+
+def _simple(turn: Turn) -> bool:
+    short = len(turn.text.encode(errors="replace")) <= SIMPLE_LENGTH
+    plain = not (turn.direction or turn.field or {"?", "\uff1f", "\u061f"} & set(turn.text))
+    return turn.kind is Kind.POST and short and plain and len(turn.text.split()) <= SIMPLE_WORDS

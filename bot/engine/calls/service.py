@@ -1,0 +1,158 @@
+"""Beginning and ending live calls, and agreeing to be heard in them."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from bot.domain.cards_voices import voice_of
+from bot.domain.realms import Actor, Realm
+from bot.domain.setups import Setup
+from bot.domain.timelines import Timeline
+from bot.engine.access import as_player, require_welcome
+from bot.engine.budgets.credits import Credits
+from bot.engine.calls.call import VoiceCall
+from bot.engine.calls.call_admission import company_of, why_not_aloud
+from bot.engine.calls.call_switchboard import Switchboard
+from bot.engine.calls.interfaces_room import Room
+from bot.engine.calls.listen_turn import Listening
+from bot.engine.calls.service_attendant import CALL_MINUTE, Attendant
+from bot.engine.safety.ratings import Ratings
+from bot.engine.surface import Stage
+from bot.engine.turns import setup_of
+from bot.errors import DeliveryError, GreenroomError, NotAllowed, NotFound, Refusal
+from bot.settings import Settings
+from bot.store import consents, seats
+from bot.store.db.interface import Database
+
+
+class Calls:
+    def __init__(
+        self,
+        settings: Settings,
+        db: Database,
+        switchboard: Switchboard,
+        through: Listening,
+        ratings: Ratings,
+        credits: Credits,
+        stage: Stage,
+    ) -> None:
+        self._settings = settings
+        self._db = db
+        self._switchboard = switchboard
+        self._through = through
+        self._ratings = ratings
+        self._credits = credits
+        self._stage = stage
+        # Discord lets a bot into one voice channel of a server at a time.
+        self._ringing: set[Realm] = set()
+        self._up: dict[Realm, tuple[Attendant, asyncio.Task[None]]] = {}
+        self._closed = False
+
+    async def story_to_call(self, actor: Actor, place_id: int) -> Timeline:
+        """The checks that come before a voice channel or a price is asked for."""
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+        self._through.speech.require()
+        if timeline.paused:
+            raise Refusal("This story is paused. Resume it with /pause, then call.")
+        if actor.realm in self._ringing or actor.realm in self._up:
+            raise Refusal(
+                "I am already in a call on this server, and Discord allows one at a time. "
+                "Its players can end it with /voice hangup."
+            )
+        if len(self._ringing) + len(self._up) >= self._settings.max_calls:
+            raise Refusal("I am in as many calls as I can manage. Try again in a while.")
+        return timeline
+
+    async def start(self, actor: Actor, place_id: int, room: Room) -> None:
+        timeline = await self.story_to_call(actor, place_id)
+        self._ringing.add(actor.realm)
+        try:
+            setup = await self._prepare(timeline, room)
+            async with self._credits.spending(actor, CALL_MINUTE, self._settings.call_price):
+                attendant = await self._connect(actor, timeline, setup, room)
+        finally:
+            self._ringing.discard(actor.realm)
+        await attendant.review()
+
+    async def hang_up(self, actor: Actor) -> None:
+        """From anywhere in the server. Anyone who is in the voice channel may."""
+        if actor.realm not in self._up:
+            raise NotFound("I am not in a call here. Begin one with /voice call.")
+        attendant, attending = self._up[actor.realm]
+        call = attendant.call
+        async with self._db.read() as tx:
+            await require_welcome(tx, actor)
+            plays = await seats.plays(tx, call.timeline, actor.user_id)
+        there = any(each.actor.user_id == actor.user_id for each in call.room.listeners())
+        if not (plays or there or actor.moderates or actor.manages_realm):
+            raise NotAllowed("That is other players' call. They or a moderator can end it.")
+        attendant.end("It was hung up.")
+        await asyncio.wait([attending])
+
+    async def agreed(self, actor: Actor) -> bool:
+        async with self._db.read() as tx:
+            return await consents.may_be_heard(tx, actor.user_id)
+
+    async def set_agreed(self, actor: Actor, agreed: bool) -> None:
+        """It holds in every server, until it is changed."""
+        async with self._db.write() as tx:
+            if agreed:
+                await require_welcome(tx, actor)
+            await consents.set_may_be_heard(tx, actor.user_id, agreed)
+        for attendant, _ in list(self._up.values()):
+            await attendant.review()
+
+    def people_moved(self, realm: Realm) -> None:
+        if realm in self._up:
+            self._up[realm][0].nudge()
+
+    async def close(self) -> None:
+        self._closed = True
+        for attendant, _ in self._up.values():
+            attendant.end("The bot is stopping.")
+        await asyncio.gather(*(attending for _, attending in self._up.values()))
+
+    async def _prepare(self, timeline: Timeline, room: Room) -> Setup:
+        async with self._db.read() as tx:
+            setup, company = await setup_of(tx, timeline), await company_of(tx, timeline, room)
+        in_force = await self._ratings.of_story(timeline, setup)
+        in_force.require_cast()
+        if why := why_not_aloud(room, company, in_force.rules.rating):
+            raise Refusal(f"I cannot join while {why}. Choose another voice channel.")
+        await self._through.speech.prepare_hearing()
+        for card in in_force.cast:
+            await self._through.speech.prepare(voice_of(card))
+        return setup
+
+    async def _connect(
+        self, caller: Actor, timeline: Timeline, setup: Setup, room: Room
+    ) -> Attendant:
+        lost: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        try:
+            link = await room.connect(lambda why: None if lost.done() else lost.set_result(why))
+            if self._closed:
+                raise DeliveryError("The bot is stopping. Call again in a moment.")
+        except BaseException:
+            await room.leave()
+            raise
+        tell = partial(self._stage.tell, timeline)
+        call = VoiceCall(timeline, setup, room, link, self._through, tell)
+        attendant = Attendant(
+            call, caller, self._settings, self._db, self._ratings, self._credits, self._stage
+        )
+        lost.add_done_callback(lambda why: attendant.end(why.result()))
+        self._switchboard.calls[timeline.id] = call
+        self._up[caller.realm] = attendant, asyncio.create_task(self._see_through(attendant))
+        return attendant
+
+    async def _see_through(self, attendant: Attendant) -> None:
+        call = attendant.call
+        try:
+            why = await attendant.attend()
+            await call.close()
+            await call.room.leave()
+        finally:
+            del self._switchboard.calls[call.timeline.id], self._up[call.timeline.realm]
+        with suppress(GreenroomError):
+            await self._stage.tell(call.timeline, f"📞 The call has ended. {why}")

@@ -1,0 +1,79 @@
+"""Published versions, parsed once. They never change, so only erasure empties this."""
+
+import asyncio
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from bot.domain import moods_faces as faces
+from bot.domain.cards_card import Card, World
+from bot.domain.cards_gallery import EXPRESSION, REFERENCE, Anchor
+from bot.domain.catalogue import Definition, Version
+from bot.domain.setups import Character, Setup
+from bot.engine.surface import Speaker
+from bot.prompt.lore.index import LoreIndex
+from bot.store import catalogue
+from bot.store import catalogue_galleries as galleries
+from bot.store.db.interface import Database
+
+KEPT = 128
+
+
+@dataclass(frozen=True)
+class Production:
+    """A character and the world that it is played in, with their lore made ready."""
+
+    card: Card
+    world: World | None
+    lore: LoreIndex
+    speaker: Speaker
+
+
+class Versions:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._productions: LRUCache[tuple[int, int | None], Production] = LRUCache(KEPT)
+
+    async def load(self, kind: type[Definition], version_id: int) -> Version[Definition]:
+        async with self._db.read() as tx:
+            entry_id, text, picture = await catalogue.stored_version(tx, version_id)
+        definition = await asyncio.to_thread(kind.model_validate_json, text)
+        return Version(version_id, entry_id, definition, picture)
+
+    async def anchor(self, version_id: int) -> Anchor:
+        version = await self.load(Card, version_id)
+        async with self._db.read() as tx:
+            reference = (await galleries.hashes(tx, version_id)).get(REFERENCE)
+            png = await catalogue.picture(tx, reference or version.picture)
+        card = version.definition
+        return Anchor(card.called, card.appearance, card.art_style, png)
+
+    def clear(self) -> None:
+        self._productions.clear()
+
+    async def production(self, setup: Setup, character: Character) -> Production:
+        key = (character.version, setup.world_version)
+        if (production := self._productions.get(key)) is None:
+            production = self._productions[key] = await self._produce(*key)
+        return production
+
+    async def _produce(self, character_version: int, world_version: int | None) -> Production:
+        version = await self.load(Card, character_version)
+        card = version.definition
+        world = (await self.load(World, world_version)).definition if world_version else None
+        books = [book for book in (card.lore, world.lore if world else None) if book]
+        lore = await asyncio.to_thread(LoreIndex, books)
+        return Production(card, world, lore, await self._speaker(version))
+
+    async def _speaker(self, version: Version[Card]) -> Speaker:
+        async with self._db.read() as tx:
+            gallery = await galleries.hashes(tx, version.id)
+        expressions = {
+            role.removeprefix(EXPRESSION): picture
+            for role, picture in gallery.items()
+            if role.startswith(EXPRESSION)
+        }
+        card = version.definition
+        names = (card.name, card.called)
+        chosen = await asyncio.to_thread(faces.choose, expressions, names) if expressions else {}
+        return Speaker(card.name, card.tagline, version.picture, names, chosen)

@@ -1,0 +1,127 @@
+"""Whether two wordings are one fact. In doubt they are two: a repeat costs less than a loss."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.domain.memories import Telling
+from bot.domain.names import name_key
+from bot.domain.turns import Turn
+from bot.recall import words
+from bot.recall.service import Recall
+
+SAME_COSINE = 0.93  # "has a sister" and "has a brother" reach 0.91
+MEANT_COSINE = 0.75
+MEANT_SHARE = 0.5  # of the words of the fact that is said to be overturned
+STATED_SHARE = 0.6  # of a fact's words, in a turn
+LONG_FACT = 4  # words; one more or less then seldom makes another fact
+
+_DENIAL = re.compile(r"\b(no|not|never|cannot)\b|n['’]t\b", re.IGNORECASE)
+_DENYING = frozenset(words.terms("never longer anymore"))
+# A model words a fact with these whatever was said, so they show nothing of where it came from.
+_WORDING = frozenset(
+    words.terms(
+        "keeps owns likes loves enjoys prefers hates dislikes fears wants hopes plans needs knows "
+        "thinks believes feels says tells asks calls named lives works comes goes makes takes "
+        "gives gets uses carries wears promises agrees remembers misses used always often"
+    )
+)
+_PARTICULAR = re.compile(r"(?<=\s)[A-Z]\w+|\d+")
+
+
+@dataclass(frozen=True)
+class Gist:
+    terms: frozenset[int]
+    particulars: frozenset[int]  # names and numbers
+    denies: bool
+
+    @classmethod
+    def of(cls, text: str, name: str = "") -> "Gist":
+        """`name` is the player's, which every one of their memories holds."""
+        terms = frozenset(words.terms(text) or [words.term(name_key(text))]) - _DENYING
+        terms = terms - set(words.terms(name)) or terms
+        particulars = terms.intersection(words.terms(" ".join(_PARTICULAR.findall(text))))
+        return cls(terms, particulars, bool(_DENIAL.search(text)))
+
+    def repeats(self, old: "Gist", cosine: float) -> bool:
+        if self.denies != old.denies:
+            return False
+        reworded = cosine >= SAME_COSINE and self.particulars == old.particulars
+        return self.terms == old.terms or reworded
+
+    def contradicts(self, old: "Gist") -> bool:
+        return self.terms == old.terms and self.denies != old.denies
+
+    def stated_in(self, terms: set[int]) -> bool:
+        return bool(self.terms) and len(self.terms & terms) >= STATED_SHARE * len(self.terms)
+
+
+@dataclass(frozen=True)
+class Match:
+    repeats: int | None = None  # a memory's id
+    replaces: int | None = None
+
+
+async def match(
+    recall: Recall, text: str, overturns: str, name: str, known: Sequence[Telling]
+) -> Match:
+    """How a new fact stands to the known ones. It may wait for a model, so hold no transaction."""
+    if not known:
+        return Match()
+    new, gists = Gist.of(text, name), [Gist.of(each.text, name) for each in known]
+    texts, unknown = [each.text for each in known], [0.0] * len(known)
+    cosines = await recall.similarities(text, texts) or unknown
+    meant = [float(new.contradicts(gist)) for gist in gists]
+    if overturns and not any(meant):
+        older, near = Gist.of(overturns, name), await recall.similarities(overturns, texts)
+        meant = [_meant(older, gist, c) for gist, c in zip(gists, near or unknown, strict=True)]
+    same = [
+        (cosine, each.memory_id)
+        for each, gist, cosine, score in zip(known, gists, cosines, meant, strict=True)
+        if new.repeats(gist, 0 if score else cosine)
+    ]
+    repeats = max(same)[1] if same else None
+    others = [
+        (score, each.at, each.memory_id)
+        for each, score in zip(known, meant, strict=True)
+        if score and each.memory_id != repeats
+    ]
+    return Match(repeats, max(others)[2] if others else None)
+
+
+def _meant(described: Gist, old: Gist, cosine: float) -> float:
+    shared = described.terms & old.terms
+    # "Likes tea" and "likes coffee" are close in meaning, and are two facts.
+    swapped = shared and len(described.terms - shared) == len(old.terms - shared) == 1
+    if described.particulars and not described.particulars & old.terms:
+        return 0
+    if swapped and not described.particulars and cosine < SAME_COSINE:
+        return 0
+    share = len(shared) / max(1, len(described.terms))
+    return share + cosine if share > MEANT_SHARE or cosine >= MEANT_COSINE else 0
+
+
+def telling_terms(text: str) -> set[int]:
+    """Those of a memory that it must have had from something that was said."""
+    return set(words.terms(text)) - _WORDING
+
+
+def marks_of(text: str, source: Turn | None) -> list[str]:
+    """Hashes to keep of a fact that is turned away, in place of its words."""
+    return _marks(text, source, whole=("whole",), clipped="clipped")
+
+
+def marks_like(text: str, source: Turn | None) -> list[str]:
+    """Those of the same fact, with a word more or less, or of any other from the same post."""
+    return _marks(text, source, whole=("whole", "clipped"), clipped="whole")
+
+
+def _marks(text: str, source: Turn | None, whole: Sequence[str], clipped: str) -> list[str]:
+    gist = Gist.of(text)
+    forms = [(label, gist.terms) for label in whole]
+    if len(gist.terms) > LONG_FACT:
+        forms += [(clipped, gist.terms - {term}) for term in gist.terms]
+    hashed = [f"{label} {gist.denies} {sorted(terms)}" for label, terms in forms]
+    hashed += [f"{source.id} {source.text}"] if source else []
+    return [hashlib.sha256(each.encode(errors="replace")).hexdigest()[:16] for each in hashed]

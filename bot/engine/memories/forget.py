@@ -1,0 +1,119 @@
+"""Making a fact go, and stay gone."""
+
+from collections.abc import Callable, Sequence
+
+from bot.domain.memories import Telling
+from bot.domain.realms import Actor
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn
+from bot.engine.access import require_welcome
+from bot.engine.memories.duplicates import Gist, marks_of, telling_terms
+from bot.engine.privacy.footprint import Footprint
+from bot.engine.privacy.retract import Retraction
+from bot.errors import NotFound
+from bot.recall import words
+from bot.store import memories, personas, recall_index, timelines, turns
+from bot.store import memories_memory_choices as memory_choices
+from bot.store.db.interface import Database, Writer
+from bot.tasks import slices
+
+
+class Forgetting:
+    def __init__(self, db: Database, changed: Callable[[Timeline], None]) -> None:
+        self._db = db
+        self._changed = changed
+
+    async def discard(self, actor: Actor, memory_ids: Sequence[int]) -> int:
+        """Turns down waiting ones. What was said stays part of its story."""
+        async with self._db.write() as tx:
+            await require_welcome(tx, actor)
+            own = await memories.of_user(tx, actor)
+            unwanted = [each for each in own if each.memory_id in memory_ids and not each.kept]
+            await dismiss(tx, unwanted)
+            await memories.remove(tx, unwanted)
+        return len({each.memory_id for each in unwanted})
+
+    async def forget(self, actor: Actor, memory_id: int) -> None:
+        await self._forget(actor, lambda each: each.memory_id == memory_id)
+
+    async def forget_all(self, actor: Actor, character_id: int) -> None:
+        await self._forget(actor, lambda each: each.character_id == character_id)
+
+    async def _forget(self, actor: Actor, chosen: Callable[[Telling], bool]) -> None:
+        async with self._db.read() as tx:
+            await require_welcome(tx, actor)
+            unwanted = list(filter(chosen, await memories.of_user(tx, actor)))
+            names = {each.id: each.name for each in await personas.of_user(tx, actor)}
+            characters = list({each.character_id for each in unwanted})
+            stories = await memories.stories_with(tx, actor, characters)
+        if not unwanted:
+            raise NotFound("That has already been forgotten. See /memory list.")
+        gists = {Gist.of(t.text, names.get(t.owner.persona_id, actor.name)) for t in unwanted}
+        sources = {each.source_id for each in unwanted if each.source_id}
+        for story_id in stories:  # first, so that after a crash it can be forgotten again
+            await self._bar(actor, story_id, gists, sources)
+        async with self._db.read() as tx:
+            unwanted = list(filter(chosen, await memories.of_user(tx, actor)))
+        async for some in slices(unwanted):
+            async with self._db.write() as tx:
+                await dismiss(tx, some)
+                await memories.remove(tx, some)
+
+    async def _bar(self, actor: Actor, story_id: int, gists: set[Gist], sources: set[int]) -> None:
+        """Only their own turns and the replies to them. Other players' stay as they are."""
+        found = await Footprint.of(self._db, story_id, actor.user_id)
+        told = sources & found.theirs
+        async with self._db.read() as tx:
+            told |= {each for source in told for each in await memories.answers_to(tx, source)}
+        theirs = [t for t in found.story if t.spoken and t.id in found.theirs]
+        theirs += found.story[:1] if found.founded else []
+        barred = []
+        async for some in slices(theirs):
+            barred += [turn for turn in some if turn.id in told or _states(turn, gists)]
+        if not barred:
+            return
+        async for some in slices(barred):
+            await self._db.writing(recall_index.bar_turns, some)
+        retraction = Retraction(found.story, {turn.id for turn in barred}, actor.user_id)
+        await retraction.run(self._db)
+        async with self._db.write() as tx:
+            await retraction.finish(tx)
+            branches = await timelines.of_story(tx, story_id)
+        for timeline in branches:
+            self._changed(timeline)
+
+
+def _states(turn: Turn, gists: set[Gist]) -> bool:
+    terms = set(words.terms(f"{turn.text}\n{turn.direction}"))
+    return any(gist.stated_in(terms) for gist in gists)
+
+
+async def dismiss(tx: Writer, tellings: Sequence[Telling]) -> None:
+    """These wordings are not proposed again."""
+    for each in tellings:
+        source = next(iter(await turns.get_many(tx, [each.source_id or 0])), None)
+        await memory_choices.dismiss(tx, each.owner, each.character_id, marks_of(each.text, source))
+
+
+async def drop_derived(tx: Writer, turn: Turn) -> None:
+    """Removes what came from a turn, which is given as it was before its correction.
+
+    The beat is read again, so the rest of its proposals return. A kept memory of another turn
+    stays, unless it has a word that only this one can have given it.
+    """
+    said, derived = set(words.terms(f"{turn.text} {turn.direction}")), []
+    for each in await memories.read_with(tx, turn):
+        sources = await turns.get_many(tx, [each.source_id or 0])
+        own = {term for s in sources for term in words.terms(f"{s.speaker} {s.text} {s.direction}")}
+        borrowed = (said - own) & telling_terms(each.text)
+        hung = await turns.get(tx, each.turn_id) if each.turn_id else turn
+        if each.source_id == turn.id or (borrowed if each.kept else await _holds(tx, hung, turn)):
+            derived.append(each)
+    await memories.remove(tx, derived)
+
+
+async def _holds(tx: Writer, last: Turn, turn: Turn) -> bool:
+    """Whether the turn leads to `last`, in the same beat."""
+    while last.depth > turn.depth and last.parent_id:
+        last = await turns.get(tx, last.parent_id)
+    return last.id == turn.id

@@ -1,0 +1,209 @@
+"""A player's own memories: finding them, and deciding about them."""
+
+from collections.abc import Sequence
+
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.chat_tokens import estimate_tokens
+from bot.domain.memories import (
+    MAX_PINS,
+    MODES,
+    PIN_TOKENS,
+    Memory,
+    checked_text,
+    latest_of_each,
+    replaced,
+)
+from bot.domain.names import matching, name_key, pick
+from bot.domain.realms import Actor
+from bot.engine.access import as_player, require_welcome
+from bot.engine.memories.duplicates import Gist
+from bot.engine.memories.forget import dismiss
+from bot.engine.memories.select import is_alone
+from bot.engine.safety.filters import Filters
+from bot.engine.surface import Stage
+from bot.engine.turns import setup_of
+from bot.errors import NotFound, Refusal
+from bot.recall.service import Recall
+from bot.store import catalogue, memories, personas, timelines
+from bot.store import memories_memory_choices as memory_choices
+from bot.store.db.interface import Database, Reader
+
+FOUND = 10
+NEAR_COSINE = 0.18  # a word or two against a sentence scores low
+
+
+class Album:
+    def __init__(self, db: Database, recall: Recall, filters: Filters, stage: Stage) -> None:
+        self._stage = stage
+        self._db = db
+        self._filters = filters
+        self._recall = recall
+
+    async def all(self, actor: Actor, place_id: int | None = None) -> list[Memory]:
+        """Oldest first. Of the story at that place, only those on its branch."""
+        async with self._db.read() as tx:
+            return await _all(tx, actor, place_id)
+
+    async def waiting(self, actor: Actor, character_id: int | None = None) -> list[Memory]:
+        own = [each for each in await self.all(actor) if not each.latest.kept]
+        return [each for each in own if not character_id or character_id in each.characters]
+
+    async def of_character(
+        self, actor: Actor, place_id: int, name: str
+    ) -> tuple[int, str, list[Memory]]:
+        """The id and name of a character who knows something of them, and what that is."""
+        async with self._db.read() as tx:
+            own = await _all(tx, actor, place_id)
+            known = await _names(
+                tx, actor, {t.character_id for t in await memories.of_user(tx, actor)}
+            )
+        what = "character with memories of you"
+        found = pick(known, name, known.__getitem__, what=what, see="/memory list", loose=True)
+        return found, known[found], [each for each in own if found in each.characters]
+
+    async def find(self, actor: Actor, place_id: int, typed: str) -> Memory:
+        """By its number in the list, its id, or words that only it has."""
+        own, typed = await self.all(actor, place_id), typed.strip()
+        found = [each for each in own if typed in (str(each.number), str(each.id))]
+        if not found and typed and not typed.isdecimal():
+            found = [each for each in own if name_key(each.text) == name_key(typed)]
+            found = found or matching(own, typed, lambda each: each.text)
+        if len(found) > 1:
+            raise Refusal(f"{len(found)} memories say that. Give its number in /memory list.")
+        if not found:
+            raise NotFound("You have no such memory. Give its number in /memory list.")
+        return found[0]
+
+    async def search(self, actor: Actor, place_id: int, query: str) -> list[Memory]:
+        query, own = checked_text(query), await self.all(actor, place_id)
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            cosines = await self._recall.similarities(query, [each.text for each in own])
+        asked, scored = Gist.of(query).terms, []
+        for each, cosine in zip(own, cosines or [0.0] * len(own), strict=True):
+            shared = len(asked & Gist.of(each.text).terms) + (
+                name_key(query) in name_key(each.text)
+            )
+            if shared or cosine >= NEAR_COSINE:
+                scored.append((shared + cosine, each))
+        return [each for _, each in sorted(scored, key=lambda pair: -pair[0])[:FOUND]]
+
+    async def source(self, memory: Memory) -> tuple[int, int] | None:
+        async with self._db.read() as tx:
+            return await memories.source_message(tx, memory.latest)
+
+    async def keep(self, actor: Actor, memory_ids: Sequence[int]) -> list[Memory]:
+        """Returns those that were still waiting."""
+        async with self._db.write() as tx:
+            own = await _all(tx, actor)
+            waiting = [each for each in own if each.id in memory_ids and not each.latest.kept]
+            for each in waiting:
+                await memories.keep(tx, each.id)
+        return waiting
+
+    async def edit(self, actor: Actor, memory_id: int, text: str) -> str:
+        """Rewording a memory keeps it."""
+        text = checked_text(text)
+        await self._filters.saved(actor, text)
+        async with self._db.write() as tx:
+            memory = await _one(tx, actor, memory_id)
+            if text != memory.text:
+                told = await memories.of_user(tx, actor)
+                await dismiss(tx, [each for each in told if each.memory_id == memory_id])
+                await memories.reword(tx, memory_id, text)
+            await memories.keep(tx, memory_id)
+            if memory.latest.pinned:
+                await _require_pins_fit(tx, actor, memory)
+        return text
+
+    async def toggle_pin(self, actor: Actor, memory_id: int) -> str:
+        """Says which way it went. Pinning a memory keeps it."""
+        async with self._db.write() as tx:
+            memory = await _one(tx, actor, memory_id)
+            await memories.set_pinned(tx, memory_id, pinned := not memory.latest.pinned)
+            if pinned:
+                await memories.keep(tx, memory_id)
+                await _require_pins_fit(tx, actor, memory)
+        if pinned:
+            return (
+                "Pinned: always in mind, in the stories where it may come up. Pin again to unpin."
+            )
+        return "Unpinned. It comes up when it bears on the scene."
+
+    async def choose(
+        self, actor: Actor, place_id: int, mode: str | None, share_here: bool | None
+    ) -> list[str]:
+        """Changes whichever is given, and says how things now stand."""
+        chosen = next((each for each in MODES if mode and each == mode.lower()), None)
+        if mode and not chosen:
+            raise Refusal(f"The modes are: {', '.join(MODES)}.")
+        async with self._db.write() as tx:
+            await require_welcome(tx, actor)
+            if chosen:
+                await memory_choices.set_mode(tx, actor.realm, actor.user_id, chosen)
+            if share_here is not None:
+                story = await as_player(tx, actor, place_id)
+                await memory_choices.set_consent(tx, story, actor.user_id, share_here)
+            now = await memory_choices.mode(tx, actor.realm, actor.user_id)
+        return [f"Mode: {now}. {MODES[now]}", *await self._reach(actor, place_id)]
+
+    async def _reach(self, actor: Actor, place_id: int) -> list[str]:
+        async with self._db.read() as tx:
+            timeline = await timelines.at_place(tx, actor.realm, place_id)
+            if timeline is None or not (setup := await setup_of(tx, timeline)).player(
+                actor.user_id
+            ):
+                return []
+            consents = await memory_choices.consents(tx, timeline, actor.user_id)
+        if await is_alone(self._db, self._stage, timeline, setup):
+            return ["This story is yours alone, so all that you have kept can come up in it."]
+        if consents:
+            return [
+                "All that you have kept can come up in this story, in front of whoever reads it."
+            ]
+        return [
+            "Others can read this story, so only memories made in front of the same readers come "
+            "up in it. /memory mode with share_here lets in the rest."
+        ]
+
+
+async def _all(tx: Reader, actor: Actor, place_id: int | None = None) -> list[Memory]:
+    await require_welcome(tx, actor)
+    here = await timelines.at_place(tx, actor.realm, place_id) if place_id else None
+    told = await memories.live(tx, actor, here)
+    names = await _names(tx, actor, {each.character_id for each in told})
+    worn = {each.id: each.name for each in await personas.of_user(tx, actor)}
+    knowers: dict[int, dict[int, str]] = {}
+    for each in told:
+        knowers.setdefault(each.memory_id, {})[each.character_id] = names[each.character_id]
+    gone = replaced(told)
+    return [
+        Memory(n, t, knowers[t.memory_id], worn.get(t.owner.persona_id, ""), t.memory_id in gone)
+        for n, t in enumerate(latest_of_each(told), 1)
+    ]
+
+
+async def _names(tx: Reader, actor: Actor, character_ids: set[int]) -> dict[int, str]:
+    entries = {each: await catalogue.entry(tx, actor.realm, each) for each in character_ids}
+    return {each: entry.name if entry else "A character" for each, entry in entries.items()}
+
+
+async def _one(tx: Reader, actor: Actor, memory_id: int) -> Memory:
+    for each in await _all(tx, actor):
+        if each.id == memory_id:
+            return each
+    raise NotFound("That memory is gone. See /memory list.")
+
+
+async def _require_pins_fit(tx: Reader, actor: Actor, memory: Memory) -> None:
+    pins = [each for each in await _all(tx, actor) if each.latest.pinned]
+    for character_id, name in memory.characters.items():
+        texts = [
+            each.text
+            for each in pins
+            if character_id in each.characters and each.latest.owner == memory.latest.owner
+        ]
+        if len(texts) > MAX_PINS or sum(map(estimate_tokens, texts)) > PIN_TOKENS:
+            raise Refusal(
+                f"{name} has room for {MAX_PINS} short pinned memories, and this would not fit. "
+                "/memory pin unpins one, and /memory edit shortens it."
+            )

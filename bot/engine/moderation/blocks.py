@@ -1,0 +1,60 @@
+"""Keeping a user from playing in one realm, and reading what admins have done there."""
+
+from bot.domain.messages_posted import check_length
+from bot.domain.realms import Actor
+from bot.domain.reports import MAX_REASON
+from bot.engine.access import require_admin, require_welcome
+from bot.engine.stories.players_pacing import Pacing
+from bot.errors import Refusal
+from bot.store import audit, blocks, bookmarks
+from bot.store.audit import Deed
+from bot.store.blocks import Block
+from bot.store.db.interface import Database, Writer
+
+DEEDS_SHOWN = 300
+
+
+class Blocking:
+    def __init__(self, db: Database, pacing: Pacing) -> None:
+        self._db = db
+        self._pacing = pacing
+
+    async def admit(self, actor: Actor) -> None:
+        """For a command whose use case is not told who asks, such as browsing the catalogue."""
+        async with self._db.read() as tx:
+            await require_welcome(tx, actor)
+
+    async def block(self, actor: Actor, user_id: int, reason: str = "") -> None:
+        reason = " ".join(check_length(reason, MAX_REASON).split())
+        async with self._db.write() as tx:
+            await require_admin(tx, actor)
+            if not await block(tx, actor, user_id, reason):
+                raise Refusal("They are already blocked. /admin unblock lifts that.")
+        await self._pacing.stop_waiting_for(actor.realm, user_id)
+
+    async def unblock(self, actor: Actor, user_id: int) -> None:
+        async with self._db.write() as tx:
+            await require_admin(tx, actor)
+            if not await blocks.lift(tx, actor.realm, user_id):
+                raise Refusal("They are not blocked. /admin unblock alone lists those who are.")
+            await bookmarks.begin_anew_for(tx, user_id, actor.realm)
+            await audit.record(tx, actor, "unblock", f"<@{user_id}>")
+
+    async def all(self, actor: Actor) -> list[Block]:
+        async with self._db.read() as tx:
+            await require_admin(tx, actor)
+            return await blocks.of_realm(tx, actor.realm)
+
+    async def audit_log(self, actor: Actor, by: int | None = None) -> list[Deed]:
+        async with self._db.read() as tx:
+            await require_admin(tx, actor)
+            return await audit.latest(tx, actor.realm, DEEDS_SHOWN, by)
+
+
+async def block(tx: Writer, actor: Actor, user_id: int, reason: str) -> bool:
+    """False if they were blocked already. The caller checks the actor's right."""
+    if user_id == actor.user_id:
+        raise Refusal("That would block you yourself. Nothing was changed.")
+    if added := await blocks.add(tx, actor.realm, user_id, reason):
+        await audit.record(tx, actor, "block", f"<@{user_id}>" + (f": {reason}" if reason else ""))
+    return added

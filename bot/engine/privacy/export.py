@@ -1,0 +1,99 @@
+"""A copy of everything that is held about a user, from every realm."""
+
+import asyncio
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.domain.state import State
+from bot.domain.state_readings import Reading
+from bot.domain.state_relationships import Relationship, Shift
+from bot.domain.turns import Kind, Turn
+from bot.engine.privacy.export_parcels import Parcels
+from bot.engine.privacy.footprint import Footprint
+from bot.engine.transfer.export import Export
+from bot.store import erasure, personal_data, states, timelines
+from bot.store.db.interface import Database
+
+_README = (Path(__file__).parent / "templates" / "export.txt").read_bytes()
+_TURN = ("id", "parent_id", "at", "kind", "speaker", "text", "direction", "field")
+
+
+@dataclass(frozen=True)
+class Copy:
+    files: Sequence[Export]
+    left_out: Sequence[str]
+
+
+class Exporting:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._turn = asyncio.Lock()  # each holds a whole copy in memory
+
+    async def export(self, user_id: int, limit: int = sys.maxsize) -> Copy:
+        """Anyone may, even if blocked or opted out. No file is larger than `limit` bytes."""
+        parcels = Parcels(limit)
+        async with self._turn:
+            parcels.add("README.txt", _README)
+            for table in personal_data.EXPORTED:
+                async with self._db.read() as tx:
+                    rows = await personal_data.rows_of(tx, table, user_id)
+                await asyncio.to_thread(parcels.add_rows, table, rows)
+            async with self._db.read() as tx:
+                stories = await erasure.stories_of(tx, user_id)
+                pictures = await personal_data.pictures_of(tx, user_id)
+            for story_id in stories:
+                await self._add_story(parcels, story_id, user_id)
+            for kind, picture_id in pictures:
+                async with self._db.read() as tx:
+                    data = await personal_data.picture(tx, kind, picture_id)
+                if data:
+                    await asyncio.to_thread(
+                        parcels.add, f"pictures/{kind.format(picture_id)}", data
+                    )
+            zips = await asyncio.to_thread(parcels.finish)
+        numbers = [f"-{n}-of-{len(zips)}" if len(zips) > 1 else "" for n in range(1, len(zips) + 1)]
+        files = [Export(f"greenroom-data{n}.zip", z) for n, z in zip(numbers, zips, strict=True)]
+        return Copy(files, parcels.left_out)
+
+    async def _add_story(self, parcels: Parcels, story_id: int, user_id: int) -> None:
+        async with self._db.read() as tx:
+            if not (branches := await timelines.of_story(tx, story_id)):
+                return
+            first = await states.first_state(tx, story_id)
+            readings = await erasure.readings_of(tx, story_id)
+            summaries = await erasure.summaries_of(tx, story_id)
+        found = await Footprint.of(self._db, story_id, user_id)
+        folder = f"stories/{branches[0].realm.replace(':', '-')}/{story_id}"
+
+        def add() -> None:
+            for name, rows in _own_part(found, first, readings, summaries).items():
+                parcels.add_rows(f"{folder}/{name}", rows)
+
+        await asyncio.to_thread(add)
+
+
+def _own_part(
+    found: Footprint, first: State, readings: Sequence[str], summaries: Sequence[str]
+) -> Mapping[str, Sequence[Mapping[str, object]]]:
+    """What the model made of a shared story tells of others too, so only their own steps go in."""
+    read = [Reading.model_validate_json(each) for each in readings]
+    bonds: list[Relationship | Shift] = [*first.relationships]
+    bonds += [shift for each in read for shift in each.shifts]
+
+    def is_theirs(turn: Turn) -> bool:
+        return turn.id in found.theirs or (turn.kind is Kind.OPENING and found.founded)
+
+    return {
+        "turns": [{key: getattr(t, key) for key in _TURN} for t in found.story if is_theirs(t)],
+        "personas": [each.model_dump() for each in found.personas],
+        "standing-notes": [{"text": note} for note in sorted(found.notes)],
+        "relationships": [
+            each.model_dump(exclude=None if found.alone else {"reason"})
+            for each in bonds
+            if each.pair.user_id == found.user_id
+        ],
+        "readings": [each.model_dump(exclude={"shifts"}) for each in read if found.alone],
+        "summaries": [{"text": text} for text in summaries if found.alone],
+    }

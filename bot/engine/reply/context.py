@@ -1,0 +1,161 @@
+"""Gathers all that a story knows at one turn, and has the prompt built from it."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.domain.realms import Actor
+from bot.domain.safety.filter import Rules
+from bot.domain.setups import Character, Setup
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Kind, Line, Turn, next_turn
+from bot.engine.catalogue.versions import Versions
+from bot.engine.memories.select import memories_for, recallable
+from bot.engine.reply.context_sights import with_enclosures
+from bot.engine.safety.ratings import Ratings
+from bot.engine.state.status_knowledge import records_for
+from bot.engine.surface import Stage
+from bot.engine.turns import setup_of
+from bot.prompt.builder import build_prompt
+from bot.prompt.layout import Layout, lay_out
+from bot.prompt.lore.index import LoreIndex
+from bot.prompt.story import Knowledge, Prompt, Story
+from bot.providers.chat.models import ChatModels
+from bot.recall.service import Recall
+from bot.store import personas, turns
+from bot.store.db.interface import Database, Reader
+from bot.tasks_rush import Rush
+
+LONGEST_WINDOW = 400  # turns
+WINDOW_BLOCK = 100
+SCENE_TURNS = 4  # what recall is asked about
+RECALLED = 8
+SIMILAR_LORE = 5
+
+
+def speaker_for(setup: Setup, call: Call) -> Character:
+    return next(filter(None, map(setup.character, call.speakers)), setup.cast[0])
+
+
+class Scenes:
+    def __init__(
+        self,
+        db: Database,
+        versions: Versions,
+        recall: Recall,
+        models: ChatModels,
+        allowed_models: Sequence[str],
+        ratings: Ratings,
+        stage: Stage,
+        rush: Rush,
+    ) -> None:
+        self._stage = stage
+        self._rush = rush
+        self._db = db
+        self._ratings = ratings
+        self._versions = versions
+        self._recall = recall
+        self._models = models
+        self._allowed_models = allowed_models
+
+    async def prompt(
+        self, timeline: Timeline, call: Call, rules: Rules | None = None, *, aloud: bool = False
+    ) -> Prompt:
+        """A caller that also filters the reply gives the `rules` that it will filter by."""
+        with self._rush.making_a_prompt():
+            return await self._build(timeline, await self._story(timeline, call, rules, aloud))
+
+    async def prompt_shown_to(self, timeline: Timeline, call: Call, actor: Actor) -> Prompt:
+        """Without other players' memories and relationships."""
+        return await self._build(timeline, await self._story(timeline, call), actor)
+
+    async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
+        """As if the question had been posted, so that what bears on it is recalled.
+
+        It too has no other player's memories or relationships.
+        """
+        story = await self._story(timeline, Call())
+        asked = next_turn(
+            story.head, Line(Kind.POST, actor.name, question, story.now, actor.user_id)
+        )
+        return await self._build(timeline, replace(story, turns=[*story.turns, asked]), actor)
+
+    async def _build(self, timeline: Timeline, story: Story, reader: Actor | None = None) -> Prompt:
+        layout = lay_out(story) if story.is_light else await asyncio.to_thread(lay_out, story)
+        knowledge = await self._knowledge(timeline, story, layout, reader)
+        return build_prompt(story, layout, knowledge)
+
+    async def _story(
+        self, timeline: Timeline, call: Call, rules: Rules | None = None, aloud: bool = False
+    ) -> Story:
+        setup, path = await self._db.reading(_window, timeline, call)
+        character = speaker_for(setup, call)
+        production = await self._versions.production(setup, character)
+        card = production.card
+        story = Story(
+            character_id=character.id,
+            card=card if card.model in self._allowed_models else card.but(model=None),
+            world=production.world,
+            lore=production.lore,
+            setup=setup,
+            settings=timeline.settings,
+            turns=path,
+            now=time.time(),
+            context_tokens=await self._models.context_tokens(),
+            hint=call.hint,
+            aloud=aloud,
+            rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
+        )
+        sees = self._models.sees(story.card.model)
+        story = await self._db.reading(with_enclosures, timeline.id, story, sees=sees)
+        similar = await self._similar_lore(production.lore, story.conversation[-SCENE_TURNS:])
+        return replace(story, similar_lore=similar) if similar else story
+
+    async def _similar_lore(self, lore: LoreIndex, scene: Sequence[Turn]) -> frozenset[str]:
+        if not lore.by_meaning or not scene:
+            return frozenset()
+        texts = [text for _, text in lore.by_meaning]
+        found = await self._recall.relevant(texts, scene, SIMILAR_LORE)
+        return frozenset(lore.by_meaning[index][0] for index, _ in found)
+
+    async def _knowledge(
+        self, timeline: Timeline, story: Story, layout: Layout, reader: Actor | None
+    ) -> Knowledge:
+        scene, before = story.conversation[-SCENE_TURNS:], layout.carried.window_start
+        stays = [stay for stay in story.setup.stays if stay.character_id == story.character_id]
+        spans = [
+            range(each.first, before if each.last is None else each.last + 1) for each in stays
+        ]
+        recalled = await self._recall.find(timeline, scene, before, RECALLED, spans)
+        # The spans spare the ranking what cannot be used. This, and not the index, is the rule.
+        recalled = [p for p in recalled if story.setup.witnessed(story.character_id, p.depth)]
+        known = await recallable(
+            self._db, self._stage, timeline, story.setup, story.character_id, story.head.depth
+        )
+        if reader:
+            known = [each for each in known if each.owner.user_id == reader.user_id]
+            own = tuple(each for each in story.setup.players if each.user_id == reader.user_id)
+            story = replace(story, setup=story.setup.but(players=own))
+        state, summaries = await records_for(self._db, timeline, story, layout)
+        tokens = layout.shares.memories
+        lines = await memories_for(self._db, self._recall, timeline, story, known, tokens)
+        return Knowledge(recalled=recalled, memories=lines, summaries=summaries, state=state)
+
+
+async def _window(tx: Reader, timeline: Timeline, call: Call) -> tuple[Setup, list[Turn]]:
+    depth = timeline.depth - call.retake
+    head = await turns.get(tx, timeline.head_id)
+    if call.retake and head.parent_id:
+        head = await turns.get(tx, head.parent_id)
+    # The cap moves in blocks too, or it would change the prefix on every turn.
+    floor = max(0, depth - LONGEST_WINDOW + WINDOW_BLOCK) // WINDOW_BLOCK * WINDOW_BLOCK
+    first = max(head.carried.window_start, floor)
+    path = [*await turns.on_path(tx, timeline.id, first, depth - 1), head]
+    setup = await setup_of(tx, timeline)  # a reply has the setup of its parent
+    # Boundaries are never rewound: the persona's present ones bind every story.
+    for player in setup.players:
+        if present := await personas.get(tx, player.persona.id):
+            persona = player.persona.but(boundaries=present.boundaries)
+            setup = setup.with_player(player.but(persona=persona))
+    return setup, path

@@ -1,0 +1,86 @@
+"""Puts stored turns before the player. Those of another channel are shown only when asked for."""
+
+from collections.abc import Callable
+
+from bot.domain.setups import Setup
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Kind, Turn
+from bot.domain.turns_rewinding import pictures_since
+from bot.engine.catalogue.versions import Versions
+from bot.engine.reply.display_showing import Showing
+from bot.engine.surface import Said, Stage
+from bot.engine.turns import recent
+from bot.store import timelines, turns
+from bot.store import trees_origins as origins
+from bot.store.db.interface import Database, Reader
+
+PICTURES_SHOWN_AGAIN = 3
+
+
+class Screen:
+    def __init__(self, db: Database, versions: Versions, stage: Stage, pictures: Showing) -> None:
+        self._db = db
+        self._versions = versions
+        self._pictures = pictures
+        self.stage = stage
+        self.on_new_reply: list[Callable[[Timeline, Turn], None]] = []
+
+    async def said(self, timeline: Timeline, turn: Turn) -> Said:
+        async def read(tx: Reader) -> tuple[Setup, list[int]]:
+            return await turns.setup(tx, turn.setup_id), await origins.takes(tx, timeline, turn)
+
+        setup, takes = await self._db.reading(read)
+        character = setup.character(turn.character_id) or setup.cast[0]
+        speaker = (await self._versions.production(setup, character)).speaker
+        return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
+
+    async def show(self, timeline: Timeline, turn: Turn) -> None:
+        """A character's words or a picture, unless it is already in view."""
+        said = await self.said(timeline, turn)
+        if turn.kind is Kind.PICTURE:
+            await self._pictures.again(timeline, said.speaker, turn)
+        else:
+            await self.stage.show(timeline, said)
+
+    async def show_latest(self, timeline: Timeline) -> None:
+        """Makes sure that the character's latest words are in view, and pictures since."""
+        async with self._db.read() as tx:
+            turn = await turns.latest_by_character(tx, timeline.id)
+        if turn is not None and turn.id > timeline.moved_at:
+            await self.show(timeline, turn)
+        await self._show_pictures(timeline, turn)
+        await self.delivered(timeline)
+
+    async def catch_up(self, timeline: Timeline) -> None:
+        """After a crash or a failed delivery, which may have left an earlier take in view."""
+        async with self._db.read() as tx:
+            turn = await turns.latest_by_character(tx, timeline.id)
+        if turn is not None and turn.id > timeline.moved_at:
+            await self.show(timeline, turn)
+            await self.strike_other_takes(timeline, turn)
+        await self._show_pictures(timeline, turn)
+        await self.delivered(timeline)
+
+    async def _show_pictures(self, timeline: Timeline, since: Turn | None) -> None:
+        async with self._db.read() as tx:
+            path = await recent(tx, timeline)
+        for turn in pictures_since(path, since or path[0])[-PICTURES_SHOWN_AGAIN:]:
+            if turn.id > timeline.moved_at:
+                await self.show(timeline, turn)
+
+    async def strike_other_takes(self, timeline: Timeline, turn: Turn) -> None:
+        async with self._db.read() as tx:
+            takes = await turns.takes(tx, turn)
+            others = [await turns.get(tx, each) for each in takes if each != turn.id]
+        if others:
+            await self.stage.strike(timeline, others)
+
+    async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
+        await self.stage.replace(timeline, old, await self.said(timeline, new))
+
+    async def delivered(self, timeline: Timeline, new_reply: Turn | None = None) -> None:
+        """`new_reply` is one that has just been written, not one that is shown again."""
+        await self._db.writing(timelines.set_undelivered, timeline.id, False)
+        if new_reply:
+            for listener in self.on_new_reply:
+                listener(timeline, new_reply)

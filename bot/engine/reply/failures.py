@@ -1,0 +1,92 @@
+"""What follows when a reply fails: the player is told, or it is tried again by itself."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+
+from cachetools import TTLCache
+
+from bot.domain.timelines import Call, Timeline
+from bot.engine.surface import Stage
+from bot.errors import GreenroomError, ModelError, Outage, StorageError
+from bot.errors_faults import log_fault
+from bot.store import timelines
+from bot.store.db.interface import Database
+
+log = logging.getLogger(__name__)
+
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 1, 30
+OUTAGE_TRIES = 10  # each may cost a request to the model
+KEPT = "Nothing you wrote is lost: the reply comes by itself once that is mended."
+
+
+def wait_after(tries: int) -> float:
+    return min(FIRST_WAIT_SECONDS * 2.0 ** min(tries - 1, 10), LONGEST_WAIT_SECONDS)
+
+
+class Setbacks:
+    def __init__(self, db: Database, stage: Stage, wake: Callable[[int], None]) -> None:
+        self._db = db
+        self._stage = stage
+        self._wake = wake
+        self._tries: TTLCache[int, int] = TTLCache(10_000, 4 * LONGEST_WAIT_SECONDS)
+        self._waiting: dict[int, asyncio.Task[None]] = {}
+
+    async def report(self, timeline_id: int, timeline: Timeline | None, error: Exception) -> None:
+        """`timeline` is None if it could not even be read."""
+        if isinstance(error, GreenroomError):
+            remedy = error.remedy if isinstance(error, ModelError) else ""
+            log.warning("No reply: %s %s", error, remedy)
+        else:
+            log_fault(log, "a reply", error)
+            error = GreenroomError("Something went wrong on our side, and it has been logged.")
+        try:
+            if isinstance(error, StorageError):
+                raise error
+            if timeline:
+                await self._give_up(timeline, error)
+        except StorageError as trouble:
+            if self._try_later(timeline_id) == 1 and timeline:
+                with suppress(GreenroomError):
+                    await self._stage.tell(timeline, f"{trouble} {KEPT}", aloud=True)
+
+    async def _give_up(self, timeline: Timeline, error: GreenroomError) -> None:
+        async with self._db.write() as tx:
+            await timelines.give_up(tx, timeline.id)
+        again = False
+        try:
+            await self._stage.fail(timeline, error, timeline.call or Call())
+        except Outage:
+            again = self._tries.get(timeline.id, 0) < OUTAGE_TRIES
+        except GreenroomError:
+            pass  # the place itself may be what failed
+        async with self._db.write() as tx:
+            await timelines.settle_failure(tx, timeline.id, owe_again=again)
+        if again:
+            self._try_later(timeline.id)
+
+    def _try_later(self, timeline_id: int) -> int:
+        """Returns how many tries have lately failed."""
+        tries = self._tries[timeline_id] = self._tries.get(timeline_id, 0) + 1
+        if timeline_id not in self._waiting:
+            self._waiting[timeline_id] = asyncio.create_task(self._wait(timeline_id, tries))
+        return tries
+
+    async def _wait(self, timeline_id: int, tries: int) -> None:
+        """Until a write succeeds, so that no try asks the model or posts in vain."""
+        for waits in count(tries):
+            await asyncio.sleep(wait_after(waits))
+            self._tries[timeline_id] = tries
+            with suppress(StorageError):
+                async with self._db.write() as tx:
+                    await timelines.touch(tx, timeline_id)
+                break
+        del self._waiting[timeline_id]
+        self._wake(timeline_id)
+
+    async def close(self) -> None:
+        for task in self._waiting.values():
+            task.cancel()
+        await asyncio.gather(*self._waiting.values(), return_exceptions=True)

@@ -1,0 +1,63 @@
+"""Has recall read a story's past before its next post, whose reply would otherwise wait for it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from bot.domain.base_elapsed import DAY
+from bot.domain.realms import Realm
+from bot.errors import GreenroomError
+from bot.errors_faults import log_fault
+from bot.recall.service import Recall
+from bot.store import timelines, turns
+from bot.store.db.interface import Database
+from bot.tasks_rush import Rush
+
+log = logging.getLogger(__name__)
+
+MAX_WAITING = 100
+
+
+class Rereading:
+    def __init__(self, db: Database, recall: Recall, rush: Rush) -> None:
+        self._db = db
+        self._recall = recall
+        self._rush = rush
+        self._places: dict[tuple[Realm, int], None] = {}  # the last is read first
+        self._worker: asyncio.Task[None] | None = None
+
+    async def start(self, owns: Callable[[Realm], bool]) -> None:
+        """The stories that were being played when the bot stopped."""
+        played = await self._db.reading(timelines.places_played_since, time.time() - DAY)
+        for realm, place_id in [each for each in played if owns(each[0])][-MAX_WAITING:]:
+            self.expect(realm, place_id)
+
+    def expect(self, realm: Realm, place_id: int) -> None:
+        """Somebody is typing there."""
+        if len(self._places) < MAX_WAITING:
+            self._places[realm, place_id] = None
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+
+    async def settled(self) -> None:
+        if self._worker:
+            await asyncio.wait([self._worker])
+
+    async def close(self) -> None:
+        if self._worker:
+            self._worker.cancel()
+        await self.settled()
+
+    async def _work(self) -> None:
+        while self._places:
+            await self._rush.lull()
+            try:
+                place, _ = self._places.popitem()
+                if timeline := await self._db.reading(timelines.at_place, *place):
+                    head = await self._db.reading(turns.get, timeline.head_id)
+                    await self._recall.prepare(timeline, head.carried.window_start)
+            except GreenroomError:
+                pass  # its next reply meets the same trouble, and reports it
+            except Exception as error:
+                log_fault(log, "rereading a story", error)

@@ -1,0 +1,101 @@
+"""One task for each timeline that has work, so that its replies come one at a time."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+
+from bot.engine.reply.worker_attempt import Attempt
+from bot.errors_faults import log_fault
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Conversation:
+    floor: asyncio.Lock = field(default_factory=asyncio.Lock)
+    attempt: Attempt = field(default_factory=Attempt)
+    worker: asyncio.Task[None] | None = None
+    woken: bool = False
+    holders: int = 0
+
+
+class Conversations:
+    def __init__(self, answer: Callable[[int, Attempt], Awaitable[None]]) -> None:
+        self._answer = answer
+        self._busy: dict[int, _Conversation] = {}
+        self._closed = False
+
+    def wake(self, timeline_id: int) -> None:
+        """Has the timeline given whatever it is owed, after any reply now under way."""
+        if self._closed:
+            return
+        conversation = self._busy.setdefault(timeline_id, _Conversation())
+        conversation.woken = True
+        if conversation.worker is None:
+            conversation.worker = asyncio.create_task(self._work(timeline_id, conversation))
+
+    def heard(self, timeline_id: int) -> None:
+        """There is more input. A reply that nobody has seen yet starts again, to include it."""
+        if self.unseen(timeline_id):
+            self._busy[timeline_id].attempt.interrupt()
+        self.wake(timeline_id)
+
+    def unseen(self, timeline_id: int) -> bool:
+        """Whether a reply is under way of which nothing has been shown."""
+        return timeline_id in self._busy and not self._busy[timeline_id].attempt.shown
+
+    @asynccontextmanager
+    async def hold(self, timeline_id: int, *, patient: bool = False) -> AsyncIterator[None]:
+        """Keeps the timeline still, for a change to it.
+
+        Any reply being written is withdrawn, unless the holder is `patient` and waits for it.
+        """
+        conversation = self._busy.setdefault(timeline_id, _Conversation())
+        conversation.holders += 1
+        if patient:
+            conversation.attempt.give_way()
+        else:
+            conversation.attempt.interrupt()
+        try:
+            async with conversation.floor:
+                yield
+        finally:
+            conversation.holders -= 1
+            self.wake(timeline_id)
+
+    @asynccontextmanager
+    async def hold_all(self, timeline_ids: Iterable[int]) -> AsyncIterator[None]:
+        """Always in one order, so that two holders never wait for each other."""
+        async with AsyncExitStack() as stack:
+            for timeline_id in sorted(timeline_ids):
+                await stack.enter_async_context(self.hold(timeline_id))
+            yield
+
+    async def settled(self, timeline_id: int) -> None:
+        while (conversation := self._busy.get(timeline_id)) and conversation.worker:
+            await asyncio.wait([conversation.worker])
+
+    async def close(self) -> None:
+        """Stops at once. What is owed is stored, and is taken up at the next start."""
+        self._closed = True
+        workers = [each.worker for each in self._busy.values() if each.worker]
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+
+    async def _work(self, timeline_id: int, conversation: _Conversation) -> None:
+        try:
+            while conversation.woken:
+                async with conversation.floor:
+                    conversation.woken = False
+                    if not conversation.holders:  # or the last of them wakes it again
+                        conversation.attempt = Attempt()
+                        await self._answer(timeline_id, conversation.attempt)
+        except Exception as error:
+            log_fault(log, "a conversation", error)
+        finally:
+            conversation.worker = None
+            if not conversation.holders:
+                del self._busy[timeline_id]

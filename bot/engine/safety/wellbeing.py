@@ -1,0 +1,171 @@
+"""What is said to the person behind the persona, and what they say about themselves."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cachetools import TTLCache
+
+from bot.domain.realms import Actor
+from bot.domain.safety.checks import asks_if_ai, own_age, shows_distress, stated_age
+from bot.domain.safety.ratings import Consent, Rating
+from bot.domain.timelines import Timeline
+from bot.domain.turns import MAX_POST
+from bot.engine.safety.ratings import Ratings
+from bot.engine.safety.wellbeing_ages import HELD, Ages
+from bot.engine.surface import Stage
+from bot.errors import DeliveryError, NotAllowed, Refusal
+from bot.store import age_questions, consents
+from bot.store.db.interface import Database, Reader
+
+log = logging.getLogger(__name__)
+
+SITTING_ENDS_AFTER = 30 * 60  # seconds without a post
+KIND_NOTE_EVERY = 10 * 60
+REMEMBERED = 50_000
+BREAK_MINUTES = range(15, 481)
+
+WELCOME = (
+    "These characters are AI, and this is not therapy. Your posts, personas and memories are "
+    "stored so that stories can go on. See /privacy policy and /safety."
+)
+TRUTH = "Out of character: every character here is an AI. No person is writing these replies."
+KIND_NOTE = (
+    "Out of character: if that was about you and not the story, I'm sorry that things are so "
+    "hard. You matter, and you deserve more help than an AI can give. Please talk to someone you "
+    "trust."
+)
+# The same for a hold as for a question, with no name and no cause.
+LOWERED = "This story now runs at the general rating. /safety shows each player their own settings."
+
+
+@dataclass
+class _Sitting:
+    began: float
+    reminded: float
+
+
+class Care:
+    def __init__(
+        self,
+        db: Database,
+        stage: Stage,
+        resources: str,
+        ratings: Ratings,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        self._db = db
+        self._stage = stage
+        self._resources = resources
+        self._now = now
+        self._ratings = ratings
+        self.ages = Ages(db, now)
+        self._sittings = TTLCache[int, _Sitting](REMEMBERED, SITTING_ENDS_AFTER, now)
+        self._comforted = TTLCache[tuple[int, int], bool](REMEMBERED, KIND_NOTE_EVERY, now)
+
+    async def welcome(self, user_id: int) -> str:
+        """The first-play notice, or nothing if they have had it."""
+        if await self._db.reading(consents.welcomed, user_id):
+            return ""
+        async with self._db.write() as tx:
+            return WELCOME if await consents.mark_welcomed(tx, user_id) else ""
+
+    async def listen(
+        self, timeline: Timeline, user_id: int, text: str, *, aside: bool = False
+    ) -> None:
+        """Reads a player's message as they typed it, table talk included, before any filter.
+
+        `aside`: all of it is out of character.
+        """
+        text = text[:MAX_POST]
+        own = own_age(text, aside=aside)
+        if age := own or stated_age(text):
+            await self._heed_age(timeline, user_id, age, own=own is not None)
+        if shows_distress(text) and (timeline.id, user_id) not in self._comforted:
+            self._comforted[timeline.id, user_id] = True
+            if not await self._tell(timeline, f"{KIND_NOTE} {self._resources}", aloud=True):
+                self._comforted.pop((timeline.id, user_id), None)
+        if asks_if_ai(text):
+            await self._tell(timeline, TRUTH, aloud=True)
+
+    async def played(self, timeline: Timeline, actor: Actor) -> None:
+        """A post is going into the story."""
+
+        async def read(tx: Reader) -> tuple[bool, Consent]:
+            return await consents.welcomed(tx, actor.user_id), await consents.get(tx, actor.user_id)
+
+        welcomed, consent = await self._db.reading(read)
+        welcome = "" if welcomed else await self.welcome(actor.user_id)
+        for notice in (welcome, self._break_due(actor, consent.break_minutes)):
+            if notice:
+                await self._tell(timeline, notice, aloud=False)
+
+    async def choose(
+        self,
+        actor: Actor,
+        adult: bool | None = None,
+        ceiling: Rating | None = None,
+        break_minutes: int | None = None,
+    ) -> dict[str, str]:
+        """Changes what is given, and describes the result."""
+        if break_minutes and break_minutes not in BREAK_MINUTES:
+            raise Refusal("Break reminders come every 15 to 480 minutes. 0 switches them off.")
+        async with self._db.write() as tx:
+            old = await consents.get(tx, actor.user_id)
+            held = old.minor_until > self._now()
+            if adult and held:
+                raise NotAllowed(HELD)
+            if adult:  # which answers the question
+                await age_questions.close(tx, actor.user_id)
+            new = Consent(
+                old.adult if adult is None else adult,
+                ceiling or old.ceiling,
+                old.minor_until,
+                old.break_minutes if break_minutes is None else break_minutes,
+            )
+            if new != old:
+                await consents.save(tx, actor.user_id, new)
+        minutes = new.break_minutes
+        return {
+            "Adult": "confirmed" if new.adult else "not confirmed",
+            "Your ceiling": "general, as you said that you are under 18" if held else new.ceiling,
+            "Break reminders": f"every {minutes} minutes of play" if minutes else "off",
+        }
+
+    async def _heed_age(self, timeline: Timeline, user_id: int, age: int, *, own: bool) -> None:
+        """No DM is sent: Discord allows none unasked. In a server, they learn by a command."""
+        before = await self._rating(timeline)
+        if not await self.ages.stated(user_id, timeline.story_id, age, own=own):
+            return
+        if timeline.realm.startswith("server:"):
+            if await self._rating(timeline) != before:
+                await self._tell(timeline, LOWERED, aloud=False)
+        elif notice := await self.ages.notice(user_id):
+            how = " Answer with /safety." if notice.asks else ""
+            await self._tell(timeline, f"Out of character: {notice.text}{how}", aloud=True)
+
+    async def _rating(self, timeline: Timeline) -> Rating:
+        return (await self._ratings.of_story(timeline)).rules.rating
+
+    def _break_due(self, actor: Actor, minutes: int) -> str:
+        if not minutes:
+            return ""
+        now = self._now()
+        sitting = self._sittings.get(actor.user_id) or _Sitting(now, now)
+        self._sittings[actor.user_id] = sitting  # each post keeps it alive
+        if now - sitting.reminded < minutes * 60:
+            return ""
+        sitting.reminded = now
+        played = int(now - sitting.began) // 60
+        return (
+            f"{actor.name}, you have played for {played} minutes. The story can wait for a break."
+        )
+
+    async def _tell(self, timeline: Timeline, text: str, *, aloud: bool) -> bool:
+        try:
+            await self._stage.tell(timeline, text, aloud=aloud)
+        except DeliveryError as error:  # the post itself must still be heard
+            log.warning("A notice was not shown. %s", error)
+            return False
+        return True

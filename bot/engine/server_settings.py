@@ -1,0 +1,46 @@
+"""A server's settings."""
+
+from bot.domain.realms import Actor, RealmSettings
+from bot.engine.access import require_admin
+from bot.engine.server_settings_terms import edited_terms
+from bot.errors import NotAllowed
+from bot.store import audit, realms
+from bot.store.db.interface import Database
+
+MOST_NAMED = 8  # of a list, in the audit log
+
+
+class HouseRules:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def change(
+        self, actor: Actor, *, block: str = "", unblock: str = "", **changes: object
+    ) -> RealmSettings:
+        """Takes fields of RealmSettings. With none, and no terms, it only reads."""
+        async with self._db.write() as tx:
+            await require_admin(tx, actor)
+            if "admin_role_id" in changes and not actor.manages_realm:
+                raise NotAllowed("Only someone with Manage Server can change the admin role.")
+            before = await realms.settings(tx, actor.realm)
+            settings = before.but(**changes)
+            if block or unblock:
+                settings = settings.but(
+                    blocked_terms=edited_terms(settings.blocked_terms, block, unblock)
+                )
+            if changes or block or unblock:
+                await realms.save_settings(tx, actor.realm, settings)
+            for name, value in settings:
+                if value != getattr(before, name):
+                    await audit.record(tx, actor, "setting", _described(name, value))
+        return settings
+
+
+def _described(name: str, value: object) -> str:
+    form = "<@&{}>" if "role" in name else "<#{}>" if "channel" in name else "{}"
+    values = value if isinstance(value, tuple) else () if value is None else (value,)
+    shown = [
+        ("off", "on")[each] if isinstance(each, bool) else form.format(each) for each in values
+    ]
+    listed = f"{len(shown)} listed" if len(shown) > MOST_NAMED else ", ".join(shown) or "none"
+    return f"{name.removesuffix('_id').replace('_', ' ').replace('mcp', 'MCP')}: {listed}"

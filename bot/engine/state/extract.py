@@ -1,0 +1,271 @@
+"""Takes a timeline's chronicles one step further."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Protocol
+
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.safety.filter import Topic
+from bot.domain.state import State
+from bot.domain.state_readings import Beat, Label, ProposedMemory, Reading, fold
+from bot.domain.state_relationships import Relationship
+from bot.domain.summaries import Span, Summary
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Turn
+from bot.engine.state.status_knowledge import state_at
+from bot.engine.state.tries import AT_ONCE, Tries, after_limit
+from bot.errors import LimitReached, ModelError
+from bot.prompt.extraction import labels_of, reading_of
+from bot.prompt.extraction_chronicle import reading_request, reading_schema
+from bot.providers.chat.models import ChatModels
+from bot.store import checkpoints, payers, states, summaries, timelines, turns
+from bot.store.db.interface import Database, Reader, Writer
+from bot.store.payers import Debt
+from bot.store.states import Chronicle, Unfolded
+from bot.tasks import rest_after
+
+log = logging.getLogger(__name__)
+
+BACKLOG = 25  # of more unread beats than this, the older ones are skipped
+BATCH = 25  # beats that need no model, in one transaction
+
+
+class Filing(Protocol):
+    """What is to be done with a reading's memories."""
+
+    async def store(self, tx: Writer) -> None: ...
+
+    async def announce(self) -> None:
+        """Once they are stored, unless a new chapter is being announced."""
+
+
+class Verdict(Protocol):
+    """What is to be done about a reading's labels."""
+
+    strayed: Topic | None
+
+    async def store(self, tx: Writer) -> None: ...
+
+    async def announce(self) -> None: ...
+
+
+OnLabels = Callable[[Beat, Sequence[Label]], Awaitable[Verdict]]
+OnProposals = Callable[[Beat, Sequence[ProposedMemory]], Awaitable[Filing]]
+OnReading = Callable[[Writer, Beat, Reading], Awaitable[None]]
+OnChapter = Callable[[Timeline, Relationship], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class _Work:
+    timeline: Timeline
+    changes: int | None
+    state: State  # before the first of them
+    closed: Sequence[Unfolded]
+    unread: Beat | None = None  # if given, it is the only one, and needs the model
+    debt: Debt | None = None  # for that
+    postponed: bool = False
+    followed_by: int | None = None  # who pays for a new beat that waits behind it
+
+
+@dataclass(frozen=True)
+class _Folded:
+    row: Chronicle
+    summary: Summary
+    chapters: Sequence[Relationship]
+    again: bool  # it had its reading already
+
+
+class Beats:
+    def __init__(self, db: Database, models: ChatModels, idle_seconds: float) -> None:
+        self._db = db
+        self._models = models
+        self._idle_seconds = idle_seconds
+        self._tries = Tries()
+        self.on_labels: list[OnLabels] = []
+        self.on_proposals: list[OnProposals] = []
+        self.on_reading: list[OnReading] = []
+        self.on_chapter: list[OnChapter] = []
+
+    async def advance(self, timeline_id: int, *, hurry: bool) -> float | None:
+        """Returns when to come again: AT_ONCE after doing something, None if all is done."""
+        waits, began = [], time.perf_counter()
+        async with self._db.read() as tx:  # not on the quick reader, which replies need
+            waiting = await _waiting(tx, timeline_id)
+        for work in waiting:
+            if (due := await self._do(work, hurry)) == AT_ONCE:
+                if len(work.closed) == BATCH:  # a long story is being folded
+                    await rest_after(time.perf_counter() - began)
+                return due
+            waits += [due] if due else []
+        return min(waits, default=None)
+
+    async def _do(self, work: _Work, hurry: bool) -> float | None:
+        """New play never waits for another's allowance, nor for a burst of edits to end."""
+        beat, debt = work.unread, work.debt
+        if not (beat and debt) or self._tries.spent(beat.last.id):
+            return await self._store(work)
+        if not hurry and (due := debt.corrected_at + self._idle_seconds) > time.time():
+            return await self._store(work, postponing=debt) if work.followed_by else due
+        if not hurry and (due := self._due(beat)) > time.time():
+            return due
+        payer = Payer(work.timeline.realm, debt.user_id, background=True)
+        try:
+            with paid_by(payer), self._tries.trying(beat.last.id):
+                reading, verdicts = await self._read(beat, work.state)
+                if reading is None:
+                    return AT_ONCE
+                filings = [await hook(beat, reading.memories) for hook in self.on_proposals]
+        except LimitReached as limit:
+            if work.followed_by in (None, debt.user_id):
+                return after_limit(limit, hurry=hurry)
+            return await self._store(work, postponing=debt)
+        return await self._store(work, reading, filings, verdicts)
+
+    async def _store(
+        self,
+        work: _Work,
+        reading: Reading | None = None,
+        filings: Sequence[Filing] = (),
+        verdicts: Sequence[Verdict] = (),
+        postponing: Debt | None = None,
+    ) -> float:
+        last, story_id = work.closed[0].last, work.timeline.story_id
+        folded = _folded(work, reading)
+        async with self._db.write() as tx:
+            unchanged = await turns.changes(tx, story_id) == work.changes
+            if not (unchanged or (reading and await _still_holds(tx, work))):
+                if reading:
+                    self._tries.wasted(last.id)
+                return AT_ONCE
+            if work.postponed and work.debt and reading:
+                await states.drop_readings(tx, last, work.debt.user_id)
+            if work.postponed and not reading:
+                chapters = []  # it is given up, and its stand-in stays
+                await payers.settle(tx, (last.id, 0))
+            else:
+                # Snapshots cover a prefix, and a correction may have dropped the one before.
+                chapters = await _commit(tx, folded, snapshots=unchanged)
+            if postponing:
+                await payers.postpone(tx, story_id, postponing)
+            if work.unread and reading:
+                for on_reading in self.on_reading:
+                    await on_reading(tx, work.unread, reading)
+            for filing in filings:
+                await filing.store(tx)
+            for verdict in verdicts:
+                await verdict.store(tx)
+        if not postponing:
+            self._tries.clear(last.id)
+        for verdict in verdicts:
+            await verdict.announce()
+        for filing in () if chapters else filings:
+            await filing.announce()
+        for relationship in chapters:
+            for hook in self.on_chapter:
+                await hook(work.timeline, relationship)
+        return AT_ONCE
+
+    def _due(self, beat: Beat) -> float:
+        """A beat that ends at the head may yet be replaced by another take."""
+        at_head = beat.last.id == beat.timeline.head_id
+        idled = min(beat.last.at, beat.timeline.played_at) + self._idle_seconds
+        return max(idled if at_head else AT_ONCE, self._tries.not_before(beat.last.id))
+
+    async def _read(self, beat: Beat, state: State) -> tuple[Reading | None, list[Verdict]]:
+        setup = beat.setup
+        known = state.seen(lambda depth: all(setup.witnessed(c.id, depth) for c in setup.cast))
+        request = reading_request(beat, known, await self._models.context_tokens())
+        try:
+            answer = await self._models.complete_json(
+                request, reading_schema(beat), background=True
+            )
+            if answer is None:
+                return None, []
+            verdicts = [await hook(beat, labels_of(answer, beat)) for hook in self.on_labels]
+        except ModelError as error:
+            log.warning("A beat was not read: %s %s", error, error.remedy)
+            return None, []
+        strayed = next((each.strayed for each in verdicts), None)
+        return reading_of(answer, beat, known).but(strayed=strayed), verdicts
+
+
+def _folded(work: _Work, new: Reading | None) -> list[_Folded]:
+    state, found = work.state, []
+    for closed in work.closed:
+        last, reading = closed.last, closed.reading or new or Reading()
+        before, state = state, fold(state, [reading, closed.edit])
+        skipped = new is None and (last.spoken or last.beat_start < last.depth)
+        # A proposal's words are kept in one place only, where its owner can remove them.
+        row = Chronicle(last, skipped, reading.but(memories=()).to_json(), state.to_json())
+        told = Summary(Span(0, last.beat), last.id, last.beat_start, last.depth, reading.happened)
+        begun = [b for b in state.relationships if b.chapter > before.relationship(b.pair).chapter]
+        found.append(_Folded(row, told, begun, again=closed.reading is not None))
+    return found
+
+
+async def _commit(tx: Writer, folded: Sequence[_Folded], *, snapshots: bool) -> list[Relationship]:
+    """Returns the relationships that began a chapter."""
+    rows = [each.row if snapshots else each.row._replace(state=None) for each in folded]
+    await states.save_all(tx, rows)
+    await summaries.add(tx, rows[0].last.story_id, *(each.summary for each in folded))
+    new = [each for each in folded if not each.again]
+    await payers.settle(tx, *((each.row.last.id, 0) for each in new))
+    for last, bond in ((each.row.last, bond) for each in new for bond in each.chapters):
+        character = (await turns.setup(tx, last.setup_id)).character(bond.pair.character_id)
+        name = f"Chapter {bond.chapter}" + (f" with {character.name}" if character else "")
+        await checkpoints.add_automatic(tx, last, name)
+    return [bond for each in new for bond in each.chapters]
+
+
+async def _waiting(tx: Reader, timeline_id: int) -> list[_Work]:
+    """The next work on the path, and then what has been postponed."""
+    timeline = await timelines.get(tx, timeline_id)
+    behind = await states.is_behind(tx, timeline_id)
+    found = [await _next_work(tx, timeline)] if behind else []
+    if not found or found[0].unread:  # else there is folding to do first
+        for debt in await payers.postponed(tx, timeline, readings=True):
+            last = await turns.get(tx, debt.turn_id)
+            after, state = await states.latest(tx, timeline, last.beat_start - 1)
+            if after == last.beat_start - 1:
+                changes = await turns.changes(tx, last.story_id)
+                beat = await _beat(tx, timeline, last)
+                [stand_in] = await states.unfolded(tx, timeline_id, after, last.depth, 1)
+                closed = [replace(stand_in, reading=None)]
+                found.append(_Work(timeline, changes, state, closed, beat, debt, postponed=True))
+    return found
+
+
+async def _next_work(tx: Reader, timeline: Timeline) -> _Work:
+    changes = await turns.changes(tx, timeline.story_id)
+    after, state = await states.latest(tx, timeline, timeline.depth)
+    closed = await states.unfolded(tx, timeline.id, after, timeline.depth, BATCH)
+    too_old = -1 if closed[0].reading else await states.backlog_end(tx, timeline.id, after, BACKLOG)
+    if ready := list(takewhile(lambda c: c.reading or c.last.depth <= too_old, closed)):
+        return _Work(timeline, changes, state, ready)
+    last, followed_by = closed[0].last, None
+    debt = await payers.rework(tx, last.id, 0)
+    debt = debt or Debt(last.id, 0, await payers.of_turn(tx, timeline, last.id))
+    if (newest := await states.new_beat(tx, timeline.id)) and newest != last.id:
+        followed_by = await payers.of_turn(tx, timeline, newest)
+    beat = await _beat(tx, timeline, last)
+    return _Work(timeline, changes, state, closed[:1], beat, debt, followed_by=followed_by)
+
+
+async def _beat(tx: Reader, timeline: Timeline, last: Turn) -> Beat | None:
+    spoken = await states.readable(tx, timeline.id, last.beat_start, last.depth)
+    if not spoken:
+        return None
+    return Beat(timeline, await turns.setup(tx, spoken[0].setup_id), spoken, last)
+
+
+async def _still_holds(tx: Reader, work: _Work) -> bool:
+    """Whether a correction elsewhere in the story has left alone all that the model was shown."""
+    timeline, last = work.timeline, work.closed[0].last
+    return (
+        await turns.is_on_path(tx, timeline.id, last)
+        and await _beat(tx, timeline, last) == work.unread
+        and await state_at(tx, timeline, last.beat_start - 1) == work.state
+    )

@@ -1,0 +1,157 @@
+"""Reading a story's state, and correcting it by hand."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from textwrap import shorten
+
+from bot.domain.names import pick
+from bot.domain.realms import Actor
+from bot.domain.setups import Character, Player, Setup
+from bot.domain.state import LABELS, State
+from bot.domain.state_edits import MAX_ITEM, RELATIONSHIP_FIELDS, checked_value, field_named
+from bot.domain.state_relationships import Pair, Relationship
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Kind, Line
+from bot.engine.access import as_player
+from bot.engine.reply.worker import Conversations
+from bot.engine.safety.filters import Filters
+from bot.engine.state.status_knowledge import state_at
+from bot.engine.stories.players import persona_of
+from bot.engine.surface import Stage
+from bot.engine.transfer.visibility import readable_from
+from bot.engine.turns import append, setup_of, take_in
+from bot.errors import Refusal
+from bot.store import turns
+from bot.store.db.interface import Database, Reader
+from bot.store.states import first_state, history, is_behind
+
+CHART_POINTS = 40
+
+
+@dataclass(frozen=True)
+class Report:
+    """The state as one player is shown it: the world, and their own relationships."""
+
+    timeline: Timeline
+    player: Player
+    world: dict[str, list[str]]  # by label; only the fields that hold something
+    bonds: Sequence[tuple[Character, Relationship]]  # the one that was asked about comes first
+    course: Sequence[Relationship]  # of that one, from the first scene to now
+    behind: bool  # the latest turns are still to be read
+
+    @property
+    def advice(self) -> str:
+        waiting = "The latest turns are still being read. " if self.behind else ""
+        return f"{waiting}/story set corrects any of this."
+
+
+class Status:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        stage: Stage,
+        filters: Filters,
+        changed: Callable[[Timeline], None],
+    ) -> None:
+        self._db = db
+        self._stage = stage
+        self._filters = filters
+        self._conversations = conversations
+        self._changed = changed
+
+    async def of(self, timeline: Timeline, depth: int | None = None) -> State:
+        async with self._db.read() as tx:
+            return await state_at(tx, timeline, timeline.depth if depth is None else depth)
+
+    async def report(self, actor: Actor, place_id: int, character: str | None = None) -> Report:
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            head = await turns.get(tx, timeline.head_id)
+            setup = await setup_of(tx, timeline)
+            first = _named(setup, character) if character else setup.acquaintances[0]
+            state = await state_at(tx, timeline, timeline.depth)
+            start = await first_state(tx, timeline.story_id)
+            past = await history(tx, timeline, head.beat // CHART_POINTS + 1)
+            since = await readable_from(tx, actor.user_id, timeline)
+            behind = await is_behind(tx, timeline.id)
+            player = setup.player(actor.user_id) or Player(
+                user_id=actor.user_id, persona=await persona_of(tx, actor)
+            )
+        cast = sorted(setup.acquaintances, key=lambda each: each != first)
+        states = [start, *past] if past and past[-1] == state else [start, *past, state]
+        seen = state.seen(lambda depth: depth >= since)
+        return Report(
+            timeline=timeline,
+            player=player,
+            world={label: seen.texts(f) for f, label in LABELS.items() if seen.items(f)},
+            bonds=[(each, state.relationship(Pair.of(player, each.id))) for each in cast],
+            course=[each.relationship(Pair.of(player, first.id)) for each in states],
+            behind=behind,
+        )
+
+    async def cast(self, actor: Actor, place_id: int) -> Sequence[Character]:
+        async with self._db.read() as tx:
+            return (await setup_of(tx, await as_player(tx, actor, place_id))).acquaintances
+
+    async def set(
+        self, actor: Actor, place_id: int, field: str, value: str, character: str | None = None
+    ) -> str:
+        """Adds the turn that sets a field, and says what the field now holds."""
+        field = field_named(field)
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            await _edit(tx, timeline, actor, field, value, character)
+        await self._filters.said(timeline, value, by=actor.user_id)
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            line = await _edit(tx, timeline, actor, field, value, character)
+            # It may be the first thing that a newcomer does, before the path knows of them.
+            setup, setup_id = await setup_of(tx, timeline), None
+            if setup != await turns.setup_at(tx, timeline.head_id):
+                setup_id = await turns.add_setup(tx, timeline.story_id, setup)
+            timeline = await append(tx, timeline, line, setup_id)
+            now = await _holds(tx, timeline, line)
+        self._changed(timeline)
+        if len(setup.players) > 1:  # a relationship's figures are that player's alone to see
+            what = f"their {field}."
+            if field not in RELATIONSHIP_FIELDS:
+                what = f"{LABELS[field].lower()}: {shorten(line.text, MAX_ITEM, placeholder='…')}"
+            await self._stage.tell(timeline, f"✏️ {line.speaker} corrects {what}")
+        return now
+
+
+def _named(setup: Setup, name: str) -> Character:
+    return pick(
+        setup.acquaintances,
+        name,
+        lambda c: c.name,
+        what="character",
+        see="/story status",
+        loose=True,
+    )
+
+
+async def _edit(
+    tx: Reader, timeline: Timeline, actor: Actor, field: str, value: str, character: str | None
+) -> Line:
+    setup = await setup_of(tx, timeline)
+    value = checked_value(field, value, await state_at(tx, timeline, timeline.depth))
+    player, about = setup.player(actor.user_id), None
+    if field in RELATIONSHIP_FIELDS:
+        if player is None:
+            raise Refusal(f"Only someone who plays in this story has a {field} to set.")
+        if not character and len(setup.acquaintances) > 1:
+            names = ", ".join(each.name for each in setup.acquaintances)
+            raise Refusal(f"Say which character's {field} you mean: {names}.")
+        about = (_named(setup, character) if character else setup.acquaintances[0]).id
+    name = player.name if player else actor.name
+    return Line(Kind.EDIT, name, value, time.time(), actor.user_id, field=field, character_id=about)
+
+
+async def _holds(tx: Reader, timeline: Timeline, line: Line) -> str:
+    if character := (await setup_of(tx, timeline)).character(line.character_id):
+        return f"{line.field.capitalize()} with {character.name}: {line.text}"
+    texts = (await state_at(tx, timeline, timeline.depth)).texts(line.field)
+    return f"{LABELS[line.field]}: {'; '.join(texts) or 'none'}"

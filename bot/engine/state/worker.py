@@ -1,0 +1,133 @@
+"""Keeps state and summaries up to date in the background. Replies never wait for it."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from bot.domain.realms_shards import Shards
+from bot.engine.state.extract import Beats
+from bot.engine.state.summaries import Condenser
+from bot.engine.state.tries import AT_ONCE
+from bot.errors import GreenroomError, NotFound
+from bot.errors_faults import log_fault
+from bot.providers.chat.models import ChatModels
+from bot.store import states
+from bot.store.db.interface import Database
+from bot.tasks_rush import Rush
+
+log = logging.getLogger(__name__)
+
+WORKERS = 4
+
+
+class Chronicler:
+    """Stories take turns, one step each. What a story needs is always read from the database."""
+
+    def __init__(
+        self, db: Database, models: ChatModels, rush: Rush, idle_seconds: float, shards: Shards
+    ) -> None:
+        self._db = db
+        self._rush = rush
+        self._shards = shards
+        self._beats = Beats(db, models, idle_seconds)
+        self._condenser = Condenser(db, models, idle_seconds)
+        # Append to these. The first run inside a reading's transaction, the second after it.
+        self.on_reading, self.on_chapter = self._beats.on_reading, self._beats.on_chapter
+        self.on_proposals = self._beats.on_proposals  # these run before it, and may wait
+        self.on_labels = self._beats.on_labels  # as do these
+        self._queue: dict[int, float] = {}  # when to look at each story, in order of arrival
+        self._busy: dict[int, asyncio.Event] = {}
+        self._steps: dict[int, asyncio.Task[float | None]] = {}
+        self._woken = asyncio.Event()
+        self._workers: list[asyncio.Task[None]] = []
+
+    async def start(self) -> None:
+        await self._find_work()
+        self._workers = [asyncio.create_task(self._work()) for _ in range(WORKERS)]
+
+    async def close(self) -> None:
+        for worker in self._workers:
+            worker.cancel()
+        await asyncio.gather(*self._workers, return_exceptions=True)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._queue) + len(self._busy)
+
+    def nudge(self, story_id: int) -> None:
+        self._queue[story_id] = AT_ONCE
+        self._woken.set()
+
+    def withdraw(self, story_id: int) -> None:
+        """Gives up a call that is queued or under way, since the words in it have been erased."""
+        if step := self._steps.get(story_id):
+            step.cancel()
+
+    async def step(self) -> bool:
+        """Does one unit of work, without waiting for a beat to idle. False if there was none."""
+        await self._find_work()
+        for story_id in list(self._queue):
+            free = story_id in self._queue and story_id not in self._busy
+            if free and await self._take_turn(story_id, hurry=True):
+                return True
+        return False
+
+    async def settled(self) -> None:
+        """Returns when every closed beat has been dealt with and every summary made."""
+        while True:
+            for done in list(self._busy.values()):
+                await done.wait()
+            if not await self.step() and not self._busy and not self._queue:
+                return
+
+    async def _find_work(self) -> None:
+        async with self._db.read() as tx:
+            for story_id in await states.stories_behind(tx, self._shards):
+                if story_id not in self._busy:  # whose step says when to come again
+                    self._queue.setdefault(story_id, AT_ONCE)
+
+    async def _work(self) -> None:
+        while True:
+            await self._rush.lull()
+            now = time.time()
+            free = {story: due for story, due in self._queue.items() if story not in self._busy}
+            if (ready := next((story for story in free if free[story] <= now), None)) is not None:
+                await self._take_turn(ready, hurry=False)
+                continue
+            self._woken.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(free.values()) - now if free else None):
+                    await self._woken.wait()
+
+    async def _take_turn(self, story_id: int, *, hurry: bool) -> bool:
+        del self._queue[story_id]
+        self._busy[story_id] = asyncio.Event()
+        due = None
+        try:
+            self._steps[story_id] = asyncio.create_task(self._advance(story_id, hurry))
+            due = await self._steps[story_id]
+        except asyncio.CancelledError:
+            if (worker := asyncio.current_task()) and worker.cancelling():
+                raise  # it was not only the step that was withdrawn
+        except GreenroomError as error:
+            log.warning("A story's records wait for its next turn: %s", error)
+        except Exception as error:
+            log_fault(log, "the chronicler", error)
+        finally:
+            if due is not None:
+                self._queue.setdefault(story_id, due)
+            del self._steps[story_id]
+            self._busy.pop(story_id).set()
+            self._woken.set()
+        return due == AT_ONCE
+
+    async def _advance(self, story_id: int, hurry: bool) -> float | None:
+        waits = []
+        for timeline in await self._db.reading(states.played, story_id):
+            for job in (self._beats, self._condenser):
+                with suppress(NotFound):  # it has just been deleted
+                    if (due := await job.advance(timeline.id, hurry=hurry)) == AT_ONCE:
+                        return due
+                    waits += [due] if due else []
+        return min(waits, default=None)

@@ -1,0 +1,120 @@
+"""Which characters are in the scene."""
+
+from collections.abc import Callable
+
+from bot.domain.cards_card import Card
+from bot.domain.names import name_key, pick
+from bot.domain.realms import Actor
+from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns_rewinding import unanswered
+from bot.engine.access import as_director, as_player
+from bot.engine.budgets.rate_limit_payers import ask_for
+from bot.engine.catalogue.browse import castable, named
+from bot.engine.catalogue.versions import Versions
+from bot.engine.reply.worker import Conversations
+from bot.engine.safety.ratings import Ratings, require_unstopped
+from bot.engine.stories.steering import require_idle
+from bot.engine.surface import Stage
+from bot.engine.turns import change_setup, recent, setup_of, take_in
+from bot.errors import Refusal
+from bot.store import catalogue
+from bot.store.db.interface import Database, Reader
+
+
+class Casting:
+    def __init__(
+        self,
+        db: Database,
+        versions: Versions,
+        conversations: Conversations,
+        stage: Stage,
+        ratings: Ratings,
+    ) -> None:
+        self._db = db
+        self._ratings = ratings
+        self._versions = versions
+        self._conversations = conversations
+        self._stage = stage
+
+    async def scene(self, actor: Actor, place_id: int) -> Setup:
+        async with self._db.read() as tx:
+            return await setup_of(tx, await as_player(tx, actor, place_id))
+
+    async def add(self, actor: Actor, place_id: int, name: str) -> Character:
+        async with self._db.read() as tx:
+            timeline = await as_director(tx, actor, place_id)
+            offered, now = await castable(tx, actor.realm), await setup_of(tx, timeline)
+        entry = named(offered, name, what="character", see="/characters")
+        card = (await self._versions.load(Card, entry.version_id)).definition
+        character = Character(id=entry.id, version=entry.version_id, name=card.called)
+        (await self._ratings.of_story(timeline, now.with_character(character, 0))).require_cast()
+
+        def bring_in(setup: Setup, depth: int) -> Setup:
+            if any(
+                c.id == entry.id or name_key(c.name) == name_key(card.called) for c in setup.cast
+            ):
+                raise Refusal(f"{card.called} is already in the scene. Try /cast speak.")
+            if len(setup.cast) >= MAX_CAST:
+                raise Refusal(f"The cast is full, with {MAX_CAST}. Make room with /cast remove.")
+            return setup.with_character(character, depth)
+
+        await self._change(actor, timeline, f"bringing in {character.name}", bring_in)
+        notice = f"{character.name} comes into the scene, knowing nothing of what was said before."
+        if any(stay.character_id == character.id for stay in now.stays):
+            notice = f"{character.name} returns, knowing nothing of what was said meanwhile."
+        if character.name == NARRATOR:
+            notice = "A narrator will describe the world and play the bit parts."
+        await self._stage.tell(timeline, notice)
+        return character
+
+    async def remove(self, actor: Actor, place_id: int, name: str) -> Character:
+        async with self._db.read() as tx:
+            timeline = await as_director(tx, actor, place_id)
+            character = await _in_scene(tx, timeline, name)
+
+        def send_off(setup: Setup, depth: int) -> Setup:
+            if not setup.character(character.id):
+                raise Refusal(f"{character.name} has already left the scene.")
+            if len(setup.cast) == 1:
+                raise Refusal(f"{character.name} is the only one here. /cast add another first.")
+            return setup.without_character(character.id, depth)
+
+        await self._change(actor, timeline, f"sending {character.name} off", send_off)
+        await self._stage.tell(timeline, f"{character.name} leaves the scene, and hears no more.")
+        return character
+
+    async def speak(self, actor: Actor, place_id: int, name: str) -> Character:
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            character = await _in_scene(tx, timeline, name)
+            require_idle(timeline)
+            await require_unstopped(tx, timeline)
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            unprompted = not unanswered(await recent(tx, timeline))
+            await ask_for(
+                tx, actor, timeline, Call(speakers=(character.id,), unprompted=unprompted)
+            )
+        return character
+
+    async def _change(
+        self, actor: Actor, timeline: Timeline, what: str, change: Callable[[Setup, int], Setup]
+    ) -> None:
+        async with self._db.read() as tx:  # so that a refusal interrupts nothing
+            change(await setup_of(tx, timeline), timeline.depth + 1)
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            setup = change(await setup_of(tx, timeline), timeline.depth + 1)
+            await change_setup(tx, timeline, actor, what, setup)
+
+
+async def _in_scene(tx: Reader, timeline: Timeline, typed: str) -> Character:
+    """By what the story calls them, or by their name in the catalogue."""
+    cast = (await setup_of(tx, timeline)).cast
+    for character in cast:
+        entry = await catalogue.entry(tx, timeline.realm, character.id)
+        if entry and name_key(entry.name) == name_key(typed):
+            return character
+    what = "character in this scene"
+    return pick(cast, typed, lambda each: each.name, what=what, see="/cast list", loose=True)

@@ -1,0 +1,134 @@
+"""Who users are in their stories."""
+
+from dataclasses import dataclass
+
+from bot.domain.base import new_id
+from bot.domain.messages_posted import check_length
+from bot.domain.names import name_key, pick, tidy_name
+from bot.domain.realms import Actor
+from bot.domain.setups import Player
+from bot.domain.setups_personas import MAX_BOUNDARIES, MAX_DESCRIPTION, MAX_PERSONAS, Persona
+from bot.domain.timelines import Timeline
+from bot.engine.access import require_welcome
+from bot.engine.reply.worker import Conversations
+from bot.engine.safety.filters import Filters
+from bot.engine.turns import change_setup, setup_of, take_in
+from bot.errors import NotFound, Refusal
+from bot.store import personas, seats, timelines
+from bot.store.db.interface import Database, Reader
+
+
+@dataclass(frozen=True)
+class Outcome:
+    persona: Persona
+    in_this_story: bool
+
+
+async def _own(tx: Reader, actor: Actor) -> list[Persona]:
+    await require_welcome(tx, actor)
+    return await personas.of_user(tx, actor)
+
+
+async def find_persona(tx: Reader, actor: Actor, name: str) -> Persona:
+    own = await _own(tx, actor)
+    return pick(own, name, lambda p: p.name, what="persona", see="/persona list", loose=True)
+
+
+class Personas:
+    def __init__(self, db: Database, conversations: Conversations, filters: Filters) -> None:
+        self._db = db
+        self._filters = filters
+        self._conversations = conversations
+
+    async def all(self, actor: Actor) -> list[Persona]:
+        async with self._db.read() as tx:
+            return await _own(tx, actor)
+
+    async def active(self, actor: Actor) -> Persona | None:
+        async with self._db.read() as tx:
+            return await personas.active(tx, actor)
+
+    async def find(self, actor: Actor, name: str | None, place_id: int | None = None) -> Persona:
+        """Without a name: the persona of the actor's story at that place, or the active one."""
+        async with self._db.read() as tx:
+            await require_welcome(tx, actor)
+            if name:
+                return await find_persona(tx, actor, name)
+            here = await _worn(tx, actor, await _own_story(tx, actor, place_id))
+            persona = (here and await personas.get(tx, here)) or await personas.active(tx, actor)
+        if not persona:
+            raise NotFound("You have no active persona. Name one, or make one: /persona create.")
+        return persona
+
+    async def create(
+        self, actor: Actor, name: str, description: str = "", boundaries: str = ""
+    ) -> Persona:
+        persona = Persona(id=new_id(), name=name, description=description, boundaries=boundaries)
+        await self._filters.persona(actor, _checked(persona, []))
+        async with self._db.write() as tx:
+            own = await _own(tx, actor)
+            if len(own) >= MAX_PERSONAS:
+                raise Refusal(f"You have {MAX_PERSONAS} personas. Make room with /persona delete.")
+            persona = _checked(persona, own)
+            await personas.save(tx, actor, persona)
+            await personas.activate(tx, actor, persona.id)
+        return persona
+
+    async def edit(self, actor: Actor, persona: Persona, place_id: int) -> Outcome:
+        """Running stories keep the old name and background, unless this is done inside one."""
+        await self._filters.persona(actor, _checked(persona, []))
+        async with self._db.write() as tx:
+            own = await _own(tx, actor)
+            if persona.id not in {each.id for each in own}:
+                raise NotFound("That persona has been deleted. Make one with /persona create.")
+            persona = _checked(persona, own)
+            await personas.save(tx, actor, persona)
+            timeline = await _own_story(tx, actor, place_id)
+            if timeline is None or await _worn(tx, actor, timeline) != persona.id:
+                return Outcome(persona, in_this_story=False)
+        return await self._wear(actor, timeline, persona)
+
+    async def use(self, actor: Actor, name: str, place_id: int | None) -> Outcome:
+        """Inside the actor's story it changes that story alone; elsewhere, the active persona."""
+        async with self._db.write() as tx:
+            persona = await find_persona(tx, actor, name)
+            timeline = await _own_story(tx, actor, place_id)
+            if timeline is None:
+                await personas.activate(tx, actor, persona.id)
+                return Outcome(persona, in_this_story=False)
+        return await self._wear(actor, timeline, persona)
+
+    async def delete(self, actor: Actor, persona: Persona) -> None:
+        async with self._db.write() as tx:
+            if persona.id in {each.id for each in await _own(tx, actor)}:
+                await personas.delete(tx, persona.id)
+
+    async def _wear(self, actor: Actor, timeline: Timeline, persona: Persona) -> Outcome:
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            before = await setup_of(tx, timeline)
+            after = before.with_player(Player(user_id=actor.user_id, persona=persona))
+            if after != before:
+                await change_setup(tx, timeline, actor, f"playing as {persona.name}", after)
+        return Outcome(persona, in_this_story=True)
+
+
+async def _own_story(tx: Reader, actor: Actor, place_id: int | None) -> Timeline | None:
+    timeline = await timelines.at_place(tx, actor.realm, place_id) if place_id else None
+    return timeline if timeline and await seats.plays(tx, timeline, actor.user_id) else None
+
+
+async def _worn(tx: Reader, actor: Actor, timeline: Timeline | None) -> int | None:
+    player = (await setup_of(tx, timeline)).player(actor.user_id) if timeline else None
+    return player.persona.id if player else None
+
+
+def _checked(persona: Persona, own: list[Persona]) -> Persona:
+    name = tidy_name(persona.name, "persona")
+    if any(each.id != persona.id and name_key(each.name) == name_key(name) for each in own):
+        raise Refusal(f"You already have a persona called “{name}”. See /persona edit.")
+    return persona.but(
+        name=name,
+        description=check_length(persona.description, MAX_DESCRIPTION),
+        boundaries=check_length(persona.boundaries, MAX_BOUNDARIES),
+    )

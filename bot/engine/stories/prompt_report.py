@@ -1,0 +1,88 @@
+"""What was sent to the model for the latest reply, and why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.realms import Actor
+from bot.domain.timelines import Call
+from bot.domain.turns import Kind
+from bot.engine.access import as_owner, is_admin
+from bot.engine.reply.context import Scenes
+from bot.engine.transfer.visibility import readable_from
+from bot.prompt.story import MEMORIES, Part, Prompt
+from bot.store import catalogue, turns
+from bot.store import trees_origins as origins
+from bot.store.db.interface import Database
+
+PRIVATE = "(the card's own text, shown only to those who may edit it)"
+CAME_LATE = "(not shown, since part of this story was played in a thread that you were not in)"
+PERSONAL = {
+    MEMORIES: "(other players' memories are shown only to them)",
+    "State": "(other players' relationships are shown only to them)",
+}
+
+
+@dataclass(frozen=True)
+class Account:
+    heading: str
+    lines: list[str]
+    text: str
+
+
+class Accounts:
+    def __init__(self, db: Database, scenes: Scenes, prompts: Mapping[int, Prompt]) -> None:
+        self._db = db
+        self._scenes = scenes
+        self._prompts = prompts
+
+    async def latest(self, actor: Actor, place_id: int) -> Account:
+        async with self._db.read() as tx:
+            timeline = await as_owner(tx, actor, place_id)
+            head = await turns.get(tx, timeline.head_id)
+            setup = await turns.setup(tx, head.setup_id)
+            character = setup.character(head.character_id) or setup.cast[0]
+            entry = await catalogue.entry(tx, actor.realm, character.id)
+            admin = await is_admin(tx, actor)
+            written_here = await origins.home(tx, head) == timeline.id
+            came_late = await readable_from(tx, actor.user_id, timeline)
+        authored = entry is not None and entry.owner_id == actor.user_id and not setup.world_version
+        again = head.kind is Kind.REPLY
+        call = Call(retake=again, speakers=(character.id,))
+        heading = "What was sent for the latest reply"
+        prompt = self._prompts.get(head.id) if written_here else None
+        with paid_by(Payer(actor.realm, actor.user_id)):
+            if prompt is None:
+                coming = "another take" if again else "the next reply"
+                heading = f"What would be sent for {coming}"
+                prompt = await self._scenes.prompt(timeline, call)
+            alone = prompt.player_ids <= {actor.user_id}
+            own = None if alone else await self._scenes.prompt_shown_to(timeline, call, actor)
+        account = _account(heading, prompt, own, may_edit=admin or authored)
+        return replace(account, text=CAME_LATE) if came_late else account
+
+
+def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool) -> Account:
+    """`own` is the prompt without other players' parts, where there are other players."""
+    lines = [
+        f"About {prompt.tokens:,} of {prompt.context_tokens:,} tokens, "
+        f"with {prompt.request.max_tokens:,} kept for the reply.",
+        *([f"Model: {prompt.request.model}"] if prompt.request.model else []),
+        *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
+        *(
+            f"Lore: {entry.title if may_edit else 'an entry'}, by {entry.reason}"
+            for entry in prompt.lore
+        ),
+    ]
+    if may_edit and not own:
+        sections = [f"[{m.role}]\n{m.content}" for m in prompt.request.messages]
+    else:
+        sections = [f"# {p.name}\n{_words(p, own, may_edit)}" for p in prompt.parts]
+    return Account(heading, lines, "\n\n".join(sections))
+
+
+def _words(part: Part, own: Prompt | None, may_edit: bool) -> str:
+    if own and part.name in PERSONAL:
+        yours = [each.text for each in own.parts if each.name == part.name]
+        return "\n".join([*yours, PERSONAL[part.name]])
+    return PRIVATE if part.private and not may_edit else part.text

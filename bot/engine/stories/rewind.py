@@ -1,0 +1,178 @@
+"""Moving a timeline's head through its tree. All that the story knows moves with it."""
+
+from collections.abc import Callable
+
+from bot.domain.realms import Actor
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Kind, Turn
+from bot.domain.turns_rewinding import describe, describe_run, unanswered, undone
+from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
+from bot.engine.budgets.rate_limit_payers import ask_for
+from bot.engine.reply.display import Screen
+from bot.engine.reply.worker import Conversations
+from bot.engine.stories.steering import require_idle, require_latest
+from bot.engine.stories.steering_retakes import set_pictures_aside
+from bot.engine.transfer.visibility import unreadable
+from bot.engine.turns import recent, take_in
+from bot.errors import NotAllowed, Refusal
+from bot.store import checkpoints, messages, timelines, turns
+from bot.store import trees_origins as origins
+from bot.store.db.interface import Database, Reader
+
+
+class Rewinding:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        screen: Screen,
+        changed: Callable[[Timeline], None],
+    ) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._screen = screen
+        self._changed = changed
+
+    async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            await require_latest(tx, timeline, reply_id)
+            if gone := undone(await recent(tx, timeline)):
+                await _require_may_undo(tx, actor, timeline, gone[0])
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await require_latest(tx, timeline, reply_id)
+                if timeline.call and (timeline.call.retake or timeline.call.unprompted):
+                    await timelines.owe(tx, timeline.id, None)  # asking was the last action
+                    return
+                gone = undone(await recent(tx, timeline))
+                if not gone or gone[0].parent_id is None:
+                    raise Refusal("This is the first scene, so there is nothing to undo.")
+                await _require_may_undo(tx, actor, timeline, gone[0])
+                await note_stepping_in(tx, actor, timeline, "undo")
+                head, owed = await turns.get(tx, gone[0].parent_id), timeline.call
+                timeline = await timelines.move(
+                    tx, timeline, head, (*timeline.redo, timeline.head_id)
+                )
+                await timelines.set_undelivered(tx, timeline.id, True)
+                if gone[0].kind is Kind.PICTURE:  # it came between a post and its reply
+                    await timelines.owe(tx, timeline.id, owed)
+            self._changed(timeline)
+            await self._screen.stage.strike(timeline, gone)
+            notice = (
+                f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
+            )
+            await self._screen.stage.tell(timeline, notice)
+            await self._screen.show_latest(timeline)
+
+    async def redo(self, actor: Actor, place_id: int) -> None:
+        nothing = Refusal("There is nothing to redo. It follows /undo, until the story goes on.")
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+        if not timeline.redo:
+            raise nothing
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                before = await take_in(tx, timeline.id)
+                if not before.redo:
+                    raise nothing
+                await note_stepping_in(tx, actor, before, "redo")
+                head = await turns.get(tx, before.redo[-1])
+                timeline = await timelines.move(tx, before, head, before.redo[:-1])
+                await require_own_doings(tx, actor, timeline, before.depth + 1)
+                await timelines.set_undelivered(tx, timeline.id, True)
+                back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
+                if unanswered(back):
+                    await ask_for(tx, actor, timeline, Call())
+                elif back[0].kind is Kind.PICTURE and before.call and not before.call.retake:
+                    await timelines.owe(tx, timeline.id, before.call)
+            self._changed(timeline)
+            await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe_run(back)}.")
+            for turn in back:
+                if (turn.by_character or turn.kind is Kind.PICTURE) and turn.text:
+                    await self._screen.show(timeline, turn)
+            await self._screen.delivered(timeline)
+
+    async def step_take(
+        self, actor: Actor, place_id: int, step: int, reply_id: int | None = None
+    ) -> None:
+        """Shows the previous (-1) or the next (1) take of the latest reply."""
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            require_idle(timeline)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await require_latest(tx, timeline, reply_id)
+                path = await recent(tx, timeline)
+                old = next((t for t in reversed(path) if t.kind is not Kind.PICTURE), path[0])
+                if not old.by_character:
+                    raise Refusal("The story has changed since that reply. /undo that first.")
+                takes = await origins.takes(tx, timeline, old)
+                if not 0 <= (wanted := takes.index(old.id) + step) < len(takes):
+                    raise Refusal("There is no such take. /retry writes another.")
+                await require_own_doings(tx, actor, timeline, old.depth, answered=True)
+                await note_stepping_in(tx, actor, timeline, "change take")
+                new = await turns.get(tx, takes[wanted])
+                pictures, notice = await set_pictures_aside(tx, timeline, old)
+                timeline = await timelines.move(tx, timeline, new)
+                await timelines.set_undelivered(tx, timeline.id, True)
+            self._changed(timeline)
+            await self._screen.swap(timeline, old, new)
+            if pictures:
+                await self._screen.stage.strike(timeline, pictures)
+                await self._screen.stage.tell(timeline, notice)
+            await self._screen.delivered(timeline)
+
+    async def restore(self, actor: Actor, place_id: int, turn: Turn, to: str) -> str:
+        """Goes to any turn of the story. Returns the checkpoint that holds what was left."""
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            await _require_may_go_to(tx, actor, timeline, turn)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                if timeline.head_id == turn.id:
+                    raise Refusal("The story is already there, so nothing was changed.")
+                fork = await _require_may_go_to(tx, actor, timeline, turn)
+                await note_stepping_in(tx, actor, timeline, "rewind")
+                left = await turns.get(tx, timeline.head_id)
+                saved = await checkpoints.add_automatic(tx, left, "Before restore", timeline.id)
+                timeline = await timelines.move(tx, timeline, turn)
+                await require_own_doings(tx, actor, timeline, fork)  # of what comes back
+                await messages.cut(tx, timeline.id)  # or after a crash they would count as undone
+                await timelines.set_undelivered(tx, timeline.id, True)
+                if waiting := unanswered(await recent(tx, timeline)):
+                    await ask_for(tx, actor, timeline, Call())
+            self._changed(timeline)
+            notice = f"The story goes back to {to}. What was left is saved as “{saved}”."
+            await self._screen.stage.tell(timeline, notice, cut=True)
+            await self._screen.show_latest(timeline)
+            if waiting:
+                await self._screen.stage.tell(timeline, f"Then came {describe(waiting[-1])}.")
+        return saved
+
+
+async def _require_may_go_to(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> int:
+    """Returns the depth from which the path would change."""
+    fork = 0
+    if actor.user_id != timeline.owner_id:  # who may go anywhere, and is spared the walk
+        fork = await turns.fork_depth(tx, timeline.id, turn)
+        await require_own_doings(tx, actor, timeline, fork)
+    await _require_could_read(tx, actor, timeline, turn)
+    return fork
+
+
+async def _require_may_undo(tx: Reader, actor: Actor, timeline: Timeline, first: Turn) -> None:
+    await require_own_doings(tx, actor, timeline, first.depth)
+    await _require_could_read(tx, actor, timeline, first)
+
+
+async def _require_could_read(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> None:
+    """Going back shows what was there, and a branch holds more than its thread has shown."""
+    played = (await turns.setup(tx, turn.setup_id)).player(actor.user_id)
+    if played or actor.moderates or not turn.depth:
+        return
+    if turn.id in await unreadable(tx, actor.user_id, timeline):
+        raise NotAllowed("That was played before you came, in a thread that you were not in.")

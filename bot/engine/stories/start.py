@@ -1,0 +1,160 @@
+"""Beginning a story."""
+
+import time
+from dataclasses import dataclass
+
+from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.cards_card import Card
+from bot.domain.catalogue import Entry
+from bot.domain.names import MAX_NAME, name_key
+from bot.domain.realms import Actor, Place
+from bot.domain.setups import Character, Player, Setup
+from bot.domain.setups_personas import Persona
+from bot.domain.timelines import Binding, Call, StorySettings, Timeline
+from bot.domain.turns import Kind, Line, first_turn
+from bot.engine.access import require_welcome
+from bot.engine.budgets.story_limits import Limits
+from bot.engine.catalogue.browse import Catalogue
+from bot.engine.catalogue.versions import Versions
+from bot.engine.reply.prefetch_warming import Warming
+from bot.engine.reply.worker import Conversations
+from bot.engine.safety.filters import Filters
+from bot.engine.state.status_knowledge import inherited
+from bot.engine.stories.personas import find_persona
+from bot.errors import Refusal
+from bot.prompt.macros import Macros
+from bot.store import audit, catalogue, personas, states, timelines, turns
+from bot.store.db.interface import Database, Writer
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A story whose choices have been checked, and which only lacks a place."""
+
+    character: Entry
+    card: Card
+    setup: Setup
+    title: str
+    fresh: bool = False  # it inherits no relationship
+    binding: Binding | None = None
+
+
+class Openings:
+    def __init__(
+        self,
+        db: Database,
+        catalogue: Catalogue,
+        versions: Versions,
+        conversations: Conversations,
+        warming: Warming,
+        filters: Filters,
+        limits: Limits,
+    ) -> None:
+        self._db = db
+        self._limits = limits
+        self._filters = filters
+        self._catalogue = catalogue
+        self._versions = versions
+        self._conversations = conversations
+        self._warming = warming
+
+    async def greetings(self, actor: Actor, character: Entry) -> list[str]:
+        card = (await self._versions.load(Card, character.version_id)).definition
+        if not await self._filters.ratings.offered(actor, [character]):
+            return []
+        macros = Macros(card.called, actor.name)
+        return [macros.expand(greeting) for greeting in card.greetings]
+
+    async def plan(
+        self,
+        actor: Actor,
+        character: Entry,
+        *,
+        greeting: str | None = None,
+        persona: str | None = None,
+        world: str | None = None,
+        fresh: bool = False,
+        binding: Binding | None = None,
+    ) -> Plan:
+        chosen_world = await self._catalogue.find(actor.realm, "world", world) if world else None
+        async with self._db.read() as tx:
+            await require_welcome(tx, actor)
+            player = await (
+                find_persona(tx, actor, persona) if persona else personas.active(tx, actor)
+            )
+            home = await catalogue.entry(tx, actor.realm, character.world_id or 0)
+        card = (await self._versions.load(Card, character.version_id)).definition
+        player = player or Persona(name=actor.name[:MAX_NAME])
+        played_in = chosen_world or (home if home and not home.retired else None)
+
+        setup = Setup.for_two(
+            Character(id=character.id, version=character.version_id, name=card.called),
+            Player(user_id=actor.user_id, persona=player),
+        )
+        in_force = await self._filters.ratings.of_actor(actor, [setup])
+        in_force.require_cast()
+
+        number: int | None = 0 if card.greetings else None
+        if greeting:
+            number = _greeting_number(card.name, await self.greetings(actor, character), greeting)
+        elif chosen_world and chosen_world.id != character.world_id:
+            number = None  # the card's own first scene is set somewhere else
+        setup = setup.but(
+            world_version=played_in.version_id if played_in else None, greeting=number
+        )
+        if not binding:  # a channel's story is the server's
+            await self._limits.require_story(actor)
+        if number is not None:
+            with paid_by(Payer(actor.realm, actor.user_id)):
+                await self._filters.check(
+                    [("", card.greetings[number])], in_force, "That first scene cannot be shown"
+                )
+        return Plan(character, card, setup, f"{card.name} & {player.name}", fresh, binding)
+
+    async def begin(self, actor: Actor, plan: Plan, place: Place) -> Timeline:
+        card, setup = plan.card, plan.setup
+        async with self._db.write() as tx:
+            story_id = await turns.add_story(tx, actor.realm, plan.character.id)
+            if not plan.fresh:
+                await states.set_first_state(tx, story_id, await inherited(tx, actor, setup))
+            text = "" if setup.greeting is None else card.greetings[setup.greeting]
+            macros = Macros(card.called, setup.players[0].name, story_id, story_id, time.time())
+            text = macros.expand(text).strip()
+            line = Line(
+                Kind.OPENING, card.called, text, time.time(), character_id=plan.character.id
+            )
+            root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), line)
+            await turns.add(tx, [root])
+            timeline = await timelines.add(
+                tx, actor.realm, actor.user_id, plan.title, root, StorySettings()
+            )
+            timeline = await timelines.put_at(tx, timeline, place)
+            await timelines.set_binding(tx, timeline.id, plan.binding)
+            if plan.binding:
+                await note_binding(tx, actor, plan.character, place, plan.binding)
+            await timelines.set_undelivered(tx, timeline.id, bool(root.text))
+            await timelines.owe(tx, timeline.id, None if root.text else Call())
+        self._conversations.wake(timeline.id)
+        if root.text:
+            self._warming.warm(timeline)
+        return timeline
+
+
+async def note_binding(
+    tx: Writer, actor: Actor, character: Entry, place: Place, answers: Binding
+) -> None:
+    await audit.record(tx, actor, "bind", f"{character.name} to <#{place.id}>, answering {answers}")
+
+
+def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
+    """From its number, as offered, or from words that it holds."""
+    number = typed.partition(".")[0].strip()
+    if number.isdecimal() and len(number) < 5:
+        found = [int(number) - 1] if 0 < int(number) <= len(greetings) else []
+    else:
+        found = [at for at, text in enumerate(greetings) if name_key(typed) in name_key(text)]
+    if found:
+        return found[0]
+    if len(greetings) < 2:
+        raise Refusal(f"{name} has no other first scene. Leave the greeting out.")
+    raise Refusal(f"{name} has {len(greetings)} first scenes. Choose 1 to {len(greetings)}.")

@@ -1,0 +1,178 @@
+"""Asking for replies other than by posting."""
+
+import time
+
+from bot.domain.dice import Roll, roll
+from bot.domain.messages_posted import check_length
+from bot.domain.realms import Actor
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import ROLL, Kind, Line
+from bot.domain.turns_rewinding import unanswered
+from bot.engine.access import (
+    as_director,
+    as_player,
+    as_rewinder,
+    note_stepping_in,
+)
+from bot.engine.budgets.rate_limit_payers import ask_for, note_roles
+from bot.engine.reply.display import Screen
+from bot.engine.reply.worker import Conversations
+from bot.engine.safety.filters import Filters
+from bot.engine.safety.ratings import require_unstopped
+from bot.engine.safety.wellbeing import Care
+from bot.engine.stories.players import sit_down
+from bot.engine.stories.steering_retakes import plan_retry
+from bot.engine.turns import add_post, change_setup, recent, setup_of, take_in
+from bot.errors import Refusal
+from bot.store import turns
+from bot.store.db.interface import Database, Reader
+
+MAX_HINT = 500
+MAX_NOTE = 1000
+
+
+def require_unpaused(timeline: Timeline) -> None:
+    if timeline.paused:
+        raise Refusal("The story is paused. Anyone at the table can resume it with /pause.")
+
+
+def require_idle(timeline: Timeline) -> None:
+    require_unpaused(timeline)
+    if timeline.call is not None and timeline.call.not_before <= time.time():
+        raise Refusal("A reply is already on its way.")
+
+
+async def require_latest(tx: Reader, timeline: Timeline, reply_id: int | None) -> None:
+    """A button names the reply that it stood under, so a second click does nothing more."""
+    if reply_id is not None:
+        spoken = [turn for turn in await recent(tx, timeline) if turn.spoken and turn.text]
+        if not spoken or spoken[-1].id != reply_id:
+            raise Refusal("The story has moved on from that reply, so nothing was changed.")
+
+
+class Steering:
+    def __init__(
+        self,
+        db: Database,
+        conversations: Conversations,
+        screen: Screen,
+        filters: Filters,
+        care: Care,
+    ) -> None:
+        self._db = db
+        self._care = care
+        self._filters = filters
+        self._conversations = conversations
+        self._screen = screen
+
+    async def retry(
+        self, actor: Actor, place_id: int, hint: str = "", reply_id: int | None = None
+    ) -> None:
+        """Another take of the latest reply, or the reply that never came."""
+        hint = check_length(hint, MAX_HINT)
+        async with self._db.read() as tx:
+            timeline = await as_rewinder(tx, actor, place_id)
+            require_idle(timeline)
+            await require_unstopped(tx, timeline)
+        await self._vet(actor, timeline, hint)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await require_latest(tx, timeline, reply_id)
+                call, struck, notice = await plan_retry(tx, actor, timeline)
+                await note_stepping_in(tx, actor, timeline, "retry")
+                await ask_for(tx, actor, timeline, call.but(hint=hint))
+            await self._screen.stage.strike(timeline, struck)
+            if notice:
+                await self._screen.stage.tell(timeline, notice)
+
+    async def _vet(
+        self, actor: Actor, timeline: Timeline, text: str, *, aside: bool = False
+    ) -> None:
+        await self._care.listen(timeline, actor.user_id, text, aside=aside)
+        await self._filters.said(timeline, text, by=actor.user_id)
+
+    async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            require_idle(timeline)
+            await require_unstopped(tx, timeline)
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            await require_latest(tx, timeline, reply_id)
+            path = await recent(tx, timeline)
+            speakers = [turn.character_id or 0 for turn in path if turn.by_character][-1:]
+            call = Call() if unanswered(path) else Call(speakers=tuple(speakers), unprompted=True)
+            await ask_for(tx, actor, timeline, call)
+
+    async def try_again(self, actor: Actor, place_id: int, head_id: int, call: Call) -> None:
+        """Asks once more for a reply that failed when `head_id` was the head."""
+        async with self._db.write() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            require_idle(timeline)
+            if not timeline.undelivered:
+                if timeline.head_id != head_id:
+                    raise Refusal("The story has moved on since then. Just keep playing.")
+                await ask_for(tx, actor, timeline, call)
+        self._conversations.wake(timeline.id)
+
+    async def direct(self, actor: Actor, place_id: int, text: str) -> None:
+        """A direction gets a reply at once, and stays in the history as one."""
+        text = check_length(text, MAX_NOTE)
+        if not text:
+            raise Refusal("Say what should happen, such as /ooc skip to the morning.")
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            require_unpaused(timeline)
+        await self._vet(actor, timeline, text, aside=True)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await sit_down(tx, actor, timeline)
+                name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
+                line = Line(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
+                await note_roles(tx, actor)
+                timeline = await add_post(tx, timeline, line, Call())
+            await self._screen.stage.tell(timeline, f"🎬 {name} directs: {text}")
+
+    async def roll(self, actor: Actor, place_id: int, dice: str) -> Roll:
+        """The result is a post, so another take of the reply meets the same one."""
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            require_unpaused(timeline)
+            await require_unstopped(tx, timeline)
+        result = roll(dice)
+        text = f"{result.expression}: {result.detail} = {result.total}"
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                await sit_down(tx, actor, timeline)
+                line = Line(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
+                await note_roles(tx, actor)
+                timeline = await add_post(tx, timeline, line, Call(asked=False))
+                name = (await turns.get(tx, timeline.head_id)).speaker
+            await self._screen.stage.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
+        return result
+
+    async def set_standing_note(self, actor: Actor, place_id: int, text: str) -> str:
+        """Returns the note now in force. The word "clear" removes it."""
+        text = check_length(text, MAX_NOTE)
+        text = "" if text.lower().strip(".") in ("clear", "none", "off") else text
+        async with self._db.read() as tx:
+            timeline = await as_director(tx, actor, place_id)
+        await self._vet(actor, timeline, text, aside=True)
+        async with self._conversations.hold(timeline.id):
+            async with self._db.write() as tx:
+                timeline = await take_in(tx, timeline.id)
+                setup = await setup_of(tx, timeline)
+                if setup.standing_note == text:
+                    return text
+                what = f"the standing note “{text}”" if text else "clearing the standing note"
+                timeline = await change_setup(
+                    tx, timeline, actor, what, setup.but(standing_note=text)
+                )
+            notice = f"📌 Standing note: {text}" if text else "📌 The standing note is cleared."
+            if len(setup.players) > 1:
+                notice += f" ({(setup.player(actor.user_id) or actor).name})"
+            await self._screen.stage.tell(timeline, notice)
+        return text

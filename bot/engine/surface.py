@@ -1,0 +1,100 @@
+"""What the engine needs from a surface in order to show a story."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from bot.domain.images import Drawing
+from bot.domain.memories import Offer
+from bot.domain.moods_faces import Mood
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn
+from bot.errors import GreenroomError
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str
+    tagline: str
+    picture: str | None  # its hash
+    names: tuple[str, ...] = ()  # all that its replies may call it
+    faces: Mapping[Mood, str] = field(default_factory=dict)  # the hashes of its expressions
+
+
+@dataclass(frozen=True)
+class Said:
+    """A character's turn, ready to show."""
+
+    speaker: Speaker
+    turn: Turn
+    take: int  # counted from 1
+    takes: int
+
+
+class Draft(Protocol):
+    """A reply that is still being written."""
+
+    @property
+    def shown(self) -> bool:
+        """Whether the player can see any of it yet."""
+
+    def update(self, text: str) -> None:
+        """Gives the whole text so far. It never waits."""
+
+    async def finish(self, said: Said) -> None: ...
+
+
+class Stage(Protocol):
+    """Any of these may raise DeliveryError. The timeline always has a place."""
+
+    def draft(self, timeline: Timeline, speaker: Speaker) -> AbstractAsyncContextManager[Draft]:
+        """Leaving the block without finishing the draft withdraws it."""
+
+    async def age_restricted(self, timeline: Timeline) -> bool:
+        """Whether its place is, at this moment."""
+
+    async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
+        """Whether it is known that nobody else is in its place. It never raises."""
+
+    async def show(self, timeline: Timeline, said: Said) -> None:
+        """Shows a turn whole, unless it is already there."""
+
+    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+        """Shows other words where `old` stands."""
+
+    async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
+        """Removes these characters' turns from view, where the surface can."""
+
+    async def require_recordings(self, timeline: Timeline) -> None:
+        """Refuses if a recording could not be shown there, before one is made."""
+
+    async def show_recording(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
+    ) -> bool:
+        """False if the turn has gone or changed. `replace` and `strike` remove it with the turn."""
+
+    async def require_pictures(self, timeline: Timeline) -> None:
+        """Refuses if a picture could not be shown there, before one is drawn."""
+
+    async def show_picture(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
+    ) -> None:
+        """`strike` removes it."""
+
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
+        """Says something out of character, in small print unless `aloud`.
+
+        `cut`: what stands above is no longer the story.
+        """
+
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        """Shows the narrator's answer, visibly out of character."""
+
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        """Mentions, quietly, that memories are waiting for their owners."""
+
+    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+        """Says why a reply did not come, and offers to try again."""

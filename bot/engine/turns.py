@@ -1,0 +1,78 @@
+"""How turns other than replies join a timeline."""
+
+import time
+from dataclasses import replace
+
+from bot.domain.realms import Actor
+from bot.domain.setups import Setup
+from bot.domain.setups_seats import at_table
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import SEATS, Kind, Line, Turn, next_turn
+from bot.store import inbox, seats, timelines, turns
+from bot.store.db.interface import Reader, Writer
+from bot.store.inbox import Letter
+
+RECENT = 60  # turns; more than one exchange can hold
+CONTINUED_SECONDS = 90  # the longest wait for the rest of a post
+
+
+async def setup_of(tx: Reader, timeline: Timeline) -> Setup:
+    """The head's setup, with the players who are seated now."""
+    stored = await turns.setup_at(tx, timeline.head_id)
+    return at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+
+
+async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
+    return await turns.on_path(tx, timeline.id, timeline.depth - RECENT, timeline.depth)
+
+
+async def take_in(tx: Writer, timeline_id: int) -> Timeline:
+    """Makes turns of the messages that are waiting, and owes them a reply."""
+    timeline = await timelines.get(tx, timeline_id)
+    for letter in await inbox.waiting(tx, timeline_id):
+        if not (letter.text or letter.direction):  # deleted while it waited
+            await inbox.close(tx, letter.message_id, None)
+            continue
+        line = Line(Kind.POST, letter.speaker, letter.text, letter.at, letter.author_id)
+        line = replace(line, direction=letter.direction, character_id=letter.addressee)
+        call = Call(asked=False, not_before=held_until(letter))
+        timeline = await add_post(tx, timeline, line, call)
+        await inbox.close(tx, letter.message_id, timeline.head_id)
+    return timeline
+
+
+def held_until(letter: Letter) -> float:
+    return letter.at + CONTINUED_SECONDS if letter.continues else letter.expected_by
+
+
+async def add_post(tx: Writer, timeline: Timeline, line: Line, call: Call) -> Timeline:
+    """Joins and departures enter the path here, so that one undo takes them with the post."""
+    stored = await turns.setup_at(tx, timeline.head_id)
+    setup = at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+    if setup != stored:
+        change = Line(Kind.CHANGE, "", "a change of players", line.at, field=SEATS)
+        setup_id = await turns.add_setup(tx, timeline.story_id, setup)
+        timeline = await append(tx, timeline, change, setup_id)
+    name = line.speaker or (setup.player(line.author_id) or setup.players[0]).name
+    await append(tx, timeline, replace(line, speaker=name))
+    await timelines.owe(tx, timeline.id, call.but(asker=line.author_id))
+    return await timelines.get(tx, timeline.id)
+
+
+async def append(
+    tx: Writer, timeline: Timeline, line: Line, setup_id: int | None = None
+) -> Timeline:
+    head = await turns.get(tx, timeline.head_id)
+    extended = await timelines.extend(tx, timeline, next_turn(head, line, setup_id=setup_id))
+    if not timeline.call or timeline.call.retake:
+        return extended
+    await timelines.owe(tx, timeline.id, timeline.call)
+    return await timelines.get(tx, timeline.id)
+
+
+async def change_setup(
+    tx: Writer, timeline: Timeline, actor: Actor, what: str, setup: Setup
+) -> Timeline:
+    """Adds a turn under another setup. `what` tells a player who later undoes it."""
+    line = Line(Kind.CHANGE, actor.name, what, time.time(), actor.user_id)
+    return await append(tx, timeline, line, await turns.add_setup(tx, timeline.story_id, setup))

@@ -1,0 +1,107 @@
+"""Tells which program wrote a card, and translates it to a Tavern card's `data`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bot.formats.documents_fields import Fields, as_number, as_text, as_texts, first
+
+V1_FIELDS = ("name", "description", "personality", "scenario", "first_mes", "mes_example")
+_PYGMALION = {
+    "char_name": "name",
+    "char_persona": "description",
+    "char_greeting": "first_mes",
+    "world_scenario": "scenario",
+    "example_dialogue": "mes_example",
+}
+_TEXTGEN = {"context": "description", "greeting": "first_mes"}
+_AGNAI = {
+    "description": "creator_notes",
+    "greeting": "first_mes",
+    "sampleChat": "mes_example",
+    "alternateGreetings": "alternate_greetings",
+    "systemPrompt": "system_prompt",
+    "postHistoryInstructions": "post_history_instructions",
+    "characterBook": "character_book",
+    "characterVersion": "character_version",
+}
+
+
+@dataclass(frozen=True)
+class Translation:
+    dialect: str
+    data: dict[str, Any]
+    warnings: tuple[str, ...] = ()
+    written_description: str | None = None
+
+
+def translate(document: dict[str, Any]) -> Translation | None:
+    data = Fields(document.get("data")).rest
+    if data and (_spec(document).startswith("chara_card") or _is_tavern(data)):
+        return _tavern(document, data)
+    if "sampleChat" in document or "attributes" in Fields(document.get("persona")).rest:
+        return _agnai(document)
+    if document.get("kind") == "character":
+        return _agnai(document)
+    pygmalion = not _PYGMALION.keys().isdisjoint(document)
+    if pygmalion and "first_mes" not in document and "description" not in document:
+        if "context" in document:
+            return Translation("textgen", _renamed(document, _TEXTGEN | _PYGMALION))
+        return Translation("pygmalion", _renamed(document, _PYGMALION | _TEXTGEN))
+    if "first_mes" not in document and len(document.keys() & {"name", *_TEXTGEN}) > 1:
+        return Translation("textgen", _renamed(document, _TEXTGEN))
+    if pygmalion or _is_tavern(document):
+        return Translation(
+            "v1", _renamed(document, _PYGMALION | {"creatorcomment": "creator_notes"})
+        )
+    return None
+
+
+def _spec(document: dict[str, Any]) -> str:
+    spec = document.get("spec")
+    return spec.strip().lower() if isinstance(spec, str) else ""
+
+
+def _is_tavern(fields: dict[str, Any]) -> bool:
+    # A name and a description among other things could be any JSON file.
+    if fields.keys() & {"first_mes", "mes_example"}:
+        return True
+    return "name" in fields and (
+        bool(fields.keys() & {"personality", "scenario"})
+        or fields.keys() == {"name", "description"}
+    )
+
+
+def _tavern(document: dict[str, Any], data: dict[str, Any]) -> Translation:
+    for name in V1_FIELDS:
+        if data.get(name) is None:
+            data[name] = document.get(name)
+    spec = _spec(document)
+    newer = spec not in ("", "chara_card_v1", "chara_card_v2", "chara_card_v3")
+    newer |= (as_number(document.get("spec_version")) or 0) > 3
+    if newer:
+        warning = "The card follows a format newer than V3, so some of it may be ignored."
+        return Translation("v3", data, (warning,))
+    return Translation("v3" if spec == "chara_card_v3" else "v2", data)
+
+
+def _agnai(document: dict[str, Any]) -> Translation:
+    own = Fields(_renamed(document, _AGNAI))
+    own.take("kind", "_id", "userId")
+    persona = own.take("persona")
+    attributes = persona.get("attributes") if isinstance(persona, dict) else persona
+    if isinstance(attributes, dict) and (
+        persona.get("kind") == "text" or [*attributes] == ["text"]
+    ):
+        attributes = first(*as_texts(attributes.get("text"))) or attributes
+    extensions = own.child("extensions")
+    extensions.keep("depth_prompt", own.take("insert"))
+    return Translation(
+        "agnai", own.rest | {"description": as_text(attributes), "extensions": extensions.rest}
+    )
+
+
+def _renamed(document: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    own = Fields(document)
+    for theirs, ours in names.items():
+        own.rest[ours] = own.take(ours, theirs)
+    return own.rest

@@ -1,0 +1,146 @@
+"""Reads what /story import is given. Raises only BadFile."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.domain.turns import Kind
+from bot.errors import BadFile
+from bot.formats import documents, files
+from bot.formats.archive import Archive, is_zip
+from bot.formats.documents_text import decode, one_line
+from bot.formats.files_files import ChatFile
+from bot.formats.read import read_chat
+from bot.formats.stories.file import FORMAT, VERSION, WITHOUT_PICTURES, StoryFile
+
+MAX_STORY_BYTES = files.MAX_TEXT_BYTES
+MAX_SETUPS = 2_000
+MAX_ENTRANCES = 200  # on one path; every stored setup repeats those before it
+MAX_PATH_TURNS = 2_000_000  # over all timelines, each of which stores its whole path
+
+_OURS = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
+_BETWEEN = re.compile(r"[\s,:]*")
+
+Location = Sequence[int | str]
+
+
+def check_story_size(size: int) -> None:
+    files.check_size(size, MAX_STORY_BYTES, "This file")
+
+
+def is_story_file(data: bytes) -> bool:
+    return bool(_OURS.search(data.replace(b"\0", b"")))  # UTF-16 too
+
+
+def read_story(data: bytes, filename: str) -> StoryFile | ChatFile:
+    check_story_size(len(data))
+    if is_zip(data):
+        archive = Archive(data)
+        names = [name for name in archive.names if not name.startswith("__MACOSX/")]
+        if len(names) == 1:
+            data, filename = archive.read(names[0], MAX_STORY_BYTES), names[0]
+        elif "card.json" not in names:
+            raise BadFile(f"This zip holds {len(names)} files. Import one story at a time.")
+    if is_story_file(data):
+        return _read_ours(documents.unwrap(decode(data)[0]))
+    if filename.lower().endswith((".md", ".html")):
+        raise BadFile("That export is for reading. Export the story as JSON, and import that.")
+    return read_chat(data, filename)
+
+
+def _read_ours(text: str) -> StoryFile:
+    document = documents.parse_json(text)
+    if not isinstance(document, dict):
+        raise _damaged(text, (), "it should be one JSON object")
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise BadFile("A newer Greenroom wrote this story file. Update this one to import it.")
+    if version not in (WITHOUT_PICTURES, VERSION):
+        raise _damaged(text, ["version"], f"it should be {WITHOUT_PICTURES} or {VERSION}")
+    try:
+        story = StoryFile.model_validate(document)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        if first["type"] == "too_long" and len(first["loc"]) == 1:
+            most = first["ctx"]["max_length"]
+            files.check_count(most + 1, most, str(first["loc"][0]))
+        raise _damaged(text, first["loc"], first["msg"].replace("Tuple", "it")) from None
+    for location, problem in _broken_links(story):
+        raise _damaged(text, location, problem)
+    _check_entrances(story)
+    return story
+
+
+def _check_entrances(story: StoryFile) -> None:
+    so_far: dict[int | None, tuple[set[str], int]] = {None: (set(), 0)}
+    for turn in story.turns:
+        cast, entrances = so_far[turn.parent]
+        if turn.setup:
+            before, cast = cast, {each.name for each in turn.setup.cast}
+            entrances += len(cast - before)
+            files.check_count(entrances, MAX_ENTRANCES, "entrances of characters")
+        so_far[turn.id] = cast, entrances
+
+
+def _broken_links(story: StoryFile) -> Iterator[tuple[Location, str]]:
+    """What stops it being one tree. Only the first problem may be taken."""
+    root = story.turns[0]
+    if root.parent is not None or root.kind is not Kind.OPENING or root.setup is None:
+        yield ("turns", 0), "the first turn should be an opening, with a setup and no parent"
+    files.check_count(len(story.setups), MAX_SETUPS, "changes of cast or persona")
+    cast = {each.name for setup in story.setups for each in setup.cast} | {""}
+    earlier = {root.id}
+    for at, turn in enumerate(story.turns):
+        if turn.character not in cast:
+            yield ("turns", at, "character"), "no setup has that character in its cast"
+        if turn is root:
+            continue
+        if turn.id in earlier:
+            yield ("turns", at, "id"), "an earlier turn has the same id"
+        if turn.parent not in earlier:
+            yield ("turns", at, "parent"), "it should be the id of an earlier turn"
+        if turn.kind is Kind.OPENING:
+            yield ("turns", at, "kind"), "only the first turn is an opening"
+        earlier.add(turn.id)
+    for at, checkpoint in enumerate(story.checkpoints):
+        if checkpoint.turn not in earlier:
+            yield ("checkpoints", at, "turn"), "no turn has that id"
+    for at, timeline in enumerate(story.timelines):
+        if timeline.head not in earlier:
+            yield ("timelines", at, "head"), "no turn has that id"
+    files.check_count(story.path_turns, MAX_PATH_TURNS, "turns, counted along each timeline")
+
+
+def _damaged(text: str, location: Location, problem: str) -> BadFile:
+    field = next((f"{one_line(step)}: " for step in location[::-1] if isinstance(step, str)), "")
+    return BadFile(
+        f"This story file is damaged at line {_line_of(text, location)} "
+        f"({field}{problem[:1].lower()}{problem[1:200]}). Mend it there, or export the story again."
+    )
+
+
+def _line_of(text: str, location: Location) -> int:
+    """Where a value stands in valid JSON; for a missing one, where its holder does."""
+    at = _skip(text, 0)
+    for step in location:
+        at = next((start for key, start in _members(text, at) if key == step), at)
+    return text.count("\n", 0, at) + 1
+
+
+def _members(text: str, start: int) -> Iterator[tuple[Any, int]]:
+    """Each key or index of the object or array at `start`, and where its value begins."""
+    parse = json.JSONDecoder(strict=False).raw_decode
+    at, index = _skip(text, start + 1), 0
+    while text[start] in "[{" and text[at] not in "]}":
+        key, at = parse(text, at) if text[start] == "{" else (index, at)
+        at = _skip(text, at)
+        yield key, at
+        at, index = _skip(text, parse(text, at)[1]), index + 1
+
+
+def _skip(text: str, at: int) -> int:
+    gap = _BETWEEN.match(text, at)
+    return gap.end() if gap else at

@@ -1,0 +1,175 @@
+"""The model proposes, and this decides: whatever is not plainly valid is dropped."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar, get_args
+
+from bot.domain.names import name_key
+from bot.domain.safety.filter import LABELS
+from bot.domain.setups import Character, Player
+from bot.domain.state import KEPT, State, fingerprint
+from bot.domain.state_readings import Beat, Label, MemoryKind, ProposedMemory, Reading
+from bot.domain.state_relationships import MAX_STEPS, MEASURES, Pair, Shift
+from bot.domain.turns import Kind
+from bot.prompt.extraction_chronicle import STEPS
+
+Named = TypeVar("Named", Character, Player)
+
+MAX_SENTENCES = 300
+MAX_PHRASE = 120
+MAX_NEW = 3  # of each list, in one beat
+MAX_DAYS = 366
+NAME_WORDS = 6
+_BLANKS = {"none", "null", "n/a", "unknown", "unchanged", "same", "no change", "nothing", "empty"}
+_BLANKS |= {"string", "not specified", "not mentioned", "unspecified"}
+
+
+def reading_of(answer: Mapping[str, Any], beat: Beat, known: State) -> Reading:
+    """`known` is what the model was shown, so that to repeat it is no change."""
+    proposed = {
+        "location": _phrases([answer.get("location")], 1),
+        "time": _phrases([answer.get("time")], 1),
+        "present": _names(answer.get("present")),
+        "possessions": _phrases(answer.get("gained"), MAX_NEW),
+        "threads": _phrases(answer.get("new_threads"), MAX_NEW),
+    }
+    added = {
+        field: tuple(text for text in texts if fingerprint(text) not in _keys(known, field))
+        for field, texts in proposed.items()
+    }
+    here = set(map(fingerprint, proposed["present"]))
+    removed = {
+        "present": tuple(key for key in _keys(known, "present") if here and key not in here),
+        "possessions": _meant(answer.get("lost"), known.texts("possessions")),
+        "threads": _meant(answer.get("closed_threads"), known.texts("threads")),
+    }
+    happened = tidy(answer.get("happened"), MAX_SENTENCES)
+    return Reading(
+        depth=beat.turns[0].depth,
+        pace=beat.timeline.settings.pace,
+        happened=happened,
+        added={field: texts for field, texts in added.items() if texts},
+        removed={field: keys for field, keys in removed.items() if keys},
+        shifts=_shifts(answer.get("feelings"), beat, shared=bool(happened)),
+        memories=tuple(_memories(answer.get("memories"), beat))[:MAX_NEW],
+    )
+
+
+def labels_of(answer: Mapping[str, Any], beat: Beat) -> list[Label]:
+    """An unknown label is none. A known one on no line of the passage goes to the last."""
+    flags, found = answer.get("flags"), []
+    lines = {str(number): turn for number, turn in enumerate(beat.turns, 1)}
+    for flag in flags if isinstance(flags, list) else [flags]:
+        entry = flag if isinstance(flag, dict) else {"label": flag}
+        name = re.sub(r"[ -]", "_", tidy(entry.get("label"), MAX_PHRASE).lower())
+        if topic := LABELS.get(name):
+            found.append(Label(lines.get(str(entry.get("line")), beat.turns[-1]), topic))
+    return found
+
+
+def tidy(value: object, limit: int) -> str:
+    """One storable line, or nothing if it is not text that says something."""
+    if not isinstance(value, str):
+        return ""
+    text = " ".join(value.replace("\0", "").encode("utf-8", "ignore").decode().split())
+    if not any(map(str.isalnum, text)) or text.lower().rstrip(".") in _BLANKS:
+        return ""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _phrases(value: object, most: int) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    return list(dict.fromkeys(filter(None, (tidy(each, MAX_PHRASE) for each in values))))[:most]
+
+
+def _names(value: object) -> list[str]:
+    """A whole sentence is nobody's name."""
+    return [each for each in _phrases(value, KEPT["present"]) if len(each.split()) <= NAME_WORDS]
+
+
+def _entries(value: object) -> list[dict[str, Any]]:
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if isinstance(each, dict)]
+
+
+def _keys(state: State, field: str) -> list[int]:
+    return [item.key for item in state.items(field)]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", name_key(text))) - {"a", "an", "the"}
+
+
+def _meant(value: object, listed: Sequence[str]) -> tuple[int, ...]:
+    """The listed items that the model named, in full or by words that only one of them has."""
+    keys = []
+    for text in _phrases(value, MAX_NEW):
+        exact = [each for each in listed if fingerprint(each) == fingerprint(text)]
+        found = exact or [each for each in listed if set() < _words(text) <= _words(each)]
+        if len(found) == 1:
+            keys.append(fingerprint(found[0]))
+    return tuple(keys)
+
+
+def _who(name: object, everyone: Sequence[Named]) -> Named | None:
+    if not (text := tidy(name, MAX_PHRASE)):
+        return everyone[0] if len(everyone) == 1 else None
+    exact = [each for each in everyone if name_key(each.name) == name_key(text)]
+    found = exact or [each for each in everyone if _words(text) & _words(each.name)]
+    return found[0] if len(found) == 1 else None
+
+
+def _steps(value: object) -> int:
+    if isinstance(value, str):
+        return STEPS.get(name_key(value.replace("_", " ")), 0)
+    return max(-MAX_STEPS, min(MAX_STEPS, value)) if type(value) is int else 0
+
+
+def _shifts(value: object, beat: Beat, *, shared: bool) -> tuple[Shift, ...]:
+    """Only a player who took part is judged, once for each character, and only for a reason."""
+    authors = {turn.author_id for turn in beat.turns if turn.kind is Kind.POST}
+    players = [player for player in beat.setup.players if player.user_id in authors]
+    pairs = [
+        Pair.of(player, character.id)
+        for player in players
+        for character in beat.setup.acquaintances
+    ]
+    shifts = {pair: Shift(pair=pair) for pair in pairs if shared}
+    for entry in reversed(_entries(value)):
+        player = _who(entry.get("player"), beat.setup.players)
+        character = _who(entry.get("character"), beat.setup.acquaintances)
+        reason = tidy(entry.get("reason"), MAX_PHRASE)
+        steps = {measure: _steps(entry.get(measure)) for measure in MEASURES}
+        if player and player in players and character and reason and any(steps.values()):
+            pair = Pair.of(player, character.id)
+            shifts[pair] = Shift(pair=pair, reason=reason, **steps)
+    return tuple(shifts.values())
+
+
+def _memories(value: object, beat: Beat) -> Iterator[ProposedMemory]:
+    for entry in _entries(value):
+        player = _who(entry.get("player"), beat.setup.players)
+        text = tidy(entry.get("text"), MAX_SENTENCES)
+        if player is None or not text or _only_of_a_character(text, beat):
+            continue
+        posts = [t for t in beat.turns if t.kind is Kind.POST and t.author_id == player.user_id]
+        if not posts:
+            continue
+        shared_words = [len(_words(text) & _words(post.text)) for post in posts]
+        kind, days = entry.get("kind", "fact"), entry.get("upcoming_in_days")
+        yield ProposedMemory(
+            player=player.user_id,
+            text=text,
+            kind=kind if kind in get_args(MemoryKind) else "fact",
+            feeling=tidy(entry.get("feeling"), 40),
+            turn_id=posts[shared_words.index(max(shared_words))].id,
+            upcoming_in_days=days if type(days) is int and 0 <= days <= MAX_DAYS else None,
+            replaces=tidy(entry.get("replaces"), MAX_SENTENCES),
+        )
+
+
+def _only_of_a_character(text: str, beat: Beat) -> bool:
+    """A small model offers the character's every gesture as a memory of the player."""
+    words = _words(text)
+    of_player = any(words & _words(each.name) for each in beat.setup.players)
+    return not of_player and any(text.startswith(f"{each.name} ") for each in beat.setup.cast)

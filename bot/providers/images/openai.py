@@ -1,0 +1,98 @@
+"""stable-diffusion.cpp, which serves the OpenAI images API with ways of its own.
+
+It starts from the first upload, as in image-to-image, and also offers every upload to the model as
+a reference. A model that is not made for editing ignores references, and the server says nothing.
+"""
+
+import asyncio
+import io
+import json
+import math
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from PIL import Image
+
+from bot.providers.images.http import Failure
+from bot.providers.images.http_backend import Drawn, OnProgress
+from bot.providers.images.http_server import Server
+from bot.providers.images.openai_edits import listed_models, request_picture
+from bot.settings import Settings
+
+_REPAINTING = 0.75  # the strength that leaves something of the first upload
+_PROBE = {
+    "seed": 1,
+    "strength": 1.0,
+    "width": 256,
+    "height": 256,
+    "sample_params": {"sample_steps": 2},
+}
+
+
+class SdCpp:
+    def __init__(self, server: Server, settings: Settings) -> None:
+        self._server = server
+        self._width, self._height = map(int, settings.image_size.split("x"))
+        self._edits = bool(settings.image_references)  # so the operator says
+        self._proven = False
+        self.model = "sdcpp"
+        self.max_references = settings.image_references or 1
+
+    async def draw(
+        self, prompt: str, references: Sequence[bytes], on_progress: OnProgress
+    ) -> Drawn:
+        on_progress("Drawing")
+        # The server's own seed is fixed, so every take would be the same.
+        arguments: dict[str, Any] = {"seed": secrets.randbelow(2**31)}
+        arguments |= {"width": self._width, "height": self._height}
+        if references and self._edits:
+            await self._prove_that_it_edits()
+            arguments["strength"] = 1.0
+        elif references:
+            arguments |= _shaped_like(references[0], self._width * self._height)
+            arguments["strength"] = _REPAINTING
+        return await self._request(prompt, references, arguments)
+
+    async def check(self) -> str:
+        await listed_models(self._server)
+        await self._prove_that_it_edits()
+        if self._edits:
+            return "stable-diffusion.cpp has a model that heeds references"
+        return "stable-diffusion.cpp will repaint the reference picture, keeping its layout"
+
+    async def _prove_that_it_edits(self) -> None:
+        """Two tiny pictures from one seed, which differ only if a reference is heeded."""
+        if self._proven or not self._edits:
+            return
+        drawn = set()
+        for colour in ("red", "blue"):
+            references = await asyncio.to_thread(_swatches, "grey", colour)
+            drawn.add((await self._request("a ball", references, _PROBE)).data)
+        if len(drawn) == 1:
+            raise Failure(
+                "The picture server's model ignores reference pictures, so nothing was drawn.",
+                "Load an editing model, such as FLUX.2 klein, or unset GREENROOM_IMAGE_REFERENCES.",
+            )
+        self._proven = True
+
+    async def _request(
+        self, prompt: str, references: Sequence[bytes], arguments: dict[str, Any]
+    ) -> Drawn:
+        """The size is among the arguments: a `size` field would crop the uploads."""
+        prompt += f"<sd_cpp_extra_args>{json.dumps(arguments)}</sd_cpp_extra_args>"
+        return await request_picture(self._server, {"prompt": prompt}, references)
+
+
+def _shaped_like(png: bytes, area: int) -> dict[str, int]:
+    with Image.open(io.BytesIO(png)) as header:
+        stretch = math.sqrt(min(3, max(1 / 3, header.width / header.height)))
+    steps = math.sqrt(area) / 64
+    return {"width": 64 * round(steps * stretch), "height": 64 * round(steps / stretch)}
+
+
+def _swatches(*colours: str) -> list[bytes]:
+    files = [io.BytesIO() for _ in colours]
+    for colour, file in zip(colours, files, strict=True):
+        Image.new("RGB", (256, 256), colour).save(file, "PNG")
+    return [file.getvalue() for file in files]

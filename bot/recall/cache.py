@@ -1,0 +1,170 @@
+"""The old turns of the timelines in play, kept in memory and grown as they leave the prompt."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass, replace
+
+from cachetools import TTLCache
+
+from bot.domain.timelines import Timeline
+from bot.providers.chroma import ChromaError
+from bot.providers.embeddings import Vectors
+from bot.recall.corpus import Sheet
+from bot.recall.corpus_corpus import Corpus
+from bot.recall.index import BLOCK_TURNS, PAGE, Damaged
+from bot.recall.indexer import Keeper
+from bot.store import recall_index, turns
+from bot.store.db.interface import Database, Reader
+from bot.store.recall_index import Edition, Said
+from bot.tasks import slices
+
+MAX_BYTES = 128 << 20
+MAX_TIMELINES = 1000
+CHROMA_SECONDS = 1.5
+READ_SECONDS = 4
+# A long story that has been corrected is slow to load again, so its old rows are ranked meanwhile.
+LONG_ROWS = 2000
+RELOAD_SECONDS = 0.05
+OUTDATED_SECONDS = 60
+MANY_TURNS = 2 * BLOCK_TURNS
+
+
+@dataclass(frozen=True)
+class Shelved:
+    edition: Edition | None
+    changes: int | None
+    end: int  # it covers the depths below this
+    last_turn_id: int | None  # while the path holds this turn, it holds all the earlier ones
+    corpus: Corpus
+
+
+class Shelf:
+    def __init__(self, db: Database, keeper: Keeper) -> None:
+        self._db, self._keeper = db, keeper
+        self._kept: dict[int, Shelved] = {}  # by timeline; the last used comes last
+        self._outdated: TTLCache[int, Shelved] = TTLCache(MAX_TIMELINES, OUTDATED_SECONDS)
+        self._loading: dict[tuple[int, int, int], asyncio.Task[Shelved]] = {}
+
+    async def load(self, timeline: Timeline, end: int) -> Shelved | None:
+        """If it is late, as a huge unindexed story can be: an older one, or None."""
+        key = (timeline.id, timeline.revision, end)
+        older = self._kept.get(timeline.id) or self._outdated.get(timeline.id)
+        if older and len(older.corpus) < LONG_ROWS:
+            older = None
+        if older and any(loading[0] == timeline.id for loading in self._loading):
+            return older
+        if key not in self._loading:
+            self._loading[key] = asyncio.create_task(self._load(timeline, end))
+            self._loading[key].add_done_callback(lambda _: self._loading.pop(key))
+        patience = RELOAD_SECONDS if older else CHROMA_SECONDS + READ_SECONDS
+        done, _ = await asyncio.wait([self._loading[key]], timeout=patience)
+        return done.pop().result() if done else older
+
+    def clear(self) -> None:
+        self._outdated.update(self._kept)
+        self._kept.clear()
+        asyncio.get_running_loop().call_later(OUTDATED_SECONDS + 1, self._outdated.expire)
+
+    async def close(self) -> None:
+        loading = list(self._loading.values())
+        for task in loading:
+            task.cancel()
+        await asyncio.gather(*loading, return_exceptions=True)
+
+    async def _load(self, timeline: Timeline, end: int) -> Shelved:
+        shelved = await self._with_vectors(await self._read(timeline, end), timeline.story_id)
+        self._outdated.pop(timeline.id, None)
+        self._kept.pop(timeline.id, None)
+        self._kept[timeline.id] = shelved
+        while len(self._kept) > 1 and self._is_overfull():
+            del self._kept[next(iter(self._kept))]
+        return shelved
+
+    def _is_overfull(self) -> bool:
+        held = sum(shelved.corpus.size_in_bytes for shelved in self._kept.values())
+        return held > MAX_BYTES or len(self._kept) > MAX_TIMELINES
+
+    async def _read(self, timeline: Timeline, end: int) -> Shelved:
+        edition, dimensions = self._keeper.edition, self._keeper.dimensions
+        kept = self._kept.get(timeline.id)
+        read = await self._db.reading(_read_unless_kept, timeline, end, edition, kept)
+        if isinstance(read, Shelved):
+            return read
+        changes, last_turn_id, pieces = read
+        if not pieces:
+            async with self._db.read() as tx:  # not on the quick reader, which replies need
+                pieces = await _read_path(tx, timeline.id, end, edition)
+        dimensions = dimensions if edition else 0
+        if sum(len(each) for each in pieces if isinstance(each, list)) > MANY_TURNS:
+            pieces = [sheet for each in pieces for sheet in await _sheets(each, dimensions)]
+        corpus = await asyncio.to_thread(_assemble, pieces, end, dimensions)
+        return Shelved(edition, changes, end, last_turn_id, corpus)
+
+    async def _with_vectors(self, shelved: Shelved, story_id: int) -> Shelved:
+        """Adds what Chroma sends in time. The rest is asked for again at the next reply."""
+        sheet, index = shelved.corpus.sheet, self._keeper.index
+        lacking = sheet.lacking_vectors()
+        found: dict[int, Vectors] = {}
+        if lacking and index and shelved.edition == self._keeper.edition:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(CHROMA_SECONDS):
+                    for at in range(0, len(lacking), PAGE):
+                        try:
+                            found |= await index.vectors(lacking[at : at + PAGE])
+                        except (ChromaError, Damaged):
+                            self._keeper.doubt(lacking[at : at + PAGE])
+                            break
+        if len(found) < len(lacking):
+            self._keeper.nudge(story_id, urgent=True)
+        if not found:
+            return shelved
+        corpus = await asyncio.to_thread(lambda: Corpus(sheet.with_vectors(found)))
+        return replace(shelved, corpus=corpus)
+
+
+async def _read_unless_kept(
+    tx: Reader, timeline: Timeline, end: int, edition: Edition | None, kept: Shelved | None
+) -> Shelved | tuple[int | None, int | None, list[Sheet | list[Said]]]:
+    """With no pieces, if the whole path has to be read."""
+    changes = await turns.changes(tx, timeline.story_id)
+    last_turn_id = await recall_index.turn_at(tx, timeline.id, end - 1)
+    if kept and (kept.edition, kept.changes) != (edition, changes):
+        kept = None
+    if kept and last_turn_id and kept.last_turn_id == last_turn_id:
+        return kept
+    if kept and await _can_grow(tx, timeline.id, kept, end):
+        added = await recall_index.recallable(tx, timeline.id, range(kept.end, end))
+        return changes, last_turn_id, [kept.corpus.sheet, added]
+    return changes, last_turn_id, []
+
+
+async def _can_grow(tx: Reader, timeline_id: int, kept: Shelved, end: int) -> bool:
+    if kept.last_turn_id is None or not kept.end < end <= kept.end + BLOCK_TURNS:
+        return False
+    return await recall_index.turn_at(tx, timeline_id, kept.end - 1) == kept.last_turn_id
+
+
+async def _read_path(
+    tx: Reader, timeline_id: int, end: int, edition: Edition | None
+) -> list[Sheet | list[Said]]:
+    stored = await recall_index.edition(tx)  # a moved index has another id, and the same blocks
+    use_blocks = edition and stored and stored.recipe == edition.recipe
+    blocks = await recall_index.blocks(tx, timeline_id, range(end)) if use_blocks else {}
+    return [
+        Sheet.unpack(blocks.get(first, b""))
+        or await recall_index.recallable(
+            tx, timeline_id, range(first, min(end, first + BLOCK_TURNS))
+        )
+        for first in range(0, end, BLOCK_TURNS)
+    ]
+
+
+async def _sheets(piece: Sheet | list[Said], dimensions: int) -> list[Sheet]:
+    if isinstance(piece, Sheet):
+        return [piece]
+    return [Sheet.of(some, dimensions) async for some in slices(piece)]
+
+
+def _assemble(pieces: list[Sheet | list[Said]], end: int, dimensions: int) -> Corpus:
+    sheets = [part if isinstance(part, Sheet) else Sheet.of(part, dimensions) for part in pieces]
+    return Corpus(Sheet.join(sheets).before(end))

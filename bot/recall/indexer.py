@@ -1,0 +1,252 @@
+"""The background task that runs Chroma, feeds it new turns, and rebuilds it when it breaks."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+
+import numpy as np
+from cachetools import TTLCache
+from filelock import FileLock, Timeout
+
+from bot.domain.base import new_id
+from bot.domain.base_progress import Progress
+from bot.domain.budgets_metering import OPERATOR, Payer, paid_by
+from bot.errors import GreenroomError, LimitReached
+from bot.errors_faults import log_fault
+from bot.providers.chroma import ChromaError
+from bot.providers.embeddings import Vectors
+from bot.recall import indexer_backlog as backlog
+from bot.recall.index import Damaged, Index, Superseded
+from bot.recall.index_editions import Recipe, cosine_floor, current_edition
+from bot.recall.index_homes import Server, home_of
+from bot.recall.indexer_troubles import KEPT_ELSEWHERE, describe
+from bot.recall.vectors import Meanings
+from bot.settings import Settings
+from bot.store import payers, recall_index, timelines
+from bot.store.db.interface import Database, Reader, write_alone
+from bot.store.recall_index import Edition
+from bot.tasks_rush import Rush
+
+BATCH_TURNS = 32
+POLL_SECONDS = 2
+REST_SECONDS = 20  # between two goes at one story, so that a burst of edits is embedded together
+GIVE_WAY_SECONDS = 3  # for each batch, so that indexing goes on through an endless rush
+STRIKES = 3  # failures of Chroma in a row, after which its files are given up
+LONGEST_PAUSE_SECONDS = 120
+REPORTED_TURNS = 200  # less work than this is not worth a progress bar
+TASK = "Indexing stories for recall"
+
+log = logging.getLogger(__name__)
+
+
+class Keeper:
+    def __init__(
+        self, db: Database, meanings: Meanings, settings: Settings, progress: Progress, rush: Rush
+    ) -> None:
+        self._rush = rush
+        self.edition: Edition | None = None  # set while its vectors are known to be the embedder's
+        self.dimensions = 0  # until the model has answered
+        self.floor = 0.0
+        self.index: Index | None = None  # set while Chroma is up and sound
+        self.trouble: str | None = None  # why the index is out of use
+        self.started = asyncio.Event()  # the first attempt to open the index has ended
+        self.home = home_of(settings, db)
+        self._on_server, self._shards = isinstance(self.home, Server), settings.shards
+        self._db, self._meanings, self._progress = db, meanings, progress
+        self._embedder = meanings.embedder
+        self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
+        self._resting: TTLCache[int, bool] = TTLCache(10_000, REST_SECONDS)
+        self._doubted: Sequence[int] = ()
+        self._lock = FileLock(settings.data_dir / "index.lock", blocking=False)
+        self._move_asked = False
+        self._failures = 0
+        self._strikes = 0
+        self._wake, self._idle = asyncio.Event(), asyncio.Event()
+
+    @property
+    def backlog(self) -> int:
+        """Stories that are yet to be looked at."""
+        return len(self._stories)
+
+    def nudge(self, story_id: int, *, urgent: bool = False) -> None:
+        self._stories[story_id] = urgent or self._stories.get(story_id, False)
+        self._wake.set()
+
+    def doubt(self, turn_ids: Sequence[int]) -> None:
+        """A reader failed to get these. That may have been a race, so they are read again here."""
+        self._doubted = turn_ids
+        self._wake.set()
+
+    def ask_to_move(self) -> None:
+        """To a new folder, with only the vectors still in use. Nothing is embedded again."""
+        self._move_asked = True
+        self._wake.set()
+
+    async def settled(self) -> None:
+        self._idle.clear()
+        self._wake.set()
+        await self._idle.wait()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                try:
+                    await self._keep()
+                except Superseded:
+                    await asyncio.sleep(0.2)
+                except Exception as error:
+                    await self._recover(error)
+        finally:
+            self._lock.release(force=True)
+
+    async def _keep(self) -> None:
+        with paid_by(OPERATOR):
+            edition = await self._claim()
+        async with self._db.read() as tx:
+            stories = await recall_index.story_ids(tx, self._shards)
+            self._stories = dict.fromkeys(stories, False) | self._stories
+            has_vectors = await recall_index.vector_count(tx) > 0
+        async with AsyncExitStack() as stack:
+            stack.callback(setattr, self, "index", None)
+            if has_vectors or self._on_server:
+                await self._open(stack, edition)
+            self.started.set()
+            while True:
+                self._wake.clear()
+                await self._check(edition)
+                await self._move_if_asked(edition)
+                await self._catch_up(stack, edition)
+                self._failures, self._strikes, self.trouble = 0, 0, None
+                await self._rest(POLL_SECONDS)
+
+    async def _claim(self) -> Edition:
+        """Tries the model, and takes the index for this process."""
+        recipe = await Recipe.of(self._embedder)
+        if self.edition and not recipe.made(self.edition):
+            self.edition = None
+            self._meanings.clear()
+        self.floor = await cosine_floor(self._embedder)
+        self.dimensions = len(recipe.sample)
+        self._lock.acquire()
+        give_way = self.edition is not None and not self._shards.are_all
+        self.edition = await current_edition(self._db, recipe, give_way=give_way)
+        await self.home.drop_older(self.edition)
+        return self.edition
+
+    async def _move_if_asked(self, edition: Edition) -> None:
+        if not (self._move_asked and self.index):
+            return
+        self._move_asked, moved = False, edition._replace(id=new_id())
+        await self.index.sweep()
+        async with self.home.open(moved) as chroma:
+            await self.index.copy_to(chroma)
+        await self._db.writing(recall_index.move_edition, edition, moved)
+        raise Superseded
+
+    async def _open(self, stack: AsyncExitStack, edition: Edition) -> Index:
+        chroma = await stack.enter_async_context(self.home.open(edition))
+        index = Index(self._db, chroma, edition, self.dimensions, self._shards)
+        await index.probe()
+        self.index = index
+        return index
+
+    async def _check(self, edition: Edition) -> None:
+        if await self._db.reading(recall_index.edition) != edition:
+            raise Superseded
+        if self.index is None:
+            return
+        await self.home.check(edition, self.index.chroma)
+        await self.index.sweep()
+        await self.index.vectors(self._doubted)
+        self._doubted = ()
+
+    async def _catch_up(self, stack: AsyncExitStack, edition: Edition) -> None:
+        awaited = not self._idle.is_set()  # by `settled`
+        ready = [
+            s for s, urgent in self._stories.items() if urgent or awaited or s not in self._resting
+        ]
+        stories, work = {story_id: self._stories.pop(story_id) for story_id in ready}, {}
+        for story_id, urgent in stories.items():
+            work[story_id] = await self._db.reading(backlog.due, story_id, urgent=urgent)
+        done, total, tried = 0, sum(map(len, work.values())), False
+        for story_id, turn_ids in work.items():
+            paths = await self._db.reading(timelines.of_story, story_id)
+            batches = await self._db.reading(_batches, story_id, turn_ids, edition) if paths else []
+            limited = set()
+            for user_id, batch in batches:
+                await self._move_if_asked(edition)
+                if user_id in limited:
+                    continue
+                payer = Payer(paths[0].realm, user_id, background=True) if user_id else OPERATOR
+                self._resting[story_id] = True
+                try:
+                    with paid_by(payer):
+                        if not (tried or (await Recipe.of(self._embedder)).made(edition)):
+                            raise Superseded  # a server has put another model behind the same name
+                        index, tried = self.index or await self._open(stack, edition), True
+                        if not await index.add(story_id, batch, self._embed):
+                            self.nudge(story_id, urgent=stories[story_id])
+                except LimitReached:
+                    if payer is OPERATOR:
+                        raise
+                    limited.add(user_id)  # their turns are found by keywords meanwhile
+                    self._stories.setdefault(story_id, False)
+                done += len(batch)
+                if total >= REPORTED_TURNS:
+                    self._progress(TASK, done, total)
+            for timeline in paths:
+                if self.index:
+                    await self.index.pack(story_id, timeline.id, timeline.depth + 1)
+
+    async def _embed(self, texts: Sequence[str]) -> Vectors:
+        step, found = self._embedder.at_once, []
+        patient_until = time.monotonic() + GIVE_WAY_SECONDS
+        for at in range(0, len(texts), step):
+            await self._rush.lull(patient_until - time.monotonic())
+            found.append(await self._embedder.embed(texts[at : at + step], "passage"))
+        return np.concatenate(found)
+
+    async def _rest(self, seconds: float) -> None:
+        if not self._wake.is_set():
+            self._idle.set()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._wake.wait()
+
+    async def _recover(self, error: Exception) -> None:
+        self._failures += 1
+        self._strikes += isinstance(error, ChromaError) and not self._on_server
+        trouble = describe(error, on_server=self._on_server)
+        if trouble != self.trouble:
+            level = logging.INFO if trouble == KEPT_ELSEWHERE else logging.WARNING
+            log.log(level, "Recall is by keywords for now. %s", trouble)
+            if not isinstance(error, GreenroomError | ChromaError | Damaged | OSError):
+                log_fault(log, "Indexing failed", error)
+        self.trouble = trouble
+        self.started.set()
+        if isinstance(error, Damaged) or self._strikes >= STRIKES:
+            self._strikes = 0
+            with contextlib.suppress(GreenroomError):  # as on a full disk; it will come up again
+                async with write_alone(self._db) as tx:
+                    if await recall_index.edition(tx) == self.edition:  # or another process did
+                        await recall_index.discard_edition(tx)
+        if isinstance(error, ChromaError | Damaged) and self._failures <= STRIKES:
+            return  # restarting or rebuilding mends these
+        pause = POLL_SECONDS if isinstance(error, Timeout) else 2 ** min(self._failures, 10)
+        for _ in range(round(min(pause, LONGEST_PAUSE_SECONDS) * 10)):
+            self._idle.set()  # nothing more can be done for now, so nobody should wait
+            await asyncio.sleep(0.1)
+
+
+async def _batches(
+    tx: Reader, story_id: int, turn_ids: Sequence[int], edition: Edition
+) -> list[tuple[int, list[int]]]:
+    """Each with the user who pays for it."""
+    return [
+        (user_id, own[at : at + BATCH_TURNS])
+        for user_id, own in (await payers.of_vectors(tx, story_id, turn_ids, edition.id)).items()
+        for at in range(0, len(own), BATCH_TURNS)
+    ]

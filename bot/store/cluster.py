@@ -1,0 +1,41 @@
+"""Changes that one process has made to stories which others play."""
+
+import time
+
+from bot.domain.base import new_id
+from bot.domain.base_value import Value
+from bot.domain.realms import Realm
+from bot.store.db.interface import Reader, Writer
+
+KEPT_SECONDS = 3600
+
+
+class Touched(Value):
+    timeline_id: int
+    story_id: int
+    realm: Realm
+
+
+class Notice(Value):
+    timelines: tuple[Touched, ...] = ()
+    erased_user: int | None = None
+
+
+async def post(tx: Writer, notice: Notice) -> int:
+    notice_id = new_id()
+    await tx.run("INSERT INTO notices VALUES (?, ?, ?)", notice_id, time.time(), notice.to_json())
+    return notice_id
+
+
+async def times(tx: Reader) -> dict[int, float]:
+    """All of them, since ids do not come in the order of the commits."""
+    return {row[0]: row[1] for row in await tx.all("SELECT id, at FROM notices")}
+
+
+async def get(tx: Reader, notice_id: int) -> Notice:
+    stored = await tx.value("SELECT notice FROM notices WHERE id = ?", notice_id)
+    return Notice.model_validate_json(stored)
+
+
+async def drop_before(tx: Writer, at: float) -> None:
+    await tx.run("DELETE FROM notices WHERE at < ?", at)

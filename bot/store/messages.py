@@ -1,0 +1,175 @@
+"""Which Discord messages show which turns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.store.db.interface import Reader, Writer, marks
+
+
+@dataclass(frozen=True)
+class Post:
+    message_id: int
+    webhook_id: int | None
+    timeline_id: int
+    turn_id: int | None = None  # None: a draft
+    has_buttons: bool = False
+    recording: bool = False  # it plays the turn aloud, and shows none of its words
+
+
+async def _select(tx: Reader, condition: str, *values: object) -> list[Post]:
+    rows = await tx.all(
+        f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons, recording FROM posts
+            WHERE {condition} ORDER BY message_id""",
+        *values,
+    )
+    return [Post(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5])) for row in rows]
+
+
+async def get(tx: Reader, message_id: int) -> Post | None:
+    return next(iter(await _select(tx, "message_id = ?", message_id)), None)
+
+
+async def of_turn(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
+    """Leaves out copies above a cut, which are no longer part of the story as it reads."""
+    condition = "timeline_id = ? AND turn_id = ? AND above_cut = 0 AND recording = 0"
+    return await _select(tx, condition, timeline_id, turn_id)
+
+
+async def recordings(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
+    condition = "timeline_id = ? AND turn_id = ? AND recording = 1"
+    return await _select(tx, condition, timeline_id, turn_id)
+
+
+async def drafts(tx: Reader, timeline_id: int) -> list[Post]:
+    return await _select(tx, "timeline_id = ? AND turn_id IS NULL", timeline_id)
+
+
+async def live_drafts(tx: Reader) -> list[Post]:
+    """The drafts that the bot has not itself begun to delete."""
+    return await _select(tx, "turn_id IS NULL AND live = 1")
+
+
+async def live_draft(tx: Reader, message_id: int) -> Post | None:
+    return next(iter(await _select(tx, "message_id = ? AND live = 1", message_id)), None)
+
+
+async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> list[Post]:
+    """Those that show a turn."""
+    condition = "message_id BETWEEN ? AND ? AND timeline_id = ? AND turn_id IS NOT NULL"
+    return await _select(tx, condition, first_id, last_id, timeline_id)
+
+
+async def with_buttons(tx: Reader, timeline_id: int) -> list[Post]:
+    return await _select(tx, "timeline_id = ? AND has_buttons = 1", timeline_id)
+
+
+async def with_stale_buttons(tx: Reader, timeline_id: int) -> list[Post]:
+    return await _select(tx, "timeline_id = ? AND stale_buttons = 1", timeline_id)
+
+
+async def off_path(tx: Reader, timeline_id: int) -> list[Post]:
+    """Those that still show a turn that has been taken back."""
+    condition = """timeline_id = ? AND above_cut = 0 AND turn_id IS NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM turns JOIN path ON path.depth = turns.depth AND path.turn_id = turns.id
+         WHERE turns.id = posts.turn_id AND path.timeline_id = posts.timeline_id)"""
+    return await _select(tx, condition, timeline_id)
+
+
+async def untidy(tx: Reader) -> set[int]:
+    """The timelines that have a draft, or buttons to take off."""
+    rows = await tx.all("SELECT timeline_id FROM posts WHERE turn_id IS NULL OR stale_buttons = 1")
+    return {row[0] for row in rows}
+
+
+async def known(tx: Reader, ids: Sequence[int]) -> set[int]:
+    """Those of the messages that are on record, as posts or as title cards."""
+    rows = await tx.all(
+        f"""SELECT message_id FROM posts WHERE message_id IN ({marks(ids)})
+            UNION SELECT message_id FROM shown_pictures WHERE message_id IN ({marks(ids)})""",
+        *ids,
+        *ids,
+    )
+    return {row[0] for row in rows}
+
+
+async def save(tx: Writer, posts: Sequence[Post]) -> None:
+    await tx.run_many(
+        """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons, recording)
+           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message_id)
+           DO UPDATE SET turn_id = excluded.turn_id, has_buttons = excluded.has_buttons,
+                         stale_buttons = 0, live = 0""",
+        [
+            (
+                p.message_id,
+                p.webhook_id,
+                p.timeline_id,
+                p.turn_id,
+                int(p.has_buttons),
+                int(p.recording),
+            )
+            for p in posts
+        ],
+    )
+
+
+async def save_draft(tx: Writer, post: Post) -> None:
+    await tx.run(
+        """INSERT INTO posts (message_id, webhook_id, timeline_id, has_buttons, live)
+           VALUES (?, ?, ?, 0, 1) ON CONFLICT DO NOTHING""",
+        *(post.message_id, post.webhook_id, post.timeline_id),
+    )
+
+
+async def condemn(tx: Writer, posts: Sequence[Post]) -> None:
+    """Makes drafts of them: their deletion then blanks no turn, and a crash does not spare them."""
+    await tx.run_many(
+        """UPDATE posts SET turn_id = NULL, has_buttons = 0, recording = 0, live = 0
+           WHERE message_id = ?""",
+        [(post.message_id,) for post in posts],
+    )
+
+
+async def set_buttons_stale(tx: Writer, posts: Sequence[Post]) -> None:
+    await tx.run_many(
+        "UPDATE posts SET has_buttons = 0, stale_buttons = 1 WHERE message_id = ?",
+        [(post.message_id,) for post in posts],
+    )
+
+
+async def buttons_cleared(tx: Writer, post: Post) -> None:
+    await tx.run("UPDATE posts SET stale_buttons = 0 WHERE message_id = ?", post.message_id)
+
+
+async def forget(tx: Writer, posts: Sequence[Post]) -> None:
+    ids = [post.message_id for post in posts]
+    await tx.run(f"DELETE FROM posts WHERE message_id IN ({marks(ids)})", *ids)
+
+
+async def cut(tx: Writer, timeline_id: int) -> None:
+    await tx.run(
+        "UPDATE posts SET above_cut = 1 WHERE timeline_id = ? AND above_cut = 0", timeline_id
+    )
+
+
+async def picture_urls(tx: Reader, timeline_id: int) -> dict[str, str]:
+    rows = await tx.all(
+        "SELECT picture, url FROM shown_pictures WHERE timeline_id = ?", timeline_id
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def save_picture(
+    tx: Writer, timeline_id: int, picture: str, message_id: int, url: str
+) -> None:
+    await tx.run(
+        "INSERT INTO shown_pictures VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        *(timeline_id, picture, message_id, url),
+    )
+
+
+async def forget_picture(tx: Writer, message_id: int) -> None:
+    await tx.run("DELETE FROM shown_pictures WHERE message_id = ?", message_id)
+
+
+async def shows_picture(tx: Reader, message_id: int) -> bool:
+    return bool(await tx.value("SELECT 1 FROM shown_pictures WHERE message_id = ?", message_id))

@@ -1,0 +1,223 @@
+"""Which turns may be recalled, and SQLite's record of what the vector index holds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.domain.base import new_id
+from bot.domain.realms_shards import UNSHARDED, Shards
+from bot.domain.turns import Turn
+from bot.store import turns
+from bot.store.db.interface import Reader, Writer, marks
+
+# The one rule of eligibility, besides lying on the path.
+_RECALLABLE = """turns.kind IN ('opening', 'post', 'reply') AND turns.text <> ''
+                 AND NOT EXISTS (SELECT 1 FROM unrecallable WHERE turn_id = turns.id)"""
+_UNINDEXED = f"NOT EXISTS (SELECT 1 FROM index_entries WHERE turn_id = turns.id) AND {_RECALLABLE}"
+_SAID = "turns.id, turns.depth, turns.speaker, turns.text, turns.at"
+
+
+class Said(NamedTuple):
+    """The little of a turn that recall needs."""
+
+    id: int
+    depth: int
+    speaker: str
+    text: str
+    at: float
+
+
+class Entry(NamedTuple):
+    id: int
+    turn_id: int | None  # None while its vectors are being written, or wait to be removed
+    parts: int
+
+    @property
+    def vector_ids(self) -> list[str]:
+        return [f"{self.id}:{part}" for part in range(self.parts)]
+
+
+class Edition(NamedTuple):
+    id: int
+    recipe: str
+
+
+async def forget_turns(tx: Writer, changed: Sequence[Turn]) -> None:
+    """Drops what the index derived from them. Call it in the transaction that corrects them."""
+    await tx.run_many(
+        "UPDATE index_entries SET turn_id = NULL WHERE turn_id = ?", [(t.id,) for t in changed]
+    )
+    await tx.run_many(
+        "DELETE FROM index_blocks WHERE story_id = ? AND first_depth <= ? AND last_depth >= ?",
+        [(t.story_id, t.depth, t.depth) for t in changed],
+    )
+
+
+async def bar_turns(tx: Writer, barred: Sequence[Turn]) -> None:
+    """These turns, of one story, are never recalled again, on any branch."""
+    await tx.run_many(
+        "INSERT INTO unrecallable SELECT id FROM turns WHERE id = ? ON CONFLICT DO NOTHING",
+        [(each.id,) for each in barred],
+    )
+    await forget_turns(tx, barred)
+    await turns.note_change(tx, barred[0].story_id)
+
+
+async def turn_at(tx: Reader, timeline_id: int, depth: int) -> int | None:
+    turn_id: int | None = await tx.value(
+        "SELECT turn_id FROM path WHERE timeline_id = ? AND depth = ?", timeline_id, depth
+    )
+    return turn_id
+
+
+async def recallable(tx: Reader, timeline_id: int, depths: range) -> list[Said]:
+    return await _on_path(
+        tx, timeline_id, "path.depth >= ? AND path.depth < ?", depths.start, depths.stop
+    )
+
+
+async def recallable_at(tx: Reader, timeline_id: int, depths: Sequence[int]) -> list[Said]:
+    return await _on_path(tx, timeline_id, f"path.depth IN ({marks(depths)})", *depths)
+
+
+async def _on_path(tx: Reader, timeline_id: int, condition: str, *values: int) -> list[Said]:
+    rows = await tx.all(
+        f"""SELECT {_SAID} FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE path.timeline_id = ? AND {condition} AND {_RECALLABLE} ORDER BY path.depth""",
+        timeline_id,
+        *values,
+    )
+    return [Said(row[0], row[1], row[2], row[3], row[4]) for row in rows]
+
+
+async def edition(tx: Reader) -> Edition | None:
+    row = await tx.one("SELECT id, recipe FROM index_edition")
+    return Edition(row[0], row[1]) if row else None
+
+
+async def discard_edition(tx: Writer) -> None:
+    """Whichever process keeps the index notices, and builds it afresh."""
+    for table in ("index_edition", "index_entries", "index_blocks"):
+        await tx.run(f"DELETE FROM {table}")
+
+
+async def move_edition(tx: Writer, old: Edition, new: Edition) -> None:
+    """Its vectors have been copied to the new one's folder."""
+    await tx.run("UPDATE index_edition SET id = ? WHERE id = ?", new.id, old.id)
+
+
+async def begin_edition(tx: Writer, recipe: str) -> Edition:
+    await discard_edition(tx)
+    begun = Edition(new_id(), recipe)
+    await tx.run("INSERT INTO index_edition VALUES (?, ?)", *begun)
+    return begun
+
+
+async def note_collection(tx: Writer, edition_id: int) -> None:
+    await tx.run("INSERT INTO index_collections VALUES (?) ON CONFLICT DO NOTHING", edition_id)
+
+
+async def old_collections(tx: Reader) -> list[int]:
+    rows = await tx.all("SELECT * FROM index_collections EXCEPT SELECT id FROM index_edition")
+    return [row[0] for row in rows]
+
+
+async def forget_collection(tx: Writer, edition_id: int) -> None:
+    await tx.run("DELETE FROM index_collections WHERE edition_id = ?", edition_id)
+
+
+async def story_ids(tx: Reader, shards: Shards) -> list[int]:
+    """The one last played comes first."""
+    rows = await tx.all(
+        "SELECT story_id, realm FROM timelines GROUP BY 1, 2 ORDER BY MAX(played_at) DESC"
+    )
+    return [row[0] for row in rows if shards.owns(row[1])]
+
+
+async def unindexed(tx: Reader, story_id: int) -> dict[int, int]:
+    """The depth of each turn that lacks vectors, by its id, oldest first."""
+    rows = await tx.all(
+        f"SELECT id, depth FROM turns WHERE story_id = ? AND {_UNINDEXED} ORDER BY depth", story_id
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def still_unindexed(tx: Reader, turn_ids: Sequence[int]) -> list[Said]:
+    rows = await tx.all(
+        f"SELECT {_SAID} FROM turns WHERE id IN ({marks(turn_ids)}) AND {_UNINDEXED}", *turn_ids
+    )
+    return [Said(row[0], row[1], row[2], row[3], row[4]) for row in rows]
+
+
+async def reserve(tx: Writer, entries: Sequence[Entry], shards: Shards = UNSHARDED) -> None:
+    """Records vectors before they are written, so that a crash leaves none unaccounted for."""
+    rows = [(entry.id, entry.parts, shards.first) for entry in entries]
+    await tx.run_many("INSERT INTO index_entries VALUES (?, NULL, ?, ?)", rows)
+
+
+async def confirm(tx: Writer, entries: Sequence[Entry]) -> None:
+    rows = [(entry.turn_id, entry.id) for entry in entries]
+    await tx.run_many("UPDATE index_entries SET turn_id = ?, writer = NULL WHERE id = ?", rows)
+
+
+async def remove(tx: Writer, entries: Sequence[Entry]) -> None:
+    await tx.run_many("DELETE FROM index_entries WHERE id = ?", [(entry.id,) for entry in entries])
+
+
+async def entries_of(tx: Reader, turn_ids: Sequence[int]) -> list[Entry]:
+    return await _entries(tx, f"turn_id IN ({marks(turn_ids)})", *turn_ids)
+
+
+async def orphans(tx: Reader, limit: int, idle: Shards | None = None) -> list[Entry]:
+    """Those whose turn has gone, and those left unfinished by shards known not to be writing."""
+    ids, count = (sorted(idle.ids), idle.count) if idle else ([], 1)
+    return await _entries(
+        tx,
+        f"turn_id IS NULL AND (writer IS NULL OR writer % ? IN ({marks(ids)})) LIMIT ?",
+        *(count, *ids, limit),
+    )
+
+
+async def entries_after(tx: Reader, entry_id: int, limit: int) -> list[Entry]:
+    return await _entries(tx, "id > ? AND turn_id IS NOT NULL ORDER BY id LIMIT ?", entry_id, limit)
+
+
+async def newest_entries(tx: Reader, limit: int) -> list[Entry]:
+    return await _entries(tx, "turn_id IS NOT NULL ORDER BY turn_id DESC LIMIT ?", limit)
+
+
+async def _entries(tx: Reader, condition: str, *values: int) -> list[Entry]:
+    rows = await tx.all(f"SELECT id, turn_id, parts FROM index_entries WHERE {condition}", *values)
+    return [Entry(row[0], row[1], row[2]) for row in rows]
+
+
+async def vector_count(tx: Reader) -> int:
+    return int(await tx.value("SELECT COALESCE(SUM(parts), 0) FROM index_entries"))
+
+
+async def blocks(tx: Reader, timeline_id: int, depths: range) -> dict[int, bytes]:
+    """The packed blocks of this path that begin within `depths`, by their first depth."""
+    return await _blocks(tx, "packed", timeline_id, depths)
+
+
+async def block_starts(tx: Reader, timeline_id: int, depths: range) -> set[int]:
+    return set(await _blocks(tx, "NULL", timeline_id, depths))
+
+
+async def _blocks(tx: Reader, column: str, timeline_id: int, depths: range) -> dict[int, bytes]:
+    rows = await tx.all(
+        f"""SELECT first_depth, {column} FROM index_blocks AS blocks
+            WHERE story_id = (SELECT story_id FROM timelines WHERE id = ?)
+            AND first_depth >= ? AND first_depth < ?
+            AND turn_id = (SELECT turn_id FROM path
+                           WHERE timeline_id = ? AND depth = last_depth)""",
+        *(timeline_id, depths.start, depths.stop, timeline_id),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def save_block(tx: Writer, last_turn_id: int, depths: range, packed: bytes) -> None:
+    await tx.run(
+        """INSERT INTO index_blocks SELECT id, story_id, ?, ?, ? FROM turns WHERE id = ?
+           ON CONFLICT DO NOTHING""",
+        *(depths[0], depths[-1], packed, last_turn_id),
+    )

@@ -1,0 +1,194 @@
+"""The Discord client, and the running of it together with the engine."""
+
+import asyncio
+import importlib
+import logging
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+from weakref import WeakSet
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.app import Engine, open_engine
+from bot.domain.base_progress import Progress, no_progress
+from bot.domain.realms import Realm, server_realm
+from bot.errors_faults import log_fault
+from bot.settings import Settings
+from bot.store.db.postgres.shard_locks import claimed
+from cogs import client_recovery as recovery
+from cogs.gateway import INTENTS, run_client
+from cogs.gateway_command_sync import sync_if_changed
+from cogs.gateway_sharding import IdentifyTurns
+from cogs.outbound.channels_places import is_loading
+from cogs.outbound.discordpy_hooks import pacing_trace
+from cogs.outbound.rate_limits import Scheduler
+from cogs.outbound.sender import Courier
+from cogs.outbound.surface import DiscordStage
+from cogs.ui.errors_admission import AdmittingTree
+from cogs.ui.text import NO_MENTIONS
+from cogs.ui.views_buttons import LastingButton
+
+log = logging.getLogger(__name__)
+
+LAST_EVENTS_SECONDS = 3
+
+EXTENSIONS = (
+    "cogs.commands.play",
+    "cogs.listeners",
+    "cogs.commands.steer",
+    "cogs.commands.cast",
+    "cogs.commands.checkpoint",
+    "cogs.commands.menus_message_menu",
+    "cogs.commands.menus",
+    "cogs.commands.persona",
+    "cogs.commands.memory",
+    "cogs.commands.story",
+    "cogs.commands.voice",
+    "cogs.commands.picture",
+    "cogs.commands.characters_characters",
+    "cogs.commands.character_character",
+    "cogs.commands.character_mycharacter",
+    "cogs.commands.world",
+    "cogs.commands.usage",
+    "cogs.commands.admin",
+    "cogs.commands.safety",
+    "cogs.commands.privacy",
+    "cogs.listeners_servers",
+    "cogs.commands.help",
+)
+
+
+class Greenroom(commands.Bot):
+    engine: Engine
+    stage: DiscordStage
+
+    def __init__(self, settings: Settings, **sharding: Any) -> None:
+        # The voice commands say what is missing, and only to those who want it.
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        self.scheduler = Scheduler(settings.shards.share_of(settings.discord_requests_per_second))
+        super().__init__(
+            command_prefix=(),
+            help_command=None,
+            tree_cls=AdmittingTree,
+            # Or they would also be offered wherever a user who has added the app goes.
+            allowed_installs=app_commands.AppInstallationType(guild=True, user=False),
+            intents=INTENTS,
+            allowed_mentions=NO_MENTIONS,
+            max_messages=None,
+            guild_ready_timeout=0.5,
+            http_trace=pacing_trace(self.scheduler),
+            **sharding,
+        )
+        self.settings = settings
+        # Long commands, which a stop cuts short and which then get a moment to say so.
+        self.long_commands: WeakSet[asyncio.Task[Any]] = WeakSet()
+        self.courier = Courier(self, self.scheduler)
+        self._late_servers: set[int] = set()
+
+    async def load_cogs(self) -> None:
+        # Not load_extension, which would run each module a second time under its own name.
+        for name in EXTENSIONS:
+            await importlib.import_module(name).setup(self)
+
+    async def setup_hook(self) -> None:
+        self.add_dynamic_items(LastingButton)
+        await self.load_cogs()
+        await recovery.drop_deleted_drafts(self, self.engine)
+        if self.settings.shards.lead:
+            await sync_if_changed(self.tree, self.settings.data_dir / "commands.sha256")
+
+    async def on_ready(self) -> None:
+        self._late_servers = {guild.id for guild in self.guilds if guild.unavailable}
+        await self.engine.stories.take_up_unfinished(self.loaded)
+
+    async def on_guild_available(self, guild: discord.Guild) -> None:
+        """Discord may send a server long after discord.py has stopped waiting for it."""
+        if guild.id in self._late_servers:
+            self._late_servers.discard(guild.id)
+            is_there = server_realm(guild.id).__eq__
+            await self.engine.stories.take_up_unfinished(is_there)
+            await recovery.clear_leftovers(self.engine, self.stage, is_there)
+
+    def loaded(self, realm: Realm) -> bool:
+        kind, _, number = realm.partition(":")
+        return not (kind == "server" and is_loading(self, int(number)))
+
+    async def on_message(self, message: discord.Message, /) -> None:
+        pass  # there are no prefix commands
+
+    async def on_error(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        if error := sys.exception():
+            log_fault(log, event, error)
+
+
+class ShardedGreenroom(Greenroom, commands.AutoShardedBot):
+    def __init__(self, settings: Settings) -> None:
+        shards = settings.shards
+        super().__init__(settings, shard_count=shards.count, shard_ids=sorted(shards.ids))
+        self._identifying = IdentifyTurns()
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        await self._identifying.wait(self.engine.db)
+
+    async def on_shard_ready(self, shard_id: int) -> None:
+        # A new session has missed events. discord.py is ready again only once all shards have one.
+        if self.is_ready() and len(self.shards) > 1:
+            self.dispatch("ready")
+
+    async def close(self) -> None:
+        await self._identifying.close()
+        await super().close()
+
+
+async def run_bot(
+    settings: Settings,
+    stop: asyncio.Event,
+    on_ready: Callable[[Greenroom], Awaitable[None]],
+    progress: Progress = no_progress,
+) -> None:
+    client = (ShardedGreenroom if settings.shard_count else Greenroom)(settings)
+    async with (
+        claimed(settings.database_url, settings.shards, stop.set),
+        open_engine(settings, lambda db: DiscordStage(db, client.courier), progress) as engine,
+    ):
+        client.engine = engine
+        client.stage = stage = cast(DiscordStage, engine.stage)
+        await recovery.before_connecting(engine, stage)
+
+        async def announce() -> None:
+            client.remove_listener(announce, "on_ready")
+            await on_ready(client)
+            await recovery.clear_leftovers(engine, stage, client.loaded)
+
+        async def wind_down() -> None:
+            await stop.wait()
+            await engine.illustrator.close()
+            await engine.candidates.close()
+            await engine.conversations.close()  # while drafts can still be withdrawn
+            await engine.calls.close()
+            await engine.read_aloud.close()
+            if unfinished := list(client.long_commands):
+                await asyncio.wait(unfinished, timeout=LAST_EVENTS_SECONDS)
+            await client.courier.close()
+            disconnect.set()
+
+        client.add_listener(announce, "on_ready")
+        disconnect = asyncio.Event()
+        winding_down = asyncio.create_task(wind_down())
+        try:
+            await run_client(client, settings, disconnect)
+        finally:
+            winding_down.cancel()
+            await _finish_events()
+
+
+async def _finish_events() -> None:
+    """Lets messages that have already arrived be stored, before the database closes."""
+    events = [task for task in asyncio.all_tasks() if task.get_name().startswith("discord.py: on_")]
+    if events:
+        _, slow = await asyncio.wait(events, timeout=LAST_EVENTS_SECONDS)
+        for task in slow:
+            task.cancel()

@@ -1,0 +1,202 @@
+"""The subcommands that /character and /mycharacter share."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import ClassVar
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.app import Engine
+from bot.domain.cards_card import Card
+from bot.domain.names import matching
+from bot.domain.realms import Actor
+from bot.engine.authoring.drafts import Draft
+from bot.engine.authoring.drafts_texts import greeting_key, texts_of
+from bot.engine.authoring.previews import MAX_IDEA
+from bot.engine.authoring.publishing_rights import Author
+from bot.errors import NotAllowed, Refusal
+from bot.formats.write import CardFormat
+from cogs.ui import builder, catalogue
+from cogs.ui.autocomplete import Choices
+from cogs.ui.catalogue_files import send_export
+from cogs.ui.catalogue_history import show_versions
+from cogs.ui.catalogue_wording import entry_line
+from cogs.ui.context import actor_of
+from cogs.ui.forms_sections import HINTS, essentials
+from cogs.ui.text import choices, plain, respond
+from cogs.ui.views import show_pages
+
+_OPTIONS = {key: hint for key, hint in HINTS.items() if key != "tagline"}
+_PICTURE = "Their portrait"
+
+
+class CharacterCommands(commands.GroupCog):
+    personal: ClassVar[bool]
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    def _author(self, interaction: discord.Interaction) -> Author:
+        return Author(actor_of(interaction), self.personal)
+
+    async def _names(self, interaction: discord.Interaction, typed: str) -> Choices:
+        author = self._author(interaction)
+        command = interaction.command.name if interaction.command else ""
+        names = []
+        try:
+            if command in ("edit", "publish"):
+                names += await self.engine.drafts.names(author)
+            if command != "publish":
+                entries = await self.engine.curator.all(author, "character")
+                names += [each.name for each in entries if command != "retire" or not each.retired]
+        except NotAllowed:
+            return []
+        return choices(matching(names, typed, str)[:50])
+
+    @app_commands.command(description="Install a character card, or a zip of them")
+    @app_commands.describe(file="A PNG, JSON, YAML, CHARX or BYAF card, or a zip")
+    async def install(self, interaction: discord.Interaction, file: discord.Attachment) -> None:
+        await catalogue.install(interaction, self._author(interaction), "character", file)
+
+    @app_commands.command(description="Write a new character, as a draft")
+    @app_commands.describe(name="Their name", picture=_PICTURE, **_OPTIONS)
+    async def create(
+        self,
+        interaction: discord.Interaction,
+        name: str,
+        description: str | None = None,
+        personality: str | None = None,
+        speaking_style: str | None = None,
+        boundaries: str | None = None,
+        scenario: str | None = None,
+        greeting: str | None = None,
+        examples: str | None = None,
+        tags: str | None = None,
+        picture: discord.Attachment | None = None,
+    ) -> None:
+        drafts = self.engine.drafts
+        card = await drafts.card_to_create(self._author(interaction), name)
+        await self._build(interaction, card, partial(drafts.create, name=name), picture)
+
+    @app_commands.command(description="Change a character, as a draft")
+    @app_commands.describe(name="Which character or draft", picture=_PICTURE, **_OPTIONS)
+    @app_commands.autocomplete(name=_names)
+    async def edit(
+        self,
+        interaction: discord.Interaction,
+        name: str,
+        description: str | None = None,
+        personality: str | None = None,
+        speaking_style: str | None = None,
+        boundaries: str | None = None,
+        scenario: str | None = None,
+        greeting: str | None = None,
+        examples: str | None = None,
+        tags: str | None = None,
+        picture: discord.Attachment | None = None,
+    ) -> None:
+        drafts = self.engine.drafts
+        card = await drafts.card_to_edit(self._author(interaction), name)
+        await self._build(interaction, card, partial(drafts.edit, name=name), picture)
+
+    async def _build(
+        self,
+        interaction: discord.Interaction,
+        card: Card,
+        begin: Callable[[Author], Awaitable[Draft]],
+        picture: discord.Attachment | None,
+    ) -> None:
+        """What `create` and `edit` have in common.
+
+        A form cannot be deferred, so the draft is stored only when the form comes back.
+        """
+
+        async def revise(actor: Actor, texts: dict[str, str]) -> Draft:
+            draft = await begin(Author(actor, self.personal))
+            return await self.engine.drafts.revise(actor, draft.id, texts)
+
+        async def revise_changed(actor: Actor, texts: dict[str, str]) -> Draft:
+            """A box that was left alone must not undo what has been published meanwhile."""
+            return await revise(actor, dict(texts.items() - texts_of(card).items()))
+
+        texts = {
+            greeting_key(0) if key == "greeting" else key: text
+            for key, text in interaction.namespace
+            if key in _OPTIONS
+        }
+        form = builder.draft_form(card.name, essentials(card), revise_changed)
+        if not texts and not picture and form.one_page:
+            await form.open(interaction)
+            return
+        await interaction.response.defer(ephemeral=True)
+        draft, note = await revise(actor_of(interaction), texts), ""
+        if picture:
+            try:
+                draft = await builder.set_picture(interaction, draft.id, picture)
+            except Refusal as refusal:
+                note = f"The picture was not used. {plain(str(refusal))}"
+        await builder.show_panel(interaction, draft, note)
+
+    @app_commands.command(description="Have the model draft a character for you to edit")
+    @app_commands.describe(idea="One line, such as: a retired dragon who runs a pawn shop")
+    async def generate(
+        self, interaction: discord.Interaction, idea: app_commands.Range[str, 1, MAX_IDEA]
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        draft, missing = await self.engine.assistant.generate(self._author(interaction), idea)
+        note = f"The model left these for you to write: {', '.join(missing)}." if missing else ""
+        await builder.show_panel(interaction, draft, note)
+
+    @app_commands.command(description="Publish your draft, for new stories")
+    @app_commands.describe(name="Which draft, if you have several")
+    @app_commands.autocomplete(name=_names)
+    async def publish(self, interaction: discord.Interaction, name: str | None = None) -> None:
+        await interaction.response.defer(ephemeral=True)
+        draft_id = await self.engine.drafts.find(self._author(interaction), name)
+        await builder.publish_draft(interaction, draft_id)
+
+    @app_commands.command(description="See a character's history, or go back to a version")
+    @app_commands.describe(
+        name="Which character", restore="The number of a version to make current"
+    )
+    @app_commands.autocomplete(name=_names)
+    async def versions(
+        self, interaction: discord.Interaction, name: str, restore: int | None = None
+    ) -> None:
+        await show_versions(interaction, self._author(interaction), "character", name, restore)
+
+    @app_commands.command(description="Download a character as a card")
+    @app_commands.describe(name="Which character", format="PNG if left out; JSON has no picture")
+    @app_commands.autocomplete(name=_names)
+    async def export(
+        self, interaction: discord.Interaction, name: str, format: CardFormat = "png"
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        author = self._author(interaction)
+        entry, data = await self.engine.curator.export(author, "character", name, format)
+        await send_export(interaction, entry.name, data, format)
+
+    @app_commands.command(description="Take a character out of the catalogue; its stories go on")
+    @app_commands.describe(name="Which character")
+    @app_commands.autocomplete(name=_names)
+    async def retire(self, interaction: discord.Interaction, name: str) -> None:
+        await interaction.response.defer(ephemeral=True)
+        author = self._author(interaction)
+        entry = await self.engine.curator.retire(author, "character", name)
+        await respond(
+            interaction,
+            f"Retired **{plain(entry.name)}**. Stories already begun go on. "
+            f"To undo this, restore a version with {author.command} versions.",
+        )
+
+    @app_commands.command(name="list", description="See your drafts, and what you can change")
+    async def list_(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        author = self._author(interaction)
+        lines = [
+            f"**{plain(name)}** · your draft" for name in await self.engine.drafts.names(author)
+        ]
+        lines += map(entry_line, await self.engine.curator.all(author, "character"))
+        await show_pages(interaction, "Characters", lines)

@@ -1,0 +1,106 @@
+"""The catalogue, a few characters at a time."""
+
+from collections import Counter
+from functools import partial
+from typing import Self
+
+import discord
+from discord import ui
+
+from bot.domain.catalogue import Entry
+from cogs.ui.catalogue_files import picture_file
+from cogs.ui.catalogue_playing import play_entry
+from cogs.ui.catalogue_wording import counted, shown
+from cogs.ui.context import engine_of
+from cogs.ui.text import clip
+from cogs.ui.views import OwnedView
+
+PAGE = 5  # a row of buttons
+TAGS_OFFERED = 24
+_EVERY_TAG = "*"
+
+
+def tags_of(entry: Entry) -> list[str]:
+    return list(dict.fromkeys(filter(None, (tag.strip().lower()[:50] for tag in entry.tags))))
+
+
+def common_tags(entries: list[Entry]) -> list[str]:
+    counts = Counter(tag for entry in entries for tag in tags_of(entry))
+    return [tag for tag, _ in counts.most_common()]
+
+
+class Browser(OwnedView):
+    def __init__(self, user_id: int, entries: list[Entry], tag: str | None) -> None:
+        super().__init__(user_id)
+        self._entries = entries
+        self._tags = sorted(common_tags(entries)[:TAGS_OFFERED])
+        self._tag = tag
+        self._page = 0
+
+    async def show(self, interaction: discord.Interaction) -> None:
+        """Defer the interaction first."""
+        found = [each for each in self._entries if not self._tag or self._tag in tags_of(each)]
+        last = (len(found) - 1) // PAGE
+        self._page = min(max(self._page, 0), last)
+        page = found[self._page * PAGE :][:PAGE]
+        embeds, files = [], []
+        for entry in page:
+            embed = discord.Embed(
+                title=shown(entry.name, 256), description=shown(entry.tagline, 300) or None
+            )
+            if tags := tags_of(entry):
+                embed.set_footer(text=clip(" · ".join(tags), 150))
+            if png := await engine_of(interaction).catalogue.picture(entry.picture):
+                files.append(picture_file(png, entry.id))
+                embed.set_thumbnail(url=files[-1].uri)
+            embeds.append(embed)
+        self._lay_out(page, last)
+        heading = counted(len(found), "character")
+        heading += f" tagged {shown(self._tag, 100)}" if self._tag else ""
+        heading += f" · page {self._page + 1} of {last + 1}" if last else ""
+        await interaction.edit_original_response(
+            content=heading, embeds=embeds, attachments=files, view=self
+        )
+        self.attach(interaction.edit_original_response)
+
+    def _lay_out(self, page: list[Entry], last: int) -> None:
+        self.clear_items()
+        for entry in page:
+            label = "Play" if len(page) == 1 else clip(f"Play {entry.name}", 40)
+            play: ui.Button[Self] = ui.Button(
+                label=label, style=discord.ButtonStyle.success, row=0, custom_id=f"play:{entry.id}"
+            )
+            play.callback = partial(play_entry, entry_id=entry.id)  # type: ignore[method-assign]
+            self.add_item(play)
+        if self._tags and len(self._entries) > 1:
+            menu: ui.Select[Self] = self.filter
+            menu.options = [
+                discord.SelectOption(label="All tags", value=_EVERY_TAG),
+                *(
+                    discord.SelectOption(label=tag, value=str(at), default=tag == self._tag)
+                    for at, tag in enumerate(self._tags)
+                ),
+            ]
+            self.add_item(menu)
+        if last:
+            self.back.disabled, self.forward.disabled = self._page == 0, self._page == last
+            self.add_item(self.back).add_item(self.forward)
+
+    async def _go_to(self, interaction: discord.Interaction, page: int) -> None:
+        await interaction.response.defer()
+        self._page = page
+        await self.show(interaction)
+
+    @ui.select(placeholder="Filter by tag", row=1)
+    async def filter(self, interaction: discord.Interaction, select: ui.Select[Self]) -> None:
+        [chosen] = select.values
+        self._tag = None if chosen == _EVERY_TAG else self._tags[int(chosen)]
+        await self._go_to(interaction, 0)
+
+    @ui.button(label="Previous", row=2)
+    async def back(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await self._go_to(interaction, self._page - 1)
+
+    @ui.button(label="Next", row=2)
+    async def forward(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await self._go_to(interaction, self._page + 1)

@@ -1,0 +1,57 @@
+"""/picture."""
+
+import io
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import discord
+from discord import app_commands
+
+from bot.engine.images.generate import MAX_WISH
+from bot.engine.images.generate_landing import EXTRA
+from cogs.client import Greenroom
+from cogs.ui.context import actor_of, engine_of, here, outlast_a_stop
+from cogs.ui.text import plain, respond
+from cogs.ui.views_credits import agrees_to_pay
+from cogs.ui.views_progress import showing_progress, try_showing
+
+DRAWING = "🎨 Drawing this moment. Play on meanwhile."
+
+
+@app_commands.command(description="Draw the present moment of the story")
+@app_commands.describe(prompt="What the picture should show most of all")
+async def picture(
+    interaction: discord.Interaction[Greenroom],
+    prompt: app_commands.Range[str, 1, MAX_WISH] | None = None,
+) -> None:
+    await interaction.response.defer(ephemeral=True)
+    engine, asked = engine_of(interaction), (actor_of(interaction), here(interaction), prompt or "")
+    if not engine.images.configured:
+        portrait = await engine.portraits.at(*asked)
+        alt = f"The portrait of {portrait.name}"
+        file = discord.File(io.BytesIO(portrait.png or b""), "portrait.png", description=alt)
+        await respond(interaction, plain(portrait.told), file=file if portrait.png else None)
+        return
+    if caveat := await engine.illustrator.preview(*asked):
+        await respond(interaction, plain(caveat))
+    if await agrees_to_pay(interaction, EXTRA, engine.illustrator.price):
+        outlast_a_stop(interaction)
+        async with _progress(interaction) as on_progress:
+            await engine.illustrator.draw(*asked, on_progress)
+
+
+@asynccontextmanager
+async def _progress(interaction: discord.Interaction) -> AsyncIterator[Callable[[str], None]]:
+    """One message, for the asker alone, which follows the latest news and then the outcome."""
+    edit = await respond(interaction, DRAWING)
+    outcome = "No picture was posted."
+    try:
+        async with showing_progress(edit, f"{DRAWING}\n-# ") as on_progress:
+            yield on_progress
+        outcome = "The picture is posted."
+    finally:
+        await try_showing(edit, outcome)
+
+
+async def setup(bot: Greenroom) -> None:
+    bot.tree.add_command(picture)

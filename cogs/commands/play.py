@@ -1,0 +1,69 @@
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.app import Engine
+from bot.domain.names import matching
+from bot.errors import NotFound
+from cogs.client import Greenroom
+from cogs.ui import autocomplete
+from cogs.ui.autocomplete import Choices
+from cogs.ui.context import actor_of, engine_of
+from cogs.ui.story_starting import start_story
+from cogs.ui.text import choices
+
+
+async def _greetings(interaction: discord.Interaction, typed: str) -> Choices:
+    engine, actor = engine_of(interaction), actor_of(interaction)
+    try:
+        name = interaction.namespace.character or ""
+        entry = await engine.catalogue.find(actor.realm, "character", name)
+    except NotFound:
+        return []
+    greetings = await engine.openings.greetings(actor, entry)
+    offered = [
+        f"{n}. {' '.join(text.replace('*', '').split())}" for n, text in enumerate(greetings, 1)
+    ]
+    return choices(matching(offered, typed, str))
+
+
+class Play(commands.Cog):
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @app_commands.command(description="Begin a story with a character, in a thread of its own")
+    @app_commands.describe(
+        character="Who to play with",
+        greeting="Which first scene to open with",
+        persona="Who you are; your active persona if left out",
+        world="A world to play in",
+        private="Open a private thread",
+        fresh="Start as if you had never played with this character",
+    )
+    @app_commands.autocomplete(
+        character=autocomplete.characters,
+        greeting=_greetings,
+        persona=autocomplete.personas,
+        world=autocomplete.worlds,
+    )
+    async def play(
+        self,
+        interaction: discord.Interaction,
+        character: str,
+        greeting: str | None = None,
+        persona: str | None = None,
+        world: str | None = None,
+        private: bool = False,
+        fresh: bool = False,
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        actor = actor_of(interaction)
+        entry = await self.engine.catalogue.find(actor.realm, "character", character)
+        plan = await self.engine.openings.plan(
+            actor, entry, greeting=greeting, persona=persona, world=world, fresh=fresh
+        )
+        await start_story(interaction, plan, private=private)
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Play(bot.engine))

@@ -1,0 +1,79 @@
+"""/privacy. These work for everyone, blocked or opted out, in a server or a DM."""
+
+import asyncio
+import io
+from contextlib import suppress
+from functools import partial
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.engine.privacy import policy_optouts as optouts
+from bot.engine.privacy.erase import QUESTION
+from bot.engine.privacy.policy import policy
+from cogs.client import Greenroom
+from cogs.outbound.channels_values import Posted
+from cogs.ui.text import plain, respond
+from cogs.ui.views import confirm
+
+_IN_DISCORD = "Messages already in Discord stay there, and so do threads' names."
+_TRANSCRIPTS = " My transcripts of what you said aloud are being deleted."
+
+
+class Privacy(commands.GroupCog, name="privacy", description="Your data, and who sees it"):
+    def __init__(self, bot: Greenroom) -> None:
+        self.bot = bot
+        self.engine = bot.engine
+        self.engine.notices.on_erased.append(partial(bot.dispatch, "user_erased"))
+
+    @app_commands.command(description="What is stored, for how long, and who sees it")
+    async def policy(self, interaction: discord.Interaction) -> None:
+        text = policy(self.bot.settings, plain)
+        await respond(interaction, embed=discord.Embed(title="Privacy policy", description=text))
+
+    @app_commands.command(description="Get a copy of everything that is held about you")
+    async def export(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        copy = await self.engine.exporting.export(interaction.user.id, interaction.filesize_limit)
+        note = "Here is what is held about you, from every server and your DMs."
+        if len(copy.files) > 1:
+            note += f" It comes in {len(copy.files)} files; unzip them into one folder."
+        if copy.left_out:
+            note += f" Too large to upload here: {plain(', '.join(copy.left_out))}."
+        for file in copy.files:
+            await respond(
+                interaction, note, file=discord.File(io.BytesIO(file.data), file.filename)
+            )
+            note = ""
+
+    @app_commands.command(description="Erase your words, and all that was made from them")
+    async def erase(self, interaction: discord.Interaction) -> None:
+        if not await confirm(interaction, f"{QUESTION} {_IN_DISCORD}", "Erase"):
+            return
+        quotes = await self.engine.erasing.quotes(interaction.user.id)
+        for channel_id, message_id in quotes.reports:
+            with suppress(discord.HTTPException):  # it is gone already, or out of reach
+                await self.bot.http.delete_message(channel_id, message_id)
+
+        async def erase() -> None:
+            erased = await self.engine.erasing.erase(interaction.user.id)
+            self.bot.dispatch("user_erased", interaction.user.id)
+            spoken = _TRANSCRIPTS if quotes.transcripts else ""
+            await interaction.edit_original_response(content=f"{erased.told} {_IN_DISCORD}{spoken}")
+
+        async def delete_transcripts() -> None:  # meanwhile, since there may be hundreds
+            for place_id, message_id in quotes.transcripts:
+                await self.bot.courier.remove(place_id, Posted(message_id))
+
+        await asyncio.gather(erase(), delete_transcripts())
+
+    @app_commands.command(description="Make the bot ignore you, or come back")
+    async def optout(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        out = await self.engine.optouts.toggle(interaction.user.id)
+        await respond(interaction, optouts.OUT if out else optouts.BACK)
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Privacy(bot))

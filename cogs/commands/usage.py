@@ -1,0 +1,30 @@
+import time
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.domain.budgets import WINDOWS, resets_at
+from cogs.client import Greenroom
+from cogs.ui.context import actor_of, engine_of
+from cogs.ui.text import plain, respond
+from cogs.ui.views_credits import add_ledger
+
+
+class Usage(commands.Cog):
+    @app_commands.command(description="See what you have used, your limits and your credits")
+    async def usage(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        engine, actor = engine_of(interaction), actor_of(interaction)
+        day, month = (int(resets_at(window, time.time())) for window in WINDOWS)
+        resets = f"Daily limits reset <t:{day}:R>, and monthly ones on <t:{month}:f>."
+        embed = discord.Embed(title="Usage", description=resets)
+        shared = "This server" if interaction.guild_id else "Your DMs, with background work"
+        for level, standing in (await engine.allowances.usage(actor)).items():
+            told = plain("\n".join(standing.told(engine.allowances.currency)))
+            embed.add_field(name="You" if level == "user" else shared, value=told, inline=False)
+        await respond(interaction, embed=add_ledger(embed, await engine.credits.ledger(actor)))
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Usage())

@@ -1,0 +1,14 @@
+"""/voice. Each module here adds its subcommands to the one group."""
+
+import importlib
+
+from cogs.client import Greenroom
+from cogs.commands.voice.group import voice
+
+MODULES = ("say", "call")
+
+
+async def setup(bot: Greenroom) -> None:
+    for name in MODULES:
+        importlib.import_module(f"{__name__}.{name}")
+    bot.tree.add_command(voice)

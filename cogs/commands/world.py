@@ -1,0 +1,189 @@
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.app import Engine
+from bot.domain.lore import LoreEntry
+from bot.domain.realms import Actor
+from bot.engine.authoring.publishing import Published
+from bot.engine.authoring.publishing_rights import Author
+from bot.engine.authoring.worlds import find_lore
+from bot.errors import Refusal
+from cogs.client import Greenroom
+from cogs.commands import world_world_forms as forms
+from cogs.ui import autocomplete, catalogue
+from cogs.ui.catalogue_files import send_export
+from cogs.ui.catalogue_history import show_versions
+from cogs.ui.catalogue_wording import announcement, entry_line
+from cogs.ui.context import actor_of
+from cogs.ui.forms import LongForm
+from cogs.ui.text import plain, respond
+from cogs.ui.views import Field, show_pages
+
+_WHICH = "Which world"
+
+
+def _author(interaction: discord.Interaction) -> Author:
+    return Author(actor_of(interaction))
+
+
+async def _write(
+    interaction: discord.Interaction,
+    title: str,
+    fields: Sequence[Field],
+    publish: Callable[[Actor, dict[str, str]], Awaitable[Published]],
+    *,
+    ask: bool,
+) -> None:
+    """Publishes the command's options that are among `fields`, or opens a form filled with them."""
+
+    async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
+        await interaction.response.defer(ephemeral=True, thinking=True)
+        await respond(interaction, announcement(await publish(actor_of(interaction), texts)))
+
+    keys = {field.key for field in fields}
+    given = {key: text for key, text in interaction.namespace if key in keys}
+    if ask:
+        filled = [replace(each, default=given.get(each.key, each.default)) for each in fields]
+        await LongForm(title, filled, save).open(interaction)
+    else:
+        await save(interaction, given)
+
+
+@app_commands.guild_only()
+@app_commands.default_permissions(manage_guild=True)
+class Worlds(commands.GroupCog, name="world", description="This server's worlds"):
+    def __init__(self, engine: Engine) -> None:
+        self.worlds, self.curator = engine.worlds, engine.curator
+
+    @app_commands.command(description="Install a lorebook as a world, or a zip of them")
+    @app_commands.describe(file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip")
+    async def install(self, interaction: discord.Interaction, file: discord.Attachment) -> None:
+        await catalogue.install(interaction, _author(interaction), "world", file)
+
+    @app_commands.command(description="Write a new world")
+    @app_commands.describe(name="Its name", **forms.WORLD_HINTS)
+    async def create(
+        self,
+        interaction: discord.Interaction,
+        name: str,
+        rules: str | None = None,
+        setting: str | None = None,
+        tagline: str | None = None,
+    ) -> None:
+        world = await self.worlds.blank(actor_of(interaction), name)
+        await _write(
+            interaction,
+            world.name,
+            forms.world_fields(world),
+            lambda actor, texts: self.worlds.create(actor, name, texts),
+            ask=not (rules or setting),
+        )
+
+    @app_commands.command(description="Change a world, for new stories")
+    @app_commands.describe(name=_WHICH, rename="A new name", **forms.WORLD_HINTS)
+    @app_commands.autocomplete(name=autocomplete.worlds)
+    async def edit(
+        self,
+        interaction: discord.Interaction,
+        name: str,
+        rules: str | None = None,
+        setting: str | None = None,
+        tagline: str | None = None,
+        rename: str | None = None,
+    ) -> None:
+        world = await self.worlds.get(actor_of(interaction), name)
+        await _write(
+            interaction,
+            world.name,
+            forms.world_fields(world),
+            lambda actor, texts: self.worlds.edit(actor, world.name, texts, rename),
+            ask=not (rules or setting or tagline or rename),
+        )
+
+    @app_commands.command(description="Add, change or remove one of a world's lore entries")
+    @app_commands.describe(
+        name=_WHICH,
+        entry="The entry to change; a new one if left out",
+        remove="Remove that entry",
+        **forms.LORE_HINTS,
+    )
+    @app_commands.autocomplete(name=autocomplete.worlds, entry=forms.lore_entries)
+    async def lore(
+        self,
+        interaction: discord.Interaction,
+        name: str,
+        entry: str | None = None,
+        text: str | None = None,
+        keys: str | None = None,
+        title: str | None = None,
+        remove: bool = False,
+    ) -> None:
+        world = await self.worlds.get(actor_of(interaction), name)
+        old = find_lore(world, entry) if entry else None
+
+        async def publish(actor: Actor, texts: dict[str, str]) -> Published:
+            nonlocal old
+            if not remove:
+                published, old = await self.worlds.write_lore(actor, world.name, old, texts)
+                return published
+            if old is None:
+                raise Refusal("Name the entry to remove.")
+            return await self.worlds.remove_lore(actor, world.name, old)
+
+        fields = forms.lore_fields(old or LoreEntry())
+        await _write(interaction, f"Lore: {world.name}", fields, publish, ask=not (text or remove))
+
+    @app_commands.command(description="Set the world that a character's new stories are played in")
+    @app_commands.describe(character="Which character", world="Their world; none if left out")
+    @app_commands.autocomplete(character=autocomplete.characters, world=autocomplete.worlds)
+    async def attach(
+        self, interaction: discord.Interaction, character: str, world: str | None = None
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        entry, home = await self.curator.attach(_author(interaction), character, world)
+        where = f"are set in **{plain(home.name)}**" if home else "have no world"
+        await respond(
+            interaction,
+            f"New stories with **{plain(entry.name)}** {where}, unless the player chooses one.",
+        )
+
+    @app_commands.command(description="See a world's history, or go back to a version")
+    @app_commands.describe(name=_WHICH, restore="The number of a version to make current")
+    @app_commands.autocomplete(name=forms.all_worlds)
+    async def versions(
+        self, interaction: discord.Interaction, name: str, restore: int | None = None
+    ) -> None:
+        await show_versions(interaction, _author(interaction), "world", name, restore)
+
+    @app_commands.command(description="Download a world as a lorebook")
+    @app_commands.describe(name=_WHICH)
+    @app_commands.autocomplete(name=forms.all_worlds)
+    async def export(self, interaction: discord.Interaction, name: str) -> None:
+        await interaction.response.defer(ephemeral=True)
+        entry, data = await self.curator.export(_author(interaction), "world", name)
+        await send_export(interaction, entry.name, data, "json")
+
+    @app_commands.command(description="Take a world out of the catalogue; its stories go on")
+    @app_commands.describe(name=_WHICH)
+    @app_commands.autocomplete(name=autocomplete.worlds)
+    async def remove(self, interaction: discord.Interaction, name: str) -> None:
+        await interaction.response.defer(ephemeral=True)
+        entry = await self.curator.retire(_author(interaction), "world", name)
+        await respond(
+            interaction,
+            f"Removed **{plain(entry.name)}**. Stories already set there go on. "
+            "To undo this, restore a version with /world versions.",
+        )
+
+    @app_commands.command(name="list", description="See the worlds")
+    async def list_(self, interaction: discord.Interaction) -> None:
+        entries = await self.curator.all(_author(interaction), "world")
+        await show_pages(interaction, "Worlds", map(entry_line, entries))
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Worlds(bot.engine))

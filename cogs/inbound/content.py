@@ -1,0 +1,99 @@
+"""A Discord message, with all that it carries, as the engine takes it."""
+
+import asyncio
+import codecs
+import time
+from contextlib import suppress
+from functools import partial
+
+import aiohttp
+import discord
+
+from bot.domain.messages_posted import Content
+from bot.domain.turns import MAX_POST
+from bot.engine.reply.intake import Table
+from bot.engine.voice.dictation import MOST_BYTES, VoiceMessage
+from bot.errors import BadFile, Undownloadable
+from bot.prompt.wording import render
+from cogs.inbound.content_markup import readable
+from cogs.ui.text import clip
+
+LONG_POST = "message.txt"  # what Discord's client makes of text that is too long for a message
+MAX_TEXT_BYTES = 4 * MAX_POST + 4  # the longest post at four bytes a character, and a BOM
+MAX_PICTURE_BYTES = 25 * 1024 * 1024
+MAX_FORWARDED = 2000
+MAX_CAPTION = 300
+# From a message's arrival, so that a run of slow downloads holds up a place for no longer.
+DOWNLOAD_SECONDS = 20
+
+
+async def long_text(message: discord.Message, arrived: float) -> str:
+    file = next((each for each in message.attachments if each.filename == LONG_POST), None)
+    if file is None:
+        return ""
+    if file.size > MAX_TEXT_BYTES:
+        raise BadFile(
+            f"That file is too long: a post can have {MAX_POST:,} characters. Shorten it."
+        )
+    data = await _download(file, MAX_TEXT_BYTES, arrived)
+    if data is None:
+        raise Undownloadable(f"Your {LONG_POST} could not be fetched from Discord. Send it again.")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise BadFile(f"That {LONG_POST} is not text. Save it as UTF-8, or paste it.") from None
+
+
+def content_of(
+    message: discord.Message, text: str, table: Table, bot_id: int, arrived: float
+) -> Content:
+    """`text` is what the player wrote. Pictures are fetched only if the engine asks for them."""
+    people = {user.id: user.display_name for user in message.mentions}
+    people |= {**table.players, bot_id: table.character}
+    words = partial(readable, people=people, guild=message.guild)
+
+    forwards = message.message_snapshots
+    files = [each for each in message.attachments if each.filename != LONG_POST]
+    files += [each for forward in forwards for each in forward.attachments]
+    pictures = [each for each in files if (each.content_type or "").startswith("image/")]
+    stickers = [*message.stickers, *(each for forward in forwards for each in forward.stickers)]
+    enclosed = render(
+        "enclosed",
+        forwarded=[clip(words(t), MAX_FORWARDED) for t in map(_forwarded_text, forwards) if t],
+        stickers=[each.name for each in stickers],
+        pictures=[clip(each.description or "", MAX_CAPTION) for each in pictures],
+        files=[each.filename for each in files if each not in pictures],
+    )
+    downloads = {each.id: partial(_download, each, MAX_PICTURE_BYTES, arrived) for each in pictures}
+    return Content(words(text), enclosed, downloads)
+
+
+def is_spoken(message: discord.Message) -> bool:
+    return message.flags.voice and bool(message.attachments)
+
+
+def voice_message(message: discord.Message) -> VoiceMessage:
+    """Its download is timed from its own start, as it may first wait for the rate limit."""
+    file = message.attachments[0]
+    return VoiceMessage(
+        file.size, file.duration or 0, lambda: _download(file, MOST_BYTES, time.time())
+    )
+
+
+def replied_to(message: discord.Message) -> int | None:
+    is_reply = message.reference and not message.message_snapshots
+    return message.reference.message_id if message.reference and is_reply else None
+
+
+def _forwarded_text(forward: discord.MessageSnapshot) -> str:
+    # Where a character has no webhook, its words are in an embed.
+    return forward.content or "\n".join(filter(None, (e.description for e in forward.embeds)))
+
+
+async def _download(file: discord.Attachment, limit: int, arrived: float) -> bytes | None:
+    if file.size <= limit:
+        with suppress(discord.HTTPException, aiohttp.ClientError, OSError):
+            async with asyncio.timeout(arrived + DOWNLOAD_SECONDS - time.time()):
+                return await file.read()
+    return None

@@ -1,0 +1,162 @@
+"""Messages, reposts, edits and deletions, handed to the engine. Call it in each place's order."""
+
+from dataclasses import dataclass
+
+import discord
+from cachetools import TTLCache
+
+from bot.domain.messages_posted import Content, Posted, Repost
+from bot.domain.realms import Actor
+from bot.engine.reply.intake import Receipt, Table
+from bot.engine.reply.intake_letters import Outcome
+from bot.engine.stories.edits_deleted_drafts import drop_deleted_draft
+from bot.errors import GreenroomError, StorageError, Undownloadable
+from bot.store import messages
+from cogs.client import Greenroom
+from cogs.inbound.content import content_of, is_spoken, long_text, replied_to, voice_message
+from cogs.inbound.intake_transcripts import Transcripts
+from cogs.inbound.proxies import REMEMBERED, Original, Pair, Pairing, without_quote
+from cogs.ui.context import author_of
+
+REDELIVERED_WITHIN = 3600  # seconds
+
+
+@dataclass(frozen=True)
+class Taken:
+    author: Actor
+    receipt: Receipt
+
+
+class Intake:
+    def __init__(self, bot: Greenroom) -> None:
+        self._bot = bot
+        self._hearing = bot.engine.hearing
+        self._corrections = bot.engine.corrections
+        self._dictation = bot.engine.dictation
+        self._recordings = bot.engine.recordings
+        self._transcripts = Transcripts(bot.engine.db, bot.courier)
+        self._pairing = Pairing()
+        # A refused voice message is stored nowhere, and must not be worked on a second time.
+        self._listened_to: TTLCache[int, bool] = TTLCache(REMEMBERED, REDELIVERED_WITHIN)
+
+    async def message(self, message: discord.Message, arrived: float) -> Taken | None:
+        table = await self._hearing.table(author_of(message), message.channel.id)
+        if table is None:
+            return None
+        if message.webhook_id:
+            pair = self._pairing.repost_came(message)
+            return await self._repost(pair, arrived) if pair else None
+        original = Original(message, arrived)
+        if pair := self._pairing.original_came(original):
+            return await self._repost(pair, arrived)
+        return await self._original(original, table)
+
+    async def edit(self, message: discord.Message, arrived: float) -> None:
+        unfurled = message.embeds and message.edited_at is None
+        if unfurled or is_spoken(message) or not await self._hearing.message_counts(message.id):
+            return
+        # A story that has moved to another thread is still corrected from its old one.
+        table = await self._hearing.table(author_of(message), message.channel.id)
+        text = without_quote(message.content) if message.webhook_id else message.content
+        text = f"{text}\n{await long_text(message, arrived)}"
+        content = self._content(message, text, table or Table("someone", {}, False), arrived)
+        await self._corrections.message_edited(message.id, content)
+
+    def deletion_coming(self, message_id: int) -> None:
+        """Told out of turn, since it explains a download that fails."""
+        self._pairing.deletion_came(message_id)
+
+    async def deleted(self, place_id: int, message_id: int) -> None:
+        engine = self._bot.engine
+        if draft := await engine.db.reading(messages.live_draft, message_id):
+            # That stops the reply, unless it is finished first and so is a reply like any other.
+            async with engine.conversations.hold(draft.timeline_id):
+                async with engine.db.write() as tx:
+                    corrected = await drop_deleted_draft(tx, message_id)
+                self._corrections.announce(corrected)
+        if not await self._recordings.deleted(message_id):
+            await self._corrections.message_deleted(message_id)
+            await self._transcripts.message_deleted(place_id, message_id)
+
+    def forget_author(self, user_id: int) -> None:
+        self._pairing.forget_author(user_id)
+
+    async def _original(self, original: Original, table: Table) -> Taken | None:
+        message, text = original.message, original.message.content
+        try:
+            if table.listens and is_spoken(message):
+                return await self._spoken(original, message)
+            if table.listens:
+                original.long_text = await long_text(message, original.arrived)
+                text = f"{text}\n{original.long_text}"
+            if self._pairing.deleted(message.id):
+                return None  # a repost may yet speak for it
+            return await self._hand_over(
+                original, self._content(message, text, table, original.arrived)
+            )
+        except StorageError:
+            self._listened_to.pop(message.id, None)  # it is fetched again once there is room
+            self._pairing.forget(message.id)
+            raise
+        except GreenroomError as error:
+            if isinstance(error, Undownloadable) and await self._pairing.deleted_soon(message.id):
+                return None
+            if is_spoken(message) and self._pairing.deleted(message.id):
+                return None
+            self._pairing.forget(message.id)  # or its repost would be refused too
+            raise
+
+    async def _repost(self, pair: Pair, arrived: float) -> Taken | None:
+        original, repost, text = pair.original, pair.repost, pair.text
+        table = await self._hearing.table(author_of(original.message), repost.channel.id)
+        if table is None:
+            return None
+        if table.listens and is_spoken(original.message):
+            return await self._spoken(original, repost)
+        if original.long_text is not None:
+            text = f"{text}\n{original.long_text}"
+        elif table.listens:
+            text = f"{text}\n{await long_text(repost, arrived)}"
+        content = self._content(repost, text, table, arrived)
+        return await self._hand_over(original, content, self._copy(original, repost))
+
+    async def _spoken(self, original: Original, source: discord.Message) -> Taken | None:
+        """`source` holds the sound: the voice message itself, or a proxy bot's repost of it."""
+        message, author = original.message, author_of(original.message)
+        place_id = message.channel.id
+        if original.spoken is None:
+            if source.id in self._listened_to or not await self._dictation.is_for_story(
+                author, place_id, message.id, replied_to(message)
+            ):
+                return None
+            self._listened_to[source.id] = True
+            original.spoken = await self._dictation.words(author, place_id, voice_message(source))
+        if self._pairing.deleted(source.id):
+            return None
+        copy = None if source is message else self._copy(original, source)
+        async with self._bot.courier.ahead_of_replies(place_id):
+            taken = await self._hand_over(original, Content(original.spoken), copy)
+            table = await self._hearing.table(author, place_id)
+            if table and taken.receipt.outcome is Outcome.HEARD:
+                name = table.players.get(author.user_id, author.name)
+                await self._transcripts.show(place_id, message.id, name, original.spoken)
+        return taken
+
+    def _copy(self, original: Original, repost: discord.Message) -> Repost:
+        return Repost(repost.id, repost.author.name, self._pairing.deleted(original.message.id))
+
+    async def _hand_over(
+        self, original: Original, content: Content, repost: Repost | None = None
+    ) -> Taken:
+        message, author = original.message, author_of(original.message)
+        mentions_bot = any(user == self._bot.user for user in message.mentions)
+        posted = Posted(
+            message.id, content, original.arrived, replied_to(message), mentions_bot, repost
+        )
+        return Taken(author, await self._hearing.receive(author, message.channel.id, posted))
+
+    def _content(
+        self, message: discord.Message, text: str, table: Table, arrived: float
+    ) -> Content:
+        bot_id = self._bot.user.id if self._bot.user else 0
+        return content_of(message, text.strip(), table, bot_id, arrived)

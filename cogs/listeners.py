@@ -1,0 +1,130 @@
+"""What happens in a story's place without a command."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import discord
+from cachetools import TTLCache
+from discord.ext import commands
+
+from bot.domain.realms import Actor, server_realm
+from bot.errors import GreenroomError
+from cogs.client import Greenroom
+from cogs.inbound.proxies import may_be_a_players
+from cogs.inbound.router import Mailroom
+from cogs.outbound.channels_values import Posted
+from cogs.ui.context import author_of, realm_of
+
+
+class Listen(commands.Cog):
+    def __init__(self, bot: Greenroom) -> None:
+        self.bot = bot
+        self.engine = bot.engine
+        self.courier = bot.courier
+        self.mailroom = Mailroom(bot)
+        self.intake = self.mailroom.intake
+        self.order = self.mailroom.order
+        self._pointed: TTLCache[int, bool] = TTLCache(maxsize=1000, ttl=3600)
+
+    async def cog_load(self) -> None:
+        self.mailroom.start()
+
+    async def cog_unload(self) -> None:
+        await self.mailroom.close()
+
+    @commands.Cog.listener()
+    async def on_connect(self) -> None:
+        if not isinstance(self.bot, discord.AutoShardedClient):
+            await self.on_shard_connect(self.bot.shard_id or 0)
+
+    @commands.Cog.listener()
+    async def on_shard_connect(self, shard: int) -> None:
+        """Not after a resumed session, in which Discord sends what was missed."""
+        self.mailroom.bookmarks.session_began(shard, self.bot.shard_count or 1)
+        if shard == 0:  # which has the DMs
+            await self.mailroom.survey(None)
+
+    @commands.Cog.listener()
+    async def on_disconnect(self) -> None:
+        self.courier.readers.forget_all()
+
+    @commands.Cog.listener()
+    async def on_guild_available(self, guild: discord.Guild) -> None:
+        await self.mailroom.survey(guild.id)
+
+    @commands.Cog.listener()
+    async def on_guild_unavailable(self, guild: discord.Guild) -> None:
+        self.mailroom.bookmarks.server_lost(guild)
+
+    @commands.Cog.listener()
+    async def on_message(self, message: discord.Message) -> None:
+        self.courier.readers.saw(message)
+        if taken := await self.mailroom.arrived(message):
+            await self.mailroom.responses.follow_up(message.channel.id, taken)
+        elif message.guild is None and may_be_a_players(message, self.bot.application_id):
+            with suppress(GreenroomError):
+                await self._point_to_play(message)
+
+    @commands.Cog.listener()
+    async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
+        typist = Actor(realm_of(event.guild_id, event.user_id), event.user_id, "")
+        self.engine.rereading.expect(typist.realm, event.channel_id)
+        async with self.order.at(event.channel_id):
+            await self.engine.pacing.typing(typist, event.channel_id)
+
+    @commands.Cog.listener()
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        self.courier.readers.saw(event.message)
+        if may_be_a_players(event.message, self.bot.application_id):
+            place_id, arrived = event.channel_id, time.time()
+            async with self.order.at(place_id):
+                edit = self.intake.edit(event.message, arrived)
+                await self.mailroom.corrected(place_id, event.message_id, edit)
+
+    @commands.Cog.listener()
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._deleted(event.channel_id, [event.message_id])
+
+    @commands.Cog.listener()
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._deleted(event.channel_id, event.message_ids)
+
+    @commands.Cog.listener()
+    async def on_draft_deleted(self, place_id: int, draft: Posted) -> None:
+        """Discord's own event may have been missed, or have come before the draft was on record."""
+        await self._deleted(place_id, [draft.message_id])
+
+    @commands.Cog.listener()
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
+
+    @commands.Cog.listener()
+    async def on_voice_state_update(self, member: discord.Member, *_: discord.VoiceState) -> None:
+        self.engine.calls.people_moved(server_realm(member.guild.id))
+
+    @commands.Cog.listener()
+    async def on_user_erased(self, user_id: int) -> None:
+        self.intake.forget_author(user_id)
+
+    async def _point_to_play(self, message: discord.Message) -> None:
+        place_id = message.channel.id
+        if place_id not in self._pointed and await self.engine.stories.none_at(
+            author_of(message), place_id
+        ):
+            self._pointed[place_id] = True
+            await self.courier.notify(place_id, "There is no story here yet. Begin one with /play.")
+
+    async def _deleted(self, place_id: int, message_ids: Iterable[int]) -> None:
+        message_ids = [each for each in message_ids if not self.courier.removed(each)]
+        for message_id in message_ids:
+            self.courier.note_deletion(message_id)
+            self.intake.deletion_coming(message_id)
+        async with self.order.at(place_id):
+            for message_id in message_ids:
+                deletion = self.intake.deleted(place_id, message_id)
+                await self.mailroom.corrected(place_id, message_id, deletion)
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Listen(bot))

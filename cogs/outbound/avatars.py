@@ -1,0 +1,113 @@
+"""Avatars without a web server.
+
+A character's portrait and expressions are uploaded once in each story, on a title card. Discord
+keeps an attachment's address fresh when it is given without its signature.
+"""
+
+import asyncio
+import io
+import logging
+from collections.abc import Mapping
+
+import discord
+
+from bot.domain.moods_faces import Mood
+from bot.domain.moods_reading import lingering_mood
+from bot.domain.timelines import Timeline
+from bot.engine.surface import Speaker
+from bot.errors import DeliveryError
+from bot.formats.images import as_avatar
+from bot.store import catalogue, messages, turns
+from bot.store.db.interface import Database
+from cogs.outbound.avatars_expressions import Looks
+from cogs.outbound.channels_values import Voice
+from cogs.outbound.sender import Courier
+from cogs.ui.text import clip, plain
+
+log = logging.getLogger(__name__)
+
+FILENAME = "portrait.png"
+HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
+MOOD_LASTS = 6  # turns
+
+
+class Portraits:
+    def __init__(self, db: Database, courier: Courier) -> None:
+        self._db = db
+        self._courier = courier
+
+    async def voice(self, timeline: Timeline, place_id: int, speaker: Speaker) -> Voice:
+        """With the portrait, whatever the mood."""
+        urls = await self._urls(timeline, place_id, speaker)
+        return Voice(speaker.name, urls[FILENAME] or None)
+
+    async def looks(self, timeline: Timeline, place_id: int, speaker: Speaker, depth: int) -> Looks:
+        """For a reply at that depth."""
+        urls = await self._urls(timeline, place_id, speaker)
+        by_mood = {
+            mood: Voice(speaker.name, url)
+            for mood, picture in speaker.faces.items()
+            if (url := urls[_filename(speaker, picture)])
+        }
+        before = await self._mood_before(timeline, speaker, depth) if by_mood else None
+        return Looks(Voice(speaker.name, urls[FILENAME] or None), by_mood, speaker.names, before)
+
+    async def _mood_before(self, timeline: Timeline, speaker: Speaker, depth: int) -> Mood | None:
+        async with self._db.read() as tx:
+            path = await turns.on_path(tx, timeline.id, depth - MOOD_LASTS, depth - 1)
+        own = [turn for turn in path if turn.by_character and turn.speaker in speaker.names]
+        return lingering_mood(own[-1].text, speaker.names) if own else None
+
+    async def _urls(self, timeline: Timeline, place_id: int, speaker: Speaker) -> dict[str, str]:
+        """By filename. An address is blank where the picture could not be uploaded."""
+        faces = {_filename(speaker, picture): picture for picture in speaker.faces.values()}
+        # A face is cropped, so it has a key of its own even if it is also the portrait.
+        keys = {name: f"face:{picture}" for name, picture in faces.items()}
+        keys[FILENAME] = speaker.picture or speaker.name
+        known = await self._db.reading(messages.picture_urls, timeline.id)
+        if known.keys() >= set(keys.values()):
+            return {name: known[key] for name, key in keys.items()}
+        async with self._db.read() as tx:
+            portrait = await catalogue.picture(tx, speaker.picture)
+            pngs = {name: await catalogue.picture(tx, each) for name, each in faces.items()}
+        files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}
+        if portrait:
+            files[FILENAME] = portrait
+        card_id, shown = await post_title_card(self._courier, place_id, speaker, files)
+        urls = {name: shown.get(name, "") for name in keys}
+        async with self._db.write() as tx:
+            for name, key in keys.items():
+                await messages.save_picture(tx, timeline.id, key, card_id, urls[name])
+        return urls
+
+
+async def post_title_card(
+    courier: Courier, place_id: int, speaker: Speaker, pngs: Mapping[str, bytes]
+) -> tuple[int, dict[str, str]]:
+    """Returns the message's id, and the unsigned address of each file that could be uploaded."""
+    embed = discord.Embed(
+        title=clip(plain(speaker.name), 256), description=clip(plain(speaker.tagline), 400)
+    ).set_footer(text=HOW_TO_PLAY)
+    card = None
+    if pngs:
+        pictured = embed.copy()
+        if FILENAME in pngs:
+            pictured.set_thumbnail(url=f"attachment://{FILENAME}")
+        try:
+            files = [discord.File(io.BytesIO(png), name) for name, png in pngs.items()]
+            card = await courier.notify(place_id, embed=pictured, files=files)
+        except DeliveryError as error:
+            log.warning("A character goes without its picture. %s", error)
+    card = card or await courier.notify(place_id, embed=embed)
+    shown = {each.filename: each.url for each in card.attachments}
+    if card.embeds and (thumbnail := card.embeds[0].thumbnail.url):
+        shown[FILENAME] = thumbnail
+    return card.id, {name: url.partition("?")[0] for name, url in shown.items()}
+
+
+def is_title_card(message: discord.Message) -> bool:
+    return any(embed.footer.text == HOW_TO_PLAY for embed in message.embeds)
+
+
+def _filename(speaker: Speaker, picture: str) -> str:
+    return next(f"{mood}.png" for mood, each in speaker.faces.items() if each == picture)

@@ -1,0 +1,248 @@
+"""Sending, editing and deleting one message, with every quirk of webhooks kept in here."""
+
+import asyncio
+import io
+from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, cast
+
+import aiohttp
+import discord
+from cachetools import TTLCache
+from discord import Webhook
+from discord.utils import MISSING
+
+from bot.domain.markup import message_length
+from bot.errors import DeliveryError, Outage
+from cogs.outbound import requests_looks as looks
+from cogs.outbound.channels_failures import TOO_LARGE, UNREACHABLE, Code
+from cogs.outbound.channels_places import Place
+from cogs.outbound.channels_values import Posted, Upload, Voice
+from cogs.outbound.discordpy_hooks import InDoubt, webhook_request
+from cogs.outbound.webhooks import Webhooks
+from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
+
+ATTEMPTS = 3
+DESCRIPTION_LIMIT = 1024
+SETTLE_SECONDS = 0.5  # For a post in doubt to reach the history; longer at each attempt.
+HISTORY_SEARCHED = 50
+REMEMBERED, REMEMBERED_SECONDS = 10_000, 3600
+
+_WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
+
+
+class Executor:
+    def __init__(self, webhooks: Webhooks) -> None:
+        self._webhooks = webhooks
+        self._recent: deque[int] = deque(maxlen=1000)
+        # Messages that the bot has tried to delete, and whether each is known to be gone.
+        self.deleted: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        # Messages that somebody else has deleted.
+        self.deleted_by_others: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        # Places where a post may have made a message that nobody knows of.
+        self.doubts: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+
+    def room(self, place: Place, voice: Voice) -> int:
+        """The most text that fits in one message, however it ends up being sent."""
+        heading = "" if place.permissions.embed_links else looks.as_text(voice, "")
+        return MESSAGE_LIMIT - message_length(heading)
+
+    async def webhook_for(self, place: Place, lane: int) -> int | None:
+        """It makes the webhook if need be, so call it while the model is still thinking."""
+        place.require()
+        with place.explaining():
+            webhook = await self._webhooks.for_posting(place, lane)
+        return webhook.id if webhook else None
+
+    async def send(
+        self,
+        place: Place,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None,
+        upload: Upload | None = None,
+        lane: int = 0,
+    ) -> Posted:
+        # A webhook could post regardless, but an admin has said no.
+        place.require(*(["attach_files"] if upload else []))
+        if upload and len(upload.data) > place.upload_limit:
+            raise DeliveryError(TOO_LARGE)
+        with place.explaining():
+            if posted := await self._send_by_webhook(place, voice, text, view, upload, lane):
+                return posted
+            try:
+                message = await place.channel.send(
+                    **_as_bot(place, voice, text),
+                    view=view or MISSING,
+                    file=_file(upload),
+                    allowed_mentions=NO_MENTIONS,
+                )
+            except (discord.DiscordServerError, aiohttp.ClientError, OSError):
+                self.doubts[place.channel.id] = True
+                raise
+            return Posted(message.id)
+
+    async def edit(
+        self, place: Place, posted: Posted, voice: Voice, text: str, view: discord.ui.View | None
+    ) -> bool:
+        """Returns False if the message is gone, or can no longer be edited."""
+        body = {"content": text} if posted.webhook_id else _as_bot(place, voice, text)
+        return await self._edit(place, posted, **body, view=view)
+
+    async def set_view(self, place: Place, posted: Posted, view: discord.ui.View | None) -> bool:
+        return await self._edit(place, posted, view=view)
+
+    async def delete(self, place: Place, posted: Posted) -> bool:
+        """Returns whether the message is now gone."""
+        if posted.message_id in self.deleted_by_others:
+            return True
+        if self.deleted.setdefault(posted.message_id, False):
+            return True
+        gone = self.deleted[posted.message_id] = await self._delete(place, posted)
+        return gone
+
+    async def _delete(self, place: Place, posted: Posted) -> bool:
+        with place.explaining():
+            try:
+                if await self._through_webhook(place, posted, Webhook.delete_message):
+                    return True
+                if posted.webhook_id and not place.permissions.manage_messages:
+                    return False
+                await place.awake(place.channel.get_partial_message(posted.message_id).delete)
+            except discord.NotFound:
+                pass
+            return True
+
+    async def _send_by_webhook(
+        self,
+        place: Place,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None,
+        upload: Upload | None,
+        lane: int,
+    ) -> Posted | None:
+        """Returns None where the bot has to speak for the character instead."""
+        for username in looks.usernames(voice):
+            try:
+                with webhook_request():
+                    look = Voice(username, looks.avatar(voice))
+                    return await self._execute(place, look, text, view, upload, lane)
+            except discord.HTTPException as error:
+                if error.code != Code.INVALID_FORM:
+                    raise
+        return None
+
+    async def _execute(
+        self,
+        place: Place,
+        look: Voice,
+        text: str,
+        view: discord.ui.View | None,
+        upload: Upload | None,
+        lane: int,
+    ) -> Posted | None:
+        newest_before = getattr(place.channel, "last_message_id", None) or 0
+        for attempt in range(1, ATTEMPTS + 1):
+            webhook = await self._webhooks.for_posting(place, lane)
+            if webhook is None:
+                return None
+            try:
+                message = await webhook.send(
+                    text,
+                    username=look.name,
+                    avatar_url=look.avatar_url,
+                    thread=place.thread,
+                    view=view or MISSING,
+                    file=_file(upload),
+                    allowed_mentions=NO_MENTIONS,
+                    suppress_embeds=True,  # A preview would fetch any address a model writes.
+                    wait=True,
+                )
+            except InDoubt:
+                self.doubts[place.channel.id] = True
+                await asyncio.sleep(SETTLE_SECONDS * attempt)
+                if posted := await self._find(place, webhook, text, newest_before):
+                    if view:  # discord.py listens only to the views it knows it has sent.
+                        await self.set_view(place, posted, view)
+                    return posted
+            except discord.HTTPException as error:
+                # An unknown thread may mean that an admin moved the webhook to another channel.
+                maybe_moved = error.code == Code.UNKNOWN_CHANNEL and attempt == 1
+                if error.code not in _WEBHOOK_GONE and not maybe_moved:
+                    raise
+                self._webhooks.forget(place, webhook)
+            else:
+                if message.channel.id == place.channel.id:
+                    return self._record(message, webhook)
+                self._webhooks.forget(place, webhook)
+                await message.delete()
+        raise Outage(UNREACHABLE)
+
+    async def _find(
+        self, place: Place, webhook: Webhook, text: str, newest_before: int
+    ) -> Posted | None:
+        """The message that a post in doubt made, if it made one."""
+        if not place.permissions.read_message_history:
+            raise DeliveryError(UNREACHABLE)  # With no way to look, a second try could double it.
+        async for message in place.channel.history(limit=HISTORY_SEARCHED):
+            is_new = message.id > newest_before and message.id not in self._recent
+            if is_new and message.webhook_id == webhook.id and message.content == text.strip():
+                return self._record(message, webhook)
+        return None
+
+    def _record(self, message: discord.Message, webhook: Webhook) -> Posted:
+        self._recent.append(message.id)
+        return Posted(message.id, webhook.id)
+
+    async def _edit(self, place: Place, posted: Posted, **changes: Any) -> bool:
+        changes["allowed_mentions"] = NO_MENTIONS  # Discord does not remember it between edits.
+        with place.explaining():
+            try:
+                if posted.webhook_id:
+                    return await self._through_webhook(
+                        place, posted, Webhook.edit_message, **changes
+                    )
+                message = place.channel.get_partial_message(posted.message_id)
+                await place.awake(partial(message.edit, **changes))
+            except discord.HTTPException as error:
+                if error.code not in (Code.UNKNOWN_MESSAGE, Code.TOO_MANY_OLD_EDITS):
+                    raise
+                if error.code == Code.UNKNOWN_MESSAGE and posted.message_id not in self.deleted:
+                    self.deleted_by_others[posted.message_id] = True
+                return False
+            return True
+
+    async def _through_webhook(
+        self, place: Place, posted: Posted, action: Callable[..., Awaitable[object]], **changes: Any
+    ) -> bool:
+        """Edit or delete by the webhook that made the message. False if we no longer have it."""
+        webhook = posted.webhook_id and await self._webhooks.by_id(place, posted.webhook_id)
+        if not webhook:
+            return False
+        try:
+            with webhook_request():
+                await place.awake(
+                    partial(action, webhook, posted.message_id, thread=place.thread, **changes)
+                )
+        except discord.HTTPException as error:
+            if error.code not in _WEBHOOK_GONE:
+                raise
+            self._webhooks.forget(place, webhook)
+            return False
+        return True
+
+
+def _file(upload: Upload | None) -> discord.File:
+    """A file can be sent only once, so each attempt needs its own."""
+    if upload is None:
+        return cast(discord.File, MISSING)
+    description = clip(upload.description, DESCRIPTION_LIMIT) or None
+    return discord.File(io.BytesIO(upload.data), upload.filename, description=description)
+
+
+def _as_bot(place: Place, voice: Voice, text: str) -> dict[str, Any]:
+    if place.permissions.embed_links:
+        return {"content": None, "embed": looks.as_embed(voice, text)}
+    return {"content": looks.as_text(voice, text), "embed": None}

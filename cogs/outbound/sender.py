@@ -1,0 +1,234 @@
+"""What the cogs use to show a story. Every failure is a DeliveryError."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+
+import discord
+from discord.utils import MISSING
+
+from bot.errors import DeliveryError
+from cogs.outbound import requests_looks as looks
+from cogs.outbound.channels import Readers
+from cogs.outbound.channels_failures import PlaceGone
+from cogs.outbound.channels_order import Order
+from cogs.outbound.channels_places import Channel, Place, find_place
+from cogs.outbound.channels_values import Posted, Upload, Voice
+from cogs.outbound.rate_limits import Scheduler
+from cogs.outbound.rate_limits_routes import edit_route
+from cogs.outbound.requests import Executor
+from cogs.outbound.sender_tidying import Job, Tidier
+from cogs.outbound.streaming import LiveReply
+from cogs.outbound.streaming_reply import OnPost, Reply
+from cogs.outbound.webhooks import WEBHOOK_NAME, Webhooks
+from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    """A place is the id of a thread, a text channel or a DM."""
+
+    def __init__(
+        self, client: discord.Client, scheduler: Scheduler, webhook_name: str = WEBHOOK_NAME
+    ) -> None:
+        self._client = client
+        self._scheduler = scheduler
+        self._webhooks = Webhooks(client, scheduler, webhook_name)
+        self._executor = Executor(self._webhooks)
+        self._tidier = Tidier(scheduler)
+        self._ahead = Order()
+        self.readers = Readers(client)
+
+    async def close(self) -> None:
+        await self._tidier.close()
+
+    async def post(
+        self,
+        place_id: int,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None = None,
+        on_post: OnPost | None = None,
+    ) -> list[Posted]:
+        """Show all of `text` or none of it. The view goes on its last message."""
+        begin = partial(self._reply, place_id, voice, on_post=on_post)
+        async with LiveReply(begin, self._scheduler, typing_in=None) as live:
+            return await live.finish(text, view)
+
+    def live(
+        self,
+        place_id: int,
+        voice: Voice,
+        on_post: OnPost | None = None,
+        on_delete: OnPost | None = None,
+        *,
+        typing: bool = True,
+    ) -> LiveReply:
+        """For `async with`. `on_post` is told of each message as soon as it exists.
+
+        If somebody deletes one, no more is shown, and the client gets a `draft_deleted` event.
+        """
+        on_lost = partial(self._client.dispatch, "draft_deleted", place_id)
+        begin = partial(
+            self._reply, place_id, voice, on_post=on_post, on_delete=on_delete, on_lost=on_lost
+        )
+        typing_in = self._client.get_partial_messageable(place_id) if typing else None
+        return LiveReply(begin, self._scheduler, typing_in)
+
+    def ahead_of_replies(self, place_id: int) -> AbstractAsyncContextManager[object]:
+        """A reply that begins during the block stands below whatever the block posts."""
+        return self._ahead.at(place_id)
+
+    async def require_uploads(self, place_id: int) -> None:
+        (await find_place(self._client, place_id)).require("attach_files")
+
+    async def upload(self, place_id: int, voice: Voice, caption: str, upload: Upload) -> Posted:
+        """Post a file as a character."""
+        place = await find_place(self._client, place_id)
+        return await self._executor.send(place, voice, caption, None, upload)
+
+    async def why_no_webhook(self, place_id: int) -> str:
+        return self._webhooks.remedy(await find_place(self._client, place_id))
+
+    async def age_restricted(self, place_id: int) -> bool:
+        """A thread is as its channel is."""
+        home = (await find_place(self._client, place_id)).home
+        return home is not None and home.is_nsfw()
+
+    async def rewrite(
+        self,
+        place_id: int,
+        voice: Voice,
+        posted: Sequence[Posted],
+        text: str,
+        view: discord.ui.View | None = None,
+        on_delete: OnPost | None = None,
+    ) -> list[Posted]:
+        """Change a reply in place, or post it again where it can no longer be edited."""
+        for each in posted:
+            await self._tidier.call_off(each.message_id)
+        reply = await self._reply(place_id, voice, posted=posted, on_delete=on_delete)
+        try:
+            await reply.show(text, view)
+        except DeliveryError:
+            # The caller never learns of the new messages, so it could not remove them later.
+            for added in set(reply.posted) - set(posted):
+                await self.remove(place_id, added)
+            raise
+        return reply.posted
+
+    async def set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
+        """Change a message's buttons, if that can still be done. Never raises DeliveryError."""
+        await self._tidier.call_off(posted.message_id)
+        await self._set_view(place_id, posted, view)
+
+    async def clear_buttons(self, place_id: int, posted: Posted, then: Job | None = None) -> None:
+        """In a busy moment, it is done later."""
+
+        async def job() -> None:
+            channel = self._client.get_channel(place_id)
+            if isinstance(channel, Channel) and self._webhooks.strained(Place(channel)):
+                return  # its few calls are for replies
+            await self._set_view(place_id, posted, None)
+            if then:
+                await then()
+
+        await self._tidier.tidy(posted.message_id, edit_route(place_id, posted.webhook_id), job)
+
+    def removed(self, message_id: int) -> bool:
+        """Whether a deletion that Discord reports was the bot's own doing."""
+        return message_id in self._executor.deleted
+
+    def note_deletion(self, message_id: int) -> None:
+        """One that was somebody else's doing."""
+        self._executor.deleted_by_others[message_id] = True
+
+    def take_doubt(self, place_id: int) -> bool:
+        """Whether, since this was last asked, a post there may have arrived though it failed."""
+        return self._executor.doubts.pop(place_id, False)
+
+    async def latest(self, place_id: int, count: int) -> list[discord.Message]:
+        """The newest comes first. There are none without Read Message History."""
+        place = await find_place(self._client, place_id)
+        if not place.permissions.read_message_history:
+            return []
+        with place.explaining():
+            return [message async for message in place.channel.history(limit=count)]
+
+    def wrote(self, message: discord.Message) -> bool:
+        """Whether the bot sent it under its own name, other than to answer an interaction."""
+        return message.author == self._client.user and message.interaction_metadata is None
+
+    def speaks_in(self, message: discord.Message) -> bool:
+        """Whether it is one in which the bot speaks as a character."""
+        if message.webhook_id and message.interaction_metadata is None:
+            return message.application_id == self._client.application_id
+        return self.wrote(message) and any(embed.author.name for embed in message.embeds)
+
+    async def _set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
+        try:
+            await self._executor.set_view(await find_place(self._client, place_id), posted, view)
+        except DeliveryError as error:
+            log.info("The buttons on message %d were left. %s", posted.message_id, error)
+
+    async def remove(self, place_id: int, posted: Posted) -> bool:
+        """Returns whether the message is gone, as it may have been already. Never raises
+        DeliveryError."""
+        await self._tidier.call_off(posted.message_id)
+        try:
+            return await self._executor.delete(await find_place(self._client, place_id), posted)
+        except PlaceGone:
+            return True
+        except DeliveryError as error:
+            log.info("Message %d was left. %s", posted.message_id, error)
+            return False
+
+    async def notify(
+        self,
+        place_id: int,
+        content: str | None = None,
+        *,
+        embed: discord.Embed | None = None,
+        view: discord.ui.View | None = None,
+        files: Sequence[discord.File] = (),
+    ) -> discord.Message:
+        """Say something as the bot itself."""
+        place = await find_place(self._client, place_id)
+        place.require(*(["attach_files"] if files else []))
+        if embed is not None and not place.permissions.embed_links:
+            content, embed = f"{content or ''}\n{looks.flatten(embed)}".strip(), None
+        with place.explaining():
+            return await place.channel.send(
+                clip(content, MESSAGE_LIMIT) if content else None,
+                embed=MISSING if embed is None else embed,
+                files=files or MISSING,
+                view=view or MISSING,
+                allowed_mentions=NO_MENTIONS,
+            )
+
+    async def _reply(
+        self,
+        place_id: int,
+        voice: Voice,
+        *,
+        posted: Sequence[Posted] = (),
+        on_post: OnPost | None = None,
+        on_delete: OnPost | None = None,
+        on_lost: Callable[[Posted], None] | None = None,
+    ) -> Reply:
+        async with self._ahead.at(place_id):
+            pass
+        place = await find_place(self._client, place_id)
+        return Reply(
+            self._executor,
+            self._webhooks,
+            self._scheduler,
+            place,
+            voice,
+            posted=posted,
+            on_post=on_post,
+            on_delete=on_delete,
+            on_lost=on_lost,
+        )

@@ -1,0 +1,33 @@
+"""Autocompletes that several cogs share."""
+
+import discord
+from discord import app_commands
+
+from bot.domain.catalogue import Entry
+from bot.domain.names import matching
+from cogs.ui.context import actor_of, engine_of
+from cogs.ui.text import choices
+
+Choices = list[app_commands.Choice[str]]
+
+
+async def offered_characters(interaction: discord.Interaction, query: str = "") -> list[Entry]:
+    engine, actor = engine_of(interaction), actor_of(interaction)
+    found = await engine.catalogue.search(actor.realm, "character", query)
+    return await engine.ratings.offered(actor, found)
+
+
+async def characters(interaction: discord.Interaction, typed: str) -> Choices:
+    found = await offered_characters(interaction, typed)
+    return choices(entry.name for entry in found[:25])
+
+
+async def worlds(interaction: discord.Interaction, typed: str) -> Choices:
+    realm = actor_of(interaction).realm
+    found = await engine_of(interaction).catalogue.search(realm, "world", typed)
+    return choices(entry.name for entry in found[:25])
+
+
+async def personas(interaction: discord.Interaction, typed: str) -> Choices:
+    own = await engine_of(interaction).personas.all(actor_of(interaction))
+    return choices(matching((persona.name for persona in own), typed, str))

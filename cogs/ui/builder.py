@@ -1,0 +1,155 @@
+"""The builder: one private panel that shows a draft. Its buttons outlive a restart."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+import discord
+from discord import ButtonStyle
+
+from bot.domain.realms import Actor
+from bot.engine.authoring.drafts import Draft
+from cogs.ui.builder_panels import open_looks
+from cogs.ui.builder_panels_voice_panel import open_voice
+from cogs.ui.catalogue_files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
+from cogs.ui.catalogue_playing import play_row
+from cogs.ui.catalogue_preview import preview, status
+from cogs.ui.catalogue_wording import announcement
+from cogs.ui.context import actor_of, engine_of
+from cogs.ui.forms import LongForm
+from cogs.ui.forms_sections import SECTIONS, section_fields
+from cogs.ui.text import plain
+from cogs.ui.views import Field, Form, show_pages
+from cogs.ui.views_buttons import action, row
+
+Revise = Callable[[Actor, dict[str, str]], Awaitable[Draft]]
+
+
+async def show_panel(interaction: discord.Interaction, draft: Draft, note: str = "") -> None:
+    """Defer the interaction first."""
+    embed = preview(draft)
+    files = [picture_file(draft.png)] if draft.png else []
+    embed.set_thumbnail(url=files[0].uri if files else None)
+    buttons = row(
+        *(
+            _section.button(draft.id, at, label=label, row=at // 4)
+            for at, label in enumerate(SECTIONS)
+        ),
+        _picture.button(draft.id, label="Picture", row=1),
+        open_looks.button(draft.id, label="Looks", row=1),
+        open_voice.button(draft.id, label="Voice", row=1),
+        _test.button(draft.id, label="Test reply", style=ButtonStyle.primary, row=2),
+        _publish.button(draft.id, label="Publish", style=ButtonStyle.success, row=2),
+        _ask_to_discard.button(draft.id, label="Discard", style=ButtonStyle.danger, row=2),
+    )
+    await interaction.edit_original_response(
+        content=f"{status(draft)}\n{note}".strip(), embed=embed, attachments=files, view=buttons
+    )
+
+
+def draft_form(title: str, fields: Sequence[Field], revise: Revise) -> LongForm:
+    async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
+        # The panel that opened the form is updated. Any other message is left as it is.
+        on_panel = bool(interaction.message and interaction.message.embeds)
+        await interaction.response.defer(ephemeral=True, thinking=not on_panel)
+        await show_panel(interaction, await revise(actor_of(interaction), texts))
+
+    return LongForm(title, fields, save)
+
+
+async def set_picture(
+    interaction: discord.Interaction, draft_id: int, file: discord.Attachment
+) -> Draft:
+    async with downloaded(file, MAX_PICTURE_BYTES) as data:
+        drafts = engine_of(interaction).drafts
+        return await drafts.set_picture(actor_of(interaction), draft_id, data)
+
+
+async def publish_draft(interaction: discord.Interaction, draft_id: int) -> None:
+    """Defer the interaction first."""
+    published = await engine_of(interaction).drafts.publish(actor_of(interaction), draft_id)
+    await interaction.edit_original_response(
+        content=announcement(published), embed=None, attachments=[], view=play_row(published.entry)
+    )
+
+
+async def _draft(interaction: discord.Interaction, draft_id: int) -> Draft:
+    return await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+
+
+@action("draft-section")
+async def _section(interaction: discord.Interaction, draft_id: int, position: int) -> None:
+    draft, section = await _draft(interaction, draft_id), list(SECTIONS)[position]
+    drafts = engine_of(interaction).drafts
+    await draft_form(
+        f"{section}: {draft.card.name}",
+        section_fields(section, draft.card, drafts.allowed_models),
+        lambda actor, texts: drafts.revise(actor, draft_id, texts),
+    ).open(interaction)
+
+
+@action("draft-picture")
+async def _picture(interaction: discord.Interaction, draft_id: int) -> None:
+    await _draft(interaction, draft_id)
+
+    async def save(interaction: discord.Interaction, _: dict[str, str]) -> None:
+        await interaction.response.defer()
+        await show_panel(interaction, await set_picture(interaction, draft_id, upload.values[0]))
+
+    form = Form("Picture", [], save)
+    upload = picture_box(form, "A square one looks best")
+    await form.open(interaction)
+
+
+@action("draft-test")
+async def _test(interaction: discord.Interaction, draft_id: int) -> None:
+    draft = await _draft(interaction, draft_id)
+
+    async def ask(interaction: discord.Interaction, values: dict[str, str]) -> None:
+        await interaction.response.defer(ephemeral=True, thinking=True)
+        assistant, actor = engine_of(interaction).assistant, actor_of(interaction)
+        tested, reply = await assistant.test_reply(actor, draft_id, values["post"])
+        lines = [f"**{plain(actor.name)}**", values["post"], f"\n**{plain(tested.card.name)}**"]
+        await show_pages(interaction, "Test reply", [*lines, reply])
+
+    post = Field(
+        "post",
+        "Your message",
+        "Hello. What is going on here?",
+        long=True,
+        required=True,
+        max_length=1000,
+        hint="What a player might write after the first greeting",
+    )
+    await Form(f"Test {draft.card.name}", [post], ask).open(interaction)
+
+
+@action("draft-publish")
+async def _publish(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await publish_draft(interaction, draft_id)
+
+
+@action("draft-ask-discard")
+async def _ask_to_discard(interaction: discord.Interaction, draft_id: int) -> None:
+    await _draft(interaction, draft_id)
+    await interaction.response.edit_message(
+        content="Discard this draft? Whatever you have not published will be lost.",
+        view=row(
+            _discard.button(draft_id, label="Discard", style=ButtonStyle.danger),
+            _keep.button(draft_id, label="Keep editing"),
+        ),
+    )
+
+
+@action("draft-discard")
+async def _discard(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).drafts.discard(actor_of(interaction), draft_id)
+    await interaction.edit_original_response(
+        content="Discarded the draft.", embed=None, attachments=[], view=None
+    )
+
+
+@action("draft-keep")
+async def _keep(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await show_panel(interaction, await _draft(interaction, draft_id))

@@ -1,0 +1,181 @@
+"""The builder's Looks section, which takes the place of its panel until Back is pressed."""
+
+import logging
+
+import discord
+from discord import ButtonStyle
+
+from bot.engine.authoring.reference_images import KEPT
+from bot.engine.authoring.reference_images_looks import Look
+from bot.engine.images.generate_landing import EXTRA
+from bot.errors import ModelError
+from cogs.ui.catalogue_files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
+from cogs.ui.catalogue_preview import status
+from cogs.ui.catalogue_wording import counted, shown
+from cogs.ui.context import actor_of, engine_of, outlast_a_stop
+from cogs.ui.forms import LongForm
+from cogs.ui.forms_sections import looks_fields
+from cogs.ui.text import plain
+from cogs.ui.views import Form
+from cogs.ui.views_buttons import Action, action, row
+from cogs.ui.views_credits import agrees_to_pay
+from cogs.ui.views_progress import showing_progress
+
+log = logging.getLogger(__name__)
+
+_BACK = Action("draft-keep")  # the builder's own
+_IN_A_ROW = 3
+
+
+@action("draft-looks")
+async def open_looks(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await _show(interaction, draft_id)
+
+
+async def _look(interaction: discord.Interaction, draft_id: int) -> Look:
+    return await engine_of(interaction).looks.get(actor_of(interaction), draft_id)
+
+
+async def _show(interaction: discord.Interaction, draft_id: int) -> None:
+    look = await _look(interaction, draft_id)
+    embed, png = _summary(look), look.reference or look.draft.png
+    files = [picture_file(png, "reference")] if png else []
+    embed.set_image(url=files[0].uri if files else None)
+    buttons = [
+        _describe.button(draft_id, label="Describe", style=ButtonStyle.primary),
+        _upload.button(draft_id, label="Upload a reference"),
+        _generate.button(draft_id, label="Generate candidates"),
+    ]
+    if look.candidates:
+        buttons.append(_candidates.button(draft_id, label="See candidates"))
+    if png != look.draft.png:
+        buttons.append(_use_portrait.button(draft_id, label="Go back to the portrait", row=1))
+        buttons.append(_make_portrait.button(draft_id, label="Make it the portrait too", row=1))
+    buttons.append(_BACK.button(draft_id, label="Back", row=1))
+    await interaction.edit_original_response(
+        content=status(look.draft), embed=embed, attachments=files, view=row(*buttons)
+    )
+
+
+def _summary(look: Look) -> discord.Embed:
+    card, portrait = look.draft.card, look.draft.png
+    if look.reference and look.reference != portrait:
+        reference = "The one below. The portrait is another picture."
+    else:
+        reference = "The portrait." if portrait else "None yet. Upload one, or generate candidates."
+    embed = discord.Embed(
+        title=shown(f"Looks: {card.name}", 256),
+        description="Every /picture of this character starts from what is here.",
+    )
+    parts = {
+        "Appearance": card.appearance.strip() or "Not written yet.",
+        "Art style": card.art_style.strip() or "Not written yet.",
+        "Expressions": ", ".join(look.expressions),
+        "Reference picture": reference,
+    }
+    for label, text in parts.items():
+        if text:
+            embed.add_field(name=label, value=shown(text, 1024), inline=False)
+    return embed
+
+
+@action("draft-looks-describe")
+async def _describe(interaction: discord.Interaction, draft_id: int) -> None:
+    drafts = engine_of(interaction).drafts
+    card = (await drafts.get(actor_of(interaction), draft_id)).card
+
+    async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
+        await interaction.response.defer()
+        await drafts.revise(actor_of(interaction), draft_id, texts)
+        await _show(interaction, draft_id)
+
+    await LongForm(f"Looks: {card.name}", looks_fields(card), save).open(interaction)
+
+
+@action("draft-looks-upload")
+async def _upload(interaction: discord.Interaction, draft_id: int) -> None:
+    await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+
+    async def save(interaction: discord.Interaction, _: dict[str, str]) -> None:
+        await interaction.response.defer()
+        async with downloaded(upload.values[0], MAX_PICTURE_BYTES) as data:
+            await engine_of(interaction).looks.upload(actor_of(interaction), draft_id, data)
+        await _show(interaction, draft_id)
+
+    form = Form("Reference picture", [], save)
+    upload = picture_box(form, "Show the character alone, with the face in view")
+    await form.open(interaction)
+
+
+@action("draft-looks-reset")
+async def _use_portrait(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).looks.use_portrait(actor_of(interaction), draft_id)
+    await _show(interaction, draft_id)
+
+
+@action("draft-looks-portrait")
+async def _make_portrait(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).looks.make_portrait(actor_of(interaction), draft_id)
+    await _show(interaction, draft_id)
+
+
+@action("draft-looks-generate")
+async def _generate(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    candidates, actor = engine_of(interaction).candidates, actor_of(interaction)
+    count = await candidates.on_offer(actor, draft_id)
+    extra = f"set of {counted(count, EXTRA)}" if count > 1 else EXTRA
+    if not await agrees_to_pay(interaction, extra, count * candidates.price):
+        return
+    outlast_a_stop(interaction)
+    async with showing_progress(interaction.edit_original_response) as on_progress:
+        drawn, error = await candidates.draw(actor, draft_id, count, on_progress)
+    if isinstance(error, ModelError):
+        log.error("%s %s", error, error.remedy)
+    if interaction.is_expired():
+        return  # they wait under See candidates
+    note = ""
+    if error:
+        outcome = (
+            f"Only {drawn} of {count} could be made" if drawn else "There are no new candidates"
+        )
+        paid = ", and you paid for no more" if drawn else ", and you paid nothing"
+        note = f"{outcome}{paid if candidates.price else ''}. {plain(str(error))}"
+    if drawn:
+        await _show_candidates(interaction, draft_id, note)
+    else:
+        await interaction.edit_original_response(content=note)
+
+
+@action("draft-looks-candidates")
+async def _candidates(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await _show_candidates(interaction, draft_id)
+
+
+async def _show_candidates(interaction: discord.Interaction, draft_id: int, note: str = "") -> None:
+    look = await _look(interaction, draft_id)
+    embeds, files, buttons = [], [], []
+    for at, (candidate_id, png) in enumerate(look.candidates.items()):
+        files.append(picture_file(png, f"candidate-{at + 1}"))
+        embeds.append(discord.Embed(title=f"Candidate {at + 1}").set_image(url=files[-1].uri))
+        looks = {"label": f"Use {at + 1}", "style": ButtonStyle.primary, "row": at // _IN_A_ROW}
+        buttons.append(_choose.button(draft_id, candidate_id, **looks))
+    buttons.append(open_looks.button(draft_id, label="Back", row=KEPT // _IN_A_ROW))
+    advice = (
+        f"Choose the reference picture for **{plain(look.draft.card.name)}**. "
+        f"The draft keeps the latest {KEPT} candidates until you publish."
+    )
+    await interaction.edit_original_response(
+        content=f"{note}\n{advice}".strip(), embeds=embeds, attachments=files, view=row(*buttons)
+    )
+
+
+@action("draft-looks-choose")
+async def _choose(interaction: discord.Interaction, draft_id: int, candidate_id: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).looks.choose(actor_of(interaction), draft_id, candidate_id)
+    await _show(interaction, draft_id)

@@ -1,0 +1,119 @@
+"""Going through waiting memories, one at a time or all at once."""
+
+from typing import Self
+
+import discord
+from discord import ui
+
+from bot.domain.memories import MAX_TEXT, Memory, counted
+from cogs.ui.context import actor_of, engine_of
+from cogs.ui.memories_wording import details
+from cogs.ui.text import clip, plain, respond
+from cogs.ui.views import Field, Form, OwnedView, confirm
+
+AHEAD = 8  # of those still to come, this many are shown
+
+
+def text_field(text: str) -> Field:
+    hint = "One fact, in a sentence that says who it is about"
+    return Field("text", "Memory", text, long=True, required=True, max_length=MAX_TEXT, hint=hint)
+
+
+async def start_review(interaction: discord.Interaction, character_id: int | None = None) -> None:
+    waiting = await engine_of(interaction).album.waiting(actor_of(interaction), character_id)
+    if not waiting:
+        await respond(interaction, "No memories of yours are waiting. /memory list has the rest.")
+        return
+    view = _Review(interaction.user.id, waiting)
+    await respond(interaction, embed=await view.page(interaction), view=view)
+
+
+class _Review(OwnedView):
+    def __init__(self, user_id: int, waiting: list[Memory]) -> None:
+        super().__init__(user_id)
+        self._left = waiting
+        self._tally = {"kept": 0, "discarded": 0, "left for later": 0}
+
+    async def page(self, interaction: discord.Interaction) -> discord.Embed:
+        memory, *rest = self._left
+        text = f"{plain(memory.text)}\n{details(memory)}"
+        if source := await engine_of(interaction).album.source(memory):
+            link = f"https://discord.com/channels/{interaction.guild_id or '@me'}"
+            text += f" · [where you said it]({link}/{source[0]}/{source[1]})"
+        if rest:
+            text += "\n\n**Also waiting**\n"
+            text += "\n".join(f"- {plain(clip(each.text, 120))}" for each in rest[:AHEAD])
+            text += f"\n- and {len(rest) - AHEAD} more" if len(rest) > AHEAD else ""
+        self.keep_all.disabled = self.discard_all.disabled = not rest
+        embed = discord.Embed(title="Keep this memory?", description=text)
+        return embed.set_footer(text="A kept memory follows you into your next story together.")
+
+    async def _settle(
+        self, interaction: discord.Interaction, done: list[Memory], how: str, count: int
+    ) -> None:
+        """The interaction has been answered or deferred."""
+        self._left = [each for each in self._left if each not in done]
+        self._tally[how] += count
+        if self._left:
+            await interaction.edit_original_response(embed=await self.page(interaction), view=self)
+            return
+        self.stop()
+        tally = ", ".join(f"{count} {how}" for how, count in self._tally.items() if count)
+        outcome = f"Done: {tally}." if tally else "Those had been dealt with already."
+        await interaction.edit_original_response(content=outcome, embed=None, view=None)
+
+    async def _keep(self, interaction: discord.Interaction, chosen: list[Memory]) -> None:
+        await interaction.response.defer()
+        kept = await engine_of(interaction).album.keep(actor_of(interaction), _ids(chosen))
+        await self._settle(interaction, chosen, "kept", len(kept))
+
+    async def _discard(self, interaction: discord.Interaction, chosen: list[Memory]) -> int:
+        return await engine_of(interaction).forgetting.discard(actor_of(interaction), _ids(chosen))
+
+    @ui.button(label="Keep", style=discord.ButtonStyle.primary)
+    async def keep(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await self._keep(interaction, self._left[:1])
+
+    @ui.button(label="Edit")
+    async def edit(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        memory = self._left[0]
+
+        async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
+            await interaction.response.defer()
+            album = engine_of(interaction).album
+            await album.edit(actor_of(interaction), memory.id, values["text"])
+            await self._settle(interaction, [memory], "kept", 1)
+
+        await Form("Edit and keep", [text_field(memory.text)], save).open(interaction)
+
+    @ui.button(label="Discard")
+    async def discard(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        chosen = self._left[:1]
+        await interaction.response.defer()
+        await self._settle(
+            interaction, chosen, "discarded", await self._discard(interaction, chosen)
+        )
+
+    @ui.button(label="Later")
+    async def later(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        chosen = self._left[:1]
+        await interaction.response.defer()
+        await self._settle(interaction, chosen, "left for later", len(chosen))
+
+    @ui.button(label="Keep all", row=1)
+    async def keep_all(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await self._keep(interaction, self._left)
+
+    @ui.button(label="Discard all", row=1)
+    async def discard_all(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        chosen = self._left
+        if await confirm(interaction, f"Discard {counted(len(chosen))} for good?", "Discard"):
+            count = await self._discard(interaction, chosen)
+            await interaction.edit_original_response(content=f"Discarded {counted(count)}.")
+            self._left = []
+            await self.on_timeout()
+            self.stop()
+
+
+def _ids(memories: list[Memory]) -> list[int]:
+    return [each.id for each in memories]

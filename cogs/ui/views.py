@@ -1,0 +1,187 @@
+"""The buttons, forms and pages that every cog shares."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import aiohttp
+import discord
+from discord import ui
+
+from bot.domain.markup import message_length, split_message
+from bot.errors import NotAllowed, Refusal
+from cogs.ui.errors import present_error
+from cogs.ui.text import NO_MENTIONS, clip, respond
+
+VIEW_SECONDS = 600  # Inside the 15 minutes for which an interaction may edit its message.
+CONFIRM_SECONDS = 120
+FORM_SECONDS = 3600  # Discord never says that a form was dismissed, so each must expire.
+PAGE_LINES = 15
+PAGE_LENGTH = 4000
+
+OnSubmit = Callable[[discord.Interaction, dict[str, str]], Awaitable[None]]
+
+
+class OwnedView(ui.View):
+    """Buttons for one user. Sent with `respond`, they grey out when they expire.
+
+    Call `stop` on a view that is taken off its message, or expiring would put it back.
+    """
+
+    def __init__(self, user_id: int, *, timeout: float = VIEW_SECONDS) -> None:
+        super().__init__(timeout=timeout)
+        self.user_id = user_id
+        self._edit_message: Callable[..., Awaitable[object]] | None = None
+
+    def attach(self, edit_message: Callable[..., Awaitable[object]]) -> None:
+        self._edit_message = edit_message
+
+    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
+        if interaction.user.id != self.user_id:
+            raise NotAllowed("These buttons are someone else's. Run the command to get your own.")
+        return True
+
+    async def on_error(
+        self, interaction: discord.Interaction, error: Exception, item: ui.Item[Any], /
+    ) -> None:
+        await present_error(interaction, error)
+
+    async def on_timeout(self) -> None:
+        for item in self.children:
+            if isinstance(item, ui.Button | ui.Select):
+                item.disabled = True
+        if self._edit_message is not None:
+            with suppress(discord.HTTPException, aiohttp.ClientError):
+                await self._edit_message(view=self, allowed_mentions=NO_MENTIONS)
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    label: str
+    default: str = ""
+    long: bool = False
+    required: bool = False
+    max_length: int = 4000
+    hint: str = ""
+
+
+class Form(ui.Modal):
+    """Up to five text boxes. `on_submit` gets each one's text, trimmed, under its key."""
+
+    def __init__(self, title: str, fields: Sequence[Field], on_submit: OnSubmit) -> None:
+        super().__init__(title=clip(title, 45), timeout=FORM_SECONDS)
+        self._submit = on_submit
+        self._user_id: int | None = None
+        self._boxes = {field.key: _text_box(field) for field in fields}
+        for field in fields:
+            self.add_item(
+                ui.Label(
+                    text=clip(field.label, 45),
+                    description=clip(field.hint, 100) or None,
+                    component=self._boxes[field.key],
+                )
+            )
+
+    async def open(self, interaction: discord.Interaction) -> None:
+        self._user_id = interaction.user.id
+        await interaction.response.send_modal(self)
+
+    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
+        if interaction.user.id != self._user_id:
+            raise NotAllowed("This form is someone else's. Run the command to get your own.")
+        return True
+
+    async def on_submit(self, interaction: discord.Interaction, /) -> None:
+        values = {key: (box.value or "").strip() for key, box in self._boxes.items()}
+        await self._submit(interaction, values)
+
+    async def on_error(  # type: ignore[override]
+        self, interaction: discord.Interaction, error: Exception, /
+    ) -> None:
+        await present_error(interaction, error)
+
+
+def _text_box(field: Field) -> ui.TextInput[Form]:
+    limit = min(field.max_length, 4000)
+    if len(field.default) > limit:
+        # Shortening it to fit would lose the rest as soon as the form is sent.
+        raise Refusal(f"{field.label} is longer than the {limit:,} characters that a form holds.")
+    return ui.TextInput(
+        custom_id=field.key,
+        style=discord.TextStyle.paragraph if field.long else discord.TextStyle.short,
+        default=field.default or None,
+        required=field.required,
+        max_length=limit,
+    )
+
+
+class _Confirmation(OwnedView):
+    def __init__(self, user_id: int, label: str) -> None:
+        super().__init__(user_id, timeout=CONFIRM_SECONDS)
+        self.agreed = False
+        self.agree.label = clip(label, 80)
+
+    @ui.button(style=discord.ButtonStyle.danger)
+    async def agree(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        # Answered before stopping, so that this edit cannot land on top of the caller's.
+        await interaction.response.edit_message(view=None)
+        self.agreed = True
+        self.stop()
+
+    @ui.button(label="Cancel")
+    async def cancel(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await interaction.response.edit_message(content="Nothing was changed.", view=None)
+        self.stop()
+
+
+async def confirm(interaction: discord.Interaction, question: str, label: str) -> bool:
+    """Ask before destroying data. The caller then edits the outcome into the original response."""
+    view = _Confirmation(interaction.user.id, label)
+    await respond(interaction, question, view=view)
+    await view.wait()
+    return view.agreed
+
+
+class _Pages(OwnedView):
+    def __init__(self, user_id: int, title: str, pages: list[str]) -> None:
+        super().__init__(user_id)
+        self._title = clip(title, 256)
+        self._pages = pages
+        self._index = 0
+
+    def turn(self, step: int) -> discord.Embed:
+        last = len(self._pages) - 1
+        self._index = min(max(self._index + step, 0), last)
+        self.back.disabled = self._index == 0
+        self.forward.disabled = self._index == last
+        embed = discord.Embed(title=self._title, description=self._pages[self._index])
+        return embed.set_footer(text=f"Page {self._index + 1} of {last + 1}") if last else embed
+
+    @ui.button(label="Previous")
+    async def back(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await interaction.response.edit_message(embed=self.turn(-1), view=self)
+
+    @ui.button(label="Next")
+    async def forward(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await interaction.response.edit_message(embed=self.turn(1), view=self)
+
+
+async def show_pages(interaction: discord.Interaction, title: str, lines: Iterable[str]) -> None:
+    """Show `lines`, which are Markdown, to this user alone."""
+    pages = _paginate(lines) or ["Nothing here yet."]
+    view = _Pages(interaction.user.id, title, pages)
+    await respond(interaction, embed=view.turn(0), view=view if len(pages) > 1 else None)
+
+
+def _paginate(lines: Iterable[str]) -> list[str]:
+    pages: list[list[str]] = [[]]
+    for line in lines:
+        fits = message_length(line) <= PAGE_LENGTH
+        for piece in [line] if fits else split_message(line, PAGE_LENGTH):
+            length = message_length("\n".join([*pages[-1], piece]))
+            if len(pages[-1]) == PAGE_LINES or length > PAGE_LENGTH:
+                pages.append([])
+            pages[-1].append(piece)
+    return [text for page in pages if (text := "\n".join(page)).strip()]
