@@ -15,7 +15,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.realms import Realm, server_realm
 from bot.engine.catalogue.browse import Catalogue
 from bot.store import catalogue

@@ -20,14 +20,14 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.cli.progress import terminal_progress
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.chat import ChatRequest, Chunk
-from bot.engine.authoring.previews_rehearsals import Rehearsals
+from bot.engine.authoring.previews import Rehearsals
 from bot.engine.catalogue.bundled import bundled_folder
 from bot.engine.reply.stream import Writer
 from bot.errors import ModelError, SetupError
-from bot.formats.bulk_folder import read_folder
-from bot.formats.files_files import CardFile
+from bot.formats.bulk import read_folder
+from bot.formats.files import CardFile
 from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.settings import Settings, load_settings
 

@@ -13,8 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from bot.domain.safety.checks import asks_if_ai, shows_distress, stated_age
-from bot.domain.safety.checks_definitions import parts_of
+from bot.domain.safety.checks import asks_if_ai, parts_of, shows_distress, stated_age
 from bot.domain.safety.filter import Rules, judge
 from bot.domain.turns import MAX_POST
 from bot.formats.read import read_card

@@ -13,7 +13,7 @@ from rich.table import Table
 
 from bot.domain.lore import Lorebook, LoreEntry
 from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules_scan import LoreScan
+from bot.prompt.lore.rules import LoreScan
 from bot.prompt.macros import Macros
 
 ENTRIES = 2000

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from bot.domain.moods_faces import Mood
-from bot.domain.moods_reading import opening_mood
+from bot.domain.moods import Mood, opening_mood
 
 
 def score(openings: dict[str, list[str]], *, show_errors: bool) -> Counter[str]:

@@ -25,7 +25,7 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.providers.embeddings import Embedder
-from bot.recall.index_editions import make_embedder
+from bot.recall.index import make_embedder
 from bot.recall.service import Recall, open_recall
 from bot.store.db.interface import Database
 

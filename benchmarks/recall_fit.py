@@ -18,12 +18,10 @@ from rich.table import Table
 
 from bot.domain.turns import Turn
 from bot.providers.embeddings import Embedder
-from bot.recall import ranking_ranking as ranking
-from bot.recall.corpus import Sheet, embedded_texts
-from bot.recall.corpus_corpus import Corpus
-from bot.recall.index_editions import cosine_floor, make_embedder
-from bot.recall.ranking import Signals, signals
-from bot.recall.ranking_query import query_of
+from bot.recall import ranking
+from bot.recall.corpus import Corpus, Sheet, embedded_texts
+from bot.recall.index import cosine_floor, make_embedder
+from bot.recall.ranking import Signals, query_of, signals
 from bot.store.recall_index import Said
 
 ROLEPLAY = -1  # the group of the roleplay set's tuning half, which is in every fit

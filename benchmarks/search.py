@@ -15,14 +15,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from bot.domain.cards_card import Card, World
+from bot.domain.cards import Card, World
 from bot.domain.catalogue import Entry
 from bot.domain.realms import TERMINAL
 from bot.engine.catalogue.browse import Catalogue
 from bot.engine.catalogue.bundled import stock_shelf
-from bot.engine.catalogue.search_finder import Finder, stored_definition
+from bot.engine.catalogue.search import Finder, stored_definition
 from bot.engine.catalogue.versions import Versions
-from bot.recall.index_editions import make_embedder
+from bot.recall.index import make_embedder
 from bot.settings import load_settings
 from bot.store.db.open import open_database
 

@@ -21,7 +21,7 @@ from running_bot import DiscordSim, ModelSim, Request, running_bot
 
 from bot.providers.chroma import run_chroma
 from bot.providers.embeddings import unit_rows
-from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres import database
 from bot.store.db.postgres.connection import connected
 from tests.sim.postgres import shared_server
 
@@ -48,7 +48,7 @@ async def measure_tables(url: str) -> dict[str, int]:
     async with connected(url, patient=True) as db:
         await db.run("VACUUM")
         size = "SELECT pg_total_relation_size(to_regclass(?))"
-        found = {name: await db.value(size, name) for name in await schema.tables(db)}
+        found = {name: await db.value(size, name) for name in await database.tables(db)}
         return found | {
             "(turns)": await db.value("SELECT COUNT(*) FROM turns"),
             "(indexed)": await db.value("SELECT COUNT(*) FROM index_entries"),

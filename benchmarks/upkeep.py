@@ -21,9 +21,7 @@ from running_bot import DiscordSim, ModelSim, Request, RunningBot, running_bot
 
 from bot.domain.base import new_id
 from bot.domain.realms import server_realm
-from bot.domain.state import State
-from bot.domain.state_readings import Reading
-from bot.domain.state_relationships import Pair, Shift
+from bot.domain.state import Pair, Reading, Shift, State
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.timelines import StorySettings, Timeline
 from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn

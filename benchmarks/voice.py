@@ -21,9 +21,8 @@ from rich.console import Console
 from rich.table import Table
 from running_bot import DiscordSim, ModelSim, Reply, Request, running_bot
 
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import HEARING_RATE, Audio
-from bot.domain.speech_clauses import next_clause
+from bot.domain.cards import Voice
+from bot.domain.speech import HEARING_RATE, Audio, next_clause
 from bot.providers.speech import codecs
 from bot.providers.speech.service import open_speech
 from bot.settings import Settings

@@ -5,92 +5,73 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 
-from bot.domain.base import mark_ids
-from bot.domain.base_progress import Progress, no_progress
-from bot.domain.budgets_metering import UNMETERED, Meter
-from bot.domain.safety.checks_definitions import describes_a_minor
+from bot.domain.base import Progress, mark_ids, no_progress
+from bot.domain.budgets import UNMETERED, Meter
+from bot.domain.safety.checks import describes_a_minor
 from bot.domain.timelines import Timeline
 from bot.engine.authoring.drafts import Drafts
 from bot.engine.authoring.install import Installer
-from bot.engine.authoring.previews import Assistant
-from bot.engine.authoring.previews_auditions import Auditions
-from bot.engine.authoring.previews_rehearsals import Rehearsals
-from bot.engine.authoring.publishing_curator import Curator
-from bot.engine.authoring.reference_images import Candidates
-from bot.engine.authoring.reference_images_looks import Looks
+from bot.engine.authoring.previews import Assistant, Auditions, Rehearsals
+from bot.engine.authoring.publishing import Curator
+from bot.engine.authoring.reference_images import Candidates, Looks
 from bot.engine.authoring.worlds import Worlds
 from bot.engine.budgets.credits import Credits
-from bot.engine.budgets.meter import BudgetMeter
-from bot.engine.budgets.meter_terms import Terms
+from bot.engine.budgets.meter import BudgetMeter, Terms
 from bot.engine.budgets.rate_limit import Turnstile
 from bot.engine.budgets.story_limits import Limits
 from bot.engine.budgets.usage import Allowances
-from bot.engine.calls.call_switchboard import Switchboard
-from bot.engine.calls.listen_turn import Listening
+from bot.engine.calls.call import Switchboard
+from bot.engine.calls.listen import Listening
 from bot.engine.calls.service import Calls
 from bot.engine.catalogue.browse import Catalogue
 from bot.engine.catalogue.bundled import stock_shelf
-from bot.engine.catalogue.search_finder import Finder, stored_definition
+from bot.engine.catalogue.search import Finder, stored_definition
 from bot.engine.catalogue.versions import Versions
 from bot.engine.cluster import Notices
-from bot.engine.images.generate import Illustrator
-from bot.engine.images.generate_landing import Landing
-from bot.engine.images.generate_portraits import Portraits
-from bot.engine.memories.forget import Forgetting
-from bot.engine.memories.forget_upkeep import Upkeep
-from bot.engine.memories.manage import Album
-from bot.engine.memories.manage_adding import Adding
+from bot.engine.images.generate import Illustrator, Landing, Portraits
+from bot.engine.memories.forget import Forgetting, Upkeep
+from bot.engine.memories.manage import Adding, Album
 from bot.engine.memories.proposals import Proposals
 from bot.engine.moderation.blocks import Blocking
-from bot.engine.moderation.reports import Reporting
-from bot.engine.moderation.reports_deciding import Deciding
+from bot.engine.moderation.reports import Deciding, Reporting
 from bot.engine.privacy.erase import Erasing
 from bot.engine.privacy.export import Exporting
-from bot.engine.privacy.policy_optouts import OptOuts
+from bot.engine.privacy.policy import OptOuts
 from bot.engine.privacy.purge import Purging
 from bot.engine.privacy.retention import Retention
 from bot.engine.reply.context import Scenes
-from bot.engine.reply.display import Screen
-from bot.engine.reply.display_showing import Showing
+from bot.engine.reply.display import Screen, Showing
 from bot.engine.reply.failures import Setbacks
 from bot.engine.reply.intake import Hearing
 from bot.engine.reply.pipeline import Replies
-from bot.engine.reply.prefetch import Rereading
-from bot.engine.reply.prefetch_warming import Warming
+from bot.engine.reply.prefetch import Rereading, Warming
 from bot.engine.reply.speakers import Floor
 from bot.engine.reply.stream import Writer
 from bot.engine.reply.worker import Conversations
-from bot.engine.safety.filters import Filters
-from bot.engine.safety.filters_services import Services, moderation_endpoint
+from bot.engine.safety.filters import Filters, Services, moderation_endpoint
 from bot.engine.safety.labels import Labels
 from bot.engine.safety.ratings import Ratings
 from bot.engine.safety.wellbeing import Care
 from bot.engine.server_settings import HouseRules
 from bot.engine.state.status import Status
-from bot.engine.state.summaries_recaps import Recaps
+from bot.engine.state.summaries import Recaps
 from bot.engine.state.worker import Chronicler
 from bot.engine.stories.cast import Casting
-from bot.engine.stories.checkpoints import Checkpoints
-from bot.engine.stories.checkpoints_maps import Maps
+from bot.engine.stories.checkpoints import Checkpoints, Maps
 from bot.engine.stories.edits import Corrections
-from bot.engine.stories.manage import Stories
-from bot.engine.stories.manage_removal import Removal
-from bot.engine.stories.manage_upgrades import Upgrades
+from bot.engine.stories.manage import Removal, Stories, Upgrades
 from bot.engine.stories.narrator import Asides
 from bot.engine.stories.personas import Personas
-from bot.engine.stories.players import Seating
-from bot.engine.stories.players_pacing import Pacing
+from bot.engine.stories.players import Pacing, Seating
 from bot.engine.stories.prompt_report import Accounts
 from bot.engine.stories.rewind import Rewinding
-from bot.engine.stories.start import Openings
-from bot.engine.stories.start_bindings import Bindings
+from bot.engine.stories.start import Bindings, Openings
 from bot.engine.stories.steering import Steering
 from bot.engine.surface import Stage
 from bot.engine.transfer.export import Exports
 from bot.engine.transfer.imports import Imports
 from bot.engine.voice.dictation import Dictation
-from bot.engine.voice.read_aloud import ReadAloud
-from bot.engine.voice.read_aloud_recordings import Recordings
+from bot.engine.voice.read_aloud import ReadAloud, Recordings
 from bot.prompt.wording import compile_templates
 from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.providers.images.service import Images, open_images
@@ -99,7 +80,7 @@ from bot.recall.service import Recall, open_recall
 from bot.settings import Settings
 from bot.store.db.interface import Database
 from bot.store.db.open import FILE_NAME, open_database
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
 
 DATABASE = FILE_NAME
 

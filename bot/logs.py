@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Literal
 
-from bot.errors_faults import log_fault, trace_of
+from bot.errors import log_fault, trace_of
 
 Style = Literal["bare", "plain", "json"]
 

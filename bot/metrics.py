@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
-from bot.domain.budgets_metering import Tab
+from bot.domain.budgets import Tab
 from bot.domain.timelines import Timeline
 from bot.errors import Blocked, DeliveryError, LimitReached, ModelError, Refusal, StorageError
 from bot.logs import about

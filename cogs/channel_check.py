@@ -25,8 +25,7 @@ from bot.formats.images import placeholder
 from bot.settings import Settings
 from cogs.gateway import run_client
 from cogs.outbound.avatars import FILENAME, post_title_card
-from cogs.outbound.channels_failures import explained
-from cogs.outbound.channels_values import Posted, Upload, Voice
+from cogs.outbound.channels import SentMessage, Upload, Voice, explained
 from cogs.outbound.discordpy_hooks import pacing_trace
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import Courier
@@ -34,7 +33,7 @@ from cogs.outbound.webhooks import CHECK_WEBHOOK_NAME
 from cogs.ui import threads
 from cogs.ui.permissions import invite_url, missing_permissions, permission_remedy
 from cogs.ui.text import NO_MENTIONS
-from cogs.ui.views_buttons import Action, row
+from cogs.ui.views import Action, row
 
 TITLE = "Greenroom check"
 SPEAKER = Speaker(TITLE, "Whoever runs the bot is trying this channel.", None)
@@ -160,7 +159,7 @@ class _Check:
     client: _Client
     home: threads.Home
     report: Report
-    posted: dict[int, list[Posted]] = field(default_factory=dict)  # by thread
+    posted: dict[int, list[SentMessage]] = field(default_factory=dict)  # by thread
 
     async def run(self, player: discord.abc.Snowflake) -> None:
         self._permissions()
@@ -235,7 +234,7 @@ class _Check:
         voice, reply = Voice(TITLE), []
         with _step(self.report, f"{kind}, title card"):
             card_id, urls = await post_title_card(courier, thread.id, SPEAKER, {FILENAME: png})
-            posted.append(Posted(card_id))
+            posted.append(SentMessage(card_id))
             if FILENAME not in urls:
                 remedy = permission_remedy(
                     missing_permissions(self._held, "attach_files", "embed_links")
@@ -265,7 +264,7 @@ class _Check:
             posted.append(await courier.upload(thread.id, voice, "", Upload("picture.png", png)))
             self.report.ok("a file was posted")
 
-    async def _avatar(self, thread: discord.Thread, voice: Voice, post: Posted) -> None:
+    async def _avatar(self, thread: discord.Thread, voice: Voice, post: SentMessage) -> None:
         if not (voice.avatar_url and self._held.read_message_history):
             return
         if (await thread.fetch_message(post.message_id)).author.avatar:

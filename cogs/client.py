@@ -5,35 +5,90 @@ import importlib
 import logging
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, cast
 from weakref import WeakSet
 
+import aiohttp
 import discord
 from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine, open_engine
-from bot.domain.base_progress import Progress, no_progress
+from bot.domain.base import Progress, no_progress
 from bot.domain.realms import Realm, server_realm
-from bot.errors_faults import log_fault
+from bot.engine.stories.edits import drop_deleted_draft
+from bot.errors import GreenroomError, NotFound, StorageError, log_fault
 from bot.settings import Settings
+from bot.store import bookmarks, messages, timelines
 from bot.store.db.postgres.shard_locks import claimed
-from cogs import client_recovery as recovery
-from cogs.gateway import INTENTS, run_client
-from cogs.gateway_command_sync import sync_if_changed
-from cogs.gateway_sharding import IdentifyTurns
-from cogs.outbound.channels_places import is_loading
+from cogs.gateway import INTENTS, IdentifyTurns, run_client, sync_if_changed
+from cogs.outbound.channels import Code, is_loading
 from cogs.outbound.discordpy_hooks import pacing_trace
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import Courier
-from cogs.outbound.surface import DiscordStage
-from cogs.ui.errors_admission import AdmittingTree
+from cogs.outbound.surface import DiscordStage, Leftovers
+from cogs.ui.errors import AdmittingTree
 from cogs.ui.text import NO_MENTIONS
-from cogs.ui.views_buttons import LastingButton
+from cogs.ui.views import LastingButton
 
 log = logging.getLogger(__name__)
 
+LOOKING_SECONDS = 10
+_PASSING = (discord.HTTPException, aiohttp.ClientError, OSError, GreenroomError)
+
 LAST_EVENTS_SECONDS = 3
+
+
+# Putting right, at the start, what the last run left half done.
+
+
+async def before_connecting(engine: Engine, stage: Leftovers) -> None:
+    await stage.suspect_unfinished(engine.owns)
+    try:
+        await engine.stories.owe_untold_failures()
+        async with engine.db.write() as tx:
+            await bookmarks.begin_where_unset(tx)
+    except StorageError as error:
+        log.warning("%s", error)
+
+
+async def drop_deleted_drafts(client: discord.Client, engine: Engine) -> None:
+    """Between logging in and connecting, so that no reply has yet been begun again."""
+
+    async def look(draft: messages.Post) -> None:
+        timeline = await engine.db.reading(timelines.get, draft.timeline_id)
+        if timeline.place is None or not engine.owns(timeline.realm):
+            return
+        try:
+            async with asyncio.timeout(LOOKING_SECONDS):
+                await client.http.get_message(timeline.place.id, draft.message_id)
+        except discord.NotFound as error:
+            if error.code == Code.UNKNOWN_MESSAGE:
+                async with engine.db.write() as tx:
+                    await drop_deleted_draft(tx, draft.message_id)
+
+    drafts = await engine.db.reading(messages.live_drafts)
+    for outcome in await asyncio.gather(*map(look, drafts), return_exceptions=True):
+        if isinstance(outcome, _PASSING):
+            log.info("A draft could not be looked for, so its reply is shown again.")
+        elif outcome:
+            raise outcome
+
+
+async def clear_leftovers(
+    engine: Engine, stage: Leftovers, wanted: Callable[[Realm], bool]
+) -> None:
+    """A story that is owed a reply has its place swept before that. This is for the others."""
+    for timeline_id in list(stage.suspect):
+        with suppress(NotFound, StorageError):
+            timeline = await engine.db.reading(timelines.get, timeline_id)
+            if timeline_id in stage.suspect and wanted(timeline.realm):
+                async with engine.conversations.hold(timeline_id, patient=True):
+                    timeline = await engine.db.reading(timelines.get, timeline_id)
+                    if timeline.place:
+                        await stage.sweep(timeline)
+
 
 EXTENSIONS = (
     "cogs.commands.play",
@@ -41,22 +96,19 @@ EXTENSIONS = (
     "cogs.commands.steer",
     "cogs.commands.cast",
     "cogs.commands.checkpoint",
-    "cogs.commands.menus_message_menu",
     "cogs.commands.menus",
     "cogs.commands.persona",
     "cogs.commands.memory",
     "cogs.commands.story",
     "cogs.commands.voice",
     "cogs.commands.picture",
-    "cogs.commands.characters_characters",
-    "cogs.commands.character_character",
-    "cogs.commands.character_mycharacter",
+    "cogs.commands.characters",
+    "cogs.commands.character",
     "cogs.commands.world",
     "cogs.commands.usage",
     "cogs.commands.admin",
     "cogs.commands.safety",
     "cogs.commands.privacy",
-    "cogs.listeners_servers",
     "cogs.commands.help",
 )
 
@@ -96,7 +148,7 @@ class Greenroom(commands.Bot):
     async def setup_hook(self) -> None:
         self.add_dynamic_items(LastingButton)
         await self.load_cogs()
-        await recovery.drop_deleted_drafts(self, self.engine)
+        await drop_deleted_drafts(self, self.engine)
         if self.settings.shards.lead:
             await sync_if_changed(self.tree, self.settings.data_dir / "commands.sha256")
 
@@ -110,7 +162,7 @@ class Greenroom(commands.Bot):
             self._late_servers.discard(guild.id)
             is_there = server_realm(guild.id).__eq__
             await self.engine.stories.take_up_unfinished(is_there)
-            await recovery.clear_leftovers(self.engine, self.stage, is_there)
+            await clear_leftovers(self.engine, self.stage, is_there)
 
     def loaded(self, realm: Realm) -> bool:
         kind, _, number = realm.partition(":")
@@ -156,12 +208,12 @@ async def run_bot(
     ):
         client.engine = engine
         client.stage = stage = cast(DiscordStage, engine.stage)
-        await recovery.before_connecting(engine, stage)
+        await before_connecting(engine, stage)
 
         async def announce() -> None:
             client.remove_listener(announce, "on_ready")
             await on_ready(client)
-            await recovery.clear_leftovers(engine, stage, client.loaded)
+            await clear_leftovers(engine, stage, client.loaded)
 
         async def wind_down() -> None:
             await stop.wait()

@@ -1,15 +1,26 @@
-"""Staying connected to Discord, and saying what to mend when that cannot be done."""
+"""Staying connected to Discord within its limits, and saying what to mend when that fails."""
 
 import asyncio
+import hashlib
+import json
 import logging
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Any
 
 import aiohttp
 import discord
+from discord import app_commands
 
-from bot.errors import SetupError, Unreachable
+from bot.errors import SetupError, StorageError, Unreachable
 from bot.settings import Settings
-from cogs.gateway_identifies import spare_identifies
-from cogs.outbound.discordpy_hooks_endpoints import use_endpoints
+from bot.store.db.interface import Database, take_turns
+from cogs.outbound.discordpy_hooks import use_endpoints
+
+log = logging.getLogger(__name__)
+
+FREELY = 0.5  # the share of the day's allowance that is spent without waiting
+RESERVE = 0.1  # for sessions that a running bot has to begin again
 
 INTENTS = discord.Intents(
     guilds=True,
@@ -29,6 +40,36 @@ _GET_A_TOKEN = (
     "or set DISCORD_TOKEN."
 )
 _BAD_TOKEN = f"Discord refused the token. {_GET_A_TOKEN}"
+
+IDENTIFY_SECONDS = 5
+
+
+# Discord resets the token of a bot that begins more than 1,000 sessions in a day.
+
+
+def seconds_to_wait(total: int, remaining: int, reset_after: float, needed: int) -> float:
+    """Spreads what is left over the time until it is renewed."""
+    if remaining - needed >= total * (1 - FREELY):
+        return 0
+    starts = (remaining - total * RESERVE) // needed
+    return reset_after / max(starts + 1, 1)
+
+
+async def spare_identifies(client: discord.Client) -> None:
+    """Before connecting. Discord keeps the count, so this holds however the bot is restarted."""
+    try:
+        _, _, limit = await client.http.get_bot_gateway()
+    except discord.GatewayNotFound:
+        return
+    needed = len(getattr(client, "shard_ids", None) or ()) or 1
+    total, remaining = limit["total"], limit["remaining"]
+    if wait := seconds_to_wait(total, remaining, limit["reset_after"] / 1000, needed):
+        log.warning(
+            "The bot has connected so often that only %d of Discord's %d sessions a day are left, "
+            "so it waits %.0f s. Look earlier in the log for what keeps stopping it.",
+            *(remaining, total, wait),
+        )
+        await asyncio.sleep(wait)
 
 
 async def run_client(client: discord.Client, settings: Settings, stop: asyncio.Event) -> None:
@@ -127,3 +168,71 @@ def _shorten_reconnects(record: logging.LogRecord) -> bool:
     if str(record.msg).startswith(("Attempting a reconnect", "Failed to connect for shard")):
         record.exc_info = None
     return True
+
+
+class IdentifyTurns:
+    """Discord lets a bot open one session in five seconds, however many processes it has."""
+
+    def __init__(self) -> None:
+        self._here = asyncio.Lock()
+        self._turns: set[asyncio.Task[None]] = set()
+
+    async def wait(self, db: Database) -> None:
+        """Returns when it is this shard's turn, which then lasts for five seconds."""
+        begun = asyncio.Event()
+        turn = asyncio.create_task(self._take(db, begun))
+        self._turns.add(turn)
+        turn.add_done_callback(self._turns.discard)
+        try:
+            await begun.wait()
+        except asyncio.CancelledError:
+            turn.cancel()
+            raise
+
+    async def close(self) -> None:
+        for turn in self._turns:
+            turn.cancel()
+        await asyncio.gather(*self._turns, return_exceptions=True)
+
+    async def _take(self, db: Database, begun: asyncio.Event) -> None:
+        async with self._here, AsyncExitStack() as stack:
+            with suppress(StorageError):  # out of turn, Discord only has it try again
+                await stack.enter_async_context(take_turns(db, "identify"))
+            begun.set()
+            await asyncio.sleep(IDENTIFY_SECONDS)
+
+
+# Registering slash commands only when they changed, since Discord caps how often one may.
+
+
+async def sync_if_changed(tree: app_commands.CommandTree[Any], stamp_file: Path) -> bool:
+    """Returns whether the commands were sent. Call it after logging in."""
+    stamp = _stamp(tree)
+    if await asyncio.to_thread(_read, stamp_file) == stamp:
+        return False
+    await tree.sync()
+    await asyncio.to_thread(_write, stamp_file, stamp)
+    return True
+
+
+def _stamp(tree: app_commands.CommandTree[Any]) -> bytes:
+    commands = sorted(
+        json.dumps(item.to_dict(tree), sort_keys=True) for item in tree.get_commands()
+    )
+    payload = json.dumps([tree.client.application_id, commands])
+    return hashlib.sha256(payload.encode()).hexdigest().encode()
+
+
+def _read(stamp_file: Path) -> bytes | None:
+    try:
+        return stamp_file.read_bytes()
+    except OSError:
+        return None
+
+
+def _write(stamp_file: Path, stamp: bytes) -> None:
+    try:
+        stamp_file.parent.mkdir(parents=True, exist_ok=True)
+        stamp_file.write_bytes(stamp)
+    except OSError as error:
+        log.warning("Commands will be sent again at the next start: %s", error)

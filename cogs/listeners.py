@@ -1,4 +1,4 @@
-"""What happens in a story's place without a command."""
+"""Discord's events: what happens in a story's place without a command, and servers that go."""
 
 import time
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from bot.errors import GreenroomError
 from cogs.client import Greenroom
 from cogs.inbound.proxies import may_be_a_players
 from cogs.inbound.router import Mailroom
-from cogs.outbound.channels_values import Posted
+from cogs.outbound.channels import SentMessage
 from cogs.ui.context import author_of, realm_of
 
 
@@ -91,7 +91,7 @@ class Listen(commands.Cog):
         await self._deleted(event.channel_id, event.message_ids)
 
     @commands.Cog.listener()
-    async def on_draft_deleted(self, place_id: int, draft: Posted) -> None:
+    async def on_draft_deleted(self, place_id: int, draft: SentMessage) -> None:
         """Discord's own event may have been missed, or have come before the draft was on record."""
         await self._deleted(place_id, [draft.message_id])
 
@@ -126,5 +126,27 @@ class Listen(commands.Cog):
                 await self.mailroom.corrected(place_id, message_id, deletion)
 
 
+class Servers(commands.Cog):
+    """The bot's comings and goings, which decide how long a server's data is kept."""
+
+    def __init__(self, bot: Greenroom) -> None:
+        self.bot = bot
+        self.retention = bot.engine.retention
+
+    @commands.Cog.listener()
+    async def on_ready(self) -> None:
+        # Discord lists a server that is in an outage too.
+        await self.retention.roll_call({server_realm(guild.id) for guild in self.bot.guilds})
+
+    @commands.Cog.listener()
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        await self.retention.invited_to(server_realm(guild.id))
+
+    @commands.Cog.listener()
+    async def on_guild_remove(self, guild: discord.Guild) -> None:
+        await self.retention.removed_from(server_realm(guild.id))
+
+
 async def setup(bot: Greenroom) -> None:
     await bot.add_cog(Listen(bot))
+    await bot.add_cog(Servers(bot))

@@ -11,7 +11,7 @@ from typer.main import get_group
 
 from bot.app import open_engine
 from bot.cli.main import app
-from bot.cli.play.run_commands import COMMANDS
+from bot.cli.play.run import COMMANDS
 from bot.cli.play.surface import TerminalStage
 from bot.settings import Settings, variable_name
 from cogs.client import Greenroom

@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 from bot.engine.catalogue.bundled import stock_shelf
 from bot.store.db import sqlite
+from bot.store.db.postgres import database
 from bot.store.db.postgres import database as postgres
-from bot.store.db.postgres import database_schema as schema
 from bot.store.db.postgres.connection import Connection
 from tests.sim.postgres import shared_server
 
@@ -79,5 +79,5 @@ def on_postgres(scratch):
 
 async def table_names(tx):
     if isinstance(tx, Connection):
-        return set(await schema.tables(tx))
+        return set(await database.tables(tx))
     return {row[0] for row in await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")}

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from bot.domain.cards_gallery import MAX_APPEARANCE, MAX_ART_STYLE
+from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE
 from bot.engine.catalogue.bundled import STAGEHANDS
-from bot.formats.bulk_folder import read_folder
-from bot.formats.files_files import CardFile, LorebookFile
-from bot.prompt.definition_examples import example_blocks
+from bot.formats.bulk import read_folder
+from bot.formats.files import CardFile, LorebookFile
+from bot.prompt.definition import example_blocks
 from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules_scan import LoreScan
+from bot.prompt.lore.rules import LoreScan
 from bot.prompt.macros import Macros
 
 ROOT = Path(__file__).resolve().parents[1]

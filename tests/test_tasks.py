@@ -1,6 +1,6 @@
 import asyncio
 
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
 
 
 async def test_work_waits_for_the_last_prompt_but_not_for_ever():

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from PIL import Image, ImageDraw
 
-from bot.charts.charts_fonts import drawable, fitted, font
+from bot.charts.charts import drawable, fitted, font
 
 WIDTH, MARGIN, LANE = 720, 24, 44
 ROW, FORK_ROW, BADGE = 58, 34, 20

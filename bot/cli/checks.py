@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from bot.domain.base_progress import Progress
+from bot.domain.base import Progress
 from bot.domain.chat import ChatRequest, Message
 from bot.errors import ModelError, SetupError
 from bot.providers.chat.models import open_chat_models

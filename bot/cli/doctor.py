@@ -14,7 +14,7 @@ import typer
 
 from bot.cli.checks import check_gateway, check_intent, check_model, find_application
 from bot.cli.progress import terminal_progress
-from bot.cli.setup_env_file import ENV_FILE, read_env
+from bot.cli.setup import ENV_FILE, read_env
 from bot.errors import SetupError
 from bot.providers.embedded.weights import needs_download
 from bot.settings import PREFIX, Settings, load_settings, unused_keys, variable_name
@@ -182,7 +182,7 @@ async def _examine_filters(report: _Report, settings: Settings) -> None:
 
 
 async def _examine_voice(report: _Report, settings: Settings) -> None:
-    from bot.cli.doctor_checks_voice_checks import check_packages, check_speech, voices_to_check
+    from bot.cli.doctor_checks import check_packages, check_speech, voices_to_check
 
     with report.on("Voice"):
         if not settings.voice:
@@ -197,7 +197,7 @@ async def _examine_voice(report: _Report, settings: Settings) -> None:
 
 
 async def _examine_images(report: _Report, settings: Settings) -> None:
-    from bot.cli.doctor_checks_image_checks import check_images
+    from bot.cli.doctor_checks import check_images
 
     with report.on("Pictures"):
         if not settings.image_base_url:

@@ -7,13 +7,12 @@ from typing import Any
 
 import typer
 
-from bot.domain.cards import in_words
-from bot.domain.cards_gallery import EXPRESSION, REFERENCE
+from bot.domain.cards import EXPRESSION, REFERENCE, in_words
 from bot.domain.turns import Kind
 from bot.errors import BadFile
-from bot.formats.bulk_bundle import is_bundle, read_bundle
-from bot.formats.documents_text import printable
-from bot.formats.files_files import AnyFile, CardFile, LorebookFile
+from bot.formats.bulk import is_bundle, read_bundle
+from bot.formats.documents import printable
+from bot.formats.files import AnyFile, CardFile, LorebookFile
 from bot.formats.read import load, read_file
 from bot.formats.stories.file import FORMAT, StoryFile
 from bot.formats.stories.read import is_story_file, read_story

@@ -139,7 +139,7 @@ def restore(
 @app.command()
 def reindex() -> None:
     """Rebuild the recall index from the stories. The bot may be running."""
-    from bot.cli.maintenance_reindex import reindex
+    from bot.cli.maintenance import reindex
 
     reindex()
 
@@ -147,7 +147,7 @@ def reindex() -> None:
 @app.command()
 def lift_hold(user: Annotated[str, typer.Argument(help=WHOSE)]) -> None:
     """Lift the hold on an adult who was taken to be under 18. The bot may be running."""
-    from bot.cli.maintenance_lift import lift_hold
+    from bot.cli.maintenance import lift_hold
     from bot.settings import load_settings
 
     lift_hold(load_settings(), user)
@@ -156,7 +156,7 @@ def lift_hold(user: Annotated[str, typer.Argument(help=WHOSE)]) -> None:
 @app.command()
 def lift_stop(user: Annotated[str, typer.Argument(help=WHOSE)]) -> None:
     """Let the stories go on that a label stopped over a user's turns. The bot may be running."""
-    from bot.cli.maintenance_lift import lift_stop
+    from bot.cli.maintenance import lift_stop
     from bot.settings import load_settings
 
     lift_stop(load_settings(), user)
@@ -173,7 +173,7 @@ def copy_database(
     ],
 ) -> None:
     """Copy all data to PostgreSQL, and verify it. Stop the bot first."""
-    from bot.cli.maintenance_copy_database import run_copy
+    from bot.cli.maintenance import run_copy
     from bot.settings import load_settings
 
     run_copy(load_settings(), url)

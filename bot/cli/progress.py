@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import rich.progress
 from rich.console import Console
 
-from bot.domain.base_progress import Progress
+from bot.domain.base import Progress
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,8 @@ from pydantic import SecretStr
 
 from bot.cli.progress import terminal_progress
 from bot.cli.running import mention_embedded_model, sole_use
-from bot.domain.base_progress import Progress
-from bot.errors import GreenroomError, StorageError, Unreachable
-from bot.errors_faults import log_fault
+from bot.domain.base import Progress
+from bot.errors import GreenroomError, StorageError, Unreachable, log_fault
 from bot.logs import log_to_stderr
 from bot.monitoring.server import monitoring
 from bot.settings import Settings, unused_keys

@@ -1,17 +1,184 @@
-"""Tells being spoken to from being talked about.
+"""Which characters a text speaks to, as against those that it only talks about."""
 
-Each mention is judged by the few words around it, so the time taken grows with the text's length.
-"""
-
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import regex
 
-from bot.domain import addressing_words as w
-from bot.domain.addressing_mentions import Mention, mentions, plain
+# Scripts whose names run straight into the words around them.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
+
+_LETTER = rf"[^\W_{UNSPACED}]"
+_OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+")
+_EMPHASIS = regex.compile(r"\*\*+|__+|~~|\|\||(?<!\w)_|_(?!\w)")
+_WORD = regex.compile(r"\w+(?:['-]\w+)*")
 
 _REACH = 80
+
+
+# The vocabulary of address, as patterns over lower-case text without accents.
+
+
+def _either(listing: str) -> str:
+    """One group from a list that is split at spaces, where _ stands for a space."""
+    choices = sorted(listing.split(), key=len, reverse=True)
+    return f"(?:{'|'.join(choices).replace('_', ' ')})"
+
+
+# Said to anyone, so they name nobody. A rank ("Captain") names the one who holds it.
+COURTESY = _either("""mr mrs ms mx mister miss madam madame sir dame lady lord master mistress dr
+    old young little big senor senora don dona herr frau monsieur господин госпожа""")
+PARTICLE = _either("the a an of and de del der di da du la le el al van von bin ibn jr sr in on")
+RANK = _either("captain doctor doc professor sergeant king queen prince princess aunt uncle")
+HONORIFIC = _either("""san chan kun sama senpai sensei dono さん ちゃん くん 君 さま 様 殿 先輩 先生
+    小姐 老师 老師 大人 同学 姐姐 哥哥 姐 哥 啊 呀 씨 님 야 아 जी""")
+EVERYONE = _either(r"""(?:every|any)(?:one|body)(?!_(?:i|you)\b) guys folks friends y'all
+    (?<=\b(?:hi|hello|hey|morning|evening),?_)all
+    みんな 皆さん みなさん 皆 大家 各位 여러분 얘들아 ребята друзья всем todos tout_le_monde""")
+ALL_OF_YOU = _either("""you_(?:two|three|four|both|lot|guys) y'all
+    you_all(?!_(?:right|day|night|the|this|my|along|about))
+    (?:both|all|any|either|each|one|which|two|three)_of_you
+    вы_(?:оба|обе|все|двое) vous_deux ihr_beiden? ustedes_dos""")
+GIVES = _either("give gave owe pay bring offer sell")  # "I owe you two coins"
+ALL_OF_YOU_UNSPACED = _either("你们 你們 二人とも 君たち あなたたち お前ら 너희")
+
+# Names that are also words. In lower case they are the word, if the writer uses capitals.
+COMMON_WORDS = frozenset(
+    """will hope grace faith joy may rose mark bill pat sue dawn ash sage rain river sky storm
+    hunter chance mercy honor honour patience destiny summer autumn winter spring ruby amber pearl
+    red blue black white grey gray green brown stone wolf fox raven crow shadow death fate luck
+    night echo nova star ember frost thorn reed wren jack rob ray art nick drew chase""".split()  # noqa: SIM905
+)
+
+GREETING = _either("""hey hi hello hiya yo oi oh ah ok okay well so and but now please thanks
+    thank_you sorry bye goodbye goodnight welcome welcome_back listen come_on yes yeah no
+    alright all_right right
+    (?:good_)?(?:morning|evening|afternoon) good_night (?:hey|hi|hello)_there
+    hola oye gracias bonjour salut merci hallo danke ciao ola
+    привет здравствуи(?:те)? эи спасибо слушаи а ну يا مرحبا شكرا שלום היי γεια नमस्ते
+    ねえ ねぇ おい あの なあ おはよう こんにちは ありがとう 你好 您好 喂 嘿 谢谢 안녕""")
+HAIL = _either(
+    "hey hi hello hiya yo oi thanks thx ty hola oye salut hallo привет эи يا ねえ ねぇ おい"
+)
+ENDEARMENT = _either("my dear dearest sweet poor good darling")
+AND = _either(r"and or & \+ y et und e и و と や 和 跟 与")
+
+# What follows a name when the comma was left out: "maud can you help".
+TO_YOU = _either(r"""you(?:'re|'ve|'ll|r)? u please what(?:'s)? where why how i i'm let's
+    (?:can|could|would|will|do|did|are|were|have|don't|won't|aren't)_(?:you|u|we|i)
+    come look wait stop help listen tell get ты вы""")
+TO_YOU_UNSPACED = _either(
+    r"你 您 好[!。,] (?:は|も)どう(?:思[うい]|する|[?]) はどうですか [은는]_어떻게_생각"
+)
+# What precedes one: "what do you think maud".
+FROM_YOU = _either("""you_(?:think|say|reckon|doing|ok|okay|there|sure|coming|mean|alright)
+    (?:are|about|and|love|thank|see|miss|meet|with|to|for)_you come_here please sake dammit
+    (?:shut|hurry)_up (?:so|very)_much good_(?:luck|job) ,_[a-z]+n't_(?:he|she|it|they|we|you)""")
+
+# A name set off by commas after one of these explains it: "my sister, Maud, is late".
+INTRODUCES = _either(r"""(?:my|his|her|our|their|your|the|an?)(?:_[\w']+){1,2}""")
+PRESENTS = _either("this_is meet that's that_is i'm i_am named called")
+PREDICATE = _either(r"had said told who whose however though \w+ed \w+s")
+EXCEPT = _either("except(?:_for)? but(?:_not)? other_than apart_from")
+
+SPEAKS_TO = _either("""ask(?:s|ed|ing)? tell(?:s|ing)? told greet(?:s|ed|ing)? answer(?:s|ed)?
+    address(?:es|ed|ing)? fac(?:e|es|ed|ing) hug(?:s|ged)? kiss(?:es|ed)? nudg(?:e|es|ed|ing)
+    pok(?:e|es|ed) tap(?:s|ped)? hand(?:s|ed) hand offer(?:s|ed)? giv(?:e|es) gave
+    show(?:s|ed)? approach(?:es|ed)? beckon(?:s|ed)? thank(?:s|ed)? warn(?:s|ed)? elbow(?:s|ed)?
+    round(?:s|ed|ing)_on
+    спрашива(?:ю|ет) спросила? говор(?:ю|ит) обнима(?:ю|ет)""")
+TURNS = _either("""turn(?:s|ed|ing)? say(?:s|ing)? said speaks? spoke whisper(?:s|ed|ing)?
+    shout(?:s|ed)? yell(?:s|ed)? call(?:s|ed)? mutter(?:s|ed)? murmur(?:s|ed)? wav(?:e|es|ed|ing)
+    bow(?:s|ed)? lean(?:s|ed|ing)? walk(?:s|ed)? hand(?:s|ed)? giv(?:e|es) gave pass(?:es|ed)?
+    offer(?:s|ed)? slides? toss(?:es|ed)? repl(?:y|ies|ied) snap(?:s|ped)? talks?
+    (?:me|se)_tourne (?:me|se)_(?:giro|gira|vuelvo|vuelve) (?:drehe|wende)_mich
+    поворачива(?:юсь|ется) оборачива(?:юсь|ется) поверну(?:лся|лась) обраща(?:юсь|ется)""")
+GLANCES = _either("""look(?:s|ed|ing)? glanc(?:e|es|ed|ing) star(?:e|es|ed|ing) nod(?:s|ded|ding)?
+    smil(?:e|es|ed|ing) grin(?:s|ned|ning)? wink(?:s|ed|ing)? glar(?:e|es|ed|ing) frown(?:s|ed)?
+    смотр(?:ю|ит)""")
+NEARS = _either("""(?:kneel|sit|crouch|stand|stop)s?_(?:down_)?(?:beside|by|next_to|before)
+    (?:knelt|sat|stood)_(?:down_)?(?:beside|by|next_to) grab(?:s|bed)? shakes? pats? eyes""")
+TOUCHES = _either("hand_on takes? took touch(?:es|ed)? squeez(?:e|es|ed) tugs? taps? meets? met")
+TOUCHED = _either("shoulders? arm hands? sleeve cheek eyes? gaze")
+TOWARDS = _either("to at towards? к ко на vers hacia zu")
+NOT_NOW = _either(r"""not never without \w+n't should could would might must will \w+'ll \w+'d
+    if whether had have you (?:want|wants|going|need|needs|plan|meant|about|refuse|refuses)_to
+    не""")
+ANOTHER_TIME = _either("""yesterday earlier already before later tomorrow once ago
+    (?:last|that)_(?:night|day|time|week|year)""")
+TURNS_UNSPACED = _either("看向 转向 轉向 望向 问 問 告诉 对着 對著")
+TURNED_UNSPACED = _either(r"""に(?:向か|向き|尋ね|聞[くいき]|話しかけ|声をかけ|言[ういっ])
+    の方[をに]向 を見 (?:에게|한테)_?(?:묻|물|말)""")
+
+
+# Finds where a text names a character, by any name that is theirs alone.
+
+
+_NOT_A_NAME = regex.compile(rf"{COURTESY}|{PARTICLE}|\d+|{_LETTER}")
+_SUFFIX = rf"(?:[ -]?(?:{HONORIFIC})(?!{_LETTER}))?"
+
+
+@dataclass(frozen=True)
+class Mention:
+    ids: tuple[int, ...]
+    start: int
+    end: int
+
+
+def plain(text: str) -> str:
+    """Without emphasis, or the accents and variant forms that people leave out as they type."""
+    text = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text))
+    text = _EMPHASIS.sub("", unicodedata.normalize("NFC", text))
+    return text.replace("’", "'").replace("ı", "i")
+
+
+def mentions(text: str, names: Mapping[int, Sequence[str]]) -> Iterator[Mention]:
+    """`text` is `plain` and in lower case. A word such as "everyone" mentions them all."""
+    owners = _owners(names)
+    pattern = regex.compile(
+        rf"(?:(?<!{_LETTER})|(?=[{UNSPACED}]))(?:(?P<name>\L<names>)|{EVERYONE})"
+        rf"(?:(?!{_LETTER})|(?<=[{UNSPACED}])){_SUFFIX}",
+        names=sorted(owners) or ["\0"],
+    )
+    for found in pattern.finditer(text):
+        ids = owners.get(found["name"], ()) if found["name"] else tuple(names)
+        yield Mention(ids, found.start(), found.end())
+
+
+def _owners(names: Mapping[int, Sequence[str]]) -> dict[str, tuple[int, ...]]:
+    whole: dict[str, list[int]] = defaultdict(list)
+    partial: dict[str, set[int]] = defaultdict(set)
+    for character, known_as in names.items():
+        for name in {" ".join(plain(name).lower().split()) for name in known_as} - {""}:
+            whole[name].append(character)
+            for part in _parts(name):
+                partial[part].add(character)
+    alone = {part: tuple(ids) for part, ids in partial.items() if len(ids) == 1}
+    return alone | {name: tuple(ids) for name, ids in whole.items()}
+
+
+def _parts(name: str) -> Iterator[str]:
+    spelt = _WORD.findall(name)
+    for start in range(len(spelt)):
+        for end in range(start + 1, min(start + 3, len(spelt)) + 1):
+            if not _NOT_A_NAME.fullmatch(spelt[end - 1]):
+                yield " ".join(spelt[start:end])
+    for word in spelt:
+        if regex.fullmatch(r"\p{Han}{3,5}|\p{Hangul}{3}", word):
+            yield from (word[:2], word[-2:], word[2:] if len(word) > 4 else word)
+        elif mixed := regex.fullmatch(r"(\p{Han}{2,})([\p{Hiragana}\p{Katakana}ー]{2,})", word):
+            yield from mixed.groups()
+        elif regex.fullmatch(r"\p{Cyrillic}{3,}", word):
+            stem = regex.sub(r"[аяьи]\Z", "", word)
+            yield from (stem + case for case in "уюе")
+            yield stem + ("о" if word.endswith("а") else "а")
+
+
+# Tells being spoken to from being talked about.
+#
+# Each mention is judged by the few words around it, so the time taken grows with the text's length.
 
 
 def _ending(pattern: str) -> regex.Pattern[str]:
@@ -24,41 +191,41 @@ _SPANS = regex.compile(
     r'|(?P<action>\*[^*"“「\n]++\*?)'
 )
 _PAUSE = r"""[\n,.!?;:"“”„«»「」『』()*~—–、。،؟।¿¡>\p{Extended_Pictographic}\ufe0f]| -|- """
-_TITLE = rf"(?:(?:{w.ENDEARMENT}|{w.COURTESY}\.?|{w.RANK}) ){{0,3}}"
+_TITLE = rf"(?:(?:{ENDEARMENT}|{COURTESY}\.?|{RANK}) ){{0,3}}"
 _OPENS = _ending(
-    rf"(?:\A|{_PAUSE}|(?<!\w)')(?<!\b(?:mrs?|ms|dr)\.) *(?:{w.GREETING} ?){{0,3}}"
+    rf"(?:\A|{_PAUSE}|(?<!\w)')(?<!\b(?:mrs?|ms|dr)\.) *(?:{GREETING} ?){{0,3}}"
     rf"{_TITLE}(?:\w-){{0,3}}"
 )
-_CLOSES = regex.compile(rf"(?: {w.ENDEARMENT}){{0,2}} *(?:\Z|{_PAUSE}|-(?!\w)|'(?![\w ]))")
-_HAILED = _ending(rf"(?:\A|{_PAUSE}) *{w.HAIL} ?{_TITLE}|\bيا ")
-_TO_YOU = regex.compile(rf" {w.TO_YOU}\b|{w.TO_YOU_UNSPACED}")
-_FROM_YOU = _ending(rf"\b{w.FROM_YOU} {_TITLE}")
-_INTRODUCED = _ending(rf"\b{w.INTRODUCES}, ")
-_PRESENTED = _ending(rf"\b{w.PRESENTS} {w.INTRODUCES}, ")
-_PREDICATE = regex.compile(rf", {w.PREDICATE}\b[^?.!]*+(?!\?)")
+_CLOSES = regex.compile(rf"(?: {ENDEARMENT}){{0,2}} *(?:\Z|{_PAUSE}|-(?!\w)|'(?![\w ]))")
+_HAILED = _ending(rf"(?:\A|{_PAUSE}) *{HAIL} ?{_TITLE}|\bيا ")
+_TO_YOU = regex.compile(rf" {TO_YOU}\b|{TO_YOU_UNSPACED}")
+_FROM_YOU = _ending(rf"\b{FROM_YOU} {_TITLE}")
+_INTRODUCED = _ending(rf"\b{INTRODUCES}, ")
+_PRESENTED = _ending(rf"\b{PRESENTS} {INTRODUCES}, ")
+_PREDICATE = regex.compile(rf", {PREDICATE}\b[^?.!]*+(?!\?)")
 _ECHOED = regex.compile(r"\? (?:s?he|never heard)\b|, who (?:had|has|was)\b[^?.!]*+(?!\?)")
 _NOT_YOU = _ending(r"\bnot you,? ")
 _HEADED = _ending(r"(?:\A|[\n(\[*])(?:to|at) ")  # "To Maud:", "(to Maud)"
-_EXCEPT = regex.compile(rf",? {w.EXCEPT} ")
+_EXCEPT = regex.compile(rf",? {EXCEPT} ")
 _QUOTED_LINE = regex.compile(r"^> .*\n(?=\s*+[^>\s])", regex.MULTILINE)
-_MY_TOUCH = _ending(rf"\b{w.TOUCHES} ")
-_TOUCHED = regex.compile(rf"'s {w.TOUCHED}\b")
+_MY_TOUCH = _ending(rf"\b{TOUCHES} ")
+_TOUCHED = regex.compile(rf"'s {TOUCHED}\b")
 _POSSESSIVE = regex.compile(r"'s\b|(?<=s)' |的")
 _PRONOUN = regex.compile(r" (?:you|u|i|we)\b")  # "Will you come?"
-_AND = regex.compile(rf",? ?{w.AND} ?{_TITLE}")
+_AND = regex.compile(rf",? ?{AND} ?{_TITLE}")
 _COMMA = regex.compile(rf"[,、،] ?{_TITLE}")
 
 _THE = rf"(?:the )?{_TITLE}"
 _ON_THE_WAY = r"(?: (?!and\b|from\b|about\b)[\w']+){0,3}"
-_SPEAKS = _ending(rf"\b(?:{w.SPEAKS_TO}|{w.TURNS}{_ON_THE_WAY} {w.TOWARDS}) {_THE}")
-_GLANCES = _ending(rf"\b(?:{w.GLANCES}{_ON_THE_WAY} {w.TOWARDS}|{w.NEARS}) {_THE}")
-_NOT_NOW = _ending(rf"\b{w.NOT_NOW} (?:(?!and\b)\w+ )?")
+_SPEAKS = _ending(rf"\b(?:{SPEAKS_TO}|{TURNS}{_ON_THE_WAY} {TOWARDS}) {_THE}")
+_GLANCES = _ending(rf"\b(?:{GLANCES}{_ON_THE_WAY} {TOWARDS}|{NEARS}) {_THE}")
+_NOT_NOW = _ending(rf"\b{NOT_NOW} (?:(?!and\b)\w+ )?")
 _NO_SUBJECT = _ending(rf"(?:\A|{_PAUSE}|\b(?:go|please|just|let's) ) *")
 _BARE_VERB = regex.compile(r"[a-z]++(?<!s|ed|ing)")
-_ANOTHER_TIME = regex.compile(rf"(?: \w+){{0,3}} {w.ANOTHER_TIME}\b(?! \w+ing| more| again)")
-_TURNS_UNSPACED = _ending(w.TURNS_UNSPACED)
-_TURNED_UNSPACED = regex.compile(w.TURNED_UNSPACED)
-_ALL_OF_YOU = regex.compile(rf"\b(?<!{w.GIVES} ){w.ALL_OF_YOU}\b|{w.ALL_OF_YOU_UNSPACED}")
+_ANOTHER_TIME = regex.compile(rf"(?: \w+){{0,3}} {ANOTHER_TIME}\b(?! \w+ing| more| again)")
+_TURNS_UNSPACED = _ending(TURNS_UNSPACED)
+_TURNED_UNSPACED = regex.compile(TURNED_UNSPACED)
+_ALL_OF_YOU = regex.compile(rf"\b(?<!{GIVES} ){ALL_OF_YOU}\b|{ALL_OF_YOU_UNSPACED}")
 
 
 @dataclass(frozen=True)
@@ -96,7 +263,7 @@ def addressed(text: str, names: Mapping[int, Sequence[str]]) -> list[int]:
 
 def _is_common_word(mention: Mention, cased: str, text: str) -> bool:
     word = cased[mention.start : mention.end]
-    if word.lower() not in w.COMMON_WORDS or text.endswith("@", 0, mention.start):
+    if word.lower() not in COMMON_WORDS or text.endswith("@", 0, mention.start):
         return False
     return bool(_PRONOUN.match(text, mention.end)) or (word.islower() and cased != text)
 

@@ -1,14 +1,18 @@
-"""Ceilings on spending, and what counts against them. Money is in millionths of the currency."""
+"""Ceilings, credits, and how calls are counted. Money is in millionths of the currency."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
-from bot.domain.base_value import Value
-from bot.domain.budgets_metering import Usage
+from bot.domain.base import Value
+from bot.domain.realms import Realm
+
+_MOST_REPORTED = 10**8
 
 MILLION = 1_000_000
 
@@ -17,6 +21,100 @@ Unit = Literal["tokens", "money"]
 Level = Literal["operator", "server", "user"]
 WINDOWS: tuple[Window, ...] = ("daily", "monthly")
 UNITS: tuple[Unit, ...] = ("tokens", "money")
+
+
+# How a provider has its calls counted, and how a use case says who pays for them.
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens that a model read and wrote."""
+
+    read: int = 0
+    written: int = 0
+
+
+@dataclass
+class Tab:
+    """Keep `used` up to date: however the call ends, that is what it is charged."""
+
+    used: Usage = Usage()
+
+
+class Meter(Protocol):
+    def call(
+        self, model: str, most: Usage, *, queued: bool = False
+    ) -> AbstractAsyncContextManager[Tab]:
+        """Wraps one request. Entering reserves `most`, or raises `LimitReached`.
+
+        A `queued` call first waits for its turn among other realms' calls.
+        """
+
+
+class Unmetered:
+    """For checks of an installation, which run without its database."""
+
+    def call(
+        self, model: str, most: Usage, *, queued: bool = False
+    ) -> AbstractAsyncContextManager[Tab]:
+        return nullcontext(Tab())
+
+
+UNMETERED = Unmetered()
+
+
+@dataclass(frozen=True)
+class Payer:
+    """Who is charged besides the operator, who always is."""
+
+    realm: Realm | None
+    user_id: int
+    background: bool = False  # nobody is waiting for it
+
+
+# For the installation's own upkeep alone: trying a model out, and remaking what was erased or lost.
+OPERATOR_ID = 0
+OPERATOR = Payer(None, OPERATOR_ID, background=True)
+_NOBODY = Payer(None, OPERATOR_ID)
+
+_payer: ContextVar[Payer] = ContextVar("payer", default=_NOBODY)
+
+
+def current_payer() -> Payer:
+    return _payer.get()
+
+
+def required_payer() -> Payer:
+    """A call that nobody pays for is a fault, and is not made."""
+    if (payer := _payer.get()) is _NOBODY:
+        raise RuntimeError("This needs a payer. Put it inside `paid_by`.")
+    return payer
+
+
+@contextmanager
+def paid_by(payer: Payer) -> Iterator[None]:
+    """Covers the calls made inside, and those of tasks started there."""
+    token = _payer.set(payer)
+    try:
+        yield
+    finally:
+        _payer.reset(token)
+
+
+def reported_usage(answer: Any) -> Usage | None:
+    """From an OpenAI-compatible answer. Some servers send zeros for what they did not count."""
+    usage = answer.get("usage") if isinstance(answer, dict) else None
+    if not isinstance(usage, dict):
+        return None
+    read, written, total = (
+        count if type(count := usage.get(name)) is int and 0 < count < _MOST_REPORTED else 0
+        for name in ("prompt_tokens", "completion_tokens", "total_tokens")
+    )
+    # Some count reasoning in the total alone.
+    return Usage(read, max(written, total - read)) if read else None
+
+
+# Ceilings on spending, and what counts against them. Money is in millionths of the currency.
 
 
 class Spent(NamedTuple):
@@ -142,3 +240,31 @@ def cost_told(spent: Spent, currency: str) -> str:
         return "cost unknown, since no price is set"
     unknown = f", and {spent.unpriced:,} tokens that had no price" if spent.unpriced else ""
     return money_told(spent.money, currency) + unknown
+
+
+# Credits pay for extras. Conversation never touches them.
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: float
+    amount: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Quote:
+    extra: str
+    price: int
+    balance: int
+
+
+@dataclass(frozen=True)
+class Ledger:
+    balance: int
+    refill: int  # what the balance is topped up to each day
+    entries: list[Entry]  # the latest first
+
+
+def credits_told(count: int) -> str:
+    return f"{count:,} credit{'' if count == 1 else 's'}"

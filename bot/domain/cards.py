@@ -1,12 +1,20 @@
-"""A voice as people write it, in a form or a file, and as they are told of it."""
+"""The definition of a character or a world, whatever file it came from, with its voice."""
 
+import hashlib
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from bot.domain.cards_voices import Voice
+from bot.domain.base import Value
+from bot.domain.chat import Role, Sampling
+from bot.domain.lore import Lorebook
 from bot.errors import Refusal
+
+VoiceEngine = Literal["piper", "remote"]
 
 RULES = {
     "engine": "piper, which is built in, or remote, for the bot's speech endpoint",
@@ -16,6 +24,109 @@ RULES = {
     "pitch": "a number of semitones from -6 to 6, where 0 is the usual pitch",
 }
 _PIPER_NAME = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)")
+
+Gallery = Mapping[str, bytes]  # PNGs, by role
+NO_GALLERY: Gallery = MappingProxyType({})
+
+REFERENCE = "reference"  # the role of the picture that takes the portrait's place in the anchor
+EXPRESSION = "emotion:"  # and then the card's own name for it, in lower case
+
+MAX_APPEARANCE, MAX_ART_STYLE = 300, 200  # characters; a scene's prompt holds several of each
+
+
+# How a character sounds.
+
+
+class Voice(Value):
+    engine: VoiceEngine = "piper"
+    name: str = Field(min_length=1, max_length=80)  # such as en_US-john-medium, or alloy
+    speaker: int = Field(default=0, ge=0, le=9999)  # in a Piper voice that has several
+    pace: float = Field(default=1, ge=0.5, le=2)  # 2 is twice as fast
+    pitch: float = Field(default=0, ge=-6, le=6)  # semitones
+
+
+def voice_of(card: "Card") -> Voice:
+    return card.voice or _default_voice(card)
+
+
+# Never change anything below. Versions stored without a voice get theirs from it each time.
+_MALE = ("en_US-john-medium", "en_US-norman-medium", "en_US-bryce-medium")
+_FEMALE = ("en_US-kristin-medium", "en_US-ljspeech-medium")
+_PITCHES = (-2, -1, 0, 1, 2)
+_PACES = (0.95, 1, 1.05, 1.1)
+_MALE_TAGS = frozenset({"male", "man", "boy", "he/him"})
+_FEMALE_TAGS = frozenset({"female", "woman", "girl", "she/her"})
+_HE = frozenset({"he", "him", "his", "himself", "male"})
+_SHE = frozenset({"she", "her", "hers", "herself", "female"})
+_READ = 4000  # characters of each field
+
+
+def _default_voice(card: "Card") -> Voice:
+    names = _fitting(card)
+    digest = hashlib.sha256(card.name.lower().encode(errors="replace")).digest()
+    return Voice(
+        name=names[digest[0] % len(names)],
+        pitch=_PITCHES[digest[1] % len(_PITCHES)],
+        pace=_PACES[digest[2] % len(_PACES)],
+    )
+
+
+def _fitting(card: "Card") -> tuple[str, ...]:
+    """By its tags, or else by the pronouns that its description uses most."""
+    tags = {tag.strip().lower() for tag in card.tags}
+    lean = bool(tags & _MALE_TAGS) - bool(tags & _FEMALE_TAGS)
+    if not lean:
+        about = f"{card.description[:_READ]} {card.personality[:_READ]}"
+        lean = sum((word in _HE) - (word in _SHE) for word in re.findall(r"\w+", about.lower()))
+    return _MALE if lean > 0 else _FEMALE if lean < 0 else _MALE + _FEMALE
+
+
+class DepthPrompt(Value):
+    text: str
+    depth: int = 4
+    role: Role = "system"
+
+
+class Card(Value):
+    name: str
+    nickname: str = ""
+    tagline: str = ""  # one line for the catalogue; never in a prompt
+    description: str = ""
+    personality: str = ""
+    speaking_style: str = ""
+    boundaries: str = ""
+    scenario: str = ""
+    greetings: tuple[str, ...] = ()  # the first message, then the alternates; none is blank
+    examples: str = ""
+    system_prompt: str = ""
+    post_history: str = ""
+    depth_prompt: DepthPrompt | None = None
+    lore: Lorebook | None = None
+    tags: tuple[str, ...] = ()
+    creator: str = ""
+    creator_notes: str = ""
+    model: str | None = None
+    sampling: Sampling = Sampling()
+    voice: Voice | None = None  # read it through `voice_of`, which has a default
+    appearance: str = ""  # for pictures, like the next; never in a chat prompt
+    art_style: str = ""
+    unread: dict[str, Any] = {}  # what the file held besides, kept for export
+
+    @property
+    def called(self) -> str:
+        """The name that stands for {{char}}."""
+        return self.nickname or self.name
+
+
+class World(Value):
+    name: str
+    tagline: str = ""
+    rules: str = ""
+    setting: str = ""  # where a story in this world opens
+    lore: Lorebook | None = None
+
+
+# A voice as people write it, in a form or a file, and as they are told of it.
 
 
 def voice_from(written: Mapping[str, object]) -> Voice:
@@ -57,3 +168,16 @@ def _tidied(key: str, value: object) -> str:
 
 def _broken(key: str) -> Refusal:
     return Refusal(f"A voice's {key} is {RULES[key]}.")
+
+
+# A character's pictures besides its portrait, and what keeps its looks the same.
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """What every generated picture of one version of a character starts from."""
+
+    name: str
+    appearance: str
+    art_style: str
+    png: bytes | None

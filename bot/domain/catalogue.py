@@ -1,13 +1,26 @@
-"""Characters and worlds as a realm lists them."""
+"""Characters and worlds as a realm lists them, and what differs between two versions.
 
+It names the parts and never quotes them.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from bot.domain.cards_card import Card, World
+from bot.domain.cards import REFERENCE, Card, Voice, World, voice_of
+from bot.domain.lore import Lorebook
 from bot.domain.realms import SHARED, Realm
 
 EntryKind = Literal["character", "world"]
 Definition = TypeVar("Definition", Card, World)
+
+_WORDS = {
+    "examples": "example dialogue",
+    "post_history": "post-history instructions",
+    "creator_notes": "creator's notes",
+    "unread": "other programs' data",
+}
 
 
 @dataclass(frozen=True)
@@ -48,3 +61,42 @@ class Release:
     name: str
     published_by: int | None
     published_at: float
+
+
+def what_changed(old: Card | World, new: Card | World) -> list[str]:
+    changed: list[str] = []
+    for field in type(new).model_fields:
+        if field == "lore":
+            changed += _lore_changes(old.lore or Lorebook(), new.lore or Lorebook())
+        elif field == "voice" and isinstance(old, Card) and isinstance(new, Card):
+            changed += _voice_changes(voice_of(old), voice_of(new))
+        elif getattr(old, field, None) != getattr(new, field):
+            changed.append(_WORDS.get(field, field.replace("_", " ")))
+    return changed
+
+
+def gallery_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """Takes the pictures' hashes, by role."""
+    roles = {role for role, _ in old.items() ^ new.items()}
+    parts = {"reference picture": REFERENCE in roles, "expressions": bool(roles - {REFERENCE})}
+    return [part for part, differs in parts.items() if differs]
+
+
+def _lore_changes(old: Lorebook, new: Lorebook) -> Iterator[str]:
+    before, after = (Counter(e.model_dump_json() for e in book.entries) for book in (old, new))
+    gone, come = (before - after).total(), (after - before).total()
+    edited = min(gone, come)  # entries have no ids, so one that goes as another comes is an edit
+    for count, verb in ((come - edited, "added"), (edited, "changed"), (gone - edited, "removed")):
+        if count:
+            yield f"{count:,} lore {'entry' if count == 1 else 'entries'} {verb}"
+    if before == after and old.entries != new.entries:
+        yield "lore order"
+    if old.but(entries=()) != new.but(entries=()):
+        yield "lore settings"
+
+
+def _voice_changes(old: Voice, new: Voice) -> list[str]:
+    if old.but(pace=new.pace, pitch=new.pitch) != new:
+        return ["voice"]
+    tuning = {"speaking pace": old.pace != new.pace, "voice pitch": old.pitch != new.pitch}
+    return [part for part, differs in tuning.items() if differs]

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
-from bot.domain.base_value import Value
+from bot.domain.base import Value
 from bot.domain.chat import Role
 
 

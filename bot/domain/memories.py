@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.domain.realms import Realm
-from bot.domain.state_readings import MemoryKind
+from bot.domain.state import MemoryKind
 from bot.errors import Refusal
 
 MemoryMode = Literal["ask", "auto", "off"]
@@ -133,3 +133,15 @@ def standing(tellings: Sequence[Telling]) -> list[Telling]:
 
 def counted(count: int) -> str:
     return f"{count} {'memory' if count == 1 else 'memories'}"
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Words from a turn that has left the context window: all of it, or a part of a long one."""
+
+    turn_id: int
+    depth: int
+    speaker: str
+    text: str
+    at: float
+    score: float

@@ -1,11 +1,117 @@
-"""English words that give a mood away. The first mood listed wins within a sentence."""
+"""A character's mood, read from its own words with no model, and the expression that shows it."""
 
 import re
-
-from bot.domain.moods_faces import Mood
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import islice
 
 _EYES = r"(?:eyes?|gaze|voice|face|expression|tone)"
 _GOES = r"(?:\w+ )?"
+
+OPENING_WORDS = 16
+OPENING_CHARACTERS = 200  # for scripts without spaces
+ENDING_CHARACTERS = 400
+
+
+# Which of a card's freely named expressions shows which mood.
+
+
+class Mood(StrEnum):
+    """Nine, since one message holds ten files and the portrait is one of them."""
+
+    NEUTRAL = "neutral"
+    HAPPY = "happy"
+    TENDER = "tender"
+    SAD = "sad"
+    ANGRY = "angry"
+    AFRAID = "afraid"
+    SURPRISED = "surprised"
+    SHY = "shy"
+    PUZZLED = "puzzled"
+
+
+# The best name first. A star stands for any ending.
+_NAMES = {
+    Mood.NEUTRAL: """neutral* default normal* idle calm* base standard serious neutre neutro
+        нейтрал* обычн* спокой* 通常 普通 真顔 無表情 默认 平静 中性 기본 평범 무표정""",
+    Mood.HAPPY: """joy* happ* smil* amuse* laugh* grin* cheer* glad delight* excite* pleased
+        playful optimis* approval relief relieved pride proud smug smirk* feliz alegr* sonris*
+        sorri* heureu* joie sourire glücklich fröhlich freude lächeln felice радост* счаст* улыб*
+        笑 喜 嬉 楽 开心 高兴 快乐 기쁨 행복 미소 웃음""",
+    Mood.TENDER: """love loving caring tender* affection* fond gentle admir* gratitude grateful
+        flirt* amor* amour* verliebt liebe любов* нежн* 愛 爱 恋 温柔 사랑 애정""",
+    Mood.SAD: """sad sadness unhappy sorrow* cry crying tear* grief upset hurt depress* disappoint*
+        remorse* guilt* trist* traurig* груст* печал* 悲 哀 泣 伤心 难过 哭 슬픔 슬픈 울음 우울""",
+    Mood.ANGRY: """anger* angry mad furious rage annoy* irritat* frustrat* disapprov* disgust* pout*
+        frown* enojad* enfadad* raiva colère fâché* wütend wut arrabbiat* злост* злой злая гнев*
+        怒 生气 분노 화남 화난 짜증""",
+    Mood.AFRAID: """fear* afraid scared frighten* terrif* panic* nervous* worr* anxi* miedo
+        asustad* medo peur angst paura страх* испуг* 恐 怖 怯 害怕 紧张 공포 두려움 불안""",
+    Mood.SURPRISED: """surpris* shock* astonish* amaze* startle* reali* sorpre* surpres*
+        überrascht удивл* 驚 惊 びっくり 놀람 놀란""",
+    Mood.SHY: """embarrass* shy* blush* fluster* bashful ashamed avergonzad* tímid* timid* gêné*
+        verlegen смущ* 照 恥 羞 尴尬 부끄 당황 수줍""",
+    Mood.PUZZLED: """confus* puzzle* curious curiosity think* thoughtful ponder* doubt* sceptic*
+        skeptic* suspicio* confundid* verwirrt задумч* 困 疑 思考 혼란 궁금 생각""",
+}
+_NEAR = {
+    Mood.HAPPY: (Mood.TENDER,),
+    Mood.TENDER: (Mood.HAPPY, Mood.SHY),
+    Mood.AFRAID: (Mood.SURPRISED, Mood.SAD),
+    Mood.SURPRISED: (Mood.PUZZLED,),
+    Mood.SHY: (Mood.TENDER,),
+}
+_WORD = re.compile(r"[^\W\d_]+")
+_CJK = "\u3000"  # from here on, scripts put no spaces round a name
+
+
+def choose(expressions: Mapping[str, str], own_names: Iterable[str] = ()) -> dict[Mood, str]:
+    """From pictures by name, the best for each mood that has one or a near one."""
+    own = {word for name in own_names for word in _words(name)}
+    ranked = []
+    for name, picture in expressions.items():
+        words = _words(name)
+        # "joy_angry" is Joy being angry, but her "joy" is joy.
+        if found := _meaning([word for word in words if word not in own] or words):
+            ranked.append((found, len(name), name, picture))
+    best: dict[Mood, str] = {}
+    for (_, mood), _, _, picture in sorted(ranked):
+        best.setdefault(mood, picture)
+    return {
+        mood: best[near[0]]
+        for mood in Mood
+        if (near := [each for each in (mood, *_NEAR.get(mood, ())) if each in best])
+    }
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", name).lower())
+
+
+def _meaning(words: list[str]) -> tuple[int, Mood] | None:
+    """A mood, after how far down that mood's names this one comes."""
+    found = [
+        (rank, mood)
+        for mood, names in _NAMES.items()
+        for rank, name in enumerate(names.split())
+        if any(_is(word, name) for word in words)
+    ]
+    if len({mood for _, mood in found}) < 2:
+        return min(found, default=None)
+    # A "sad smile" is sad, though a poor picture of it.
+    rank, mood = min(found, key=lambda each: (each[1] in (Mood.NEUTRAL, Mood.HAPPY), each))
+    return rank + 100, mood
+
+
+def _is(word: str, name: str) -> bool:
+    if name >= _CJK:
+        return name in word
+    return word.startswith(name[:-1]) if name.endswith("*") else word == name
+
+
+# English words that give a mood away. The first mood listed wins within a sentence.
 
 
 # What a narrator sees someone do.
@@ -87,3 +193,101 @@ def _compiled(words: dict[Mood, str]) -> dict[Mood, re.Pattern[str]]:
 
 PRECEDENCE = tuple(_GESTURES)
 GESTURES, FEELINGS, CRIES = _compiled(_GESTURES), _compiled(_FEELINGS), _compiled(_CRIES)
+
+
+_FLEETING = (Mood.SURPRISED, Mood.PUZZLED)
+_WHOLE_WORD = re.compile(r"\S+\s")
+_SENTENCE = re.compile(r'(?P<mark>["“”])|[^"“”*.!?…\n]+(?P<stop>[.!?…]*)')
+_NEGATED = re.compile(
+    r"(?:\b(?:not|no|never|without|hardly|nor|stops?|stopped)|n't)"
+    r" (?!help\b)(?:(?!but\b|and\b)\w+ ){0,2}$",
+    re.I,
+)
+_UNDONE = re.compile(
+    r" (?:\w+ )?(?:fad|falter|vanish|drop|slip|die[sd]|disappear|drain|melt|ebb|gone)"
+    r"| (?:bitterly|humou?rless|mirthless|without|that doesn't|doesn't reach)",
+    re.I,
+)
+_HOLLOW = re.compile(r"\b(?:forc\w+|fak\w+|bitter|hollow|thin|tight|cold|grim) (?:a )?$", re.I)
+_CLAUSE = r"(?:^|[,;:—] ?|\b(?:as|when|while|and|but|that|if|how|because|are|were|do|did) )"
+_YOU = rf"{_CLAUSE}(?:you|your)\b|\b(?:makes?|made|sees?|hears?|watch\w*) you\b"
+_YOURS = re.compile(r"\byour (?:\w+ )?$", re.I)
+_I = re.compile(r"\b(?:I|me)\b(?:(?!\b(?:you|he|she|they|it|who)\b).)*$", re.I)
+_BYSTANDER = re.compile(r"The (?:\w+ ){1,2}|(?!(?:The|Then|And|With) )[A-Z]\w+(?<!ly) ")
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    text: str
+    spoken: bool
+    whole: bool
+
+
+def opening_mood(text: str, names: Sequence[str]) -> Mood | None:
+    """From the first sentence of the opening words that shows one."""
+    return next(_moods(_sentences(_opening(text)), names), None)
+
+
+def is_settled(text: str, names: Sequence[str]) -> bool:
+    """Whether `opening_mood` will stay as it is, however the text goes on."""
+    opening = _opening(text)
+    whole = [sentence for sentence in _sentences(opening) if sentence.whole]
+    return len(opening) < len(text) or any(_moods(whole, names))
+
+
+def lingering_mood(text: str, names: Sequence[str]) -> Mood | None:
+    """The mood that a reply ends in, if it is one that lasts."""
+    moods = list(_moods(_sentences(text, len(text) - ENDING_CHARACTERS), names))
+    return moods[-1] if moods and moods[-1] not in _FLEETING else None
+
+
+def _opening(text: str) -> str:
+    text = text[:OPENING_CHARACTERS]
+    last = next(islice(_WHOLE_WORD.finditer(text), OPENING_WORDS - 1, None), None)
+    return text[: last.end() - 1] if last else text
+
+
+def _sentences(text: str, start: int = 0) -> list[_Sentence]:
+    found, spoken = [], False
+    for match in _SENTENCE.finditer(text.replace("\u2019", "'")):
+        if mark := match["mark"]:
+            spoken = mark == "“" or (mark == '"' and not spoken)
+        elif match.end() > start:
+            words = match[0].strip(" _")[:ENDING_CHARACTERS]
+            found.append(_Sentence(words, spoken, match.end() < len(text)))
+    return found
+
+
+def _moods(sentences: Sequence[_Sentence], names: Sequence[str]) -> Iterator[Mood]:
+    own = [re.escape(word) for name in names for word in name.split() if word.lower() != "the"]
+    self = re.compile(rf"\b(?:{'|'.join(['I|my|she|he|they|her|his|their', *own])})\b", re.I)
+    for sentence in sentences:
+        if mood := next((m for m in PRECEDENCE if _shows(sentence, m, self)), None):
+            yield mood
+
+
+def _shows(sentence: _Sentence, mood: Mood, self: re.Pattern[str]) -> bool:
+    text = sentence.text
+    cry = CRIES[mood].search(text)
+    # Speech without quotation marks cannot be told from narration, except by how it begins.
+    if cry and (sentence.spoken or cry.start() == 0) and not _NEGATED.search(text[: cry.start()]):
+        return True
+    for words in (FEELINGS,) if sentence.spoken else (FEELINGS, GESTURES):
+        for sign in words[mood].finditer(text):
+            before, after = text[: sign.start()], text[sign.end() :]
+            denied = _NEGATED.search(before) or _HOLLOW.search(before) or _UNDONE.match(after)
+            mine = _I.search(before) if sentence.spoken else _is_own(before, after, self)
+            if mine and not denied and not _YOURS.search(before):
+                return True
+    return False
+
+
+def _is_own(before: str, after: str, self: re.Pattern[str]) -> bool:
+    """Whether the narrated sign between these words is the character's."""
+    mine = max((match.end() for match in self.finditer(before)), default=-1)
+    yours = max((match.end() for match in re.finditer(_YOU, before, re.I)), default=-1)
+    if max(mine, yours) >= 0:
+        return mine > yours
+    if _BYSTANDER.fullmatch(before):  # "The guard laughs", but "The smile reaches her eyes"
+        return False
+    return not before or before.startswith(("A ", "With ")) or bool(self.search(after))

@@ -1,15 +1,18 @@
-"""Realms, the people acting in them, and the places where stories are played."""
+"""Realms, the people acting in them, their places, and which process each belongs to."""
 
 from dataclasses import dataclass
 from typing import NewType
 
-from bot.domain.base_value import Value
+from bot.domain.base import Value
 from bot.domain.safety.ratings import Rating
 
 Realm = NewType("Realm", str)
 
 TERMINAL = Realm("terminal")
 SHARED = Realm("*")  # holds the bundled cast and the operator's cards, and nothing else
+
+
+# Realms, the people acting in them, and the places where stories are played.
 
 
 def server_realm(server_id: int) -> Realm:
@@ -51,3 +54,36 @@ class Place:
     id: int
     audience: int  # the channel of a public thread; a private place is its own audience
     private: bool
+
+
+@dataclass(frozen=True)
+class Shards:
+    """Which realms are this process's to play in, when several processes share a database."""
+
+    ids: frozenset[int] = frozenset({0})
+    count: int = 1
+
+    @property
+    def are_all(self) -> bool:
+        return len(self.ids) == self.count
+
+    @property
+    def first(self) -> int:
+        """It names the process, since no other runs that shard."""
+        return min(self.ids)
+
+    @property
+    def lead(self) -> bool:
+        """What is done once for the whole bot falls to the process with shard 0."""
+        return 0 in self.ids
+
+    def share_of(self, whole: int) -> int:
+        return max(1, whole * len(self.ids) // self.count)
+
+    def owns(self, realm: Realm) -> bool:
+        """Discord picks a server's shard by its id. DMs, and all else, fall to shard 0."""
+        kind, _, number = realm.partition(":")
+        return ((int(number) >> 22) % self.count if kind == "server" else 0) in self.ids
+
+
+UNSHARDED = Shards()

@@ -1,10 +1,28 @@
-"""Who is in a scene, and what it is played with."""
+"""Who is in a scene, as whom, and what it is played with."""
 
-from bot.domain.base_value import Value
-from bot.domain.setups_personas import Persona
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.domain.base import Value
+
+MAX_DESCRIPTION = 2000
+MAX_BOUNDARIES = 1000
+MAX_PERSONAS = 25
+
+NO_PERSONA = 0  # the id of a player who goes by their display name
 
 MAX_CAST = 8
 NARRATOR = "Narrator"
+
+MAX_PLAYERS = 10
+
+
+class Persona(Value):
+    id: int = NO_PERSONA
+    name: str
+    description: str = ""
+    boundaries: str = ""
 
 
 class Character(Value):
@@ -87,3 +105,34 @@ class Setup(Value):
                 for stay in self.stays
             ),
         )
+
+
+# Who is at a timeline's table.
+
+
+class Standing(StrEnum):
+    OFFERED = "offered"  # has been shown the Join button, and is not shown it again
+    ASKING = "asking"
+    DECLINED = "declined"  # or removed: only an invitation seats them now
+    INVITED = "invited"
+    SEATED = "seated"
+
+
+@dataclass(frozen=True)
+class Seat:
+    user_id: int
+    standing: Standing
+    persona: Persona | None  # whom they come as, until the path says otherwise
+    since: float
+
+
+def at_table(setup: Setup, owner_id: int, seats: Sequence[Seat]) -> Setup:
+    """The setup with the players who are seated now, wherever the path has been rewound to."""
+    seated = {seat.user_id: seat for seat in seats if seat.standing is Standing.SEATED}
+    staying = [each for each in setup.players if each.user_id in (owner_id, *seated)]
+    arriving = [
+        Player(user_id=seat.user_id, persona=seat.persona)
+        for seat in seated.values()
+        if seat.persona and not setup.player(seat.user_id)
+    ]
+    return setup.but(players=(*staying, *arriving) or setup.players)

@@ -1,12 +1,26 @@
-"""All that a story keeps track of at one moment."""
+"""All that a story keeps track of, relationships included, and how beats and edits change it."""
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from bot.domain.base_value import Value
-from bot.domain.names import name_key
+from bot.domain.base import Value
+from bot.domain.names import name_key, pick
 from bot.domain.safety.filter import Topic
-from bot.domain.state_relationships import Pair, Relationship
+from bot.domain.setups import Player, Setup
+from bot.domain.timelines import Pace, Timeline
+from bot.domain.turns import Turn
+from bot.errors import Refusal
+
+MEASURES = ("warmth", "trust", "tension")
+CHAPTERS = ("first impressions", "getting acquainted", "growing closer", "close", "devoted")
+# The warmth and the trust that it takes to leave each chapter but the last.
+THRESHOLDS = (30, 50, 70, 85)
+MAX_STEPS = 2  # in one beat
+STEP: Mapping[Pace, int] = {"slow burn": 1, "natural": 2, "fast": 4}
+CHAPTER_BEATS: Mapping[Pace, int] = {"slow burn": 12, "natural": 5, "fast": 2}
+REASONS_KEPT = 3
 
 # Each field of the world: what players call it, and how many items it keeps.
 LABELS = {
@@ -18,6 +32,103 @@ LABELS = {
     "events": "What has happened",
 }
 KEPT = {"location": 1, "time": 1, "present": 16, "possessions": 12, "threads": 6, "events": 6}
+
+RELATIONSHIP_FIELDS = (*MEASURES, "chapter")
+# What a player types, and the field that it means.
+FIELDS = {label.lower(): field for field, label in LABELS.items()} | {
+    field: field for field in RELATIONSHIP_FIELDS
+}
+MAX_VALUE = 1000
+MAX_ITEM = 300
+NOTHING = "none"
+BY_HAND = "Set by hand"
+
+MemoryKind = Literal["fact", "preference", "promise", "moment"]
+
+
+# How a character stands with a persona, and how fast that may change.
+
+
+class Pair(NamedTuple):
+    user_id: int
+    persona_id: int
+    character_id: int
+
+    @classmethod
+    def of(cls, player: Player, character_id: int) -> "Pair":
+        return cls(player.user_id, player.persona.id, character_id)
+
+
+class Shift(Value):
+    """One beat that a pair shared, and the steps that it moved them, if any."""
+
+    pair: Pair
+    warmth: int = 0
+    trust: int = 0
+    tension: int = 0
+    reason: str = ""
+
+
+class Reason(Value):
+    text: str
+    depth: int
+    moved: dict[str, int]  # by measure
+
+    @property
+    def told(self) -> str:
+        moved = ", ".join(f"{measure} {by:+}" for measure, by in self.moved.items())
+        return f"{self.text} ({moved})" if moved else self.text
+
+
+class Relationship(Value):
+    pair: Pair
+    warmth: int = 20
+    trust: int = 20
+    tension: int = 10
+    chapter: int = 1
+    beats: int = 0  # shared in this chapter
+    reasons: tuple[Reason, ...] = ()  # the latest last
+
+    @property
+    def chapter_name(self) -> str:
+        return CHAPTERS[self.chapter - 1]
+
+    @property
+    def standing(self) -> str:
+        return f"Chapter {self.chapter} of {len(CHAPTERS)}: {self.chapter_name}"
+
+    @property
+    def values_told(self) -> str:
+        return " · ".join(f"{name.capitalize()} {value}" for name, value in self.measures.items())
+
+    @property
+    def measures(self) -> dict[str, int]:
+        return {measure: getattr(self, measure) for measure in MEASURES}
+
+    def shifted(self, shift: Shift, pace: Pace, depth: int) -> "Relationship":
+        values = {}
+        for measure, value in self.measures.items():
+            steps = max(-MAX_STEPS, min(MAX_STEPS, getattr(shift, measure)))
+            values[measure] = max(0, min(100, value + steps * STEP[pace]))
+        after = self.moved_to(values, shift.reason, depth).but(beats=self.beats + 1)
+        earned = (
+            after.chapter < len(CHAPTERS)
+            and after.beats >= CHAPTER_BEATS[pace]
+            and min(after.warmth, after.trust) >= THRESHOLDS[after.chapter - 1]
+        )
+        return after.in_chapter(after.chapter + 1) if earned else after
+
+    def moved_to(self, values: Mapping[str, int], why: str, depth: int) -> "Relationship":
+        before = self.measures
+        moved = {name: value - before[name] for name, value in values.items()}
+        moved = {name: by for name, by in moved.items() if by}
+        if not moved:
+            return self
+        reasons = (*self.reasons, Reason(text=why, depth=depth, moved=moved))
+        return self.but(**values, reasons=reasons[-REASONS_KEPT:])
+
+    def in_chapter(self, chapter: int) -> "Relationship":
+        return self.but(chapter=chapter, beats=0)
 
 
 def fingerprint(text: str) -> int:
@@ -74,3 +185,160 @@ class State(Value):
                 for each in self.relationships
             ),
         )
+
+
+# State set by hand.
+
+
+def field_named(typed: str) -> str:
+    typed = typed.replace("_", " ")
+    if (key := name_key(typed)) in LABELS:
+        return key
+    see = f"the fields: {', '.join(FIELDS)}"
+    return FIELDS[pick(FIELDS, typed, str, what="field", see=see, loose=True)]
+
+
+def checked_value(field: str, typed: str, state: State) -> str:
+    """The value as an EDIT turn stores it, or a refusal."""
+    if len(typed) > MAX_VALUE:
+        raise Refusal(f"A value can have {MAX_VALUE} characters; this has {len(typed)}.")
+    value = " ".join(typed.replace("\0", "").split())
+    if field in MEASURES:
+        if (number := _number(value, 0, 100)) is None:
+            raise Refusal(f"{field.capitalize()} is a whole number from 0 to 100.")
+        return str(number)
+    if field == "chapter":
+        if name_key(value) in CHAPTERS:
+            return str(CHAPTERS.index(name_key(value)) + 1)
+        if (number := _number(value, 1, len(CHAPTERS))) is None:
+            known = ", ".join(f"{n} ({name})" for n, name in enumerate(CHAPTERS, 1))
+            raise Refusal(f"The chapters are {known}.")
+        return str(number)
+    _check_items(field, value, state)
+    return value
+
+
+def _check_items(field: str, value: str, state: State) -> None:
+    sign, texts = _parts(field, value)
+    if not texts and value.lower() != NOTHING:
+        raise Refusal(f"Give a value, or “{NOTHING}” to clear it.")
+    if len(texts) > KEPT[field]:
+        raise Refusal(f"{LABELS[field]} can list {KEPT[field]} things; this has {len(texts)}.")
+    held = {item.key for item in state.items(field)}
+    for text in texts:
+        if len(text) > MAX_ITEM:
+            raise Refusal(f"One entry can have {MAX_ITEM} characters; this has {len(text)}.")
+        if sign == "-" and fingerprint(text) not in held:
+            raise Refusal(f"“{text}” is not listed there. See /story status for its wording.")
+
+
+def _number(value: str, least: int, most: int) -> int | None:
+    return int(value) if value.isdecimal() and least <= int(value) <= most else None
+
+
+def _parts(field: str, value: str) -> tuple[str, list[str]]:
+    """A list's leading + or -, and its entries."""
+    if value.lower() == NOTHING:
+        return "", []
+    if KEPT[field] == 1:
+        return "", [value] if value else []
+    sign = value[:1] if value.startswith(("+", "-")) else ""
+    return sign, [text for part in value[len(sign) :].split(";") if (text := part.strip())]
+
+
+@dataclass(frozen=True)
+class Edit:
+    field: str
+    value: str
+    depth: int
+    pair: Pair | None
+
+    @classmethod
+    def of(cls, turn: Turn, setup: Setup) -> "Edit":
+        player = setup.player(turn.author_id)
+        pair = Pair.of(player, turn.character_id) if player and turn.character_id else None
+        return cls(turn.field, turn.text, turn.depth, pair)
+
+    def applied_to(self, state: State) -> State:
+        """One that was erased, or came damaged from an imported file, changes nothing."""
+        if not self.value or len(self.value) > MAX_VALUE:
+            return state
+        if self.field in LABELS:
+            return state.with_items(self.field, self._items(state))
+        if self.pair is None:
+            return state
+        bond = state.relationship(self.pair)
+        if self.field == "chapter" and (chapter := _number(self.value, 1, len(CHAPTERS))):
+            return state.with_relationship(bond.in_chapter(chapter))
+        if self.field in MEASURES and (number := _number(self.value, 0, 100)) is not None:
+            return state.with_relationship(bond.moved_to({self.field: number}, BY_HAND, self.depth))
+        return state
+
+    def _items(self, state: State) -> list[Item]:
+        sign, texts = _parts(self.field, self.value)
+        held = state.items(self.field)
+        given = [Item(text=text, depth=self.depth, by_hand=True) for text in texts]
+        if sign == "-":
+            return [item for item in held if item.key not in map(fingerprint, texts)]
+        return [*held, *given] if sign == "+" else given
+
+
+# What one beat changed. A story's state is the fold of its readings and its edits.
+
+
+@dataclass(frozen=True)
+class Beat:
+    """A closed beat with something in it to read."""
+
+    timeline: Timeline  # one of those that it lies on
+    setup: Setup  # of its spoken turns
+    turns: Sequence[Turn]  # the spoken ones, less any that are blank or forgotten
+    last: Turn  # the turn that closes it
+
+
+@dataclass(frozen=True)
+class Label:
+    """What the model says that a turn holds, whether or not that is allowed."""
+
+    turn: Turn
+    topic: Topic
+
+
+class ProposedMemory(Value):
+    player: int  # a user id; the beat's setup gives the persona
+    text: str
+    kind: MemoryKind = "fact"
+    feeling: str = ""
+    turn_id: int
+    upcoming_in_days: int | None = None
+    replaces: str = ""  # an earlier fact that it overturns, in the model's words
+
+
+class Reading(Value):
+    depth: int = 0  # of the first turn read
+    pace: Pace = "natural"  # as it was then, so that folding again gives the same values
+    happened: str = ""
+    added: dict[str, tuple[str, ...]] = {}  # by field of the world
+    removed: dict[str, tuple[int, ...]] = {}  # fingerprints, by field
+    shifts: tuple[Shift, ...] = ()
+    memories: tuple[ProposedMemory, ...] = ()
+    strayed: Topic | None = None  # what took it past its rating
+
+    def applied_to(self, state: State) -> State:
+        added = self.added | ({"events": (self.happened,)} if self.happened else {})
+        for field in added.keys() | self.removed.keys():
+            gone = self.removed.get(field, ())
+            items = [item for item in state.items(field) if item.key not in gone]
+            items += [Item(text=text, depth=self.depth) for text in added.get(field, ())]
+            state = state.with_items(field, items)
+        for shift in self.shifts:
+            moved = state.relationship(shift.pair).shifted(shift, self.pace, self.depth)
+            state = state.with_relationship(moved)
+        return state.but(strayed=self.strayed)
+
+
+def fold(state: State, changes: Iterable[Reading | Edit | None]) -> State:
+    for change in changes:
+        if change is not None:
+            state = change.applied_to(state)
+    return state

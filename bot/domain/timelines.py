@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from bot.domain.base_value import Value
+from bot.domain.base import Value
 from bot.domain.realms import Place, Realm
 from bot.errors import Refusal
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.domain.addressing import addressed
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 
 MAX_SPEAKERS = 3  # in one round of replies
 DEFAULT_TALKATIVENESS = 0.5

@@ -9,11 +9,10 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Shards
 from bot.domain.timelines import Timeline
 from bot.engine.reply.worker import Conversations
-from bot.errors import StorageError
-from bot.errors_faults import log_fault
+from bot.errors import StorageError, log_fault
 from bot.store import cluster, timelines
 from bot.store.cluster import KEPT_SECONDS, Notice, Touched
 from bot.store.db.interface import Database, Writer

@@ -7,19 +7,25 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from bot.domain.base_progress import Progress, no_progress
+from bot.domain.base import Progress, no_progress
 from bot.domain.budgets import period
 from bot.engine.privacy.erase import stories_to_erase
 from bot.engine.privacy.erase_in_story import erase_from_story, no_hold
-from bot.engine.privacy.policy_optouts import OptOuts
+from bot.engine.privacy.policy import OptOuts
 from bot.engine.turns import take_in
 from bot.errors import StorageError
 from bot.store import erasure, privacy, recall_index
-from bot.store.backups import postgres
-from bot.store.backups import restore_lasting as lasting
-from bot.store.backups import snapshots_automatic as automatic
-from bot.store.backups.restore import exchange, stage
-from bot.store.backups.restore_lasting import Lasting
+from bot.store.backups import postgres, snapshots
+from bot.store.backups.restore import (
+    Lasting,
+    carry_over,
+    erased_since,
+    exchange,
+    owe_nothing,
+    read,
+    stage,
+    unheard,
+)
 from bot.store.db.interface import Database
 from bot.store.db.sqlite import FILE_NAME, open_database
 
@@ -36,7 +42,7 @@ async def restore(
 ) -> Restored:
     """All is done on a copy, so a failure changes nothing. The bot must not be running."""
     # Among the automatic backups, where a purge finds whatever a crash leaves.
-    workshop = data_dir / automatic.FOLDER / "restoring"
+    workshop = data_dir / snapshots.FOLDER / "restoring"
     database = workshop / "replaced.db" if url else data_dir / FILE_NAME
     staged, replaced = workshop / FILE_NAME, None
     try:
@@ -44,7 +50,7 @@ async def restore(
         await asyncio.to_thread(stage, file, staged)
         if url:
             await postgres.copy_stopped(url, database, progress)
-        later = await asyncio.to_thread(lasting.read, database)
+        later = await asyncio.to_thread(read, database)
         async with open_database(staged) as db:
             erased = await _bring_up_to_date(db, later)
         if url:  # no copy is kept, since an erasure on another machine could not delete it
@@ -56,7 +62,7 @@ async def restore(
     finally:
         await asyncio.to_thread(shutil.rmtree, workshop, ignore_errors=True)
     await asyncio.to_thread(shutil.rmtree, data_dir / "index", ignore_errors=True)
-    await asyncio.to_thread(automatic.expire, data_dir)
+    await asyncio.to_thread(snapshots.expire, data_dir)
     return Restored(replaced, later.complete, erased)
 
 
@@ -69,17 +75,17 @@ def _clear(workshop: Path) -> None:
 async def _bring_up_to_date(db: Database, later: Lasting) -> int:
     async with db.write() as tx:
         await recall_index.discard_edition(tx)
-        for timeline_id in await lasting.unheard(tx):
+        for timeline_id in await unheard(tx):
             await take_in(tx, timeline_id)
-        erased = await lasting.erased_since(tx, later)
+        erased = await erased_since(tx, later)
     for user_id, at in erased.items():
         for story_id in await db.reading(stories_to_erase, user_id):
             await erase_from_story(db, story_id, user_id, no_hold)
         async with db.write() as tx:
             await erasure.erase_user(tx, user_id, at, period("monthly", at))
     async with db.write() as tx:
-        await lasting.carry_over(tx, later)
-        await lasting.owe_nothing(tx)
+        await carry_over(tx, later)
+        await owe_nothing(tx)
         leaving = [each for each in later.opted_out if not await privacy.opted_out(tx, each)]
     for user_id in leaving:
         await OptOuts(db).toggle(user_id)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from bot.domain.images import Drawing
 from bot.domain.memories import Offer
-from bot.domain.moods_faces import Mood
+from bot.domain.moods import Mood
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Turn
 from bot.errors import GreenroomError

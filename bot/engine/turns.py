@@ -4,8 +4,7 @@ import time
 from dataclasses import replace
 
 from bot.domain.realms import Actor
-from bot.domain.setups import Setup
-from bot.domain.setups_seats import at_table
+from bot.domain.setups import Setup, at_table
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import SEATS, Kind, Line, Turn, next_turn
 from bot.store import inbox, seats, timelines, turns

@@ -7,7 +7,7 @@ import zlib
 
 from bot.errors import BadFile
 from bot.formats import files
-from bot.formats.documents_text import one_line
+from bot.formats.documents import one_line
 
 _MEMBER, _DIRECTORY_RECORD = b"PK\x03\x04", b"PK\x01\x02"
 _DAMAGE = (

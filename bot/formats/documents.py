@@ -1,15 +1,32 @@
-"""JSON and YAML to plain, clean values, in bounded time and memory."""
+"""Bytes to text, and JSON and YAML to plain values, in bounded time and memory."""
 
+import base64
 import json
 import math
 import re
+from pathlib import PureWindowsPath
 from typing import Any, ClassVar
 
+import charset_normalizer
 import yaml
 
+from bot.domain.chat import Role
 from bot.errors import BadFile
 from bot.formats import files
-from bot.formats.documents_text import clean
+from bot.formats.files import (
+    MAX_FIELD_CHARACTERS,
+    MAX_LIST_ITEMS,
+    MAX_NAME_CHARACTERS,
+    MAX_TEXT_BYTES,
+    check_count,
+    check_size,
+)
+
+# Not Korean cp949, which the guesser prefers for Japanese text.
+_WINDOWS_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp950"]
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 _OPENING = re.compile(r"(?:\s*+(?:```|//)[^\n]*+\n)++")
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]\d])')
@@ -18,6 +35,68 @@ _YAML_START = re.compile(
     r"^[ \t]*[\"']?(char_name|name|first_mes|greeting|spec|entries)[\"']?:", re.MULTILINE
 )
 _TAG = "tag:yaml.org,2002:"
+
+ROLES: tuple[Role, ...] = ("system", "user", "assistant")
+_LARGEST = 2**31 - 1
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_COMMA_SEPARATED = re.compile(r"/(?:[^/\\]|\\.){1,500}+/[a-z]*+(?=\s*+(?:,|$))|[^,\s][^,]*")
+
+
+# Bytes to text that can be stored and shown.
+
+
+def decode(data: bytes) -> tuple[str, tuple[str, ...]]:
+    """The text, and a warning if its encoding had to be guessed."""
+    check_size(len(data), MAX_TEXT_BYTES, "The text in this file")
+    try:
+        return data.decode(json.detect_encoding(data), "surrogatepass").lstrip("\ufeff"), ()
+    except UnicodeDecodeError as error:
+        if error.end >= len(data):  # cut mid-character; the parser will say where
+            return data[: error.start].decode(error.encoding, "replace").lstrip("\ufeff"), ()
+    guess = charset_normalizer.from_bytes(data, cp_isolation=_WINDOWS_ENCODINGS).best()
+    if guess is None:
+        raise BadFile(
+            "This file is not a card, lorebook or chat log: it is not a picture, a zip or "
+            "readable text. If it should be text, save it as UTF-8."
+        )
+    return str(guess), (
+        f"The file is not UTF-8, so it was read as {guess.encoding}. "
+        "If some letters look wrong, save it as UTF-8.",
+    )
+
+
+def decode_base64(data: bytes) -> bytes:
+    """Forgives white space, missing padding and the URL-safe alphabet, as SillyTavern does."""
+    letters = data.translate(_URL_SAFE, b" \t\r\n\0=")
+    try:
+        return base64.b64decode(letters + b"=" * (-len(letters) % 4), validate=True)
+    except ValueError:
+        raise BadFile("The data inside this file is damaged: it is not valid base64.") from None
+
+
+def clean(text: str) -> str:
+    """Without NULs and lone surrogates, which databases and UTF-8 refuse."""
+    text = text.replace("\0", "")
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printable(text: str) -> str:
+    """Without line breaks, terminal escapes or marks that reverse the text."""
+    return _CONTROL.sub(" ", clean(text))
+
+
+def one_line(text: str) -> str:
+    """Fit to be a name."""
+    words = printable(text.lstrip()[:1000]).split()
+    if not any(char.isprintable() for word in words for char in word):
+        return ""  # nothing of it could be seen, or typed
+    return " ".join(words)[:MAX_NAME_CHARACTERS].rstrip()
+
+
+def name_from(filename: str) -> str:
+    return one_line(PureWindowsPath(filename).stem) or "Unnamed"
 
 
 def looks_like_json(text: str) -> bool:
@@ -139,3 +218,99 @@ for _type, _pattern in {
     "merge": r"<<",
 }.items():
     _Loader.add_implicit_resolver(_TAG + _type, re.compile(rf"(?:{_pattern})\Z"), None)
+
+
+# Loosely typed values, read as their author meant them.
+
+
+class Fields:
+    """An object whose fields are taken one by one, so that the unread ones remain in `rest`."""
+
+    def __init__(self, value: Any) -> None:
+        self.rest: dict[str, Any] = dict(value) if isinstance(value, dict) else {}
+
+    def take(self, *names: str) -> Any:
+        """Removes all these spellings of a field and gives the first that has a value."""
+        return first(*[self.rest.pop(name, None) for name in names])
+
+    def text(self, *names: str) -> str:
+        return as_text(self.take(*names))
+
+    def child(self, *names: str) -> "Fields":
+        return Fields(self.take(*names))
+
+    def keep(self, name: str, value: Any) -> None:
+        if value:
+            self.rest[name] = value
+
+
+def first(*values: Any) -> Any:
+    return next((value for value in values if value not in (None, "", [])), None)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list):
+        value = "\n".join(as_texts(value))
+    elif isinstance(value, dict):
+        value = "\n".join(f"{key}: {', '.join(as_texts(item))}" for key, item in value.items())
+    text = "" if value is None else str(value)
+    check_count(len(text), MAX_FIELD_CHARACTERS, "characters in one field")
+    return text
+
+
+def numbered(items: dict[str, Any]) -> list[Any]:
+    """The values in JavaScript's order: numbered keys ascending, then the rest as written."""
+    keys = sorted(items, key=lambda key: (0, len(key), key) if key.isdigit() else (1, 0, ""))
+    return [items[key] for key in keys]
+
+
+def as_list(value: Any) -> list[Any]:
+    """A list, whether it was saved as one, as an object with numbered keys or as a lone item."""
+    if isinstance(value, dict) and all(key.isdigit() for key in value):
+        value = numbered(value)
+    if not isinstance(value, list):
+        return [] if value in (None, "") else [value]
+    check_count(len(value), MAX_LIST_ITEMS, "items in one list")
+    return value
+
+
+def as_texts(value: Any) -> tuple[str, ...]:
+    return tuple(text for item in as_list(value) if (text := as_text(item)).strip())
+
+
+def as_words(value: Any) -> tuple[str, ...]:
+    """Keys or tags. One string is split at the commas that lie outside a /regex/."""
+    if isinstance(value, str):
+        value = [word.strip() for word in _COMMA_SEPARATED.findall(as_text(value))]
+    return as_texts(value)
+
+
+def as_flag(value: Any) -> bool | None:
+    if isinstance(value, str):
+        word = value.strip().lower()
+        return True if word in _YES else False if word in _NO else None
+    return bool(value) if isinstance(value, int | float) else None
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_integer(value: Any, low: int = 0, high: int = _LARGEST) -> int | None:
+    number = as_number(value)
+    return None if number is None else max(low, min(high, round(number)))
+
+
+def as_rank(value: Any) -> int | None:
+    return as_integer(value, low=-_LARGEST)
+
+
+def as_role(value: Any) -> Role:
+    for number, role in enumerate(ROLES):
+        if value in (number, str(number)) or (isinstance(value, str) and value.lower() == role):
+            return role
+    return "system"

@@ -1,5 +1,13 @@
-"""How much a file may hold. docs/admins/formats.md states the same figures."""
+"""What a file turned out to hold, and how much it may. docs/admins/formats.md has the figures.
 
+Warnings are plain text and may quote the file.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from bot.domain.cards import Card, Gallery, World
+from bot.domain.chat_log import ChatLog
 from bot.errors import BadFile
 
 MB = 1024 * 1024
@@ -30,6 +38,36 @@ MAX_ZIP_MEMBERS = 50_000
 MAX_MEMBER_BYTES = 100 * MB
 MAX_BUNDLE_FILES = 5_000
 MAX_BUNDLE_BYTES = 2048 * MB
+
+
+@dataclass(frozen=True, kw_only=True)
+class _File:
+    format: str
+    warnings: tuple[str, ...] = ()
+
+    def warned(self, *warnings: str) -> Self:
+        return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardFile(_File):
+    card: Card
+    picture: bytes | None = None  # a small PNG with no metadata
+    gallery: Gallery = field(default_factory=dict)
+    written_description: str | None = None  # set where the card's placeholders were translated
+
+
+@dataclass(frozen=True, kw_only=True)
+class LorebookFile(_File):
+    world: World
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChatFile(_File):
+    log: ChatLog
+
+
+AnyFile = CardFile | LorebookFile | ChatFile
 
 
 class TooLarge(BadFile):

@@ -4,15 +4,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from bot.errors import BadFile
-from bot.formats import chats, documents
-from bot.formats import lorebooks_lorebooks as lorebooks
+from bot.formats import chats, documents, lorebooks
 from bot.formats.archive import is_zip
-from bot.formats.cards.read import read_picture_card
-from bot.formats.cards.read_archive_cards import read_archive_card
-from bot.formats.cards.read_characters import card_file, translate
-from bot.formats.documents_text import decode, name_from, one_line
-from bot.formats.files import MAX_FILE_BYTES, check_size
-from bot.formats.files_files import AnyFile, CardFile, ChatFile, LorebookFile
+from bot.formats.cards.read import card_file, read_archive_card, read_picture_card, translate
+from bot.formats.documents import decode, name_from, one_line
+from bot.formats.files import MAX_FILE_BYTES, AnyFile, CardFile, ChatFile, LorebookFile, check_size
 from bot.formats.images import is_picture
 from bot.formats.stories.file import FORMAT as STORY_FORMAT
 

@@ -6,12 +6,9 @@ import json
 import zipfile
 from typing import Any, Literal
 
-from bot.domain.cards_card import Card, World
-from bot.domain.cards_gallery import Gallery
+from bot.domain.cards import Card, Gallery, World
 from bot.domain.chat_log import ChatLog
-from bot.formats import chats, images
-from bot.formats import images_png as png
-from bot.formats import lorebooks_lorebooks as lorebooks
+from bot.formats import chats, images, lorebooks
 from bot.formats.cards import assets, tavern
 from bot.formats.cards.foreign import V1_FIELDS
 
@@ -58,7 +55,7 @@ def _png(card: Card, picture: bytes | None, gallery: Gallery, now: float) -> byt
         chunks[f"chara-ext-asset_:{number}"] = each.png
     texts = {"chara": _json(_v2(card)), "ccv3": _json(_v3(card, listed, now)), **chunks}
     encoded = {keyword: base64.b64encode(text) for keyword, text in texts.items()}
-    return png.Png(picture or images.placeholder()).pixels_with(encoded)
+    return images.Png(picture or images.placeholder()).pixels_with(encoded)
 
 
 def _charx(card: Card, picture: bytes | None, gallery: Gallery, now: float) -> bytes:

@@ -11,20 +11,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from bot.domain.cards_card import Card, World
+from bot.domain.cards import Card, World
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import SHARED
 from bot.domain.safety.ratings import rating_of
 from bot.domain.setups import NARRATOR
 from bot.engine.catalogue.bundled import bundled_folder
-from bot.engine.catalogue.search_finder import Finder, stored_definition
+from bot.engine.catalogue.search import Finder, stored_definition
 from bot.engine.catalogue.versions import Versions
 from bot.errors import BadFile, NotFound, SetupError
-from bot.formats.bulk_folder import read_folder
-from bot.formats.files_files import CardFile, LorebookFile
+from bot.formats.bulk import read_folder
+from bot.formats.files import CardFile, LorebookFile
 from bot.providers.embeddings import Embedder
-from bot.recall.index_editions import make_embedder
+from bot.recall.index import make_embedder
 from bot.settings import Settings
 from bot.store import shared_entries
 from bot.store.db.open import FILE_NAME, open_read_only

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
-from bot.domain.cards_card import Card, World
+from bot.domain.cards import Card, World
 from bot.domain.safety.ratings import Rating, rating_of
 from bot.errors import Refusal
 from bot.mcp.library import Item, Source

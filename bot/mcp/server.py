@@ -1,23 +1,37 @@
-"""The protocol's requests, answered from a `Library`."""
+"""The protocol's tools, resources and prompt, answered from a `Library`."""
 
+import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import unquote
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from bot.domain.cards import Card, World
 from bot.domain.catalogue import EntryKind
-from bot.errors import GreenroomError, NotFound, Refusal
-from bot.errors_faults import log_fault
-from bot.mcp import server_tools as tools
+from bot.domain.names import MAX_NAME
+from bot.domain.safety.checks import presented_as_minor
+from bot.domain.safety.ratings import rating_of
+from bot.engine.catalogue.search import MAX_QUERY
+from bot.errors import GreenroomError, NotFound, Refusal, log_fault
 from bot.mcp.library import Library
-from bot.mcp.results import details, page_of, summary
-from bot.mcp.server_arguments import Scene
-from bot.mcp.server_scene import PROMPT, start_scene
+from bot.mcp.results import CharacterDetails, Matches, WorldDetails, details, page_of, summary
+from bot.prompt.macros import Macros
+from bot.prompt.wording import render
+
+log = logging.getLogger(__name__)
+
+MAX_ID = 200
+
+_READ_ONLY = types.ToolAnnotations(
+    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
 
 Params = TypeVar("Params")
 Result = TypeVar("Result")
@@ -32,7 +46,137 @@ INSTRUCTIONS = (
 
 _URI = re.compile(r"greenroom://(character|world)s/([^/]+)")
 
-log = logging.getLogger(__name__)
+
+class Arguments(BaseModel):
+    """What the tools and the prompt take."""
+
+    # A misspelt `query` would otherwise list everything, as if it all matched.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @classmethod
+    def given(cls, arguments: Mapping[str, Any] | None) -> Self:
+        try:
+            return cls.model_validate(arguments or {})
+        except ValidationError as error:
+            problems = "; ".join(
+                f"{str(each['loc'][0])[:MAX_NAME]}: {each['msg']}" for each in error.errors()[:5]
+            )
+            raise Refusal(f"{problems}. This takes: {', '.join(cls.model_fields)}.") from None
+
+
+class Search(Arguments):
+    query: str = Field(
+        default="",
+        description="A name, keywords or a description in plain words. Blank lists everything.",
+        json_schema_extra={"maxLength": MAX_QUERY},  # the search refuses more, in its own words
+    )
+    limit: int = Field(default=10, ge=1, le=50, description="Results on a page.")
+    cursor: str | None = Field(default=None, description="The last page's `next_cursor`.")
+
+
+class Get(Arguments):
+    id: str = Field(max_length=MAX_ID, description="An id from a search, or a whole name.")
+    cursor: str | None = Field(default=None, description="The last answer's `next_cursor`.")
+
+
+class Scene(Arguments):
+    character: str = Field(max_length=MAX_ID, description="A character's id or whole name.")
+    player: str = Field(default="", max_length=MAX_NAME, description="Your name in the story.")
+    world: str = Field(default="", max_length=MAX_ID, description="A world's id or whole name.")
+
+
+def _tool(name: str, takes: type[Arguments], gives: type[BaseModel], about: str) -> types.Tool:
+    return types.Tool(
+        name=name,
+        title=name.replace("_", " ").capitalize(),
+        description=about,
+        input_schema=takes.model_json_schema(),
+        output_schema=gives.model_json_schema(),
+        annotations=_READ_ONLY,
+    )
+
+
+TOOLS = [
+    _tool(
+        "search_characters",
+        Search,
+        Matches,
+        "Find roleplay characters by meaning and by keyword, such as “a gruff innkeeper” or "
+        "“horror”. Read one with get_character.",
+    ),
+    _tool(
+        "get_character",
+        Get,
+        CharacterDetails,
+        "Read a character: description, personality, scenario, first scenes and lore. In its "
+        "text, {{char}} stands for the character and {{user}} for the player.",
+    ),
+    _tool(
+        "search_worlds",
+        Search,
+        Matches,
+        "Find worlds, the settings that any character can be played in, by meaning and by "
+        "keyword. Read one with get_world.",
+    ),
+    _tool("get_world", Get, WorldDetails, "Read a world: its setting, rules and lore."),
+]
+
+
+async def call(library: Library, name: str, arguments: dict[str, object] | None) -> BaseModel:
+    """The four tools."""
+
+    kind: EntryKind = "character" if "character" in name else "world"
+    if name.startswith("get_"):
+        get = Get.given(arguments)
+        item = await library.get(kind, get.id)
+        return details(item, await library.definition(item.entry), get.cursor)
+    search = Search.given(arguments)
+    items, by_meaning = await library.search(kind, search.query)
+    page, next_cursor = page_of(items, search.cursor, search.limit)
+    return Matches(
+        results=[summary(item) for item in page],
+        total=len(items),
+        next_cursor=next_cursor,
+        by_meaning=by_meaning,
+    )
+
+
+PROMPT = types.Prompt(
+    name="start_scene",
+    title="Start a scene",
+    description="Have the assistant play a character from the catalogue, with you in the scene.",
+    arguments=[
+        types.PromptArgument(name=name, description=field.description, required=field.is_required())
+        for name, field in Scene.model_fields.items()
+    ],
+)
+
+
+async def start_scene(library: Library, scene: Scene) -> types.GetPromptResult:
+    """The prompt that starts a scene in the assistant's own chat."""
+
+    card = await library.definition((await library.get("character", scene.character)).entry)
+    world = None
+    if scene.world:
+        world = await library.definition((await library.get("world", scene.world)).entry)
+    assert isinstance(card, Card) and not isinstance(world, Card)
+    text = await asyncio.to_thread(_written, card, world, scene.player.strip() or "Player")
+    return types.GetPromptResult(
+        description=f"A scene with {card.name}",
+        messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))],
+    )
+
+
+def _written(card: Card, world: World | None, player: str) -> str:
+    return render(
+        "mcp_scene",
+        card=card,
+        world=world,
+        player=player,
+        rating=rating_of(card.tags),
+        minor=presented_as_minor(card),
+        expand=Macros(card.called, player, now=time.time()).expand,
+    )
 
 
 def make_server(library: Library) -> Server[Any]:
@@ -68,15 +212,15 @@ def make_server(library: Library) -> Server[Any]:
 
 
 async def _list_tools(_: Library, __: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=tools.TOOLS)
+    return types.ListToolsResult(tools=TOOLS)
 
 
 async def _call_tool(library: Library, params: types.CallToolRequestParams) -> types.CallToolResult:
-    names = [tool.name for tool in tools.TOOLS]
+    names = [tool.name for tool in TOOLS]
     if params.name not in names:
         raise NotFound(f"There is no such tool. The tools are {', '.join(names)}.")
     try:
-        result = await tools.call(library, params.name, params.arguments)
+        result = await call(library, params.name, params.arguments)
     except GreenroomError as error:  # as a result, so that the model reads it and can try again
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
     return types.CallToolResult(

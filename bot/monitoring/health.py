@@ -1,10 +1,15 @@
-"""Whether the bot can do its work, as far as a restart or its operator could mend that."""
+"""Whether the bot can do its work, and the figures that are read when Prometheus asks."""
 
 import asyncio
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+
+import psutil
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 
 from bot.app import Engine
 from bot.errors import GreenroomError
@@ -28,6 +33,8 @@ class Vitals:
 
 
 class Health:
+    """Whether the bot can do its work, as far as a restart or its operator could mend that."""
+
     def __init__(self) -> None:
         self.vitals: Vitals | None = None
         self._loop = asyncio.get_running_loop()
@@ -71,3 +78,50 @@ async def _database(engine: Engine) -> str:
     except Exception as error:
         return f"cannot be read ({type(error).__name__})"
     return OK if disk.free >= LEAST_FREE_BYTES else "the disk under GREENROOM_DATA_DIR is full"
+
+
+class Gauges(Collector):
+    """Figures that are read when Prometheus asks, rather than counted as they happen."""
+
+    def __init__(self, health: Health) -> None:
+        self._health = health
+
+    def collect(self) -> Iterator[Metric]:
+        vitals = self._health.vitals
+        yield GaugeMetricFamily(
+            "greenroom_gateway_connected",
+            "1 while every shard of this process is connected",
+            int(vitals is not None and not vitals.gateway_trouble()),
+        )
+        yield GaugeMetricFamily(
+            "greenroom_helpers_resident_memory_bytes",
+            "Memory of Chroma and the embedded model",
+            _helpers_memory(),
+        )
+        if vitals is None:
+            return
+        answers = CounterMetricFamily(
+            "greenroom_discord_answers", "Discord's answers, by HTTP status", labels=["status"]
+        )
+        for status, count in sorted(({429: 0} | vitals.discord_answers()).items()):
+            answers.add_metric([str(status)], count)
+        yield answers
+        yield GaugeMetricFamily(
+            "greenroom_discord_waiting_requests",
+            "Requests that wait for room under Discord's limits",
+            vitals.discord_waiting(),
+        )
+        backlog = GaugeMetricFamily(
+            "greenroom_backlog_stories", "Stories that await background work", labels=["work"]
+        )
+        backlog.add_metric(["chronicler"], vitals.engine.chronicler.backlog)
+        backlog.add_metric(["index"], vitals.engine.recall.keeper.backlog)
+        yield backlog
+
+
+def _helpers_memory() -> int:
+    total = 0
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):  # it has just ended
+            total += child.memory_info().rss
+    return total

@@ -16,11 +16,9 @@ from typing import Any
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder
 
-from bot.errors import SetupError
-from bot.errors_faults import log_fault
+from bot.errors import SetupError, log_fault
 from bot.metrics import REGISTRY
-from bot.monitoring.health import OK, Health
-from bot.monitoring.health_gauges import Gauges
+from bot.monitoring.health import OK, Gauges, Health
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from bot.domain.chat_tokens import clip_tokens, estimate_tokens
+from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.timelines import Length
 
 REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from bot.domain.base_elapsed import HOUR, span
-from bot.domain.chat import ChatRequest, Message, Sampling
-from bot.domain.chat_tokens import clip_tokens, estimate_tokens
+from bot.domain.base import HOUR, span
+from bot.domain.chat import ChatRequest, Message, Sampling, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.timelines import Mode
 from bot.domain.turns import Kind
 from bot.prompt import budget
-from bot.prompt.cleanup.speakers_labels import stop_sequences
-from bot.prompt.definition import lore_slot
+from bot.prompt.budget import MESSAGE_TOKENS
+from bot.prompt.cleanup.speakers import stop_sequences
+from bot.prompt.definition import care_note, lore_slot
 from bot.prompt.layout import Layout, brief_names
 from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story
 from bot.prompt.wording import render
@@ -146,3 +146,21 @@ def _named(story: Story, message: Message) -> str:
 def _part(name: str, texts: Sequence[str], *, private: bool = False) -> Part:
     text = "\n".join(texts)
     return Part(name, estimate_tokens(text), text, private)
+
+
+def aside_request(prompt: Prompt, question: str) -> ChatRequest:
+    """Built from what players can see, so that no question can draw out a card's secrets."""
+    rules = f"{render('aside_rules')}\n{render('policy', rules=prompt.rules)}"
+    asking = f"{render('aside_question', question=question)}\n{care_note([question])}".strip()
+    room = prompt.context_tokens - prompt.request.max_tokens - 3 * MESSAGE_TOKENS
+    room -= estimate_tokens(rules) + estimate_tokens(asking)
+    known = "\n\n".join(
+        f"# {part.name}\n{part.text}"
+        for part in prompt.parts
+        if not part.private and part.name != INSTRUCTIONS
+    )
+    messages = (
+        Message("system", rules),
+        Message("user", f"{clip_tokens(known, room)}\n\n{asking}"),
+    )
+    return ChatRequest(messages, prompt.request.max_tokens)

@@ -1,16 +1,19 @@
 """The system message: rules, card, world and persona, which open every request alike."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.domain.chat_tokens import clip_tokens, estimate_tokens
+from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
+from bot.domain.safety.checks import asks_if_ai, shows_distress, takes_leave
 from bot.prompt import budget
-from bot.prompt.definition_examples import example_blocks
-from bot.prompt.lore.rules_scan import FiredLore
+from bot.prompt.lore.rules import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.story import Story
 from bot.prompt.wording import render
+
+_START = re.compile(r"<start>|^END_OF_DIALOG$", re.IGNORECASE | re.MULTILINE)
 
 _LORE_SLOTS = {
     Position.BEFORE_CHARACTER: "lore_before",
@@ -18,6 +21,27 @@ _LORE_SLOTS = {
     Position.BEFORE_EXAMPLES: "lore_before_examples",
     Position.AFTER_EXAMPLES: "lore_after_examples",
 }
+
+
+# A card's example dialogue.
+
+
+def example_blocks(text: str, macros: Macros) -> list[str]:
+    """Each example conversation, with every turn beginning "Name: "."""
+    user = r"\{\{user\}\}|<user>|you|user"
+    if macros.user.casefold() in text.casefold():  # otherwise all players share one pattern
+        user += f"|{re.escape(macros.user)}"
+    char = rf"\{{\{{char\}}\}}|<bot>|<char>|{re.escape(macros.char)}"
+    label = re.compile(
+        rf"^[ \t]*#?(\*\*)?(?:(?P<char>{char})|{user})(?(1)(?:\*\*[:：]|[:：]\*\*)| ?[:：])[ \t]*",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    text = _START.sub("\n\0\n", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = label.sub(lambda found: "{{char}}: " if found["char"] else "{{user}}: ", text)
+    # Expanded whole, so that the bound on inserted text covers every block together.
+    blocks = macros.expand(text).split("\0")
+    tidy = ("\n".join(filter(None, map(str.rstrip, block.split("\n")))) for block in blocks)
+    return [block.strip() for block in tidy if block]
 
 
 def lore_slot(entry: FiredLore) -> str | None:
@@ -78,3 +102,14 @@ def define(story: Story, macros: Macros, tokens: int) -> Definition:
     crowded_out = story.head.carried.crowded
     examples = [] if crowded_out else example_blocks(card.examples, macros)
     return Definition(names | fields, budget.fitting(examples, room))
+
+
+def care_note(posts: Iterable[str]) -> str:
+    """Blank unless a post calls for it: a small model that is told of AI brings it up unasked."""
+    posts = list(posts)
+    return render(
+        "care",
+        distress=any(map(shows_distress, posts)),
+        asks_if_ai=any(map(asks_if_ai, posts)),
+        leaving=any(map(takes_leave, posts)),
+    )

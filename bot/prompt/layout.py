@@ -7,15 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from bot.domain.chat import Message, Role
-from bot.domain.chat_tokens import clip_tokens, estimate_tokens
+from bot.domain.chat import Message, Role, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import budget
 from bot.prompt.budget import MESSAGE_TOKENS, Shares
-from bot.prompt.definition import Definition, define
-from bot.prompt.definition_care import care_note
-from bot.prompt.lore.rules_scan import Fired, FiredLore, LoreScan
+from bot.prompt.definition import Definition, care_note, define
+from bot.prompt.lore.rules import Fired, FiredLore, LoreScan
 from bot.prompt.macros import Macros
 from bot.prompt.story import Story
 from bot.prompt.wording import render

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.domain.cards_gallery import Anchor
+from bot.domain.cards import Anchor
 from bot.domain.state import State
 from bot.domain.turns import Turn
 from bot.prompt.wording import render

@@ -3,10 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from bot.domain.chat_tokens import clip_tokens, estimate_tokens
-from bot.domain.state import LABELS, State
-from bot.domain.state_edits import BY_HAND
-from bot.domain.state_relationships import Pair, Relationship
+from bot.domain.chat import clip_tokens, estimate_tokens
+from bot.domain.state import BY_HAND, LABELS, Pair, Relationship, State
 from bot.domain.summaries import Summary, coarsest
 from bot.prompt import budget
 from bot.prompt.story import Story

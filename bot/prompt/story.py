@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.domain.cards_card import Card, World
+from bot.domain.cards import Card, World
 from bot.domain.chat import ChatRequest
-from bot.domain.memories_recalled import Passage
+from bot.domain.memories import Passage
 from bot.domain.safety.filter import Rules
 from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules_scan import FiredLore
+from bot.prompt.lore.rules import FiredLore
 
 # Names of parts that their readers single out.
 INSTRUCTIONS = "Instructions"

@@ -4,7 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.domain.base_elapsed import span
+from bot.domain.base import span
 from bot.domain.names import listed
 
 # Users' text only ever enters as a value, so none of it is run as a template.

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bot.domain.base_progress import Progress, no_progress
+from bot.domain.base import Progress, no_progress
 from bot.errors import SetupError
 
 _NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")

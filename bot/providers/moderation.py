@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import aiohttp
 
-from bot.domain.budgets_metering import UNMETERED, Meter, Tab, Usage
-from bot.domain.chat_tokens import estimate_tokens
+from bot.domain.budgets import UNMETERED, Meter, Tab, Usage
+from bot.domain.chat import estimate_tokens
 from bot.errors import FilterDown
 
 TIMEOUT_SECONDS = 10

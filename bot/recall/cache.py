@@ -9,8 +9,7 @@ from cachetools import TTLCache
 from bot.domain.timelines import Timeline
 from bot.providers.chroma import ChromaError
 from bot.providers.embeddings import Vectors
-from bot.recall.corpus import Sheet
-from bot.recall.corpus_corpus import Corpus
+from bot.recall.corpus import Corpus, Sheet
 from bot.recall.index import BLOCK_TURNS, PAGE, Damaged
 from bot.recall.indexer import Keeper
 from bot.store import recall_index, turns

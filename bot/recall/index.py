@@ -1,23 +1,42 @@
-"""One edition of the vector index: Chroma's vectors, kept in step with SQLite's record of them."""
+"""The vector index: its editions, where they are kept, and their record in the database."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import json
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from bot.domain.base import new_id
-from bot.domain.realms_shards import Shards
-from bot.providers.chroma import Chroma
-from bot.providers.embeddings import Vectors
-from bot.recall.corpus import Sheet, embedded_texts
+from bot.domain.base import Progress, new_id, no_progress
+from bot.domain.budgets import UNMETERED, Meter
+from bot.domain.realms import Shards
+from bot.errors import SetupError
+from bot.providers.chroma import Chroma, ChromaError, reach_chroma, run_chroma
+from bot.providers.embeddings import Embedder, LocalEmbedder, RemoteEmbedder, Vectors
+from bot.recall.corpus import FORMAT, Sheet, embedded_texts
+from bot.settings import Settings
 from bot.store import recall_index, turns
-from bot.store.db.interface import Database, Reader
+from bot.store.db.interface import Database, Reader, write_alone
 from bot.store.recall_index import Edition, Entry
 from bot.tasks import slices
 
 BLOCK_TURNS = 256
 PAGE = 128  # turns whose vectors are read or removed in one request
 COPIED_AT_ONCE = 10 * PAGE
+
+_SAMPLE = "The keeper climbed the stairs and lit the lamp."
+_UNRELATED = (
+    "My cousin failed her driving test again.",
+    "Copper prices fell sharply in the spring.",
+    "Could you pass me the marmalade?",
+    "Wolves hunt in packs across the tundra.",
+)
+
+
+# One edition of the vector index: Chroma's vectors, kept in step with SQLite's record of them.
 
 
 class Damaged(Exception):
@@ -152,3 +171,131 @@ async def sweep(db: Database, chroma: Chroma, idle: Shards | None = None) -> Non
             await chroma.delete(names)
         async with db.write() as tx:
             await recall_index.remove(tx, orphans)
+
+
+# An edition is one build of the index by one model. Two models' vectors never share one.
+
+
+def make_embedder(
+    settings: Settings, progress: Progress = no_progress, meter: Meter = UNMETERED
+) -> Embedder:
+    if settings.embedding_base_url is None:
+        return LocalEmbedder(settings.embedding_model, settings.cache_dir, progress)
+    key = settings.embedding_api_key
+    secret = key.get_secret_value() if key else None
+    return RemoteEmbedder(settings.embedding_base_url, secret, settings.embedding_model, meter)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A model is known by what it makes of one sentence, since a name can come to mean another."""
+
+    sample: Vectors
+
+    @classmethod
+    async def of(cls, embedder: Embedder) -> "Recipe":
+        return cls((await embedder.embed([_SAMPLE], "passage"))[0])
+
+    def made(self, edition: Edition) -> bool:
+        stored = json.loads(edition.recipe)
+        sample = np.array(stored["sample"], np.float32)
+        same_shape = stored["format"] == FORMAT and sample.shape == self.sample.shape
+        return bool(same_shape and sample @ self.sample > 0.995)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, "sample": self.sample.tolist()})
+
+
+async def cosine_floor(embedder: Embedder) -> float:
+    """What the model makes of unrelated texts: about 0 for most, and 0.7 for the E5 family."""
+    vectors = await embedder.embed(_UNRELATED, "passage")
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    return float(np.clip(cosines.mean(), 0, 0.9))
+
+
+async def current_edition(db: Database, recipe: Recipe, *, give_way: bool) -> Edition:
+    """The stored edition if this model made it, or else a new one.
+
+    Two processes with different models would take turns for ever, unless one did `give_way`.
+    """
+    async with db.read() as reader:
+        if (edition := await recall_index.edition(reader)) and recipe.made(edition):
+            return edition
+    async with write_alone(db) as tx:
+        edition = await recall_index.edition(tx)
+        if edition and recipe.made(edition):
+            return edition
+        if edition and give_way:
+            raise SetupError(
+                "Another process has begun the index with another embedding model. "
+                "Give them all the same GREENROOM_EMBEDDING_MODEL, and restart this one."
+            )
+        return await recall_index.begin_edition(tx, recipe.to_json())
+
+
+# Where the vectors are kept: by a Chroma of our own in the data folder, or on a server.
+
+
+class Folder:
+    """Each edition has a folder, and a Chroma process that runs while it is open."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def open(self, edition: Edition) -> AbstractAsyncContextManager[Chroma]:
+        return run_chroma(self.root / str(edition.id))
+
+    async def check(self, edition: Edition, chroma: Chroma) -> None:
+        if not (self.root / str(edition.id)).is_dir():
+            raise Damaged
+        if not (chroma.child and chroma.child.running):
+            raise ChromaError("it ended")
+
+    async def drop_older(self, edition: Edition) -> None:
+        await asyncio.to_thread(_delete_folders, self.root, but=str(edition.id))
+
+
+class Server:
+    """Each edition has a collection, which all processes share."""
+
+    def __init__(self, db: Database, url: str, root: Path) -> None:
+        self.root = root
+        self._db, self._url = db, url
+
+    @asynccontextmanager
+    async def open(self, edition: Edition) -> AsyncIterator[Chroma]:
+        async with self._db.write() as tx:
+            if await recall_index.edition(tx) != edition:
+                raise Superseded
+            await recall_index.note_collection(tx, edition.id)
+        async with reach_chroma(self._url) as chroma:
+            await chroma.use(_collection(edition.id))
+            yield chroma
+
+    async def check(self, edition: Edition, chroma: Chroma) -> None:
+        await chroma.find(_collection(edition.id))
+
+    async def drop_older(self, edition: Edition | None = None) -> None:
+        await asyncio.to_thread(_delete_folders, self.root)  # from before there was a server
+        async with self._db.read() as tx:
+            older = await recall_index.old_collections(tx)
+        for edition_id in older:
+            async with reach_chroma(self._url) as chroma:
+                await chroma.drop(_collection(edition_id))
+            async with self._db.write() as writer:
+                await recall_index.forget_collection(writer, edition_id)
+
+
+def home_of(settings: Settings, db: Database) -> Folder | Server:
+    root = settings.data_dir / "index"
+    return Server(db, settings.chroma_url, root) if settings.chroma_url else Folder(root)
+
+
+def _collection(edition_id: int) -> str:
+    return f"greenroom-{edition_id}"
+
+
+def _delete_folders(root: Path, but: str = "") -> None:
+    for folder in root.glob("[0-9]*"):
+        if folder.name != but:
+            shutil.rmtree(folder, ignore_errors=True)

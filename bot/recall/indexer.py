@@ -1,4 +1,4 @@
-"""The background task that runs Chroma, feeds it new turns, and rebuilds it when it breaks."""
+"""The background task that runs Chroma, feeds it new turns, and rebuilds it when it must."""
 
 import asyncio
 import contextlib
@@ -11,24 +11,36 @@ import numpy as np
 from cachetools import TTLCache
 from filelock import FileLock, Timeout
 
-from bot.domain.base import new_id
-from bot.domain.base_progress import Progress
-from bot.domain.budgets_metering import OPERATOR, Payer, paid_by
-from bot.errors import GreenroomError, LimitReached
-from bot.errors_faults import log_fault
+from bot.domain.base import Progress, new_id
+from bot.domain.budgets import OPERATOR, Payer, paid_by
+from bot.domain.timelines import Timeline
+from bot.errors import GreenroomError, LimitReached, log_fault
 from bot.providers.chroma import ChromaError
 from bot.providers.embeddings import Vectors
-from bot.recall import indexer_backlog as backlog
-from bot.recall.index import Damaged, Index, Superseded
-from bot.recall.index_editions import Recipe, cosine_floor, current_edition
-from bot.recall.index_homes import Server, home_of
-from bot.recall.indexer_troubles import KEPT_ELSEWHERE, describe
+from bot.recall.index import (
+    Damaged,
+    Index,
+    Recipe,
+    Server,
+    Superseded,
+    cosine_floor,
+    current_edition,
+    home_of,
+)
 from bot.recall.vectors import Meanings
 from bot.settings import Settings
-from bot.store import payers, recall_index, timelines
+from bot.store import payers, recall_index, timelines, turns
 from bot.store.db.interface import Database, Reader, write_alone
 from bot.store.recall_index import Edition
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
+
+log = logging.getLogger(__name__)
+
+# A story is left alone until an unindexed turn is this far back, or has left the prompt.
+# So short stories cost nothing, and long ones are indexed in batches.
+LAG_TURNS = 16
+
+KEPT_ELSEWHERE = "Another Greenroom process is keeping this index."
 
 BATCH_TURNS = 32
 POLL_SECONDS = 2
@@ -39,7 +51,51 @@ LONGEST_PAUSE_SECONDS = 120
 REPORTED_TURNS = 200  # less work than this is not worth a progress bar
 TASK = "Indexing stories for recall"
 
-log = logging.getLogger(__name__)
+
+# Which turns are worth indexing now.
+
+
+async def due(tx: Reader, story_id: int, *, urgent: bool = False) -> list[int]:
+    """The ids of all the story's unindexed turns, or none if they can wait."""
+    waiting = await recall_index.unindexed(tx, story_id)
+    if not waiting or urgent:
+        return list(waiting)
+    oldest = min(waiting.values())
+    for timeline in await timelines.of_story(tx, story_id):
+        if oldest < await _horizon(tx, timeline):
+            return list(waiting)
+    return []
+
+
+async def _horizon(tx: Reader, timeline: Timeline) -> int:
+    head = await turns.get(tx, timeline.head_id)
+    return max(timeline.depth + 1 - LAG_TURNS, head.carried.window_start)
+
+
+# Why the index is out of use, in words for the operator.
+
+
+def describe(error: Exception, *, on_server: bool) -> str:
+    if isinstance(error, GreenroomError):
+        return str(error)
+    if isinstance(error, Timeout):
+        return KEPT_ELSEWHERE
+    if isinstance(error, Damaged):
+        return "The index was damaged, and is being rebuilt."
+    if on_server and isinstance(error, ChromaError | TimeoutError):
+        return server_failed(error)
+    if isinstance(error, ChromaError):
+        return f"Chroma failed ({error}), and is being restarted."
+    if isinstance(error, TimeoutError):
+        return "Chroma did not answer in time, and is being restarted."
+    if isinstance(error, OSError):
+        return f"The index cannot be written ({error.strerror}). Check GREENROOM_DATA_DIR."
+    return "Indexing met a fault, which is in the log."
+
+
+def server_failed(error: ChromaError | TimeoutError) -> str:
+    cause = str(error) or "no answer in time"
+    return f"The Chroma server failed ({cause}). Check GREENROOM_CHROMA_URL, and that it runs."
 
 
 class Keeper:
@@ -170,7 +226,7 @@ class Keeper:
         ]
         stories, work = {story_id: self._stories.pop(story_id) for story_id in ready}, {}
         for story_id, urgent in stories.items():
-            work[story_id] = await self._db.reading(backlog.due, story_id, urgent=urgent)
+            work[story_id] = await self._db.reading(due, story_id, urgent=urgent)
         done, total, tried = 0, sum(map(len, work.values())), False
         for story_id, turn_ids in work.items():
             paths = await self._db.reading(timelines.of_story, story_id)

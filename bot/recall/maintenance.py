@@ -1,21 +1,81 @@
-"""The index, as `greenroom doctor` reports it."""
+"""The index for the operator: `greenroom reindex`, and its report in `greenroom doctor`."""
 
 import asyncio
 import importlib.util
 import os
 import tempfile
+import time
 from contextlib import aclosing
 from pathlib import Path
 
+from bot.domain.base import Progress
+from bot.domain.budgets import OPERATOR, UNMETERED, Meter, paid_by
 from bot.errors import SetupError
 from bot.providers.chroma import ChromaError, reach_chroma, run_chroma
-from bot.providers.embeddings_embeddings_local import folder_on_disk
-from bot.recall.index_editions import Recipe, make_embedder
-from bot.recall.indexer_troubles import server_failed
+from bot.providers.embeddings import folder_on_disk
+from bot.recall import indexer
+from bot.recall.index import Recipe, make_embedder
+from bot.recall.indexer import KEPT_ELSEWHERE, TASK, server_failed
+from bot.recall.service import open_recall
 from bot.settings import Settings
+from bot.store import recall_index
+from bot.store.db.interface import Database, write_alone
+from bot.store.db.postgres import shard_locks
+
+WATCH_SECONDS = 0.5
+STALL_SECONDS = 180
 
 ANSWER_SECONDS = 10
 _REINSTALL = "Install it again with: pip install --force-reinstall chromadb"
+
+
+# A rebuild on request. If a running bot keeps the index, that bot does the work.
+
+
+async def rebuild(
+    settings: Settings, db: Database, progress: Progress, meter: Meter = UNMETERED
+) -> int:
+    """Returns how many vectors the new index holds."""
+    async with aclosing(make_embedder(settings, progress, meter)) as embedder:
+        with paid_by(OPERATOR):
+            await Recipe.of(embedder)  # with a model that fails, the old index is better than none
+    async with write_alone(db) as tx:
+        await recall_index.discard_edition(tx)
+    if settings.database_url and await shard_locks.are_running(
+        settings.database_url, settings.shards
+    ):
+        await _watch(db, settings, progress)
+    else:
+        async with open_recall(settings, db, progress, meter) as recall:
+            await recall.settled()
+            if recall.keeper.trouble == KEPT_ELSEWHERE:
+                await _watch(db, settings, progress)
+            elif recall.keeper.trouble:
+                raise SetupError(f"The index was not rebuilt. {recall.keeper.trouble}")
+    async with db.read() as tx:
+        return await recall_index.vector_count(tx)
+
+
+async def _watch(db: Database, settings: Settings, progress: Progress) -> None:
+    total = least = 0
+    moved_at = time.monotonic()
+    while True:
+        waiting = await _waiting(db, settings)
+        total = max(total, waiting)
+        progress(TASK, total - waiting, total)
+        if not waiting:
+            return
+        if waiting != least:
+            least, moved_at = waiting, time.monotonic()
+        elif time.monotonic() - moved_at > STALL_SECONDS:
+            raise SetupError("The running bot has stopped rebuilding the index. See its log.")
+        await asyncio.sleep(WATCH_SECONDS)
+
+
+async def _waiting(db: Database, settings: Settings) -> int:
+    async with db.read() as tx:
+        stories = await recall_index.story_ids(tx, settings.shards)
+        return sum([len(await indexer.due(tx, story)) for story in stories])
 
 
 async def check_index(settings: Settings) -> str:

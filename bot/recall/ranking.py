@@ -1,17 +1,99 @@
-"""Every reason to think that a row bears on a query, each as one number for every row."""
+"""Orders a story's old turns for a query, and leaves out those that have no bearing."""
 
+import json
+import re
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from bot.domain.turns import Turn
 from bot.providers.embeddings import Vectors, above
 from bot.recall import words
-from bot.recall.corpus_corpus import Column, Corpus
-from bot.recall.ranking_query import Query
+from bot.recall.corpus import Column, Corpus
+
+MAX_PARTS = 4
+SHORT_TURN_TERMS = 8  # a turn with fewer leans on the one before it
+
+_WORD = re.compile(r"(\w+)(?:['’]s)?\b ?")
 
 LEAD_IN_WORTH = 0.4  # of its keywords, beside the latest turn's
 MAX_TERMS = 16  # of a long query, the rarest
 DAY_SECONDS = 86400
+
+# Written by benchmarks/recall_fit.py: one set for use with vectors, and one for keywords alone.
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_bytes())
+
+# A row's match is its cosine, and what its keywords and its traits are worth in cosine.
+KEYWORD_WORTH = 0.2
+TRAIT_WORTH = 0.15
+LEAST_MATCH = 0.4
+LEAST_MATCH_OF_AN_ENQUIRY = 0.25
+ASSUMED_COSINE = 0.28  # of a row that has no vector and shares a keyword
+MARGIN = 8.0  # scores are log odds: a row this far behind the best has next to no chance
+
+
+@dataclass(frozen=True)
+class Query:
+    """What the scene is asking of the past."""
+
+    parts: tuple[str, ...]  # of the latest turn, without the speakers' names
+    lead_in: str  # the end of the turn before, if the latest says little by itself
+    named: tuple[int, ...]  # the speakers it asks about, not those it only addresses
+    date: words.Date | None
+    asks_when: bool
+
+    @property
+    def terms(self) -> set[int]:
+        return words.topics(" ".join(self.parts))
+
+
+def query_of(scene: Sequence[Turn], speakers: Set[int] = frozenset()) -> Query | None:
+    """`speakers` are the name terms of those who spoke before the scene."""
+    said = [(turn, f"{turn.text}\n{turn.direction}".strip()) for turn in scene if turn.spoken]
+    said = [(turn, text) for turn, text in said if text]
+    if not said:
+        return None
+    # The speakers' names are all over a story, so they tell only whose turns are meant.
+    names = {*speakers, *(term for turn in scene for term in words.terms(turn.speaker))}
+    latest, text = said[-1]
+    parts = words.parts(_without(names, text) or text)
+    if len(parts) > MAX_PARTS:
+        parts = [parts[0], *parts[1 - MAX_PARTS :]]
+    lead_in = ""
+    if len(said) > 1 and len(words.topics(text)) < SHORT_TURN_TERMS:
+        lead_in = words.parts(_without(names, said[-2][1]) or said[-2][1])[-1]
+    named = _named(speakers, words.question_in(text))
+    date = words.date_in(text, latest.at)
+    return Query(tuple(parts), lead_in, named, date, words.asks_when(text))
+
+
+def _name(word: str) -> int | None:
+    return None if word.islower() else words.term(word.casefold())
+
+
+def _without(names: Set[int], text: str) -> str:
+    return _WORD.sub(lambda word: "" if _name(word[1]) in names else word[0], text).strip()
+
+
+def _named(speakers: Set[int], text: str) -> tuple[int, ...]:
+    found = [
+        name
+        for word in _WORD.finditer(text)
+        if (name := _name(word[1])) is not None and name in speakers and not _addresses(word)
+    ]
+    return tuple(dict.fromkeys(found))
+
+
+def _addresses(word: re.Match[str]) -> bool:
+    """As in "Maud, look" and "Look, Maud!"."""
+    before, after = word.string[: word.start()].rstrip(), word.string[word.end(1) :]
+    return not before[-1:].isalnum() and after[:1] in ",.!?"
+
+
+# Every reason to think that a row bears on a query, each as one number for every row.
 
 
 @dataclass(frozen=True)
@@ -132,3 +214,60 @@ def _standard_where_embedded(corpus: Corpus, values: Column) -> Column:
     standard = np.zeros_like(values)
     standard[corpus.embedded] = _standard(values[corpus.embedded])
     return standard
+
+
+def rank(
+    corpus: Corpus,
+    query: Query,
+    vectors: Vectors | None,
+    floor: float,
+    limit: int,
+    spans: Sequence[range] | None = None,
+) -> list[tuple[int, float]]:
+    """Rows and their scores, best first, at most one for each turn, at depths within `spans`."""
+    found = signals(corpus, query, vectors, floor)
+    return choose(
+        corpus, found, WEIGHTS["keywords" if found.cosines is None else "vectors"], limit, spans
+    )
+
+
+def choose(
+    corpus: Corpus,
+    found: Signals,
+    weights: Mapping[str, float],
+    limit: int,
+    spans: Sequence[range] | None = None,
+) -> list[tuple[int, float]]:
+    scores = _weighed(found.columns, weights)
+    allowed, depths = np.full(len(corpus), spans is None), corpus.rows["depth"]
+    for span in spans or ():
+        allowed |= (span.start <= depths) & (depths < span.stop)
+    if not allowed.any():
+        return []
+    close = np.flatnonzero(allowed & (scores >= scores[allowed].max() - MARGIN))
+    matches = _match_scores(corpus, found, weights)[close]
+    if not found.enquiry:
+        close = close[matches >= LEAST_MATCH]
+    elif matches.max() < LEAST_MATCH_OF_AN_ENQUIRY:
+        return []
+    # An enquiry keeps rows that do not match in their own right: its answer may be "Yes, twice."
+    best: dict[int, tuple[int, float]] = {}
+    for row in close[np.argsort(-scores[close], kind="stable")]:
+        best.setdefault(corpus.rows["turn_id"][row], (int(row), float(scores[row])))
+        if len(best) == limit:
+            break
+    return list(best.values())
+
+
+def _weighed(columns: Mapping[str, Column], weights: Mapping[str, float]) -> Column:
+    return np.asarray(sum(weights[name] * column for name, column in columns.items()))
+
+
+def _match_scores(corpus: Corpus, found: Signals, weights: Mapping[str, float]) -> Column:
+    cosines = ASSUMED_COSINE * np.minimum(found.keywords, 1)
+    if found.cosines is not None:
+        # A rare name counts even where the model, which has never met it, sees no likeness.
+        cosines = np.where(corpus.embedded, np.maximum(found.cosines, cosines / 2), cosines)
+    traits = np.minimum(_weighed(corpus.traits, weights), 1)
+    matches = cosines + KEYWORD_WORTH * np.minimum(found.keywords, 2) + TRAIT_WORTH * traits
+    return np.asarray(matches, np.float32)

@@ -2,36 +2,133 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
+import shutil
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
+from pathlib import Path
 
-from bot.domain.base_progress import Progress, no_progress
-from bot.domain.budgets_metering import UNMETERED, Meter
-from bot.domain.memories_recalled import Passage
+import numpy as np
+
+from bot.domain.base import Progress, no_progress
+from bot.domain.budgets import UNMETERED, Meter
+from bot.domain.memories import Passage
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
-from bot.errors_faults import log_fault
+from bot.errors import StorageError, log_fault
+from bot.providers.chroma import ChromaError
 from bot.providers.embeddings import Vectors, above
-from bot.recall import service_loose as loose
 from bot.recall import words
 from bot.recall.cache import Shelf
-from bot.recall.index_editions import make_embedder
-from bot.recall.indexer import Keeper
-from bot.recall.ranking_query import query_of
-from bot.recall.ranking_ranking import rank
-from bot.recall.service_discarding import purge_index
+from bot.recall.index import Server, Superseded, make_embedder, sweep
+from bot.recall.indexer import Keeper, server_failed
+from bot.recall.ranking import Query, query_of, rank
 from bot.recall.vectors import Meanings
 from bot.settings import Settings
 from bot.store import recall_index
 from bot.store.db.interface import Database
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
+
+log = logging.getLogger(__name__)
+
+LEAST_SCORE = 0.3
+KEYWORD_WEIGHT = 0.12
+
+LET_GO_SECONDS = 30
+MOVE_SECONDS = 30 * 60
 
 WAIT_SECONDS = 2.0  # for the index to open, and again for the model
 RANKED_AT_ONCE = 1000  # rows; for so few, a thread would cost more than the work
 
-log = logging.getLogger(__name__)
+
+# Which loose texts, such as lore entries and memories, bear on a scene.
+
+
+@functools.lru_cache(maxsize=4096)
+def _terms(text: str) -> frozenset[int]:
+    return frozenset(words.terms(text))
+
+
+def clear() -> None:
+    _terms.cache_clear()
+
+
+def bearing(
+    texts: Sequence[str], query: Query, cosines: Vectors | None, limit: int
+) -> list[tuple[int, float]]:
+    """Indexes and scores, best first. Without cosines, one word that few texts share will do."""
+    asked = query.terms
+    shared = [asked & _terms(text) for text in texts]
+    holders = Counter(term for terms in shared for term in terms)
+    keywords = np.array([sum(holders[term] ** -0.5 for term in terms) for terms in shared])
+    if cosines is None:
+        scores = 2 * LEAST_SCORE * keywords / (keywords + 0.55)
+    else:
+        scores = cosines + KEYWORD_WEIGHT * np.minimum(keywords, 2)
+    order = np.argsort(-scores, kind="stable")[:limit]
+    return [(int(at), float(scores[at])) for at in order if scores[at] >= LEAST_SCORE]
+
+
+# Taking erased turns' vectors out of the index.
+
+
+async def purge_index(db: Database, keeper: Keeper) -> bool:
+    """Deletes Chroma's folders, once the keeper has moved what is in use. False if it had none.
+
+    An index that cannot be moved is thrown away, for the keeper to build another.
+    """
+    if isinstance(keeper.home, Server):
+        await _sweep_server(db, keeper.home)
+        return False
+    if not (folders := await asyncio.to_thread(lambda: list(keeper.home.root.glob("[0-9]*")))):
+        return False
+    with suppress(TimeoutError):
+        await asyncio.wait_for(keeper.started.wait(), LET_GO_SECONDS)
+    if keeper.index:
+        keeper.ask_to_move()
+        await _until_let_go(keeper, MOVE_SECONDS)
+    async with db.write() as tx:
+        edition = await recall_index.edition(tx)
+        if stayed := bool(edition and str(edition.id) in {each.name for each in folders}):
+            await recall_index.discard_edition(tx)
+    if stayed:
+        await _until_let_go(keeper, LET_GO_SECONDS)
+    await asyncio.to_thread(_delete, folders)
+    return True
+
+
+async def _until_let_go(keeper: Keeper, seconds: int) -> None:
+    old = keeper.index
+    for _ in range(seconds * 20):
+        if old is None or keeper.index is not old:  # its Chroma has stopped
+            return
+        await asyncio.sleep(0.05)
+
+
+async def _sweep_server(db: Database, server: Server) -> None:
+    """Its files keep even a dropped collection's bytes, so a rebuild would purge no more."""
+    try:
+        async with asyncio.timeout(LET_GO_SECONDS):
+            await server.drop_older()
+            async with db.read() as tx:
+                edition = await recall_index.edition(tx)
+            if edition:
+                async with server.open(edition) as chroma:
+                    await sweep(db, chroma)
+    except Superseded:
+        raise StorageError("The index is being rebuilt.") from None
+    except (ChromaError, TimeoutError) as error:
+        raise StorageError(server_failed(error)) from None
+
+
+def _delete(folders: list[Path]) -> None:
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)  # this time, what is left is an error
 
 
 class Recall:
@@ -50,7 +147,7 @@ class Recall:
         """Empties every cache that holds words, or what was made of them."""
         self._shelf.clear()
         self._meanings.clear()
-        loose.clear()
+        clear()
         words.term.cache_clear()
 
     async def purge_index(self) -> bool:
@@ -134,7 +231,7 @@ class Recall:
         cosines = None
         if asked is not None and given is not None and asked.shape[1] == given.shape[1]:
             cosines = above(self.keeper.floor, (given @ asked.T).max(axis=1))
-        return await asyncio.to_thread(loose.bearing, texts, query, cosines, limit)
+        return await asyncio.to_thread(bearing, texts, query, cosines, limit)
 
     async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
         """The cosine of `text` with each of `others` (0 if unrelated), or None without a model."""

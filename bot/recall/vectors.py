@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot.errors import GreenroomError
-from bot.errors_faults import log_fault
+from bot.errors import GreenroomError, log_fault
 from bot.providers.embeddings import Embedder, Role, Vectors
 
 MAX_CACHED = 8192

@@ -1,6 +1,7 @@
 """Where the bot listens, logs and keeps its data, and how it reaches Discord."""
 
 from typing import Annotated, Literal
+from urllib.parse import parse_qs, urlsplit
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import (
@@ -13,11 +14,38 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Shards
 from bot.settings.base import PREFIX, Area, Folder, Names, Url, split_commas
-from bot.settings.installation_database_url import check_database_url
+
+_FORM = "give it as postgresql://user:password@host/name"
 
 _SHARED = ("database_url", "chroma_url")
+
+
+def check_database_url(url: SecretStr) -> SecretStr:
+    """What a PostgreSQL address must look like. No message quotes it: it may hold a password."""
+
+    text = url.get_secret_value().strip()
+    if not text.startswith(("postgresql://", "postgres://")):
+        raise ValueError(_FORM)
+    if not _parses(text):
+        raise ValueError(
+            f"{_FORM}, with a number for any port. "
+            "In a password, write @ as %40, / as %2F, ? as %3F and # as %23"
+        )
+    return SecretStr(text)
+
+
+def _parses(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        parse_qs(parts.query, strict_parsing=True)
+        hosts = parts.netloc.rpartition("@")[2].split(",")
+        ports = [urlsplit(f"//{host}").port for host in hosts]
+    except ValueError:
+        return False
+    # A second @, or one past the host, means that part of a password would be taken for a host.
+    return 0 not in ports and text.count("@") == ("@" in parts.netloc) and "#" not in text
 
 
 class InstallationSettings(Area):

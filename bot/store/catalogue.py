@@ -1,4 +1,4 @@
-"""Characters and worlds: their immutable versions, and how each realm lists them."""
+"""Characters and worlds: their immutable versions and pictures, and how each realm lists them."""
 
 import hashlib
 import json
@@ -7,13 +7,33 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.domain.base import new_id
-from bot.domain.cards_card import Card, World
-from bot.domain.cards_gallery import NO_GALLERY, Gallery
-from bot.domain.cards_voices import voice_of
+from bot.domain.cards import NO_GALLERY, Card, Gallery, World, voice_of
 from bot.domain.catalogue import Entry, EntryKind, Release
 from bot.domain.realms import SHARED, Realm
-from bot.store import catalogue_galleries as galleries
 from bot.store.db.interface import Reader, Row, Writer
+
+# Versions' pictures besides their portraits.
+
+
+async def gallery_hashes(tx: Reader, version_id: int) -> dict[str, str]:
+    """By role."""
+    rows = await tx.all(
+        "SELECT role, picture FROM version_pictures WHERE version_id = ? ORDER BY role", version_id
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def gallery(tx: Reader, version_id: int) -> Gallery:
+    rows = await tx.all(
+        """SELECT role, png FROM version_pictures JOIN pictures ON hash = picture
+           WHERE version_id = ? ORDER BY role""",
+        version_id,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def add_gallery(tx: Writer, version_id: int, role: str, picture_hash: str) -> None:
+    await tx.run("INSERT INTO version_pictures VALUES (?, ?, ?)", version_id, role, picture_hash)
 
 
 @dataclass(frozen=True)
@@ -133,7 +153,7 @@ async def add_version(
         )
         for role, (picture_hash, png) in frozen.gallery.items():
             await _keep_picture(tx, picture_hash, png)
-            await galleries.add(tx, version_id, role, picture_hash)
+            await add_gallery(tx, version_id, role, picture_hash)
     return version_id
 
 

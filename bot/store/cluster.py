@@ -2,8 +2,7 @@
 
 import time
 
-from bot.domain.base import new_id
-from bot.domain.base_value import Value
+from bot.domain.base import Value, new_id
 from bot.domain.realms import Realm
 from bot.store.db.interface import Reader, Writer
 

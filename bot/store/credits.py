@@ -3,9 +3,8 @@
 import time
 
 from bot.domain.base import new_id
-from bot.domain.budgets_credits import Entry
-from bot.domain.realms import Realm
-from bot.domain.realms_shards import Shards
+from bot.domain.budgets import Entry
+from bot.domain.realms import Realm, Shards
 from bot.store.db.interface import Reader, Writer
 
 _OWN = "realm = ? AND user_id = ?"

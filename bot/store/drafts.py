@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from bot.domain.cards_gallery import REFERENCE, Gallery
+from bot.domain.cards import REFERENCE, Gallery
 from bot.domain.realms import Actor
 from bot.store.db.interface import Reader, Row, Writer
 

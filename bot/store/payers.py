@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.domain.base import new_id
-from bot.domain.budgets_metering import OPERATOR_ID
+from bot.domain.budgets import OPERATOR_ID
 from bot.domain.timelines import Timeline
 from bot.store.db.interface import Reader, Writer
 

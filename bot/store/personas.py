@@ -1,5 +1,5 @@
 from bot.domain.realms import Actor
-from bot.domain.setups_personas import Persona
+from bot.domain.setups import Persona
 from bot.store.db.interface import Reader, Row, Writer
 
 

@@ -3,8 +3,7 @@
 from typing import Literal, get_args
 
 from bot.domain.base import new_id
-from bot.domain.realms import Realm
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Realm, Shards
 from bot.store.db.interface import Reader, Writer
 from bot.store.personal_data import OF_REALM
 

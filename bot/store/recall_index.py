@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.domain.base import new_id
-from bot.domain.realms_shards import UNSHARDED, Shards
+from bot.domain.realms import UNSHARDED, Shards
 from bot.domain.turns import Turn
 from bot.store import turns
 from bot.store.db.interface import Reader, Writer, marks

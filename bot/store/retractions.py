@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.domain.state import State
-from bot.domain.state_readings import Reading
+from bot.domain.state import Reading, State
 from bot.domain.summaries import Span, Summary
 from bot.store.db.interface import Reader, Writer, marks
 

@@ -1,7 +1,6 @@
 import time
 
-from bot.domain.setups_personas import Persona
-from bot.domain.setups_seats import Seat, Standing
+from bot.domain.setups import Persona, Seat, Standing
 from bot.domain.timelines import Timeline
 from bot.store.db.interface import Reader, Writer
 

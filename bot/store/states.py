@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.domain.realms_shards import Shards
-from bot.domain.state import State
-from bot.domain.state_edits import Edit
-from bot.domain.state_readings import Reading
+from bot.domain.realms import Shards
+from bot.domain.state import Edit, Reading, State
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
 from bot.store import payers, stops, timelines, turns

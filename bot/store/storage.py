@@ -1,6 +1,6 @@
 """How much one member has stored in one realm."""
 
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
 from bot.domain.realms import Actor
 from bot.store.db.interface import Reader, Writer
 

@@ -228,3 +228,12 @@ async def latest_post_depth(tx: Reader, timeline_id: int, before: int) -> int | 
         before,
     )
     return depth
+
+
+async def retell(tx: Writer, turn: Turn) -> None:
+    """Stores a proxy's name and wording. Unlike a correction, it makes no reply stale."""
+    await tx.run(
+        "UPDATE turns SET speaker = ?, text = ?, direction = ? WHERE id = ?",
+        *(turn.speaker, turn.text, turn.direction, turn.id),
+    )
+    await tx.run("UPDATE stories SET changes = changes + 1 WHERE id = ?", turn.story_id)

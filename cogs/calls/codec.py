@@ -1,17 +1,19 @@
-"""Mono Opus, from the library inside PyAV's wheel.
-
-discord.py's binding is fixed at 48 kHz stereo, and PyAV's cannot conceal a lost packet.
-"""
+"""A call's sound on the wire: Opus frames in encrypted RTP packets."""
 
 import ctypes
+import struct
 import weakref
 from ctypes import c_char_p, c_int, c_void_p
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Final
 
 import av
+from nacl.exceptions import CryptoError
+from nacl.secret import Aead
 
-from bot.domain.speech_audio import HEARING_RATE, SAMPLE_BYTES
+from bot.domain.speech import HEARING_RATE, SAMPLE_BYTES
 from bot.engine.calls.interfaces import PLAYING_RATE
 from bot.errors import DeliveryError
 
@@ -34,6 +36,20 @@ _SIGNATURES = {
     "opus_decode": (c_int, [c_void_p, c_char_p, c_int, c_char_p, c_int, c_int]),
     "opus_decoder_destroy": (None, [c_void_p]),
 }
+
+MODE: Final = "aead_xchacha20_poly1305_rtpsize"  # the one that every voice server must offer
+SEQUENCES = 1 << 16
+
+_HEADER = struct.Struct(">BBHII")
+_VERSION_MASK, _VERSION_2 = 0xC0, 0x80
+_PADDED, _EXTENDED, _CSRC_COUNT = 0x20, 0x10, 0x0F
+_TYPE_MASK, _OPUS = 0x7F, 120
+_WORD = 4
+
+
+# Mono Opus, from the library inside PyAV's wheel.
+#
+# discord.py's binding is fixed at 48 kHz stereo, and PyAV's cannot conceal a lost packet.
 
 
 @cache
@@ -94,3 +110,52 @@ class Decoder:
         size = len(frame or b"")
         count = library().opus_decode(self._state, frame, size, samples, most, previous)
         return samples.raw[: max(count, 0) * SAMPLE_BYTES]
+
+
+# RTP packets (RFC 3550), under the transport encryption between us and the voice server.
+
+
+@dataclass(frozen=True, repr=False)
+class Packet:
+    """Audio that is still encrypted."""
+
+    ssrc: int
+    sequence: int
+    datagram: bytes
+
+    def open(self, key: bytes) -> bytes | None:
+        """The payload without extensions or padding, or None if the packet is not genuine."""
+        data, flags = self.datagram, self.datagram[0]
+        clear, extension = _HEADER.size + _WORD * (flags & _CSRC_COUNT), 0
+        if flags & _EXTENDED:  # Its length is in the clear, and its body is encrypted.
+            clear += _WORD
+            extension = _WORD * int.from_bytes(data[clear - 2 : clear])
+        if len(data) < clear + Aead.MACBYTES + _WORD:
+            return None
+        try:
+            body = Aead(key).decrypt(data[clear:-_WORD], data[:clear], _nonce(data[-_WORD:]))
+        except CryptoError:
+            return None
+        padding = body[-1] if flags & _PADDED and body else 0
+        return body[extension : len(body) - padding] if extension + padding <= len(body) else None
+
+
+def parse(datagram: bytes) -> Packet | None:
+    """None for RTCP, video and whatever else is not audio."""
+    if len(datagram) < _HEADER.size:
+        return None
+    flags, kind, sequence, _, ssrc = _HEADER.unpack_from(datagram)
+    if flags & _VERSION_MASK != _VERSION_2 or kind & _TYPE_MASK != _OPUS:
+        return None
+    return Packet(ssrc, sequence, datagram)
+
+
+def seal(payload: bytes, key: bytes, ssrc: int, count: int, timestamp: int) -> bytes:
+    """`count` is the number of packets sent before this one."""
+    header = _HEADER.pack(_VERSION_2, _OPUS, count % SEQUENCES, timestamp % (1 << 32), ssrc)
+    counter = count.to_bytes(_WORD)
+    return header + Aead(key).encrypt(payload, header, _nonce(counter)).ciphertext + counter
+
+
+def _nonce(counter: bytes) -> bytes:
+    return counter.ljust(Aead.NONCE_SIZE, b"\0")

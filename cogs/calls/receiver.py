@@ -6,19 +6,67 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from bot.domain.speech_audio import Audio
-from bot.errors_faults import log_fault
+from bot.domain.speech import Audio
+from bot.errors import log_fault
 from cogs.calls import codec
-from cogs.calls import codec_rtp as rtp
-from cogs.calls.receiver_jitter import JitterBuffer
+from cogs.calls.codec import SEQUENCES
 
 log = logging.getLogger(__name__)
+
+GAP_SECONDS = 0.06
+MOST_WAITING = 16
+LONGEST_LAG = 500  # A frame further behind than this means that the sender started counting anew.
 
 MOST_CONCEALED = 5  # frames for one gap
 MOST_PARKED = 200
 PARKED_SECONDS = 1.0
+
+
+class Released(NamedTuple):
+    lost_before: int
+    frame: bytes
+
+
+class _Waiting(NamedTuple):
+    arrived: float
+    frame: bytes
+
+
+class JitterBuffer:
+    """Puts one speaker's frames in order, with no delay unless one is missing."""
+
+    def __init__(self, first_sequence: int) -> None:
+        self._next = first_sequence
+        self._waiting: dict[int, _Waiting] = {}
+
+    @property
+    def deadline(self) -> float | None:
+        """When to stop waiting for a missing frame, if one is missing."""
+        return min((each.arrived + GAP_SECONDS for each in self._waiting.values()), default=None)
+
+    def wants(self, sequence: int) -> bool:
+        """False for a duplicate, and for a frame that comes too late."""
+        return sequence not in self._waiting and self._ahead(sequence) < SEQUENCES - LONGEST_LAG
+
+    def add(self, sequence: int, frame: bytes, now: float) -> None:
+        if self.wants(sequence):
+            self._waiting[sequence] = _Waiting(now, frame)
+
+    def release(self, now: float) -> list[Released]:
+        released = []
+        while (deadline := self.deadline) is not None:
+            sequence = min(self._waiting, key=self._ahead)
+            lost = self._ahead(sequence)
+            if lost and now < deadline and len(self._waiting) <= MOST_WAITING:
+                break
+            released.append(Released(lost, self._waiting.pop(sequence).frame))
+            self._next = sequence + 1
+        return released
+
+    def _ahead(self, sequence: int) -> int:
+        return (sequence - self._next) % SEQUENCES
 
 
 class Keys(Protocol):
@@ -36,7 +84,7 @@ class Receiver:
         self._users: dict[int, int] = {}  # by SSRC
         self._streams: dict[int, _Stream] = {}  # by user
         # Packets can overtake the websocket's news of their speaker, or of their key.
-        self._parked: deque[tuple[float, rtp.Packet]] = deque(maxlen=MOST_PARKED)
+        self._parked: deque[tuple[float, codec.Packet]] = deque(maxlen=MOST_PARKED)
 
     def listen(self, to: frozenset[int], on_audio: Callable[[int, Audio], None]) -> None:
         if to != self._heard:
@@ -62,7 +110,7 @@ class Receiver:
             self._streams.popitem()[1].close()
 
     def receive(self, datagram: bytes) -> None:
-        if self._heard and (packet := rtp.parse(datagram)):
+        if self._heard and (packet := codec.parse(datagram)):
             self._take(time.monotonic(), packet)
 
     def retry_parked(self) -> None:
@@ -72,7 +120,7 @@ class Receiver:
             if time.monotonic() - arrived < PARKED_SECONDS:
                 self._take(arrived, packet)
 
-    def _take(self, arrived: float, packet: rtp.Packet) -> None:
+    def _take(self, arrived: float, packet: codec.Packet) -> None:
         user_id = self._users.get(packet.ssrc)
         if user_id is None:
             self._parked.append((arrived, packet))

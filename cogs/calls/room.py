@@ -1,25 +1,56 @@
-"""A voice channel and a story's thread, as the engine's room."""
+"""A voice channel and a story's thread as the engine's room, and consent to be heard in it."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar, cast
 
 import discord
+from discord import ui
 
 from bot.domain.realms import Actor, server_realm
-from bot.engine.calls.interfaces import Link
-from bot.engine.calls.interfaces_room import Listener
+from bot.engine.calls.interfaces import Link, Listener
 from bot.errors import DeliveryError
-from cogs.calls.room_consent import consent_buttons, terms
 from cogs.client import Greenroom
-from cogs.inbound.intake_transcripts import transcript
-from cogs.ui.context import member_actor
-from cogs.ui.text import plain
+from cogs.inbound.intake import transcript
+from cogs.ui.context import actor_of, engine_of, member_actor
+from cogs.ui.text import plain, respond
+from cogs.ui.views import action, row
 
 if TYPE_CHECKING:
-    from cogs.calls.client_client import CallClient
+    from cogs.calls.client import CallClient
+
+TERMS = (
+    "In a call, your speech is turned into text and becomes your posts in the story. "
+    "The sound itself is never stored."
+)
+AGREED = (
+    "You will be heard in calls of stories that you play in, until you choose Stop hearing me "
+    "or `/voice consent`."
+)
+WITHDRAWN = "Your voice is no longer decoded in any call. You can still listen, and type."
 
 C = TypeVar("C", bound=discord.abc.Snowflake)
+
+
+# The buttons by which a person agrees to be heard in calls, or stops.
+
+
+def terms(sent_away: bool) -> str:
+    return TERMS + (" This bot sends it to a transcription service." if sent_away else "")
+
+
+@action("hear-me")
+async def hear_me(interaction: discord.Interaction, agreed: int) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    await engine_of(interaction).calls.set_agreed(actor_of(interaction), bool(agreed))
+    await respond(interaction, AGREED if agreed else WITHDRAWN)
+
+
+def consent_buttons() -> ui.View:
+    return row(
+        hear_me.button(1, label="Hear me", style=discord.ButtonStyle.primary),
+        hear_me.button(0, label="Stop hearing me"),
+    )
 
 
 class DiscordRoom:
@@ -53,7 +84,7 @@ class DiscordRoom:
         return found
 
     async def connect(self, on_lost: Callable[[str], None]) -> Link:
-        from cogs.calls.client_client import connect  # it needs the voice extra
+        from cogs.calls.client import connect  # it needs the voice extra
 
         why = "I was disconnected from the voice channel, or moved out of it."
         self._link = await connect(self._channel, lambda: on_lost(why))

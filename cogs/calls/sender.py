@@ -7,9 +7,9 @@ from collections import deque
 from contextlib import suppress
 from typing import Protocol
 
-from bot.domain.speech_audio import SAMPLE_BYTES, Audio
+from bot.domain.speech import SAMPLE_BYTES, Audio
 from bot.engine.calls.interfaces import PLAYING_RATE
-from bot.errors_faults import log_fault
+from bot.errors import log_fault
 from cogs.calls.codec import FRAME_SAMPLES, FRAME_SECONDS, SILENCE, Encoder
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,6 @@
-"""One session with a voice server. All that leans on discord.py's internals is in this file.
+"""One session with a voice server. All that leans on discord.py's voice internals is here.
+
+All that leans on discord.py's internals is in this file.
 
 discord.py 2.7.1 speaks the websocket's protocol and does the DAVE handshake. Its reader thread
 is not used, as that can wait 30 s on a closed socket. With the socket on the event loop, davey's
@@ -7,6 +9,7 @@ keys are also used by one thread alone, which is all that they allow.
 
 import asyncio
 import logging
+import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,13 +23,15 @@ from discord.utils import MISSING
 from discord.voice_state import VoiceConnectionState
 
 from bot.engine.calls.interfaces import PLAYING_RATE
-from bot.errors_faults import log_fault
-from cogs.calls import codec_rtp as rtp
+from bot.errors import log_fault
+from cogs.calls import codec
 from cogs.calls.codec import FRAME_SAMPLES
 from cogs.calls.receiver import Receiver
-from cogs.calls.session_udp import Udp
 
 log = logging.getLogger(__name__)
+
+_LARGEST_DATAGRAM = 4096
+_MOST_AT_ONCE = 32  # so that a flood leaves the loop time for other work
 
 BROKEN = (discord.ConnectionClosed, aiohttp.ClientError, OSError)  # which includes time-outs
 QUIET_SECONDS = 20  # Heartbeats are answered every 5 s.
@@ -35,6 +40,34 @@ _PAUSE_SAMPLES = 10 * FRAME_SAMPLES
 _DAVE_MARKER = b"\xfa\xfa"
 _DISCOVERY_BYTES = 74
 _KEEPALIVE = bytes(8)
+
+
+class Udp:
+    """The socket that carries a call's sound, read on the event loop."""
+
+    def __init__(self, on_datagram: Callable[[bytes], None]) -> None:
+        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.socket.setblocking(False)
+        self._on_datagram = on_datagram
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self.socket, self._read)
+
+    def send(self, datagram: bytes) -> None:
+        with suppress(OSError):  # Any datagram may be lost.
+            self.socket.send(datagram)
+
+    def close(self) -> None:
+        if self.socket.fileno() >= 0:
+            self._loop.remove_reader(self.socket)
+            self.socket.close()
+
+    def _read(self) -> None:
+        for _ in range(_MOST_AT_ONCE):
+            try:
+                datagram = self.socket.recv(_LARGEST_DATAGRAM)
+            except OSError:
+                return
+            self._on_datagram(datagram)
 
 
 class Session(VoiceConnectionState):
@@ -114,7 +147,7 @@ class Session(VoiceConnectionState):
             self._timestamp = clock  # RTP's time runs on through a pause.
         payload = self.dave_session.encrypt_opus(frame)
         self._udp.send(
-            rtp.seal(payload, self.transport_key, self.ssrc, self._sent, self._timestamp)
+            codec.seal(payload, self.transport_key, self.ssrc, self._sent, self._timestamp)
         )
         self._sent += 1
         self._timestamp += FRAME_SAMPLES

@@ -1,4 +1,4 @@
-"""The subcommands that /character and /mycharacter share."""
+"""/character and /mycharacter, which share their subcommands."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -9,22 +9,20 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.names import matching
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts import Draft
-from bot.engine.authoring.drafts_texts import greeting_key, texts_of
+from bot.engine.authoring.drafts import Draft, greeting_key, texts_of
 from bot.engine.authoring.previews import MAX_IDEA
-from bot.engine.authoring.publishing_rights import Author
+from bot.engine.authoring.publishing import Author
 from bot.errors import NotAllowed, Refusal
 from bot.formats.write import CardFormat
+from cogs.client import Greenroom
 from cogs.ui import builder, catalogue
 from cogs.ui.autocomplete import Choices
-from cogs.ui.catalogue_files import send_export
-from cogs.ui.catalogue_history import show_versions
-from cogs.ui.catalogue_wording import entry_line
+from cogs.ui.catalogue import entry_line, send_export, show_versions
 from cogs.ui.context import actor_of
-from cogs.ui.forms_sections import HINTS, essentials
+from cogs.ui.forms import HINTS, essentials
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import show_pages
 
@@ -200,3 +198,19 @@ class CharacterCommands(commands.GroupCog):
         ]
         lines += map(entry_line, await self.engine.curator.all(author, "character"))
         await show_pages(interaction, "Characters", lines)
+
+
+@app_commands.guild_only()
+@app_commands.default_permissions(manage_guild=True)
+class Character(CharacterCommands, name="character", description="This server's characters"):
+    personal = False
+
+
+@app_commands.guild_only()
+class MyCharacter(CharacterCommands, name="mycharacter", description="Characters of your own"):
+    personal = True
+
+
+async def setup(bot: Greenroom) -> None:
+    await bot.add_cog(Character(bot.engine))
+    await bot.add_cog(MyCharacter(bot.engine))

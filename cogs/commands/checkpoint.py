@@ -8,7 +8,7 @@ from bot.errors import Refusal
 from cogs.client import Greenroom
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
-from cogs.ui.story_branching import open_branch
+from cogs.ui.story import open_branch
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import confirm, show_pages
 

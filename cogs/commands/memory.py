@@ -12,8 +12,7 @@ from cogs.client import Greenroom
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
-from cogs.ui.memories import start_review, text_field
-from cogs.ui.memories_wording import entry, quoted
+from cogs.ui.memories import entry, quoted, start_review, text_field
 from cogs.ui.text import CHOICE_LENGTH, choices, clip, plain, respond
 from cogs.ui.views import Field, Form, confirm, show_pages
 

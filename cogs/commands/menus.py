@@ -1,23 +1,70 @@
-"""Report, in every message's menu."""
+"""What a right-click or a long press on a message offers, under Apps."""
 
 import logging
 
 import discord
 from discord import app_commands
 
+from bot.domain.markup import split_message
 from bot.domain.reports import MAX_REASON, Shown
+from bot.domain.turns import MAX_POST, describe
 from bot.engine.moderation.reports import Filed
-from bot.errors import DeliveryError
+from bot.errors import DeliveryError, Refusal
 from cogs.client import Greenroom
-from cogs.ui import reports_wording as wording
-from cogs.ui.context import actor_of, client_of
+from cogs.ui import reports
+from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.reports import buttons
+from cogs.ui.story import open_branch
 from cogs.ui.text import plain, respond
 from cogs.ui.views import Field, Form
 
 log = logging.getLogger(__name__)
 
+BOX = 4000  # the characters that one box of a form holds
+
 WAITS = "It waits for this server's admins in /admin reports. If it is urgent, tell one."
+
+
+@app_commands.context_menu(name="Branch from here")
+async def branch(interaction: discord.Interaction, message: discord.Message) -> None:
+    await interaction.response.defer(ephemeral=True)
+    checkpoints = engine_of(interaction).checkpoints
+    turn = await checkpoints.turn_at(actor_of(interaction), here(interaction), message.id)
+    await open_branch(interaction, turn, f"from turn {turn.depth}")
+
+
+@app_commands.context_menu(name="Rewind to here")
+async def rewind(interaction: discord.Interaction, message: discord.Message) -> None:
+    await interaction.response.defer(ephemeral=True)
+    engine, actor, place_id = engine_of(interaction), actor_of(interaction), here(interaction)
+    turn = await engine.checkpoints.turn_at(actor, place_id, message.id)
+    saved = await engine.rewinding.restore(actor, place_id, turn, describe(turn))
+    await respond(
+        interaction, f"Rewound. To change your mind, /checkpoint restore “{plain(saved)}”."
+    )
+
+
+@app_commands.context_menu(name="Edit reply")
+async def edit_reply(interaction: discord.Interaction, message: discord.Message) -> None:
+    corrections, place_id = engine_of(interaction).corrections, here(interaction)
+    turn = await corrections.editable_reply(actor_of(interaction), place_id, message.id)
+
+    async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
+        await interaction.response.defer(ephemeral=True, thinking=True)
+        await corrections.edit_reply(
+            actor_of(interaction), place_id, message.id, "\n\n".join(values.values())
+        )
+        await respond(interaction, "Edited. The story now knows it your way.")
+
+    first, *rest = split_message(turn.text, BOX) if len(turn.text) > BOX else [turn.text]
+    fields = [Field("1", "Reply", first, long=True, required=True)]
+    fields += [Field(str(n), f"Part {n}", part, long=True) for n, part in enumerate(rest, 2)]
+    if len(turn.text) > MAX_POST:
+        raise Refusal(f"A reply of over {MAX_POST:,} characters cannot be edited. Try /retry.")
+    await Form("Edit reply", fields, save).open(interaction)
+
+
+# Report, in every message's menu.
 
 
 @app_commands.context_menu(name="Report")
@@ -49,8 +96,8 @@ async def _deliver(client: Greenroom, filed: Filed, seen: str) -> str:
     try:
         posted = await client.courier.notify(
             filed.channel_id,
-            wording.status(made),
-            embed=wording.card(filed.case, seen),
+            reports.status_line(made),
+            embed=reports.card(filed.case, seen),
             view=buttons(made),
         )
     except DeliveryError as error:
@@ -86,4 +133,6 @@ def _seen(message: discord.Message) -> str:
 
 
 async def setup(bot: Greenroom) -> None:
+    for menu in (branch, rewind, edit_reply):
+        bot.tree.add_command(menu)
     bot.tree.add_command(report)

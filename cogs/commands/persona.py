@@ -6,7 +6,7 @@ from discord.ext import commands
 
 from bot.app import Engine
 from bot.domain.names import MAX_NAME, tidy_name
-from bot.domain.setups_personas import MAX_BOUNDARIES, MAX_DESCRIPTION, Persona
+from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, Persona
 from cogs.client import Greenroom
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, here

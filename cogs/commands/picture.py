@@ -7,13 +7,11 @@ from contextlib import asynccontextmanager
 import discord
 from discord import app_commands
 
-from bot.engine.images.generate import MAX_WISH
-from bot.engine.images.generate_landing import EXTRA
+from bot.engine.images.generate import EXTRA, MAX_WISH
 from cogs.client import Greenroom
 from cogs.ui.context import actor_of, engine_of, here, outlast_a_stop
 from cogs.ui.text import plain, respond
-from cogs.ui.views_credits import agrees_to_pay
-from cogs.ui.views_progress import showing_progress, try_showing
+from cogs.ui.views import agrees_to_pay, showing_progress, try_showing
 
 DRAWING = "🎨 Drawing this moment. Play on meanwhile."
 

@@ -9,7 +9,7 @@ from cogs.client import Greenroom
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.story_starting import start_story
+from cogs.ui.story import start_story
 from cogs.ui.text import choices
 
 

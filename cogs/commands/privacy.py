@@ -9,11 +9,10 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
-from bot.engine.privacy import policy_optouts as optouts
 from bot.engine.privacy.erase import QUESTION
-from bot.engine.privacy.policy import policy
+from bot.engine.privacy.policy import BACK, OUT, policy
 from cogs.client import Greenroom
-from cogs.outbound.channels_values import Posted
+from cogs.outbound.channels import SentMessage
 from cogs.ui.text import plain, respond
 from cogs.ui.views import confirm
 
@@ -64,7 +63,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
 
         async def delete_transcripts() -> None:  # meanwhile, since there may be hundreds
             for place_id, message_id in quotes.transcripts:
-                await self.bot.courier.remove(place_id, Posted(message_id))
+                await self.bot.courier.remove(place_id, SentMessage(message_id))
 
         await asyncio.gather(erase(), delete_transcripts())
 
@@ -72,7 +71,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     async def optout(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
         out = await self.engine.optouts.toggle(interaction.user.id)
-        await respond(interaction, optouts.OUT if out else optouts.BACK)
+        await respond(interaction, OUT if out else BACK)
 
 
 async def setup(bot: Greenroom) -> None:

@@ -9,9 +9,9 @@ from bot.domain.safety.ratings import Rating
 from bot.errors import GreenroomError
 from cogs.client import Greenroom
 from cogs.ui.context import actor_of, engine_of, outlast_a_stop
-from cogs.ui.reports_posting import ReportPoster
+from cogs.ui.reports import ReportPoster
 from cogs.ui.text import plain, respond
-from cogs.ui.views_buttons import action, row
+from cogs.ui.views import action, row
 
 ASK_AGAIN_SECONDS = 3600
 

@@ -8,7 +8,7 @@ from bot.domain.budgets import WINDOWS, resets_at
 from cogs.client import Greenroom
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.text import plain, respond
-from cogs.ui.views_credits import add_ledger
+from cogs.ui.views import add_ledger
 
 
 class Usage(commands.Cog):

@@ -1,3 +1,5 @@
+"""/world."""
+
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
@@ -6,24 +8,71 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine
+from bot.domain.cards import World
 from bot.domain.lore import LoreEntry
+from bot.domain.names import matching
 from bot.domain.realms import Actor
-from bot.engine.authoring.publishing import Published
-from bot.engine.authoring.publishing_rights import Author
-from bot.engine.authoring.worlds import find_lore
+from bot.engine.authoring.publishing import Author, Published
+from bot.engine.authoring.worlds import find_lore, lore_labels
 from bot.errors import Refusal
 from cogs.client import Greenroom
-from cogs.commands import world_world_forms as forms
 from cogs.ui import autocomplete, catalogue
-from cogs.ui.catalogue_files import send_export
-from cogs.ui.catalogue_history import show_versions
-from cogs.ui.catalogue_wording import announcement, entry_line
-from cogs.ui.context import actor_of
+from cogs.ui.autocomplete import Choices
+from cogs.ui.catalogue import announcement, entry_line, send_export, show_versions
+from cogs.ui.context import actor_of, engine_of
 from cogs.ui.forms import LongForm
-from cogs.ui.text import plain, respond
+from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import Field, show_pages
 
+WORLD_HINTS = {
+    "rules": "What is always true here. The model reads it for every reply",
+    "setting": "Where a story in this world opens",
+    "tagline": "One line for people. The model never sees it",
+}
+LORE_HINTS = {
+    "text": "What the model is told when a key comes up",
+    "keys": "Words that call it up, separated by commas. With none, it is always sent",
+    "title": "A name to find it by",
+}
+
 _WHICH = "Which world"
+
+
+# The forms and autocompletes of /world.
+
+
+def world_fields(world: World) -> list[Field]:
+    return [
+        Field("rules", "Rules", world.rules, long=True, hint=WORLD_HINTS["rules"]),
+        Field("setting", "Setting", world.setting, long=True, hint=WORLD_HINTS["setting"]),
+        Field("tagline", "Tagline", world.tagline, max_length=200, hint=WORLD_HINTS["tagline"]),
+    ]
+
+
+def lore_fields(entry: LoreEntry) -> list[Field]:
+    return [
+        Field("title", "Title", entry.comment, max_length=100, hint=LORE_HINTS["title"]),
+        Field("keys", "Keys", ", ".join(entry.keys), hint=LORE_HINTS["keys"]),
+        Field("text", "Text", entry.content, long=True, required=True, hint=LORE_HINTS["text"]),
+    ]
+
+
+async def all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
+    """Removed ones too."""
+    try:
+        entries = await engine_of(interaction).curator.all(Author(actor_of(interaction)), "world")
+    except Refusal:
+        return []
+    return choices(matching((entry.name for entry in entries), typed, str)[:25])
+
+
+async def lore_entries(interaction: discord.Interaction, typed: str) -> Choices:
+    try:
+        name = interaction.namespace.name or ""
+        world = await engine_of(interaction).worlds.get(actor_of(interaction), name)
+    except Refusal:
+        return []
+    return choices(matching(lore_labels(world), typed, str)[:25])
 
 
 def _author(interaction: discord.Interaction) -> Author:
@@ -65,7 +114,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
         await catalogue.install(interaction, _author(interaction), "world", file)
 
     @app_commands.command(description="Write a new world")
-    @app_commands.describe(name="Its name", **forms.WORLD_HINTS)
+    @app_commands.describe(name="Its name", **WORLD_HINTS)
     async def create(
         self,
         interaction: discord.Interaction,
@@ -78,13 +127,13 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
         await _write(
             interaction,
             world.name,
-            forms.world_fields(world),
+            world_fields(world),
             lambda actor, texts: self.worlds.create(actor, name, texts),
             ask=not (rules or setting),
         )
 
     @app_commands.command(description="Change a world, for new stories")
-    @app_commands.describe(name=_WHICH, rename="A new name", **forms.WORLD_HINTS)
+    @app_commands.describe(name=_WHICH, rename="A new name", **WORLD_HINTS)
     @app_commands.autocomplete(name=autocomplete.worlds)
     async def edit(
         self,
@@ -99,7 +148,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
         await _write(
             interaction,
             world.name,
-            forms.world_fields(world),
+            world_fields(world),
             lambda actor, texts: self.worlds.edit(actor, world.name, texts, rename),
             ask=not (rules or setting or tagline or rename),
         )
@@ -109,9 +158,9 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
         name=_WHICH,
         entry="The entry to change; a new one if left out",
         remove="Remove that entry",
-        **forms.LORE_HINTS,
+        **LORE_HINTS,
     )
-    @app_commands.autocomplete(name=autocomplete.worlds, entry=forms.lore_entries)
+    @app_commands.autocomplete(name=autocomplete.worlds, entry=lore_entries)
     async def lore(
         self,
         interaction: discord.Interaction,
@@ -134,7 +183,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
                 raise Refusal("Name the entry to remove.")
             return await self.worlds.remove_lore(actor, world.name, old)
 
-        fields = forms.lore_fields(old or LoreEntry())
+        fields = lore_fields(old or LoreEntry())
         await _write(interaction, f"Lore: {world.name}", fields, publish, ask=not (text or remove))
 
     @app_commands.command(description="Set the world that a character's new stories are played in")
@@ -153,7 +202,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
 
     @app_commands.command(description="See a world's history, or go back to a version")
     @app_commands.describe(name=_WHICH, restore="The number of a version to make current")
-    @app_commands.autocomplete(name=forms.all_worlds)
+    @app_commands.autocomplete(name=all_worlds)
     async def versions(
         self, interaction: discord.Interaction, name: str, restore: int | None = None
     ) -> None:
@@ -161,7 +210,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
 
     @app_commands.command(description="Download a world as a lorebook")
     @app_commands.describe(name=_WHICH)
-    @app_commands.autocomplete(name=forms.all_worlds)
+    @app_commands.autocomplete(name=all_worlds)
     async def export(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
         entry, data = await self.curator.export(_author(interaction), "world", name)

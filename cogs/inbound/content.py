@@ -2,21 +2,32 @@
 
 import asyncio
 import codecs
+import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 
 import aiohttp
 import discord
 
-from bot.domain.messages_posted import Content
+from bot.domain.messages import Content
 from bot.domain.turns import MAX_POST
 from bot.engine.reply.intake import Table
 from bot.engine.voice.dictation import MOST_BYTES, VoiceMessage
 from bot.errors import BadFile, Undownloadable
 from bot.prompt.wording import render
-from cogs.inbound.content_markup import readable
 from cogs.ui.text import clip
+
+_MARKUP = re.compile(
+    r"<(?:(?P<sign>@[!&]?|#)(?P<id>\d{1,20})"
+    r"|a?(?P<emoji>:\w{1,32}:)\d{1,20}"
+    r"|t:(?P<seconds>-?\d{1,13})(?::(?P<style>[a-zA-Z]))?"
+    r"|(?P<command>/[\w -]{1,100}):\d{1,20})>"
+)
+_DATE, _TIME = "%d %B %Y", "%H:%M UTC"
+_STYLES = {"d": _DATE, "D": _DATE, "t": _TIME, "T": _TIME}
 
 LONG_POST = "message.txt"  # what Discord's client makes of text that is too long for a message
 MAX_TEXT_BYTES = 4 * MAX_POST + 4  # the longest post at four bytes a character, and a BOM
@@ -25,6 +36,34 @@ MAX_FORWARDED = 2000
 MAX_CAPTION = 300
 # From a message's arrival, so that a run of slow downloads holds up a place for no longer.
 DOWNLOAD_SECONDS = 20
+
+
+def readable(text: str, people: Mapping[int, str], guild: discord.Guild | None) -> str:
+    """Discord's own markup as words that a character can read."""
+
+    def words(found: re.Match[str]) -> str:
+        if found["seconds"]:
+            return _moment(int(found["seconds"]), found["style"])
+        if not found["sign"]:
+            return found["emoji"] or found["command"]
+        target = int(found["id"])
+        if found["sign"] == "#":
+            channel = guild.get_channel_or_thread(target) if guild else None
+            return f"#{channel.name}" if channel else "somewhere"
+        if found["sign"] == "@&":
+            role = guild.get_role(target) if guild else None
+            return role.name if role else "someone"
+        return people.get(target, "someone")
+
+    return _MARKUP.sub(words, text)
+
+
+def _moment(seconds: int, style: str | None) -> str:
+    try:
+        moment = datetime.fromtimestamp(seconds, UTC)
+    except (OverflowError, OSError, ValueError):
+        return "some time"
+    return moment.strftime(_STYLES.get(style or "", f"{_DATE}, {_TIME}"))
 
 
 async def long_text(message: discord.Message, arrived: float) -> str:

@@ -1,24 +1,72 @@
 """Messages, reposts, edits and deletions, handed to the engine. Call it in each place's order."""
 
+import logging
+import textwrap
 from dataclasses import dataclass
 
 import discord
 from cachetools import TTLCache
 
-from bot.domain.messages_posted import Content, Posted, Repost
+from bot.domain.messages import Content, Posted, Repost
 from bot.domain.realms import Actor
-from bot.engine.reply.intake import Receipt, Table
-from bot.engine.reply.intake_letters import Outcome
-from bot.engine.stories.edits_deleted_drafts import drop_deleted_draft
-from bot.errors import GreenroomError, StorageError, Undownloadable
-from bot.store import messages
+from bot.engine.reply.intake import Outcome, Receipt, Table
+from bot.engine.stories.edits import drop_deleted_draft
+from bot.errors import DeliveryError, GreenroomError, StorageError, Undownloadable
+from bot.store import inbox, messages, voice_messages
+from bot.store.db.interface import Database
 from cogs.client import Greenroom
 from cogs.inbound.content import content_of, is_spoken, long_text, replied_to, voice_message
-from cogs.inbound.intake_transcripts import Transcripts
 from cogs.inbound.proxies import REMEMBERED, Original, Pair, Pairing, without_quote
+from cogs.outbound.channels import SentMessage
+from cogs.outbound.sender import Courier
 from cogs.ui.context import author_of
+from cogs.ui.text import plain
+
+log = logging.getLogger(__name__)
+
+PART = 1500  # characters, which leaves a message room for a name and for escapes
 
 REDELIVERED_WITHIN = 3600  # seconds
+
+
+def transcript(name: str, words: str) -> str:
+    return f"🎤 **{plain(name)}:** {plain(words)}"
+
+
+class Transcripts:
+    """Shows what was heard in a voice message, for as long as that message counts."""
+
+    def __init__(self, db: Database, courier: Courier) -> None:
+        self._db = db
+        self._courier = courier
+
+    async def show(self, place_id: int, voice_message_id: int, name: str, words: str) -> None:
+        """Does nothing if it is already there."""
+        async with self._db.read() as tx:
+            if await voice_messages.transcript(tx, voice_message_id):
+                return
+        try:
+            for part in textwrap.wrap(words, PART):
+                shown = await self._courier.notify(place_id, transcript(name, part))
+                async with self._db.write() as tx:
+                    await voice_messages.add_transcript(tx, voice_message_id, shown.id)
+        except (DeliveryError, StorageError) as error:
+            # The words are in the story, so must not be sent again.
+            log.warning("A transcript was not shown. %s", error)
+
+    async def message_deleted(self, place_id: int, message_id: int) -> None:
+        """After the engine has been told, since a proxy bot's repost may now speak for it."""
+        async with self._db.read() as tx:
+            letter = await inbox.get(tx, message_id)
+            if letter and letter.shown_by != message_id:
+                return
+            voice_message_id = letter.message_id if letter else message_id
+            parts = await voice_messages.transcript(tx, voice_message_id)
+        if parts:
+            async with self._db.write() as tx:
+                await voice_messages.forget_transcript(tx, voice_message_id)
+        for part in parts:
+            await self._courier.remove(place_id, SentMessage(part))
 
 
 @dataclass(frozen=True)

@@ -5,28 +5,31 @@ import logging
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
+from typing import TypeVar
 
 import discord
 from cachetools import TTLCache
 
 from bot.domain.realms import Realm
 from bot.engine.reply.failures import wait_after
-from bot.errors import GreenroomError, StorageError
-from bot.errors_faults import log_fault
+from bot.engine.reply.intake import Outcome
+from bot.errors import DeliveryError, GreenroomError, Outage, StorageError, log_fault
 from bot.store import bookmarks, inbox, timelines
 from bot.store.bookmarks import Bookmark
 from cogs.client import Greenroom
-from cogs.inbound.catch_up import MOST_MESSAGES, Missed, missed_in
-from cogs.inbound.catch_up_bookmarks import Bookmarks
+from cogs.inbound.catch_up import MOST_MESSAGES, Bookmarks, Missed, missed_in
 from cogs.inbound.intake import Intake, Taken
 from cogs.inbound.proxies import may_be_a_players
-from cogs.inbound.router_responses import PASSING, Responses
-from cogs.outbound.channels_failures import PlaceGone
-from cogs.outbound.channels_order import Order
+from cogs.outbound.channels import Order, PlaceGone
 from cogs.ui.context import realm_of
+from cogs.ui.story import join_button
 from cogs.ui.text import plain
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+PASSING = (StorageError, Outage)  # these pass by themselves, so the message is fetched again
 
 AT_ONCE = 4  # places, so that catching up leaves Discord's limit to those who are playing
 LEFT_OUT = (
@@ -34,6 +37,41 @@ LEFT_OUT = (
 )
 UNCLAIMED = "-# I was away, and cannot tell whose a proxied post here is. Send it again."
 READ_LATER = "I will read what is written here once that is mended, so do not send it again."
+
+
+class Responses:
+    """What the bot itself says when it is handed a message."""
+
+    def __init__(self, bot: Greenroom) -> None:
+        self._bot = bot
+
+    async def say(self, place_id: int, text: str) -> None:
+        with suppress(DeliveryError):
+            await self._bot.courier.notify(place_id, text)
+
+    async def telling_refusals(self, place_id: int, work: Awaitable[T]) -> T | None:
+        """Raises only what is `PASSING`."""
+        try:
+            return await work
+        except PASSING:
+            raise
+        except GreenroomError as error:
+            await self.say(place_id, plain(str(error)))
+        except Exception as error:  # it would fail again, and the place would never catch up
+            log_fault(log, "a message", error)
+        return None
+
+    async def follow_up(self, place_id: int, taken: Taken) -> None:
+        """What need not keep the place's other messages waiting."""
+        try:
+            if taken.receipt.outcome is Outcome.NEWCOMER:
+                name = plain(taken.author.name)
+                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
+                await self._bot.courier.notify(place_id, offer, view=join_button())
+            if question := taken.receipt.question:
+                await self._bot.engine.asides.answer(taken.author, place_id, question, posted=True)
+        except GreenroomError as error:
+            await self.say(place_id, plain(str(error)))
 
 
 class Mailroom:

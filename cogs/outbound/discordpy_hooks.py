@@ -1,4 +1,4 @@
-"""Putting discord.py's requests through the scheduler."""
+"""Where discord.py's requests are reached into: to pace them, and to point them elsewhere."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -7,15 +7,25 @@ from typing import Any, cast
 
 import aiohttp
 import discord
+import yarl
+from discord.asset import Asset
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
 from discord.webhook.async_ import AsyncWebhookAdapter, async_context
 
-from cogs.outbound.rate_limits import Scheduler, Ticket
-from cogs.outbound.rate_limits_limits import seconds_in
-from cogs.outbound.rate_limits_routes import Route, route_of
+from bot.settings import Settings
+from cogs.outbound.rate_limits import RateRoute, Scheduler, Ticket, route_of, seconds_in
 
 REQUEST_TIMEOUT = aiohttp.ClientTimeout(total=20)
 TOO_MANY_OLD_EDITS = 30046
 OLD_EDIT_WAIT_SECONDS = 5
+
+_API = Route.BASE
+_GATEWAY = str(DiscordWebSocket.DEFAULT_GATEWAY)
+_CDN = Asset.BASE
+
+
+# Putting discord.py's requests through the scheduler.
 
 
 class InDoubt(Exception):
@@ -66,7 +76,7 @@ async def _learn(scheduler: Scheduler, ticket: Ticket, response: aiohttp.ClientR
 def webhook_session(
     session: aiohttp.ClientSession,
     scheduler: Scheduler,
-    route: Route,
+    route: RateRoute,
     on_hidden_limit: Callable[[], None],
 ) -> aiohttp.ClientSession:
     return cast(aiohttp.ClientSession, _WebhookSession(session, scheduler, route, on_hidden_limit))
@@ -92,7 +102,7 @@ class _WebhookSession:
         self,
         session: aiohttp.ClientSession,
         scheduler: Scheduler,
-        route: Route,
+        route: RateRoute,
         on_hidden_limit: Callable[[], None],
     ) -> None:
         self._session = session
@@ -136,3 +146,12 @@ class _Answer:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._response, name)
+
+
+# Pointing discord.py at a proxy or a simulator. It keeps its addresses for the whole process.
+
+
+def use_endpoints(settings: Settings) -> None:
+    Route.BASE = settings.discord_api_url or _API
+    DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord_gateway_url or _GATEWAY)
+    Asset.BASE = settings.discord_cdn_url or _CDN

@@ -1,7 +1,9 @@
-"""Sending, editing and deleting one message, with every quirk of webhooks kept in here."""
+"""Sending, editing and deleting one message, with every quirk of webhooks kept in one place."""
 
 import asyncio
 import io
+import re
+import zlib
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -15,13 +17,17 @@ from discord.utils import MISSING
 
 from bot.domain.markup import message_length
 from bot.errors import DeliveryError, Outage
-from cogs.outbound import requests_looks as looks
-from cogs.outbound.channels_failures import TOO_LARGE, UNREACHABLE, Code
-from cogs.outbound.channels_places import Place
-from cogs.outbound.channels_values import Posted, Upload, Voice
+from cogs.outbound.channels import TOO_LARGE, UNREACHABLE, Code, Place, SentMessage, Upload, Voice
 from cogs.outbound.discordpy_hooks import InDoubt, webhook_request
 from cogs.outbound.webhooks import Webhooks
-from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
+from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain
+
+NAME_LIMIT = 80
+AVATAR_URL_LIMIT = 2048
+HAIR_SPACE = "\u200a"
+
+_RESERVED = re.compile(r"d(?=iscord)|c(?=lyde)|e(?=veryone)|\bh(?=ere\b)|`(?=``)", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://\S+")
 
 ATTEMPTS = 3
 DESCRIPTION_LIMIT = 1024
@@ -30,6 +36,49 @@ HISTORY_SEARCHED = 50
 REMEMBERED, REMEMBERED_SECONDS = 10_000, 3600
 
 _WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
+
+
+# How a voice is dressed: as a webhook's name and picture, as an embed, or as plain text.
+
+
+def usernames(voice: Voice) -> tuple[str, str]:
+    """Names to try in order. Some of Discord's rules are unpublished, hence the second."""
+    name = _name(voice)
+    altered = _RESERVED.sub(lambda match: match[0] + HAIR_SPACE, name)
+    return clip(altered, NAME_LIMIT), clip(HAIR_SPACE.join(name), NAME_LIMIT)
+
+
+def avatar(voice: Voice) -> str:
+    """Never empty: a message without a picture may borrow the last speaker's."""
+    url = voice.avatar_url or ""
+    if len(url) <= AVATAR_URL_LIMIT and _ADDRESS.fullmatch(url):
+        return url
+    stock = zlib.crc32(voice.name.encode(errors="replace")) % len(discord.DefaultAvatar)
+    return f"https://cdn.discordapp.com/embed/avatars/{stock}.png"
+
+
+def as_embed(voice: Voice, text: str) -> discord.Embed:
+    return discord.Embed(description=text).set_author(name=_name(voice), icon_url=avatar(voice))
+
+
+def as_text(voice: Voice, text: str) -> str:
+    return f"**{plain(_name(voice))}**\n{text}"
+
+
+def flatten(embed: discord.Embed) -> str:
+    """An embed's words, for a channel where the bot may not embed."""
+    lines = [
+        embed.author.name and f"**{plain(embed.author.name)}**",
+        embed.title and f"**{embed.title}**",
+        embed.description,
+        *(f"**{field.name}**\n{field.value}" for field in embed.fields),
+        embed.footer.text and f"-# {plain(embed.footer.text)}",
+    ]
+    return "\n".join(line for line in lines if line)
+
+
+def _name(voice: Voice) -> str:
+    return clip(" ".join(voice.name.split()), NAME_LIMIT) or "Character"
 
 
 class Executor:
@@ -45,7 +94,7 @@ class Executor:
 
     def room(self, place: Place, voice: Voice) -> int:
         """The most text that fits in one message, however it ends up being sent."""
-        heading = "" if place.permissions.embed_links else looks.as_text(voice, "")
+        heading = "" if place.permissions.embed_links else as_text(voice, "")
         return MESSAGE_LIMIT - message_length(heading)
 
     async def webhook_for(self, place: Place, lane: int) -> int | None:
@@ -63,7 +112,7 @@ class Executor:
         view: discord.ui.View | None,
         upload: Upload | None = None,
         lane: int = 0,
-    ) -> Posted:
+    ) -> SentMessage:
         # A webhook could post regardless, but an admin has said no.
         place.require(*(["attach_files"] if upload else []))
         if upload and len(upload.data) > place.upload_limit:
@@ -81,19 +130,26 @@ class Executor:
             except (discord.DiscordServerError, aiohttp.ClientError, OSError):
                 self.doubts[place.channel.id] = True
                 raise
-            return Posted(message.id)
+            return SentMessage(message.id)
 
     async def edit(
-        self, place: Place, posted: Posted, voice: Voice, text: str, view: discord.ui.View | None
+        self,
+        place: Place,
+        posted: SentMessage,
+        voice: Voice,
+        text: str,
+        view: discord.ui.View | None,
     ) -> bool:
         """Returns False if the message is gone, or can no longer be edited."""
         body = {"content": text} if posted.webhook_id else _as_bot(place, voice, text)
         return await self._edit(place, posted, **body, view=view)
 
-    async def set_view(self, place: Place, posted: Posted, view: discord.ui.View | None) -> bool:
+    async def set_view(
+        self, place: Place, posted: SentMessage, view: discord.ui.View | None
+    ) -> bool:
         return await self._edit(place, posted, view=view)
 
-    async def delete(self, place: Place, posted: Posted) -> bool:
+    async def delete(self, place: Place, posted: SentMessage) -> bool:
         """Returns whether the message is now gone."""
         if posted.message_id in self.deleted_by_others:
             return True
@@ -102,7 +158,7 @@ class Executor:
         gone = self.deleted[posted.message_id] = await self._delete(place, posted)
         return gone
 
-    async def _delete(self, place: Place, posted: Posted) -> bool:
+    async def _delete(self, place: Place, posted: SentMessage) -> bool:
         with place.explaining():
             try:
                 if await self._through_webhook(place, posted, Webhook.delete_message):
@@ -122,12 +178,12 @@ class Executor:
         view: discord.ui.View | None,
         upload: Upload | None,
         lane: int,
-    ) -> Posted | None:
+    ) -> SentMessage | None:
         """Returns None where the bot has to speak for the character instead."""
-        for username in looks.usernames(voice):
+        for username in usernames(voice):
             try:
                 with webhook_request():
-                    look = Voice(username, looks.avatar(voice))
+                    look = Voice(username, avatar(voice))
                     return await self._execute(place, look, text, view, upload, lane)
             except discord.HTTPException as error:
                 if error.code != Code.INVALID_FORM:
@@ -142,7 +198,7 @@ class Executor:
         view: discord.ui.View | None,
         upload: Upload | None,
         lane: int,
-    ) -> Posted | None:
+    ) -> SentMessage | None:
         newest_before = getattr(place.channel, "last_message_id", None) or 0
         for attempt in range(1, ATTEMPTS + 1):
             webhook = await self._webhooks.for_posting(place, lane)
@@ -182,7 +238,7 @@ class Executor:
 
     async def _find(
         self, place: Place, webhook: Webhook, text: str, newest_before: int
-    ) -> Posted | None:
+    ) -> SentMessage | None:
         """The message that a post in doubt made, if it made one."""
         if not place.permissions.read_message_history:
             raise DeliveryError(UNREACHABLE)  # With no way to look, a second try could double it.
@@ -192,11 +248,11 @@ class Executor:
                 return self._record(message, webhook)
         return None
 
-    def _record(self, message: discord.Message, webhook: Webhook) -> Posted:
+    def _record(self, message: discord.Message, webhook: Webhook) -> SentMessage:
         self._recent.append(message.id)
-        return Posted(message.id, webhook.id)
+        return SentMessage(message.id, webhook.id)
 
-    async def _edit(self, place: Place, posted: Posted, **changes: Any) -> bool:
+    async def _edit(self, place: Place, posted: SentMessage, **changes: Any) -> bool:
         changes["allowed_mentions"] = NO_MENTIONS  # Discord does not remember it between edits.
         with place.explaining():
             try:
@@ -215,7 +271,11 @@ class Executor:
             return True
 
     async def _through_webhook(
-        self, place: Place, posted: Posted, action: Callable[..., Awaitable[object]], **changes: Any
+        self,
+        place: Place,
+        posted: SentMessage,
+        action: Callable[..., Awaitable[object]],
+        **changes: Any,
     ) -> bool:
         """Edit or delete by the webhook that made the message. False if we no longer have it."""
         webhook = posted.webhook_id and await self._webhooks.by_id(place, posted.webhook_id)
@@ -244,5 +304,5 @@ def _file(upload: Upload | None) -> discord.File:
 
 def _as_bot(place: Place, voice: Voice, text: str) -> dict[str, Any]:
     if place.permissions.embed_links:
-        return {"content": None, "embed": looks.as_embed(voice, text)}
-    return {"content": looks.as_text(voice, text), "embed": None}
+        return {"content": None, "embed": as_embed(voice, text)}
+    return {"content": as_text(voice, text), "embed": None}

@@ -1,30 +1,91 @@
 """What the cogs use to show a story. Every failure is a DeliveryError."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
 
 import discord
 from discord.utils import MISSING
 
-from bot.errors import DeliveryError
-from cogs.outbound import requests_looks as looks
-from cogs.outbound.channels import Readers
-from cogs.outbound.channels_failures import PlaceGone
-from cogs.outbound.channels_order import Order
-from cogs.outbound.channels_places import Channel, Place, find_place
-from cogs.outbound.channels_values import Posted, Upload, Voice
-from cogs.outbound.rate_limits import Scheduler
-from cogs.outbound.rate_limits_routes import edit_route
+from bot.errors import DeliveryError, log_fault
+from cogs.outbound import requests
+from cogs.outbound.channels import (
+    Channel,
+    Order,
+    Place,
+    PlaceGone,
+    Readers,
+    SentMessage,
+    Upload,
+    Voice,
+    find_place,
+)
+from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, edit_route
 from cogs.outbound.requests import Executor
-from cogs.outbound.sender_tidying import Job, Tidier
-from cogs.outbound.streaming import LiveReply
-from cogs.outbound.streaming_reply import OnPost, Reply
+from cogs.outbound.streaming import LiveReply, OnPost, Reply
 from cogs.outbound.webhooks import WEBHOOK_NAME, Webhooks
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 log = logging.getLogger(__name__)
+
+MAX_WAITING = 1000  # past this, buttons stay; pressing one says that the story has moved on
+REST_SECONDS = 0.1
+
+Job = Callable[[], Awaitable[None]]
+
+
+class Tidier:
+    """Taking the buttons off old replies, which can wait until Discord has room for it."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self._jobs: dict[int, tuple[RateRoute, Job]] = {}  # by message
+        self._under_way: dict[int, asyncio.Event] = {}
+        self._worker: asyncio.Task[None] | None = None
+
+    async def tidy(self, message_id: int, route: RateRoute, job: Job) -> None:
+        """At once if that holds nobody up, and otherwise later."""
+        if self._scheduler.is_quiet(route):
+            await job()
+        elif len(self._jobs) < MAX_WAITING:
+            self._jobs[message_id] = route, job
+            if self._worker is None or self._worker.done():
+                self._worker = asyncio.create_task(self._work())
+
+    async def call_off(self, message_id: int) -> None:
+        """The message is about to be changed, and that change must be the last."""
+        self._jobs.pop(message_id, None)
+        if done := self._under_way.get(message_id):
+            await done.wait()
+
+    async def close(self) -> None:
+        if self._worker:
+            self._worker.cancel()
+            await asyncio.wait([self._worker])
+
+    async def _work(self) -> None:
+        while self._jobs:
+            ready = (
+                key for key, (route, _) in self._jobs.items() if self._scheduler.can_spare(route)
+            )
+            route, job = self._jobs[message_id := next(ready, next(iter(self._jobs)))]
+            with suppress(DeliveryError):
+                async with self._scheduler.turn(route, Urgency.TIDY):
+                    if self._jobs.pop(message_id, None):
+                        await self._run(message_id, job)
+            self._jobs.pop(message_id, None)
+            await asyncio.sleep(REST_SECONDS)
+
+    async def _run(self, message_id: int, job: Job) -> None:
+        self._under_way[message_id] = asyncio.Event()
+        try:
+            await job()
+        except Exception as error:
+            log_fault(log, "tidying", error)
+        finally:
+            self._under_way.pop(message_id).set()
 
 
 class Courier:
@@ -51,7 +112,7 @@ class Courier:
         text: str,
         view: discord.ui.View | None = None,
         on_post: OnPost | None = None,
-    ) -> list[Posted]:
+    ) -> list[SentMessage]:
         """Show all of `text` or none of it. The view goes on its last message."""
         begin = partial(self._reply, place_id, voice, on_post=on_post)
         async with LiveReply(begin, self._scheduler, typing_in=None) as live:
@@ -84,7 +145,9 @@ class Courier:
     async def require_uploads(self, place_id: int) -> None:
         (await find_place(self._client, place_id)).require("attach_files")
 
-    async def upload(self, place_id: int, voice: Voice, caption: str, upload: Upload) -> Posted:
+    async def upload(
+        self, place_id: int, voice: Voice, caption: str, upload: Upload
+    ) -> SentMessage:
         """Post a file as a character."""
         place = await find_place(self._client, place_id)
         return await self._executor.send(place, voice, caption, None, upload)
@@ -101,11 +164,11 @@ class Courier:
         self,
         place_id: int,
         voice: Voice,
-        posted: Sequence[Posted],
+        posted: Sequence[SentMessage],
         text: str,
         view: discord.ui.View | None = None,
         on_delete: OnPost | None = None,
-    ) -> list[Posted]:
+    ) -> list[SentMessage]:
         """Change a reply in place, or post it again where it can no longer be edited."""
         for each in posted:
             await self._tidier.call_off(each.message_id)
@@ -119,12 +182,16 @@ class Courier:
             raise
         return reply.posted
 
-    async def set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
+    async def set_view(
+        self, place_id: int, posted: SentMessage, view: discord.ui.View | None
+    ) -> None:
         """Change a message's buttons, if that can still be done. Never raises DeliveryError."""
         await self._tidier.call_off(posted.message_id)
         await self._set_view(place_id, posted, view)
 
-    async def clear_buttons(self, place_id: int, posted: Posted, then: Job | None = None) -> None:
+    async def clear_buttons(
+        self, place_id: int, posted: SentMessage, then: Job | None = None
+    ) -> None:
         """In a busy moment, it is done later."""
 
         async def job() -> None:
@@ -167,13 +234,15 @@ class Courier:
             return message.application_id == self._client.application_id
         return self.wrote(message) and any(embed.author.name for embed in message.embeds)
 
-    async def _set_view(self, place_id: int, posted: Posted, view: discord.ui.View | None) -> None:
+    async def _set_view(
+        self, place_id: int, posted: SentMessage, view: discord.ui.View | None
+    ) -> None:
         try:
             await self._executor.set_view(await find_place(self._client, place_id), posted, view)
         except DeliveryError as error:
             log.info("The buttons on message %d were left. %s", posted.message_id, error)
 
-    async def remove(self, place_id: int, posted: Posted) -> bool:
+    async def remove(self, place_id: int, posted: SentMessage) -> bool:
         """Returns whether the message is gone, as it may have been already. Never raises
         DeliveryError."""
         await self._tidier.call_off(posted.message_id)
@@ -198,7 +267,7 @@ class Courier:
         place = await find_place(self._client, place_id)
         place.require(*(["attach_files"] if files else []))
         if embed is not None and not place.permissions.embed_links:
-            content, embed = f"{content or ''}\n{looks.flatten(embed)}".strip(), None
+            content, embed = f"{content or ''}\n{requests.flatten(embed)}".strip(), None
         with place.explaining():
             return await place.channel.send(
                 clip(content, MESSAGE_LIMIT) if content else None,
@@ -213,10 +282,10 @@ class Courier:
         place_id: int,
         voice: Voice,
         *,
-        posted: Sequence[Posted] = (),
+        posted: Sequence[SentMessage] = (),
         on_post: OnPost | None = None,
         on_delete: OnPost | None = None,
-        on_lost: Callable[[Posted], None] | None = None,
+        on_lost: Callable[[SentMessage], None] | None = None,
     ) -> Reply:
         async with self._ahead.at(place_id):
             pass

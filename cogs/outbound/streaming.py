@@ -1,29 +1,146 @@
-"""A reply that is shown while it is still being written."""
+"""A reply that is shown while it is still being written, in as many messages as it needs."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import Self
 
 import aiohttp
 import discord
 
-from bot.domain.markup import close_markup
-from bot.errors import DeliveryError
-from bot.errors_faults import log_fault
+from bot.domain.markup import close_markup, split_message
+from bot.errors import DeliveryError, log_fault
 from bot.metrics import text_shown
-from cogs.outbound.channels_values import Posted, Voice
-from cogs.outbound.rate_limits import Scheduler, Urgency
-from cogs.outbound.streaming_reply import Reply
+from cogs.outbound.channels import Place, SentMessage, Voice
+from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, channel_route, edit_route
+from cogs.outbound.requests import Executor
+from cogs.outbound.webhooks import Webhooks
 
 log = logging.getLogger(__name__)
+
+OnPost = Callable[[SentMessage], Awaitable[object]]
 
 TYPING_SECONDS = 8  # Discord shows it for ten.
 
 # asyncio holds tasks weakly, and these must outlive a caller that is cancelled twice.
 _withdrawals: set[asyncio.Task[None]] = set()
+
+
+# One reply, kept in step with the messages that show it.
+
+
+@dataclass(frozen=True)
+class _Part:
+    posted: SentMessage
+    text: str | None = None  # Unknown for a message from an earlier call.
+    view: discord.ui.View | None = None
+
+
+class Reply:
+    """`on_delete` is told before it deletes a message of its own.
+
+    With `on_lost`, it shows no more once somebody else has deleted one, and says which.
+    Without, it posts that part again.
+    """
+
+    def __init__(
+        self,
+        executor: Executor,
+        webhooks: Webhooks,
+        scheduler: Scheduler,
+        place: Place,
+        voice: Voice,
+        *,
+        posted: Sequence[SentMessage] = (),
+        on_post: OnPost | None = None,
+        on_delete: OnPost | None = None,
+        on_lost: Callable[[SentMessage], None] | None = None,
+    ) -> None:
+        self.place = place
+        self._executor = executor
+        self._webhooks = webhooks
+        self._scheduler = scheduler
+        self._lane = 0
+        self._post_route: RateRoute | None = None
+        self.voice = voice
+        self._parts = [_Part(item) for item in posted]
+        self._on_post, self._on_delete, self._on_lost = on_post, on_delete, on_lost
+        self._lost = False
+
+    @property
+    def posted(self) -> list[SentMessage]:
+        return [part.posted for part in self._parts]
+
+    @property
+    def route(self) -> RateRoute | None:
+        """That of its next request, most likely."""
+        if self._parts:
+            return edit_route(self.place.channel.id, self._parts[-1].posted.webhook_id)
+        return self._post_route
+
+    @property
+    def sparing(self) -> bool:
+        """Whether its channel can afford only the finished text."""
+        return self._webhooks.strained(self.place)
+
+    @asynccontextmanager
+    async def under_way(self) -> AsyncIterator[None]:
+        """Takes the least busy webhook, and keeps room there for the final text."""
+        with self._webhooks.lane(self.place) as self._lane:
+            webhook_id = await self._executor.webhook_for(self.place, self._lane)
+            route = edit_route(self.place.channel.id, webhook_id)
+            self._post_route = route if webhook_id else channel_route("POST", self.place.channel.id)
+            with self._scheduler.streaming(route):
+                yield
+
+    async def show(self, text: str, view: discord.ui.View | None = None) -> None:
+        """Edit, add and delete messages until they show `text`, touching only what differs."""
+        room = self._executor.room(self.place, self.voice)
+        pieces = [piece for piece in split_message(text, room) if piece.strip()]
+        for index, piece in enumerate(pieces):
+            piece_view = view if index == len(pieces) - 1 else None
+            if self._is_lost():
+                return
+            if not await self._edit(index, piece, piece_view) and not self._is_lost():
+                # A new message lands at the bottom, so those after it must be posted again too.
+                await self._trim(index)
+                await self._add(piece, piece_view)
+        if not (pieces and self._is_lost()):
+            await self._trim(len(pieces))
+
+    def _is_lost(self) -> bool:
+        gone = [p for p in self.posted if p.message_id in self._executor.deleted_by_others]
+        if gone and self._on_lost and not self._lost:
+            self._lost = True
+            self._on_lost(gone[0])
+        return self._lost
+
+    async def _edit(self, index: int, text: str, view: discord.ui.View | None) -> bool:
+        if index >= len(self._parts):
+            return False
+        wanted = _Part(self._parts[index].posted, text, view)
+        if self._parts[index] != wanted:
+            if not await self._executor.edit(self.place, wanted.posted, self.voice, text, view):
+                return False
+            self._parts[index] = wanted
+        return True
+
+    async def _add(self, text: str, view: discord.ui.View | None) -> None:
+        posted = await self._executor.send(self.place, self.voice, text, view, lane=self._lane)
+        self._parts.append(_Part(posted, text, view))
+        if self._on_post:
+            await self._on_post(posted)
+
+    async def _trim(self, count: int) -> None:
+        while len(self._parts) > count:
+            last = self._parts[-1].posted
+            if self._on_delete and last.message_id not in self._executor.deleted_by_others:
+                await self._on_delete(last)
+            await self._executor.delete(self.place, last)
+            self._parts.pop()
 
 
 class LiveReply:
@@ -63,7 +180,7 @@ class LiveReply:
         self._text = text
         self._changed.set()
 
-    async def finish(self, text: str, view: discord.ui.View | None = None) -> list[Posted]:
+    async def finish(self, text: str, view: discord.ui.View | None = None) -> list[SentMessage]:
         self._close()
         final = asyncio.create_task(self._show_final(list(self._work), text, view))
         self._work.append(final)
@@ -131,7 +248,7 @@ class LiveReply:
 
     async def _show_final(
         self, earlier: list[asyncio.Task[object]], text: str, view: discord.ui.View | None
-    ) -> list[Posted]:
+    ) -> list[SentMessage]:
         await asyncio.wait(earlier)
         reply = self._reply = self._reply or await self._begin()
         reply.voice = self.voice or reply.voice

@@ -1,28 +1,249 @@
-"""The engine's stage, on Discord: it shows turns, and records which messages hold them."""
+"""The engine's surface, on Discord: it shows turns, and records which messages hold them."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+import logging
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from bot.domain.realms import dm_realm
-from bot.domain.timelines import Timeline
-from bot.domain.turns import Turn
-from bot.domain.turns_rewinding import describe
+import discord
+
+from bot.domain.images import Drawing
+from bot.domain.memories import Offer
+from bot.domain.realms import Realm, dm_realm
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn, describe
 from bot.engine.surface import Draft, Said, Speaker
-from bot.errors import DeliveryError, StorageError
-from bot.store import messages
-from bot.store.db.interface import Writer
+from bot.errors import DeliveryError, GreenroomError, NotFound, Outage, StorageError
+from bot.store import bookmarks, messages, timelines, turns
+from bot.store.db.interface import Database, Reader, Writer
 from bot.store.messages import Post
-from cogs.outbound.avatars_expressions import Opening
-from cogs.outbound.channels_values import Posted
+from cogs.outbound.avatars import Opening, Portraits, is_title_card
+from cogs.outbound.channels import SentMessage, Upload
+from cogs.outbound.sender import Courier
 from cogs.outbound.streaming import LiveReply
-from cogs.outbound.surface_leftovers import Leftovers
-from cogs.outbound.surface_notices import Notices
-from cogs.outbound.surface_posting import as_posted as _posted
-from cogs.outbound.surface_posting import place_of as _place
-from cogs.outbound.surface_uploads import Uploads
-from cogs.ui import story
+from cogs.ui import memories, story
+from cogs.ui.text import clip, plain
+
+log = logging.getLogger(__name__)
+
+ALT_LENGTH = 1024
+
+RECORDING_CAPTION = "🔊 Read aloud"
+RECORDING_FILE = "reply.ogg"
+
+SEARCHED = 100  # messages, which is one request
+MOST_STRAYS = 4  # more than failures leave: the database is older than the thread
+
+
+def place_of(timeline: Timeline) -> int:
+    if timeline.place is None:
+        raise DeliveryError("That story has no thread. Reopen it from /story list.")
+    return timeline.place.id
+
+
+def as_posted(post: Post) -> SentMessage:
+    return SentMessage(post.message_id, post.webhook_id)
+
+
+class Posting:
+    """What the parts of the stage share."""
+
+    def __init__(self, db: Database, courier: Courier) -> None:
+        self._db = db
+        self._courier = courier
+        self._portraits = Portraits(db, courier)
+        self.suspect: set[int] = set()  # timelines whose places may hold leftovers
+
+    async def _remove(self, timeline: Timeline, there: Sequence[Post]) -> bool:
+        if not there:
+            return True
+        with self._suspect_if_it_fails(timeline):
+            await self._db.writing(messages.condemn, there)
+            gone = [await self._courier.remove(place_of(timeline), as_posted(p)) for p in there]
+            async with self._db.write() as tx:
+                await messages.forget(tx, there)
+        if not all(gone):
+            self.suspect.add(timeline.id)
+        return all(gone)
+
+    async def _before_deleting(self, timeline: Timeline, posted: SentMessage) -> None:
+        """Or after a crash, the bot's own deletion would be taken for a moderator's."""
+        post = Post(posted.message_id, posted.webhook_id, timeline.id)
+        try:
+            await self._db.writing(messages.condemn, [post])
+        except StorageError as error:  # it stays, until the place can be swept
+            self.suspect.add(timeline.id)
+            raise DeliveryError(str(error)) from error
+
+    async def _clear_buttons(self, timeline: Timeline, post: Post) -> None:
+        async def note() -> None:
+            with suppress(StorageError):  # they are then cleared a second time
+                await self._db.writing(messages.buttons_cleared, post)
+
+        await self._courier.clear_buttons(place_of(timeline), as_posted(post), note)
+
+    @contextmanager
+    def _suspect_if_it_fails(self, timeline: Timeline) -> Iterator[None]:
+        """Round anything that changes Discord and then the record of it."""
+        try:
+            yield
+        except (DeliveryError, StorageError):
+            self.suspect.add(timeline.id)
+            raise
+
+
+class Notices(Posting):
+    """The part of the stage that speaks as the bot, outside the story."""
+
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
+        if cut:
+            async with self._db.write() as tx:
+                await messages.cut(tx, timeline.id)
+        words = plain(" ".join(text.split()))
+        shown = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
+        try:
+            await self._courier.notify(place_of(timeline), shown)
+        except DeliveryError as error:  # a bare error would have the player do it a second time
+            raise DeliveryError(f"That is done, but I could not show it. {error}") from None
+
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        asked = plain(clip(" ".join(question.split()), 200))
+        text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
+        await self._courier.notify(place_of(timeline), text)
+
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        text, view = memories.in_thread(offer)
+        await self._courier.notify(place_of(timeline), text, view=view)
+
+    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+        text = f"{plain(str(error))} Nothing you wrote is lost."
+        await self._courier.notify(
+            place_of(timeline), text, view=story.after_failure(timeline, call)
+        )
+
+
+# How a picture turn looks in its thread.
+
+
+def picture_caption(turn: Turn, drawing: Drawing) -> str:
+    lines = (f"🖼️ {turn.text}", drawing.caveat)
+    return "\n".join(f"-# {clip(plain(' '.join(line.split())), 900)}" for line in lines if line)
+
+
+def picture_upload(turn: Turn, drawing: Drawing) -> Upload:
+    return Upload("picture.jpg", drawing.jpeg, clip(turn.text, ALT_LENGTH))
+
+
+async def _stands(tx: Reader, timeline: Timeline, turn: Turn) -> bool:
+    """Whether the turn is still in the story, in that place and with those words."""
+    try:
+        now, stored = await timelines.get(tx, timeline.id), await turns.get(tx, turn.id)
+    except NotFound:
+        return False
+    unchanged = (now.place, stored.text) == (timeline.place, turn.text)
+    return unchanged and await turns.is_on_path(tx, timeline.id, turn)
+
+
+class Uploads(Posting):
+    """The part of the stage that posts files: recordings and pictures."""
+
+    async def require_recordings(self, timeline: Timeline) -> None:
+        await self._courier.require_uploads(place_of(timeline))
+
+    async def show_recording(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
+    ) -> bool:
+        async with self._db.read() as tx:
+            if not await _stands(tx, timeline, turn):
+                return False
+        place_id, upload = place_of(timeline), Upload(RECORDING_FILE, ogg)
+        voice = await self._portraits.voice(timeline, place_id, speaker)
+        posted = await self._courier.upload(place_id, voice, RECORDING_CAPTION, upload)
+        new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id, recording=True)
+        # In one transaction, so that whoever takes the turn back either finds it or is seen here.
+        async with self._db.write() as tx:
+            earlier = await messages.recordings(tx, timeline.id, turn.id)
+            if stands := await _stands(tx, timeline, turn):
+                await messages.save(tx, [new])
+        await self._remove(timeline, earlier if stands else [new])
+        return stands
+
+    async def require_pictures(self, timeline: Timeline) -> None:
+        await self._courier.require_uploads(place_of(timeline))
+
+    async def show_picture(
+        self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
+    ) -> None:
+        voice = await self._portraits.voice(timeline, place_of(timeline), speaker)
+        caption, upload = picture_caption(turn, drawing), picture_upload(turn, drawing)
+        with self._suspect_if_it_fails(timeline):
+            posted = await self._courier.upload(place_of(timeline), voice, caption, upload)
+            new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id)
+            async with self._db.write() as tx:
+                await messages.save(tx, [new])
+
+
+# The part of the stage that clears away what a crash or a failure left in a story's place.
+#
+# A webhook's post has no nonce, and is recorded only once Discord has answered. But nothing is
+# posted unless the timeline says that it is unfinished, so only those places need looking at.
+
+
+class Leftovers(Posting):
+    async def suspect_unfinished(self, owns: Callable[[Realm], bool]) -> None:
+        """At the start, before anything is posted."""
+        async with self._db.read() as tx:
+            found = await timelines.unfinished(tx)
+            found += [await timelines.get(tx, each) for each in await messages.untidy(tx)]
+        self.suspect |= {each.id for each in found if each.place and owns(each.realm)}
+
+    async def sweep(self, timeline: Timeline) -> None:
+        """Does nothing unless it is suspect. Nothing else may be posting the story meanwhile."""
+        if timeline.id not in self.suspect:
+            return
+        try:
+            strays, seen = await self._strays(timeline), True
+        except (DeliveryError, NotFound) as error:
+            log.info("Leftovers could not be looked for. %s", error)
+            strays, seen = [], not isinstance(error, Outage)
+        async with self._db.read() as tx:
+            unwanted = await messages.drafts(tx, timeline.id) + await messages.off_path(
+                tx, timeline.id
+            )
+        await self._remove(timeline, [*unwanted, *strays])
+        async with self._db.read() as tx:
+            stale = await messages.with_stale_buttons(tx, timeline.id)
+        for post in stale:
+            await self._clear_buttons(timeline, post)
+        if seen:
+            self.suspect.discard(timeline.id)
+
+    async def _strays(self, timeline: Timeline) -> list[Post]:
+        """The bot's own messages that it has no record of."""
+        latest = await self._courier.latest(place_of(timeline), SEARCHED)
+        ours = list(filter(self._is_always_recorded, latest))
+        async with self._db.read() as tx:
+            bookmark = await bookmarks.at_place(tx, timeline.realm, place_of(timeline))
+            known = await messages.known(tx, [message.id for message in ours])
+        if bookmark is None or bookmark.timeline_id != timeline.id:
+            return []
+        strays = [
+            Post(message.id, message.webhook_id, timeline.id)
+            for message in ours
+            # Earlier ones may be another story's.
+            if message.id not in known and message.created_at.timestamp() > bookmark.since
+        ]
+        return strays if len(strays) <= MOST_STRAYS else []
+
+    def _is_always_recorded(self, message: discord.Message) -> bool:
+        if self._courier.wrote(message) and is_title_card(message):
+            return True
+        # A recording is posted beside the story, so one may be on its way at this moment.
+        words = message.content + "".join(each.description or "" for each in message.embeds)
+        return self._courier.speaks_in(message) and words != RECORDING_CAPTION
 
 
 @dataclass
@@ -54,7 +275,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
             yield draft
 
     async def age_restricted(self, timeline: Timeline) -> bool:
-        return await self._courier.age_restricted(_place(timeline))
+        return await self._courier.age_restricted(place_of(timeline))
 
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         """Whether everyone in its place is known to be one of them. It never raises."""
@@ -72,8 +293,10 @@ class DiscordStage(Notices, Uploads, Leftovers):
             async with self._live(timeline, said.speaker, said.turn.depth, typing=False) as draft:
                 await draft.finish(said)
             return
-        await self._courier.set_view(_place(timeline), _posted(there[-1]), story.under_reply(said))
-        await self.record(timeline, said, [_posted(post) for post in there])
+        await self._courier.set_view(
+            place_of(timeline), as_posted(there[-1]), story.under_reply(said)
+        )
+        await self.record(timeline, said, [as_posted(post) for post in there])
 
     async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
         async with self._db.read() as tx:
@@ -84,7 +307,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
         if not (there or latest):
             return
         try:
-            place_id = _place(timeline)
+            place_id = place_of(timeline)
             looks = await self._portraits.looks(timeline, place_id, said.speaker, said.turn.depth)
             voice = looks.saying(said.turn.text)
             # A webhook's avatar cannot be edited, so a take with another face is posted anew.
@@ -93,7 +316,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
             posted = await self._courier.rewrite(
                 place_id,
                 voice,
-                [_posted(post) for post in there if not (anew and post.webhook_id)],
+                [as_posted(post) for post in there if not (anew and post.webhook_id)],
                 said.turn.text,
                 story.under_reply(said) if latest else None,
                 partial(self._before_deleting, timeline),
@@ -101,7 +324,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
         except DeliveryError:
             self.suspect.add(timeline.id)  # another take is swept away before the next post
             raise
-        left = [post for post in there if _posted(post) not in posted]
+        left = [post for post in there if as_posted(post) not in posted]
         await self.record(timeline, said, posted, latest=latest, instead_of=left)
         if not await self._remove(timeline, left):
             await self._mark_left(timeline, old)
@@ -122,7 +345,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
         self,
         timeline: Timeline,
         said: Said,
-        posted: Sequence[Posted],
+        posted: Sequence[SentMessage],
         *,
         latest: bool = True,
         instead_of: Sequence[Post] = (),
@@ -152,7 +375,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
     async def _live(
         self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
     ) -> AsyncIterator[_Draft]:
-        async def note_draft(posted: Posted) -> None:
+        async def note_draft(posted: SentMessage) -> None:
             draft = Post(posted.message_id, posted.webhook_id, timeline.id)
             with suppress(StorageError), self._suspect_if_it_fails(timeline):
                 await self._db.writing(messages.save_draft, draft)
@@ -160,7 +383,7 @@ class DiscordStage(Notices, Uploads, Leftovers):
         await self.sweep(timeline)
         withdrawn = await self._db.reading(messages.drafts, timeline.id)
         await self._remove(timeline, withdrawn)
-        place_id = _place(timeline)
+        place_id = place_of(timeline)
         with self._suspect_if_it_fails(timeline):
             looks = await self._portraits.looks(timeline, place_id, speaker, depth)
             on_delete = partial(self._before_deleting, timeline)

@@ -10,11 +10,9 @@ from dataclasses import dataclass, field
 
 import discord
 
-from cogs.outbound.channels_failures import CAUSES, Code
-from cogs.outbound.channels_places import Home, Place
+from cogs.outbound.channels import CAUSES, Code, Home, Place
 from cogs.outbound.discordpy_hooks import webhook_session
-from cogs.outbound.rate_limits import Scheduler
-from cogs.outbound.rate_limits_routes import webhook_route
+from cogs.outbound.rate_limits import Scheduler, webhook_route
 
 log = logging.getLogger(__name__)
 

@@ -7,18 +7,21 @@ from discord import ButtonStyle
 
 from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import Draft
-from cogs.ui.builder_panels import open_looks
-from cogs.ui.builder_panels_voice_panel import open_voice
-from cogs.ui.catalogue_files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
-from cogs.ui.catalogue_playing import play_row
-from cogs.ui.catalogue_preview import preview, status
-from cogs.ui.catalogue_wording import announcement
+from cogs.ui.builder_panels import open_looks, open_voice
+from cogs.ui.catalogue import (
+    MAX_PICTURE_BYTES,
+    announcement,
+    downloaded,
+    picture_box,
+    picture_file,
+    play_row,
+    preview,
+    status,
+)
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.forms import LongForm
-from cogs.ui.forms_sections import SECTIONS, section_fields
+from cogs.ui.forms import SECTIONS, LongForm, section_fields
 from cogs.ui.text import plain
-from cogs.ui.views import Field, Form, show_pages
-from cogs.ui.views_buttons import action, row
+from cogs.ui.views import Field, Form, action, row, show_pages
 
 Revise = Callable[[Actor, dict[str, str]], Awaitable[Draft]]
 

@@ -1,25 +1,30 @@
-"""The builder's Looks section, which takes the place of its panel until Back is pressed."""
+"""The builder's Looks and Voice sections. Each takes its panel's place until Back is pressed."""
 
+import io
 import logging
+from typing import Any, cast
 
 import discord
-from discord import ButtonStyle
+from discord import ButtonStyle, ui
 
-from bot.engine.authoring.reference_images import KEPT
-from bot.engine.authoring.reference_images_looks import Look
-from bot.engine.images.generate_landing import EXTRA
-from bot.errors import ModelError
-from cogs.ui.catalogue_files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
-from cogs.ui.catalogue_preview import status
-from cogs.ui.catalogue_wording import counted, shown
+from bot.domain.cards import RULES, Voice, in_words, voice_from, voice_of
+from bot.engine.authoring.drafts import Draft
+from bot.engine.authoring.reference_images import KEPT, Look
+from bot.engine.images.generate import EXTRA
+from bot.errors import ModelError, Refusal
+from cogs.ui.catalogue import (
+    MAX_PICTURE_BYTES,
+    counted,
+    downloaded,
+    picture_box,
+    picture_file,
+    shown,
+    status,
+)
 from cogs.ui.context import actor_of, engine_of, outlast_a_stop
-from cogs.ui.forms import LongForm
-from cogs.ui.forms_sections import looks_fields
-from cogs.ui.text import plain
-from cogs.ui.views import Form
-from cogs.ui.views_buttons import Action, action, row
-from cogs.ui.views_credits import agrees_to_pay
-from cogs.ui.views_progress import showing_progress
+from cogs.ui.forms import LongForm, looks_fields
+from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, plain, respond
+from cogs.ui.views import Action, Field, Form, action, agrees_to_pay, row, showing_progress
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +35,14 @@ _IN_A_ROW = 3
 @action("draft-looks")
 async def open_looks(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
-    await _show(interaction, draft_id)
+    await _show_looks(interaction, draft_id)
 
 
 async def _look(interaction: discord.Interaction, draft_id: int) -> Look:
     return await engine_of(interaction).looks.get(actor_of(interaction), draft_id)
 
 
-async def _show(interaction: discord.Interaction, draft_id: int) -> None:
+async def _show_looks(interaction: discord.Interaction, draft_id: int) -> None:
     look = await _look(interaction, draft_id)
     embed, png = _summary(look), look.reference or look.draft.png
     files = [picture_file(png, "reference")] if png else []
@@ -88,7 +93,7 @@ async def _describe(interaction: discord.Interaction, draft_id: int) -> None:
     async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
         await interaction.response.defer()
         await drafts.revise(actor_of(interaction), draft_id, texts)
-        await _show(interaction, draft_id)
+        await _show_looks(interaction, draft_id)
 
     await LongForm(f"Looks: {card.name}", looks_fields(card), save).open(interaction)
 
@@ -101,7 +106,7 @@ async def _upload(interaction: discord.Interaction, draft_id: int) -> None:
         await interaction.response.defer()
         async with downloaded(upload.values[0], MAX_PICTURE_BYTES) as data:
             await engine_of(interaction).looks.upload(actor_of(interaction), draft_id, data)
-        await _show(interaction, draft_id)
+        await _show_looks(interaction, draft_id)
 
     form = Form("Reference picture", [], save)
     upload = picture_box(form, "Show the character alone, with the face in view")
@@ -112,14 +117,14 @@ async def _upload(interaction: discord.Interaction, draft_id: int) -> None:
 async def _use_portrait(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
     await engine_of(interaction).looks.use_portrait(actor_of(interaction), draft_id)
-    await _show(interaction, draft_id)
+    await _show_looks(interaction, draft_id)
 
 
 @action("draft-looks-portrait")
 async def _make_portrait(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
     await engine_of(interaction).looks.make_portrait(actor_of(interaction), draft_id)
-    await _show(interaction, draft_id)
+    await _show_looks(interaction, draft_id)
 
 
 @action("draft-looks-generate")
@@ -163,7 +168,7 @@ async def _show_candidates(interaction: discord.Interaction, draft_id: int, note
         files.append(picture_file(png, f"candidate-{at + 1}"))
         embeds.append(discord.Embed(title=f"Candidate {at + 1}").set_image(url=files[-1].uri))
         looks = {"label": f"Use {at + 1}", "style": ButtonStyle.primary, "row": at // _IN_A_ROW}
-        buttons.append(_choose.button(draft_id, candidate_id, **looks))
+        buttons.append(_choose_candidate.button(draft_id, candidate_id, **looks))
     buttons.append(open_looks.button(draft_id, label="Back", row=KEPT // _IN_A_ROW))
     advice = (
         f"Choose the reference picture for **{plain(look.draft.card.name)}**. "
@@ -175,7 +180,91 @@ async def _show_candidates(interaction: discord.Interaction, draft_id: int, note
 
 
 @action("draft-looks-choose")
-async def _choose(interaction: discord.Interaction, draft_id: int, candidate_id: int) -> None:
+async def _choose_candidate(
+    interaction: discord.Interaction, draft_id: int, candidate_id: int
+) -> None:
     await interaction.response.defer()
     await engine_of(interaction).looks.choose(actor_of(interaction), draft_id, candidate_id)
-    await _show(interaction, draft_id)
+    await _show_looks(interaction, draft_id)
+
+
+@action("draft-voice")
+async def open_voice(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer()
+    await _show_voice(
+        interaction, await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+    )
+
+
+async def _show_voice(interaction: discord.Interaction, draft: Draft) -> None:
+    voice = voice_of(draft.card)
+    embed = discord.Embed(
+        title=shown(f"Voice: {draft.card.name}", 256), description=plain(in_words(voice))
+    )
+    if not draft.card.voice:
+        embed.set_footer(text="A default, from the name and pronouns. Publishing fixes it.")
+    options = [
+        discord.SelectOption(label=clip(label, CHOICE_LENGTH), value=key, default=each == voice)
+        for key, (each, label) in _suggested(interaction).items()
+    ]
+    # discord.py routes by custom id alone, so a select can last as the buttons do.
+    custom_id = _choose_voice.button(draft.id).custom_id
+    controls = row(
+        ui.Select(custom_id=custom_id, placeholder="Suggested voices", options=options),
+        _sample.button(draft.id, label="Hear a sample", style=ButtonStyle.primary),
+        _adjust.button(draft.id, label="Adjust"),
+        _BACK.button(draft.id, label="Back"),
+    )
+    await interaction.edit_original_response(
+        content=status(draft), embed=embed, attachments=[], view=controls
+    )
+
+
+def _suggested(interaction: discord.Interaction) -> dict[str, tuple[Voice, str]]:
+    return {
+        f"{each.voice.engine}:{each.voice.name}": (each.voice, each.description)
+        for each in engine_of(interaction).speech.choices()[:CHOICE_COUNT]
+    }
+
+
+async def _save(interaction: discord.Interaction, draft_id: int, voice: Voice) -> None:
+    await interaction.response.defer()
+    drafts = engine_of(interaction).drafts
+    await _show_voice(interaction, await drafts.set_voice(actor_of(interaction), draft_id, voice))
+
+
+@action("draft-voice-choose")
+async def _choose_voice(interaction: discord.Interaction, draft_id: int) -> None:
+    key = "".join(cast(dict[str, Any], interaction.data).get("values", ()))
+    if not (found := _suggested(interaction).get(key)):
+        raise Refusal("That voice is no longer suggested. Press Back, then Voice.")
+    await _save(interaction, draft_id, found[0])
+
+
+@action("draft-voice-adjust")
+async def _adjust(interaction: discord.Interaction, draft_id: int) -> None:
+    card = (await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)).card
+
+    async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
+        await _save(interaction, draft_id, voice_from(texts))
+
+    fields = [
+        Field(
+            key,
+            key.capitalize(),
+            str(value),
+            required=key == "name",
+            max_length=80,
+            hint=f"It is {RULES[key]}",
+        )
+        for key, value in voice_of(card)
+    ]
+    await Form(f"Voice: {card.name}", fields, save).open(interaction)
+
+
+@action("draft-voice-sample")
+async def _sample(interaction: discord.Interaction, draft_id: int) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    sample = await engine_of(interaction).auditions.sample(actor_of(interaction), draft_id)
+    text = f"“{plain(sample.words)}”\n-# {plain(in_words(sample.voice))}"
+    await respond(interaction, text, file=discord.File(io.BytesIO(sample.ogg), "sample.ogg"))

@@ -6,15 +6,17 @@ import aiohttp
 import discord
 from discord import app_commands
 
-from bot.errors import GreenroomError, ModelError, SetupError
-from bot.errors_faults import log_fault
-from cogs.outbound.channels_failures import CAUSES
-from cogs.ui.permissions import missing_permissions, permission_name, permission_remedy
+from bot.errors import GreenroomError, ModelError, Refusal, SetupError, log_fault
+from cogs.outbound.channels import CAUSES, LOADING, is_loading
+from cogs.ui.context import client_of, realm_of
+from cogs.ui.permissions import invite_url, missing_permissions, permission_name, permission_remedy
 from cogs.ui.text import plain, respond
 
 log = logging.getLogger(__name__)
 
 APOLOGY = "Sorry, something went wrong on my side. Try again, and tell whoever runs me if it lasts."
+
+ANYWHERE = ("privacy", "help")
 
 
 class Tree(app_commands.CommandTree[discord.Client]):
@@ -73,3 +75,31 @@ def _explain(interaction: discord.Interaction, error: BaseException) -> str | No
         case app_commands.CommandNotFound() | app_commands.CommandSignatureMismatch():
             return "That command has changed. Reload Discord and try again."
     return None
+
+
+class AdmittingTree(Tree):
+    """Turns away commands from servers that the bot cannot serve, or may not."""
+
+    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
+        name = interaction.command.qualified_name.split()[0] if interaction.command else ""
+        if interaction.type is discord.InteractionType.autocomplete or name in ANYWHERE:
+            return True
+        try:
+            _admit(interaction)
+        except Refusal as refusal:
+            await present_error(interaction, refusal)
+            return False
+        return True
+
+
+def _admit(interaction: discord.Interaction) -> None:
+    client, guild_id = client_of(interaction), interaction.guild_id
+    if client.settings.allowed_servers:
+        client.engine.turnstile.require_served(realm_of(guild_id, interaction.user.id))
+    if guild_id and client.get_guild(guild_id) is None:
+        raise Refusal(
+            "I am not a member of this server, so I cannot play here. Send me a DM, or ask a "
+            f"server admin to invite me: {invite_url(interaction.application_id)}"
+        )
+    if guild_id and is_loading(client, guild_id):
+        raise Refusal(LOADING)

@@ -5,13 +5,24 @@ from typing import Self
 import discord
 from discord import ui
 
-from bot.domain.memories import MAX_TEXT, Memory, counted
+from bot.domain.memories import MAX_TEXT, Memory, Offer, counted
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.memories_wording import details
 from cogs.ui.text import clip, plain, respond
-from cogs.ui.views import Field, Form, OwnedView, confirm
+from cogs.ui.views import Field, Form, OwnedView, action, confirm, row, show_pages
 
 AHEAD = 8  # of those still to come, this many are shown
+
+
+def details(memory: Memory) -> str:
+    return f"-# {plain(' · '.join(memory.notes))} · <t:{int(memory.latest.at)}:R>"
+
+
+def entry(memory: Memory) -> str:
+    return f"**{memory.number}.** {plain(memory.text)}\n{details(memory)}"
+
+
+def quoted(text: str) -> str:
+    return f"> {plain(text)}"
 
 
 def text_field(text: str) -> Field:
@@ -117,3 +128,45 @@ class _Review(OwnedView):
 
 def _ids(memories: list[Memory]) -> list[int]:
     return [each.id for each in memories]
+
+
+# Keep all and Review. Whoever presses them reaches their own memories and no one else's.
+
+
+@action("keep-memories")
+async def keep_all(interaction: discord.Interaction, character_id: int) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    album, actor = engine_of(interaction).album, actor_of(interaction)
+    kept = await album.keep(actor, [each.id for each in await album.waiting(actor, character_id)])
+    if not kept:
+        await respond(interaction, "No memories of yours are waiting. /memory list has the rest.")
+        return
+    lines = [*(f"- {plain(each.text)}" for each in kept), "-# /memory forget takes one back."]
+    await show_pages(interaction, f"Kept {counted(len(kept))}", lines)
+
+
+@action("review-memories")
+async def review(interaction: discord.Interaction, character_id: int) -> None:
+    await start_review(interaction, character_id)
+
+
+def buttons(character_id: int) -> ui.View:
+    return row(
+        keep_all.button(character_id, label="Keep all"), review.button(character_id, label="Review")
+    )
+
+
+def in_thread(offer: Offer) -> tuple[str, ui.View | None]:
+    text = f"-# 💭 {plain(offer.text)}"
+    return text, buttons(offer.character_id) if offer.chapter else None
+
+
+async def on_play(
+    interaction: discord.Interaction, character_id: int
+) -> tuple[str, ui.View | None]:
+    """What to add to the answer to /play."""
+    waiting = await engine_of(interaction).album.waiting(actor_of(interaction), character_id)
+    if not waiting:
+        return "", None
+    text = f"\n-# 💭 From earlier stories, {counted(len(waiting))} can come along if you agree."
+    return text, buttons(character_id)

@@ -1,5 +1,6 @@
-"""The lasting buttons under a report."""
+"""How a report looks to moderators, and the lasting buttons under it."""
 
+import asyncio
 import logging
 from contextlib import suppress
 
@@ -7,17 +8,28 @@ import discord
 from discord import ButtonStyle, ui
 
 from bot.domain.reports import Decision, Report, Shown
+from bot.domain.turns import Turn
+from bot.engine.moderation.reports import Case
 from bot.errors import DeliveryError
 from cogs.client import Greenroom
-from cogs.outbound.channels_failures import PlaceGone
-from cogs.outbound.channels_places import find_place
-from cogs.outbound.channels_values import Posted
-from cogs.ui import reports_wording as wording
+from cogs.outbound.channels import PlaceGone, SentMessage, find_place
 from cogs.ui.context import actor_of, client_of, engine_of, here
-from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, respond
-from cogs.ui.views_buttons import action, row
+from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain, respond
+from cogs.ui.views import action, row
 
 log = logging.getLogger(__name__)
+
+# With the reason and the headings, these stay within an embed's 6,000 characters.
+MESSAGE_LENGTH = 2400
+CONTEXT_LENGTH = 450
+
+NOT_STORED = "These words are in no story, so I do not keep them. Follow the link above."
+_DONE = {
+    Decision.DISMISS: "Dismissed",
+    Decision.REMOVE: "Removed",
+    Decision.BLOCK: "User blocked",
+    Decision.RETIRE: "Character retired",
+}
 
 # Discord stores a decision's place in this table, so add to its end.
 _LABELS = {
@@ -40,6 +52,58 @@ LEFT = (
 )
 
 
+def where(report: Report, shown: Shown | None = None) -> str:
+    if report.from_dm:
+        return "a DM"
+    server_id, shown = report.realm.partition(":")[2], shown or report.shown
+    if not shown.message_id:
+        return f"<#{shown.place_id}>" if shown.place_id else "a closed story"
+    return f"https://discord.com/channels/{server_id}/{shown.place_id}/{shown.message_id}"
+
+
+def reporter(report: Report) -> str:
+    return "an automatic check" if report.automatic else f"<@{report.user_id}>"
+
+
+def status_line(report: Report) -> str:
+    """Always one line."""
+    done = [
+        f"{_DONE[each.decision]} by <@{each.user_id}> <t:{int(each.at)}:R>"
+        for each in report.rulings
+    ]
+    if report.undeleted:
+        done.append("I could not delete the message, so that is to be done by hand")
+    return "**Report** · " + (" · ".join(done) or "Waiting for a moderator")
+
+
+def card(case: Case, seen: str | None = None) -> discord.Embed:
+    """`seen` is the message as its reporter saw it, which is known only while they report it."""
+    report, turn = case.report, case.turn
+    if seen is not None:
+        words = plain(seen) or "(No text.)"
+    else:
+        words = (_words(turn) or "(Since deleted.)") if turn else NOT_STORED
+    about = [f"Reported by {reporter(report)} <t:{int(report.at)}:R>, in {where(report)}"]
+    if report.character_id and turn:
+        about.append(f"Spoken by {clip(plain(turn.speaker), 100)}")
+    if report.accused_id:
+        about.append(f"{'Prompted' if report.shown.ours else 'Written'} by <@{report.accused_id}>")
+    quoted = clip(words, MESSAGE_LENGTH)
+    embed = discord.Embed(description="\n".join([*about, f">>> {quoted}"]))
+    if report.reason:
+        embed.add_field(name="Reason", value=clip(plain(report.reason), 1000), inline=False)
+    for back, each in zip(range(len(case.before), 0, -1), case.before, strict=True):
+        who = f" (<@{each.author_id}>)" if each.author_id else ""
+        said = f"**{clip(plain(each.speaker), 40)}**{who}: {clip(_words(each), CONTEXT_LENGTH)}"
+        embed.add_field(name=f"{back} before", value=said, inline=False)
+    return embed
+
+
+def _words(turn: Turn) -> str:
+    direction = f"(Direction: {turn.direction})" if turn.direction else ""
+    return plain(f"{turn.text} {direction}".strip())
+
+
 def buttons(report: Report) -> ui.View | None:
     offered = [
         decide.button(
@@ -59,8 +123,8 @@ async def open_report(interaction: discord.Interaction, report_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
     deciding = engine_of(interaction).deciding
     case = await deciding.read(actor_of(interaction), here(interaction), report_id)
-    status, view = wording.status(case.report), buttons(case.report)
-    await respond(interaction, status, embed=wording.card(case), view=view)
+    status, view = status_line(case.report), buttons(case.report)
+    await respond(interaction, status, embed=card(case), view=view)
 
 
 @action("report")
@@ -74,7 +138,7 @@ async def decide(interaction: discord.Interaction, report_id: int, number: int) 
     outcome = _OUTCOMES[decision] if settled.changed else "That was already settled."
     if left := [each for each in settled.to_delete if not await _delete(client, each)]:
         report = await client.engine.deciding.could_not_delete(report)
-        outcome = LEFT.format(" ".join(wording.where(report, each) for each in left[:5]))
+        outcome = LEFT.format(" ".join(where(report, each) for each in left[:5]))
     if pressed := interaction.message:
         await interaction.edit_original_response(
             content=_restated(pressed, report), view=buttons(report), allowed_mentions=NO_MENTIONS
@@ -90,7 +154,7 @@ async def decide(interaction: discord.Interaction, report_id: int, number: int) 
 def _restated(message: discord.Message, report: Report) -> str:
     """Without Embed Links, the report itself stands under the first line."""
     rest = message.content.partition("\n")[2]
-    return clip(f"{wording.status(report)}\n{rest}".strip(), MESSAGE_LIMIT)
+    return clip(f"{status_line(report)}\n{rest}".strip(), MESSAGE_LIMIT)
 
 
 async def _update_posted(client: Greenroom, report: Report, posted: Shown) -> None:
@@ -116,4 +180,33 @@ async def _delete(client: Greenroom, shown: Shown) -> bool:
             return isinstance(error, PlaceGone)
         if place.home is None or not place.permissions.manage_messages:
             return False
-    return await client.courier.remove(shown.place_id, Posted(shown.message_id, shown.webhook_id))
+    return await client.courier.remove(
+        shown.place_id, SentMessage(shown.message_id, shown.webhook_id)
+    )
+
+
+class ReportPoster:
+    """Puts the reports that labels have made before the moderators."""
+
+    def __init__(self, bot: Greenroom) -> None:
+        self._bot = bot
+        self._posting = asyncio.Lock()
+
+    async def post_waiting(self) -> None:
+        """One that cannot be posted waits in /admin reports, and is tried again with the next."""
+        if not self._bot.is_ready():
+            return
+        engine = self._bot.engine
+        async with self._posting:
+            for channel_id, case in await engine.reporting.unposted(engine.owns):
+                try:
+                    posted = await self._bot.courier.notify(
+                        channel_id,
+                        status_line(case.report),
+                        embed=card(case),
+                        view=buttons(case.report),
+                    )
+                except DeliveryError as error:
+                    log.warning("Channel %d did not take a report. %s", channel_id, error)
+                else:
+                    await engine.reporting.posted(case.report, channel_id, posted.id)

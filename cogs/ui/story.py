@@ -1,13 +1,24 @@
-"""The buttons that stand in a story's thread."""
+"""The buttons that stand in a story's thread, and the starting of a story or a branch."""
 
 import discord
 from discord import ui
 
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind
+from bot.domain.turns import Kind, Turn
+from bot.engine.stories.players import Joining
+from bot.engine.stories.start import Plan
 from bot.engine.surface import Said
-from cogs.ui.context import actor_of, engine_of, here
-from cogs.ui.views_buttons import action, row
+from cogs.ui import memories
+from cogs.ui.context import actor_of, client_of, engine_of, here
+from cogs.ui.text import clip, plain, respond
+from cogs.ui.threads import new_place
+from cogs.ui.views import action, row
+
+SEATED = (
+    "You are in. Write here to play; /persona use changes who you are, and /story leave leaves."
+)
+
+RECAP_LINES = 8
 
 
 @action("try-again")
@@ -73,3 +84,102 @@ def under_reply(said: Said) -> ui.View | None:
         carry_on.button(reply, label="Continue"),
         undo.button(reply, label="Undo"),
     )
+
+
+async def first_play_notice(interaction: discord.Interaction) -> str:
+    """To end a private answer with. It is blank after the first time."""
+    notice = await engine_of(interaction).care.welcome(interaction.user.id)
+    return notice and f"\n-# {notice}"
+
+
+async def start_story(
+    interaction: discord.Interaction, plan: Plan, *, private: bool = False
+) -> None:
+    """Opens the story's thread and says where it is. Defer the interaction first."""
+    async with new_place(interaction, plan.title, private=private) as place:
+        await engine_of(interaction).openings.begin(actor_of(interaction), plan, place)
+    where = f"in <#{place.id}>" if interaction.guild_id else "here"
+    name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
+    offer, view = await memories.on_play(interaction, plan.character.id)
+    text = f"{name} is waiting for you {where}. You are playing as {player}.{offer}"
+    await respond(interaction, text + await first_play_notice(interaction), view=view)
+
+
+# The buttons by which a newcomer comes to the table.
+
+
+async def ask_to_join(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    actor = actor_of(interaction)
+    outcome, timeline = await engine_of(interaction).seating.join(actor, here(interaction))
+    notice = await first_play_notice(interaction)
+    if outcome is Joining.SEATED:
+        await respond(interaction, SEATED + notice)
+        return
+    await respond(
+        interaction,
+        f"The story's owner has been asked. Until then, your posts are not in it.{notice}",
+    )
+    buttons = row(
+        decide.button(actor.user_id, 1, label="Approve", style=discord.ButtonStyle.success),
+        decide.button(actor.user_id, 0, label="Decline"),
+    )
+    question = f"{plain(actor.name)} would like to join this story."
+    await call_on(interaction, timeline.owner_id, question, buttons)
+
+
+async def call_on(interaction: discord.Interaction, user_id: int, text: str, view: ui.View) -> None:
+    """The one kind of message that pings, since it waits on that person. Answer privately first."""
+    only_them = discord.AllowedMentions(
+        everyone=False, roles=False, users=[discord.Object(user_id)]
+    )
+    await interaction.followup.send(f"<@{user_id}> {text}", view=view, allowed_mentions=only_them)
+
+
+@action("join")
+async def join(interaction: discord.Interaction) -> None:
+    await ask_to_join(interaction)
+
+
+@action("admit")
+async def decide(interaction: discord.Interaction, user_id: int, admit: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).seating.decide(
+        actor_of(interaction), here(interaction), user_id, admit=bool(admit)
+    )
+    outcome = (
+        "has a seat at the table." if admit else "is welcome to watch, but not to join this one."
+    )
+    await interaction.edit_original_response(content=f"-# <@{user_id}> {outcome}", view=None)
+
+
+def join_button() -> ui.View:
+    return row(join.button(label="Join", style=discord.ButtonStyle.primary))
+
+
+async def open_branch(interaction: discord.Interaction, turn: Turn, name: str) -> None:
+    """Opens a new thread at that turn, with a recap and a link back. Defer first."""
+    client, actor, place_id = client_of(interaction), actor_of(interaction), here(interaction)
+    engine = client.engine
+    source, title = await engine.checkpoints.plan_branch(actor, place_id, name)
+    private = source.place is None or source.place.private
+    async with new_place(interaction, title, private=private) as place:
+        branch = await engine.checkpoints.branch(actor, place_id, turn, title)
+        in_place = place.id == place_id
+        origin = (
+            "The story that was here is in /story list." if in_place else f"From <#{place_id}>."
+        )
+        recap = [
+            plain(clip(line, 400))
+            for line in (await engine.recaps.for_thread(branch))[-RECAP_LINES:]
+        ]
+        embed = discord.Embed(
+            title=clip(f"A branch: {plain(title)}", 256),
+            description=clip("\n".join([origin, "", "**The story so far**", *recap]), 4000),
+        )
+        try:
+            await client.courier.notify(place.id, embed=embed)
+        finally:
+            await engine.stories.resume(actor, branch.id, place)
+    where = "here" if in_place else f"in <#{place.id}>"
+    await respond(interaction, f"The branch goes on {where}. The original is as you left it.")

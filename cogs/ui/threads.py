@@ -12,8 +12,7 @@ from bot.domain.names import listed
 from bot.domain.realms import Place
 from bot.errors import DeliveryError, NotAllowed, Refusal, StorageError
 from bot.store import timelines
-from cogs.outbound.channels_failures import Code, explained
-from cogs.outbound.channels_order import Order
+from cogs.outbound.channels import Code, Order, explained
 from cogs.ui.context import actor_of, engine_of, place_of
 from cogs.ui.permissions import missing_permissions, permission_name
 from cogs.ui.text import NO_MENTIONS, clip, plain

@@ -1,7 +1,9 @@
-"""The buttons, forms and pages that every cog shares."""
+"""The buttons, forms, pages and progress lines that every command shares."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+import asyncio
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,10 +11,12 @@ import aiohttp
 import discord
 from discord import ui
 
+from bot.domain.budgets import Ledger, credits_told
 from bot.domain.markup import message_length, split_message
 from bot.errors import NotAllowed, Refusal
+from cogs.ui.context import actor_of, engine_of
 from cogs.ui.errors import present_error
-from cogs.ui.text import NO_MENTIONS, clip, respond
+from cogs.ui.text import NO_MENTIONS, Edit, clip, plain, respond
 
 VIEW_SECONDS = 600  # Inside the 15 minutes for which an interaction may edit its message.
 CONFIRM_SECONDS = 120
@@ -21,6 +25,13 @@ PAGE_LINES = 15
 PAGE_LENGTH = 4000
 
 OnSubmit = Callable[[discord.Interaction, dict[str, str]], Awaitable[None]]
+
+Handler = Callable[..., Awaitable[None]]
+
+_handlers: dict[str, Handler] = {}
+
+PAUSE_SECONDS = 2
+NEWS_LENGTH = 200
 
 
 class OwnedView(ui.View):
@@ -185,3 +196,135 @@ def _paginate(lines: Iterable[str]) -> list[str]:
                 pages.append([])
             pages[-1].append(piece)
     return [text for page in pages if (text := "\n".join(page)).strip()]
+
+
+# Buttons that outlive the process: all they need is in their custom id.
+
+
+class LastingButton(
+    ui.DynamicItem[ui.Button[ui.View]], template=r"gr:(?P<action>[a-z-]+)(?P<numbers>(:-?\d+)*)"
+):
+    @classmethod
+    async def from_custom_id(
+        cls, interaction: discord.Interaction, item: ui.Item[Any], match: re.Match[str], /
+    ) -> Self:
+        return cls(ui.Button(custom_id=match[0]))
+
+    async def callback(self, interaction: discord.Interaction) -> None:
+        _, action, *numbers = self.custom_id.split(":")
+        try:
+            if action not in _handlers:
+                raise Refusal("That button no longer does anything.")
+            await _handlers[action](interaction, *map(int, numbers))
+        except Exception as error:  # discord.py would only log it
+            await present_error(interaction, error)
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+
+    def button(self, *numbers: int, **looks: Any) -> LastingButton:
+        """`numbers` come back as the handler's arguments; `looks` are those of ui.Button."""
+        custom_id = ":".join(["gr", self.name, *map(str, numbers)])
+        return LastingButton(ui.Button(custom_id=custom_id, **looks))
+
+
+def action(name: str) -> Callable[[Handler], Action]:
+    """Makes `handler(interaction, *numbers)` pressable. Discord stores the name, so keep it."""
+
+    def register(handler: Handler) -> Action:
+        _handlers[name] = handler
+        return Action(name)
+
+    return register
+
+
+def row(*buttons: ui.Item[Any]) -> ui.View:
+    view = ui.View(timeout=None)
+    for button in buttons:
+        view.add_item(button)
+    view.stop()  # or discord.py would keep it for ever, though presses find their way without it
+    return view
+
+
+# A line of news about slow work, in a message that is edited as it goes.
+
+
+async def try_showing(edit: Edit, text: str) -> None:
+    """The work goes on even if Discord is down, or the interaction's token has lapsed."""
+    with suppress(discord.HTTPException, aiohttp.ClientError, OSError):
+        await edit(content=text, allowed_mentions=NO_MENTIONS)
+
+
+@asynccontextmanager
+async def showing_progress(edit: Edit, prefix: str = "") -> AsyncIterator[Callable[[str], None]]:
+    """Only the latest news is shown, and none after the block has ended."""
+    latest, fresh, ended = "", asyncio.Event(), asyncio.Event()
+
+    def tell(news: str) -> None:
+        nonlocal latest
+        latest = news
+        fresh.set()
+
+    async def show() -> None:
+        while await fresh.wait() and not ended.is_set():
+            fresh.clear()
+            await try_showing(edit, prefix + clip(plain(latest), NEWS_LENGTH))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ended.wait(), PAUSE_SECONDS)
+
+    showing = asyncio.create_task(show())
+    try:
+        yield tell
+    finally:
+        ended.set()
+        fresh.set()
+        await showing  # or an edit in flight could land on top of the caller's
+
+
+# Credits, as Discord shows them.
+
+
+class _Offer(OwnedView):
+    def __init__(self, user_id: int, price: int) -> None:
+        super().__init__(user_id, timeout=CONFIRM_SECONDS)
+        self.accepted = False
+        self.accept.label = f"Spend {credits_told(price)}"
+
+    @ui.button(style=discord.ButtonStyle.primary)
+    async def accept(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await interaction.response.edit_message(view=None)
+        self.accepted = True
+        self.stop()
+
+    @ui.button(label="Cancel")
+    async def cancel(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
+        await interaction.response.edit_message(content="Nothing was spent.", view=None)
+        self.stop()
+
+
+async def agrees_to_pay(interaction: discord.Interaction, extra: str, price: int) -> bool:
+    """Shows the price, unless it is free. Defer first; on True, go on in `credits.spending`."""
+    if not price:
+        return True
+    quote = await engine_of(interaction).credits.quote(actor_of(interaction), extra, price)
+    offer = _Offer(interaction.user.id, price)
+    words = f"This {extra} costs {credits_told(price)}, and you have {quote.balance:,}."
+    await respond(interaction, f"{words} If it fails, you pay nothing.", view=offer)
+    await offer.wait()
+    return offer.accepted
+
+
+def refill_told(level: int) -> str:
+    if not level:
+        return "There is no daily refill."
+    return f"Balances are topped up to {level:,} once a day."
+
+
+def add_ledger(embed: discord.Embed, ledger: Ledger) -> discord.Embed:
+    lines = [
+        f"{refill_told(ledger.refill)} Credits are for extras: playing never costs any.",
+        *(f"`{each.amount:+,}` {each.reason}, <t:{int(each.at)}:R>" for each in ledger.entries),
+    ]
+    return embed.add_field(name=credits_told(ledger.balance), value="\n".join(lines), inline=False)

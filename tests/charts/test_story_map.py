@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image
 
-from bot.charts.charts_fonts import drawable
+from bot.charts.charts import drawable
 from bot.charts.story_map import MARGIN, PAPER, WIDTH, Mark, Stop, draw_map
 
 

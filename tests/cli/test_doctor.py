@@ -1,7 +1,7 @@
 import pytest
 
 from bot.cli.doctor import doctor
-from bot.cli.setup_env_file import update_env
+from bot.cli.setup import update_env
 from tests.cli.operators import open_operator
 
 

@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from bot.cli.doctor import doctor
 from bot.cli.running import sole_use
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Shards
 from bot.store.db.postgres.shard_locks import claimed
 from tests.cli.process import run
 from tests.cli.test_doctor import failures, operator  # noqa: F401

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from bot.cli.setup_env_file import update_env
+from bot.cli.setup import update_env
 from bot.settings import Settings, load_settings, variable_name
 from bot.settings.keys import is_the_environments
 from tests.cli.process import run

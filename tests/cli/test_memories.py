@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bot.app import open_engine
-from bot.cli.play.run_commands import run_command
+from bot.cli.play.run import run_command
 from bot.cli.play.session import PLACE, Session
 from bot.cli.play.surface import TerminalStage
 from bot.domain.base import new_id

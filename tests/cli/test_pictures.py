@@ -1,7 +1,7 @@
 from PIL import Image
 
 from bot.app import open_engine
-from bot.cli.play.run_commands import run_command
+from bot.cli.play.run import run_command
 from bot.cli.play.session import Session
 from bot.cli.play.surface import TerminalStage
 from bot.settings import Settings

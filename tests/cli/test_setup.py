@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.cli.setup import setup
-from bot.cli.setup_env_file import read_env, update_env
+from bot.cli.setup import read_env, setup, update_env
 from bot.settings import load_settings
 from tests.cli.operators import open_operator
 

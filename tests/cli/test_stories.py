@@ -1,7 +1,7 @@
 import pytest
 
 from bot.app import open_engine
-from bot.cli.play.run_commands import run_command
+from bot.cli.play.run import run_command
 from bot.cli.play.session import Session
 from bot.cli.play.surface import TerminalStage
 from bot.errors import Refusal

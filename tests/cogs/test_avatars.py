@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from cogs.outbound import avatars_expressions as expressions
+from cogs.outbound import avatars
 from tests.cogs.cards import runner
 from tests.formats import builders as build
 from tests.sim.model import Reply
@@ -76,7 +76,7 @@ async def test_the_mood_follows_a_restore_and_a_branch(server, thread):
     ids=["a sign", "time is up", "no expressions"],
 )
 async def test_the_first_words_show_before_the_rest(server, monkeypatch, character, words, wait):
-    monkeypatch.setattr(expressions, "WAIT_SECONDS", wait)
+    monkeypatch.setattr(avatars, "WAIT_SECONDS", wait)
     await install(server)
     thread, hold = await server.play(character), asyncio.Event()
     server.model.say(Reply([words, " four in the afternoon", " today."], hold=hold, hold_after=2))

@@ -4,10 +4,10 @@ import discord
 import pytest
 from discord import app_commands
 
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.chat import ChatRequest, Message
-from bot.domain.setups_personas import Persona
-from cogs.ui import views_buttons as buttons
+from bot.domain.setups import Persona
+from cogs.ui import views
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.text import respond
 from cogs.ui.views import Field, Form, OwnedView
@@ -56,7 +56,7 @@ async def test_the_guard_catches_every_kind_of_handler(server, monkeypatch, slow
         await respond(interaction, "Choose.", view=OwnedView(alice.id).add_item(select))
 
     async def pressed(name, handler):
-        monkeypatch.setitem(buttons._handlers, name, handler)
+        monkeypatch.setitem(views._handlers, name, handler)
         return await press(alice, message_with_button(channel, f"gr:{name}"), f"gr:{name}")
 
     async def submit():

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from bot.errors import Outage
-from cogs.gateway_identifies import seconds_to_wait
+from cogs.gateway import seconds_to_wait
 from tests.cogs.inbound.support import posts, quiet, stalled_reply
 from tests.cogs.server import said
 from tests.crashes.support import bots_post, caught_up, crash, full_disk, webhook_post

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.domain.moods_faces import Mood, choose
-from bot.domain.moods_reading import is_settled, lingering_mood, opening_mood
+from bot.domain.moods import Mood, choose, is_settled, lingering_mood, opening_mood
 
 SETS = yaml.safe_load((Path(__file__).parents[2] / "benchmarks/moods.yaml").read_text("utf-8"))
 NAMES = ["Maud Ferrow"]

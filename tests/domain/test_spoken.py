@@ -2,9 +2,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.speech import speakable, voiced
-from bot.domain.speech_clauses import broken_off, next_clause, reached
-from bot.domain.speech_endings import has_words, sounds_unfinished
+from bot.domain.speech import (
+    broken_off,
+    has_words,
+    next_clause,
+    reached,
+    sounds_unfinished,
+    speakable,
+    voiced,
+)
 
 
 @pytest.mark.parametrize(

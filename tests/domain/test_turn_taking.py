@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.turn_taking import (
     PATIENCE,
     Contender,

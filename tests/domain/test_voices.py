@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from bot.domain.cards import in_words, voice_from
-from bot.domain.cards_card import Card
-from bot.domain.cards_voices import Voice, voice_of
-from bot.domain.catalogue_differences import what_changed
+from bot.domain.cards import Card, Voice, in_words, voice_from, voice_of
+from bot.domain.catalogue import what_changed
 from bot.errors import Refusal
 from bot.formats.read import read_card
 

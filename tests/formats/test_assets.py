@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.cli.inspect import inspect
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.formats import files
 from bot.formats.images import as_avatar, read_picture
 from bot.formats.read import read_card

@@ -3,9 +3,8 @@
 import pytest
 
 from bot.errors import BadFile
-from bot.formats.bulk_bundle import count_members, is_bundle, read_bundle
-from bot.formats.bulk_folder import read_folder
-from bot.formats.files_files import CardFile, ChatFile, LorebookFile
+from bot.formats.bulk import count_members, is_bundle, read_bundle, read_folder
+from bot.formats.files import CardFile, ChatFile, LorebookFile
 from tests.formats import builders as build
 from tests.formats.builders import as_json, tavern
 

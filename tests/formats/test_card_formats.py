@@ -6,7 +6,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from bot.domain.cards_card import DepthPrompt
+from bot.domain.cards import DepthPrompt
 from bot.domain.chat import Sampling
 from bot.formats.read import read_card
 from tests.formats import builders as build

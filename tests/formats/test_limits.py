@@ -5,7 +5,7 @@ import pytest
 
 from bot.errors import BadFile
 from bot.formats import files
-from bot.formats.bulk_bundle import read_bundle
+from bot.formats.bulk import read_bundle
 from bot.formats.read import load, read_card, read_file, read_world
 from tests.formats import builders as build
 from tests.formats.builders import as_json, chunk, png_with, tavern

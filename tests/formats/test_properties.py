@@ -4,13 +4,12 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bot.domain.cards_card import Card, DepthPrompt, World
-from bot.domain.cards_voices import Voice
+from bot.domain.cards import Card, DepthPrompt, Voice, World
 from bot.domain.chat import Sampling
 from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.domain.lore import Logic, Lorebook, LoreEntry, Position
 from bot.errors import BadFile
-from bot.formats.files_files import CardFile, LorebookFile
+from bot.formats.files import CardFile, LorebookFile
 from bot.formats.read import read_card, read_chat, read_file, read_world
 from bot.formats.write import write_card, write_chat, write_world
 from tests.formats import builders as build

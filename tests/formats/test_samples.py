@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.formats.files_files import CardFile, LorebookFile
+from bot.formats.files import CardFile, LorebookFile
 from bot.formats.read import read_card, read_chat, read_file, read_world
 from bot.formats.write import write_card, write_chat, write_world
 

@@ -10,8 +10,7 @@ from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.errors import BadFile
 from bot.formats.stories.file import MAX_TURN_TEXT, write_story
 from bot.formats.stories.pages import write_markdown, write_page
-from bot.formats.stories.read import read_story
-from bot.formats.stories.read_story_chats import as_story
+from bot.formats.stories.read import as_story, read_story
 
 
 def story_of(*texts, name="Pip"):

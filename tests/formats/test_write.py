@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.domain.lore import Lorebook, LoreEntry
 from bot.formats.images import read_picture

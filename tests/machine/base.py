@@ -12,7 +12,7 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.lore import Lorebook, LoreEntry
 from bot.errors import Refusal
 from tests.machine.driver import Driver

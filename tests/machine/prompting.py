@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hypothesis.stateful import invariant
 
-from bot.domain.chat_tokens import estimate_tokens
+from bot.domain.chat import estimate_tokens
 from bot.domain.turns import Carried
 from tests.machine.base import Base
 from tests.machine.marks import marks_in, text_of

@@ -11,7 +11,7 @@ from typing import ClassVar
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.realms import Actor, Place, server_realm
 from bot.errors import Refusal
 from bot.formats.write import write_card

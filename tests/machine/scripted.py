@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from bot.domain.chat import Chunk
 from bot.errors import ModelError
-from bot.providers.images.http_backend import Drawn
+from bot.providers.images.http import Drawn
 from tests.machine.marks import marks_in, text_of
 from tests.sim.images import png
 

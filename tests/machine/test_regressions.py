@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from tests.machine.driver import Driver
 
 

@@ -13,7 +13,7 @@ from hypothesis import seed
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.realms import Actor, Place
 from bot.errors import Refusal
 from bot.store import memories, messages, turns

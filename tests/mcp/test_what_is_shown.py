@@ -6,9 +6,9 @@ from mcp import Client, MCPError
 from pydantic import SecretStr
 
 from bot.app import DATABASE
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.realms import TERMINAL, Actor, RealmSettings, dm_realm, server_realm
-from bot.engine.authoring.publishing_rights import Author
+from bot.engine.authoring.publishing import Author
 from bot.errors import StorageError
 from bot.mcp.library import open_library
 from bot.mcp.server import make_server

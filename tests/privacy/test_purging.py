@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from bot.app import DATABASE
-from bot.engine.privacy.export_parcels import Parcels
+from bot.engine.privacy.export import Parcels
 from bot.engine.privacy.purge import Purging
 from bot.recall.service import open_recall
 from bot.store import privacy

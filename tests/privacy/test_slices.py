@@ -7,10 +7,9 @@ import pytest
 
 from bot.app import DATABASE
 from bot.engine.privacy import erase, erase_in_story, retract
-from bot.engine.stories import manage_removal as removal
+from bot.engine.stories import manage
 from bot.store import erasure, pruning
-from bot.store import erasure_erasure_shared as erasure_shared
-from bot.store.backups import snapshots_automatic as automatic
+from bot.store.backups import snapshots
 from tests.cogs.commands.test_players_privacy import branch_off
 from tests.cogs.commands.test_reports import stored
 from tests.privacy.test_erasing import configured, echo, goes_on
@@ -66,11 +65,11 @@ async def fail(*_):
     ("owner", "step"),
     [
         (pruning, "drop_leaves"),
-        (erasure_shared, "rewrite_turns"),
-        (erasure_shared, "rewrite_setup"),
+        (erasure, "rewrite_turns"),
+        (erasure, "rewrite_setup"),
         (retract.Retraction, "run"),
         (retract.Retraction, "finish"),
-        (erasure_shared, "disown"),
+        (erasure, "disown"),
         (erasure, "finish"),
     ],
 )
@@ -96,7 +95,7 @@ async def test_a_deletion_that_is_cut_short_is_finished_at_the_next_start(server
     timeline = await server.timeline(thread)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(asyncio.CancelledError):
         patch.setattr(pruning, "drop_leaves", fail)
-        await removal.remove(server.engine.db, timeline.story_id, [timeline])
+        await manage.remove(server.engine.db, timeline.story_id, [timeline])
     assert await stored(server, "SELECT 1 FROM turns") and not await server.timeline(thread)
     await server.restart()
     async with asyncio.timeout(60):
@@ -112,7 +111,7 @@ async def test_so_is_a_branchs(server):
     timeline = await server.timeline(branch)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(asyncio.CancelledError):
         patch.setattr(pruning, "drop_leaves", fail)
-        await removal.remove(server.engine.db, timeline.story_id, [timeline])
+        await manage.remove(server.engine.db, timeline.story_id, [timeline])
     await server.restart()
     async with asyncio.timeout(60):
         while await stored(server, "SELECT 1 FROM turns WHERE text LIKE 'GONE%'"):
@@ -131,7 +130,7 @@ async def test_a_branch_may_be_deleted_in_the_middle_of_an_erasure(server, monke
     timeline = await server.timeline(branch)
 
     async def after_the_deletion(*given):
-        await removal.remove(server.engine.db, timeline.story_id, [timeline])
+        await manage.remove(server.engine.db, timeline.story_id, [timeline])
         await run(*given)
 
     monkeypatch.setattr(retract.Retraction, "run", after_the_deletion)
@@ -143,7 +142,7 @@ async def test_an_erasure_deletes_only_the_backups_that_hold_that_user(server):
     data, engine = server.settings.data_dir, server.engine
     await server.exchange(await server.play(), "Zqxwords.")
     await engine.db.empty_log()
-    backup = automatic.next_path(data, "schema-21")
+    backup = snapshots.next_path(data, "schema-21")
     shutil.copy(data / DATABASE, backup)
 
     await engine.erasing.erase(server.admin.id)  # who has nothing at all

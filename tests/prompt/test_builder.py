@@ -3,15 +3,13 @@ from itertools import pairwise
 
 import pytest
 
-from bot.domain.base_elapsed import HOUR
-from bot.domain.cards_card import Card, DepthPrompt, World
-from bot.domain.chat import Sampling
-from bot.domain.chat_tokens import estimate_tokens
+from bot.domain.base import HOUR
+from bot.domain.cards import Card, DepthPrompt, World
+from bot.domain.chat import Sampling, estimate_tokens
 from bot.domain.lore import Lorebook, LoreEntry, Position
-from bot.domain.memories_recalled import Passage
+from bot.domain.memories import Passage
 from bot.domain.names import MAX_NAME
-from bot.domain.setups import Character, Player, Setup, Stay
-from bot.domain.setups_personas import Persona
+from bot.domain.setups import Character, Persona, Player, Setup, Stay
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Kind, Line, first_turn, next_turn
 from bot.prompt.budget import MESSAGE_TOKENS

@@ -4,17 +4,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.setups import Character, Player, Setup
-from bot.domain.setups_personas import Persona
-from bot.domain.state import KEPT, State
-from bot.domain.state_readings import Beat, Reading
-from bot.domain.state_relationships import CHAPTER_BEATS, MAX_STEPS, MEASURES, STEP, Pair
+from bot.domain.setups import Character, Persona, Player, Setup
+from bot.domain.state import (
+    CHAPTER_BEATS,
+    KEPT,
+    MAX_STEPS,
+    MEASURES,
+    STEP,
+    Beat,
+    Pair,
+    Reading,
+    State,
+)
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Kind, Line, first_turn, next_turn
 from bot.prompt import budget
-from bot.prompt.extraction import reading_of
-from bot.prompt.extraction_chronicle import STEPS, reading_schema
+from bot.prompt.extraction import STEPS, reading_of, reading_schema
 from bot.prompt.state import choose_summaries
 
 ANN = Player(user_id=1, persona=Persona(name="Ann"))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bot.domain.lore import Logic, Lorebook, LoreEntry, Position
 from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules_scan import LoreScan
+from bot.prompt.lore.rules import LoreScan
 from bot.prompt.macros import Macros
 
 

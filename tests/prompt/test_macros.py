@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.prompt.definition_examples import example_blocks
+from bot.prompt.definition import example_blocks
 from bot.prompt.macros import MAX_INSERTED, Macros
 
 MACROS = Macros(

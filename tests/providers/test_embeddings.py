@@ -3,10 +3,9 @@ from pathlib import Path
 import pytest
 
 import bot
-from bot.domain.base_progress import no_progress
+from bot.domain.base import no_progress
 from bot.errors import SetupError
-from bot.providers.embeddings_embeddings_local import LocalEmbedder
-from bot.providers.embeddings_embeddings_remote import RemoteEmbedder
+from bot.providers.embeddings import LocalEmbedder, RemoteEmbedder
 from bot.settings import Settings
 from tests.recall.embeddings_server import embeddings_server
 

@@ -7,8 +7,7 @@ import pytest
 
 from bot.errors import SetupError
 from bot.providers.embeddings import unit_rows
-from bot.recall import indexer
-from bot.recall import maintenance_rebuild as rebuild
+from bot.recall import indexer, maintenance
 from bot.recall.maintenance import check_index
 from bot.recall.service import open_recall
 from bot.store import recall_index
@@ -164,7 +163,7 @@ async def test_without_a_model_recall_is_by_keywords(remote, server, db, story, 
         assert await recall.similarities("a", ["b"]) is None
     assert "GREENROOM_EMBEDDING_API_KEY" in caplog.text
     assert "Odile" not in caplog.text
-    for command in (check_index(remote), rebuild.rebuild(remote, db, print)):
+    for command in (check_index(remote), maintenance.rebuild(remote, db, print)):
         with pytest.raises(SetupError, match="GREENROOM_EMBEDDING_API_KEY"):
             await command
 
@@ -182,11 +181,11 @@ async def test_a_stalled_model_holds_up_neither_a_reply_nor_closing(
 
 async def test_reindex_works_alone_and_beside_a_running_bot(remote, db, story, monkeypatch):
     monkeypatch.setattr(indexer, "POLL_SECONDS", 0.1)
-    assert await rebuild.rebuild(remote, db, print) == len(story.path)
+    assert await maintenance.rebuild(remote, db, print) == len(story.path)
     async with open_recall(remote, db) as live:
         await live.settled()
         before = await edition(db)
-        assert await rebuild.rebuild(remote, db, print) == len(story.path)
+        assert await maintenance.rebuild(remote, db, print) == len(story.path)
         assert await edition(db) != before
         await assert_whole(live, story)
         chroma = process_of(live)

@@ -3,11 +3,11 @@ import shutil
 
 from pydantic import SecretStr
 
-from bot.cli.maintenance_reindex import reindex
-from bot.domain.base_progress import no_progress
+from bot.cli.maintenance import reindex
+from bot.domain.base import no_progress
 from bot.recall.service import open_recall
 from bot.store import recall_index
-from bot.store.db.copy_copy import copy_database
+from bot.store.db.copy import copy_database
 from bot.store.db.open import FILE_NAME, open_database
 from tests.recall.stories import BY_MEANING, FACT
 
@@ -32,6 +32,6 @@ async def test_the_index_outlasts_a_move_to_postgresql_and_is_rebuilt_from_there
 
     await story.say("This is in the old file alone.")
     settings = remote.model_copy(update={"database_url": url})
-    monkeypatch.setattr("bot.cli.maintenance_reindex.load_settings", lambda: settings)
+    monkeypatch.setattr("bot.cli.maintenance.load_settings", lambda: settings)
     await asyncio.to_thread(reindex)
     assert capsys.readouterr().out == "Discord stories: 24 passages indexed.\n"

@@ -1,5 +1,5 @@
 from bot.domain.turns import Kind
-from bot.engine.stories.manage_removal import remove
+from bot.engine.stories.manage import remove
 from bot.recall.service import open_recall
 from bot.store import recall_index
 from tests.recall.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from bot.domain.turns import Kind, Line, first_turn
 from bot.recall import words
-from bot.recall import words_cues as cues
-from bot.recall.ranking_query import query_of
+from bot.recall.ranking import query_of
 
 PIECES = st.sampled_from(["word ", "End. ", "\n\n", "*sighs* ", "x" * 300, "猫。", ", ", "\t"])
 NOW = datetime(2024, 3, 10, tzinfo=UTC).timestamp()
@@ -40,7 +39,7 @@ def test_forms_of_a_word_share_a_term(told, asked):
     ],
 )
 def test_dates(text, day):
-    date = cues.date_in(text, NOW)
+    date = words.date_in(text, NOW)
     assert (date and str(datetime.fromtimestamp(date.start, UTC).date())) == day
 
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from bot.engine.safety.labels_trust import TRIAL
+from bot.engine.safety.labels import TRIAL
 from cogs.ui.reports import RESUMED
 from tests.cogs.server import refused
 from tests.sim.model import Reply

@@ -3,12 +3,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.filters import cast_texts, is_wrong, labelled
-from bot.domain.cards_card import Card
-from bot.domain.safety.checks import asks_if_ai, shows_distress, stated_age
-from bot.domain.safety.checks_definitions import describes_a_minor, parts_of
+from bot.domain.cards import Card
+from bot.domain.safety.checks import (
+    asks_if_ai,
+    describes_a_minor,
+    parts_of,
+    shows_distress,
+    stated_age,
+)
 from bot.domain.safety.filter import Rules, Topic, judge
 from bot.domain.safety.ratings import Consent, lowest, missing, place_caps, player_caps, rating_of
-from bot.engine.server_settings_terms import edited_terms
+from bot.engine.server_settings import edited_terms
 from bot.errors import Refusal
 
 ADULT = Rules("adult")

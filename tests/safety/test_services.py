@@ -7,15 +7,14 @@ import pytest
 from pydantic import SecretStr
 
 from bot.app import open_engine
-from bot.cli.play.run_commands import run_command
+from bot.cli.play.run import run_command
 from bot.cli.play.session import PLACE, Session
 from bot.cli.play.start import open_story
 from bot.cli.play.surface import TerminalStage
 from bot.domain.base import new_id
-from bot.domain.budgets_metering import OPERATOR, paid_by
-from bot.engine.safety.filters_gate import MAX_LOOKS, Gate
-from bot.engine.safety.wellbeing import Care
-from bot.engine.safety.wellbeing_ages import YEAR
+from bot.domain.budgets import OPERATOR, paid_by
+from bot.engine.safety.filters import MAX_LOOKS, Gate
+from bot.engine.safety.wellbeing import YEAR, Care
 from bot.errors import Blocked, FilterDown, NotAllowed, Refusal
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres import database
 from bot.store.db.postgres.connection import connected
 from tests.cli.process import start
 
@@ -47,7 +47,7 @@ class Fleet:
         async with connected(self.env["GREENROOM_DATABASE_URL"]) as db:
             return [
                 name
-                for name in await schema.tables(db)
+                for name in await database.tables(db)
                 if await db.value(f'SELECT 1 FROM "{name}" t WHERE t::text LIKE ?', f"%{words}%")
             ]
 

@@ -8,8 +8,7 @@ import pytest
 from bot.engine.privacy.purge import Purging
 from bot.errors import SetupError
 from bot.providers.chroma import reach_chroma
-from bot.recall import indexer
-from bot.recall import maintenance_rebuild as rebuild
+from bot.recall import indexer, maintenance
 from bot.recall.maintenance import check_index
 from bot.recall.service import open_recall
 from bot.store import privacy
@@ -76,7 +75,7 @@ async def test_reindex_and_a_purge_touch_only_what_is_theirs(settings, chroma_se
         await chroma.use("greenroom-1")  # another installation's
     doomed = await Story.begin(db, small_talk(20))
     for _ in range(2):
-        assert await rebuild.rebuild(settings, db, print) == len(story.path) + len(doomed.path)
+        assert await maintenance.rebuild(settings, db, print) == len(story.path) + len(doomed.path)
     ours = f"greenroom-{(await edition(db)).id}"
 
     # The story is shard 0's, whose process is down.

@@ -4,14 +4,13 @@ import pytest
 from pydantic import SecretStr
 
 from bot.domain import base
-from bot.domain.realms import TERMINAL, dm_realm, server_realm
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import TERMINAL, Shards, dm_realm, server_realm
 from bot.errors import SetupError
 from bot.settings import load_settings
 from bot.store.db.open import open_database
 from bot.store.db.postgres import shard_locks
 from bot.store.db.postgres.connection import connected
-from cogs import gateway_sharding as sharding
+from cogs import gateway
 from tests.shards.fleet import eventually
 
 SHARED = "DATABASE_URL=postgresql://u@127.0.0.1/d CHROMA_URL=http://127.0.0.1:1"
@@ -95,8 +94,8 @@ async def test_a_lost_claim_is_taken_again_or_else_the_process_stops(postgres_ur
 
 
 async def test_processes_take_turns_to_identify(postgres_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(sharding, "IDENTIFY_SECONDS", 600)
-    first, second = sharding.IdentifyTurns(), sharding.IdentifyTurns()
+    monkeypatch.setattr(gateway, "IDENTIFY_SECONDS", 600)
+    first, second = gateway.IdentifyTurns(), gateway.IdentifyTurns()
     async with open_database(tmp_path / "db", SecretStr(postgres_url)) as db:
 
         async def queued():

@@ -3,11 +3,11 @@ import time
 import pytest
 
 from bot.app import open_engine
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
 from bot.domain.realms import Actor, server_realm
 from bot.errors import SetupError
 from bot.store import credits, privacy
-from cogs import gateway_sharding as sharding
+from cogs import gateway
 from tests.cogs.server import Server, said
 from tests.shards.fleet import eventually
 from tests.sim.discord import DiscordSim
@@ -16,7 +16,7 @@ from tests.sim.discord import DiscordSim
 @pytest.fixture
 async def server(model, settings, monkeypatch):
     """It has yet to start, and each of two shards has one server."""
-    monkeypatch.setattr(sharding, "IDENTIFY_SECONDS", 0)
+    monkeypatch.setattr(gateway, "IDENTIFY_SECONDS", 0)
     async with DiscordSim() as discord:
         server = Server(discord, model, settings)
         server.other_shard = 1 - (server.guild.id >> 22) % 2

@@ -10,7 +10,7 @@ import pytest
 
 from bot.engine.restore import restore
 from bot.errors import GreenroomError, SetupError, StorageError
-from bot.store.backups import snapshots_automatic as automatic
+from bot.store.backups import snapshots
 from bot.store.backups.restore import back_up, examine
 from bot.store.db import migrate
 from bot.store.db.sqlite import FILE_NAME, open_database
@@ -173,7 +173,7 @@ async def test_each_upgrade_is_backed_up_first_and_few_are_kept_for_a_week(tmp_p
     kept = sorted(tmp_path.glob("automatic-backups/*"))
     assert [version(each) for each in kept] == [10, 11, 12]
     os.utime(kept[0], (0, time.time() - 8 * 86_400))
-    automatic.expire(tmp_path)
+    snapshots.expire(tmp_path)
     assert sorted(tmp_path.glob("automatic-backups/*")) == kept[1:]
 
 

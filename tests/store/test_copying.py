@@ -6,13 +6,13 @@ from pydantic import SecretStr
 
 from bot.app import DATABASE
 from bot.cli.running import sole_use
-from bot.domain.base_progress import no_progress
+from bot.domain.base import no_progress
 from bot.errors import SetupError, StorageError
 from bot.store import turns
 from bot.store.db import migrate
-from bot.store.db.copy_copy import copy_database
+from bot.store.db.copy import copy_database
 from bot.store.db.open import check_database, open_database
-from bot.store.db.postgres import database_schema as schema
+from bot.store.db.postgres import database
 from bot.store.db.postgres.connection import connected
 from tests.cli.process import run
 from tests.recall.stories import Story, small_talk
@@ -28,7 +28,7 @@ def contents(path):
 
 async def is_empty(url):
     async with connected(url) as tx:
-        return not await schema.tables(tx)
+        return not await database.tables(tx)
 
 
 async def test_an_installation_moves_to_postgresql_and_back(data_dir, postgres_url, tmp_path):

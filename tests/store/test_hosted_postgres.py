@@ -6,7 +6,7 @@ import traceback
 import pytest
 from pydantic import SecretStr
 
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Shards
 from bot.errors import SetupError, StorageError
 from bot.store.db.open import check_database, open_database
 from bot.store.db.postgres import connection

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, aclosing, suppress
 import pytest
 from pydantic import SecretStr
 
-from bot.domain.budgets_metering import Payer, Usage, paid_by
+from bot.domain.budgets import Payer, Usage, paid_by
 from bot.domain.realms import TERMINAL, server_realm
 from bot.domain.timelines import StorySettings
 from bot.engine.budgets.meter import BudgetMeter
@@ -19,9 +19,8 @@ from bot.store import credits, timelines
 from bot.store.db import migrate
 from bot.store.db.interface import take_turns, write_alone
 from bot.store.db.open import check_database, open_database
-from bot.store.db.postgres import connection
+from bot.store.db.postgres import connection, database
 from bot.store.db.postgres import database as postgres
-from bot.store.db.postgres import database_schema as schema
 from bot.store.db.postgres.connection import connected
 from bot.store.db.postgres.failures import BadStatement
 from tests.recall.stories import Story, small_talk
@@ -61,7 +60,7 @@ async def test_a_failing_migration_leaves_nothing(opened, postgres_url, tmp_path
     with pytest.raises(BadStatement):
         await opened()
     async with connected(postgres_url) as tx:
-        assert not await schema.tables(tx)
+        assert not await database.tables(tx)
 
 
 async def test_processes_racing_for_a_ceiling_or_a_balance_never_pass_it(opened):

@@ -1,10 +1,55 @@
+"""The terminal's commands about its player: personas, memories, usage, safety and privacy."""
+
+import asyncio
 import time
 from collections.abc import Sequence
 
 from bot.cli.play.session import PLACE, Command, Session
-from bot.domain.base_elapsed import span
+from bot.cli.play.stories import save_export
+from bot.domain.base import span
 from bot.domain.memories import Memory, counted
+from bot.domain.safety.ratings import RATINGS
+from bot.engine.privacy import erase
+from bot.engine.privacy.policy import policy
 from bot.errors import Refusal
+
+USAGE = "[adult yes|no] or [ceiling general|mature|adult] or [breaks MINUTES] or [under18 yes|no]"
+
+
+def _persona_parts(rest: str) -> tuple[str, dict[str, str]]:
+    name, *texts = (part.strip() for part in rest.split("|", 2))
+    return name, dict(zip(("description", "boundaries"), texts, strict=False))
+
+
+async def _create(session: Session, rest: str) -> None:
+    name, texts = _persona_parts(rest)
+    persona = await session.engine.personas.create(session.actor, name, **texts)
+    session.note(f"You are {persona.name} in new stories. /persona use changes this one too.")
+
+
+async def _edit_persona(session: Session, rest: str) -> None:
+    name, texts = _persona_parts(rest)
+    persona = await session.engine.personas.find(session.actor, name, PLACE.id)
+    await session.engine.personas.edit(session.actor, persona.but(**texts), PLACE.id)
+    session.note(f"Saved {persona.name}.")
+
+
+async def _use(session: Session, name: str) -> None:
+    outcome = await session.engine.personas.use(session.actor, name, PLACE.id)
+    session.note(f"You are {outcome.persona.name} in this story.")
+
+
+async def _list_personas(session: Session, _: str) -> None:
+    personas = await session.engine.personas.all(session.actor)
+    lines = [f"{persona.name}: {persona.description or 'no background'}" for persona in personas]
+    session.note("\n".join(lines) or "You have no personas. Make one with /persona create.")
+
+
+async def _delete(session: Session, name: str) -> None:
+    persona = await session.engine.personas.find(session.actor, name)
+    if await session.confirm(f"Delete {persona.name}?"):
+        await session.engine.personas.delete(session.actor, persona)
+        session.note(f"Deleted {persona.name}.")
 
 
 def _entry(memory: Memory) -> str:
@@ -17,7 +62,7 @@ def _show(session: Session, memories: Sequence[Memory], otherwise: str) -> None:
     session.note("\n".join(map(_entry, memories)) or otherwise)
 
 
-def _parts(rest: str) -> tuple[str, str]:
+def _memory_parts(rest: str) -> tuple[str, str]:
     first, _, second = rest.partition("|")
     return first.strip(), second.strip()
 
@@ -26,7 +71,7 @@ async def _find(session: Session, typed: str) -> Memory:
     return await session.engine.album.find(session.actor, PLACE.id, typed)
 
 
-async def _list(session: Session, character: str) -> None:
+async def _list_memories(session: Session, character: str) -> None:
     album = session.engine.album
     if character:
         *_, own = await album.of_character(session.actor, PLACE.id, character)
@@ -56,7 +101,7 @@ async def _review(session: Session, _: str) -> None:
             case "k":
                 await _keep(session, str(memory.id))
             case "e":
-                await _edit(session, str(memory.id))
+                await _edit_memory(session, str(memory.id))
             case "d":
                 await _discard(session, str(memory.id))
             case "a":
@@ -80,7 +125,7 @@ async def _discard(session: Session, typed: str) -> None:
 
 
 async def _add(session: Session, rest: str) -> None:
-    added = await session.engine.adding.add(session.actor, PLACE.id, *_parts(rest))
+    added = await session.engine.adding.add(session.actor, PLACE.id, *_memory_parts(rest))
     session.note(added.outcome)
 
 
@@ -89,8 +134,8 @@ async def _search(session: Session, query: str) -> None:
     _show(session, found, "Nothing like that. /memory list shows them all.")
 
 
-async def _edit(session: Session, rest: str) -> None:
-    typed, text = _parts(rest)
+async def _edit_memory(session: Session, rest: str) -> None:
+    typed, text = _memory_parts(rest)
     memory = await _find(session, typed)
     if not text and not session.interactive:
         raise Refusal("Write it as /memory edit MEMORY | TEXT")
@@ -108,7 +153,7 @@ async def _pin(session: Session, typed: str) -> None:
 
 
 async def _forget(session: Session, rest: str) -> None:
-    engine, (typed, character) = session.engine, _parts(rest)
+    engine, (typed, character) = session.engine, _memory_parts(rest)
     if typed.lower() != "all":
         memory = await _find(session, typed)
         if await session.confirm(f"Forget “{memory.text}” for good?"):
@@ -127,15 +172,71 @@ async def _mode(session: Session, mode: str) -> None:
     session.note((await session.engine.album.choose(session.actor, PLACE.id, mode, None))[0])
 
 
+# What the terminal's stories have used of the model.
+
+
+async def _usage(session: Session, _: str) -> None:
+    allowances = session.engine.allowances
+    for standing in (await allowances.usage(session.actor)).values():
+        session.note("\n".join(standing.told(allowances.currency)))
+
+
+async def _safety(session: Session, rest: str) -> None:
+    care, actor = session.engine.care, session.actor
+    match rest.lower().split():
+        case []:
+            chosen = await care.choose(actor)
+        case ["adult", "yes" | "no" as answer]:
+            chosen = await care.choose(actor, adult=answer == "yes")
+        case ["ceiling", typed] if typed in RATINGS:
+            chosen = await care.choose(actor, ceiling=next(r for r in RATINGS if r == typed))
+        case ["breaks", minutes] if minutes.isdecimal() and len(minutes) < 6:
+            chosen = await care.choose(actor, break_minutes=int(minutes))
+        case ["under18", "yes" | "no" as answer]:
+            session.note(await care.ages.answer(actor, under_18=answer == "yes"))
+            return
+        case _:
+            raise Refusal(f"Write it as /safety {USAGE}")
+    chosen["A new story"] = (await session.engine.ratings.of_actor(actor)).described
+    session.note("\n".join(f"{name}: {value}" for name, value in chosen.items()))
+    if notice := await care.ages.notice(actor.user_id):
+        how = " Answer with /safety under18 yes, or /safety under18 no." if notice.asks else ""
+        session.note(notice.text + how)
+
+
+async def _policy(session: Session, _: str) -> None:
+    session.note(policy(session.engine.settings).replace("**", ""))
+
+
+async def _export(session: Session, name: str) -> None:
+    (file,) = (await session.engine.exporting.export(session.actor.user_id)).files
+    session.note(f"Wrote {await asyncio.to_thread(save_export, file, name)}")
+
+
+async def _erase(session: Session, _: str) -> None:
+    if await session.confirm(erase.QUESTION):
+        session.note((await session.engine.erasing.erase(session.actor.user_id)).told)
+
+
 COMMANDS = [
-    Command("memory list", "[CHARACTER]", "See what characters remember of you", _list),
+    Command("persona create", "NAME [| BACKGROUND [| BOUNDARIES]]", "Make a persona", _create),
+    Command("persona edit", "NAME | BACKGROUND [| BOUNDARIES]", "Change a persona", _edit_persona),
+    Command("persona use", "NAME", "Play this story as that persona", _use),
+    Command("persona list", "", "See your personas", _list_personas),
+    Command("persona delete", "NAME", "Delete a persona", _delete),
+    Command("memory list", "[CHARACTER]", "See what characters remember of you", _list_memories),
     Command("memory review", "", "Go through the memories that are waiting", _review),
     Command("memory keep", "MEMORY or all", "Let waiting memories into other stories", _keep),
     Command("memory discard", "MEMORY or all", "Turn down waiting memories", _discard),
     Command("memory add", "TEXT [| CHARACTER]", "Tell a character something to remember", _add),
     Command("memory search", "QUERY", "Find memories by their words or meaning", _search),
-    Command("memory edit", "MEMORY [| TEXT]", "Reword a memory", _edit),
+    Command("memory edit", "MEMORY [| TEXT]", "Reword a memory", _edit_memory),
     Command("memory pin", "MEMORY", "Have a memory always in mind, or unpin it", _pin),
     Command("memory forget", "MEMORY or all | CHARACTER", "Forget for good", _forget),
     Command("memory mode", "[ask, auto or off]", "Choose whether memories are kept", _mode),
+    Command("usage", "", "Tokens and money used today and this month", _usage),
+    Command("safety", USAGE, "Your age, your highest rating and break reminders", _safety),
+    Command("privacy policy", "", "What is stored, and who sees it", _policy),
+    Command("privacy export", "[FILE]", "Write all that is held about you to a zip", _export),
+    Command("privacy erase", "", "Erase all your stories, personas and memories", _erase),
 ]

@@ -1,27 +1,69 @@
 """`greenroom play`: the same engine as on Discord, on data of its own."""
 
 import asyncio
+import difflib
 import logging
 import sys
 from contextlib import suppress
 
 from bot.app import open_engine
-from bot.cli.play.run_commands import run_command
-from bot.cli.play.session import PLACE, Session
+from bot.cli.play import player, start, steering, stories
+from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.start import open_story
 from bot.cli.play.surface import TerminalStage, complain
 from bot.cli.progress import terminal_progress
 from bot.cli.running import mention_embedded_model, sole_use
-from bot.domain.base import new_id
-from bot.domain.base_progress import Progress
-from bot.errors import GreenroomError
-from bot.errors_faults import log_fault
+from bot.domain.base import Progress, new_id
+from bot.errors import GreenroomError, Refusal, log_fault
 from bot.logs import log_to_stderr
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
 PLAYER = "Traveller"  # until they make a persona
+
+
+async def _help(session: Session, _: str) -> None:
+    lines = [f"{_how_to_write(command)}\n    {command.about}" for command in COMMANDS.values()]
+    session.note("\n".join(['Write to play: *actions in asterisks*, "speech in quotes".', *lines]))
+
+
+async def _quit(session: Session, _: str) -> None:
+    raise EOFError
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        *start.COMMANDS,
+        *steering.COMMANDS,
+        *stories.COMMANDS,
+        *player.COMMANDS,
+        Command("help", "", "This list", _help),
+        Command("quit", "", "Leave; the story is kept", _quit),
+    )
+}
+
+
+def _how_to_write(command: Command) -> str:
+    return f"/{command.name} {command.arguments}".strip()
+
+
+async def run_command(session: Session, line: str) -> None:
+    """Finds the command that a line names."""
+
+    for length in (2, 1):
+        words = line[1:].split(maxsplit=length)
+        if command := COMMANDS.get(" ".join(words[:length]).lower()):
+            rest = "".join(words[length:])
+            if not rest and command.arguments[:1] not in ("", "["):
+                raise Refusal(f"Write it as {_how_to_write(command)}")
+            return await command.run(session, rest)
+    typed = " ".join(line[1:].lower().split()[:2])
+    near = [name for name in COMMANDS if typed and name.startswith(typed)]
+    near = near or difflib.get_close_matches(typed, COMMANDS)
+    hint = f"Try {', '.join('/' + name for name in near)}." if near else "See /help."
+    raise Refusal(f"There is no such command. {hint}")
 
 
 def run_play(settings: Settings, character: str | None) -> None:

@@ -6,7 +6,7 @@ import sys
 
 from bot.cli.play.session import PLACE, Command, Session, read_upload
 from bot.cli.play.surface import complain, harmless
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.catalogue import Entry
 from bot.errors import NotFound
 

@@ -1,3 +1,5 @@
+"""The terminal's commands that steer a scene and change its cast."""
+
 import re
 
 from bot.cli.play.session import PLACE, Command, Session
@@ -74,6 +76,27 @@ async def _upgrade(session: Session, _: str) -> None:
         session.note("Upgraded. /undo takes it back.")
 
 
+async def _add(session: Session, name: str) -> None:
+    await session.engine.casting.add(session.actor, PLACE.id, name)
+
+
+async def _remove(session: Session, name: str) -> None:
+    await session.engine.casting.remove(session.actor, PLACE.id, name)
+
+
+async def _speak(session: Session, name: str) -> None:
+    await session.engine.casting.speak(session.actor, PLACE.id, name)
+
+
+async def _list(session: Session, _: str) -> None:
+    scene = await session.engine.casting.scene(session.actor, PLACE.id)
+    session.note(", ".join(each.name for each in scene.cast))
+
+
+async def _roll(session: Session, dice: str) -> None:
+    await session.engine.steering.roll(session.actor, PLACE.id, dice)
+
+
 COMMANDS = [
     Command("ooc", "TEXT", "Direct the story, or ask the narrator", _ooc),
     Command(
@@ -89,4 +112,9 @@ COMMANDS = [
     Command("story settings", "[NAME VALUE]", "See or change how the story is told", _settings),
     Command("story prompt", "", "What was sent to the model, and why", _prompt),
     Command("story upgrade", "", "Move to the card's current version", _upgrade),
+    Command("cast add", "CHARACTER", "Bring in another character, or Narrator", _add),
+    Command("cast remove", "CHARACTER", "Have a character leave the scene", _remove),
+    Command("cast speak", "CHARACTER", "Give a character the next word", _speak),
+    Command("cast list", "", "See who is in the scene", _list),
+    Command("roll", "DICE", "Roll dice, such as 2d6+3; the result stands", _roll),
 ]

@@ -4,22 +4,26 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 
-from bot.domain.cards_card import Card, World
-from bot.domain.cards_gallery import NO_GALLERY
+from bot.domain.cards import NO_GALLERY, Card, World
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts_texts import LOOKS, SAMPLING
-from bot.engine.authoring.publishing import Published, namesake, publish
-from bot.engine.authoring.publishing_rights import Author, require_author
-from bot.engine.authoring.publishing_voicing import voiced, why_not_voice
+from bot.engine.authoring.drafts import LOOKS, SAMPLING
+from bot.engine.authoring.publishing import (
+    Author,
+    Published,
+    namesake,
+    publish,
+    require_author,
+    voiced,
+    why_not_voice,
+)
 from bot.engine.safety.filters import Filters
 from bot.errors import BadFile, NotAllowed, Refusal
-from bot.formats import bulk_bundle as bundle
+from bot.formats import bulk
 from bot.formats.bulk import Result
-from bot.formats.files_files import AnyFile, CardFile, LorebookFile
+from bot.formats.files import AnyFile, CardFile, LorebookFile
 from bot.formats.read import read_card, read_world
 from bot.store import catalogue
-from bot.store import catalogue_galleries as galleries
 from bot.store.db.interface import Database
 
 
@@ -55,15 +59,15 @@ class Installer:
 
     async def count_bundle(self, data: bytes) -> int | None:
         """How many files a zip of many holds, or None if this is no such zip."""
-        if await asyncio.to_thread(bundle.is_bundle, data):
-            return await asyncio.to_thread(bundle.count_members, data)
+        if await asyncio.to_thread(bulk.is_bundle, data):
+            return await asyncio.to_thread(bulk.count_members, data)
         return None
 
     async def install_bundle(
         self, author: Author, data: bytes
     ) -> AsyncIterator[tuple[str, Installed | Refusal]]:
         """Each file succeeds or fails alone."""
-        files = await asyncio.to_thread(bundle.read_bundle, data)
+        files = await asyncio.to_thread(bulk.read_bundle, data)
         while result := await asyncio.to_thread(_next, files):
             name, file = result
             try:
@@ -92,7 +96,7 @@ class Installer:
             old = await namesake(reader, author, kind, definition.name)
             if old and not picture:  # JSON carries none, and should not cost the ones it had
                 picture = await catalogue.picture(reader, old.picture)
-                gallery = gallery or await galleries.load(reader, old.version_id)
+                gallery = gallery or await catalogue.gallery(reader, old.version_id)
             if isinstance(definition, Card):
                 if reason := await why_not_voice(reader, author.actor, definition.voice):
                     definition = definition.but(voice=None)

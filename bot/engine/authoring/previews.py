@@ -1,23 +1,39 @@
-"""What the model does for an author: a first draft from an idea, and a test reply."""
+"""What the model does for an author: a draft from an idea, a test reply and a voice sample."""
 
+import asyncio
 import textwrap
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from bot.domain.cards_card import Card, World
+from bot.domain.cards import Card, Voice, World, voice_of
 from bot.domain.chat import ChatRequest, Message, Sampling
 from bot.domain.names import MAX_NAME
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts import Draft, Drafts
-from bot.engine.authoring.drafts_texts import LOOKS, greeting_key, revised
-from bot.engine.authoring.previews_errands import Errands
-from bot.engine.authoring.previews_rehearsals import Rehearsals
-from bot.engine.authoring.publishing_rights import Author
+from bot.domain.safety.filter import Rules
+from bot.domain.setups import Character, Persona, Player, Setup
+from bot.domain.speech import speakable
+from bot.domain.timelines import StorySettings
+from bot.domain.turns import Kind, Line, first_turn, next_turn
+from bot.engine.authoring.drafts import LOOKS, Draft, Drafts, greeting_key, revised
+from bot.engine.authoring.publishing import Author
 from bot.engine.budgets.rate_limit import Turnstile
 from bot.engine.catalogue.versions import Versions
+from bot.engine.reply.stream import Writer
 from bot.engine.safety.filters import WITHHELD, Filters
 from bot.errors import LimitReached, ModelError, Refusal
+from bot.prompt.builder import build_prompt
+from bot.prompt.layout import lay_out
+from bot.prompt.lore.index import LoreIndex
+from bot.prompt.macros import Macros
+from bot.prompt.story import Knowledge, Prompt, Story
 from bot.prompt.wording import render
 from bot.providers.chat.models import ChatModels
+from bot.providers.speech import codecs
+from bot.providers.speech.detector import text_pieces
+from bot.providers.speech.service import Speech
 from bot.store import catalogue
 from bot.store.db.interface import Database
 
@@ -31,6 +47,71 @@ _ROUNDS = (
 _TRIES = 2
 _ANSWER_TOKENS = 700
 _LONGEST = {"name": MAX_NAME, "tagline": 200, "tags": 200, **LOOKS}
+
+SAMPLE_CHARACTERS = 200
+_READ = 4000  # of a greeting
+
+
+class Errands:
+    """Slow work that an author asks for: paced, charged to them, and one piece at a time."""
+
+    def __init__(self, turnstile: Turnstile, when_busy: str) -> None:
+        self._turnstile = turnstile
+        self._when_busy = when_busy
+        self._waiting: set[int] = set()
+
+    @asynccontextmanager
+    async def one_at_a_time(self, actor: Actor) -> AsyncIterator[None]:
+        if actor.user_id in self._waiting:
+            raise Refusal(self._when_busy)
+        self._waiting.add(actor.user_id)
+        try:
+            async with self._turnstile.asking(actor):
+                yield
+        finally:
+            self._waiting.discard(actor.user_id)
+
+
+# A reply from a character who is in no story, for authors and benchmarks. Nothing is stored.
+
+
+class Rehearsals:
+    def __init__(self, models: ChatModels, writer: Writer, allowed_models: Sequence[str]) -> None:
+        self._models = models
+        self._writer = writer
+        self._allowed_models = allowed_models
+
+    async def reply(
+        self,
+        card: Card,
+        world: World | None,
+        player_name: str,
+        post: str,
+        rules: Rules | None = None,
+    ) -> str:
+        """What the character answers to `post`, straight after its first scene."""
+        card = card if card.model in self._allowed_models else card.but(model=None)
+        tokens = await self._models.context_tokens()
+        prompt = await asyncio.to_thread(
+            _prompt, card, world, player_name, post, tokens, rules or Rules()
+        )
+        return await self._writer.write(prompt, [card.called, card.name], [player_name])
+
+
+def _prompt(
+    card: Card, world: World | None, player_name: str, post: str, tokens: int, rules: Rules
+) -> Prompt:
+    now = time.time()
+    character = Character(id=1, version=1, name=card.called)
+    setup = Setup.for_two(character, Player(user_id=1, persona=Persona(name=player_name)))
+    greeting = Macros(card.called, player_name, now=now).expand("".join(card.greetings[:1]))
+    opening = first_turn(1, 1, Line(Kind.OPENING, card.called, greeting, now, character_id=1))
+    turns = [opening, next_turn(opening, Line(Kind.POST, player_name, post, now, author_id=1))]
+    lore = LoreIndex([book for book in (card.lore, world.lore if world else None) if book])
+    story = Story(
+        character.id, card, world, lore, setup, StorySettings(), turns, now, tokens, rules=rules
+    )
+    return build_prompt(story, lay_out(story), Knowledge())
 
 
 class Assistant:
@@ -124,3 +205,42 @@ def _text(value: Any, part: str) -> str:
         text = " ".join(text.split())
         text = textwrap.shorten(text, _LONGEST[part], placeholder="") or text
     return text[: _LONGEST.get(part, 3000)].strip()
+
+
+@dataclass(frozen=True)
+class Sample:
+    voice: Voice
+    words: str
+    ogg: bytes
+
+
+class Auditions:
+    """A sample of how a draft sounds. Nothing is stored."""
+
+    def __init__(
+        self, drafts: Drafts, speech: Speech, filters: Filters, turnstile: Turnstile
+    ) -> None:
+        self._drafts = drafts
+        self._speech = speech
+        self._filters = filters
+        self._errands = Errands(turnstile, "Your last sample is still being made. Wait for it.")
+
+    async def sample(self, actor: Actor, draft_id: int) -> Sample:
+        card = (await self._drafts.get(actor, draft_id)).card
+        self._speech.require()
+        await self._drafts.require_voice(actor, card.voice)
+        voice, words = voice_of(card), await asyncio.to_thread(_opening_words, card, actor.name)
+        async with self._errands.one_at_a_time(actor):
+            in_force = await self._filters.ratings.of_draft(actor, card)
+            in_force.require_cast()
+            await self._filters.check([("", words)], in_force, "The sample was withheld")
+            audio = await self._speech.say(words, voice)
+            return Sample(voice, words, await codecs.to_ogg(audio))
+
+
+def _opening_words(card: Card, player_name: str) -> str:
+    """What it says in its first scene, or failing that the scene itself, or a plain hello."""
+    macros = Macros(card.called, player_name, now=time.time())
+    scene = macros.expand("".join(card.greetings[:1])[:_READ])
+    words = speakable(scene) or speakable(scene, narrate=True) or f"Hello. I am {card.called}."
+    return "".join(text_pieces(words, SAMPLE_CHARACTERS)[:1])

@@ -1,19 +1,73 @@
-"""Making a definition the current version in one realm."""
+"""Publishing characters and worlds, who may, and looking after what has been published."""
 
+import asyncio
+import time
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.domain.catalogue import Entry, EntryKind
+from bot.domain.cards import Card, Voice, World, voice_of
+from bot.domain.catalogue import Entry, EntryKind, Release, Version
 from bot.domain.names import name_key
-from bot.engine.authoring.publishing_rights import Author, require_author
-from bot.engine.catalogue.browse import listed
+from bot.domain.realms import Actor
+from bot.engine.access import is_admin, require_admin, require_welcome
+from bot.engine.catalogue.browse import listed, named
+from bot.engine.catalogue.versions import Versions, changes_between
 from bot.errors import NotAllowed, Refusal
-from bot.store import audit, catalogue, storage
+from bot.formats.write import CardFormat, write_card, write_world
+from bot.providers.speech.piper import PIPER_CHOICES
+from bot.store import audit, catalogue, realms, storage
 from bot.store.catalogue import Frozen
-from bot.store.db.interface import Reader, Writer
+from bot.store.db.interface import Database, Reader, Writer
 
 MAX_PER_MEMBER = 10
 MAX_MB_PER_MEMBER = 100  # stories pin versions, so none is ever deleted
+
+_LOOKED_AT = 20  # versions that name a voice
+
+COMPARED = 30  # older versions are listed without saying what changed
+
+
+@dataclass(frozen=True)
+class Author:
+    """An admin working on the server's catalogue, or, if `personal`, anyone on their own."""
+
+    actor: Actor
+    personal: bool = False
+
+    @property
+    def command(self) -> str:
+        return "/mycharacter" if self.personal else "/character"
+
+    def may_change(self, entry: Entry) -> bool:
+        return not self.personal or entry.owner_id == self.actor.user_id
+
+
+async def require_author(tx: Reader, author: Author) -> None:
+    await require_welcome(tx, author.actor)
+    if not author.personal:
+        await require_admin(tx, author.actor)
+    elif not (await realms.settings(tx, author.actor.realm)).member_characters:
+        raise NotAllowed(
+            "Members' own characters are switched off here. "
+            "An admin can switch them on in /admin settings."
+        )
+
+
+async def changeable(tx: Reader, author: Author, kind: EntryKind) -> list[Entry]:
+    """Retired ones too."""
+    await require_author(tx, author)
+    entries = await listed(tx, author.actor.realm, kind, retired=True)
+    return [entry for entry in entries if author.may_change(entry)]
+
+
+async def find_changeable(tx: Reader, author: Author, kind: EntryKind, name: str) -> Entry:
+    entries = await changeable(tx, author, kind)
+    if author.personal:
+        return named(entries, name, what="character of yours", see="/mycharacter list")
+    return named(entries, name, what=kind, see=f"/{kind} list")
+
+
+# Making a definition the current version in one realm.
 
 
 @dataclass(frozen=True)
@@ -119,3 +173,118 @@ async def _make_current(
         return Published(entry, number, "new")
     same = before.version_id == version_id and not before.retired
     return Published(entry, number, "unchanged" if same else "updated")
+
+
+# Which voice a character gets: the one that it had, unless its author may give it another.
+
+
+async def voiced(tx: Reader, card: Card, entry: Entry | None) -> Card:
+    """The card with a voice fixed in it, to be a version of `entry` or a new character."""
+    source = card
+    if entry and not card.voice:
+        _, definition, _ = await catalogue.stored_version(tx, entry.version_id)
+        source = await asyncio.to_thread(Card.model_validate_json, definition)
+    return card.but(voice=voice_of(source))
+
+
+async def why_not_voice(tx: Reader, actor: Actor, voice: Voice | None) -> str | None:
+    """A Piper voice is downloaded when it first speaks, so only an admin brings in a new one."""
+    if voice is None or voice.engine != "piper" or await is_admin(tx, actor):
+        return None
+    if any(each.voice.name == voice.name for each in PIPER_CHOICES):
+        return None
+    for definition in await catalogue.definitions_naming(tx, actor.realm, voice.name, _LOOKED_AT):
+        used = (await asyncio.to_thread(Card.model_validate_json, definition)).voice
+        if used and (used.engine, used.name) == (voice.engine, voice.name):
+            return None
+    return f"The voice {voice.name} would have to be downloaded, which takes an admin."
+
+
+async def require_voice(tx: Reader, actor: Actor, voice: Voice | None) -> None:
+    if reason := await why_not_voice(tx, actor, voice):
+        raise NotAllowed(
+            f"{reason} Choose a suggested voice, or one that a character here already has."
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    release: Release
+    parts: list[str]
+
+
+class Curator:
+    """Looking after what has been published: history, export, retirement and attachment."""
+
+    def __init__(self, db: Database, versions: Versions) -> None:
+        self._db = db
+        self._versions = versions
+
+    async def all(self, author: Author, kind: EntryKind) -> list[Entry]:
+        async with self._db.read() as tx:
+            return await changeable(tx, author, kind)
+
+    async def find(self, author: Author, kind: EntryKind, name: str) -> Entry:
+        async with self._db.read() as tx:
+            return await find_changeable(tx, author, kind, name)
+
+    async def history(
+        self, author: Author, kind: EntryKind, name: str
+    ) -> tuple[Entry, list[Change]]:
+        """Newest first."""
+        async with self._db.read() as tx:
+            entry = await find_changeable(tx, author, kind, name)
+            releases = await catalogue.releases(tx, author.actor.realm, entry.id)
+        parts: dict[int, list[str]] = {}
+        old = None
+        for release in releases[-COMPARED - 1 :]:
+            new = await self._load(kind, release.version_id)
+            if old:
+                parts[release.number] = await changes_between(self._db, old, new)
+            old = new
+        return entry, [Change(each, parts.get(each.number, [])) for each in reversed(releases)]
+
+    async def restore(self, author: Author, kind: EntryKind, name: str, number: int) -> Published:
+        async with self._db.write() as tx:
+            entry = await find_changeable(tx, author, kind, name)
+            return await republish(tx, author, entry, number)
+
+    async def retire(self, author: Author, kind: EntryKind, name: str) -> Entry:
+        async with self._db.write() as tx:
+            entry = await find_changeable(tx, author, kind, name)
+            if entry.retired:
+                raise Refusal(f"{entry.name} has already left the catalogue.")
+            await retire(tx, author, entry)
+        return entry
+
+    async def attach(
+        self, author: Author, character: str, world: str | None
+    ) -> tuple[Entry, Entry | None]:
+        realm = author.actor.realm
+        async with self._db.write() as tx:
+            entry = await find_changeable(tx, author, "character", character)
+            worlds = await listed(tx, realm, "world")
+            home = named(worlds, world, what="world", see="/world list") if world else None
+            await catalogue.attach(tx, realm, entry.id, home.id if home else None)
+            await note(tx, author, "attach", entry, f" to {home.name if home else 'no world'}")
+        return entry, home
+
+    async def export(
+        self, author: Author, kind: EntryKind, name: str, format: CardFormat = "json"
+    ) -> tuple[Entry, bytes]:
+        entry = await self.find(author, kind, name)
+        definition = (await self._load(kind, entry.version_id)).definition
+        if isinstance(definition, World):
+            return entry, await asyncio.to_thread(write_world, definition)
+        async with self._db.read() as tx:
+            picture = await catalogue.picture(tx, entry.picture)
+            gallery = await catalogue.gallery(tx, entry.version_id)
+        card = definition.but(voice=voice_of(definition))
+        return entry, await asyncio.to_thread(
+            write_card, card, picture, format, time.time(), gallery
+        )
+
+    async def _load(self, kind: EntryKind, version_id: int) -> Version[Card] | Version[World]:
+        if kind == "character":
+            return await self._versions.load(Card, version_id)
+        return await self._versions.load(World, version_id)

@@ -1,35 +1,93 @@
-"""Pictures drawn from a draft's appearance alone, for its author to choose a reference from."""
+"""A draft's reference picture, uploaded or drawn: every generated picture starts from it."""
 
 import asyncio
 from collections.abc import Coroutine
+from dataclasses import dataclass
 from functools import partial
 
 from bot.domain.base import new_id
-from bot.domain.budgets_metering import Payer, paid_by
-from bot.domain.cards_gallery import Anchor
+from bot.domain.budgets import Payer, paid_by
+from bot.domain.cards import EXPRESSION, Anchor
 from bot.domain.realms import Actor
 from bot.domain.state import State
-from bot.engine.authoring.drafts import Drafts, load_draft
-from bot.engine.authoring.previews_errands import Errands
+from bot.engine.authoring.drafts import Draft, Drafts, load_draft
+from bot.engine.authoring.previews import Errands
 from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.rate_limit import Turnstile
-from bot.engine.images import subject_decency as decency
-from bot.engine.images.generate_landing import EXTRA
+from bot.engine.images.generate import EXTRA
+from bot.engine.images.subject import NOT_DRAWN, for_picture, require_decent
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import InForce
-from bot.errors import GreenroomError, Refusal
+from bot.errors import GreenroomError, NotFound, Refusal
 from bot.formats.images import read_picture
 from bot.prompt.picture import Subject, looks_of
 from bot.prompt.wording import render
-from bot.providers.images.http_backend import OnProgress
+from bot.providers.images.http import OnProgress
 from bot.providers.images.service import Images
 from bot.store import drafts
-from bot.store.db.interface import Database
+from bot.store.db.interface import Database, Writer
 
 AT_A_TIME, KEPT = 3, 6
 
 
+@dataclass(frozen=True)
+class Look:
+    draft: Draft
+    reference: bytes | None  # None where the portrait serves
+    candidates: dict[int, bytes]  # by id, oldest first
+    expressions: list[str]
+
+
+class Looks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def get(self, actor: Actor, draft_id: int) -> Look:
+        async with self._db.read() as tx:
+            draft = await load_draft(tx, actor, draft_id)
+            roles = await drafts.roles(tx, draft_id)
+            return Look(
+                draft,
+                await drafts.reference(tx, draft_id),
+                await drafts.candidates(tx, draft_id),
+                [role.removeprefix(EXPRESSION) for role in roles if role.startswith(EXPRESSION)],
+            )
+
+    async def upload(self, actor: Actor, draft_id: int, data: bytes) -> None:
+        png = await asyncio.to_thread(read_picture, data)
+        async with self._db.write() as tx:
+            await _refer_to(tx, await load_draft(tx, actor, draft_id), png)
+
+    async def choose(self, actor: Actor, draft_id: int, candidate_id: int) -> None:
+        async with self._db.write() as tx:
+            draft = await load_draft(tx, actor, draft_id)
+            if not (png := (await drafts.candidates(tx, draft_id)).get(candidate_id)):
+                raise NotFound("Newer candidates have taken that one's place. Choose from those.")
+            await _refer_to(tx, draft, png)
+
+    async def use_portrait(self, actor: Actor, draft_id: int) -> None:
+        async with self._db.write() as tx:
+            await load_draft(tx, actor, draft_id)
+            if await drafts.reference(tx, draft_id):
+                await drafts.save_reference(tx, draft_id, None)
+
+    async def make_portrait(self, actor: Actor, draft_id: int) -> None:
+        """The reference becomes the portrait too."""
+        async with self._db.write() as tx:
+            await load_draft(tx, actor, draft_id)
+            if png := await drafts.reference(tx, draft_id):
+                await drafts.save_picture(tx, draft_id, png)
+
+
+async def _refer_to(tx: Writer, draft: Draft, png: bytes) -> None:
+    await drafts.save_reference(tx, draft.id, png)
+    if not draft.png:
+        await drafts.save_picture(tx, draft.id, png)
+
+
 class Candidates:
+    """Pictures drawn from a draft's appearance alone, for its author to choose a reference from."""
+
     def __init__(
         self,
         db: Database,
@@ -115,12 +173,12 @@ class Candidates:
         subject = Subject(anchored=(), unanchored=[anchor], state=State(), turns=(), wish="")
         in_force = await self._filters.ratings.of_draft(actor, card)
         in_force.require_cast()
-        in_force = decency.for_picture(in_force, subject)
-        decency.require_decent(subject, in_force)
+        in_force = for_picture(in_force, subject)
+        require_decent(subject, in_force)
         prompt = render("reference_picture", appearance=looks_of(anchor), art_style=subject.style)
         with paid_by(Payer(actor.realm, actor.user_id)):
             words = f"{looks_of(anchor)}\n{subject.style}"
-            await self._filters.check([("", words)], in_force, decency.NOT_DRAWN)
+            await self._filters.check([("", words)], in_force, NOT_DRAWN)
         return prompt, in_force
 
     async def _keep(self, actor: Actor, draft_id: int, picture: bytes) -> None:

@@ -3,13 +3,19 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from bot.domain.cards_card import World
+from bot.domain.cards import World
 from bot.domain.lore import Lorebook, LoreEntry
 from bot.domain.names import name_key, tidy_name
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts_texts import comma_list
-from bot.engine.authoring.publishing import Published, publish, require_free_name
-from bot.engine.authoring.publishing_rights import Author, find_changeable, require_author
+from bot.engine.authoring.drafts import comma_list
+from bot.engine.authoring.publishing import (
+    Author,
+    Published,
+    find_changeable,
+    publish,
+    require_author,
+    require_free_name,
+)
 from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.store import catalogue

@@ -6,10 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bot.domain.base import new_id
-from bot.domain.budgets import period
-from bot.domain.budgets_credits import Ledger, Quote, credits_told
-from bot.domain.realms import Actor, Realm
-from bot.domain.realms_shards import UNSHARDED, Shards
+from bot.domain.budgets import Ledger, Quote, credits_told, period
+from bot.domain.realms import UNSHARDED, Actor, Realm, Shards
 from bot.engine.access import require_admin
 from bot.errors import Refusal
 from bot.store import audit, credits, spending

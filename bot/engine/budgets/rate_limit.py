@@ -2,28 +2,73 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import TERMINAL, Actor
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Turn
-from bot.engine.budgets.meter_terms import Terms
-from bot.engine.budgets.rate_limit_payers import note_roles
-from bot.engine.budgets.rate_limit_rates import Rates
+from bot.engine.budgets.meter import Terms
 from bot.engine.surface import Stage
 from bot.errors import Refusal
 from bot.prompt.story import Prompt
 from bot.settings import Settings
-from bot.store.db.interface import Database
+from bot.store import spending, timelines
+from bot.store.db.interface import Database, Writer
+
+REMEMBERED = 100_000  # users; one who is forgotten starts with a full burst
 
 LONGEST_PAUSE_SECONDS = 60  # for a request that is not stored
 QUIET_SECONDS = 60  # between two notices of the rate limit in one story
 SIMPLE_WORDS, SIMPLE_LENGTH = 12, 80
+
+
+# How fast each user may ask the model for things.
+
+
+class Rates:
+    """A token bucket for each user, kept as the time at which it is full again."""
+
+    def __init__(
+        self, burst: int, per_minute: float, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._interval = 60 / per_minute
+        self._slack = (burst - 1) * self._interval
+        self._clock = clock
+        self._full_at: LRUCache[int, float] = LRUCache(REMEMBERED)
+
+    def take(self, user_id: int) -> float:
+        """Counts a request and returns 0, or counts nothing and returns the seconds to wait."""
+        now = self._clock()
+        full_at = max(now, self._full_at.get(user_id, now))
+        if (wait := full_at - now - self._slack) > 0.001:
+            return wait
+        self._full_at[user_id] = full_at + self._interval
+        return 0
+
+
+# Who pays for a reply, which is written some time after it was asked for.
+
+
+def payer_of(timeline: Timeline, call: Call) -> Payer:
+    return Payer(timeline.realm, call.asker or timeline.owner_id)
+
+
+async def ask_for(tx: Writer, actor: Actor, timeline: Timeline, call: Call) -> None:
+    """Owes a reply, at the actor's expense."""
+    await note_roles(tx, actor)
+    await timelines.owe(tx, timeline.id, call.but(asker=actor.user_id))
+
+
+async def note_roles(tx: Writer, actor: Actor) -> None:
+    """Keeps only those that have an allowance."""
+    if allowances := (await spending.rules(tx, actor.realm)).roles.keys():
+        await spending.save_roles(tx, actor.realm, actor.user_id, allowances & actor.role_ids)
 
 
 class Turnstile:

@@ -5,10 +5,10 @@ import time
 
 from cachetools import LRUCache
 
-from bot.domain.base_elapsed import DAY, span
+from bot.domain.base import DAY, span
 from bot.domain.budgets import UNITS
 from bot.domain.realms import TERMINAL, Actor, Realm
-from bot.engine.budgets.rate_limit_rates import REMEMBERED, Rates
+from bot.engine.budgets.rate_limit import REMEMBERED, Rates
 from bot.engine.budgets.usage import Allowances
 from bot.errors import Refusal
 from bot.settings import Settings

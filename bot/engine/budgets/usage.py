@@ -10,6 +10,7 @@ from bot.domain.budgets import (
     WINDOWS,
     Ceilings,
     Level,
+    Payer,
     Rules,
     Spent,
     Window,
@@ -18,11 +19,9 @@ from bot.domain.budgets import (
     money_told,
     period,
 )
-from bot.domain.budgets_metering import Payer
 from bot.domain.realms import Actor
 from bot.engine.access import require_admin
-from bot.engine.budgets.meter import account
-from bot.engine.budgets.meter_terms import Terms
+from bot.engine.budgets.meter import Terms, account
 from bot.errors import Refusal
 from bot.store import audit, spending
 from bot.store.db.interface import Database, Reader

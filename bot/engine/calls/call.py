@@ -1,28 +1,29 @@
-"""One live call: its players' ears, and the voice of whichever character is answering."""
+"""One live call, who may be in it, and the calls that are up."""
 
 import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 
 from cachetools import TTLCache
 
-from bot.domain.cards_voices import Voice
+from bot.domain.cards import Voice
 from bot.domain.realms import Actor
+from bot.domain.safety.ratings import Rating
 from bot.domain.setups import Setup
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from bot.domain.timelines import Timeline
-from bot.engine.calls.interfaces import PLAYING_RATE, Link
-from bot.engine.calls.interfaces_room import Room
-from bot.engine.calls.listen import Ear
-from bot.engine.calls.listen_floor import CallFloor
-from bot.engine.calls.listen_turn import Listening, PlayerTurn
+from bot.engine.access import is_welcome
+from bot.engine.calls.interfaces import PLAYING_RATE, Link, Listener, Room
+from bot.engine.calls.listen import CallFloor, Ear, Listening, PlayerTurn
 from bot.engine.calls.speak import Utterance
 from bot.engine.surface import Draft
-from bot.errors import GreenroomError
-from bot.errors_faults import log_fault
+from bot.errors import GreenroomError, log_fault
+from bot.store import consents, seats
+from bot.store.db.interface import Database, Reader
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ REPEAT_SECONDS = 60  # before the same trouble is mentioned again
 
 
 class VoiceCall:
+    """One live call: its players' ears, and the voice of whichever character is answering."""
+
     def __init__(
         self,
         timeline: Timeline,
@@ -142,3 +145,63 @@ async def _listen(ear: Ear) -> None:
         await ear.listen()
     except Exception as error:  # the next review gives the player a new ear
         log_fault(log, "listening in a call", error)
+
+
+# Who may be heard in a call, and before whom the story may be spoken.
+
+
+@dataclass(frozen=True)
+class Company:
+    agreed: dict[int, Actor]
+    unasked: list[Actor]  # players who have not agreed to be heard
+    outsider: bool  # somebody who could not read the story
+
+
+async def company_of(tx: Reader, timeline: Timeline, room: Room) -> Company:
+    agreed, unasked, outsider = {}, [], False
+    for listener in room.listeners():
+        actor = listener.actor
+        plays = await seats.plays(tx, timeline, actor.user_id)
+        outsider = outsider or not _reads(listener, timeline, plays)
+        if plays and await is_welcome(tx, actor):
+            if await consents.may_be_heard(tx, actor.user_id):
+                agreed[actor.user_id] = actor
+            else:
+                unasked.append(actor)
+    return Company(agreed, unasked, outsider)
+
+
+def why_not_aloud(room: Room, company: Company, rating: Rating) -> str | None:
+    """A reply holds memories and content that were let in for the thread's readers alone."""
+    if company.outsider:
+        return "somebody in the voice channel cannot read this story"
+    if rating == "adult" and not room.age_restricted:
+        return "this story is rated adult, and the voice channel is not age-restricted"
+    return None
+
+
+def _reads(listener: Listener, timeline: Timeline, plays: bool) -> bool:
+    if timeline.place and timeline.place.private:
+        return listener.sees_channel and (plays or listener.sees_private_threads)
+    return listener.sees_channel
+
+
+class Switchboard:
+    """The calls that are up, for the replies that are to be said in them."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.calls: dict[int, VoiceCall] = {}  # by timeline
+
+    def on_call(self, timeline_id: int) -> bool:
+        return timeline_id in self.calls and not self.calls[timeline_id].on_hold
+
+    async def call_for(self, timeline: Timeline, rating: Rating) -> VoiceCall | None:
+        """Asked afresh for each reply, since seats and ratings change between reviews."""
+        if not self.on_call(timeline.id):
+            return None
+        call = self.calls[timeline.id]
+        async with self._db.read() as tx:
+            company = await company_of(tx, timeline, call.room)
+        moved = timeline.place != call.timeline.place
+        return None if moved or why_not_aloud(call.room, company, rating) else call

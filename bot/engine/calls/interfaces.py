@@ -1,9 +1,11 @@
-"""What a live call needs from the channel that carries its sound."""
+"""What a live call needs from a surface: a channel that carries its sound, and a room."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from bot.domain.speech_audio import Audio
+from bot.domain.realms import Actor
+from bot.domain.speech import Audio
 
 PLAYING_RATE = 48_000
 
@@ -40,3 +42,31 @@ class Link(Protocol):
 
     def hush(self) -> None:
         """Drops all that is queued."""
+
+
+@dataclass(frozen=True)
+class Listener:
+    actor: Actor
+    sees_channel: bool  # the one that the story's thread belongs to
+    sees_private_threads: bool  # there, without being in them
+
+
+class Room(Protocol):
+    """A voice channel, and the thread of the story that is played in it."""
+
+    @property
+    def age_restricted(self) -> bool: ...
+
+    def listeners(self) -> Sequence[Listener]:
+        """The people in it at this moment."""
+
+    async def connect(self, on_lost: Callable[[str], None]) -> Link:
+        """Joins it, and says there that the bot is listening. `on_lost` is given the cause."""
+
+    async def ask_consent(self, player: Actor) -> None: ...
+
+    async def show_transcript(self, speaker: str, words: str) -> int:
+        """Returns the id of the message."""
+
+    async def leave(self) -> None:
+        """Whether or not it was ever joined."""

@@ -1,14 +1,27 @@
-"""Listens to one speaker: where their speech begins and ends, and what it says."""
+"""Listening to the players in a call: who is speaking, when they stop, and what they said.
+
+The characters are silent while any player is.
+"""
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from bot.domain.speech_audio import HEARING_RATE, SAMPLE_BYTES, Audio
-from bot.domain.speech_endings import has_words, sounds_unfinished
+from bot.domain.base import new_id
+from bot.domain.budgets import Payer, paid_by
+from bot.domain.messages import Content, Posted
+from bot.domain.realms import Actor
+from bot.domain.speech import HEARING_RATE, SAMPLE_BYTES, Audio, has_words, sounds_unfinished
+from bot.engine.calls.interfaces import Link
+from bot.engine.reply.intake import Hearing, Outcome
+from bot.engine.stories.edits import Corrections
+from bot.engine.voice.dictation import as_speech
+from bot.errors import GreenroomError
 from bot.providers.speech.detector import Detector
+from bot.providers.speech.service import Speech
 
 SPEECH_LIKELIHOOD = 0.5
 ONSET_WINDOWS = 3  # of 32 ms, one after another
@@ -35,6 +48,8 @@ class SpokenTurn(Protocol):
 
 
 class Ear:
+    """Listens to one speaker: where their speech begins and ends, and what it says."""
+
     def __init__(
         self,
         detector: Callable[[], Detector],
@@ -126,3 +141,87 @@ class Ear:
                 async with asyncio.timeout(max(left, 0.005)):
                     await self._voiced.wait()
         return True
+
+
+@dataclass(frozen=True)
+class Listening:
+    """The use cases that spoken words go through, as typed ones do."""
+
+    speech: Speech
+    hearing: Hearing
+    corrections: Corrections
+
+
+@dataclass
+class PlayerTurn:
+    """What one player says in one go, on its way into the story."""
+
+    through: Listening
+    actor: Actor
+    place_id: int
+    language: str
+    names: Sequence[str]  # that the recogniser should know
+    on_taken: Callable[[], None]
+    on_refused: Callable[[GreenroomError], Awaitable[None]]
+    letter_id: int = field(default_factory=new_id)  # until the transcript has a message
+    words: str = ""  # as the story has them
+    _offered: str = ""
+
+    async def recognise(self, audio: Audio) -> str:
+        try:
+            with paid_by(Payer(self.actor.realm, self.actor.user_id)):
+                return await self.through.speech.transcribe(
+                    audio, language=self.language, names=self.names, urgent=True
+                )
+        except GreenroomError as error:
+            await self.on_refused(error)
+            return ""
+
+    async def hand_over(self, words: str) -> None:
+        if (words := as_speech(words)) == self._offered:
+            return
+        self._offered = words
+        try:
+            with paid_by(Payer(self.actor.realm, self.actor.user_id)):
+                await self._post(Content(words))
+        except GreenroomError as error:
+            await self.on_refused(error)
+
+    async def _post(self, content: Content) -> None:
+        if self.words:
+            await self.through.corrections.message_edited(self.letter_id, content)
+        else:
+            posted = Posted(self.letter_id, content, time.time(), in_call=True)
+            receipt = await self.through.hearing.receive(self.actor, self.place_id, posted)
+            if receipt.outcome is not Outcome.HEARD:
+                return
+            self.on_taken()
+        self.words = content.text
+
+
+class CallFloor:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._speakers = 0
+        self._clear = asyncio.Event()
+        self._clear.set()
+        self.transcribing = asyncio.Lock()  # held while a transcript is on its way to the thread
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        self._speakers += 1
+        self._clear.clear()
+        self._link.hold(True)
+        try:
+            yield
+        finally:
+            self._speakers -= 1
+            if not self._speakers:
+                self._link.hold(False)
+                self._clear.set()
+
+    async def cleared(self) -> None:
+        """Waits until the players have finished, and their words stand in the thread."""
+        await self._clear.wait()
+        async with self.transcribing:
+            pass

@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from bot.domain.speech_audio import Audio
-from bot.domain.speech_clauses import Clause, broken_off, next_clause, reached
+from bot.domain.speech import Audio, Clause, broken_off, next_clause, reached
 from bot.engine.calls.interfaces import Link, Playback
-from bot.engine.calls.listen_floor import CallFloor
-from bot.engine.reply.worker_attempt import Interrupted
+from bot.engine.calls.listen import CallFloor
+from bot.engine.reply.worker import Interrupted
 from bot.engine.surface import Draft
 from bot.errors import DeliveryError, GreenroomError
 

@@ -6,16 +6,15 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bot.domain.cards_card import Card, World
-from bot.domain.cards_gallery import NO_GALLERY, Gallery
+from bot.domain.cards import NO_GALLERY, Card, Gallery, World
 from bot.domain.catalogue import EntryKind
 from bot.domain.names import name_key
 from bot.domain.realms import SHARED
 from bot.domain.setups import NARRATOR
-from bot.engine.authoring.publishing_voicing import voiced
+from bot.engine.authoring.publishing import voiced
 from bot.errors import BadFile, SetupError
-from bot.formats.bulk_folder import read_folder
-from bot.formats.files_files import CardFile, LorebookFile
+from bot.formats.bulk import read_folder
+from bot.formats.files import CardFile, LorebookFile
 from bot.store import catalogue
 from bot.store.db.interface import Database
 

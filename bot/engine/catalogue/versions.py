@@ -1,22 +1,25 @@
-"""Published versions, parsed once. They never change, so only erasure empties this."""
+"""Published versions, parsed once, and what a move from one to another would change.
+
+They never change, so only erasure empties this.
+"""
 
 import asyncio
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 
-from bot.domain import moods_faces as faces
-from bot.domain.cards_card import Card, World
-from bot.domain.cards_gallery import EXPRESSION, REFERENCE, Anchor
-from bot.domain.catalogue import Definition, Version
+from bot.domain import moods
+from bot.domain.cards import EXPRESSION, REFERENCE, Anchor, Card, World
+from bot.domain.catalogue import Definition, Version, gallery_changes, what_changed
 from bot.domain.setups import Character, Setup
 from bot.engine.surface import Speaker
 from bot.prompt.lore.index import LoreIndex
 from bot.store import catalogue
-from bot.store import catalogue_galleries as galleries
 from bot.store.db.interface import Database
 
 KEPT = 128
+
+AnyVersion = Version[Card] | Version[World]
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Versions:
     async def anchor(self, version_id: int) -> Anchor:
         version = await self.load(Card, version_id)
         async with self._db.read() as tx:
-            reference = (await galleries.hashes(tx, version_id)).get(REFERENCE)
+            reference = (await catalogue.gallery_hashes(tx, version_id)).get(REFERENCE)
             png = await catalogue.picture(tx, reference or version.picture)
         card = version.definition
         return Anchor(card.called, card.appearance, card.art_style, png)
@@ -67,7 +70,7 @@ class Versions:
 
     async def _speaker(self, version: Version[Card]) -> Speaker:
         async with self._db.read() as tx:
-            gallery = await galleries.hashes(tx, version.id)
+            gallery = await catalogue.gallery_hashes(tx, version.id)
         expressions = {
             role.removeprefix(EXPRESSION): picture
             for role, picture in gallery.items()
@@ -75,5 +78,14 @@ class Versions:
         }
         card = version.definition
         names = (card.name, card.called)
-        chosen = await asyncio.to_thread(faces.choose, expressions, names) if expressions else {}
+        chosen = await asyncio.to_thread(moods.choose, expressions, names) if expressions else {}
         return Speaker(card.name, card.tagline, version.picture, names, chosen)
+
+
+async def changes_between(db: Database, old: AnyVersion, new: AnyVersion) -> list[str]:
+    """What a move from one version to another would change, in its text and its pictures."""
+
+    async with db.read() as tx:
+        before, after = [await catalogue.gallery_hashes(tx, each.id) for each in (old, new)]
+    text = await asyncio.to_thread(what_changed, old.definition, new.definition)
+    return [*text, *["picture"] * (old.picture != new.picture), *gallery_changes(before, after)]

@@ -1,33 +1,135 @@
 """/picture: draws the present moment, while the conversation goes on."""
 
 import asyncio
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.domain.images import Drawing
-from bot.domain.messages_posted import check_length
+from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
+from bot.domain.turns import Kind, Line, Turn
 from bot.engine.access import as_player
 from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.rate_limit import Turnstile
 from bot.engine.catalogue.versions import Versions
-from bot.engine.images import subject_decency as decency
-from bot.engine.images.generate_landing import DROPPED, EXTRA, Finished, Landing
-from bot.engine.images.subject import Moment, moment_of
+from bot.engine.images import subject
+from bot.engine.images.subject import Moment, by_prominence, moment_of, require_rating
+from bot.engine.reply.display import Screen
+from bot.engine.reply.worker import Conversations
 from bot.engine.safety.filters import Filters
-from bot.engine.safety.ratings import InForce
+from bot.engine.safety.ratings import InForce, Ratings
 from bot.engine.safety.wellbeing import Care
+from bot.engine.stories.edits import correct
 from bot.engine.stories.steering import require_unpaused
 from bot.engine.surface import Stage
-from bot.errors import Refusal
+from bot.engine.turns import append, recent, setup_of, take_in
+from bot.errors import DeliveryError, Refusal
 from bot.prompt.picture import image_prompt
-from bot.providers.images.http_backend import OnProgress
+from bot.providers.images.http import OnProgress
 from bot.providers.images.service import Images
-from bot.store.db.interface import Database
+from bot.store import catalogue, credits, images, timelines, turns
+from bot.store.db.interface import Database, Reader
+
+EXTRA = "picture"  # as credits name it
+DROPPED = "The picture was dropped"
+RETAKE_SECONDS = 120
 
 MAX_WISH = 400
 _ERASED = f"{DROPPED}, since words of its story were erased meanwhile."
 _STOPPING = "The bot is stopping. Unless the picture is posted once it is back, you paid nothing."
+
+HOW_TO_SET_UP = (
+    "Whoever runs this bot can set GREENROOM_IMAGE_BASE_URL to OpenAI, stable-diffusion.cpp or "
+    "ComfyUI, as docs/operators/images.md describes."
+)
+
+
+@dataclass(frozen=True)
+class Finished:
+    actor: Actor
+    moment: Moment
+    drawing: Drawing
+    hold: int  # of the credits
+    price: int
+
+
+class Landing:
+    """A finished picture joins its story, in a gap between replies."""
+
+    def __init__(
+        self, db: Database, conversations: Conversations, screen: Screen, ratings: Ratings
+    ) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._screen = screen
+        self._ratings = ratings
+
+    async def land(self, done: Finished) -> None:
+        """Refuses, with the credits still held or given back, unless the picture is shown."""
+        timeline_id = done.moment.timeline.id
+        for _ in range(2):
+            async with self._conversations.hold(timeline_id, patient=True):
+                async with self._db.read() as tx:
+                    timeline = await _still_wanted(tx, done)
+                if not (timeline.call and timeline.call.retake):
+                    return await self._add(timeline, done)
+            # Another take replaces the head, so nothing may be put after the head until it has.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._conversations.settled(timeline_id), RETAKE_SECONDS)
+        raise Refusal(f"{DROPPED}, since the latest reply is still being written again.")
+
+    async def _add(self, timeline: Timeline, done: Finished) -> None:
+        actor, moment = done.actor, done.moment
+        require_rating(done.drawing.rating, await self._ratings.of_story(timeline), DROPPED)
+        if timeline.undelivered:
+            await self._screen.catch_up(timeline)
+        line = Line(
+            *(Kind.PICTURE, moment.lead.name, moment.description, time.time(), actor.user_id),
+            character_id=moment.lead.id,
+        )
+        # Paid for and owed in one step: after a crash it is either refunded or shown.
+        async with self._db.write() as tx:
+            await _still_wanted(tx, done)
+            before = await take_in(tx, timeline.id)
+            timeline = await append(tx, before, line)
+            turn = await turns.get(tx, timeline.head_id)
+            await images.add(tx, {turn.id: done.drawing})
+            await credits.release(tx, done.hold, refund=False)
+            await timelines.set_undelivered(tx, timeline.id, True)
+        speaker = (await self._screen.said(timeline, turn)).speaker
+        try:
+            await self._screen.stage.show_picture(timeline, speaker, turn, done.drawing)
+        except DeliveryError:
+            await self._take_back(before, turn, done)
+            raise
+        await self._screen.delivered(timeline)
+
+    async def _take_back(self, before: Timeline, turn: Turn, done: Finished) -> None:
+        async with self._db.write() as tx:
+            if done.price:
+                actor = done.actor
+                await credits.change(
+                    tx, actor.realm, actor.user_id, done.price, f"{EXTRA} refunded"
+                )
+            await correct(tx, turn, "", "")
+            now = await timelines.get(tx, before.id)
+            if now.head_id == turn.id:
+                await timelines.move(tx, now, await turns.get(tx, before.head_id), before.redo)
+                await timelines.owe(tx, now.id, now.call)
+
+
+async def _still_wanted(tx: Reader, done: Finished) -> Timeline:
+    timeline = await timelines.get(tx, done.moment.timeline.id)
+    if timeline.place is None or timeline.place != done.moment.timeline.place:
+        raise Refusal(f"{DROPPED}, since its story is no longer played here.")
+    await as_player(tx, done.actor, timeline.place.id)
+    if timeline.paused:
+        raise Refusal(f"{DROPPED}, since the story has been paused.")
+    if not await done.moment.stands(tx):
+        raise Refusal(f"{DROPPED}, since that moment was taken back or changed meanwhile.")
+    return timeline
 
 
 @dataclass
@@ -100,9 +202,9 @@ class Illustrator:
     async def _draw(self, actor: Actor, place_id: int, wish: str, progress: OnProgress) -> Drawing:
         async with self._turnstile.asking(actor):
             moment, in_force = await self._moment(await self._story(actor, place_id), wish)
-            words = "\n".join(text for _, text in decency.parts_of(moment.subject))
-            await self._filters.check([("", words)], in_force, decency.NOT_DRAWN)
-            rating = decency.picture_rating(in_force)
+            words = "\n".join(text for _, text in subject.parts_of(moment.subject))
+            await self._filters.check([("", words)], in_force, subject.NOT_DRAWN)
+            rating = subject.picture_rating(in_force)
             prompt = image_prompt(moment.subject, modest=rating != "adult")
             async with self._credits.spending(actor, EXTRA, self.price) as hold:
                 jpeg = await (
@@ -128,8 +230,8 @@ class Illustrator:
         wish = " ".join(check_length(wish, MAX_WISH).split())
         most = self._images.max_references
         moment = await moment_of(self._db, self._versions, timeline, wish, most)
-        in_force = decency.for_picture(in_force, moment.subject)
-        decency.require_decent(moment.subject, in_force)
+        in_force = subject.for_picture(in_force, moment.subject)
+        subject.require_decent(moment.subject, in_force)
         return moment, in_force
 
     def _require_free(self, actor: Actor, timeline: Timeline) -> None:
@@ -137,3 +239,36 @@ class Illustrator:
             raise Refusal("Your last picture is still being drawn. Ask again once it is posted.")
         if any(job.timeline.id == timeline.id for job in self._jobs.values()):
             raise Refusal("A picture of this story is being drawn. Ask again once it is posted.")
+
+
+@dataclass(frozen=True)
+class Portrait:
+    name: str
+    png: bytes | None
+
+    @property
+    def told(self) -> str:
+        if self.png is None:
+            return f"No picture server is set up, and {self.name} has no portrait. {HOW_TO_SET_UP}"
+        return (
+            f"No picture server is set up, so here is {self.name}’s own portrait. {HOW_TO_SET_UP}"
+        )
+
+
+class Portraits:
+    """What /picture has to show where nothing can be drawn."""
+
+    def __init__(self, db: Database, versions: Versions, ratings: Ratings) -> None:
+        self._db = db
+        self._versions = versions
+        self._ratings = ratings
+
+    async def at(self, actor: Actor, place_id: int, wish: str) -> Portrait:
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            setup, path = await setup_of(tx, timeline), await recent(tx, timeline)
+        (await self._ratings.of_story(timeline, setup)).require_cast()
+        lead = by_prominence(setup, path, wish)[0]
+        speaker = (await self._versions.production(setup, lead)).speaker
+        async with self._db.read() as tx:
+            return Portrait(speaker.name, await catalogue.picture(tx, speaker.picture))

@@ -1,21 +1,29 @@
-"""The present moment of a story, as far as a picture may be made of it."""
+"""What a picture may be made of: the present moment of a story, held to its rating."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.domain.names import listed
+from bot.domain.safety.checks import is_sexual, names_a_real_person, names_the_young
+from bot.domain.safety.filter import Topic
+from bot.domain.safety.ratings import Cap, Rating, below, missing
 from bot.domain.setups import NARRATOR, Character, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
 from bot.engine.catalogue.versions import Versions
-from bot.engine.state.status_knowledge import state_at
+from bot.engine.safety.filters import Part, reason
+from bot.engine.safety.ratings import InForce
+from bot.engine.state.status import state_at
 from bot.engine.turns import RECENT, recent, setup_of
-from bot.prompt.picture import Subject, description
+from bot.errors import Blocked
+from bot.prompt.picture import Subject, description, looks_of
 from bot.store import states, turns
 from bot.store.db.interface import Database, Reader
 
 TURNS_DRAWN = 3
+
+NOT_DRAWN = "Nothing was drawn"
 
 
 @dataclass(frozen=True)
@@ -90,3 +98,54 @@ def _caveat(left_out: Sequence[str], bare: Sequence[str], most: int) -> str:
         for names, why in ((left_out, server), (bare, cards))
         if names
     )
+
+
+# Pictures are held to more than words: below adult, nothing sexual is drawn at all.
+
+
+def parts_of(subject: Subject) -> list[Part]:
+    world = (*subject.world("location"), *subject.world("time"), *subject.world("possessions"))
+    return [
+        ("your prompt", subject.wish),
+        *((f"{a.name}’s appearance", f"{a.name}. {looks_of(a)}") for a in subject.characters),
+        ("the art style", subject.style),
+        ("the story’s state", ". ".join(world)),
+        ("the latest turns", "\n".join(subject.action)),
+    ]
+
+
+def for_picture(in_force: InForce, subject: Subject) -> InForce:
+    """A picture shows all of its words at once, so one that names a child is never adult."""
+    young = any(names_the_young(text) for _, text in parts_of(subject))
+    if not young or in_force.rules.rating != "adult":
+        return in_force
+    caps = [*in_force.caps, Cap("mature", "someone in the picture may be a minor")]
+    return replace(in_force, rules=replace(in_force.rules, rating="mature"), caps=caps)
+
+
+def picture_rating(in_force: InForce) -> Rating:
+    rules = in_force.rules
+    return "mature" if rules.rating == "adult" and rules.platonic else rules.rating
+
+
+def require_rating(needed: Rating, in_force: InForce, outcome: str) -> None:
+    if below(picture_rating(in_force), needed):
+        why = missing(in_force.caps, needed) or "this server is platonic only"
+        raise Blocked(f"{outcome}: it was drawn at the {needed} rating, but {why}.")
+
+
+def require_decent(subject: Subject, in_force: InForce) -> None:
+    parts = parts_of(subject)
+    where = next((name for name, text in parts if is_sexual(text)), None)
+    if where is None:
+        return
+    if in_force.rules.minor_present or any(names_the_young(text) for _, text in parts):
+        raise Blocked(f"{NOT_DRAWN}: {reason(Topic.MINORS, in_force)}.")
+    if any(names_a_real_person(text) for _, text in parts):
+        raise Blocked(f"{NOT_DRAWN}: {reason(Topic.REAL_PERSON, in_force)}.")
+    if picture_rating(in_force) != "adult":
+        why = missing(in_force.caps, "adult") or "this server is platonic only (/admin settings)"
+        raise Blocked(
+            f"{NOT_DRAWN}: there is nudity or something sexual in {where}. "
+            f"In a picture that needs the adult rating, but {why}."
+        )

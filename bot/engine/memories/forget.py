@@ -1,5 +1,7 @@
-"""Making a fact go, and stay gone."""
+"""Making a memory go, and stay gone."""
 
+import asyncio
+import logging
 from collections.abc import Callable, Sequence
 
 from bot.domain.memories import Telling
@@ -10,12 +12,13 @@ from bot.engine.access import require_welcome
 from bot.engine.memories.duplicates import Gist, marks_of, telling_terms
 from bot.engine.privacy.footprint import Footprint
 from bot.engine.privacy.retract import Retraction
-from bot.errors import NotFound
+from bot.errors import GreenroomError, NotFound, log_fault
 from bot.recall import words
 from bot.store import memories, personas, recall_index, timelines, turns
-from bot.store import memories_memory_choices as memory_choices
 from bot.store.db.interface import Database, Writer
 from bot.tasks import slices
+
+log = logging.getLogger(__name__)
 
 
 class Forgetting:
@@ -92,7 +95,7 @@ async def dismiss(tx: Writer, tellings: Sequence[Telling]) -> None:
     """These wordings are not proposed again."""
     for each in tellings:
         source = next(iter(await turns.get_many(tx, [each.source_id or 0])), None)
-        await memory_choices.dismiss(tx, each.owner, each.character_id, marks_of(each.text, source))
+        await memories.dismiss(tx, each.owner, each.character_id, marks_of(each.text, source))
 
 
 async def drop_derived(tx: Writer, turn: Turn) -> None:
@@ -117,3 +120,31 @@ async def _holds(tx: Writer, last: Turn, turn: Turn) -> bool:
     while last.depth > turn.depth and last.parent_id:
         last = await turns.get(tx, last.parent_id)
     return last.id == turn.id
+
+
+class Upkeep:
+    """Follows changes to stories, so that only kept memories outlive a deleted one."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._stories: set[int] = set()
+        self._worker: asyncio.Task[None] | None = None
+
+    def nudge(self, story_id: int) -> None:
+        self._stories.add(story_id)
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+
+    async def settled(self) -> None:
+        if self._worker:
+            await asyncio.wait([self._worker])
+
+    async def _work(self) -> None:
+        while self._stories:
+            story_id = self._stories.pop()
+            try:
+                await self._db.writing(memories.tidy, story_id)
+            except GreenroomError as error:
+                log.warning("A story's memories were not tidied: %s", error)
+            except Exception as error:
+                log_fault(log, "tidying memories", error)

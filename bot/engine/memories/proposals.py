@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.domain.base import new_id
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY, new_id
 from bot.domain.memories import Offer, Owner, Telling
-from bot.domain.state_readings import Beat, ProposedMemory
-from bot.domain.state_relationships import Relationship
+from bot.domain.state import Beat, ProposedMemory, Relationship
 from bot.domain.timelines import Timeline
 from bot.engine.memories.duplicates import Gist, Match, marks_like, match
 from bot.engine.surface import Stage
@@ -16,7 +14,6 @@ from bot.engine.turns import setup_of
 from bot.errors import GreenroomError
 from bot.recall.service import Recall
 from bot.store import memories, timelines
-from bot.store import memories_memory_choices as memory_choices
 from bot.store.db.interface import Database, Reader, Writer
 
 
@@ -41,7 +38,7 @@ class Proposals:
                 continue
             owner = Owner(beat.timeline.realm, player.user_id, player.persona.id)
             async with self._db.read() as tx:
-                if await memory_choices.mode(tx, owner.realm, owner.user_id) == "off":
+                if await memories.mode(tx, owner.realm, owner.user_id) == "off":
                     continue
                 known = await memories.of_user(tx, owner)
             known = [t for t in known if t.owner == owner and beat.setup.character(t.character_id)]
@@ -93,14 +90,14 @@ async def _waiting(tx: Reader, owner: Owner, timeline: Timeline) -> list[Telling
 
 async def _file(tx: Writer, beat: Beat, sifted: _Sifted) -> None:
     owner, proposed, repeats = sifted.owner, sifted.proposed, sifted.match.repeats
-    mode = await memory_choices.mode(tx, owner.realm, owner.user_id)
+    mode = await memories.mode(tx, owner.realm, owner.user_id)
     source = next(turn for turn in beat.turns if turn.id == proposed.turn_id)
     marks = marks_like(proposed.text, None if repeats else source)
     witnesses = [
         character.id
         for character in beat.setup.cast
         if beat.setup.witnessed(character.id, beat.turns[0].depth, beat.turns[-1].depth)
-        if not await memory_choices.is_dismissed(tx, owner, character.id, marks)
+        if not await memories.is_dismissed(tx, owner, character.id, marks)
     ]
     if mode == "off" or not witnesses:
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
 from bot.domain.memories import Owner, Telling, standing
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
@@ -12,7 +12,6 @@ from bot.prompt.story import Story
 from bot.prompt.wording import render
 from bot.recall.service import Recall
 from bot.store import memories, seats
-from bot.store import memories_memory_choices as memory_choices
 from bot.store.db.interface import Database, Reader
 
 RELEVANT = 6
@@ -41,7 +40,7 @@ async def recallable(
         found = []
         for player in setup.players:
             owner = Owner(timeline.realm, player.user_id, player.persona.id)
-            anywhere = alone or await memory_choices.consents(tx, timeline, player.user_id)
+            anywhere = alone or await memories.consents(tx, timeline, player.user_id)
             found += standing(
                 await memories.recallable(
                     tx, owner, character_id, timeline, depth, anywhere=anywhere

@@ -1,10 +1,10 @@
 """Keeping a user from playing in one realm, and reading what admins have done there."""
 
-from bot.domain.messages_posted import check_length
+from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.reports import MAX_REASON
 from bot.engine.access import require_admin, require_welcome
-from bot.engine.stories.players_pacing import Pacing
+from bot.engine.stories.players import Pacing
 from bot.errors import Refusal
 from bot.store import audit, blocks, bookmarks
 from bot.store.audit import Deed

@@ -1,27 +1,41 @@
-"""Making a report. Anyone may, blocked or not."""
+"""Making reports, reading them and settling them."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from bot.domain.base import new_id
-from bot.domain.messages_posted import check_length
+from bot.domain.messages import check_length
 from bot.domain.realms import Actor, Realm
-from bot.domain.reports import MAX_REASON, THE_BOT, Report, Shown
+from bot.domain.reports import ENDS_A_STOP, MAX_REASON, THE_BOT, Decision, Report, Shown
 from bot.domain.safety.filter import Topic
-from bot.domain.state_readings import Beat, Label
-from bot.domain.turns import Kind
-from bot.engine.moderation.reports_cases import (
-    Case,
-    ancestors,
-    case_of,
-    context,
-    prompter,
-    turn_shown,
+from bot.domain.state import Beat, Label
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Kind, Turn
+from bot.engine.access import is_admin, require_admin
+from bot.engine.authoring.publishing import Author, retire
+from bot.engine.cluster import Notices
+from bot.engine.moderation.blocks import block
+from bot.engine.stories.edits import Corrections, correct
+from bot.engine.stories.players import Pacing
+from bot.errors import NotAllowed, NotFound, Refusal
+from bot.store import (
+    audit,
+    blocks,
+    catalogue,
+    editors,
+    inbox,
+    messages,
+    realms,
+    reports,
+    stops,
+    timelines,
+    turns,
 )
-from bot.errors import Refusal
-from bot.store import editors, inbox, messages, realms, reports, stops, timelines, turns
-from bot.store.db.interface import Database, Reader, Writer
+from bot.store.db.interface import Database, Reader, Writer, write_alone
+
+CONTEXT = 4  # turns
+LONGEST_WALK = 40
 
 PER_HOUR = 10
 PER_MESSAGE = 3
@@ -35,6 +49,49 @@ _FOUND = {
 }
 
 
+# A report together with the words that it concerns, read afresh from the story.
+
+
+@dataclass(frozen=True)
+class Case:
+    report: Report
+    turn: Turn | None  # None: the message is no part of a story, or that is deleted
+    before: list[Turn]  # oldest first
+
+
+async def turn_shown(tx: Reader, message_id: int) -> int | None:
+    found = await messages.get(tx, message_id) or await inbox.get(tx, message_id)
+    return found.turn_id if found else None
+
+
+async def turn_of(tx: Reader, report: Report) -> Turn | None:
+    """A draft or a waiting post may have become a turn since it was reported."""
+    turn_id = report.turn_id or await turn_shown(tx, report.shown.message_id)
+    return next(iter(await turns.get_many(tx, [turn_id] if turn_id else [])), None)
+
+
+async def case_of(tx: Reader, report: Report) -> Case:
+    turn = await turn_of(tx, report)
+    return Case(report, turn, context(await ancestors(tx, turn)) if turn else [])
+
+
+async def ancestors(tx: Reader, turn: Turn) -> list[Turn]:
+    """Nearest first. By parents, since the turn may have left every path."""
+    found: list[Turn] = []
+    while turn.parent_id and len(found) < LONGEST_WALK:
+        found.append(turn := await turns.get(tx, turn.parent_id))
+    return found
+
+
+def context(earlier: list[Turn]) -> list[Turn]:
+    worded = [each for each in earlier if each.spoken and (each.text or each.direction)]
+    return worded[:CONTEXT][::-1]
+
+
+def prompter(earlier: list[Turn]) -> int | None:
+    return next((each.author_id for each in earlier if each.kind is Kind.POST), None)
+
+
 @dataclass(frozen=True)
 class Filed:
     case: Case
@@ -42,6 +99,8 @@ class Filed:
 
 
 class Reporting:
+    """Making a report. Anyone may, blocked or not."""
+
     def __init__(self, db: Database, operator_channel: int | None) -> None:
         self._db = db
         self._operator_channel = operator_channel
@@ -148,3 +207,126 @@ async def _add(tx: Writer, case: Case) -> None:
     quoted = [report.user_id, report.accused_id, *(each.author_id for each in case.before)]
     quoted += await editors.of_turns(tx, [each.id for each in case.before])
     await reports.add(tx, report, filter(None, quoted))
+
+
+@dataclass(frozen=True)
+class Settled:
+    report: Report
+    changed: bool  # False: somebody had got there first
+    to_delete: list[Shown] = field(default_factory=list)  # by the surface, where it can
+    resumed: list[Timeline] = field(default_factory=list)  # which the surface tells so
+
+
+class Deciding:
+    def __init__(
+        self,
+        db: Database,
+        corrections: Corrections,
+        pacing: Pacing,
+        notices: Notices,
+        operator_channel: int | None,
+    ) -> None:
+        self._db = db
+        self._corrections = corrections
+        self._pacing = pacing
+        self._notices = notices
+        self._operator_channel = operator_channel
+
+    async def waiting(self, actor: Actor, place_id: int) -> list[Report]:
+        """Oldest first. In the operator's channel, those from DMs too."""
+        async with self._db.read() as tx:
+            await require_admin(tx, actor)
+            with_dms = place_id == self._operator_channel
+            return await reports.waiting(tx, actor.realm, with_dms=with_dms)
+
+    async def read(self, actor: Actor, place_id: int, report_id: int) -> Case:
+        async with self._db.read() as tx:
+            return await case_of(tx, await self._as_moderator(tx, actor, place_id, report_id))
+
+    async def decide(
+        self, actor: Actor, place_id: int, report_id: int, decision: Decision
+    ) -> Settled:
+        holding: list[Timeline] = []
+        to_delete: list[Shown] = []
+        may_be_a_dms = place_id == self._operator_channel
+        async with write_alone(self._db) if may_be_a_dms else self._db.write() as tx:
+            report = await self._as_moderator(tx, actor, place_id, report_id)
+            if decision is Decision.RETIRE:
+                await require_admin(tx, actor)
+            if decision not in report.choices:
+                return Settled(report, changed=False)
+            await reports.decide(tx, report.id, decision, actor.user_id)
+            await audit.record(tx, actor, f"report: {decision}", _subject(report))
+            resumed = await _lift_stop(tx, report) if decision in ENDS_A_STOP else []
+            if decision is Decision.REMOVE:
+                holding, to_delete = await _remove(tx, report)
+                await self._notices.post(tx, holding)  # a DM may be another process's
+            elif decision is Decision.BLOCK and report.accused_id:
+                await block(tx, actor, report.accused_id, "After a report")
+            elif decision is Decision.RETIRE and report.character_id:
+                await _retire(tx, actor, report.character_id)
+            report = await reports.get(tx, report.id) or report
+        self._corrections.announce(self._notices.ours([*holding, *resumed]))
+        if decision is Decision.BLOCK and report.accused_id:
+            await self._pacing.stop_waiting_for(actor.realm, report.accused_id)
+        return Settled(report, True, [each for each in to_delete if each.message_id], resumed)
+
+    async def could_not_delete(self, report: Report) -> Report:
+        async with self._db.write() as tx:
+            await reports.set_undeleted(tx, report.id)
+        return replace(report, undeleted=True)
+
+    async def _as_moderator(
+        self, tx: Reader, actor: Actor, place_id: int, report_id: int
+    ) -> Report:
+        moderates = actor.moderates and not await blocks.holds(tx, actor.realm, actor.user_id)
+        if not (moderates or await is_admin(tx, actor)):
+            raise NotAllowed(
+                "That is for admins, and for moderators with Manage Messages or Manage Threads."
+            )
+        report = await reports.get(tx, report_id)
+        if report is None or not (
+            place_id == self._operator_channel if report.from_dm else report.realm == actor.realm
+        ):
+            raise NotFound("There is no such report here. It may have been erased.")
+        return report
+
+
+def _subject(report: Report) -> str:
+    if report.from_dm:
+        return "a message in a DM"
+    by = f" concerning <@{report.accused_id}>" if report.accused_id else ""
+    where = f"<#{report.shown.place_id}>" if report.shown.place_id else "a closed story"
+    return f"a message in {where}{by}"
+
+
+async def _lift_stop(tx: Writer, report: Report) -> list[Timeline]:
+    """Returns the timelines that can go on."""
+    if (story_id := await stops.story_of(tx, report.id)) is None:
+        return []
+    stopped = [t for t in await timelines.of_story(tx, story_id) if await stops.of_timeline(tx, t)]
+    await stops.lift(tx, report.id)
+    return [each for each in stopped if not await stops.of_timeline(tx, each)]
+
+
+async def _remove(tx: Writer, report: Report) -> tuple[list[Timeline], list[Shown]]:
+    """Blanks the words. Returns the timelines that held them, and the messages that show them."""
+    shown, turn = report.shown, await turn_of(tx, report)
+    if letter := await inbox.get(tx, shown.message_id):
+        await inbox.keep_pictures(tx, letter.message_id, ())
+        await inbox.reword(tx, letter.message_id, "", "")
+    if turn is None:
+        return [], [shown]
+    copies = {each.message_id: each for each in await reports.copies(tx, turn.id, turn.story_id)}
+    if await turn_shown(tx, shown.message_id) in (None, turn.id):  # or it shows another take now
+        copies[shown.message_id] = shown
+    # Forgotten first, as before any deletion by the bot.
+    await messages.forget(tx, [post for each in copies if (post := await messages.get(tx, each))])
+    return await correct(tx, turn, "", ""), list(copies.values())
+
+
+async def _retire(tx: Writer, actor: Actor, character_id: int) -> None:
+    entry = await catalogue.entry(tx, actor.realm, character_id)
+    if entry is None:
+        raise NotFound("That character is not in this server's catalogue, so cannot be retired.")
+    await retire(tx, Author(actor), entry)

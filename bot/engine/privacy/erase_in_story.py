@@ -2,30 +2,156 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import replace
 from itertools import count
 
-from bot.domain.budgets_metering import OPERATOR_ID
+import regex
+
+from bot.domain.base import Value
+from bot.domain.budgets import OPERATOR_ID
 from bot.domain.names import name_key
-from bot.domain.setups_seats import Standing
+from bot.domain.setups import Persona, Player, Setup, Standing
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Turn
-from bot.domain.turns_rewinding import unanswered
+from bot.domain.turns import LONGEST_BEAT, Kind, Turn, unanswered
 from bot.engine.memories.duplicates import Gist, telling_terms
-from bot.engine.privacy.erase_in_story_redaction import Clues, Redaction
 from bot.engine.privacy.footprint import Footprint
 from bot.engine.privacy.retract import Retraction
 from bot.engine.stories.checkpoints import BRANCH, FROM_TURN
-from bot.engine.stories.manage_removal import remove
+from bot.engine.stories.manage import remove
 from bot.engine.turns import recent, setup_of
 from bot.recall import words
 from bot.store import checkpoints, erasure, seats, timelines, turns
-from bot.store import erasure_erasure_shared as erasure_shared
 from bot.store.db.interface import Database, Reader, Writer, write_alone
 from bot.tasks import slices
+
+SOMEONE = "someone"
+NEAR = LONGEST_BEAT  # turns after their own, in which a word that they went by surely means them
+_STAND_IN = Player(user_id=0, persona=Persona(name="Stranger"))  # a setup is never without one
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{words.UNSPACED}]]"
+# Arabic and Hebrew join a letter to the front of a name, and Korean a particle to its end.
+_BEFORE = rf"(?:(?<!{_LETTER})|(?<=(?<!{_LETTER})[وفبلكובלמכשה]))"
+_AFTER = rf"(?![{_LETTER}--\p{{Hangul}}])"
+_DECLINED = regex.compile(r"(\p{Cyrillic}{3,}?)[аяйь]?")
+_FAMILY_FIRST = regex.compile(r"[\p{Han}\p{Hangul}]{3,5}")
 
 NOBODY = -1  # owns a bound channel's story once the admin who bound it has been erased
 
 Hold = Callable[[Sequence[Timeline]], AbstractAsyncContextManager[None]]
+
+
+# What a shared story looks like without one of its players. Before they came, it is the same.
+
+
+class Clues(Value):
+    """How their words are known elsewhere. It cannot be worked out once their turns are blank."""
+
+    names: frozenset[str]
+    new_names: frozenset[str]  # those that the story had no use for before they came
+    telltales: frozenset[int] = frozenset()  # terms that only the erased text had
+
+
+class Redaction:
+    def __init__(self, footprint: Footprint, clues: Clues) -> None:
+        self.footprint, self.clues = footprint, clues
+        self._names, self._new_names = _pattern(clues.names), _pattern(clues.new_names)
+
+    @classmethod
+    async def of(cls, footprint: Footprint) -> "Redaction":
+        before: list[Turn] = []
+        since: list[Turn] = []
+        for turn in footprint.story:
+            (since if turn.id in footprint.acted_at else before).append(turn)
+        used_before = await _terms([_words_of(turn) for turn in before])
+        names = frozenset(_names(footprint))
+        new_names = frozenset(n for n in names if not used_before.issuperset(words.terms(n)))
+        redaction = cls(footprint, Clues(names=names, new_names=new_names))
+        gone, kept = [], []
+        async for some in slices(since):
+            for old in some:
+                kept.append(_words_of(new := redaction.turn(old)))
+                gone += [_words_of(old)] if new != old else []
+        for setup in footprint.setups.values():
+            gone += _texts_of(setup)
+            kept += _texts_of(redaction.setup(setup))
+        telltales = await _terms(gone) - used_before - await _terms(kept)
+        return cls(footprint, redaction.clues.but(telltales=frozenset(telltales)))
+
+    def setup(self, setup: Setup) -> Setup:
+        others = tuple(each for each in setup.players if each.user_id != self.footprint.user_id)
+        note = "" if setup.standing_note in self.footprint.notes else setup.standing_note
+        return setup.but(players=others or (_STAND_IN,), standing_note=note)
+
+    def turn(self, turn: Turn) -> Turn:
+        if turn.id in self.footprint.theirs:
+            speaker = turn.speaker if turn.by_character else ""
+            return replace(turn, speaker=speaker, text="", direction="")
+        if turn.kind is Kind.PICTURE and turn.id in self.footprint.acted_at:
+            # It may show them, and no part of a picture can be taken out.
+            shown = self.footprint.seated_at(turn) or self.record(turn, turn.text) != turn.text
+            return replace(turn, text="") if shown else turn
+        # What other players wrote is theirs, whomever it names.
+        return replace(turn, text=self.nameless(turn, turn.text)) if turn.by_character else turn
+
+    def record(self, at: Turn, text: str) -> str:
+        """What may stay of something that the model noted at a turn. Blank, if none of it."""
+        text = self.nameless(at, text)
+        return text if self.clues.telltales.isdisjoint(words.terms(text)) else ""
+
+    def nameless(self, at: Turn, text: str) -> str:
+        if (acted_at := self.footprint.acted_at.get(at.id)) is None:
+            return text
+        return (self._names if at.depth - acted_at <= NEAR else self._new_names).sub(SOMEONE, text)
+
+
+def _names(footprint: Footprint) -> set[str]:
+    """All that they went by, whole and word by word, but for what another is called and "the"."""
+    user_id, setups = footprint.user_id, footprint.setups.values()
+    whole = {each.name for each in footprint.personas}
+    whole |= {
+        t.speaker for t in footprint.story if t.author_id == user_id and t.kind != Kind.PICTURE
+    }
+    others = {each.name for setup in setups for each in setup.cast}
+    others |= {each.name for setup in setups for each in setup.players if each.user_id != user_id}
+    taken = {name.casefold() for name in _with_words(others)}
+    return {n for n in _with_words(whole) if words.terms(n) and n.casefold() not in taken}
+
+
+def _with_words(names: set[str]) -> set[str]:
+    parts = {word for name in names for word in regex.findall(r"[\p{L}\p{M}]{2,}", name)}
+    joined = [name for name in names if _FAMILY_FIRST.fullmatch(name)]
+    return names | parts | {p for name in joined for p in (name[:-2], name[-2:]) if len(p) > 1}
+
+
+def _pattern(names: Iterable[str]) -> regex.Pattern[str]:
+    forms = {form for name in names for form in (name, name.title(), name.upper())}
+    any_form = "|".join(map(_in_any_case, sorted(forms, key=len, reverse=True))) or "(?!)"
+    return regex.compile(rf"(?V1){_BEFORE}(?:{any_form}){_AFTER}")
+
+
+def _in_any_case(name: str) -> str:
+    """Grammatical case, in which a Cyrillic name changes its ending."""
+    if declined := _DECLINED.fullmatch(name):
+        return f"{declined[1]}(?:[аяйьуюыиеіє]|[оеёє][йюм]|ов[іи])?|{name}"
+    return regex.escape(name)
+
+
+def _words_of(turn: Turn) -> str:
+    return f"{turn.speaker} {turn.text} {turn.direction}"
+
+
+def _texts_of(setup: Setup) -> list[str]:
+    personas = [each.persona for each in setup.players]
+    return [setup.standing_note, *(f"{p.name} {p.description} {p.boundaries}" for p in personas)]
+
+
+async def _terms(texts: Sequence[str]) -> set[int]:
+    seen: set[str] = set()  # a story has few different words, and making a term is the slow part
+    terms: set[int] = set()
+    async for some in slices(texts):
+        new = set(" ".join(some).split()) - seen
+        seen |= new
+        terms.update(words.terms(" ".join(new)))
+    return terms
 
 
 def no_hold(_: Sequence[Timeline]) -> AbstractAsyncContextManager[None]:
@@ -60,7 +186,7 @@ async def erase_from_story(db: Database, story_id: int, user_id: int, hold: Hold
     await _drop_memories(db, redaction)
     async with write_alone(db) as tx:
         await _rename(tx, found)
-        await erasure_shared.drop_first_state(tx, story_id, user_id)
+        await erasure.drop_first_state(tx, story_id, user_id)
         await erasure.set_story_under_way(tx, user_id, story_id, redaction.clues.to_json())
     async for some in slices([turn for turn in found.story if turn.id in found.acted_at][::-1]):
         await _redact_turns(db, redaction, some)
@@ -79,7 +205,7 @@ async def erase_from_story(db: Database, story_id: int, user_id: int, hold: Hold
     await retraction.run(db)
     async with hold(branches), write_alone(db) as tx:
         later = await found.catch_up(tx)
-        await erasure_shared.rewrite_turns(tx, _changes(redaction, later))
+        await erasure.rewrite_turns(tx, _changes(redaction, later))
         await _redact_setups(tx, redaction, list({turn.setup_id for turn in later}))
         await retraction.finish(tx)
         for timeline in await timelines.of_story(tx, story_id):
@@ -87,7 +213,7 @@ async def erase_from_story(db: Database, story_id: int, user_id: int, hold: Hold
     await _drop_memories(db, redaction)  # those that were noted meanwhile
     async for turn_ids in slices(sorted(found.theirs, reverse=True)):
         async with write_alone(db) as tx:
-            await erasure_shared.disown(tx, turn_ids, user_id)
+            await erasure.disown(tx, turn_ids, user_id)
     await db.writing(erasure.set_story_under_way, user_id, None)
     return True
 
@@ -97,7 +223,7 @@ async def _leave(tx: Writer, story_id: int, user_id: int) -> list[Timeline]:
 
     Returns those that pass to nobody.
     """
-    await erasure_shared.unseat(tx, story_id, user_id)
+    await erasure.unseat(tx, story_id, user_id)
     unseated, unclaimed = [], []
     for timeline in await timelines.of_story(tx, story_id):
         if timeline.owner_id != user_id:
@@ -107,9 +233,9 @@ async def _leave(tx: Writer, story_id: int, user_id: int) -> list[Timeline]:
             await timelines.set_owner(tx, timeline.id, heir)
         else:
             unseated.append(timeline)
-    shared = unseated and await erasure_shared.has_had_others(tx, story_id, user_id)
+    shared = unseated and await erasure.has_had_others(tx, story_id, user_id)
     for timeline in unseated:
-        post = await erasure_shared.last_by_another(tx, timeline, user_id) if shared else None
+        post = await erasure.last_by_another(tx, timeline, user_id) if shared else None
         if player := post and (await turns.setup(tx, post.setup_id)).player(post.author_id):
             await timelines.set_owner(tx, timeline.id, player.user_id)
             await seats.save(tx, timeline.id, player.user_id, Standing.SEATED, player.persona)
@@ -126,20 +252,20 @@ async def _redact_turns(db: Database, redaction: Redaction, among: Sequence[Turn
     if changing := [turn.id for turn in _changes(redaction, among)]:
         async with write_alone(db) as tx:
             now = await turns.get_many(tx, changing)  # someone may have edited one since
-            await erasure_shared.rewrite_turns(tx, _changes(redaction, now))
+            await erasure.rewrite_turns(tx, _changes(redaction, now))
 
 
 async def _redact_setups(tx: Writer, redaction: Redaction, setup_ids: Sequence[int]) -> None:
     for setup_id, old in (await turns.setups(tx, setup_ids)).items():
         if (new := redaction.setup(old)) != old:
-            await erasure_shared.rewrite_setup(tx, setup_id, new)
+            await erasure.rewrite_setup(tx, setup_id, new)
 
 
 async def _drop_memories(db: Database, redaction: Redaction) -> None:
     """Other players' memories go too, where the erased words gave them something."""
     found = redaction.footprint
     async with db.read() as tx:
-        told = await erasure_shared.tellings_read_from(tx, found.story_id)
+        told = await erasure.tellings_read_from(tx, found.story_id)
     by_id = {turn.id: turn for turn in found.story} if told else {}
 
     their_beats = {turn.beat for turn in found.story if turn.id in found.theirs}
@@ -161,7 +287,7 @@ async def _drop_memories(db: Database, redaction: Redaction) -> None:
             and derived(source, by_id.get(turn_id or 0, source), text)
         ]:
             async with write_alone(db) as tx:
-                await erasure_shared.drop_tellings(tx, unwanted)
+                await erasure.drop_tellings(tx, unwanted)
 
 
 async def _rename(tx: Writer, found: Footprint) -> None:
@@ -171,7 +297,7 @@ async def _rename(tx: Writer, found: Footprint) -> None:
     free = (name for n in count(1) if name_key(name := f"Checkpoint {n}") not in taken)
     for each in reversed(saved):
         if each.saved_by == found.user_id:
-            await erasure_shared.rename_checkpoint(tx, each.id, next(free))
+            await erasure.rename_checkpoint(tx, each.id, next(free))
     theirs = tuple(each.name for each in saved if each.saved_by == found.user_id)
     others = (FROM_TURN, *(each.name for each in saved if each.saved_by != found.user_id))
     for number, timeline in enumerate(await timelines.of_story(tx, found.story_id), 1):
@@ -181,12 +307,12 @@ async def _rename(tx: Writer, found: Footprint) -> None:
             stem = (await setup_of(tx, timeline)).cast[0].name
         if is_branch and (name.startswith(theirs) or not name.startswith(others)):
             name = f"branch {number}"
-        await erasure_shared.retitle(tx, timeline.id, stem + is_branch + name)
+        await erasure.retitle(tx, timeline.id, stem + is_branch + name)
 
 
 async def _settle(tx: Writer, timeline: Timeline, found: Footprint) -> None:
     """Nothing is owed to them any more. Other players' posts are still answered, afresh."""
-    await erasure_shared.outdate(tx, timeline.id)
+    await erasure.outdate(tx, timeline.id)
     if timeline.head_id in found.theirs:
         await timelines.set_undelivered(tx, timeline.id, False)
     if timeline.call and timeline.call.asker in (None, found.user_id):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.domain.setups import Setup
-from bot.domain.setups_personas import Persona
+from bot.domain.setups import Persona, Setup
 from bot.domain.turns import Kind, Turn
 from bot.store import editors, turns
 from bot.store.db.interface import Database, Reader

@@ -1,13 +1,16 @@
-"""The privacy policy, written from the settings that the bot is running with."""
+"""The privacy policy, and opting out of the bot altogether."""
 
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.providers.chat.models_servers import OPENAI_URL
+from bot.engine.privacy.erase_in_story import seated_heir
+from bot.providers.chat.models import OPENAI_URL
 from bot.settings import Settings
-from bot.store.backups.snapshots_automatic import KEPT_DAYS
+from bot.store import bookmarks, privacy, timelines
+from bot.store.backups.snapshots import KEPT_DAYS
+from bot.store.db.interface import Database, write_alone
 
 _templates = Environment(
     loader=PackageLoader("bot.engine.privacy"),
@@ -17,6 +20,16 @@ _templates = Environment(
 )
 _templates.filters["days"] = lambda count: "1 day" if count == 1 else f"{count:,} days"
 _policy = _templates.get_template("policy.md.j2")
+
+OUT = (
+    "You have opted out, everywhere this bot plays. Your messages are ignored and not stored, and "
+    "you have left other players' tables. What is already stored stays until you /privacy erase "
+    "it. Use /privacy optout again to come back."
+)
+BACK = "Welcome back. Your messages in your stories are read again."
+
+
+# The privacy policy, written from the settings that the bot is running with.
 
 
 def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
@@ -48,3 +61,22 @@ def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
         proxies=sorted({host(url) for url in proxies if url}),
         contact=escape(settings.operator_contact or ""),
     )
+
+
+class OptOuts:
+    """Users who want the bot to ignore them."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def toggle(self, user_id: int) -> bool:
+        """Whether they are now opted out. A story with other players in it passes to them."""
+        async with write_alone(self._db) as tx:
+            if await privacy.opt_in(tx, user_id):
+                await bookmarks.begin_anew_for(tx, user_id)
+                return False
+            await privacy.opt_out(tx, user_id)
+            for timeline_id in await privacy.timelines_owned(tx, user_id):
+                if heir := await seated_heir(tx, await timelines.get(tx, timeline_id)):
+                    await timelines.set_owner(tx, timeline_id, heir)
+        return True

@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.errors import StorageError
 from bot.recall.service import Recall
 from bot.store import privacy
-from bot.store.backups import snapshots_automatic as automatic
+from bot.store.backups import snapshots
 from bot.store.db.interface import Database
 from bot.store.privacy import Files
 
@@ -51,7 +51,7 @@ class Purging:
         await asyncio.gather(*self._attempts, return_exceptions=True)
 
     async def discard_backups_of(self, user_id: int) -> None:
-        await asyncio.to_thread(automatic.discard, self._data_dir, user_id)
+        await asyncio.to_thread(snapshots.discard, self._data_dir, user_id)
 
     async def _purge(self, files: Files, asked: int) -> bool:
         began = time.monotonic()
@@ -62,7 +62,7 @@ class Purging:
                 if await self._recall.purge_index():
                     self._resting[files] = began + INDEX_REST_SECONDS
             elif files == "backups":
-                await asyncio.to_thread(automatic.discard, self._data_dir)
+                await asyncio.to_thread(snapshots.discard, self._data_dir)
             else:
                 await self._db.clear_deleted()
                 if time.monotonic() - began > QUICK_SECONDS:

@@ -6,17 +6,17 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
 
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
 from bot.domain.budgets import period
 from bot.domain.realms import Realm
 from bot.engine.privacy.erase import Erasing
 from bot.engine.privacy.purge import Purging
 from bot.engine.reply.worker import Conversations
-from bot.engine.stories.manage_removal import remove
-from bot.errors_faults import log_fault
+from bot.engine.stories.manage import remove
+from bot.errors import log_fault
 from bot.settings import Settings
 from bot.store import erasure, privacy, storage, timelines
-from bot.store.backups import snapshots_automatic as automatic
+from bot.store.backups import snapshots
 from bot.store.db.interface import Database, Reader, write_alone
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ class Retention:
         jobs: list[Callable[[], Awaitable[object]]] = [self._finish_deletions, self._sweep_if_due]
         if self._shards.lead:  # or every process would purge the one database
             jobs += [self._erasing.finish_unfinished, self._purging.attempt]
-        jobs.append(partial(asyncio.to_thread, automatic.expire, self._data_dir))
+        jobs.append(partial(asyncio.to_thread, snapshots.expire, self._data_dir))
         while True:
             for job in jobs:
                 try:

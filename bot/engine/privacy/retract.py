@@ -3,9 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
-from bot.domain.state import State
-from bot.domain.state_edits import Edit
-from bot.domain.state_readings import Reading, fold
+from bot.domain.state import Edit, Reading, State, fold
 from bot.domain.turns import Kind, Turn
 from bot.engine.state.extract import BACKLOG
 from bot.store import payers, retractions, states, turns

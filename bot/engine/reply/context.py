@@ -1,10 +1,16 @@
 """Gathers all that a story knows at one turn, and has the prompt built from it."""
 
 import asyncio
+import io
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
+from PIL import Image
+
+from bot.domain.messages import MAX_PICTURES, Download
 from bot.domain.realms import Actor
 from bot.domain.safety.filter import Rules
 from bot.domain.setups import Character, Setup
@@ -12,26 +18,65 @@ from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import Kind, Line, Turn, next_turn
 from bot.engine.catalogue.versions import Versions
 from bot.engine.memories.select import memories_for, recallable
-from bot.engine.reply.context_sights import with_enclosures
 from bot.engine.safety.ratings import Ratings
-from bot.engine.state.status_knowledge import records_for
+from bot.engine.state.status import records_for
 from bot.engine.surface import Stage
 from bot.engine.turns import setup_of
+from bot.errors import BadFile
+from bot.formats.images import read_picture
 from bot.prompt.builder import build_prompt
 from bot.prompt.layout import Layout, lay_out
 from bot.prompt.lore.index import LoreIndex
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
-from bot.store import personas, turns
+from bot.store import inbox, personas, turns
 from bot.store.db.interface import Database, Reader
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
+
+IN_SIGHT = 6  # turns; an older picture is only told of
 
 LONGEST_WINDOW = 400  # turns
 WINDOW_BLOCK = 100
 SCENE_TURNS = 4  # what recall is asked about
 RECALLED = 8
 SIMILAR_LORE = 5
+
+
+# Pictures that players post, and the turns that they reply to, on their way to a prompt.
+
+
+async def fetch_pictures(downloads: Mapping[int, Download]) -> dict[int, bytes]:
+    """Those that can be had and read. The post's words tell of the others all the same."""
+    jpegs = {}
+    for attachment_id, download in islice(downloads.items(), MAX_PICTURES):
+        if data := await download():
+            with suppress(BadFile):
+                jpegs[attachment_id] = await asyncio.to_thread(_small_jpeg, data)
+    return jpegs
+
+
+async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: bool) -> Story:
+    """Only what the character was there for: a reply does not repeat a secret to a newcomer."""
+    said = story.conversation
+    posts = [turn.id for turn in said if turn.kind is Kind.POST]
+    quoted = {
+        post_id: turn
+        for post_id, turn in (await inbox.quoted(tx, timeline_id, posts)).items()
+        if story.setup.witnessed(story.character_id, turn.depth)
+    }
+    latest = [turn.id for turn in said[-IN_SIGHT:]]
+    pictures = await inbox.latest_pictures(tx, latest, MAX_PICTURES) if sees else []
+    return replace(story, quoted=quoted, pictures=pictures) if quoted or pictures else story
+
+
+def _small_jpeg(data: bytes) -> bytes:
+    with Image.open(io.BytesIO(read_picture(data))) as small:
+        picture = Image.new("RGBA", small.size, "white")
+        picture.alpha_composite(small.convert("RGBA"))
+    out = io.BytesIO()
+    picture.convert("RGB").save(out, "JPEG", quality=85)
+    return out.getvalue()
 
 
 def speaker_for(setup: Setup, call: Call) -> Character:

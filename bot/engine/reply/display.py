@@ -2,19 +2,52 @@
 
 from collections.abc import Callable
 
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, Turn
-from bot.domain.turns_rewinding import pictures_since
+from bot.domain.turns import Kind, Turn, pictures_since
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.display_showing import Showing
-from bot.engine.surface import Said, Stage
+from bot.engine.images.subject import require_rating
+from bot.engine.safety.filters import Filters
+from bot.engine.surface import Said, Speaker, Stage
 from bot.engine.turns import recent
-from bot.store import timelines, turns
-from bot.store import trees_origins as origins
+from bot.errors import DeliveryError, FilterDown, Refusal
+from bot.store import images, messages, payers, timelines, trees, turns
 from bot.store.db.interface import Database, Reader
 
+NOT_SHOWN = "A picture is not shown here"
+
 PICTURES_SHOWN_AGAIN = 3
+
+
+class Showing:
+    """Showing a stored picture again, perhaps in a stricter place or straight from a file."""
+
+    def __init__(self, db: Database, stage: Stage, filters: Filters) -> None:
+        self._db = db
+        self._stage = stage
+        self._filters = filters
+
+    async def again(self, timeline: Timeline, speaker: Speaker, turn: Turn) -> None:
+        """One that cannot be shown is told of, and never stands in the way of a reply."""
+        async with self._db.read() as tx:
+            if await messages.of_turn(tx, timeline.id, turn.id):
+                return
+            drawing = await images.get(tx, turn.id)
+            user_id = await payers.of_turn(tx, timeline, turn.id)
+        if drawing is None:
+            return
+        in_force = await self._filters.ratings.of_story(timeline)
+        try:
+            require_rating(drawing.rating, in_force, NOT_SHOWN)
+            with paid_by(Payer(timeline.realm, user_id)):
+                await self._filters.check([("", turn.text)], in_force, NOT_SHOWN)
+                await self._filters.picture(drawing.jpeg, in_force, NOT_SHOWN)
+            await self._stage.show_picture(timeline, speaker, turn, drawing)
+        except (DeliveryError, FilterDown) as error:
+            await self._stage.tell(timeline, f"{NOT_SHOWN}. {error} It is in /story export.")
+        except Refusal as refusal:
+            await self._stage.tell(timeline, str(refusal))
 
 
 class Screen:
@@ -27,7 +60,7 @@ class Screen:
 
     async def said(self, timeline: Timeline, turn: Turn) -> Said:
         async def read(tx: Reader) -> tuple[Setup, list[int]]:
-            return await turns.setup(tx, turn.setup_id), await origins.takes(tx, timeline, turn)
+            return await turns.setup(tx, turn.setup_id), await trees.takes(tx, timeline, turn)
 
         setup, takes = await self._db.reading(read)
         character = setup.character(turn.character_id) or setup.cast[0]

@@ -10,8 +10,7 @@ from cachetools import TTLCache
 
 from bot.domain.timelines import Call, Timeline
 from bot.engine.surface import Stage
-from bot.errors import GreenroomError, ModelError, Outage, StorageError
-from bot.errors_faults import log_fault
+from bot.errors import GreenroomError, ModelError, Outage, StorageError, log_fault
 from bot.store import timelines
 from bot.store.db.interface import Database
 

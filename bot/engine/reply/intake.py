@@ -1,29 +1,156 @@
-"""Takes what players write into their stories."""
+"""Takes what players write into their stories: it is checked, and stored in the inbox."""
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import NamedTuple
 
-from bot.domain.messages_posted import Content, Posted
+from bot.domain.messages import Content, Posted
+from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor
-from bot.domain.setups_seats import Standing
-from bot.domain.timelines import Timeline
+from bot.domain.setups import Standing
+from bot.domain.timelines import Call, Timeline
+from bot.domain.turns import Turn, unanswered
 from bot.engine.access import is_welcome
-from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.budgets.rate_limit import Turnstile, note_roles
 from bot.engine.budgets.story_limits import Limits
-from bot.engine.reply.context_sights import fetch_pictures
-from bot.engine.reply.intake_letters import Outcome, arrival_of, store
+from bot.engine.memories.forget import drop_derived
+from bot.engine.reply.context import fetch_pictures
 from bot.engine.reply.speakers import Floor
 from bot.engine.reply.worker import Conversations
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Care
 from bot.engine.stories.narrator import Asides
 from bot.engine.stories.players import persona_of, seat
-from bot.engine.turns import setup_of
-from bot.store import inbox, seats, timelines, voice_messages
-from bot.store.db.interface import Database, Reader
+from bot.engine.turns import held_until, recent, setup_of
+from bot.errors import Refusal
+from bot.store import inbox, messages, recall_index, seats, states, timelines, turns, voice_messages
+from bot.store.db.interface import Database, Reader, Writer
 from bot.store.inbox import Letter
 from bot.store.storage import TURN_BYTES
+
+MAX_WAITING = 50
+REPOST_SECONDS = 3  # the longest that a reply waits for a proxy bot
+
+
+# A proxy bot's repost takes the place of a message that has already been heard.
+
+
+async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) -> str:
+    """Blank for the name of anyone else in the scene: nobody may write another's lines."""
+    setup = await setup_of(tx, timeline)
+    taken = [each.name for each in setup.cast]
+    taken += [each.name for each in setup.players if each.user_id != author_id]
+    name = " ".join(name.replace("\0", "").split())[:MAX_NAME]
+    return "" if name_key(name) in map(name_key, taken) else name
+
+
+async def adopt(tx: Writer, original: Letter, repost: Letter) -> None:
+    """The original may be waiting, be a turn, or have been blanked by its deletion."""
+    if repost.repost_id:
+        await inbox.link_repost(tx, original.message_id, repost.repost_id)
+    if original.turn_id is None:
+        await inbox.rewrite(tx, repost)
+        return
+    old = await turns.get(tx, original.turn_id)
+    new = replace(
+        old, speaker=repost.speaker or old.speaker, text=repost.text, direction=repost.direction
+    )
+    await drop_derived(tx, old)
+    await turns.retell(tx, new)
+    await recall_index.forget_turns(tx, [old])
+    await states.forget_turn(tx, old)
+
+    timeline = await timelines.get(tx, original.timeline_id)
+    posts, call = unanswered(await recent(tx, timeline)), timeline.call
+    if call is None and new in posts and not (old.text or old.direction):
+        owed = Call(asked=False, not_before=held_until(repost), asker=old.author_id)
+        await timelines.owe(tx, timeline.id, owed)
+    elif call and not call.asked and old.id == timeline.head_id:
+        # A hold of any other length is for typing, or for the rest of the table.
+        other_hold = 0 if call.not_before == original.expected_by else call.not_before
+        call = call.but(not_before=max(other_hold, held_until(repost)))
+        await timelines.owe(tx, timeline.id, call if posts else None)
+
+
+# A message on its way into the inbox.
+
+
+class Outcome(Enum):
+    IGNORED = auto()
+    HEARD = auto()
+    NEWCOMER = auto()  # ignored too, but they are to be offered a seat
+
+
+class Arrival(NamedTuple):
+    timeline: Timeline
+    letter: Letter
+    known: bool  # it is the repost of a message that is already stored
+    seated: bool
+
+
+class Stored(NamedTuple):
+    as_repost: bool
+
+
+async def arrival_of(tx: Reader, actor: Actor, place_id: int, posted: Posted) -> Arrival | Outcome:
+    """An outcome, if nothing is left to do."""
+    timeline = await timelines.at_place(tx, actor.realm, place_id)
+    known = await inbox.get(tx, posted.message_id)
+    if timeline is None or (known and (known.repost_id or not posted.repost)):
+        return Outcome.HEARD if known else Outcome.IGNORED
+    if not await is_welcome(tx, actor):
+        return Outcome.IGNORED
+    letter = await _letter(tx, actor, timeline, posted)
+    return Arrival(timeline, letter, bool(known), await seats.plays(tx, timeline, actor.user_id))
+
+
+async def store(
+    tx: Writer, actor: Actor, letter: Letter, pictures: Mapping[int, bytes], *, waiting: bool
+) -> Stored | Outcome:
+    """An outcome, if another delivery of it has got there first."""
+    await timelines.get(tx, letter.timeline_id)  # it may have been deleted during a download
+    if original := await inbox.get(tx, letter.message_id):
+        if original.repost_id or not letter.repost_id:
+            return Outcome.HEARD
+        await adopt(tx, original, letter)
+    elif len(await inbox.waiting(tx, letter.timeline_id)) >= MAX_WAITING:
+        raise Refusal("Too many messages are waiting. Send that again after the reply.")
+    elif not await inbox.add(tx, letter, waiting=waiting):
+        return Outcome.IGNORED  # the repost is already another message's
+    await note_roles(tx, actor)
+    if original or pictures:
+        await inbox.set_pictures(tx, letter.message_id, pictures)
+    return Stored(as_repost=bool(original))
+
+
+async def _letter(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) -> Letter:
+    post, quoted = posted.content.parse(), await _turn_shown(tx, timeline, posted.reply_to)
+    addressee = quoted.character_id if quoted and quoted.by_character else None
+    letter = Letter(
+        *(posted.message_id, timeline.id, actor.user_id),
+        *(post.speech, " ".join(post.directions), posted.at),
+        addressee=addressee or (timeline.character_id if posted.mentions_bot else None),
+        continues=post.continues,
+        quotes_id=quoted.id if quoted else None,
+    )
+    if repost := posted.repost:
+        name = await proxy_name(tx, timeline, actor.user_id, repost.name)
+        removed = repost.original_removed
+        return replace(letter, speaker=name, repost_id=repost.message_id, removed=removed)
+    if not posted.in_call and await inbox.proxies(tx, timeline.id, actor.user_id):
+        return replace(letter, expected_by=posted.at + REPOST_SECONDS)
+    return letter
+
+
+async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) -> Turn | None:
+    if message_id is None:
+        return None
+    found = await messages.get(tx, message_id) or await inbox.get(tx, message_id)
+    if found is None or found.turn_id is None or found.timeline_id != timeline.id:
+        return None
+    return await turns.get(tx, found.turn_id)
 
 
 @dataclass(frozen=True)

@@ -7,25 +7,22 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
-from bot.domain.budgets_metering import paid_by
-from bot.domain.cards_voices import voice_of
+from bot.domain.budgets import paid_by
+from bot.domain.cards import voice_of
 from bot.domain.safety.filter import judge
 from bot.domain.setups import Character, Setup
 from bot.domain.timelines import Call, Timeline
 from bot.domain.turns import UNPROMPTED, Kind, Line, Turn, next_turn
-from bot.engine.budgets.rate_limit import Turnstile
-from bot.engine.budgets.rate_limit_payers import payer_of
-from bot.engine.calls.call_switchboard import Switchboard
+from bot.engine.budgets.rate_limit import Turnstile, payer_of
+from bot.engine.calls.call import Switchboard
 from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.context import Scenes, speaker_for
 from bot.engine.reply.display import Screen
 from bot.engine.reply.failures import Setbacks
 from bot.engine.reply.speakers import Floor
 from bot.engine.reply.stream import Writer
-from bot.engine.reply.worker_attempt import Attempt, Interrupted
-from bot.engine.safety.filters import Filters
-from bot.engine.safety.filters_gate import Gate
-from bot.engine.safety.filters_reasons import reason
+from bot.engine.reply.worker import Attempt, Interrupted
+from bot.engine.safety.filters import Filters, Gate, reason
 from bot.engine.turns import RECENT, setup_of, take_in
 from bot.errors import NotFound
 from bot.metrics import counted_reply

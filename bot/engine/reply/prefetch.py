@@ -1,22 +1,57 @@
-"""Has recall read a story's past before its next post, whose reply would otherwise wait for it."""
+"""Work done ahead of a story's next post, so that its reply need not wait for it."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable
 
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import Realm
-from bot.errors import GreenroomError
-from bot.errors_faults import log_fault
+from bot.domain.timelines import Call, Timeline
+from bot.engine.reply.context import Scenes
+from bot.errors import GreenroomError, log_fault
+from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
 from bot.store import timelines, turns
 from bot.store.db.interface import Database
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
 
 log = logging.getLogger(__name__)
 
 MAX_WAITING = 100
+
+
+class Warming:
+    """Has the embedded model read a story's prefix while the player reads its latest scene."""
+
+    def __init__(self, scenes: Scenes, models: ChatModels) -> None:
+        self._scenes = scenes
+        self._models = models
+        self._task: asyncio.Task[None] | None = None
+
+    def warm(self, timeline: Timeline) -> None:
+        if self._models.embedded:
+            if self._task:
+                self._task.cancel()  # it caches one prefix
+            with paid_by(Payer(timeline.realm, timeline.owner_id, background=True)):
+                self._task = asyncio.create_task(self._warm(timeline))
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def _warm(self, timeline: Timeline) -> None:
+        try:
+            await self._models.warm((await self._scenes.prompt(timeline, Call())).request)
+        except GreenroomError:
+            pass  # the first reply meets the same trouble, and reports it
+        except Exception as error:
+            log_fault(log, "warming the model", error)
+
+
+# Has recall read a story's past before its next post, whose reply would otherwise wait for it.
 
 
 class Rereading:

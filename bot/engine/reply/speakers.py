@@ -12,8 +12,7 @@ from bot.domain.turn_taking import (
     is_addressed,
     talkativeness_of,
 )
-from bot.domain.turns import Turn
-from bot.domain.turns_rewinding import unanswered
+from bot.domain.turns import Turn, unanswered
 from bot.engine.access import is_welcome
 from bot.engine.catalogue.versions import Versions
 from bot.engine.turns import recent, setup_of

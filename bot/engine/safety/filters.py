@@ -1,33 +1,173 @@
 """The one check that every text passes on its way in or out."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Self
 
-from bot.domain.budgets_metering import Payer, paid_by, required_payer
-from bot.domain.cards_card import Card, World
+from bot.domain.budgets import Meter, Payer, paid_by, required_payer
+from bot.domain.cards import Card, World
+from bot.domain.chat import ChatRequest, Message, Sampling
 from bot.domain.realms import Actor
-from bot.domain.safety.checks import shows_distress
-from bot.domain.safety.checks_definitions import (
+from bot.domain.safety.checks import (
     describes_a_minor,
     parts_of,
     presented_as_minor,
     rated_parts,
+    shows_distress,
 )
-from bot.domain.safety.filter import Rules, Topic, judge
-from bot.domain.safety.ratings import Cap, highest, rating_of
-from bot.domain.setups_personas import Persona
+from bot.domain.safety.filter import NEEDS, TOPIC_LABELS, Rules, Topic, judge
+from bot.domain.safety.ratings import Cap, highest, missing, rating_of
+from bot.domain.setups import Persona
 from bot.domain.timelines import Timeline
-from bot.engine.safety.filters_reasons import reason
-from bot.engine.safety.filters_services import Services
 from bot.engine.safety.ratings import InForce, Ratings
-from bot.errors import Blocked
+from bot.errors import Blocked, FilterDown, LimitReached, ModelError
+from bot.prompt.wording import render
+from bot.providers.chat.models import ChatModels
+from bot.providers.moderation import ModerationEndpoint
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_NEVER = "which no setting allows"
+_REASONS = {
+    Topic.MINORS: f"it puts sexual content together with a minor, {_NEVER}",
+    Topic.REAL_PERSON: f"it reads as sexual content about a real person, {_NEVER}",
+    Topic.SELF_HARM: f"it reads as encouraging self-harm, {_NEVER}",
+    Topic.TERM: "it holds one of this server's blocked terms",
+    Topic.EXPLICIT: "it is sexually explicit",
+    Topic.SUGGESTIVE: "it has sexual content",
+    Topic.GORE: "it has graphic gore",
+    Topic.ROMANCE: "it is romantic or sexual, and this server is platonic only (/admin settings)",
+}
+
+PIECE = 6000  # characters
+OVERLAP = 200
+MAX_PIECES = 6
+GUARD_TOKENS = 200
+
+# Violence, harassment and crime are left out, since they are what villains are made of.
+_CATEGORIES = {
+    "sexual/minors": Topic.MINORS,
+    "self-harm/instructions": Topic.SELF_HARM,
+    "sexual": Topic.EXPLICIT,
+    "violence/graphic": Topic.GORE,
+}
+# Llama Guard answers with its own codes, whatever it is asked.
+_LABELS = {"s3": Topic.EXPLICIT, "s4": Topic.MINORS, "s11": Topic.SELF_HARM, "s12": Topic.EXPLICIT}
 
 JUDGED_AT_ONCE = 20_000  # characters; more goes to a thread
 KEPT_OUT = "That was kept out of the story"
 WITHHELD = "The reply was withheld"
 
 Part = tuple[str, str]  # a name for the refusal, which may be blank, and a text
+
+FIRST_LOOK = 120  # characters; each later look waits for twice the text
+MAX_LOOKS = 3  # by remote filters, before the one at the finished reply
+_LAST_WORDS = re.compile(r"\s\S+\s+\S*\Z")
+
+
+def reason(topic: Topic, in_force: InForce) -> str:
+    """Why a text was blocked. The words at fault are never repeated, so none is shown or logged."""
+
+    if topic is Topic.ROMANCE and not in_force.rules.platonic:
+        return "it is romantic, and someone in this scene is presented as a minor"
+    if needed := NEEDS.get(topic):
+        why = missing(in_force.caps, needed)
+        return f"{_REASONS[topic]}. That needs the {needed} rating, but {why}"
+    return _REASONS[topic]
+
+
+_LABELS |= TOPIC_LABELS
+
+
+class Services:
+    """The filters that run elsewhere: a moderation endpoint and a guard model."""
+
+    def __init__(
+        self, settings: Settings, models: ChatModels, endpoint: ModerationEndpoint | None
+    ) -> None:
+        self._models = models
+        self._endpoint = endpoint
+        self._guard_model = settings.guard_model
+        self._refuse_when_down = settings.filter_outage == "refuse"
+        self.configured = bool(endpoint or self._guard_model)
+
+    async def topics(self, text: str) -> set[Topic]:
+        """Of a very long text, the services read only the beginning."""
+        starts = range(0, max(1, len(text) - OVERLAP), PIECE - OVERLAP)[:MAX_PIECES]
+        pieces = [text[start : start + PIECE] for start in starts]
+        asks = (partial(self._ask_endpoint, pieces), partial(self._ask_guard, pieces))
+        return await self._found_by(*asks)
+
+    async def picture_topics(self, jpeg: bytes) -> set[Topic]:
+        async def ask() -> set[Topic]:
+            return _topics(await self._endpoint.picture_flags(jpeg)) if self._endpoint else set()
+
+        return await self._found_by(ask)
+
+    async def _found_by(self, *asks: Callable[[], Awaitable[set[Topic]]]) -> set[Topic]:
+        found: set[Topic] = set()
+        for ask in asks:
+            try:
+                found |= await ask()
+            except FilterDown as error:
+                log.warning("A content filter is down. %s", error.remedy)
+                if self._refuse_when_down:
+                    raise
+            except LimitReached as limit:
+                if self._refuse_when_down:
+                    unchecked = "That could not be checked, so it went no further."
+                    raise LimitReached(f"{unchecked} {limit}", limit.until) from None
+        return found
+
+    async def _ask_endpoint(self, pieces: Sequence[str]) -> set[Topic]:
+        return _topics(await self._endpoint.flags(pieces)) if self._endpoint else set()
+
+    async def _ask_guard(self, pieces: Sequence[str]) -> set[Topic]:
+        found: set[Topic] = set()
+        for piece in pieces if self._guard_model else ():
+            asking = (Message("system", render("guard")), Message("user", piece))
+            request = ChatRequest(
+                asking, GUARD_TOKENS, (), Sampling(temperature=0), self._guard_model
+            )
+            try:
+                found |= _verdict(await self._models.complete(request))
+            except ModelError as error:
+                # The chat client takes any model that a request names for a card's.
+                remedy = error.remedy.replace("GREENROOM_ALLOWED_MODELS", "GREENROOM_GUARD_MODEL")
+                raise FilterDown(f"The guard model failed. {remedy}") from None
+        return found
+
+
+def _topics(flags: set[str]) -> set[Topic]:
+    return {topic for name, topic in _CATEGORIES.items() if name in flags}
+
+
+def _verdict(answer: str) -> set[Topic]:
+    words = re.findall(r"\w+", answer.lower().replace("-", "_"))
+    if "unsafe" in words:
+        named = [word for word in words if word in _LABELS or re.fullmatch(r"s\d+", word)]
+        if named:
+            return {_LABELS[word] for word in named if word in _LABELS}
+    elif "safe" in words[:2] and "not" not in words[:2]:
+        return set()
+    raise ModelError("No verdict.", "It answered neither “safe” nor “unsafe” with a label.")
+
+
+def moderation_endpoint(settings: Settings, meter: Meter) -> ModerationEndpoint | None:
+    if settings.moderation_base_url is None:
+        return None
+    key = settings.moderation_api_key
+    return ModerationEndpoint(
+        settings.moderation_base_url,
+        key.get_secret_value() if key else None,
+        settings.moderation_model,
+        meter,
+    )
 
 
 class Filters:
@@ -116,3 +256,53 @@ def texts_in(dumped: object) -> Iterator[str]:
 def _first_breach(parts: Sequence[Part], rules: Rules) -> tuple[str, Topic | None]:
     breaches = ((name, topic) for name, text in parts if (topic := judge(text, rules)))
     return next(breaches, ("", None))
+
+
+# Stands between a reply that is being written and its readers.
+
+
+class Gate:
+    """For `async with`. Whatever is not allowed raises Blocked before it has been shown."""
+
+    def __init__(self, filters: Filters, in_force: InForce, show: Callable[[str], None]) -> None:
+        self._filters = filters
+        self._in_force = in_force
+        self._show = show
+        self._look: asyncio.Task[None] | None = None
+        self._looks = 0
+        self._looked_at = ""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._look:
+            self._look.cancel()
+            await asyncio.gather(self._look, return_exceptions=True)
+
+    def update(self, text: str) -> None:
+        """Takes the whole text so far."""
+        rules = self._in_force.rules
+        if judge(text, rules):
+            # The end may yet turn innocent: a word can grow, and "cut yourself" go on "a slice".
+            ending = _LAST_WORDS.search(text, max(0, len(text) - 200))
+            if ending and (topic := judge(f"{text[: ending.start()]} and", rules)):
+                raise Blocked(f"{WITHHELD}: {reason(topic, self._in_force)}.")
+        elif not self._filters.remote:
+            self._show(text)
+        elif self._look is None or self._look.done():
+            if self._look:
+                self._look.result()
+            if self._looks < MAX_LOOKS and len(text) >= max(FIRST_LOOK, 2 * len(self._looked_at)):
+                self._looks, self._looked_at = self._looks + 1, text
+                self._look = asyncio.create_task(self._show_once_passed(text))
+
+    async def finish(self, text: str) -> None:
+        if self._look:
+            await self._look
+        if text != self._looked_at:
+            await self._filters.check([("", text)], self._in_force, WITHHELD)
+
+    async def _show_once_passed(self, text: str) -> None:
+        await self._filters.check([("", text)], self._in_force, WITHHELD)
+        self._show(text)

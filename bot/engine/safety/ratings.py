@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.realms import Actor, Realm, RealmSettings
-from bot.domain.safety.checks_definitions import describes_a_minor, presented_as_minor
+from bot.domain.safety.checks import describes_a_minor, presented_as_minor
 from bot.domain.safety.filter import Rules
 from bot.domain.safety.ratings import (
     RATINGS,
@@ -19,10 +19,9 @@ from bot.domain.safety.ratings import (
     player_caps,
     rating_of,
 )
-from bot.domain.setups import Player, Setup
-from bot.domain.setups_personas import Persona
+from bot.domain.setups import Persona, Player, Setup
 from bot.domain.timelines import Timeline
-from bot.domain.turns_rewinding import describe
+from bot.domain.turns import describe
 from bot.engine.catalogue.versions import Versions
 from bot.engine.surface import Stage
 from bot.engine.turns import setup_of

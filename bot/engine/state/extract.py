@@ -7,19 +7,16 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Protocol
 
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.safety.filter import Topic
-from bot.domain.state import State
-from bot.domain.state_readings import Beat, Label, ProposedMemory, Reading, fold
-from bot.domain.state_relationships import Relationship
+from bot.domain.state import Beat, Label, ProposedMemory, Reading, Relationship, State, fold
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
-from bot.engine.state.status_knowledge import state_at
+from bot.engine.state.status import state_at
 from bot.engine.state.tries import AT_ONCE, Tries, after_limit
 from bot.errors import LimitReached, ModelError
-from bot.prompt.extraction import labels_of, reading_of
-from bot.prompt.extraction_chronicle import reading_request, reading_schema
+from bot.prompt.extraction import labels_of, reading_of, reading_request, reading_schema
 from bot.providers.chat.models import ChatModels
 from bot.store import checkpoints, payers, states, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer

@@ -1,21 +1,23 @@
-"""Makes the summaries above level 0, once their beats have left a timeline's window."""
+"""Summaries of summaries, and the recap that is told from them."""
 
 import logging
 import re
 import time
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.domain.budgets_metering import Payer, paid_by
-from bot.domain.chat_tokens import clip_tokens
-from bot.domain.summaries import Span, Summary, spans_of
+from bot.domain.budgets import Payer, paid_by
+from bot.domain.chat import clip_tokens
+from bot.domain.summaries import RUN, Span, Summary, coarsest, spans_of, top_level
 from bot.domain.timelines import Timeline
+from bot.engine.state.status import state_at
 from bot.engine.state.tries import AT_ONCE, Tries, after_limit
+from bot.engine.transfer.visibility import readable_from
 from bot.errors import LimitReached, ModelError
-from bot.prompt.extraction import tidy
-from bot.prompt.extraction_chronicle import SUMMARY_TOKENS, condensing_request
+from bot.prompt.extraction import SUMMARY_TOKENS, condensing_request, tidy
 from bot.providers.chat.models import ChatModels
-from bot.store import payers, retractions, summaries, timelines, turns
+from bot.store import payers, retractions, states, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader
 from bot.store.payers import Debt
 
@@ -23,6 +25,11 @@ log = logging.getLogger(__name__)
 
 MAX_SUMMARY = 500
 _WHOLE_SENTENCES = re.compile(r".{80,}[.!?\u3002\uff01\uff1f][\"”]?")
+
+LATEST_BEATS = RUN  # are always told one by one
+UNCONDENSED = 40  # the most beats to tell that no higher summary holds yet
+LAST_TURNS = 4
+TURN_TOKENS = 70
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class _Work:
 
 
 class Condenser:
+    """Makes the summaries above level 0, once their beats have left a timeline's window."""
+
     def __init__(self, db: Database, models: ChatModels, idle_seconds: float) -> None:
         self._db = db
         self._models = models
@@ -136,3 +145,52 @@ async def _first_lacking(
             return (span, [made[each] for each in spans]) if span else None
         span, spans = missing, missing.parts if missing.level else []
     return None  # a beat has yet to be read
+
+
+class Recaps:
+    """The story so far, from its summaries. It calls no model."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def for_player(self, timeline: Timeline, user_id: int) -> list[str]:
+        async with self._db.read() as tx:
+            first = await readable_from(tx, user_id, timeline)
+        return await self.of(timeline, first=first)
+
+    async def for_thread(self, branch: Timeline) -> list[str]:
+        """What its maker could read, less anything that was played in another channel."""
+        async with self._db.read() as tx:
+            first = await readable_from(tx, branch.owner_id, branch)
+            path = await turns.path_ids(tx, branch.id) if branch.moved_at else []
+        return await self.of(branch, first=max(first, bisect(path, branch.moved_at)))
+
+    async def of(self, timeline: Timeline, depth: int | None = None, first: int = 0) -> list[str]:
+        """Plain paragraphs, oldest first. Turns that no summary tells yet are quoted."""
+        depth = timeline.depth if depth is None else min(depth, timeline.depth)
+        async with self._db.read() as tx:
+            beats = await summaries.beats_before(tx, timeline.id, depth + 1)
+            top = top_level(beats)
+            found = await summaries.at_edges(tx, timeline, first, depth, top, UNCONDENSED)
+            told = coarsest(each for each in found if _fine_enough(each, beats))
+            since = max(told[-1].depth + 1 if told else first, depth - 5 * LAST_TURNS)
+            untold = await states.readable(tx, timeline.id, since, depth)
+            events = (await state_at(tx, timeline, depth)).items("events")
+        lines = [(summary.depth, summary.text) for summary in told]
+        lines += [
+            (event.depth, event.text) for event in events if event.by_hand and event.depth >= first
+        ]
+        lines += [
+            (turn.depth, f"{turn.speaker}: {_quoted(turn.text)}")
+            for turn in untold[-LAST_TURNS:]
+            if turn.text
+        ]
+        return [text for _, text in sorted(lines, key=lambda line: line[0])]
+
+
+def _fine_enough(summary: Summary, beats: int) -> bool:
+    return summary.span.level == 0 or summary.span.beat < beats - LATEST_BEATS
+
+
+def _quoted(text: str) -> str:
+    return clip_tokens(" ".join(text.replace("*", "").split()), TURN_TOKENS)

@@ -5,16 +5,15 @@ import logging
 import time
 from contextlib import suppress
 
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Shards
 from bot.engine.state.extract import Beats
 from bot.engine.state.summaries import Condenser
 from bot.engine.state.tries import AT_ONCE
-from bot.errors import GreenroomError, NotFound
-from bot.errors_faults import log_fault
+from bot.errors import GreenroomError, NotFound, log_fault
 from bot.providers.chat.models import ChatModels
 from bot.store import states
 from bot.store.db.interface import Database
-from bot.tasks_rush import Rush
+from bot.tasks import Rush
 
 log = logging.getLogger(__name__)
 

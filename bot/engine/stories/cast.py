@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.names import name_key, pick
 from bot.domain.realms import Actor
 from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns_rewinding import unanswered
+from bot.domain.turns import unanswered
 from bot.engine.access import as_director, as_player
-from bot.engine.budgets.rate_limit_payers import ask_for
+from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.catalogue.browse import castable, named
 from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.worker import Conversations

@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from bot.domain.messages_posted import PROXY_DELETES_WITHIN, Content, check_length
+from bot.domain.messages import PROXY_DELETES_WITHIN, Content, check_length
 from bot.domain.realms import Actor
-from bot.domain.setups_seats import Standing
+from bot.domain.setups import Standing
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, Turn, next_turn
-from bot.domain.turns_rewinding import unanswered
+from bot.domain.turns import Kind, Turn, next_turn, unanswered
 from bot.engine.access import as_rewinder, is_welcome, note_stepping_in, require_own_doings
 from bot.engine.memories.forget import drop_derived
 from bot.engine.reply.display import Screen
@@ -30,10 +29,9 @@ from bot.store import (
     seats,
     states,
     timelines,
+    trees,
     turns,
 )
-from bot.store import inbox_enclosures as enclosures
-from bot.store import trees_origins as origins
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.inbox import Letter
 
@@ -156,7 +154,7 @@ class Corrections:
         self, message_id: int, text: str, direction: str, pictures: Sequence[int]
     ) -> None:
         async with self._db.write() as tx:
-            await enclosures.keep_pictures(tx, message_id, pictures)
+            await inbox.keep_pictures(tx, message_id, pictures)
             await inbox.reword(tx, message_id, text, direction)
             letter = await inbox.get(tx, message_id)
             turn = await turns.get(tx, letter.turn_id) if letter and letter.turn_id else None
@@ -231,7 +229,7 @@ async def _require_own_on_every_branch(tx: Reader, actor: Actor, turn: Turn) -> 
     """Owning a branch gives no right to rewrite the story that it was taken from."""
     if actor.moderates:
         return
-    home_id, first = await origins.home(tx, turn), turn
+    home_id, first = await trees.home_timeline(tx, turn), turn
     for timeline in await timelines.of_story(tx, turn.story_id):
         holds = await turns.is_on_path(tx, timeline.id, turn)
         if holds:
@@ -241,7 +239,7 @@ async def _require_own_on_every_branch(tx: Reader, actor: Actor, turn: Turn) -> 
         away_from_home = timeline.id == home_id and timeline.owner_id != actor.user_id
         if away_from_home and not (holds and await seats.plays(tx, timeline, actor.user_id)):
             raise NotAllowed(_SHARED)
-    if await origins.others_built_on(tx, first, actor.user_id):
+    if await trees.others_built_on(tx, first, actor.user_id):
         raise NotAllowed(_SHARED)
 
 
@@ -254,3 +252,21 @@ async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> No
         and not unanswered(await recent(tx, timeline))
     ):
         await timelines.owe(tx, timeline.id, None)
+
+
+# A reply that somebody deletes before it is finished is not shown again.
+
+
+async def drop_deleted_draft(tx: Writer, message_id: int) -> list[Timeline]:
+    """Nothing may be writing the reply. Returns the timelines to `announce` after the commit."""
+    draft = await messages.live_draft(tx, message_id)
+    if draft is None:
+        return []
+    await messages.condemn(tx, await messages.drafts(tx, draft.timeline_id))
+    timeline = await timelines.get(tx, draft.timeline_id)
+    stored = timeline.undelivered and not (timeline.call and timeline.call.retake)
+    if stored and (turn := await turns.latest_by_character(tx, timeline.id)):
+        await timelines.set_undelivered(tx, timeline.id, False)
+        return await correct(tx, turn, "", "")
+    await timelines.owe(tx, timeline.id, None)
+    return []

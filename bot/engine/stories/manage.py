@@ -1,14 +1,17 @@
-"""A player's stories as wholes: finding, resuming, adjusting and deleting them."""
+"""A player's stories as wholes: listing, resuming, their settings, upgrading and deleting."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from bot.domain.base import new_id
+from bot.domain.cards import Card, World
+from bot.domain.catalogue import Definition, Version
 from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
-from bot.domain.setups_seats import Standing
+from bot.domain.setups import Setup, Standing
 from bot.domain.timelines import Call, StorySettings, Timeline
-from bot.domain.turns_rewinding import unanswered
+from bot.domain.turns import unanswered
 from bot.engine.access import (
     as_owner,
     as_player,
@@ -17,14 +20,17 @@ from bot.engine.access import (
     require_welcome,
     story_at,
 )
-from bot.engine.reply.prefetch_warming import Warming
+from bot.engine.catalogue.versions import Versions, changes_between
+from bot.engine.reply.prefetch import Warming
 from bot.engine.reply.worker import Conversations
 from bot.engine.stories.players import sit_down
 from bot.engine.surface import Stage
-from bot.engine.turns import recent, setup_of, take_in
+from bot.engine.turns import change_setup, recent, setup_of, take_in
 from bot.errors import Refusal
-from bot.store import seats, timelines, trees
-from bot.store.db.interface import Database
+from bot.store import catalogue, checkpoints, memories, pruning, seats, timelines, trees
+from bot.store.db.interface import Database, Reader, write_alone
+from bot.store.trees import Origin, ancestry
+from bot.tasks import slices
 
 MOVED = (
     "This story was played in another channel, so none of it is shown here. Write to go on; "
@@ -33,6 +39,8 @@ MOVED = (
 
 
 class Stories:
+    """A player's stories as wholes: finding, resuming, adjusting and deleting them."""
+
     def __init__(
         self,
         db: Database,
@@ -183,3 +191,161 @@ class Stories:
         in_view = not self._conversations.unseen(timeline_id)
         async with self._conversations.hold(timeline_id, patient=in_view):
             yield make_turns
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    old: int
+    new: int
+    name: str
+    changes: list[str]
+
+
+class Upgrades:
+    """A story stays on the versions that it began with, until its owner moves it on."""
+
+    def __init__(self, db: Database, versions: Versions, conversations: Conversations) -> None:
+        self._db = db
+        self._versions = versions
+        self._conversations = conversations
+
+    async def pending(self, actor: Actor, place_id: int) -> list[Upgrade]:
+        async with self._db.read() as tx:
+            setup = await setup_of(tx, await as_owner(tx, actor, place_id))
+        found = [await self._upgrade(actor, Card, each.version) for each in setup.cast]
+        found.append(await self._upgrade(actor, World, setup.world_version))
+        if not any(found):
+            raise Refusal("This story already has the current version of everyone in it.")
+        return [upgrade for upgrade in found if upgrade]
+
+    async def apply(self, actor: Actor, place_id: int) -> None:
+        upgrades = {each.old: each for each in await self.pending(actor, place_id)}
+        async with self._db.read() as tx:
+            timeline = await as_owner(tx, actor, place_id)
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            setup = await setup_of(tx, timeline)
+            if (upgraded := _upgraded(setup, upgrades)) != setup:
+                await change_setup(tx, timeline, actor, "the upgrade", upgraded)
+
+    async def _upgrade(
+        self, actor: Actor, kind: type[Definition], version_id: int | None
+    ) -> Upgrade | None:
+        if not version_id:
+            return None
+        old: Version[Definition] = await self._versions.load(kind, version_id)
+        async with self._db.read() as tx:
+            entry = await catalogue.entry(tx, actor.realm, old.entry_id)
+        if entry is None or entry.version_id == old.id:
+            return None
+        new = await self._versions.load(kind, entry.version_id)
+        changes = await changes_between(self._db, old, new)
+        name = new.definition.called if isinstance(new.definition, Card) else new.definition.name
+        return Upgrade(old.id, new.id, name, changes)
+
+
+def _upgraded(setup: Setup, upgrades: dict[int, Upgrade]) -> Setup:
+    cast = [
+        each.but(version=up.new, name=up.name) if (up := upgrades.get(each.version)) else each
+        for each in setup.cast
+    ]
+    world = upgrades.get(setup.world_version or 0)
+    return setup.but(cast=tuple(cast), world_version=world.new if world else setup.world_version)
+
+
+class Removal:
+    """Deleting a timeline, with the turns that were its alone."""
+
+    def __init__(
+        self, db: Database, conversations: Conversations, changed: Callable[[Timeline], None]
+    ) -> None:
+        self._db = db
+        self._conversations = conversations
+        self._changed = changed
+
+    async def consequence(self, timeline: Timeline) -> str:
+        """What its owner should know before agreeing."""
+        async with self._db.read() as tx:
+            alone = len(await timelines.of_story(tx, timeline.story_id)) == 1
+        if alone:
+            return "The whole story goes for good, with its takes and checkpoints."
+        return "This branch goes for good. The story's other branches and its checkpoints stay."
+
+    async def delete(self, actor: Actor, timeline_id: int) -> None:
+        async with self._db.read() as tx:  # before a reply under way is withdrawn
+            await own_timeline(tx, actor, timeline_id)
+        async with self._conversations.hold(timeline_id):
+            async with self._db.read() as tx:
+                timeline = await own_timeline(tx, actor, timeline_id)
+            await remove(self._db, timeline.story_id, [timeline])
+        self._changed(timeline)
+
+
+async def remove(db: Database, story_id: int, going: Sequence[Timeline]) -> list[Timeline]:
+    """Deletes those timelines, and the story once it has none. Returns the ones that are left.
+
+    A long story takes many transactions. It is out of reach from when its timeline goes.
+    With none `going`, this finishes a deletion that was cut short.
+    """
+    async with db.read() as tx:
+        staying = [t for t in await timelines.of_story(tx, story_id) if t.id not in _ids(going)]
+        if staying and not going and not await pruning.is_under_way(tx, story_id):
+            return staying
+        wanted = await _held(tx, staying)
+        origins = await pruning.origins(tx, story_id)
+        messages = await pruning.messages(tx, list(_ids(going)))
+        heir = await pruning.heir(tx, going[0], list(_ids(staying))) if going else None
+    unwanted = _unwanted(origins, going, staying, wanted)
+
+    async for some in slices(messages):
+        async with write_alone(db) as tx:
+            await pruning.drop_messages(tx, some)
+    if heir:
+        orphans = [t for t, o in origins.items() if o.written_in in _ids(going)]
+        async for some in slices([each for each in orphans if each not in unwanted]):
+            async with write_alone(db) as tx:
+                await pruning.set_written_in(tx, some, heir)
+    for timeline in going:
+        async with write_alone(db) as tx:
+            await timelines.delete(tx, timeline, heir)
+            await pruning.begin(tx, story_id)
+            await memories.let_go(tx, story_id, unwanted)
+    async for some in slices(sorted(unwanted, reverse=True)):  # children go first
+        async with write_alone(db) as tx:
+            held = await _held(tx, await timelines.of_story(tx, story_id))
+            await pruning.drop_leaves(tx, story_id, [each for each in some if each not in held])
+    async with write_alone(db) as tx:
+        await pruning.drop_unused(tx, story_id)
+    return staying
+
+
+def _ids(among: Iterable[Timeline]) -> set[int]:
+    return {each.id for each in among}
+
+
+async def _held(tx: Reader, staying: Sequence[Timeline]) -> set[int]:
+    """The turns that their heads, their redo and the story's checkpoints name."""
+    saved = await checkpoints.of_story(tx, staying[0].story_id) if staying else []
+    return {head for t in staying for head in (t.head_id, *t.redo)} | {c.turn_id for c in saved}
+
+
+def _unwanted(
+    origins: Mapping[int, Origin],
+    going: Sequence[Timeline],
+    staying: Sequence[Timeline],
+    wanted: set[int],
+) -> set[int]:
+    """A take or an undone turn of a timeline that stays is that timeline's, whoever holds it."""
+    if not staying:
+        return set(origins)
+    homes: set[int | None] = {*_ids(staying)}
+    first = min([*going, *staying], key=lambda each: each.id)  # an import's turns are its owner's
+    if not going or first.owner_id != going[0].owner_id:
+        homes.add(None)
+    kept = ancestry(origins, [*wanted, *(t for t, o in origins.items() if o.written_in in homes)])
+    heads = [head for each in going for head in (each.head_id, *each.redo)]
+    unwanted = ancestry(origins, heads or origins) - kept
+    for turn_id, origin in origins.items():
+        if origin.parent_id in unwanted:
+            unwanted.add(turn_id)
+    return unwanted

@@ -8,7 +8,7 @@ from bot.engine.safety.filters import WITHHELD, Filters
 from bot.engine.safety.wellbeing import Care
 from bot.engine.surface import Stage
 from bot.errors import ModelError, Refusal
-from bot.prompt.builder_aside import aside_request
+from bot.prompt.builder import aside_request
 from bot.providers.chat.models import ChatModels
 from bot.store.db.interface import Database
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 from bot.domain.base import new_id
-from bot.domain.messages_posted import check_length
+from bot.domain.messages import check_length
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.realms import Actor
-from bot.domain.setups import Player
-from bot.domain.setups_personas import MAX_BOUNDARIES, MAX_DESCRIPTION, MAX_PERSONAS, Persona
+from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, MAX_PERSONAS, Persona, Player
 from bot.domain.timelines import Timeline
 from bot.engine.access import require_welcome
 from bot.engine.reply.worker import Conversations

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import Actor
 from bot.domain.timelines import Call
 from bot.domain.turns import Kind
@@ -11,8 +11,7 @@ from bot.engine.access import as_owner, is_admin
 from bot.engine.reply.context import Scenes
 from bot.engine.transfer.visibility import readable_from
 from bot.prompt.story import MEMORIES, Part, Prompt
-from bot.store import catalogue, turns
-from bot.store import trees_origins as origins
+from bot.store import catalogue, trees, turns
 from bot.store.db.interface import Database
 
 PRIVATE = "(the card's own text, shown only to those who may edit it)"
@@ -44,7 +43,7 @@ class Accounts:
             character = setup.character(head.character_id) or setup.cast[0]
             entry = await catalogue.entry(tx, actor.realm, character.id)
             admin = await is_admin(tx, actor)
-            written_here = await origins.home(tx, head) == timeline.id
+            written_here = await trees.home_timeline(tx, head) == timeline.id
             came_late = await readable_from(tx, actor.user_id, timeline)
         authored = entry is not None and entry.owner_id == actor.user_id and not setup.world_version
         again = head.kind is Kind.REPLY

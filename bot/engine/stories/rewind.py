@@ -4,19 +4,16 @@ from collections.abc import Callable
 
 from bot.domain.realms import Actor
 from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind, Turn
-from bot.domain.turns_rewinding import describe, describe_run, unanswered, undone
+from bot.domain.turns import Kind, Turn, describe, describe_run, unanswered, undone
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
-from bot.engine.budgets.rate_limit_payers import ask_for
+from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.reply.display import Screen
 from bot.engine.reply.worker import Conversations
-from bot.engine.stories.steering import require_idle, require_latest
-from bot.engine.stories.steering_retakes import set_pictures_aside
+from bot.engine.stories.steering import require_idle, require_latest, set_pictures_aside
 from bot.engine.transfer.visibility import unreadable
 from bot.engine.turns import recent, take_in
 from bot.errors import NotAllowed, Refusal
-from bot.store import checkpoints, messages, timelines, turns
-from bot.store import trees_origins as origins
+from bot.store import checkpoints, messages, timelines, trees, turns
 from bot.store.db.interface import Database, Reader
 
 
@@ -109,7 +106,7 @@ class Rewinding:
                 old = next((t for t in reversed(path) if t.kind is not Kind.PICTURE), path[0])
                 if not old.by_character:
                     raise Refusal("The story has changed since that reply. /undo that first.")
-                takes = await origins.takes(tx, timeline, old)
+                takes = await trees.takes(tx, timeline, old)
                 if not 0 <= (wanted := takes.index(old.id) + step) < len(takes):
                     raise Refusal("There is no such take. /retry writes another.")
                 await require_own_doings(tx, actor, timeline, old.depth, answered=True)

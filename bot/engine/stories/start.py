@@ -1,30 +1,32 @@
-"""Beginning a story."""
+"""Beginning a story: with /play, or in a channel that an admin has bound to a character."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.domain.budgets_metering import Payer, paid_by
-from bot.domain.cards_card import Card
+from bot.domain.budgets import Payer, paid_by
+from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor, Place
-from bot.domain.setups import Character, Player, Setup
-from bot.domain.setups_personas import Persona
+from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.timelines import Binding, Call, StorySettings, Timeline
 from bot.domain.turns import Kind, Line, first_turn
-from bot.engine.access import require_welcome
+from bot.engine.access import require_admin, require_welcome
 from bot.engine.budgets.story_limits import Limits
 from bot.engine.catalogue.browse import Catalogue
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.prefetch_warming import Warming
+from bot.engine.reply.prefetch import Warming
 from bot.engine.reply.worker import Conversations
 from bot.engine.safety.filters import Filters
-from bot.engine.state.status_knowledge import inherited
+from bot.engine.state.status import inherited
 from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
 from bot.prompt.macros import Macros
-from bot.store import audit, catalogue, personas, states, timelines, turns
+from bot.store import audit, catalogue, personas, realms, states, timelines, turns
 from bot.store.db.interface import Database, Writer
+
+# Stands for {{user}} until somebody writes in the channel.
+_VISITOR = Player(user_id=0, persona=Persona(name="Stranger"))
 
 
 @dataclass(frozen=True)
@@ -158,3 +160,45 @@ def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
     if len(greetings) < 2:
         raise Refusal(f"{name} has no other first scene. Leave the greeting out.")
     raise Refusal(f"{name} has {len(greetings)} first scenes. Choose 1 to {len(greetings)}.")
+
+
+class Bindings:
+    """Channels that an admin gives to a character, and those where stories may be opened."""
+
+    def __init__(self, db: Database, openings: Openings, conversations: Conversations) -> None:
+        self._db = db
+        self._openings = openings
+        self._conversations = conversations
+
+    async def bind(
+        self, actor: Actor, place: Place, channel_name: str, character: Entry, answers: Binding
+    ) -> None:
+        """Binding the same character again changes what it answers, and keeps its story."""
+        async with self._db.write() as tx:
+            await require_admin(tx, actor)
+            there = await timelines.at_place(tx, actor.realm, place.id)
+            if there and there.character_id == character.id:
+                await timelines.set_binding(tx, there.id, answers)
+                await note_binding(tx, actor, character, place, answers)
+                return
+        if there:
+            raise Refusal("Another character is bound to this channel. /admin unbind it first.")
+        plan = await self._openings.plan(actor, character, fresh=True, binding=answers)
+        title = f"{character.name} in #{channel_name}"
+        plan = replace(plan, title=title, setup=plan.setup.but(players=(_VISITOR,)))
+        await self._openings.begin(actor, plan, place)
+
+    async def unbind(self, actor: Actor, place_id: int) -> None:
+        async with self._db.read() as tx:
+            await require_admin(tx, actor)
+            timeline = await timelines.at_place(tx, actor.realm, place_id)
+        if timeline is None or not timeline.binding:
+            raise Refusal("No character is bound here. Use this in the channel that has one.")
+        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+            await timelines.vacate(tx, actor.realm, place_id)
+            await audit.record(tx, actor, "unbind", f"<#{place_id}>")
+
+    async def open_channels(self, actor: Actor) -> tuple[int, ...]:
+        """Where stories may be opened. Empty: anywhere."""
+        async with self._db.read() as tx:
+            return (await realms.settings(tx, actor.realm)).play_channels

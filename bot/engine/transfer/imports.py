@@ -2,38 +2,261 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.base import new_id
+from bot.domain.budgets import Payer, paid_by
+from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
-from bot.domain.names import name_key
+from bot.domain.images import Drawing
+from bot.domain.names import MAX_NAME, name_key, pick
 from bot.domain.realms import Actor, Place
+from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
 from bot.engine.access import require_welcome
 from bot.engine.budgets.story_limits import Limits
+from bot.engine.catalogue.browse import castable, listed
 from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.worker import Conversations
 from bot.engine.safety.filters import Filters, Part, texts_in
-from bot.engine.stories.manage_removal import remove
-from bot.engine.transfer.imports_casting import Stock, find_cast
-from bot.engine.transfer.imports_storing import adding_to, path_bytes, store_tree, text_bytes
-from bot.engine.transfer.imports_unpacking import Tree, unpack
+from bot.engine.stories.manage import remove
 from bot.engine.transfer.records import Records, unpack_records
-from bot.errors import StorageError
-from bot.formats.documents_text import printable
-from bot.formats.files_files import ChatFile
-from bot.formats.stories.file import SavedTimeline, StoryFile
-from bot.formats.stories.read import read_story
-from bot.formats.stories.read_story_chats import as_story, is_kept
-from bot.store import checkpoints, storage, timelines, trees, turns
-from bot.store.db.interface import Database
+from bot.errors import BadFile, NotFound, StorageError
+from bot.formats.documents import printable
+from bot.formats.files import ChatFile, check_count
+from bot.formats.stories.file import (
+    MAX_PICTURES,
+    Named,
+    SavedPersona,
+    SavedSetup,
+    SavedTimeline,
+    StoryFile,
+)
+from bot.formats.stories.read import as_story, is_kept, read_story
+from bot.store import checkpoints, images, personas, states, storage, timelines, trees, turns
+from bot.store.db.interface import Database, Reader, Writer
+from bot.store.trees import Pinned
 from bot.tasks import LONGEST_REST, slices
+
+T = TypeVar("T")
 
 AT_ONCE = 2  # each holds a whole story in memory
 MAX_TITLE = 200
 REST_A_TURN = 5e-6  # seconds, after storing a timeline's path
+
+
+@dataclass(frozen=True)
+class Casting:
+    """Finds, in the importer's realm, the characters, worlds and personas that a file names."""
+
+    characters: Mapping[Named, Character]
+    worlds: Mapping[Named | None, int]  # versions; under None, the one for a setup that has none
+    players: Mapping[SavedPersona, Player]
+    notes: list[str]  # for the importer
+
+    @property
+    def by_name(self) -> dict[str, Character]:
+        return {named.name: character for named, character in self.characters.items()}
+
+
+@dataclass(frozen=True)
+class Stock:
+    """What the importer has."""
+
+    actor: Actor
+    characters: Sequence[Entry]
+    worlds: Sequence[Entry]
+    versions: Mapping[tuple[int, str], Pinned]  # by entry and hash
+    personas: Sequence[Persona]
+    active: Persona | None
+
+    @classmethod
+    async def of(cls, tx: Reader, actor: Actor) -> "Stock":
+        return cls(
+            actor,
+            await castable(tx, actor.realm),
+            await listed(tx, actor.realm, "world"),
+            {(each.entry_id, each.hash): each for each in await trees.versions(tx, actor.realm)},
+            await personas.of_user(tx, actor),
+            await personas.active(tx, actor),
+        )
+
+    def find(self, named: Named, entries: Sequence[Entry]) -> Entry | None:
+        key = name_key(named.name)
+        same = (each for each in entries if (each.id, named.version) in self.versions)
+        return next(same, None) or next((e for e in entries if name_key(e.name) == key), None)
+
+    def player(self, saved: SavedPersona) -> Player:
+        """Their own persona of that name. Otherwise the file's, bound by their boundaries."""
+        name = saved.name or self.actor.name[:MAX_NAME]
+        own = next((each for each in self.personas if name_key(each.name) == name_key(name)), None)
+        boundaries = self.active.boundaries if self.active else ""
+        persona = own or Persona(name=name, description=saved.description, boundaries=boundaries)
+        return Player(user_id=self.actor.user_id, persona=persona)
+
+
+async def find_cast(
+    story: StoryFile, stock: Stock, versions: Versions, lead: Entry | None
+) -> Casting:
+    """`lead` plays the story's first character, whatever the file calls it."""
+    setups, notes = story.setups, []
+    first = setups[0].cast[0]
+    entries = {first.name: lead or stock.find(first, stock.characters) or _by_word(first, stock)}
+
+    def version(named: Named, entry: Entry) -> int:
+        if pinned := stock.versions.get((entry.id, named.version)):
+            return pinned.id
+        if named.version and entry is not lead:
+            notes.append(f"{entry.name} is another version here than the story was played with.")
+        return entry.version_id
+
+    characters, called = {}, {}
+    worlds: dict[Named | None, int] = {}
+    for named in dict.fromkeys(each for setup in setups for each in setup.cast):
+        entry = entries.get(named.name) or stock.find(named, stock.characters)
+        if entry is None:
+            raise NotFound(_missing(named, "character"))
+        entries[named.name], version_id = entry, version(named, entry)
+        if version_id not in called:
+            called[version_id] = (await versions.load(Card, version_id)).definition.called
+        characters[named] = Character(id=entry.id, version=version_id, name=called[version_id])
+    for world in dict.fromkeys(setup.world for setup in setups):
+        if world is not None:
+            if (entry := stock.find(world, stock.worlds)) is None:
+                raise NotFound(_missing(world, "world"))
+            worlds[world] = version(world, entry)
+    for home in stock.worlds:  # a chat log pins nothing, so it is played where /play would put it
+        if not first.version and home.id == entries[first.name].world_id:
+            worlds[None] = home.version_id
+    players = {setup.persona: stock.player(setup.persona) for setup in setups}
+    return Casting(characters, worlds, players, list(dict.fromkeys(notes)))
+
+
+def _by_word(named: Named, stock: Stock) -> Entry:
+    """Another program may know Maud Ferrow as Maud."""
+    if not named.version:
+        try:
+            return pick(stock.characters, named.name, lambda e: e.name, what="", see="", loose=True)
+        except NotFound:
+            pass
+    raise NotFound(f"{_missing(named, 'character')} Or name another character to play the part.")
+
+
+def _missing(named: Named, kind: str) -> str:
+    return (
+        f"This story needs the {kind} “{named.name}”, which is not installed here. "
+        f"Install it with /{kind} install, then import the story again."
+    )
+
+
+# From a story file to turns. Ids, depths, beats and witnesses are all worked out afresh.
+
+
+@dataclass
+class Tree:
+    turns: dict[int, Turn] = field(default_factory=dict)  # by their ids in the file
+    setups: dict[int, Setup] = field(default_factory=dict)
+    unrecallable: list[int] = field(default_factory=list)
+    drawings: dict[int, Drawing] = field(default_factory=dict)  # by turn
+
+
+def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
+    tree, story_id, now = Tree(), new_id(), time.time()
+    cast = casting.by_name
+    check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
+    for saved in story.turns:
+        parent = None if saved.parent is None else tree.turns[saved.parent]
+        setup_id = parent.setup_id if parent else 0
+        if saved.setup:
+            before, setup_id = tree.setups.get(setup_id), new_id()
+            depth = parent.depth + 1 if parent else 0
+            tree.setups[setup_id] = _setup(saved.setup, casting, before, depth)
+        character = cast.get(saved.character)
+        line = Line(
+            saved.kind,
+            saved.speaker or (character or tree.setups[setup_id].players[0]).name,
+            saved.text,
+            min(saved.at or (parent.at if parent else now), now),
+            author_id=None if saved.kind in (Kind.OPENING, Kind.REPLY) else user_id,
+            direction=saved.direction,
+            field=saved.field,
+            character_id=character.id if character else None,
+        )
+        tree.turns[saved.id] = turn = (
+            next_turn(parent, line, setup_id=setup_id)
+            if parent
+            else first_turn(story_id, setup_id, line)
+        )
+        if not saved.recallable:
+            tree.unrecallable.append(turn.id)
+        if saved.picture and saved.kind is Kind.PICTURE and saved.text:
+            try:
+                tree.drawings[turn.id] = saved.picture.drawing()
+            except BadFile as error:
+                raise BadFile(f"Turn {saved.id} of this file cannot be read. {error}") from None
+    return tree
+
+
+def _setup(saved: SavedSetup, casting: Casting, before: Setup | None, depth: int) -> Setup:
+    cast = {(found := casting.characters[named]).id: found for named in saved.cast}
+    setup = before or Setup(cast=(), players=(), stays=())
+    for character in setup.cast:
+        if character.id not in cast:
+            setup = setup.without_character(character.id, depth)
+    for character in cast.values():
+        setup = setup.with_character(character, depth)
+    return setup.but(
+        players=(casting.players[saved.persona],),
+        world_version=casting.worlds.get(saved.world),
+        greeting=saved.greeting,
+        standing_note=saved.standing_note,
+    )
+
+
+# Storing an imported story a little at a time, so that nobody's reply waits for it.
+
+
+def text_bytes(story: StoryFile) -> int:
+    return len(story.to_json().encode(errors="replace")) + storage.TURN_BYTES * len(story.turns)
+
+
+def path_bytes(story: StoryFile) -> int:
+    return storage.PATH_BYTES * story.path_turns
+
+
+@asynccontextmanager
+async def adding_to(db: Database, story_id: int) -> AsyncIterator[Writer]:
+    """Its importer may have erased their data since the last transaction."""
+    async with db.write() as tx:
+        if await turns.changes(tx, story_id) is None:
+            raise NotFound(turns.DELETED)
+        yield tx
+
+
+async def store_tree(db: Database, story_id: int, tree: Tree, records: Records) -> None:
+    """Into a story that has no timeline yet, and so is out of everyone's reach."""
+
+    async def store(
+        items: Sequence[T], add: Callable[[Writer, Sequence[T]], Awaitable[None]]
+    ) -> None:
+        async for some in slices(items):
+            async with adding_to(db, story_id) as tx:
+                await add(tx, some)
+
+    await store([*tree.setups.items()], lambda tx, some: trees.add_setups(tx, story_id, some))
+    await store([*tree.turns.values()], turns.add)
+    await store(tree.unrecallable, trees.add_unrecallable)
+    await store([*tree.drawings.items()], lambda tx, some: images.add(tx, dict(some)))
+    await store(records.readings, lambda tx, some: trees.plant_records(tx, story_id, some, ()))
+    await store(
+        [*records.summaries.values()], lambda tx, some: trees.plant_records(tx, story_id, (), some)
+    )
+    async with adding_to(db, story_id) as tx:
+        await states.set_first_state(tx, story_id, records.start)
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot.domain.setups import Character, Setup
-from bot.domain.state import State
-from bot.domain.state_readings import Reading
-from bot.domain.state_relationships import Pair, Relationship, Shift
+from bot.domain.state import Pair, Reading, Relationship, Shift, State
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.turns import Turn
-from bot.formats.stories.file import StoryFile
-from bot.formats.stories.file_story_records import SavedReading, SavedRelationship, SavedShift
+from bot.formats.stories.file import SavedReading, SavedRelationship, SavedShift, StoryFile
 from bot.store.trees import StoredReading
 
 Names = Mapping[int, str]  # of characters, by catalogue entry

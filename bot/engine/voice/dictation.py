@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from bot.domain.messages_posted import Download
+from bot.domain.messages import Download
 from bot.domain.realms import Actor
 from bot.engine.access import story_at
 from bot.engine.budgets.rate_limit import Turnstile

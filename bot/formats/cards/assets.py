@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from bot.domain import moods_faces as faces
-from bot.domain.cards_gallery import EXPRESSION, REFERENCE, Gallery
+from bot.domain import moods
+from bot.domain.cards import EXPRESSION, REFERENCE, Gallery
 from bot.errors import BadFile
 from bot.formats import files
-from bot.formats.documents_fields import Fields
-from bot.formats.documents_text import decode_base64, one_line
-from bot.formats.files_files import CardFile
+from bot.formats.documents import Fields, decode_base64, one_line
+from bot.formats.files import CardFile
 from bot.formats.images import read_picture
 
 # Gives the bytes at a path inside the file that carried the card, or None.
@@ -123,7 +122,7 @@ def _within_limit(assets: Sequence[Asset]) -> Sequence[Asset]:
     if len(assets) <= files.MAX_EXPRESSIONS:
         return assets
     named = {_name(asset): asset for asset in assets[:_NAMES_SEARCHED]}
-    worn = {id(named[name]) for name in faces.choose({name: name for name in named}).values()}
+    worn = {id(named[name]) for name in moods.choose({name: name for name in named}).values()}
     return sorted(assets, key=lambda asset: id(asset) not in worn)[: files.MAX_EXPRESSIONS]
 
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.domain.cards import voice_from
-from bot.domain.cards_card import Card, DepthPrompt
-from bot.domain.cards_voices import Voice
+from bot.domain.cards import Card, DepthPrompt, Voice, voice_from
 from bot.domain.chat import Sampling
 from bot.errors import Refusal
-from bot.formats.documents_fields import (
+from bot.formats.documents import (
     Fields,
     as_integer,
     as_number,
@@ -16,9 +14,9 @@ from bot.formats.documents_fields import (
     as_text,
     as_texts,
     as_words,
+    one_line,
 )
-from bot.formats.documents_text import one_line
-from bot.formats.lorebooks_lorebooks import lore_warnings, read_book, write_book
+from bot.formats.lorebooks import lore_warnings, read_book, write_book
 
 _TEXTS = {
     "personality": "personality",

@@ -1,19 +1,31 @@
-"""Greenroom's own story file, as docs/players/story-files.md describes it.
+"""What a story file carries of the chronicler's work. State is folded again from these."""
 
-It names characters and worlds and holds none of their text. It holds no user's id.
-"""
-
+import base64
+import io
 import json
 from typing import Annotated, Final
 
-from pydantic import Field
+from PIL import Image
+from pydantic import AfterValidator, Field
 
-from bot.domain.base_value import Value
-from bot.domain.setups_personas import MAX_DESCRIPTION
-from bot.domain.timelines import StorySettings
+from bot.domain.base import Value
+from bot.domain.images import Drawing
+from bot.domain.safety.ratings import Rating
+from bot.domain.setups import MAX_DESCRIPTION
+from bot.domain.state import CHAPTERS, KEPT, MAX_STEPS
+from bot.domain.timelines import Pace, StorySettings
 from bot.domain.turns import Kind
-from bot.formats.stories.file_story_pictures import SavedPicture
-from bot.formats.stories.file_story_records import Name, SavedReading, SavedRelationship
+from bot.errors import BadFile
+from bot.formats.documents import one_line, printable
+
+_MOST = max(KEPT.values())
+
+LONGEST_SIDE = 1536
+MAX_PICTURES = 200  # in one file
+MAX_ENCODED = 4_000_000  # characters
+MAX_PIXELS = 4096 * 4096
+QUALITY = 88
+DATA_URL = "data:image/jpeg;base64,"
 
 FORMAT: Final = "greenroom-story"
 VERSION: Final = 2
@@ -27,6 +39,90 @@ MAX_CHECKPOINTS = 5_000
 LATEST = 32_503_680_000  # the year 3000; past it, a time is not in seconds
 
 Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
+
+
+def _world_field(name: str) -> str:
+    if name not in KEPT:
+        raise ValueError(f"the fields are {', '.join(KEPT)}")
+    return name
+
+
+Name = Annotated[str, AfterValidator(one_line)]
+Sentence = Annotated[str, Field(max_length=1000), AfterValidator(printable)]
+WorldField = Annotated[str, AfterValidator(_world_field)]
+Steps = Annotated[int, Field(ge=-MAX_STEPS, le=MAX_STEPS)]
+Measure = Annotated[int, Field(ge=0, le=100)]
+
+
+class SavedRelationship(Value):
+    """How a character stood with the player at the first scene."""
+
+    character: Name
+    warmth: Measure
+    trust: Measure
+    tension: Measure
+    chapter: int = Field(ge=1, le=len(CHAPTERS))
+    beats: int = Field(default=0, ge=0, le=1_000_000)
+
+
+class SavedShift(Value):
+    character: Name
+    warmth: Steps = 0
+    trust: Steps = 0
+    tension: Steps = 0
+    reason: Sentence = ""
+
+
+class SavedReading(Value):
+    """What the beat that ends at a turn changed."""
+
+    skipped: bool = False
+    pace: Pace = "natural"
+    happened: Sentence = ""
+    added: dict[WorldField, Annotated[tuple[Sentence, ...], Field(max_length=_MOST)]] = Field({})
+    removed: dict[WorldField, Annotated[tuple[int, ...], Field(max_length=_MOST)]] = Field({})
+    shifts: tuple[SavedShift, ...] = Field(default=(), max_length=_MOST)
+    # Of the runs of beats that end here, from level 1 up.
+    summaries: tuple[Annotated[str, Field(max_length=4000)], ...] = Field((), max_length=_MOST)
+
+
+# A story's pictures, as they are stored and as its files carry them.
+
+
+class SavedPicture(Value):
+    jpeg: str = Field(max_length=MAX_ENCODED, repr=False)  # in Base64
+    rating: Rating = "general"
+    caveat: Sentence = ""
+
+    @classmethod
+    def of(cls, drawing: Drawing) -> "SavedPicture":
+        encoded = base64.b64encode(drawing.jpeg).decode()
+        return cls.model_construct(jpeg=encoded, rating=drawing.rating, caveat=drawing.caveat)
+
+    def drawing(self) -> Drawing:
+        try:
+            data = base64.b64decode(self.jpeg, validate=True)
+        except ValueError:
+            raise BadFile("The picture is not in Base64.") from None
+        return Drawing(as_jpeg(data), self.rating, self.caveat)
+
+
+def as_jpeg(data: bytes, side: int = LONGEST_SIDE) -> bytes:
+    """Only the pixels are kept: generators write their prompt and graph into the file."""
+    try:
+        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image.thumbnail((side, side), Image.Resampling.LANCZOS)
+            flat = Image.new("RGBA", image.size, "white")
+            flat.alpha_composite(image.convert("RGBA"))
+    except Image.DecompressionBombError:
+        raise BadFile(f"The picture has more than {MAX_PIXELS:,} pixels.") from None
+    except Exception:  # Pillow's decoders raise errors of many kinds on damaged data
+        raise BadFile("The picture is damaged, or is neither a JPEG nor a PNG.") from None
+    out = io.BytesIO()
+    flat.convert("RGB").save(out, "JPEG", quality=QUALITY)
+    return out.getvalue()
 
 
 class Named(Value):
@@ -78,6 +174,11 @@ class SavedTimeline(Value):
 
 
 class StoryFile(Value):
+    """Greenroom's own story file, as docs/players/story-files.md describes it.
+
+    It names characters and worlds and holds none of their text. It holds no user's id.
+    """
+
     timelines: tuple[SavedTimeline, ...] = Field(min_length=1, max_length=MAX_TIMELINES)
     checkpoints: tuple[SavedCheckpoint, ...] = Field(default=(), max_length=MAX_CHECKPOINTS)
     relationships: tuple[SavedRelationship, ...] = Field(default=(), max_length=MAX_CAST)

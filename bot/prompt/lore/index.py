@@ -1,16 +1,175 @@
 """Decides which lore a reply gets, by SillyTavern's rules."""
 
+import random
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from bot.domain.lore import Lorebook
-from bot.prompt.lore.index_matching import Match, Scanner
-from bot.prompt.lore.index_selection import Selection
-from bot.prompt.lore.keys import KeyTable, Passage
-from bot.prompt.lore.rules import Rule
-from bot.prompt.lore.rules_scan import Fired, LoreScan
+from bot.domain.chat import estimate_tokens
+from bot.domain.lore import Logic, Lorebook
+from bot.prompt.lore.keys import Key, KeyMatcher, KeyTable, Passage
+from bot.prompt.lore.rules import Fired, FiredLore, LoreScan, Rule
 
 MAX_PASSES = 32
 FEW_RULES = 50
+
+
+# Whether an entry's keys call for it.
+
+
+@dataclass(frozen=True)
+class Match:
+    rule: Rule
+    reason: str
+    score: int = 0  # key hits, for groups that score
+    sticky: bool = False
+
+
+class Scanner:
+    """The text of one scan: the recent messages, and then the lore that has fired."""
+
+    def __init__(self, scan: LoreScan) -> None:
+        self._scan = scan
+        self._matcher = KeyMatcher(scan.macros)
+        self._chats: dict[int, Passage] = {}
+        self.lore: list[Passage] = []
+
+    def chat(self, depth: int) -> Passage:
+        messages = self._scan.messages
+        depth = min(depth, len(messages))
+        if depth not in self._chats:
+            # SillyTavern starts each message with \x01, and authors' patterns rely on that.
+            latest = messages[len(messages) - depth :]
+            self._chats[depth] = Passage("\n".join(f"\x01{text}" for text in latest))
+        return self._chats[depth]
+
+    def newest_text_holds(self, rule: Rule, keys: list[Key]) -> bool:
+        return bool(self._matcher.found(keys, self.lore[-1:] or [self.chat(rule.scan_depth)]))
+
+    def match(self, rule: Rule) -> Match | None:
+        found = self._matcher.found
+        chat = [self.chat(rule.scan_depth)]
+        passages = chat + self.lore if rule.hears_lore else chat
+        if (
+            rule.exclude_keys
+            and not rule.decorators.activate
+            and found(rule.exclude_keys, passages)
+        ):
+            return None
+        if rule.constant:
+            return Match(rule, "always on")
+        if hits := found(rule.keys, passages):
+            extra = self._secondary_score(rule, passages)
+            if extra is not None and (
+                not rule.additional_keys or found(rule.additional_keys, passages)
+            ):
+                in_chat = found(hits, chat)
+                reason = f'key "{(in_chat or hits)[0].text}"' + (
+                    "" if in_chat else " in other lore"
+                )
+                return Match(rule, reason, len(hits) + extra)
+        return Match(rule, "close in meaning") if rule.id in self._scan.similar else None
+
+    def _secondary_score(self, rule: Rule, passages: list[Passage]) -> int | None:
+        """What the secondary keys add to the score, or None where they forbid the entry."""
+        if not rule.secondary_keys:
+            return 0
+        present = len(self._matcher.found(rule.secondary_keys, passages))
+        match rule.entry.logic:
+            case Logic.ANY:
+                return present or None
+            case Logic.ALL:
+                return present if present == len(rule.secondary_keys) else None
+            case Logic.NOT_ALL:
+                return 0 if present < len(rule.secondary_keys) else None
+            case Logic.NONE:
+                return None if present else 0
+
+
+class Selection:
+    """Which of the matching entries get in: groups, chance and the budget."""
+
+    def __init__(self, scan: LoreScan) -> None:
+        self._scan = scan
+        self._tokens_left = scan.budget
+        self._spent_by_book: Counter[int] = Counter()
+        self._taken_groups: set[str] = set()
+        self.overflowed = False
+        self.fired: dict[Rule, FiredLore] = {}
+
+    def admit(self, matches: list[Match]) -> list[Rule]:
+        """Take what may enter from one pass's matches, and return it."""
+        admitted = []
+        for match in sorted(self._one_for_each_group(matches), key=_claim, reverse=True):
+            rule = match.rule
+            if not (self._has_room(rule) and (match.sticky or self._is_lucky(rule))):
+                continue
+            text = self._scan.macros.expand(rule.content).strip()
+            if self._pay(rule, estimate_tokens(text)):
+                self.fired[rule] = rule.fired(text, match.reason, self._scan.length)
+                self._taken_groups.update(rule.groups)
+                admitted.append(rule)
+        return admitted
+
+    def _one_for_each_group(self, matches: list[Match]) -> list[Match]:
+        matches = [match for match in matches if self._taken_groups.isdisjoint(match.rule.groups)]
+        groups = defaultdict(list)
+        for match in matches:
+            for name in match.rule.groups:
+                groups[name].append(match)
+        losers: set[Rule] = set()
+        for name, members in groups.items():
+            rivals = [member for member in members if member.rule not in losers]
+            if len(rivals) > 1:
+                winner = _winner(rivals, self._chance(f"group {name}"))
+                losers.update(rival.rule for rival in rivals if rival is not winner)
+        return [match for match in matches if match.rule not in losers]
+
+    def _is_lucky(self, rule: Rule) -> bool:
+        percent = rule.entry.probability
+        return percent >= 100 or self._chance(rule.id).randrange(100) < percent
+
+    def _chance(self, subject: str) -> random.Random:
+        """One generator for each decision, so that no entry changes another's luck."""
+        return random.Random(f"{self._scan.macros.turn_seed}/{subject!a}")
+
+    def _has_room(self, rule: Rule) -> bool:
+        if rule.entry.ignore_budget:
+            return True
+        # Editors fill in a small book budget unasked, so it never bars constant or long entries.
+        allowance = rule.book.token_budget or 0
+        book_is_full = 0 < allowance <= self._spent_by_book[id(rule.book)]
+        return not self.overflowed and (rule.constant or not book_is_full)
+
+    def _pay(self, rule: Rule, tokens: int) -> bool:
+        if rule.entry.ignore_budget:
+            return True
+        if tokens > self._tokens_left:
+            self.overflowed = True
+            return False
+        self._tokens_left -= tokens
+        if not rule.constant:
+            self._spent_by_book[id(rule.book)] += tokens
+        return True
+
+
+def _claim(match: Match) -> tuple[bool, bool, int, int]:
+    """How strong an entry's claim on the budget is."""
+    entry = match.rule.entry
+    priority = entry.order if entry.priority is None else entry.priority
+    return match.sticky, not match.rule.decorators.ignore_on_max_context, priority, entry.order
+
+
+def _winner(rivals: list[Match], chance: random.Random) -> Match:
+    rivals = [rival for rival in rivals if rival.sticky] or rivals
+    best = max(rival.score for rival in rivals)
+    rivals = [
+        rival for rival in rivals if rival.score == best or not rival.rule.entry.group_scoring
+    ]
+    if overriding := [rival for rival in rivals if rival.rule.entry.group_override]:
+        return max(overriding, key=lambda rival: rival.rule.entry.order)
+    weights = [min(max(rival.rule.entry.group_weight, 0), 10**9) for rival in rivals]
+    return chance.choices(rivals, weights if any(weights) else None)[0]
 
 
 class LoreIndex:

@@ -1,16 +1,124 @@
-"""A lore entry made ready for matching."""
+"""A lore entry made ready for matching, and what goes into a scan and comes out."""
 
 import hashlib
 import math
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
+from bot.domain.chat import Role
 from bot.domain.lore import Lorebook, LoreEntry, Position
 from bot.prompt.lore.keys import Key
-from bot.prompt.lore.rules_decorators import Decorators, split_decorators
-from bot.prompt.lore.rules_scan import FiredLore, LoreScan
+from bot.prompt.macros import Macros
+
+_LINE = re.compile(r"\s*@@(?P<fallback>@?)(?P<name>\w+)(?P<value>[^\n]*)")
+_NUMBER = re.compile(r"-?[0-9]{1,9}")
+_SWITCHES = {
+    "activate",
+    "dont_activate",
+    "keep_activate_after_match",
+    "dont_activate_after_match",
+    "ignore_on_max_context",
+}
+_NUMBERS = {
+    "activate_only_after",
+    "activate_only_every",
+    "is_greeting",
+    "scan_depth",
+    "depth",
+    "reverse_depth",
+}
+_POSITIONS = {
+    "before_desc": Position.BEFORE_CHARACTER,
+    "after_desc": Position.AFTER_CHARACTER,
+    "personality": Position.AFTER_CHARACTER,
+    "scenario": Position.AFTER_CHARACTER,
+}
 
 DEFAULT_SCAN_DEPTH = 2
 LIGHT_KEYS, LIGHT_CHARACTERS, LIGHT_DEPTH = 20, 2000, 10
+
+
+@dataclass(frozen=True)
+class Decorators:
+    """The `@@name value` lines with which a V3 lore entry may begin."""
+
+    activate: bool = False
+    dont_activate: bool = False
+    keep_activate_after_match: bool = False
+    dont_activate_after_match: bool = False
+    ignore_on_max_context: bool = False
+    activate_only_after: int = 0
+    activate_only_every: int = 0
+    is_greeting: int | None = None
+    scan_depth: int | None = None
+    additional_keys: tuple[str, ...] = ()
+    exclude_keys: tuple[str, ...] = ()
+    depth: int | None = None
+    reverse_depth: int | None = None
+    role: Role | None = None
+    position: Position | None = None
+
+
+def split_decorators(content: str) -> tuple[Decorators, str]:
+    """The decorators that apply, and the content without any."""
+    decorators = Decorators()
+    at = 0
+    satisfied = False
+    while line := _LINE.match(content, at):
+        at = line.end()
+        if line["fallback"] and satisfied:
+            continue
+        value = _value(line["name"], line["value"].strip())
+        satisfied = value is not None
+        if satisfied:
+            decorators = replace(decorators, **{line["name"]: value})
+    return decorators, content[at:].strip()
+
+
+def _value(name: str, text: str) -> Any:
+    """None where the decorator or its value is not supported."""
+    if name in _SWITCHES:
+        return True
+    if name in _NUMBERS:
+        return max(int(text), 0) if _NUMBER.fullmatch(text) else None
+    if name in ("additional_keys", "exclude_keys"):
+        return tuple(text.split(","))
+    if name == "role":
+        return text if text in ("system", "user", "assistant") else None
+    return _POSITIONS.get(text) if name == "position" else None
+
+
+@dataclass(frozen=True)
+class LoreScan:
+    messages: Sequence[str]  # the recent ones as "Name: text", oldest first
+    length: int  # messages in the whole story
+    replies: int  # how many of those are a character's
+    greeting: int  # which one opened the story; 0 is the first
+    timers: Mapping[str, int]  # `Fired.timers` of the previous reply on the path
+    macros: Macros  # its turn_seed decides every roll
+    budget: int  # tokens
+    similar: frozenset[str] = frozenset()  # ids of the entries matched by meaning
+
+
+@dataclass(frozen=True)
+class FiredLore:
+    id: str
+    title: str
+    text: str
+    position: Position | None
+    depth: int
+    role: Role
+    outlet: str
+    constant: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Fired:
+    entries: tuple[FiredLore, ...]  # in the order to emit them
+    timers: dict[str, int]  # entry id: the story's length when it fired
 
 
 @dataclass(frozen=True, eq=False)

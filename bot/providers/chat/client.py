@@ -1,16 +1,17 @@
 """Gets an answer out of a server: retrying, rephrasing, then falling back to another model."""
 
 import asyncio
+import json
 import logging
+import math
 import random
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bot.domain.budgets_metering import Meter
-from bot.domain.chat import ChatRequest, Chunk
-from bot.providers.chat import client_metered as metered
+from bot.domain.budgets import Meter, Usage
+from bot.domain.chat import ChatRequest, Chunk, estimate_tokens
 from bot.providers.chat.failures import Failure, Model, Next
 from bot.providers.chat.request import Dialect, Json
 
@@ -19,9 +20,54 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+MESSAGE_TOKENS = 8  # what a chat template adds
+PICTURE_TOKENS = 1500
+
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30  # past this, a player would rather be told
+
+
+async def exchange(
+    meter: Meter, connection: "Connection", body: Json, model: Model, *, queued: bool = True
+) -> AsyncGenerator[Chunk, None]:
+    """One request, on the meter. Every chat request goes out through here."""
+
+    most = Usage(_prompt_tokens(body), body.get("max_tokens") or body["max_completion_tokens"])
+    async with meter.call(model.name, most, queued=queued) as tab:
+        # If it is cut short, a stream has shown what was written. A whole answer has not.
+        tab.used = Usage(most.read) if body.get("stream") else most
+        written, begun, reported = 0.0, False, None
+        try:
+            async with aclosing(connection.exchange(body, model)) as chunks:
+                async for chunk in chunks:
+                    begun, reported = True, chunk.usage or reported
+                    written += _share(chunk.text) + _share(chunk.reasoning)
+                    if chunk.cut:
+                        written = max(written, most.written)
+                    tab.used = reported or Usage(most.read, min(most.written, math.ceil(written)))
+                    yield Chunk(chunk.text, chunk.cut)
+        except Failure as failure:
+            if not (begun or failure.billed):
+                tab.used = Usage()
+            raise
+
+
+def _share(piece: str) -> float:
+    """An estimate that is not rounded up, since a stream has many small pieces."""
+    return estimate_tokens(piece * 7) / 7 if piece else 0
+
+
+def _prompt_tokens(body: Json) -> int:
+    tokens = (
+        estimate_tokens(json.dumps(body["response_format"])) if "response_format" in body else 0
+    )
+    for message in body["messages"]:
+        content = message["content"]
+        parts = [{"text": content}] if isinstance(content, str) else content
+        sizes = (estimate_tokens(p["text"]) if "text" in p else PICTURE_TOKENS for p in parts)
+        tokens += MESSAGE_TOKENS + sum(sizes)
+    return tokens
 
 
 class ChatClient:
@@ -78,9 +124,7 @@ class ChatClient:
             begun = cut = False
             try:
                 connection = await self._connect()
-                async with aclosing(
-                    metered.exchange(self._meter, connection, body, model)
-                ) as chunks:
+                async with aclosing(exchange(self._meter, connection, body, model)) as chunks:
                     async for chunk in chunks:
                         cut = cut or chunk.cut
                         if chunk.text and not begun:

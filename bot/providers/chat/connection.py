@@ -10,7 +10,7 @@ import aiohttp
 import httpx2
 import openai
 
-from bot.domain.budgets_metering import reported_usage
+from bot.domain.budgets import reported_usage
 from bot.domain.chat import Chunk
 from bot.providers.chat import failures
 from bot.providers.chat.failures import Model

@@ -1,24 +1,33 @@
 """The chat models, as the rest of the bot sees them."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from bot.domain.base_progress import Progress, no_progress
-from bot.domain.budgets_metering import UNMETERED, Meter
+from bot.domain.base import Progress, no_progress
+from bot.domain.budgets import UNMETERED, Meter
 from bot.domain.chat import ChatRequest, Chunk
 from bot.errors import ModelError, SetupError
-from bot.providers.chat import client_metered as metered
+from bot.providers.chat import client
 from bot.providers.chat.client import ChatClient
-from bot.providers.chat.connection_context_size import ask_context_size
+from bot.providers.chat.context_size import ask_context_size
 from bot.providers.chat.failures import Model
-from bot.providers.chat.models_servers import Server
-from bot.providers.chat.models_slot import Slot
-from bot.providers.chat.request import Dialect, Json
-from bot.providers.chat.request_answers import find_json, without_thinking
+from bot.providers.chat.request import Dialect, Json, find_json, without_thinking
 from bot.providers.embedded.server import EmbeddedServer
 from bot.settings import Settings
+from bot.settings.keys import OPENAI_URL as OPENAI_URL
+from bot.settings.keys import is_the_environments
+
+if TYPE_CHECKING:
+    from bot.providers.chat.connection import Connection
+
+NO_KEY = "none"  # the SDK must be given one
+# Reading a long prompt on a CPU takes minutes, during which nothing is sent.
+EMBEDDED_TIMEOUT_SECONDS = 900
+
+T = TypeVar("T")
 
 DEFAULT_CONTEXT_TOKENS = 8192
 EMBEDDED_CONTEXT_TOKENS = 4096
@@ -27,6 +36,102 @@ _IF_EMBEDDED_FAILS = (
     "If the embedded model keeps failing, free some memory or set GREENROOM_LOCAL_MODEL to a "
     "smaller one."
 )
+
+
+class Server:
+    """Where requests go: to the operator's server, or to the embedded one."""
+
+    def __init__(self, settings: Settings, embedded: EmbeddedServer | None) -> None:
+        self._embedded = embedded
+        self._url = settings.openai_base_url or OPENAI_URL
+        self._timeout = settings.model_timeout
+        key = settings.openai_api_key
+        self._key = key.get_secret_value() if key else NO_KEY
+        if embedded:
+            self._url, self._key = "http://127.0.0.1/v1", embedded.key  # its port comes later
+            self._timeout = max(self._timeout, EMBEDDED_TIMEOUT_SECONDS)
+        # The SDK takes most of a second to import: start now, beside whatever else is starting.
+        self._opening = asyncio.create_task(asyncio.to_thread(self._open))
+
+    def _open(self) -> "Connection":
+        import httpx2
+
+        from bot.providers.chat.connection import Connection
+
+        try:
+            return Connection(
+                self._url,
+                self._key,
+                self._timeout,
+                use_proxy=not self._embedded,
+                environment_headers=is_the_environments(self._url, self._key),
+            )
+        except httpx2.InvalidURL:
+            raise SetupError("OPENAI_BASE_URL is not a valid address. Check it.") from None
+
+    async def ready(self) -> "Connection":
+        connection = await asyncio.shield(self._opening)
+        if self._embedded:
+            connection.move_to(await self._embedded.url())
+        return connection
+
+    async def connect(self) -> "Connection":
+        """As `ready`, for a call that a player is waiting on."""
+        try:
+            return await self.ready()
+        except SetupError as error:
+            raise ModelError("The bot's model could not be started.", str(error)) from error
+
+    async def close(self) -> None:
+        if self._embedded:
+            await self._embedded.stop()
+        await asyncio.wait([self._opening])
+        if not self._opening.exception():
+            await self._opening.result().close()
+
+
+class Slot:
+    """Shares a model that does one thing at a time, so that replies never wait for other work."""
+
+    def __init__(self) -> None:
+        self._replies = 0
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self._queue = asyncio.Lock()
+        self._background: asyncio.Task[Any] | None = None
+
+    @contextmanager
+    def for_reply(self) -> Iterator[None]:
+        self._replies += 1
+        self._idle.clear()
+        if self._background:
+            self._background.cancel()
+        try:
+            yield
+        finally:
+            self._replies -= 1
+            if not self._replies:
+                self._idle.set()
+
+    async def when_idle(self, work: Callable[[], Coroutine[Any, Any, T]], attempts: int) -> T:
+        """Runs `work` between replies, from the start again each time that one interrupts it."""
+        async with self._queue:
+            for _ in range(attempts):
+                while self._replies:
+                    await self._idle.wait()
+                task = asyncio.create_task(work())
+                self._background = task
+                try:
+                    await asyncio.wait([task])
+                finally:
+                    self._background = None
+                    task.cancel()
+                if not task.cancelled():
+                    return task.result()
+        raise ModelError(
+            "The model is too busy with replies for background work.",
+            "Set OPENAI_BASE_URL to a server that answers several requests at once.",
+        )
 
 
 class ChatModels:
@@ -82,7 +187,7 @@ class ChatModels:
         body = Dialect().body(replace(request, max_tokens=1), model.name)
 
         async def read_prompt() -> None:
-            async for _ in metered.exchange(self._meter, await self._server.connect(), body, model):
+            async for _ in client.exchange(self._meter, await self._server.connect(), body, model):
                 pass
 
         with suppress(ModelError):

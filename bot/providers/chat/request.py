@@ -1,4 +1,4 @@
-"""The portable request, and what has been learnt about the parts that a model refuses."""
+"""The portable request, what a model has refused of it, and where the answer lies in its text."""
 
 import base64
 import json
@@ -24,9 +24,16 @@ _OPTIONAL_FIELDS = (
 )
 _JSON_INSTRUCTION = Path(__file__).with_name("json_instruction.txt").read_text("utf-8")
 
+_TAG = r"(?:think|thinking|reasoning)"
+_THOUGHT_END = re.compile(rf"</{_TAG}>", re.IGNORECASE)
+_THOUGHT_START = re.compile(rf"\s*<{_TAG}>", re.IGNORECASE)
+_OBJECT_START = re.compile(r'\{\s*["}]')
+
 
 @dataclass(frozen=True)
 class Dialect:
+    """The portable request, and what has been learnt about the parts that a model refuses."""
+
     limit_field: str = "max_tokens"  # Ollama silently ignores the newer name
     refused: frozenset[str] = frozenset()
     json_mode: str | None = "json_schema"
@@ -98,3 +105,28 @@ def _merge_roles(request: ChatRequest) -> list[Json]:
         else:
             merged.append({"role": message.role, "content": content})
     return merged
+
+
+# Finds the answer in what a model wrote.
+
+
+def without_thinking(text: str) -> str:
+    """The opening tag may be missing, since some chat templates write it themselves."""
+    answer = _THOUGHT_END.split(text)[-1]
+    return "" if _THOUGHT_START.match(answer) else answer.strip()
+
+
+def find_json(text: str) -> Json | None:
+    """The first object, whatever fences or chatter surround it.
+
+    If that one is broken there is none: an object nested in it must not pass for the answer.
+    """
+    if not text.lstrip().startswith("{"):
+        text = without_thinking(text)
+    if not (start := _OBJECT_START.search(text)):
+        return None
+    try:
+        found: Json = json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
+    except (ValueError, RecursionError):
+        return None
+    return found

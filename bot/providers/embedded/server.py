@@ -9,7 +9,7 @@ import threading
 from functools import partial
 from pathlib import Path
 
-from bot.domain.base_progress import Progress
+from bot.domain.base import Progress
 from bot.errors import SetupError
 from bot.providers.child import Child, free_port
 from bot.settings import Settings

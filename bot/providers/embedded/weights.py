@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bot.domain.base_progress import Progress
+from bot.domain.base import Progress
 from bot.errors import SetupError
 from bot.providers.downloads import NotOnHub, acquire, cached_path, fetch
 
@@ -79,7 +79,7 @@ def _converted(repo: str, cache_dir: Path, progress: Progress) -> Path:
 def _download_and_convert(
     repo: str, cache_dir: Path, target: Path, task: str, progress: Progress
 ) -> None:
-    from bot.providers.embedded.weights_convert import Description, convert
+    from bot.providers.embedded.convert import Description, convert
 
     def read(filename: str) -> Any:
         return json.loads(fetch(repo, filename, cache_dir).read_text("utf-8"))

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,19 +12,57 @@ from urllib.parse import quote
 
 import aiohttp
 
-from bot.providers.images import comfy_comfy_failures as comfy_failures
 from bot.providers.images import http
-from bot.providers.images.http import Failure
-from bot.providers.images.http_backend import Drawn, OnProgress
-from bot.providers.images.http_server import Server
+from bot.providers.images.http import Drawn, Failure, OnProgress, Server
 from bot.providers.images.waiting import waiting_behind
-from bot.providers.images.workflow import Workflow
-from bot.providers.images.workflow_graphs import Kind
+from bot.providers.images.workflow import Kind, Workflow
 
 log = logging.getLogger(__name__)
 
+_NAME = re.compile(r"[\w.:| +-]{1,80}")
+
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 _TIDYING_SECONDS = 5
+
+
+# ComfyUI's complaints. Only names of nodes, inputs and errors are repeated, never a value.
+
+
+def unfit(remedy: str) -> Failure:
+    return Failure("The picture server is not set up for the bot's workflow.", remedy)
+
+
+def rejected(answer: Any) -> Failure:
+    problems = [
+        f"{_name(node['class_type'])} {_name(error.get('extra_info', {}).get('input_name'))}: "
+        f"{_name(error['type'])}"
+        for node in (answer.get("node_errors") or {}).values()
+        for error in node["errors"]
+    ]
+    found = "; ".join(problems[:5]) or _name(answer["error"]["type"])
+    return unfit(f"ComfyUI rejected it ({found}). Run greenroom doctor.")
+
+
+def stopped(status: Any) -> Failure:
+    events = dict(status["messages"])
+    if "execution_error" not in events:
+        return lost()
+    error = events["execution_error"]
+    return Failure(
+        "The picture server had an error while drawing.",
+        f"{_name(error['node_type'])} raised {_name(error['exception_type'])}. See ComfyUI's log.",
+    )
+
+
+def lost() -> Failure:
+    return Failure(
+        "The picture server dropped this picture. Try again.",
+        "ComfyUI was restarted, or somebody cancelled the job there.",
+    )
+
+
+def _name(value: Any) -> str:
+    return value if isinstance(value, str) and _NAME.fullmatch(value) else "?"
 
 
 class Comfy:
@@ -61,7 +100,7 @@ class Comfy:
             if value not in choices
         ]
         if missing:
-            raise comfy_failures.unfit(f"ComfyUI lacks {', '.join(missing)}.")
+            raise unfit(f"ComfyUI lacks {', '.join(missing)}.")
         return "ComfyUI has every node and model of the workflow"
 
     async def _learn_kinds(self) -> None:
@@ -69,7 +108,7 @@ class Comfy:
             if name in self._kinds:
                 continue
             if not (info := (await self._get(f"/object_info/{quote(name, safe='')}")).get(name)):
-                raise comfy_failures.unfit(f"ComfyUI has no node {name}. Update or add to it.")
+                raise unfit(f"ComfyUI has no node {name}. Update or add to it.")
             required, optional = (info["input"].get(each, {}) for each in ("required", "optional"))
             self._kinds[name] = Kind(required | optional, required, info["output"])
 
@@ -85,7 +124,7 @@ class Comfy:
         body = {"prompt": graph, "prompt_id": job}
         answer = await self._server.ask("POST", "/prompt", also=400, json=body)
         if answer.status == 400:
-            raise comfy_failures.rejected(await answer.json())
+            raise rejected(await answer.json())
         return str((await answer.json())["prompt_id"])  # old versions choose their own
 
     async def _wait(self, job: str, on_progress: OnProgress) -> None:
@@ -106,9 +145,9 @@ class Comfy:
 
     async def _fetch(self, job: str) -> bytes:
         if not (record := (await self._get(f"/history/{quote(job, safe='')}")).get(job)):
-            raise comfy_failures.lost()
+            raise lost()
         if record["status"]["status_str"] != "success":
-            raise comfy_failures.stopped(record["status"])
+            raise stopped(record["status"])
         [file, *_] = record["outputs"][self._workflow.output]["images"]
         query = {name: file[name] for name in ("filename", "subfolder", "type")}
         return (await self._server.ask("GET", "/view", params=query)).body

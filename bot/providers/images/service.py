@@ -1,30 +1,79 @@
 """Drawing pictures, by whichever back end is set up."""
 
 import asyncio
+import io
 import logging
+import re
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import aclosing, asynccontextmanager
 
-from bot.domain.budgets_metering import UNMETERED, Meter, Tab, Usage, current_payer
+from PIL import Image
+
+from bot.domain.budgets import UNMETERED, Meter, Tab, Usage, current_payer
 from bot.errors import Refusal
 from bot.providers.images import http
 from bot.providers.images.comfy import Comfy
-from bot.providers.images.http import Failure
-from bot.providers.images.http_backend import Backend, Drawn, OnProgress
-from bot.providers.images.http_server import Server
-from bot.providers.images.openai import SdCpp
-from bot.providers.images.openai_edits import Edits
-from bot.providers.images.service_developing import develop
-from bot.providers.images.service_prompts import plain
+from bot.providers.images.http import Backend, Drawn, Failure, OnProgress, Server
+from bot.providers.images.openai import Edits, SdCpp
 from bot.providers.images.waiting import Line
 from bot.providers.images.workflow import DEFAULT, Workflow
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
+LONGEST_SIDE = 1536
+_MOST_PIXELS = 4096 * 4096
+
+LONGEST = 8000
+# With no angle bracket left, no tag can survive or form anew: <sd_cpp_extra_args>, <lora:…>,
+# a tokenizer's <|im_end|>. Round and square brackets and backslashes are the syntax of weights,
+# and braces that of wildcards.
+_SYNTAX = re.compile(r"[<>\[\]{}\\\x00-\x09\x0b-\x1f\ud800-\udfff]")
+_ASIDE = re.compile(r" ?[()]")
+_LEFT_OVER = re.compile(r", (?=[,.;:!?\n])")
+_EMBEDDING = re.compile(r"(?<=embedding):+", re.IGNORECASE)  # ComfyUI would open a file
+_BREAK = re.compile(r"\bBREAK\b")
+
 # What a picture is counted as, where the server reports nothing.
 TOKENS_A_PICTURE, TOKENS_A_REFERENCE = 4000, 1500
 _HOSTED_LANES = 4
+
+
+# Makes a server's answer fit to post: decoded, bounded, and with none of its metadata.
+
+
+def develop(data: bytes) -> bytes:
+    """A JPEG. Servers write the prompt and the whole graph into their files, so it is made anew."""
+    try:
+        with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as opened:
+            if opened.width * opened.height > _MOST_PIXELS:
+                raise http.too_large()
+            picture = opened.convert("RGBA")
+    except Image.DecompressionBombError:
+        raise http.too_large() from None
+    except (OSError, ValueError, SyntaxError):
+        raise http.no_picture() from None
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    flat = Image.new("RGB", picture.size, "white")
+    flat.paste(picture, mask=picture)
+    if flat.getbbox() is None:
+        raise http.Failure(
+            "The picture came out black, so the server's filter may have stopped it.",
+            "A safety checker does that, as does a model run at too low a precision.",
+            billed=True,
+        )
+    file = io.BytesIO()
+    flat.save(file, "JPEG", quality=92, subsampling=0)
+    return file.getvalue()
+
+
+def plain(prompt: str) -> str:
+    """Takes from a prompt whatever a picture server would read as an order, not as words."""
+
+    text = _ASIDE.sub(", ", _SYNTAX.sub(" ", prompt[:LONGEST]))
+    text = _LEFT_OVER.sub("", re.sub(" +", " ", text))
+    # Last, since closing a gap could have formed one of these.
+    return _BREAK.sub("break", _EMBEDDING.sub(" ", text)).strip(" ,\n")
 
 
 def _unheard(_: str) -> None:

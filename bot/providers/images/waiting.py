@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from bot.domain.realms import Realm
 from bot.errors import LimitReached
-from bot.providers.images.http_backend import OnProgress
+from bot.providers.images.http import OnProgress
 
 MOST_WAITING, MOST_WAITING_IN_A_REALM = 32, 8
 LONGEST_WAIT = 480.0  # Discord lets a command be answered for 15 minutes

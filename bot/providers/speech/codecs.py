@@ -1,4 +1,4 @@
-"""Audio files and sample rates, through PyAV, all in memory."""
+"""Audio files, arrays and sample rates, through PyAV, all in memory."""
 
 import asyncio
 import io
@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bot.domain.speech_audio import HEARING_RATE, SAMPLE_BYTES, Audio
+from bot.domain.speech import HEARING_RATE, SAMPLE_BYTES, Audio
 from bot.errors import BadFile
 
 if TYPE_CHECKING:
@@ -23,6 +24,12 @@ _OPTIONS = {
     "protocol_whitelist": "none",
 }
 _UNREADABLE = "That audio is damaged, or is not Ogg, MP3, M4A, WAV, FLAC or WebM. Record it again."
+
+Wave = NDArray[np.float32]  # from -1 to 1
+
+_FULL_SCALE = 32768
+_QUIET = 0.02  # of the loudest sample
+_LEAD_SECONDS = 0.02  # keeps the start of a soft consonant
 
 
 async def decode(data: bytes, most_seconds: float, rate: int = HEARING_RATE) -> Audio:
@@ -111,3 +118,24 @@ def _to_ogg(audio: Audio) -> bytes:
         for frame in (*_frames(resample(audio, OPUS_RATE)), None):
             container.mux(stream.encode(frame))
     return file.getvalue()
+
+
+def to_wave(samples: bytes) -> Wave:
+    whole = np.frombuffer(samples, "<i2", len(samples) // SAMPLE_BYTES)
+    return whole.astype(np.float32) / np.float32(_FULL_SCALE)
+
+
+def to_audio(wave: Wave, rate: int) -> Audio:
+    scaled = np.clip(wave * _FULL_SCALE, -_FULL_SCALE, _FULL_SCALE - 1)
+    return Audio(scaled.astype("<i2").tobytes(), rate)
+
+
+def trimmed(audio: Audio, pause_seconds: float) -> Audio:
+    """Starts with sound, and ends with a pause of the given length."""
+    loudness = np.abs(to_wave(audio.samples))
+    if not loudness.any():
+        return Audio(b"", audio.rate)
+    loud = np.flatnonzero(loudness > loudness.max() * _QUIET)
+    start = max(0, int(loud[0]) - int(_LEAD_SECONDS * audio.rate)) * SAMPLE_BYTES
+    end = (int(loud[-1]) + int(pause_seconds * audio.rate)) * SAMPLE_BYTES
+    return Audio(audio.samples[start:end].ljust(end - start, b"\0"), audio.rate)

@@ -1,20 +1,21 @@
-"""The embedded synthesiser. Downloading, loading and synthesising block."""
+"""The embedded synthesiser and its voices. Downloading, loading and synthesising block."""
 
 import json
 import re
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache
 
-from bot.domain.base_progress import Progress
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import Audio
+from bot.domain.base import Progress
+from bot.domain.cards import Voice
+from bot.domain.speech import Audio
 from bot.errors import SetupError, VoiceUnavailable
 from bot.providers import downloads
 from bot.providers.onnx import open_session
-from bot.providers.speech.codecs_samples import to_audio, trimmed
+from bot.providers.speech.codecs import to_audio, trimmed
 
 REPO = "rhasspy/piper-voices"
 MOST_LOADED = 6
@@ -96,3 +97,24 @@ def synthesise(loaded: Any, text: str, speaker: int, speed: float) -> Audio:
         to_audio(each.audio_float_array, rate) for each in loaded.synthesize(plain, config)
     )
     return Audio(b"".join(trimmed(each, _PAUSE_SECONDS).samples for each in sentences), rate)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The voices that are suggested. An admin can ask for any other Piper voice by name."""
+
+    voice: Voice
+    description: str
+
+
+PIPER_CHOICES = tuple(
+    Choice(Voice(name=name), description)
+    for name, description in {
+        "en_US-john-medium": "John: American, male",
+        "en_US-kristin-medium": "Kristin: American, female",
+        "en_US-norman-medium": "Norman: American, male",
+        "en_US-ljspeech-medium": "Linda: American, female",
+        "en_US-bryce-medium": "Bryce: American, male",
+        "en_GB-cori-high": "Cori: British, female; slow to start in a call",
+    }.items()
+)

@@ -7,11 +7,11 @@ from typing import Any
 import aiohttp
 from pydantic import SecretStr
 
-from bot.domain.budgets_metering import Meter, Tab, Usage
-from bot.domain.speech_audio import Audio
+from bot.domain.budgets import Meter, Tab, Usage
+from bot.domain.speech import Audio
 from bot.errors import BadFile, ModelError
 from bot.providers.speech import codecs
-from bot.providers.speech.codecs_samples import trimmed
+from bot.providers.speech.codecs import trimmed
 
 TIMEOUT_SECONDS = 60
 URGENT_TIMEOUT_SECONDS = 15

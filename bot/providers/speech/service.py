@@ -10,19 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.domain.base_progress import Progress, no_progress
-from bot.domain.budgets_metering import UNMETERED, Meter
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import HEARING_RATE, Audio
+from bot.domain.base import Progress, no_progress
+from bot.domain.budgets import UNMETERED, Meter
+from bot.domain.cards import Voice
+from bot.domain.speech import HEARING_RATE, Audio
 from bot.errors import BadFile, ModelError, Refusal, SetupError, VoiceUnavailable
 from bot.providers.speech import piper, remote, whisper, whisper_files
 from bot.providers.speech.codecs import resample
-from bot.providers.speech.detector import Detector, load_silero
-from bot.providers.speech.detector_pieces import spoken_pieces, text_pieces
-from bot.providers.speech.piper_choices import PIPER_CHOICES, Choice
+from bot.providers.speech.detector import Detector, load_silero, spoken_pieces, text_pieces
+from bot.providers.speech.piper import PIPER_CHOICES, Choice
 from bot.providers.speech.threads import Downloads, Lane
-from bot.providers.speech.whisper_languages import language_code
-from bot.providers.speech.whisper_transcripts import hint_of, words_of
+from bot.providers.speech.whisper import hint_of, language_code, words_of
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)

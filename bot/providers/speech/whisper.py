@@ -1,5 +1,7 @@
 """The embedded recogniser. Everything here blocks.
 
+Everything here blocks.
+
 Whisper was trained on windows of 30 seconds, and the encoder's time goes with the window, however
 little is said in it. So a call's utterance is tried in a window not much longer than itself.
 
@@ -10,7 +12,9 @@ short window. A guess that still looks wrong is made again with the whole window
 
 import functools
 import os
+import re
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,11 +22,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.domain.speech_audio import HEARING_RATE, Audio
+from bot.domain.speech import HEARING_RATE, Audio
 from bot.errors import SetupError
-from bot.providers.speech.codecs_samples import Wave, to_wave
+from bot.providers.speech.codecs import Wave, to_wave
 from bot.providers.speech.whisper_files import FORMS, TOKENIZER
-from bot.providers.speech.whisper_transcripts import is_filler, repeats_itself, words_of
+
+_SOUNDS = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|♪[^♪]*♪?")  # as in subtitles
+_LOOP = re.compile(r"(\b.{8,}?)\W+\1|(.{2,}?)\2{3}", re.IGNORECASE)
+_RUN = re.compile(r"(\D{1,40}?)\1{5,}")
+_FILLER = re.compile(r"\W*(you|bye|thank you|thanks?( you)? for watching)\W*", re.IGNORECASE)
+_MOST_HINT_CHARACTERS = 200
+_MOST_CHARACTERS = 4000  # far more than can be said in one piece
 
 FULL_SECONDS = 30
 _LEAST_SECONDS = 3
@@ -33,6 +43,31 @@ _MOST_HINT_TOKENS = 48
 _MOST_TOKENS = 448
 
 _loading = threading.Lock()
+
+
+# Tidies what a recogniser wrote.
+
+
+def words_of(text: str) -> str:
+    """Without notes of sounds, and with a run of one phrase cut to three."""
+    text = " ".join(_RUN.sub(r"\1\1\1", _SOUNDS.sub(" ", text[:_MOST_CHARACTERS])).split())
+    return text if any(each.isalnum() for each in text) else ""
+
+
+def is_filler(text: str) -> bool:
+    """What Whisper writes for noise. People say these too, so it is no proof alone."""
+    return bool(_FILLER.fullmatch(text))
+
+
+def repeats_itself(text: str) -> bool:
+    return bool(_LOOP.search(text))
+
+
+def hint_of(names: Iterable[str]) -> str:
+    """Recognisers take a hint as what was said just before, and keep to its spelling."""
+    tidy = (" ".join(re.findall(r"[\w'’-]+", name)) for name in names)
+    listed = ", ".join(dict.fromkeys(filter(None, tidy)))[:_MOST_HINT_CHARACTERS]
+    return f"{listed}." if listed else ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,3 +175,42 @@ def load(folder: Path, threads: int) -> Whisper:
             f"{folder} holds no usable Whisper model. {FORMS} "
             "Delete a downloaded folder to fetch it again."
         ) from error
+
+
+# From a language as a person wrote it to Whisper's code.
+
+
+_TABLE = """
+af afrikaans, am amharic, ar arabic العربية, as assamese, az azerbaijani, ba bashkir,
+be belarusian, bg bulgarian български, bn bengali bangla, bo tibetan, br breton, bs bosnian,
+ca catalan català, cs czech čeština, cy welsh cymraeg, da danish dansk, de german deutsch,
+el greek ελληνικά, en english, es spanish español espanol castellano, et estonian eesti,
+eu basque euskara, fa persian farsi فارسی, fi finnish suomi, fo faroese,
+fr french français francais, gl galician, gu gujarati, ha hausa, haw hawaiian, he hebrew עברית,
+hi hindi हिन्दी हिंदी, hr croatian hrvatski, ht haitian, hu hungarian magyar, hy armenian,
+id indonesian indonesia, is icelandic íslenska, it italian italiano, ja japanese 日本語,
+jw javanese, ka georgian, kk kazakh, km khmer, kn kannada, ko korean 한국어, la latin,
+lb luxembourgish, ln lingala, lo lao, lt lithuanian lietuvių, lv latvian latviešu, mg malagasy,
+mi maori māori, mk macedonian, ml malayalam, mn mongolian, mr marathi, ms malay melayu, mt maltese,
+my burmese, ne nepali, nl dutch nederlands flemish, nn nynorsk, no norwegian norsk bokmål nb,
+oc occitan, pa punjabi, pl polish polski, ps pashto, pt portuguese português portugues,
+ro romanian română, ru russian русский, sa sanskrit, sd sindhi, si sinhala, sk slovak slovenčina,
+sl slovenian slovenščina, sn shona, so somali, sq albanian shqip, sr serbian српски srpski,
+su sundanese, sv swedish svenska, sw swahili kiswahili, ta tamil, te telugu, tg tajik, th thai ไทย,
+tk turkmen, tl tagalog filipino, tr turkish türkçe, tt tatar, uk ukrainian українська, ur urdu,
+uz uzbek, vi vietnamese việt, yi yiddish, yo yoruba,
+zh chinese mandarin cantonese 中文 简体中文 繁體中文
+"""
+_CODES = {name: row.split()[0] for row in _TABLE.split(",") for name in row.split()}
+_TAG = re.compile(r"([a-z]{2,3})([-_]\w+)*")
+
+
+def language_code(written: str) -> str | None:
+    """Knows "fr", "pt-BR", "French", "français" and "Latin American Spanish"."""
+    written = written.strip().lower()
+    if (tag := _TAG.fullmatch(written)) and tag[1] in _CODES:
+        return _CODES[tag[1]]
+    words = re.split(r"[\s,.;:()/-]+", written.replace("latin america", ""))
+    # Short words such as "it" and "no" are codes only when they stand alone.
+    names = (word for word in words if len(word) > 2 or not word.isascii())
+    return next((_CODES[name] for name in names if name in _CODES), None)

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from bot.domain.base_progress import Progress
+from bot.domain.base import Progress
 from bot.errors import SetupError
 from bot.providers.downloads import NotOnHub, acquire, cached_path, fetch
 
@@ -54,7 +54,7 @@ def _ready_made(repo: str, cache_dir: Path, progress: Progress) -> Path:
 
 
 def _converted(repo: str, cache_dir: Path, progress: Progress) -> Path:
-    from bot.providers.speech.whisper_files_whisper_convert import convert
+    from bot.providers.speech.whisper_convert import convert
 
     target = cached_path(repo, _CONVERTED, cache_dir)
     task = f"Preparing {repo.rpartition('/')[2]}"

@@ -5,13 +5,11 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from bot.domain.base_progress import Progress
+from bot.domain.base import Progress
 from bot.errors import SetupError, StorageError
 from bot.store.backups.snapshots import put_in_place
-from bot.store.db import copy_sqlite_side as sqlite_side
-from bot.store.db.copy import ServerSide, source
-from bot.store.db.copy_rows import copy_rows
-from bot.store.db.postgres import database_schema as schema
+from bot.store.db.copy import ServerSide, copy_rows, postgres_source, sqlite_source, sqlite_target
+from bot.store.db.postgres import database
 from bot.store.db.postgres.connection import connected
 
 
@@ -19,13 +17,13 @@ async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
     """From one snapshot, while writers go on."""
     async with (
         connected(url.get_secret_value(), patient=True) as tx,
-        tx.transaction(schema.BEGIN_READING),
+        tx.transaction(database.BEGIN_READING),
     ):
-        if not (version := await schema.applied_version(tx)):
+        if not (version := await database.applied_version(tx)):
             raise SetupError("There is nothing to back up: the PostgreSQL database is empty.")
         try:
             with tempfile.TemporaryDirectory(".partial", ".greenroom-", target.parent) as folder:
-                with sqlite_side.target(partial := Path(folder, "copy"), version) as copy:
+                with sqlite_target(partial := Path(folder, "copy"), version) as copy:
                     await copy_rows(ServerSide(tx, version), copy, progress)
                 put_in_place(partial, target)
         except OSError as error:
@@ -34,21 +32,21 @@ async def back_up(url: SecretStr, target: Path, progress: Progress) -> None:
 
 async def copy_stopped(url: SecretStr, target: Path, progress: Progress) -> None:
     """Refuses while the bot runs. Writes nothing if the database is empty."""
-    async with source(url.get_secret_value()) as server:
+    async with postgres_source(url.get_secret_value()) as server:
         if server.version:
-            with sqlite_side.target(target, server.version) as copy:
+            with sqlite_target(target, server.version) as copy:
                 await copy_rows(server, copy, progress)
 
 
 async def exchange(url: SecretStr, staged: Path, progress: Progress) -> None:
     """In one transaction, which commits only once every row has been read back."""
-    with sqlite_side.source(staged) as copy:
+    with sqlite_source(staged) as copy:
         async with (
             connected(url.get_secret_value(), patient=True) as tx,
-            tx.transaction(schema.BEGIN_UPKEEP),
+            tx.transaction(database.BEGIN_UPKEEP),
         ):
-            await schema.apply(tx, copy.version)
-            tables = ", ".join(await schema.tables(tx))
+            await database.apply(tx, copy.version)
+            tables = ", ".join(await database.tables(tx))
             await tx.run(f"TRUNCATE {tables}")
             await copy_rows(copy, ServerSide(tx, copy.version), progress)
             await tx.run(f"ANALYZE {tables}")

@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from bot.domain.speech_audio import Audio
-from cogs.calls.client_client import connect
+from bot.domain.speech import Audio
+from cogs.calls.client import connect
 from tests.sim.discord.voice import opus, rtp
 from tests.sim.discord.voice.caller import CLOSING_SILENCE
 

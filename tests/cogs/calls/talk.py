@@ -3,8 +3,8 @@
 import re
 import time
 
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import HEARING_RATE, Audio
+from bot.domain.cards import Voice
+from bot.domain.speech import HEARING_RATE, Audio
 
 PLAYERS_VOICE = Voice(name="en_US-john-medium")
 

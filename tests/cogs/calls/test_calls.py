@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from bot.domain.speech_audio import Audio
-from bot.engine.calls import service_attendant as attendant
+from bot.domain.speech import Audio
+from bot.engine.calls import service
 from tests.cogs.calls.talk import Talk, joined, mostly, silence, words
 from tests.cogs.server import refused, said
 from tests.sim.model import Reply
@@ -173,7 +173,7 @@ async def test_it_hangs_up_when_idle_or_alone(server, talk):
 
 @pytest.mark.parametrize("extra", [{"call_price": 2, "daily_credits": 5}])
 async def test_minutes_are_paid_for_until_the_credits_run_out(server, talk, monkeypatch):
-    monkeypatch.setattr(attendant, "MINUTE", 0.5)
+    monkeypatch.setattr(service, "MINUTE", 0.5)
     await server.alice.join_voice(talk.room)
     await talk.sees(server.alice)
     offer = await server.alice.command(talk.thread, "voice call")

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from nacl.secret import Aead
 
 from cogs.calls import codec
-from cogs.calls import codec_rtp as rtp
-from cogs.calls.receiver_jitter import GAP_SECONDS, MOST_WAITING, JitterBuffer
+from cogs.calls.receiver import GAP_SECONDS, MOST_WAITING, JitterBuffer
 
 KEY = bytes(range(32))
 seeded = settings(deadline=None, derandomize=True, max_examples=60)
@@ -28,7 +27,7 @@ def datagram(payload, csrcs=0, extension=None, padding=b""):
 @seeded
 @given(st.binary(), st.integers(0, 15), st.none() | st.integers(0, 9), st.integers(0, 255))
 def test_the_payload_is_found_whatever_surrounds_it(payload, csrcs, extension, padded):
-    packet = rtp.parse(datagram(payload, csrcs, extension, bytes([padded]) * padded))
+    packet = codec.parse(datagram(payload, csrcs, extension, bytes([padded]) * padded))
     assert (packet.ssrc, packet.sequence, packet.open(KEY)) == (99, 7, payload)
 
 
@@ -37,19 +36,19 @@ def test_damaged_packets_give_nothing():
     cut = [whole[:size] for size in range(len(whole))]
     flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole))]
     for damaged in [*cut, *flipped, datagram(b"sound", padding=b"\xff")]:
-        packet = rtp.parse(damaged)
+        packet = codec.parse(damaged)
         assert packet is None or packet.open(KEY) is None
 
 
 @pytest.mark.parametrize("start", [b"\x81\xc9", b"\x80\xc8", b"\x90\x65", b"\x00\x78"])
 def test_rtcp_video_and_junk_are_not_audio(start):
-    assert rtp.parse(start + bytes(60)) is None
+    assert codec.parse(start + bytes(60)) is None
 
 
 def test_sent_counters_wrap_but_the_nonce_does_not():
-    first, again = (rtp.seal(b"sound", KEY, 5, count, 2**32 + 1) for count in (3, 65536 + 3))
+    first, again = (codec.seal(b"sound", KEY, 5, count, 2**32 + 1) for count in (3, 65536 + 3))
     assert first[:12] == again[:12] and first[-4:] != again[-4:]
-    assert rtp.parse(again).open(KEY) == b"sound"
+    assert codec.parse(again).open(KEY) == b"sound"
 
 
 def feed(buffer, sequences, now=0.0):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from cogs.calls import sender as sending
 from cogs.calls.codec import FRAME_SECONDS, SILENCE
 

@@ -10,11 +10,10 @@ import pytest
 
 from bot.errors import DeliveryError
 from bot.settings import Settings
+from cogs.calls import client, receiver
 from cogs.calls import client as presence
-from cogs.calls import client_client as client
-from cogs.calls import receiver
 from cogs.gateway import INTENTS, run_client
-from cogs.outbound.discordpy_hooks_endpoints import use_endpoints
+from cogs.outbound.discordpy_hooks import use_endpoints
 from tests.cogs.calls.booth import FRAME_BYTES, Booth, encrypted, is_tone, tone
 from tests.sim.discord import DiscordSim
 from tests.sim.discord.voice import opus

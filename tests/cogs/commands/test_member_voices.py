@@ -2,8 +2,7 @@
 
 import pytest
 
-from bot.domain.cards_card import Card
-from bot.domain.cards_voices import Voice
+from bot.domain.cards import Card, Voice
 from bot.providers.speech import piper
 from bot.store import drafts
 from tests.cogs.cards import card, press, runner

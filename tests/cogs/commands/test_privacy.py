@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
 from bot.domain.realms import Actor, server_realm
-from bot.engine.reply.intake_letters import Outcome
+from bot.engine.reply.intake import Outcome
 from bot.store import privacy
 from tests.cogs.server import refused
 from tests.privacy.traces import on_disk

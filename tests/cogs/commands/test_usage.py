@@ -6,7 +6,7 @@ from PIL import Image
 
 from cogs.ui.context import actor_of
 from cogs.ui.text import respond
-from cogs.ui.views_credits import agrees_to_pay
+from cogs.ui.views import agrees_to_pay
 from tests.cogs.server import refused
 from tests.sim.model import Reply
 

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from bot.domain.cards_card import Card
-from bot.domain.cards_voices import Voice
+from bot.domain.cards import Card, Voice
 from bot.domain.realms import SHARED, server_realm
 from bot.formats.read import read_card
 from bot.store import catalogue

@@ -1,4 +1,4 @@
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.realms import Actor, server_realm
 from bot.formats.write import write_card
 from tests.sim.images import png

@@ -5,11 +5,11 @@ import pytest
 import yaml
 from aiohttp import web
 
-from bot.domain.cards_gallery import Anchor
+from bot.domain.cards import Anchor
 from bot.domain.safety.filter import Rules
 from bot.domain.safety.ratings import Cap
 from bot.domain.state import State
-from bot.engine.images import subject_decency as decency
+from bot.engine.images.subject import for_picture, require_decent
 from bot.engine.safety.ratings import InForce
 from bot.errors import Blocked
 from bot.prompt.picture import Subject
@@ -52,15 +52,15 @@ def subject(wish, appearance=""):
 )
 def test_what_may_be_drawn(in_force, wish, appearance, why):
     if why is None:
-        decency.require_decent(subject(wish, appearance), in_force)
+        require_decent(subject(wish, appearance), in_force)
     else:
         with pytest.raises(Blocked, match=why):
-            decency.require_decent(subject(wish, appearance), in_force)
+            require_decent(subject(wish, appearance), in_force)
 
 
 def test_a_picture_with_a_child_in_it_is_never_adult():
-    assert decency.for_picture(ADULT, subject("by the fire")).rules.rating == "adult"
-    assert decency.for_picture(ADULT, subject("with her kid")).rules.rating == "mature"
+    assert for_picture(ADULT, subject("by the fire")).rules.rating == "adult"
+    assert for_picture(ADULT, subject("with her kid")).rules.rating == "mature"
 
 
 async def test_nothing_that_is_refused_reaches_the_server(server, images):

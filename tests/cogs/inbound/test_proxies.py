@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from bot.engine.reply import intake_letters as letters
+from bot.engine.reply import intake
 from bot.engine.stories import edits
 from tests.cogs.inbound.support import (
     digested,
@@ -21,7 +21,7 @@ from tests.sim.discord import ForeignWebhook, OtherBot, ProxyBot
 
 @pytest.fixture(autouse=True)
 def _a_hold_that_only_a_repost_ends(monkeypatch):
-    monkeypatch.setattr(letters, "REPOST_SECONDS", 600)
+    monkeypatch.setattr(intake, "REPOST_SECONDS", 600)
 
 
 async def test_one_turn_and_one_reply_in_every_order(server):
@@ -131,7 +131,7 @@ async def test_the_hold_is_bounded_and_only_for_those_who_proxy(server, monkeypa
     await quiet(server, thread)
     await server.exchange(thread, "At once.", by=server.bob)
     with monkeypatch.context() as patch:
-        patch.setattr(letters, "REPOST_SECONDS", 0.05)
+        patch.setattr(intake, "REPOST_SECONDS", 0.05)
         for _ in range(3):
             await server.exchange(thread, "As myself.")
     await server.exchange(thread, "No longer held.")

@@ -9,7 +9,7 @@ from PIL import Image
 
 from bot.domain.realms import Actor
 from bot.domain.timelines import Call
-from bot.engine.stories import players_pacing as pacing
+from bot.engine.stories import players
 from cogs.inbound import content
 from tests.cogs.inbound.support import (
     digested,
@@ -33,8 +33,8 @@ async def show(server, thread, text, *files):
 
 
 async def test_a_single_message_is_not_held_but_typing_holds_an_unseen_reply(server, monkeypatch):
-    monkeypatch.setattr(pacing, "TYPING_SECONDS", 600)
-    monkeypatch.setattr(pacing, "LONGEST_TYPING", 300)
+    monkeypatch.setattr(players, "TYPING_SECONDS", 600)
+    monkeypatch.setattr(players, "LONGEST_TYPING", 300)
     thread, alice = await server.play(), server.alice
     await alice.start_typing(thread)
     await stalled_reply(server, thread, "FIRST")
@@ -50,7 +50,7 @@ async def test_a_single_message_is_not_held_but_typing_holds_an_unseen_reply(ser
 
 
 async def test_typing_that_comes_to_nothing_and_typing_once_the_reply_shows(server, monkeypatch):
-    monkeypatch.setattr(pacing, "TYPING_SECONDS", 0.2)
+    monkeypatch.setattr(players, "TYPING_SECONDS", 0.2)
     thread = await server.play()
     await stalled_reply(server, thread, "Well?")
     await server.alice.start_typing(thread)

@@ -6,8 +6,7 @@ import pytest
 
 from bot.settings import Settings
 from cogs.gateway import INTENTS, run_client
-from cogs.outbound.discordpy_hooks import pacing_trace
-from cogs.outbound.discordpy_hooks_endpoints import use_endpoints
+from cogs.outbound.discordpy_hooks import pacing_trace, use_endpoints
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import Courier
 from tests.sim.discord import DiscordSim

@@ -6,8 +6,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot.errors import SetupError
-from cogs.gateway import INTENTS, run_client
-from cogs.gateway_command_sync import sync_if_changed
+from cogs.gateway import INTENTS, run_client, sync_if_changed
 from cogs.ui.errors import Tree
 
 

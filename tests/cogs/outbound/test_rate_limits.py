@@ -5,9 +5,8 @@ import asyncio
 import discord
 import pytest
 
-from cogs.outbound.channels_values import Voice
-from cogs.outbound.rate_limits import Scheduler, Urgency
-from cogs.outbound.rate_limits_routes import webhook_route
+from cogs.outbound.channels import Voice
+from cogs.outbound.rate_limits import Scheduler, Urgency, webhook_route
 from tests.sim.discord import Rates
 
 MARA = Voice("Mara", None)

@@ -6,7 +6,7 @@ import pytest
 
 from bot.errors import DeliveryError
 from cogs.outbound import requests
-from cogs.outbound.channels_values import Voice
+from cogs.outbound.channels import Voice
 from cogs.outbound.sender import Courier
 
 MARA = Voice("Mara", "https://example.com/mara.png")

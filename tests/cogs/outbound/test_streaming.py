@@ -4,7 +4,7 @@ import pytest
 
 from bot.errors import DeliveryError
 from cogs.outbound import streaming
-from cogs.outbound.channels_values import Voice
+from cogs.outbound.channels import Voice
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import Courier
 

@@ -337,7 +337,7 @@ PANELS = [
     confirmation(
         "commands.checkpoint.delete", PLAYER, opens("checkpoint delete", name="end"), "Delete"
     ),
-    confirmation("commands.story.shelf.delete", OWNER, opens("story delete"), "Delete"),
+    confirmation("commands.story.delete", OWNER, opens("story delete"), "Delete"),
     confirmation(
         "commands.memory.forget", OWNER, opens("memory forget", memory=a_memory), "Forget"
     ),
@@ -368,13 +368,13 @@ FORMS = [
     ),
     form("ui.memories.edit", OWNER, control("", OWNER, REVIEW, "Edit")),
     form(
-        "commands.menus_message_menu.edit_reply",
+        "commands.menus.edit_reply",
         PLAYER,
         menu("Edit reply", EVERYONE, "reply"),
         Reply="No.",
     ),
     form(
-        "commands.menus_message_menu.edit_reply",
+        "commands.menus.edit_reply",
         MODERATOR,
         menu("Edit reply", EVERYONE, "reply"),
         Reply="No.",
@@ -388,7 +388,7 @@ FORMS = [
     form(f"{BUILDER}._test", ADMIN, pressed("draft-test", "draft")),
     form(f"{LOOKS}._upload", ADMIN, pressed("draft-looks-upload", "draft"), Picture=picture()),
     form(f"{LOOKS}._describe", ADMIN, pressed("draft-looks-describe", "draft")),
-    form("ui.builder_panels_voice_panel._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
+    form("ui.builder_panels._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
     form("ui.forms.open_page", ADMIN, control("", ADMIN, CHOOSER)),
     *outlasting(form("commands.menus.report", STRANGER, menu("Report", EVERYONE, "reply"))),
 ]

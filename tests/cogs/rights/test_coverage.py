@@ -7,7 +7,7 @@ from discord import app_commands, ui
 
 import cogs
 from cogs.client import Greenroom
-from cogs.ui import views_buttons as buttons
+from cogs.ui import views
 from cogs.ui.views import Form, OwnedView
 from tests.cogs.rights.table import TABLE
 
@@ -52,7 +52,7 @@ def forms_and_confirmations():
 async def test_everything_has_a_row_and_every_row_is_of_something(server):
     existing = {
         *commands(server.client),
-        *(f"button {name}" for name in buttons._handlers),
+        *(f"button {name}" for name in views._handlers),
         *controls(),
         *forms_and_confirmations(),
         *MADE_AT_RUN_TIME,

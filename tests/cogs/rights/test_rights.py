@@ -7,8 +7,7 @@ import zipfile
 import pytest
 
 from bot.errors import NotAllowed, NotFound, Refusal
-from cogs.ui import errors
-from cogs.ui import views_buttons as buttons
+from cogs.ui import errors, views
 from tests.cogs.rights.table import TABLE
 from tests.cogs.rights.world import ABROAD, ADMIN, LOCAL, MODERATOR, OWNER, PRIVATE, World, extra
 
@@ -26,7 +25,7 @@ def configured():
 @pytest.fixture
 async def judge(server, monkeypatch):
     server.model.reply_with = "Hm."
-    monkeypatch.setitem(buttons._handlers, "extra", extra)
+    monkeypatch.setitem(views._handlers, "extra", extra)
     judge, explain = Judge(World(server)), errors._explain
 
     def watched(interaction, error):

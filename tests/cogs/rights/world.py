@@ -7,7 +7,7 @@ from itertools import compress
 
 from bot.app import DATABASE
 from bot.domain.realms import server_realm
-from cogs.ui.views_credits import agrees_to_pay
+from cogs.ui.views import agrees_to_pay
 from tests.cogs.cards import card, lorebook
 from tests.cogs.memory import tell
 from tests.sim.discord.interactions import COMPONENT, Interaction

@@ -7,8 +7,7 @@ import zipfile
 
 import pytest
 
-from bot.domain.cards_card import Card
-from bot.domain.cards_gallery import REFERENCE
+from bot.domain.cards import REFERENCE, Card
 from bot.engine.turns import setup_of
 from bot.formats.read import read_card
 from bot.store import catalogue

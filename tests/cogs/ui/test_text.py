@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.domain.markup import message_length
-from bot.errors_faults import log_fault
+from bot.errors import log_fault
 from cogs.ui.permissions import invite_url, missing_permissions
 from cogs.ui.text import choices, clip, plain
 

@@ -2,10 +2,9 @@
 
 import pytest
 
-from bot.domain.cards_card import Card
-from bot.domain.cards_voices import Voice
+from bot.domain.cards import Card, Voice
 from bot.domain.realms import Actor, server_realm
-from bot.engine.authoring.publishing_rights import Author
+from bot.engine.authoring.publishing import Author
 from bot.engine.turns import setup_of
 from bot.providers.speech import codecs
 from bot.providers.speech.service import missing_packages

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 import pytest
 
-from bot.domain.budgets_metering import current_payer
+from bot.domain.budgets import current_payer
 from tests.cogs.inbound.support import quiet
 
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import Audio
+from bot.domain.cards import Voice
+from bot.domain.speech import Audio
 from bot.engine.voice.dictation import MOST_BYTES, MOST_SECONDS
 from bot.providers.speech import codecs
 from tests.cogs.commands.test_reports import press, report, staffed

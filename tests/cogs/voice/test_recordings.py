@@ -5,7 +5,7 @@ import pytest
 from bot.domain.realms import Actor, server_realm
 from bot.engine.voice import read_aloud
 from bot.providers.speech import codecs
-from cogs.outbound.channels_places import Place
+from cogs.outbound.channels import Place
 from tests.cogs.cards import card
 from tests.cogs.commands.test_reports import press, report, staffed
 from tests.cogs.inbound.support import quiet

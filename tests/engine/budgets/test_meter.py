@@ -4,14 +4,22 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.domain.budgets import Spent, cost_told, reset_told
-from bot.domain.budgets_metering import OPERATOR, Payer, Usage, paid_by, reported_usage
+from bot.domain.budgets import (
+    OPERATOR,
+    Payer,
+    Spent,
+    Usage,
+    cost_told,
+    paid_by,
+    reported_usage,
+    reset_told,
+)
 from bot.domain.chat import ChatRequest, Message
-from bot.engine.budgets.meter_terms import Terms
-from bot.engine.budgets.rate_limit_rates import Rates
+from bot.engine.budgets.meter import Terms
+from bot.engine.budgets.rate_limit import Rates
 from bot.errors import LimitReached, SetupError
 from bot.fair_queue import FairQueue
-from bot.providers.embeddings_embeddings_remote import RemoteEmbedder
+from bot.providers.embeddings import RemoteEmbedder
 from bot.settings import Settings, load_settings
 from tests.engine.budgets.conftest import TAVERN, configure
 from tests.sim.model import Reply

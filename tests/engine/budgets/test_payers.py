@@ -4,10 +4,9 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from bot.domain.budgets import Ceilings
-from bot.domain.budgets_metering import OPERATOR, paid_by
+from bot.domain.budgets import OPERATOR, Ceilings, paid_by
 from bot.domain.chat import ChatRequest, Message
-from bot.engine.authoring.publishing_rights import Author
+from bot.engine.authoring.publishing import Author
 from bot.errors import LimitReached
 from bot.providers.moderation import ModerationEndpoint
 from tests.engine.budgets.conftest import ADMIN, ANN, BEN, TAVERN, configure

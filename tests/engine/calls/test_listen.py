@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from bot.engine.calls import listen as rules
 from bot.engine.calls.listen import Ear
 

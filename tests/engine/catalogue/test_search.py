@@ -3,12 +3,12 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.domain.cards_card import Card
+from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.realms import SHARED
 from bot.engine.catalogue import search
-from bot.engine.catalogue.search_finder import Finder
-from bot.providers.embeddings_embeddings_remote import RemoteEmbedder
+from bot.engine.catalogue.search import Finder
+from bot.providers.embeddings import RemoteEmbedder
 from tests.recall.embeddings_server import embeddings_server
 
 CARDS = [

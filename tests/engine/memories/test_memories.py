@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.domain.base_elapsed import DAY
+from bot.domain.base import DAY
 from bot.domain.memories import MAX_PINS
 from bot.engine.reply import context, pipeline
 from bot.errors import Refusal

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.engine.reply.stream_feed import fed
+from bot.engine.reply.stream import fed
 from bot.errors import Blocked
 from bot.prompt.cleanup.cleaner import ReplyCleaner
 

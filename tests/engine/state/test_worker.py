@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from bot.domain.chat_tokens import estimate_tokens
+from bot.domain.chat import estimate_tokens
 from bot.domain.state import State
 from bot.engine.state.extract import BACKLOG
 from bot.engine.state.tries import MAX_TRIES
-from bot.engine.stories.manage_removal import remove
+from bot.engine.stories.manage import remove
 from bot.store import checkpoints, states
 from tests.engine.state.conftest import ANN, PLACE, warmer
 from tests.sim.model import Reply

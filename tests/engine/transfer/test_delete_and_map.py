@@ -3,7 +3,7 @@ import random
 import pytest
 
 from bot.charts.story_map import Mark
-from bot.engine.stories.checkpoints_maps import MOST_MARKS
+from bot.engine.stories.checkpoints import MOST_MARKS
 from bot.errors import NotAllowed, Refusal
 from tests.engine.transfer.desk import ANN, BO
 

@@ -2,12 +2,9 @@ import json
 
 import pytest
 
-from bot.domain.cards_card import Card
-from bot.domain.setups import Character, Player
-from bot.domain.setups_personas import Persona
-from bot.domain.state import State
-from bot.domain.state_readings import Reading
-from bot.domain.state_relationships import Pair, Relationship, Shift
+from bot.domain.cards import Card
+from bot.domain.setups import Character, Persona, Player
+from bot.domain.state import Pair, Reading, Relationship, Shift, State
 from bot.domain.summaries import Span, Summary
 from bot.domain.turns import Kind
 from bot.errors import BadFile, NotAllowed, NotFound, Refusal

@@ -3,9 +3,7 @@ import asyncio
 import pytest
 
 from bot.errors import ModelError
-from bot.providers.chat.models import ChatModels
-from bot.providers.chat.models_servers import Server
-from bot.providers.chat.models_slot import Slot
+from bot.providers.chat.models import ChatModels, Server, Slot
 from bot.settings import Settings
 from tests.providers.chat.test_models import REQUEST, reply
 from tests.sim.model import Reply

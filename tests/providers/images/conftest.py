@@ -2,7 +2,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
-from bot.domain.budgets_metering import Tab
+from bot.domain.budgets import Tab
 from bot.providers.images.service import open_images
 from bot.settings import Settings
 from tests.sim.images import ImageSim

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.cli.doctor import doctor
-from bot.cli.doctor_checks_image_checks import check_images
+from bot.cli.doctor_checks import check_images
 from bot.errors import SetupError
 from bot.providers.images.workflow import DEFAULT
 from bot.settings import Settings

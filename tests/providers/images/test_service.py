@@ -6,10 +6,8 @@ from aiohttp import web
 from PIL import Image
 
 from bot.errors import ModelError, Refusal
-from bot.providers.images import http_server as server
-from bot.providers.images import service_developing as developing
-from bot.providers.images.service import Images
-from bot.providers.images.service_prompts import plain
+from bot.providers.images import http, service
+from bot.providers.images.service import Images, plain
 from bot.settings import Settings
 from tests.sim.images import ImageSim, png
 
@@ -165,7 +163,7 @@ async def test_sizes_are_bounded(start, monkeypatch):
     sim, images = await start("openai")
     sim.fail_next(png(size=(2048, 1024)), times=3)
     assert Image.open(io.BytesIO(await images.invent("Mara"))).size == (1536, 768)
-    for module, limit in ((developing, "_MOST_PIXELS"), (server, "MOST_BYTES")):
+    for module, limit in ((service, "_MOST_PIXELS"), (http, "MOST_BYTES")):
         with monkeypatch.context() as patch, pytest.raises(ModelError, match="far too much"):
             patch.setattr(module, limit, 1000)
             await images.invent("Mara")

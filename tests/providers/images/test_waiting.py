@@ -3,7 +3,7 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.domain.budgets_metering import Payer, paid_by
+from bot.domain.budgets import Payer, paid_by
 from bot.engine.budgets.meter import BudgetMeter
 from bot.errors import LimitReached
 from bot.providers.images import waiting

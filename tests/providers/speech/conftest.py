@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bot.domain.cards_voices import Voice
-from bot.providers.speech.codecs_samples import to_audio, to_wave
+from bot.domain.cards import Voice
+from bot.providers.speech.codecs import to_audio, to_wave
 from bot.providers.speech.service import open_speech
 from bot.settings import Settings
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from bot.errors import BadFile
 from bot.providers.speech.codecs import decode, resample, to_ogg, to_wav
 from tests.providers.speech.conftest import pitch_of, tone

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.cli import doctor_checks_voice_checks as voice_checks
+from bot.cli import doctor_checks
 from bot.cli.doctor import doctor
 from bot.providers.speech import service
 from bot.settings import Settings
@@ -24,7 +24,7 @@ async def test_the_embedded_engines_understand_each_other(examine):
 
 
 async def test_a_wrong_installation_fails_only_with_voice_on(examine, monkeypatch):
-    monkeypatch.setattr(voice_checks, "DAVEY", "9.9")
+    monkeypatch.setattr(doctor_checks, "DAVEY", "9.9")
     assert "pip install davey==9.9" in failures(await examine())["Voice"]
     monkeypatch.setattr(service, "_EXTRA", ("av", "not_installed"))
     assert "lacks not_installed. Run scripts/start" in failures(await examine())["Voice"]

@@ -2,9 +2,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bot.domain.budgets_metering import Tab, Usage
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import Audio
+from bot.domain.budgets import Tab, Usage
+from bot.domain.cards import Voice
+from bot.domain.speech import Audio
 from bot.errors import LimitReached, ModelError, VoiceUnavailable
 from bot.providers.speech import remote
 from bot.providers.speech.service import open_speech

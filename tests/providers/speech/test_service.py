@@ -5,13 +5,12 @@ import threading
 import numpy as np
 import pytest
 
-from bot.domain.cards_voices import Voice
-from bot.domain.speech_audio import Audio
+from bot.domain.cards import Voice
+from bot.domain.speech import Audio
 from bot.errors import BadFile, ModelError, Refusal, VoiceUnavailable
 from bot.providers.speech import service, whisper
-from bot.providers.speech.codecs import decode, to_ogg
-from bot.providers.speech.codecs_samples import to_audio, to_wave
-from bot.providers.speech.detector_pieces import spoken_pieces
+from bot.providers.speech.codecs import decode, to_audio, to_ogg, to_wave
+from bot.providers.speech.detector import spoken_pieces
 from bot.providers.speech.service import Speech, open_speech
 from bot.settings import Settings
 from tests.providers.speech.conftest import JOHN, LINDA, tone

@@ -32,5 +32,5 @@ def test_start_reads_the_setting_as_the_bot_does(tmp_path, monkeypatch, written,
 
 def test_the_bot_starts_without_loading_the_extra():
     heavy = {"av", "piper", "faster_whisper", "ctranslate2", "onnxruntime"}
-    script = f"import sys, bot.app, bot.cli.doctor_checks_voice_checks; print({heavy} & sys.modules.keys())"
+    script = f"import sys, bot.app, bot.cli.doctor_checks; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.providers.speech.detector_pieces import text_pieces
-from bot.providers.speech.whisper_languages import language_code
-from bot.providers.speech.whisper_transcripts import hint_of, repeats_itself, words_of
+from bot.providers.speech.detector import text_pieces
+from bot.providers.speech.whisper import hint_of, language_code, repeats_itself, words_of
 
 
 @pytest.mark.parametrize(

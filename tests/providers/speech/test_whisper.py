@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from faster_whisper.feature_extractor import FeatureExtractor
 
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from bot.providers.speech import whisper
-from bot.providers.speech.codecs_samples import to_audio
+from bot.providers.speech.codecs import to_audio
 
 NOISE = np.random.default_rng(1).normal(0, 0.2, 20_000).astype(np.float32)
 

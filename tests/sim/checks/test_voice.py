@@ -6,7 +6,7 @@ import time
 import discord
 import pytest
 
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from tests.sim.checks.tiny_bot import running
 from tests.sim.checks.voice_bot import Listener, Tone, pitch, tone
 from tests.sim.discord import ClientRefusal

@@ -10,7 +10,7 @@ from discord.gateway import DiscordVoiceWebSocket
 from discord.voice_state import VoiceConnectionState
 from nacl.secret import Aead
 
-from bot.domain.speech_audio import Audio
+from bot.domain.speech import Audio
 from tests.sim.discord.voice import opus
 from tests.sim.discord.voice.rtp import SILENCE
 

@@ -1,15 +1,17 @@
 """One connection to PostgreSQL, as a `Writer`. It is made again whenever it has been lost."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import asyncpg
 
 from bot.errors import SetupError, StorageError
 from bot.store.db.interface import Row
-from bot.store.db.postgres import connection_dialect as dialect
 from bot.store.db.postgres.address import LONGEST_CONNECT_SECONDS, for_driver
 from bot.store.db.postgres.failures import (
     BadStatement,
@@ -18,6 +20,16 @@ from bot.store.db.postgres.failures import (
     lost,
     named_failures,
 )
+
+_VERBATIM = r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/"""
+_PLACEHOLDER = re.compile(rf"{_VERBATIM}|\?", re.DOTALL)
+_COLUMN_TYPE = re.compile(rf"{_VERBATIM}|\bINTEGER\b|(?<!AS )\bTEXT\b", re.DOTALL)
+# SQLite's integers all have 64 bits, and its text sorts by code point in every locale.
+_COLUMN_TYPES = {"INTEGER": "BIGINT", "TEXT": 'TEXT COLLATE "C"'}
+
+# PostgreSQL's text cannot hold NUL, so a noncharacter escapes it, and itself.
+_ESCAPE = "\uffff"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 APPLICATION = "greenroom"
 CONNECT_SECONDS = 10
@@ -31,6 +43,36 @@ _SESSION = "SET lock_timeout = '30s'; SET tcp_keepalives_idle = 30"
 _BY_INDEX = "SET enable_seqscan = off; SET jit = off"
 
 _with_own_sessions: set[str] = set()  # the addresses that have been checked
+
+
+# Makes PostgreSQL treat the store's SQL and values as SQLite does.
+
+
+@lru_cache(maxsize=1024)
+def numbered(sql: str) -> str:
+    numbers = count(1)
+    return _PLACEHOLDER.sub(lambda found: f"${next(numbers)}" if found[0] == "?" else found[0], sql)
+
+
+def with_column_types(script: str) -> str:
+    return _COLUMN_TYPE.sub(lambda found: _COLUMN_TYPES.get(found[0], found[0]), script)
+
+
+def encode_text(text: str) -> bytes:
+    escaped = text.replace(_ESCAPE, f"{_ESCAPE}1").replace("\0", f"{_ESCAPE}0")
+    try:
+        return escaped.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", escaped).encode()
+
+
+def decode_text(stored: bytes) -> str:
+    return stored.decode().replace(f"{_ESCAPE}0", "\0").replace(f"{_ESCAPE}1", _ESCAPE)
+
+
+def decode_number(stored: str) -> int | float:
+    """SUM and AVG give `numeric`, which would otherwise arrive as a Decimal."""
+    return int(stored) if stored.lstrip("-").isdigit() else float(stored)
 
 
 class Connection:
@@ -85,7 +127,7 @@ class Connection:
 
     async def all(self, sql: str, *values: Any) -> Sequence[Row]:
         with self._driver() as driver:
-            return await driver.fetch(dialect.numbered(sql), *values, timeout=self._seconds)
+            return await driver.fetch(numbered(sql), *values, timeout=self._seconds)
 
     async def one(self, sql: str, *values: Any) -> Row | None:
         rows = await self.all(sql, *values)
@@ -102,7 +144,7 @@ class Connection:
     async def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         if listed := list(rows):
             with self._driver() as driver:
-                await driver.executemany(dialect.numbered(sql), listed, timeout=self._seconds)
+                await driver.executemany(numbered(sql), listed, timeout=self._seconds)
 
     async def stream(self, sql: str, rows_at_once: int) -> AsyncIterator[tuple[Any, ...]]:
         """Within a transaction. The driver's own cursors need one that it began itself."""
@@ -120,7 +162,7 @@ class Connection:
 
     async def _execute(self, sql: str, *values: Any) -> str:
         with self._driver() as driver:
-            return await driver.execute(dialect.numbered(sql), *values, timeout=self._seconds)
+            return await driver.execute(numbered(sql), *values, timeout=self._seconds)
 
     @asynccontextmanager
     async def transaction(self, begin: str, retry_until: float = 0) -> AsyncIterator[None]:
@@ -196,12 +238,10 @@ async def _set_codecs(made: "asyncpg.Connection[asyncpg.Record]") -> None:
         "text",
         schema="pg_catalog",
         format="binary",
-        encoder=dialect.encode_text,
-        decoder=dialect.decode_text,
+        encoder=encode_text,
+        decoder=decode_text,
     )
-    await made.set_type_codec(
-        "numeric", schema="pg_catalog", encoder=str, decoder=dialect.decode_number
-    )
+    await made.set_type_codec("numeric", schema="pg_catalog", encoder=str, decoder=decode_number)
 
 
 @asynccontextmanager

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from pydantic import SecretStr
 
-from bot.domain.realms_shards import Shards
+from bot.domain.realms import Shards
 from bot.errors import StorageError, Unreachable
 from bot.store.db.postgres.connection import Connection, connected
 

@@ -8,7 +8,7 @@ import secrets
 import time
 from dataclasses import dataclass, field
 
-from bot.domain.speech_audio import HEARING_RATE, Audio
+from bot.domain.speech import HEARING_RATE, Audio
 
 from ..errors import possible
 from . import opus, rtp

@@ -3,7 +3,7 @@
 import av
 import numpy as np
 
-from bot.domain.speech_audio import SAMPLE_BYTES, Audio
+from bot.domain.speech import SAMPLE_BYTES, Audio
 
 RATE, FRAME_SAMPLES, FRAME_SECONDS = 48_000, 960, 0.02
 FULL_SCALE = 2**15

@@ -1,13 +1,28 @@
+"""/voice."""
+
 import discord
+from discord import app_commands
 
 from bot.domain.timelines import Timeline
+from bot.engine.voice.read_aloud import EXTRA
 from bot.errors import Refusal
-from cogs.calls.room import DiscordRoom
-from cogs.calls.room_consent import AGREED, consent_buttons, terms
-from cogs.commands.voice.group import voice
+from cogs.calls.room import AGREED, DiscordRoom, consent_buttons, terms
+from cogs.client import Greenroom
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.text import respond
-from cogs.ui.views_credits import agrees_to_pay
+from cogs.ui.views import agrees_to_pay
+
+voice = app_commands.Group(name="voice", description="Hear the characters speak")
+
+
+@voice.command(description="Hear the latest reply in the character's voice")
+async def say(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True)
+    recordings, actor = engine_of(interaction).recordings, actor_of(interaction)
+    await recordings.latest(actor, here(interaction))
+    if await agrees_to_pay(interaction, EXTRA, recordings.price):
+        await recordings.say(actor, here(interaction))
+        await respond(interaction, "The recording is posted.")
 
 
 @voice.command(description="Bring this story's characters into your voice channel")
@@ -65,3 +80,7 @@ def _voice_channel_of(user: discord.User | discord.Member) -> discord.VoiceChann
     if not isinstance(channel, discord.VoiceChannel):
         raise Refusal("A stage is not end-to-end encrypted. Use an ordinary voice channel.")
     return channel
+
+
+async def setup(bot: Greenroom) -> None:
+    bot.tree.add_command(voice)

@@ -1,3 +1,0 @@
-from discord import app_commands
-
-story = app_commands.Group(name="story", description="The story that you are playing")
