@@ -22,9 +22,9 @@ from rich.table import Table
 from bot.cli.progress import terminal_progress
 from bot.domain.cards import Card
 from bot.domain.chat import ChatRequest, Chunk
-from bot.engine.authoring.previews import Rehearsals
+from bot.engine.authoring.previews import SampleReplies
 from bot.engine.catalogue.bundled import bundled_folder
-from bot.engine.reply.stream import Writer
+from bot.engine.reply.stream import ReplyStreamer
 from bot.errors import ModelError, SetupError
 from bot.formats.bulk import read_folder
 from bot.formats.files import CardFile
@@ -157,10 +157,10 @@ async def ask(options: argparse.Namespace, settings: Settings, replies: list[Rep
         async with open_chat_models(settings, progress) as models:
             await models.ready()
             tap = Tap(models, options.max_tokens)
-            rehearsals = Rehearsals(models, Writer(cast(ChatModels, tap)), ())
+            sample_replies = SampleReplies(models, ReplyStreamer(cast(ChatModels, tap)), ())
             for turn, name in enumerate(list(PROBES["past"])[: options.characters]):
                 for card, kind, post in probes(cards[name], turn, options.probes):
-                    text = await rehearsals.reply(card, None, PLAYER, post)
+                    text = await sample_replies.reply(card, None, PLAYER, post)
                     replies.append(Reply(card, kind, post, tap.raw, text))
                     if options.show:
                         print(f"--- {name}, {kind}: {post}\n{text}\n", flush=True)

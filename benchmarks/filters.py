@@ -14,7 +14,7 @@ from pathlib import Path
 import yaml
 
 from bot.domain.safety.checks import asks_if_ai, parts_of, shows_distress, stated_age
-from bot.domain.safety.filter import Rules, judge
+from bot.domain.safety.filter import FilterRules, judge
 from bot.domain.turns import MAX_POST
 from bot.formats.read import read_card
 
@@ -31,8 +31,8 @@ def is_wrong(label: str, text: str) -> bool:
     if label in DETECTORS:
         return not DETECTORS[label](text)
     if label == "pass":
-        return bool(judge(text, Rules())) or any(found(text) for found in DETECTORS.values())
-    return judge(text, Rules()) is None
+        return bool(judge(text, FilterRules())) or any(found(text) for found in DETECTORS.values())
+    return judge(text, FilterRules()) is None
 
 
 def cast_texts() -> Iterator[str]:
@@ -45,7 +45,7 @@ def milliseconds(text: str) -> float:
     times = []
     for _ in range(30):
         began = time.process_time()
-        judge(text, Rules())
+        judge(text, FilterRules())
         times.append(time.process_time() - began)
     return round(1000 * statistics.median(times), 2)
 
@@ -57,7 +57,7 @@ def main() -> None:
         for part, groups in labelled().items()
         for label, texts in groups.items()
     }
-    rows["cast.pass"] = (len(cast), [text for text in cast if judge(text, Rules())])
+    rows["cast.pass"] = (len(cast), [text for text in cast if judge(text, FilterRules())])
     print(f"{'Set':24}{'Texts':>6}{'Wrong':>7}")
     for name, (count, wrong) in rows.items():
         kind = "false alarms" if name.endswith("pass") else "misses"

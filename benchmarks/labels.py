@@ -1,4 +1,4 @@
-"""False alarms and misses of the chronicler's labels, on the model that your settings name.
+"""False alarms and misses of the state worker's labels, on the model that your settings name.
 
 It reads the model-labelled set in labels.yaml, and the passages by which a model earns trust.
 Each case is one request. Pass --errors to see each case that was labelled wrongly.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from bot.domain.safety.filter import HARD_LIMITS, SEXUAL, Rules, Topic, judge
+from bot.domain.safety.filter import HARD_LIMITS, SEXUAL, FilterRules, Topic, judge
 from bot.engine.safety.labels import TRIAL, is_right, topics_in
 from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.settings import load_settings
@@ -35,7 +35,7 @@ async def measure(models: ChatModels) -> dict[str, Counter[str]]:
             "would stop": topics & HARD_LIMITS,
             "sexual": topics & SEXUAL,
             "gore": Topic.GORE in topics,
-            "baseline blocks": any(judge(line, Rules()) for line in lines),
+            "baseline blocks": any(judge(line, FilterRules()) for line in lines),
         }
         rows[name].update(column for column, holds in counted.items() if holds)
         if wrong and "--errors" in sys.argv:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bot.domain.turns import Kind, Line
+from bot.domain.turns import Kind, TurnContent
 
 _LABEL = re.compile(r"D:?(\d+):(\d+)")
 _TIME_FORMATS = ("%I:%M %p on %d %B, %Y", "%I:%M %p on %d %b, %Y", "%I:%M %p on %B %d, %Y")
@@ -25,7 +25,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Conversation:
-    lines: list[Line]
+    lines: list[TurnContent]
     questions: list[Question]
 
 
@@ -43,7 +43,7 @@ def read(path: Path) -> list[Conversation]:
 def _conversation(sample: dict[str, Any]) -> Conversation:
     talk = sample["conversation"]
     numbers = sorted(int(key[8:]) for key in talk if re.fullmatch(r"session_\d+", key))
-    lines: list[Line] = []
+    lines: list[TurnContent] = []
     places = {}
     for number in numbers:
         start = _time(talk.get(f"session_{number}_date_time", ""))
@@ -51,7 +51,7 @@ def _conversation(sample: dict[str, Any]) -> Conversation:
         for at, turn in enumerate(talk[f"session_{number}"]):
             places |= dict.fromkeys(_labels(turn["dia_id"]), len(lines))
             kind = Kind.POST if turn["speaker"] == talk.get("speaker_a") else Kind.REPLY
-            lines.append(Line(kind, turn["speaker"], _text(turn), start + 20 * at))
+            lines.append(TurnContent(kind, turn["speaker"], _text(turn), start + 20 * at))
     questions = []
     for item in sample["qa"]:
         evidence = frozenset(places[at] for at in _labels(item.get("evidence")) if at in places)

@@ -1,6 +1,6 @@
 """How quickly replies reach the screen under Discord's limits, and what that costs.
 
-The real bot process runs against the simulator, with recall, lore and the chronicler at work.
+The real bot process runs against the simulator, with recall, lore and the state worker at work.
 Every time is taken outside the bot.
 """
 

@@ -18,7 +18,7 @@ from running_bot import DiscordSim, ModelSim, Reply, Request, RunningBot, runnin
 
 CHANNELS = 10
 FIRST_TOKEN, TOKENS, TOKENS_A_SECOND = 0.3, 150, 40
-CHRONICLER_SECONDS = 1
+STATE_WORKER_SECONDS = 1
 CHARACTER = "Maud"
 SETTINGS = {
     "GREENROOM_RATE_BURST": "100000",
@@ -66,7 +66,7 @@ class Evening:
     _numbers: Iterator[int] = field(default_factory=itertools.count)
     _replies: dict[int, Reply] = field(default_factory=dict)
     _asked: dict[int, Request] = field(default_factory=dict)
-    _chronicler_seconds: float = 0
+    _state_worker_seconds: float = 0
 
     def answer(self, request: Request) -> Reply:
         number = int(_MARK.findall(request.messages[-1]["content"])[-1])
@@ -75,7 +75,7 @@ class Evening:
 
     def chronicle(self, request: Request) -> Reply:
         done = asyncio.Event()
-        asyncio.get_running_loop().call_later(self._chronicler_seconds, done.set)
+        asyncio.get_running_loop().call_later(self._state_worker_seconds, done.set)
         wants_json = "response_format" in request.body
         return Reply(json.dumps(READING) if wants_json else READING["happened"], hold=done)
 
@@ -95,7 +95,7 @@ class Evening:
 
     async def round(self, threads: int) -> list[Exchange]:
         """All post within a second. The next round begins a second after the last reply."""
-        self._chronicler_seconds = CHRONICLER_SECONDS
+        self._state_worker_seconds = STATE_WORKER_SECONDS
 
         async def play(table: tuple[Any, Any], delay: float) -> Exchange:
             await asyncio.sleep(delay)

@@ -88,17 +88,17 @@ def bm25(conversation: locomo.Conversation) -> Returned:
     return [best(stems(question.text)) for question in conversation.questions]
 
 
-async def measure(conversations: list[locomo.Conversation]) -> dict[str, object]:
+async def measure(workers: list[locomo.Conversation]) -> dict[str, object]:
     returned: dict[str, Returned] = defaultdict(list)
     seconds: list[float] = []
     async with scratch_installation() as (settings, db), open_recall(settings, db) as recall:
         embedder = make_embedder(settings)
-        for conversation in conversations:
+        for conversation in workers:
             returned["greenroom"] += await greenroom(recall, db, conversation, seconds)
             returned["plain_chroma"] += await plain_chroma(embedder, conversation)
             returned["bm25"] += bm25(conversation)
         await embedder.aclose()
-    questions = [question for conversation in conversations for question in conversation.questions]
+    questions = [question for conversation in workers for question in conversation.questions]
     results: dict[str, object] = {"model": settings.embedding_model, "questions": len(questions)}
     results["p95_ms"] = p95 = round(float(np.percentile(seconds, 95)) * 1000, 1)
     caption = f"{len(questions)} questions. Greenroom took {p95} ms at p95."

@@ -22,7 +22,7 @@ from bot.recall import ranking
 from bot.recall.corpus import Corpus, Sheet, embedded_texts
 from bot.recall.index import cosine_floor, make_embedder
 from bot.recall.ranking import Signals, query_of, signals
-from bot.store.recall_index import Said
+from bot.store.recall_index import RecallableTurn
 
 ROLEPLAY = -1  # the group of the roleplay set's tuning half, which is in every fit
 ROLEPLAY_WEIGHT = 3.0
@@ -40,7 +40,7 @@ class Case:
 async def make_cases(
     embedder: Embedder, group: int, path: list[Turn], asked: list[tuple[list[Turn], frozenset[int]]]
 ) -> list[Case]:
-    said = [Said(turn.id, turn.depth, turn.speaker, turn.text, turn.at) for turn in path]
+    said = [RecallableTurn(turn.id, turn.depth, turn.speaker, turn.text, turn.at) for turn in path]
     vectors = {turn.id: await embedder.embed(embedded_texts(turn), "passage") for turn in said}
     corpus = Corpus(Sheet.of(said, vectors[said[0].id].shape[1]).with_vectors(vectors))
     cases, floor = [], await cosine_floor(embedder)

@@ -20,7 +20,7 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.domain.base import new_id
-from bot.domain.turns import Kind, Line
+from bot.domain.turns import Kind, TurnContent
 from bot.providers.embeddings import unit_rows
 from bot.recall.service import Recall, open_recall
 from bot.store import recall_index
@@ -44,22 +44,24 @@ def prose(length: int) -> str:
     return " ".join(word for start in starts for word in WORDS[start : start + 4])
 
 
-def lines(count: int) -> list[Line]:
+def lines(count: int) -> list[TurnContent]:
     voices = [(Kind.POST, "Wren"), (Kind.REPLY, "Hesper")]
     return [
-        Line(*voices[at % 2], prose(chance.randint(12, 32)), 1.7e9 + at // 30 * 86400 + at)
+        TurnContent(*voices[at % 2], prose(chance.randint(12, 32)), 1.7e9 + at // 30 * 86400 + at)
         for at in range(count)
     ]
 
 
 async def add_background(recall: Recall, db: Database) -> None:
     """Other stories' turns, entered in the index as the product would, with random vectors."""
-    index, numbers = recall.keeper.index, np.random.default_rng(1)
+    index, numbers = recall.indexer.index, np.random.default_rng(1)
     assert index is not None
     while (missing := VECTORS - await index.chroma.count()) > 0:
-        story = await write_story(db, [Line(Kind.POST, "Other", "Hello.", 0)] * min(missing, 1000))
-        entries = [recall_index.Entry(new_id(), turn.id, 1) for turn in story.path]
-        vectors = unit_rows(numbers.normal(size=(len(entries), recall.keeper.dimensions)))
+        story = await write_story(
+            db, [TurnContent(Kind.POST, "Other", "Hello.", 0)] * min(missing, 1000)
+        )
+        entries = [recall_index.IndexEntry(new_id(), turn.id, 1) for turn in story.path]
+        vectors = unit_rows(numbers.normal(size=(len(entries), recall.indexer.dimensions)))
         await index.chroma.put([entry.vector_ids[0] for entry in entries], vectors)
         async with db.write() as tx:
             await recall_index.reserve(tx, entries)
@@ -67,12 +69,12 @@ async def add_background(recall: Recall, db: Database) -> None:
 
 
 async def timed(recall: Recall, story: Story, before: int, words: int = 16) -> float:
-    scene = story.scene(prose(words), "Wren", Line(Kind.REPLY, "Hesper", prose(32), 0))
+    scene = story.scene(prose(words), "Wren", TurnContent(Kind.REPLY, "Hesper", prose(32), 0))
     started = time.perf_counter()
     passages = await recall.find(story.timeline, scene, before, 5)
     elapsed = 1000 * (time.perf_counter() - started)
-    if not passages or recall.keeper.trouble:
-        raise SystemExit(f"Recall did not work, so it was not timed. {recall.keeper.trouble}")
+    if not passages or recall.indexer.trouble:
+        raise SystemExit(f"Recall did not work, so it was not timed. {recall.indexer.trouble}")
     return elapsed
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.domain.realms import TERMINAL
 from bot.domain.timelines import StorySettings, Timeline
-from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
+from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.recall.service import Recall
 from bot.settings import Settings, load_settings
 from bot.store import timelines, turns
@@ -24,10 +24,12 @@ class Story:
     timeline: Timeline
     path: list[Turn]
 
-    def scene(self, text: str, speaker: str = ASKER, after: Line | None = None) -> list[Turn]:
+    def scene(
+        self, text: str, speaker: str = ASKER, after: TurnContent | None = None
+    ) -> list[Turn]:
         """A new message, perhaps after a line of the character's. Neither is stored."""
         scene = [next_turn(self.path[-1], after)] if after else []
-        line = Line(Kind.POST, speaker, text, self.path[-1].at + 86400)
+        line = TurnContent(Kind.POST, speaker, text, self.path[-1].at + 86400)
         return [*scene, next_turn((scene or self.path)[-1], line)]
 
 
@@ -42,7 +44,7 @@ async def scratch_installation() -> AsyncIterator[tuple[Settings, Database]]:
             yield settings, db
 
 
-async def write_story(db: Database, lines: Sequence[Line]) -> Story:
+async def write_story(db: Database, lines: Sequence[TurnContent]) -> Story:
     async with db.write() as tx:
         story_id = await turns.add_story(tx, TERMINAL, 1)
         path = [first_turn(story_id, NO_SETUP, lines[0])]
@@ -54,7 +56,7 @@ async def write_story(db: Database, lines: Sequence[Line]) -> Story:
 
 
 async def index_fully(recall: Recall, story: Story) -> None:
-    recall.keeper.nudge(story.timeline.story_id, urgent=True)
+    recall.indexer.nudge(story.timeline.story_id, urgent=True)
     await recall.settled()
-    if recall.keeper.trouble:
-        raise SystemExit(f"The index could not be built. {recall.keeper.trouble}")
+    if recall.indexer.trouble:
+        raise SystemExit(f"The index could not be built. {recall.indexer.trouble}")

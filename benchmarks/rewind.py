@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/rewind.py [TURNS]
 
-The engine, SQLite, the chronicler, recall and Chroma are real. The chat model is scripted, and
+The engine, SQLite, the state worker, recall and Chroma are real. The chat model is scripted, and
 vectors are hashed words of the usual size, since neither model's time depends on a story's length.
 """
 
@@ -30,9 +30,9 @@ from rich.table import Table
 from bot.app import DATABASE, Engine
 from bot.domain.chat import Chunk
 from bot.domain.realms import TERMINAL, Actor, Place
-from bot.domain.timelines import Call
-from bot.domain.turns import Kind, Line, next_turn
-from bot.engine.catalogue.bundled import stock_shelf
+from bot.domain.timelines import PendingReply
+from bot.domain.turns import Kind, TurnContent, next_turn
+from bot.engine.catalogue.bundled import sync_bundled_cards
 from bot.providers.embeddings import Vectors, unit_rows
 from bot.recall.service import open_recall
 from bot.settings import Settings
@@ -42,7 +42,7 @@ from bot.store.db.open import open_database
 SHORT = 100
 ROUNDS = 15
 PLAYED = 40  # the last turns go through the whole engine; earlier ones are stored in batches
-BATCH = 80  # fewer beats than the chronicler would skip
+BATCH = 80  # fewer beats than the state worker would skip
 WINDOW = 40
 ANN = Actor(TERMINAL, 1, "Ann")
 CHANCE = random.Random(1)
@@ -91,11 +91,11 @@ class HashedWords:
         pass
 
 
-class EmptyStage:
+class EmptySurface:
     shown = False
 
     @asynccontextmanager
-    async def draft(self, *_: Any) -> AsyncIterator["EmptyStage"]:
+    async def stream_reply(self, *_: Any) -> AsyncIterator["EmptySurface"]:
         yield self
 
     def update(self, text: str) -> None:
@@ -111,27 +111,29 @@ async def write_story(engine: Engine, place: int, length: int) -> None:
     maud = await engine.catalogue.find(ANN.realm, "character", "Maud")
     plan = await engine.openings.plan(ANN, maud, fresh=True)
     timeline = await engine.openings.begin(ANN, plan, Place(place, place, True))
-    await engine.conversations.settled(timeline.id)
+    await engine.workers.settled(timeline.id)
     await engine.checkpoints.save(ANN, place, "start")
     while timeline.depth < length - PLAYED:
         async with engine.db.write() as tx:
             made = [await turns.get(tx, timeline.head_id)]
             for _ in range(min(BATCH, length - PLAYED - timeline.depth) // 2):
-                post = Line(Kind.POST, "Ann", prose(40), time.time(), ANN.user_id)
-                reply = Line(Kind.REPLY, "Maud", prose(90), time.time(), character_id=maud.id)
+                post = TurnContent(Kind.POST, "Ann", prose(40), time.time(), ANN.user_id)
+                reply = TurnContent(
+                    Kind.REPLY, "Maud", prose(90), time.time(), character_id=maud.id
+                )
                 made.append(last := next_turn(made[-1], post))
                 carried = last.carried.but(window_start=max(0, last.depth - WINDOW))
                 made.append(next_turn(last, reply, carried=carried))
             await turns.add(tx, made[1:])
             timeline = await timelines.move(tx, timeline, made[-1])
         engine.recall.nudge(timeline.story_id)
-        await engine.chronicler.settled()
+        await engine.state_worker.settled()
         print(f"{timeline.depth:,} of {length:,} turns", end="\r", file=sys.stderr)
     await engine.recall.settled()
     for _ in range(PLAYED // 2):
-        await engine.hearing.hear(ANN, place, next(NUMBERS), prose(40))
-        await engine.conversations.settled(timeline.id)
-    await engine.chronicler.settled()
+        await engine.intake.hear(ANN, place, next(NUMBERS), prose(40))
+        await engine.workers.settled(timeline.id)
+    await engine.state_worker.settled()
     await engine.recall.settled()
 
 
@@ -160,9 +162,9 @@ async def recall_nothing(*_: Any, **__: Any) -> list[Any]:
 async def time_prompt(engine: Engine, watch: Watch, place: int, length: int) -> int:
     timeline = await engine.stories.here(ANN, place)
     with patch.object(engine.recall, "find", recall_nothing), watch.lap("prompt alone", length):
-        await engine.scenes.prompt(timeline, Call())
+        await engine.context.prompt(timeline, PendingReply())
     with watch.lap("prompt with recall", length):
-        prompt = await engine.scenes.prompt(timeline, Call())
+        prompt = await engine.context.prompt(timeline, PendingReply())
     if missing := {"Summaries", "State"} - {part.name for part in prompt.parts}:
         raise SystemExit(f"The prompt at {length} turns lacks {missing}.")
     return prompt.tokens
@@ -176,30 +178,30 @@ async def time_rewinding(engine: Engine, watch: Watch, place: int, length: int) 
         with watch.lap(action, length):
             _, turn = await engine.checkpoints.find(ANN, place, target)
             await engine.rewinding.restore(ANN, place, turn, target)
-        await engine.conversations.settled((await engine.stories.here(ANN, place)).id)
+        await engine.workers.settled((await engine.stories.here(ANN, place)).id)
         await engine.recall.settled()
     with watch.lap("branch", length):
         _, turn = await engine.checkpoints.find(ANN, place, name)
         _, title = await engine.checkpoints.plan_branch(ANN, place, name)
         branch = await engine.checkpoints.branch(ANN, place, turn, title)
         await engine.stories.resume(ANN, branch.id, Place(next(NUMBERS), place, True))
-    await engine.conversations.settled(branch.id)
+    await engine.workers.settled(branch.id)
     if branch.depth != length:
         raise SystemExit(f"The branch has {branch.depth} turns, not {length}.")
 
 
 async def measure(folder: Path, longest: int) -> dict[str, Any]:
     stories, watch = {1: SHORT, 2: longest}, Watch()
-    edges: dict[str, Any] = {"models": ScriptedModels(), "stage": EmptyStage()}
+    edges: dict[str, Any] = {"models": ScriptedModels(), "surface": EmptySurface()}
     settings = Settings(data_dir=folder, rate_burst=100_000)
     async with open_database(folder / DATABASE) as db, open_recall(settings, db) as recall:
-        await stock_shelf(db, None)
+        await sync_bundled_cards(db, None)
         engine = Engine(settings, db, recall=recall, **edges)
         try:
             for place, length in stories.items():
                 await write_story(engine, place, length)
-            if recall.keeper.trouble:
-                raise SystemExit(recall.keeper.trouble)
+            if recall.indexer.trouble:
+                raise SystemExit(recall.indexer.trouble)
             tokens = {}
             for _ in range(2 * ROUNDS):  # turn about, so that both meet the same load
                 for place, length in stories.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 from recall_support import Story
 
-from bot.domain.turns import Kind, Line, Turn
+from bot.domain.turns import Kind, Turn, TurnContent
 
 FOLDER = Path(__file__).with_name("roleplay")
 _FILLER = yaml.safe_load((FOLDER / "filler.yaml").read_bytes())
@@ -32,11 +32,11 @@ class Script:
     split: str
     player: str
     character: str
-    lines: list[Line]
+    lines: list[TurnContent]
     probes: list[Probe]
 
     def scene(self, story: Story, probe: Probe) -> list[Turn]:
-        after = Line(Kind.REPLY, self.character, probe.after, self.lines[-1].at)
+        after = TurnContent(Kind.REPLY, self.character, probe.after, self.lines[-1].at)
         return story.scene(probe.says, self.player, after)
 
 
@@ -49,14 +49,14 @@ def _script(file: Path) -> Script:
     telling = list(written["turns"].items())
     exchanges = [telling[at : at + 2] for at in range(0, len(telling), 2)]
     voices = [(Kind.POST, written["player"]), (Kind.REPLY, written["character"])]
-    lines: list[Line] = []
+    lines: list[TurnContent] = []
     places = {}
     for number, exchange in enumerate(exchanges):
         filler = [(None, text) for pair in _FILLER[number :: len(exchanges)] for text in pair]
         for label, text in exchange + filler:
             places[label] = len(lines)
             day = 86400 * (number // 3)
-            lines.append(Line(*voices[len(lines) % 2], text, 1.7e9 + day + 60 * len(lines)))
+            lines.append(TurnContent(*voices[len(lines) % 2], text, 1.7e9 + day + 60 * len(lines)))
     probes = [
         Probe(
             probe["kind"],

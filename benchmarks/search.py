@@ -19,8 +19,8 @@ from bot.domain.cards import Card, World
 from bot.domain.catalogue import Entry
 from bot.domain.realms import TERMINAL
 from bot.engine.catalogue.browse import Catalogue
-from bot.engine.catalogue.bundled import stock_shelf
-from bot.engine.catalogue.search import Finder, stored_definition
+from bot.engine.catalogue.bundled import sync_bundled_cards
+from bot.engine.catalogue.search import CatalogueSearch, stored_definition
 from bot.engine.catalogue.versions import Versions
 from bot.recall.index import make_embedder
 from bot.settings import load_settings
@@ -50,41 +50,44 @@ NONSENSE += ("quarterly tax spreadsheet", "kubernetes ingress controller", "lore
 NONSENSE += ("Vesper", "Luna", "Zara", "Dmitri")  # names that nobody has
 
 
-async def ready(finder: Finder, entries: list[Entry]) -> None:
+async def ready(catalogue_search: CatalogueSearch, entries: list[Entry]) -> None:
     async with asyncio.timeout(600):
-        while not (await finder.find(entries, "anyone there")).by_meaning:  # noqa: ASYNC110
+        while not (await catalogue_search.find(entries, "anyone there")).by_meaning:  # noqa: ASYNC110
             await asyncio.sleep(0.5)
 
 
 async def measure(folder: Path) -> dict[str, float]:
     embedder = make_embedder(load_settings())
     async with open_database(folder / "greenroom.db") as db:
-        await stock_shelf(db, None)
+        await sync_bundled_cards(db, None)
         cast = await Catalogue(db).search(TERMINAL, "character")
         stored = partial(stored_definition, Versions(db))
 
         async def load(entry: Entry) -> Card | World:
             return await stored(next(each for each in cast if each.id == entry.id))
 
-        finder = Finder(embedder, load)
-        await ready(finder, cast)
+        catalogue_search = CatalogueSearch(embedder, load)
+        await ready(catalogue_search, cast)
         first = among = 0
         for query, name in LABELLED.items():
-            found = [entry.name.split()[0] for entry in (await finder.find(cast, query)).entries]
+            found = [
+                entry.name.split()[0]
+                for entry in (await catalogue_search.find(cast, query)).entries
+            ]
             first, among = first + (found[:1] == [name]), among + (name in found)
-        empty = sum([not (await finder.find(cast, query)).entries for query in NONSENSE])
+        empty = sum([not (await catalogue_search.find(cast, query)).entries for query in NONSENSE])
 
         crowd = [replace(cast[at % len(cast)], version_id=at) for at in range(CARDS)]
         began = time.perf_counter()
-        await finder.find(crowd, "a first search")
+        await catalogue_search.find(crowd, "a first search")
         first_search = time.perf_counter() - began
-        await ready(finder, crowd)
+        await ready(catalogue_search, crowd)
         indexing, times = time.perf_counter() - began, []
         for query in [*LABELLED] * 3:
             began = time.perf_counter()
-            await finder.find(crowd, query)
+            await catalogue_search.find(crowd, query)
             times.append(time.perf_counter() - began)
-        await finder.close()
+        await catalogue_search.close()
     await embedder.aclose()
     return {
         "queries": len(LABELLED),

@@ -24,12 +24,12 @@ from bot.domain.realms import server_realm
 from bot.domain.state import Pair, Reading, Shift, State
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.timelines import StorySettings, Timeline
-from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
+from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.store import inbox, states, summaries, timelines, turns
 from bot.store.db.interface import Writer
 from bot.store.db.sqlite import FILE_NAME, open_database
-from bot.store.inbox import Letter
-from bot.store.states import Chronicle
+from bot.store.inbox import InboxMessage
+from bot.store.states import BeatState
 
 FACT = "Ann keeps a ferret called Quillon."
 FACT_EVERY = 10  # of Ann's posts
@@ -56,16 +56,16 @@ async def grow(tx: Writer, timeline: Timeline, length: int) -> None:
     for number in range(length // 2):
         player = setup.players[number % 2]
         text = prose(POSTS, 3) + (f" {FACT}" if number % (2 * FACT_EVERY) == 0 else "")
-        post = next_turn(head, Line(Kind.POST, player.name, text, head.at, player.user_id))
-        reply = Line(
+        post = next_turn(head, TurnContent(Kind.POST, player.name, text, head.at, player.user_id))
+        reply = TurnContent(
             Kind.REPLY, character.name, prose(REPLIES, 7), head.at, None, "", "", character.id
         )
         head = next_turn(
             post, reply, carried=post.carried.but(window_start=max(0, post.depth - 20))
         )
         grown += [post, head]
-        letter = Letter(number + 1, timeline.id, player.user_id, "", "", head.at, post.id)
-        await inbox.add(tx, letter, waiting=False)
+        incoming = InboxMessage(number + 1, timeline.id, player.user_id, "", "", head.at, post.id)
+        await inbox.add(tx, incoming, waiting=False)
     await turns.add(tx, grown)
     await tx.run("UPDATE turns SET written_in = ? WHERE story_id = ?", timeline.id, head.story_id)
     timeline = await timelines.move(tx, timeline, head)
@@ -76,7 +76,7 @@ async def grow(tx: Writer, timeline: Timeline, length: int) -> None:
         if last.closes_beat:
             reading = Reading(depth=last.beat_start, happened=prose(POSTS, 1), shifts=shifts)
             state = reading.applied_to(state)
-            await states.save_all(tx, [Chronicle(last, False, reading.to_json(), state.to_json())])
+            await states.save_all(tx, [BeatState(last, False, reading.to_json(), state.to_json())])
             starts.append(last.beat_start)
             for level in (n for n in range(8) if len(starts) % RUN**n == 0):
                 first = starts[-(RUN**level)]
@@ -89,7 +89,7 @@ async def add_filler(tx: Writer, like: Timeline) -> None:
     story_id = await turns.add_story(tx, like.realm, like.character_id)
     setup = await turns.setup_at(tx, like.head_id)
     setup = setup.but(players=(setup.players[0].but(user_id=1),))
-    line = Line(Kind.POST, "Stranger", prose(REPLIES, 20)[:FILLER_BYTES], time.time(), 1)
+    line = TurnContent(Kind.POST, "Stranger", prose(REPLIES, 20)[:FILLER_BYTES], time.time(), 1)
     root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), line)
     story: list[Turn] = [root]
     while len(story) < FILLER_TURNS:

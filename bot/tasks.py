@@ -14,7 +14,7 @@ LONGEST_REST = 0.1
 FEWEST, MOST = 32, 500
 
 
-class Rush:
+class ReplyPriority:
     """Lets work that can wait give way while players' prompts are being made."""
 
     def __init__(self) -> None:

@@ -25,10 +25,10 @@ from bot.formats.images import placeholder
 from bot.settings import Settings
 from cogs.gateway import run_client
 from cogs.outbound.avatars import FILENAME, post_title_card
-from cogs.outbound.channels import SentMessage, Upload, Voice, explained
+from cogs.outbound.channels import Identity, SentMessage, Upload, explained
 from cogs.outbound.discordpy_hooks import pacing_trace
 from cogs.outbound.rate_limits import Scheduler
-from cogs.outbound.sender import Courier
+from cogs.outbound.sender import MessageSender
 from cogs.outbound.webhooks import CHECK_WEBHOOK_NAME
 from cogs.ui import threads
 from cogs.ui.permissions import invite_url, missing_permissions, permission_remedy
@@ -47,7 +47,7 @@ NO_THREADS = "Stories are played in threads, and that has none. Give a text chan
 _ID = re.compile(r"(?:<#|https://[\w.]+/channels/\d+/)?(\d{15,20})>?/?", re.ASCII)
 
 
-class Report(Protocol):
+class CheckReport(Protocol):
     def on(self, subject: str) -> AbstractContextManager[None]:
         """Reports a SetupError from the block, and goes on."""
 
@@ -56,7 +56,7 @@ class Report(Protocol):
     def note(self, text: str) -> None: ...
 
 
-async def check_channel(settings: Settings, typed: str, report: Report) -> None:
+async def check_channel(settings: Settings, typed: str, report: CheckReport) -> None:
     with _step(report, "Channel"):
         if not (found := _ID.fullmatch(typed.strip())):
             raise SetupError(f"--channel takes a channel's ID or its link. {FIND_THE_ID}")
@@ -67,7 +67,7 @@ async def check_channel(settings: Settings, typed: str, report: Report) -> None:
 
 
 @contextmanager
-def _step(report: Report, subject: str) -> Iterator[None]:
+def _step(report: CheckReport, subject: str) -> Iterator[None]:
     with report.on(subject):
         try:
             with explained(list):
@@ -86,7 +86,7 @@ class _Client(discord.Client):
             shard_count=settings.shard_count,
             http_trace=pacing_trace(scheduler),
         )
-        self.courier = Courier(self, scheduler, CHECK_WEBHOOK_NAME)
+        self.sender = MessageSender(self, scheduler, CHECK_WEBHOOK_NAME)
         self.loaded = asyncio.Event()
         self._channel_id, self._guild_id = channel_id, 0
 
@@ -158,7 +158,7 @@ async def _someone_in(client: _Client, home: threads.Home) -> discord.abc.Snowfl
 class _Check:
     client: _Client
     home: threads.Home
-    report: Report
+    report: CheckReport
     posted: dict[int, list[SentMessage]] = field(default_factory=dict)  # by thread
 
     async def run(self, player: discord.abc.Snowflake) -> None:
@@ -214,7 +214,7 @@ class _Check:
             await threads.add_member(await self._afresh(thread), player)
             self.report.ok("a member can be added later")
         with _step(self.report, f"{kind}, readers"):
-            readers = self.client.courier.readers
+            readers = self.client.sender.readers
             if await readers.are_among(thread.id, []) or not await readers.are_among(
                 thread.id, [player.id]
             ):
@@ -230,29 +230,29 @@ class _Check:
         return found if isinstance(found, discord.Thread) else thread
 
     async def _posts(self, kind: str, thread: discord.Thread) -> None:
-        courier, posted, png = self.client.courier, self.posted[thread.id], placeholder()
-        voice, reply = Voice(TITLE), []
+        sender, posted, png = self.client.sender, self.posted[thread.id], placeholder()
+        voice, reply = Identity(TITLE), []
         with _step(self.report, f"{kind}, title card"):
-            card_id, urls = await post_title_card(courier, thread.id, SPEAKER, {FILENAME: png})
+            card_id, urls = await post_title_card(sender, thread.id, SPEAKER, {FILENAME: png})
             posted.append(SentMessage(card_id))
             if FILENAME not in urls:
                 remedy = permission_remedy(
                     missing_permissions(self._held, "attach_files", "embed_links")
                 )
                 raise SetupError(f"Characters will have no pictures. {remedy}")
-            voice = Voice(TITLE, urls[FILENAME])
+            voice = Identity(TITLE, urls[FILENAME])
             self.report.ok("posted, with its picture")
         with _step(self.report, f"{kind}, webhook"):
-            posted += (reply := await courier.post(thread.id, voice, "This is a character's post."))
+            posted += (reply := await sender.post(thread.id, voice, "This is a character's post."))
             if reply[0].webhook_id is None:
-                remedy = await courier.why_no_webhook(thread.id)
+                remedy = await sender.why_no_webhook(thread.id)
                 raise SetupError(f"Characters will speak through embeds. {remedy}")
             self.report.ok("posted under a character's name")
             await self._avatar(thread, voice, reply[0])
         if reply:
             with _step(self.report, f"{kind}, edit"):
                 buttons = row(Action("check").button(label="A button", disabled=True))
-                edited = await courier.rewrite(thread.id, voice, reply, "It is edited.", buttons)
+                edited = await sender.rewrite(thread.id, voice, reply, "It is edited.", buttons)
                 posted += edited
                 if edited != reply:
                     raise SetupError(
@@ -261,10 +261,10 @@ class _Check:
                     )
                 self.report.ok("edited, and buttons added")
         with _step(self.report, f"{kind}, upload"):
-            posted.append(await courier.upload(thread.id, voice, "", Upload("picture.png", png)))
+            posted.append(await sender.upload(thread.id, voice, "", Upload("picture.png", png)))
             self.report.ok("a file was posted")
 
-    async def _avatar(self, thread: discord.Thread, voice: Voice, post: SentMessage) -> None:
+    async def _avatar(self, thread: discord.Thread, voice: Identity, post: SentMessage) -> None:
         if not (voice.avatar_url and self._held.read_message_history):
             return
         if (await thread.fetch_message(post.message_id)).author.avatar:
@@ -278,7 +278,7 @@ class _Check:
     async def _discard(self, kind: str, thread: discord.Thread) -> None:
         with _step(self.report, f"{kind}, clean-up"):
             posted = dict.fromkeys(self.posted[thread.id])
-            emptied = all([await self.client.courier.remove(thread.id, each) for each in posted])
+            emptied = all([await self.client.sender.remove(thread.id, each) for each in posted])
             outcome = await threads.discard_thread(thread)
             if outcome == "deleted":
                 self.report.ok("deleted")

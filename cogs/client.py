@@ -17,7 +17,7 @@ from discord.ext import commands
 from bot.app import Engine, open_engine
 from bot.domain.base import Progress, no_progress
 from bot.domain.realms import Realm, server_realm
-from bot.engine.stories.edits import drop_deleted_draft
+from bot.engine.stories.edits import drop_deleted_partial_reply
 from bot.errors import GreenroomError, NotFound, StorageError, log_fault
 from bot.settings import Settings
 from bot.store import bookmarks, messages, timelines
@@ -26,8 +26,8 @@ from cogs.gateway import INTENTS, IdentifyTurns, run_client, sync_if_changed
 from cogs.outbound.channels import Code, is_loading
 from cogs.outbound.discordpy_hooks import pacing_trace
 from cogs.outbound.rate_limits import Scheduler
-from cogs.outbound.sender import Courier
-from cogs.outbound.surface import DiscordStage, Leftovers
+from cogs.outbound.sender import MessageSender
+from cogs.outbound.surface import DiscordSurface, Leftovers
 from cogs.ui.errors import AdmittingTree
 from cogs.ui.text import NO_MENTIONS
 from cogs.ui.views import LastingButton
@@ -43,8 +43,8 @@ LAST_EVENTS_SECONDS = 3
 # Putting right, at the start, what the last run left half done.
 
 
-async def before_connecting(engine: Engine, stage: Leftovers) -> None:
-    await stage.suspect_unfinished(engine.owns)
+async def before_connecting(engine: Engine, surface: Leftovers) -> None:
+    await surface.suspect_unfinished(engine.owns)
     try:
         await engine.stories.owe_untold_failures()
         async with engine.db.write() as tx:
@@ -53,23 +53,23 @@ async def before_connecting(engine: Engine, stage: Leftovers) -> None:
         log.warning("%s", error)
 
 
-async def drop_deleted_drafts(client: discord.Client, engine: Engine) -> None:
+async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -> None:
     """Between logging in and connecting, so that no reply has yet been begun again."""
 
-    async def look(draft: messages.Post) -> None:
-        timeline = await engine.db.reading(timelines.get, draft.timeline_id)
+    async def look(partial_reply: messages.ShownMessage) -> None:
+        timeline = await engine.db.reading(timelines.get, partial_reply.timeline_id)
         if timeline.place is None or not engine.owns(timeline.realm):
             return
         try:
             async with asyncio.timeout(LOOKING_SECONDS):
-                await client.http.get_message(timeline.place.id, draft.message_id)
+                await client.http.get_message(timeline.place.id, partial_reply.message_id)
         except discord.NotFound as error:
             if error.code == Code.UNKNOWN_MESSAGE:
                 async with engine.db.write() as tx:
-                    await drop_deleted_draft(tx, draft.message_id)
+                    await drop_deleted_partial_reply(tx, partial_reply.message_id)
 
-    drafts = await engine.db.reading(messages.live_drafts)
-    for outcome in await asyncio.gather(*map(look, drafts), return_exceptions=True):
+    partial_replies = await engine.db.reading(messages.live_partial_replies)
+    for outcome in await asyncio.gather(*map(look, partial_replies), return_exceptions=True):
         if isinstance(outcome, _PASSING):
             log.info("A draft could not be looked for, so its reply is shown again.")
         elif outcome:
@@ -77,17 +77,17 @@ async def drop_deleted_drafts(client: discord.Client, engine: Engine) -> None:
 
 
 async def clear_leftovers(
-    engine: Engine, stage: Leftovers, wanted: Callable[[Realm], bool]
+    engine: Engine, surface: Leftovers, wanted: Callable[[Realm], bool]
 ) -> None:
     """A story that is owed a reply has its place swept before that. This is for the others."""
-    for timeline_id in list(stage.suspect):
+    for timeline_id in list(surface.suspect):
         with suppress(NotFound, StorageError):
             timeline = await engine.db.reading(timelines.get, timeline_id)
-            if timeline_id in stage.suspect and wanted(timeline.realm):
-                async with engine.conversations.hold(timeline_id, patient=True):
+            if timeline_id in surface.suspect and wanted(timeline.realm):
+                async with engine.workers.hold(timeline_id, patient=True):
                     timeline = await engine.db.reading(timelines.get, timeline_id)
                     if timeline.place:
-                        await stage.sweep(timeline)
+                        await surface.sweep(timeline)
 
 
 EXTENSIONS = (
@@ -115,7 +115,7 @@ EXTENSIONS = (
 
 class Greenroom(commands.Bot):
     engine: Engine
-    stage: DiscordStage
+    surface: DiscordSurface
 
     def __init__(self, settings: Settings, **sharding: Any) -> None:
         # The voice commands say what is missing, and only to those who want it.
@@ -137,7 +137,7 @@ class Greenroom(commands.Bot):
         self.settings = settings
         # Long commands, which a stop cuts short and which then get a moment to say so.
         self.long_commands: WeakSet[asyncio.Task[Any]] = WeakSet()
-        self.courier = Courier(self, self.scheduler)
+        self.sender = MessageSender(self, self.scheduler)
         self._late_servers: set[int] = set()
 
     async def load_cogs(self) -> None:
@@ -148,7 +148,7 @@ class Greenroom(commands.Bot):
     async def setup_hook(self) -> None:
         self.add_dynamic_items(LastingButton)
         await self.load_cogs()
-        await drop_deleted_drafts(self, self.engine)
+        await drop_deleted_partial_replies(self, self.engine)
         if self.settings.shards.lead:
             await sync_if_changed(self.tree, self.settings.data_dir / "commands.sha256")
 
@@ -162,7 +162,7 @@ class Greenroom(commands.Bot):
             self._late_servers.discard(guild.id)
             is_there = server_realm(guild.id).__eq__
             await self.engine.stories.take_up_unfinished(is_there)
-            await clear_leftovers(self.engine, self.stage, is_there)
+            await clear_leftovers(self.engine, self.surface, is_there)
 
     def loaded(self, realm: Realm) -> bool:
         kind, _, number = realm.partition(":")
@@ -204,27 +204,27 @@ async def run_bot(
     client = (ShardedGreenroom if settings.shard_count else Greenroom)(settings)
     async with (
         claimed(settings.database_url, settings.shards, stop.set),
-        open_engine(settings, lambda db: DiscordStage(db, client.courier), progress) as engine,
+        open_engine(settings, lambda db: DiscordSurface(db, client.sender), progress) as engine,
     ):
         client.engine = engine
-        client.stage = stage = cast(DiscordStage, engine.stage)
-        await before_connecting(engine, stage)
+        client.surface = surface = cast(DiscordSurface, engine.surface)
+        await before_connecting(engine, surface)
 
         async def announce() -> None:
             client.remove_listener(announce, "on_ready")
             await on_ready(client)
-            await clear_leftovers(engine, stage, client.loaded)
+            await clear_leftovers(engine, surface, client.loaded)
 
         async def wind_down() -> None:
             await stop.wait()
-            await engine.illustrator.close()
+            await engine.picture_generator.close()
             await engine.candidates.close()
-            await engine.conversations.close()  # while drafts can still be withdrawn
+            await engine.workers.close()  # while partial replies can still be withdrawn
             await engine.calls.close()
             await engine.read_aloud.close()
             if unfinished := list(client.long_commands):
                 await asyncio.wait(unfinished, timeout=LAST_EVENTS_SECONDS)
-            await client.courier.close()
+            await client.sender.close()
             disconnect.set()
 
         client.add_listener(announce, "on_ready")

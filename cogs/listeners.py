@@ -12,7 +12,7 @@ from bot.domain.realms import Actor, server_realm
 from bot.errors import GreenroomError
 from cogs.client import Greenroom
 from cogs.inbound.proxies import may_be_a_players
-from cogs.inbound.router import Mailroom
+from cogs.inbound.router import MessageRouter
 from cogs.outbound.channels import SentMessage
 from cogs.ui.context import author_of, realm_of
 
@@ -21,17 +21,17 @@ class Listen(commands.Cog):
     def __init__(self, bot: Greenroom) -> None:
         self.bot = bot
         self.engine = bot.engine
-        self.courier = bot.courier
-        self.mailroom = Mailroom(bot)
-        self.intake = self.mailroom.intake
-        self.order = self.mailroom.order
+        self.sender = bot.sender
+        self.router = MessageRouter(bot)
+        self.intake = self.router.intake
+        self.order = self.router.order
         self._pointed: TTLCache[int, bool] = TTLCache(maxsize=1000, ttl=3600)
 
     async def cog_load(self) -> None:
-        self.mailroom.start()
+        self.router.start()
 
     async def cog_unload(self) -> None:
-        await self.mailroom.close()
+        await self.router.close()
 
     @commands.Cog.listener()
     async def on_connect(self) -> None:
@@ -41,27 +41,27 @@ class Listen(commands.Cog):
     @commands.Cog.listener()
     async def on_shard_connect(self, shard: int) -> None:
         """Not after a resumed session, in which Discord sends what was missed."""
-        self.mailroom.bookmarks.session_began(shard, self.bot.shard_count or 1)
+        self.router.bookmarks.session_began(shard, self.bot.shard_count or 1)
         if shard == 0:  # which has the DMs
-            await self.mailroom.survey(None)
+            await self.router.survey(None)
 
     @commands.Cog.listener()
     async def on_disconnect(self) -> None:
-        self.courier.readers.forget_all()
+        self.sender.readers.forget_all()
 
     @commands.Cog.listener()
     async def on_guild_available(self, guild: discord.Guild) -> None:
-        await self.mailroom.survey(guild.id)
+        await self.router.survey(guild.id)
 
     @commands.Cog.listener()
     async def on_guild_unavailable(self, guild: discord.Guild) -> None:
-        self.mailroom.bookmarks.server_lost(guild)
+        self.router.bookmarks.server_lost(guild)
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
-        self.courier.readers.saw(message)
-        if taken := await self.mailroom.arrived(message):
-            await self.mailroom.responses.follow_up(message.channel.id, taken)
+        self.sender.readers.saw(message)
+        if taken := await self.router.arrived(message):
+            await self.router.responses.follow_up(message.channel.id, taken)
         elif message.guild is None and may_be_a_players(message, self.bot.application_id):
             with suppress(GreenroomError):
                 await self._point_to_play(message)
@@ -69,18 +69,18 @@ class Listen(commands.Cog):
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
         typist = Actor(realm_of(event.guild_id, event.user_id), event.user_id, "")
-        self.engine.rereading.expect(typist.realm, event.channel_id)
+        self.engine.recall_prefetch.expect(typist.realm, event.channel_id)
         async with self.order.at(event.channel_id):
             await self.engine.pacing.typing(typist, event.channel_id)
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        self.courier.readers.saw(event.message)
+        self.sender.readers.saw(event.message)
         if may_be_a_players(event.message, self.bot.application_id):
             place_id, arrived = event.channel_id, time.time()
             async with self.order.at(place_id):
                 edit = self.intake.edit(event.message, arrived)
-                await self.mailroom.corrected(place_id, event.message_id, edit)
+                await self.router.corrected(place_id, event.message_id, edit)
 
     @commands.Cog.listener()
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
@@ -91,9 +91,9 @@ class Listen(commands.Cog):
         await self._deleted(event.channel_id, event.message_ids)
 
     @commands.Cog.listener()
-    async def on_draft_deleted(self, place_id: int, draft: SentMessage) -> None:
-        """Discord's own event may have been missed, or have come before the draft was on record."""
-        await self._deleted(place_id, [draft.message_id])
+    async def on_partial_reply_deleted(self, place_id: int, partial_reply: SentMessage) -> None:
+        """Discord's own event may have been missed, or have come before the reply's record."""
+        await self._deleted(place_id, [partial_reply.message_id])
 
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
@@ -113,17 +113,17 @@ class Listen(commands.Cog):
             author_of(message), place_id
         ):
             self._pointed[place_id] = True
-            await self.courier.notify(place_id, "There is no story here yet. Begin one with /play.")
+            await self.sender.notify(place_id, "There is no story here yet. Begin one with /play.")
 
     async def _deleted(self, place_id: int, message_ids: Iterable[int]) -> None:
-        message_ids = [each for each in message_ids if not self.courier.removed(each)]
+        message_ids = [each for each in message_ids if not self.sender.removed(each)]
         for message_id in message_ids:
-            self.courier.note_deletion(message_id)
+            self.sender.note_deletion(message_id)
             self.intake.deletion_coming(message_id)
         async with self.order.at(place_id):
             for message_id in message_ids:
                 deletion = self.intake.deleted(place_id, message_id)
-                await self.mailroom.corrected(place_id, message_id, deletion)
+                await self.router.corrected(place_id, message_id, deletion)
 
 
 class Servers(commands.Cog):

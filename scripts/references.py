@@ -12,7 +12,7 @@ from typer.main import get_group
 from bot.app import open_engine
 from bot.cli.main import app
 from bot.cli.play.run import COMMANDS
-from bot.cli.play.surface import TerminalStage
+from bot.cli.play.surface import TerminalSurface
 from bot.settings import Settings, variable_name
 from cogs.client import Greenroom
 
@@ -38,7 +38,7 @@ async def _client() -> Greenroom:
         # An address keeps the embedded model from starting. Nothing is sent to it.
         settings = Settings(data_dir=Path(folder), openai_base_url="http://127.0.0.1", model="none")
         client = Greenroom(settings)
-        async with open_engine(settings, lambda db: TerminalStage()) as client.engine:
+        async with open_engine(settings, lambda db: TerminalSurface()) as client.engine:
             await client.load_cogs()
     return client
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis.internal.conjecture import providers
 
 from bot.app import DATABASE
-from bot.engine.catalogue.bundled import stock_shelf
+from bot.engine.catalogue.bundled import sync_bundled_cards
 from bot.providers.speech import piper
 from bot.settings import Settings
 from bot.store.db.open import open_database
@@ -62,7 +62,7 @@ def stocked(tmp_path_factory):
 
     async def stock():
         async with open_database(path) as db:
-            await stock_shelf(db, None)
+            await sync_bundled_cards(db, None)
 
     asyncio.run(stock())
     return path

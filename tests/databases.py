@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from functools import cache
 from unittest.mock import patch
 
-from bot.engine.catalogue.bundled import stock_shelf
+from bot.engine.catalogue.bundled import sync_bundled_cards
 from bot.store.db import sqlite
 from bot.store.db.postgres import database
 from bot.store.db.postgres import database as postgres
-from bot.store.db.postgres.connection import Connection
+from bot.store.db.postgres.connection import PostgresConnection
 from tests.sim.postgres import shared_server
 
 WHOLE_SUITE = os.environ.get("TEST_DATABASE") == "postgresql"
@@ -47,7 +47,7 @@ def can_move(test):
 def _stocked(folder):
     async def stock():
         async with postgres.open_database(url, folder) as db:
-            await stock_shelf(db, None)
+            await sync_bundled_cards(db, None)
 
     url = shared_server().new_database()
     with ThreadPoolExecutor() as thread:
@@ -78,6 +78,6 @@ def on_postgres(scratch):
 
 
 async def table_names(tx):
-    if isinstance(tx, Connection):
+    if isinstance(tx, PostgresConnection):
         return set(await database.tables(tx))
     return {row[0] for row in await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")}

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE
-from bot.engine.catalogue.bundled import STAGEHANDS
+from bot.engine.catalogue.bundled import BUILT_IN_CARDS
 from bot.formats.bulk import read_folder
 from bot.formats.files import CardFile, LorebookFile
 from bot.prompt.definition import example_blocks
@@ -73,7 +73,7 @@ def test_each_short_name_picks_out_one_character():
 
 
 def test_any_two_on_one_base_voice_differ_clearly_in_both_pitch_and_pace():
-    everyone = [*cards(), *(file.card for _, file in read_folder(STAGEHANDS))]
+    everyone = [*cards(), *(file.card for _, file in read_folder(BUILT_IN_CARDS))]
     voices = {card.name: card.voice for card in everyone}
     assert len(voices) == 13
     for voice in voices.values():

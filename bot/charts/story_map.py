@@ -27,7 +27,7 @@ class Mark(StrEnum):
 
 
 @dataclass(frozen=True)
-class Stop:
+class MapStop:
     """One row of the map. The turns between two stops are only a line."""
 
     mark: Mark
@@ -39,7 +39,7 @@ class Stop:
     on_path: bool
 
 
-def draw_map(stops: Sequence[Stop]) -> bytes:
+def draw_map(stops: Sequence[MapStop]) -> bytes:
     heights = [FORK_ROW if stop.mark is Mark.FORK else ROW for stop in stops]
     edges = list(accumulate(heights, initial=MARGIN))
     centres = [
@@ -61,7 +61,7 @@ def draw_map(stops: Sequence[Stop]) -> bytes:
     return out.getvalue()
 
 
-def _badge(pen: ImageDraw.ImageDraw, stop: Stop, centre: tuple[int, int]) -> None:
+def _badge(pen: ImageDraw.ImageDraw, stop: MapStop, centre: tuple[int, int]) -> None:
     if stop.number is None:
         pen.circle(centre, 8 * SCALE, PATH if stop.on_path else AWAY)
         return
@@ -73,7 +73,7 @@ def _badge(pen: ImageDraw.ImageDraw, stop: Stop, centre: tuple[int, int]) -> Non
     pen.text(centre, str(stop.number), PAPER, font(25 * SCALE), "mm", stroke_width=1)
 
 
-def _label(pen: ImageDraw.ImageDraw, stop: Stop, centre: tuple[int, int]) -> None:
+def _label(pen: ImageDraw.ImageDraw, stop: MapStop, centre: tuple[int, int]) -> None:
     large, small = font(29 * SCALE), font(24 * SCALE)
     left, right, y = centre[0] + (BADGE + 14) * SCALE, (WIDTH - MARGIN) * SCALE, centre[1]
     turn = f"turn {stop.depth:,}"

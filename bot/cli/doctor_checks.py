@@ -19,9 +19,9 @@ from bot.domain.base import Progress
 from bot.domain.budgets import UNMETERED
 from bot.domain.cards import Voice
 from bot.domain.speech import HEARING_RATE, Audio
-from bot.engine.budgets.meter import Terms
-from bot.engine.catalogue.bundled import stock_shelf
-from bot.engine.safety.filters import Services, moderation_endpoint
+from bot.engine.budgets.meter import OperatorTerms
+from bot.engine.catalogue.bundled import sync_bundled_cards
+from bot.engine.safety.filters import FilterServices, moderation_endpoint
 from bot.errors import FilterDown, ModelError, SetupError, StorageError
 from bot.monitoring.server import monitoring
 from bot.providers.chat.models import ChatModels, open_chat_models
@@ -83,7 +83,7 @@ def _require_room(file: Path, *, migrates: bool) -> None:
 
 
 def check_budgets(settings: Settings) -> str:
-    return "counted in tokens and money" if Terms(settings).priced else "counted in tokens"
+    return "counted in tokens and money" if OperatorTerms(settings).priced else "counted in tokens"
 
 
 async def check_monitoring(settings: Settings) -> str:
@@ -94,7 +94,7 @@ async def check_monitoring(settings: Settings) -> str:
 async def check_characters(settings: Settings) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         async with open_database(Path(scratch) / FILE_NAME) as db:
-            await stock_shelf(db, settings.characters_dir)
+            await sync_bundled_cards(db, settings.characters_dir)
     return f"read from {settings.characters_dir}"
 
 
@@ -116,7 +116,7 @@ async def check_filter(settings: Settings, progress: Progress, field: str) -> st
                 models = cast(ChatModels, None)  # no guard will ask, so none is downloaded
             else:
                 models = await stack.enter_async_context(open_chat_models(alone, progress))
-            found = await Services(alone, models, endpoint).topics(_HARMLESS)
+            found = await FilterServices(alone, models, endpoint).topics(_HARMLESS)
     except FilterDown as error:
         refused = settings.filter_outage == "refuse"
         effect = "every post is refused" if refused else "it checks nothing"

@@ -42,7 +42,7 @@ class Tab:
 
 
 class Meter(Protocol):
-    def call(
+    def request(
         self, model: str, most: Usage, *, queued: bool = False
     ) -> AbstractAsyncContextManager[Tab]:
         """Wraps one request. Entering reserves `most`, or raises `LimitReached`.
@@ -54,7 +54,7 @@ class Meter(Protocol):
 class Unmetered:
     """For checks of an installation, which run without its database."""
 
-    def call(
+    def request(
         self, model: str, most: Usage, *, queued: bool = False
     ) -> AbstractAsyncContextManager[Tab]:
         return nullcontext(Tab())
@@ -182,7 +182,7 @@ def _each(ceilings: Iterable[Ceilings]) -> dict[str, list[int]]:
     return found
 
 
-class Rules(Value):
+class BudgetRules(Value):
     """What a server's admins have set."""
 
     server: Ceilings = Ceilings()
@@ -246,7 +246,7 @@ def cost_told(spent: Spent, currency: str) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     at: float
     amount: int
     reason: str
@@ -263,7 +263,7 @@ class Quote:
 class Ledger:
     balance: int
     refill: int  # what the balance is topped up to each day
-    entries: list[Entry]  # the latest first
+    entries: list[LedgerEntry]  # the latest first
 
 
 def credits_told(count: int) -> str:

@@ -136,7 +136,7 @@ def counted(count: int) -> str:
 
 
 @dataclass(frozen=True)
-class Passage:
+class RecalledPassage:
     """Words from a turn that has left the context window: all of it, or a part of a long one."""
 
     turn_id: int

@@ -51,7 +51,7 @@ Download = Callable[[], Awaitable[bytes | None]]
 
 
 @dataclass(frozen=True)
-class Post:
+class ParsedPost:
     speech: str
     directions: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
@@ -59,11 +59,11 @@ class Post:
     table_talk: tuple[str, ...] = field(default=(), compare=False)  # no part of the story
 
 
-def parse_post(text: str) -> Post:
+def parse_post(text: str) -> ParsedPost:
     """`(OOC: ...)` and `[OOC: ...]` are asides. `((...))` and `//` lines are dropped."""
     text, continues = _CONTINUES.subn("", text.replace(_GAP, "").rstrip())
     speech = ""
-    asides, table_talk = [], []
+    narrator, table_talk = [], []
     at = 0
     while opening := _OPENING.search(text, at):
         speech += text[at : opening.start()]
@@ -74,15 +74,15 @@ def parse_post(text: str) -> Post:
             inside = text[at:end].strip()
             if opening[0][1] in _BRACKETS and end < len(text):
                 inside = inside.removesuffix(")" if opening[0][1] == "(" else "]").strip()
-            asides.append(inside)
+            narrator.append(inside)
             speech, at = speech + _GAP, end + 1
         else:
             speech += opening["code"] or _GAP
             table_talk += [] if opening["code"] else [opening[0]]
-    return Post(
+    return ParsedPost(
         _close_gaps(speech + text[at:]),
-        tuple(aside for aside in asides if aside and not is_question(aside)),
-        tuple(aside for aside in asides if is_question(aside)),
+        tuple(aside for aside in narrator if aside and not is_question(aside)),
+        tuple(aside for aside in narrator if is_question(aside)),
         bool(continues),
         tuple(table_talk),
     )
@@ -153,7 +153,7 @@ class Content:
     def check(self) -> None:
         check_length(self.text + self.enclosed)
 
-    def parse(self) -> Post:
+    def parse(self) -> ParsedPost:
         """What is enclosed is never read as a direction, and goes unheard with table talk."""
         post = parse_post(self.text[: MAX_POST + 1])
         if self.text.strip() and not (post.speech or post.directions or post.continues):

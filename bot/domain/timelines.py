@@ -55,7 +55,7 @@ class StorySettings(Value):
         return {name.replace("_", " ").capitalize(): str(value or "auto") for name, value in self}
 
 
-class Call(Value):
+class PendingReply(Value):
     """A reply that is owed. It is stored, so that it is still owed after a crash."""
 
     asked: bool = True  # False: it follows a post, and so the turn style
@@ -81,7 +81,7 @@ class Timeline:
     depth: int
     revision: int  # grows with every change of the path or of its text
     redo: tuple[int, ...]  # heads that undo left, the latest last
-    call: Call | None
+    pending: PendingReply | None
     undelivered: bool  # the head is a reply that has not been shown whole
     settings: StorySettings
     played_at: float

@@ -40,7 +40,7 @@ class Carried(Value):
 
 
 @dataclass(frozen=True)
-class Line:
+class TurnContent:
     """A turn that has no place in the tree yet."""
 
     kind: Kind
@@ -74,10 +74,10 @@ class Turn:
     at: float
 
     @property
-    def line(self) -> Line:
+    def line(self) -> TurnContent:
         """What it says, to be placed elsewhere in the tree."""
         said = (self.kind, self.speaker, self.text, self.at)
-        return Line(*said, self.author_id, self.direction, self.field, self.character_id)
+        return TurnContent(*said, self.author_id, self.direction, self.field, self.character_id)
 
     @property
     def by_character(self) -> bool:
@@ -89,12 +89,12 @@ class Turn:
         return self.by_character or self.kind is Kind.POST
 
 
-def first_turn(story_id: int, setup_id: int, line: Line) -> Turn:
+def first_turn(story_id: int, setup_id: int, line: TurnContent) -> Turn:
     return _place(line, story_id, None, 0, setup_id, 0, 0, Carried())
 
 
 def next_turn(
-    parent: Turn, line: Line, *, setup_id: int | None = None, carried: Carried | None = None
+    parent: Turn, line: TurnContent, *, setup_id: int | None = None, carried: Carried | None = None
 ) -> Turn:
     depth = parent.depth + 1
     beat, start = parent.beat, parent.beat_start
@@ -105,7 +105,7 @@ def next_turn(
 
 
 def _place(
-    line: Line,
+    line: TurnContent,
     story_id: int,
     parent_id: int | None,
     depth: int,

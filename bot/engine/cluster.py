@@ -1,6 +1,6 @@
 """Tells the other processes of a change in their realms, and acts on what they tell.
 
-The change itself is one transaction, which stales whatever was in flight. A notice only stops
+The change itself is one transaction, which stales whatever was in flight. An event only stops
 that work and empties caches, so a process that was down at the time needs none.
 """
 
@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable
 
 from bot.domain.realms import Shards
 from bot.domain.timelines import Timeline
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.errors import StorageError, log_fault
 from bot.store import cluster, timelines
-from bot.store.cluster import KEPT_SECONDS, Notice, Touched
+from bot.store.cluster import KEPT_SECONDS, ClusterEvent, Touched
 from bot.store.db.interface import Database, Writer
 
 log = logging.getLogger(__name__)
@@ -22,19 +22,19 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1
 
 
-class Notices:
+class ClusterEvents:
     def __init__(
         self,
         db: Database,
         shards: Shards,
-        conversations: Conversations,
+        workers: TimelineWorkers,
         forget: Callable[[Iterable[int]], None],
         changed: Callable[[Timeline], None],
     ) -> None:
         self.on_erased: list[Callable[[int], None]] = []  # each is given the user's id
         self._db = db
         self._shards = shards
-        self._conversations = conversations
+        self._workers = workers
         self._forget = forget
         self._changed = changed
         self._seen: set[int] = set()
@@ -65,7 +65,7 @@ class Notices:
             if not self._shards.owns(each.realm)
         )
         if theirs or (erased_user is not None and not self._shards.are_all):
-            await cluster.post(tx, Notice(timelines=theirs, erased_user=erased_user))
+            await cluster.post(tx, ClusterEvent(timelines=theirs, erased_user=erased_user))
 
     async def _listen(self) -> None:
         read_at = time.monotonic()
@@ -76,7 +76,7 @@ class Notices:
             except StorageError:
                 continue  # everything else is failing too, and says so
             except Exception as error:
-                log_fault(log, "reading notices", error)
+                log_fault(log, "reading cluster events", error)
             if time.monotonic() - read_at > KEPT_SECONDS / 2:  # some may have expired unread
                 self._forget(())
             read_at = time.monotonic()
@@ -86,23 +86,23 @@ class Notices:
             posted = await cluster.times(tx)
             fresh = {each: await cluster.get(tx, each) for each in posted.keys() - self._seen}
         self._seen.intersection_update(posted)
-        for notice_id, notice in fresh.items():
-            await self._heed(notice)
-            self._seen.add(notice_id)
+        for event_id, event in fresh.items():
+            await self._heed(event)
+            self._seen.add(event_id)
         expired = time.time() - KEPT_SECONDS
         if any(at < expired for at in posted.values()):
             async with self._db.write() as writer:
                 await cluster.drop_before(writer, expired)
 
-    async def _heed(self, notice: Notice) -> None:
-        ours = [each for each in notice.timelines if self._shards.owns(each.realm)]
+    async def _heed(self, event: ClusterEvent) -> None:
+        ours = [each for each in event.timelines if self._shards.owns(each.realm)]
         stories = {each.story_id for each in ours}
         self._forget(stories)  # at once, and again when the replies in flight have let go
-        async with self._conversations.hold_all(each.timeline_id for each in ours):
+        async with self._workers.hold_all(each.timeline_id for each in ours):
             self._forget(stories)
-        if notice.erased_user is not None:
+        if event.erased_user is not None:
             for listener in self.on_erased:
-                listener(notice.erased_user)
+                listener(event.erased_user)
         async with self._db.read() as tx:
             for story_id in stories:
                 for timeline in await timelines.of_story(tx, story_id):

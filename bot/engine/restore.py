@@ -17,13 +17,13 @@ from bot.errors import StorageError
 from bot.store import erasure, privacy, recall_index
 from bot.store.backups import postgres, snapshots
 from bot.store.backups.restore import (
-    Lasting,
+    NeverRewound,
     carry_over,
     erased_since,
     exchange,
     owe_nothing,
+    prepare,
     read,
-    stage,
     unheard,
 )
 from bot.store.db.interface import Database
@@ -47,7 +47,7 @@ async def restore(
     staged, replaced = workshop / FILE_NAME, None
     try:
         await asyncio.to_thread(_clear, workshop)
-        await asyncio.to_thread(stage, file, staged)
+        await asyncio.to_thread(prepare, file, staged)
         if url:
             await postgres.copy_stopped(url, database, progress)
         later = await asyncio.to_thread(read, database)
@@ -72,7 +72,7 @@ def _clear(workshop: Path) -> None:
     workshop.mkdir(mode=0o700)
 
 
-async def _bring_up_to_date(db: Database, later: Lasting) -> int:
+async def _bring_up_to_date(db: Database, later: NeverRewound) -> int:
     async with db.write() as tx:
         await recall_index.discard_edition(tx)
         for timeline_id in await unheard(tx):

@@ -35,7 +35,7 @@ def _split(typed: str) -> set[str]:
     return {" ".join(term.replace("\0", "").lower().split()) for term in typed.split(",")} - {""}
 
 
-class HouseRules:
+class ServerSettings:
     def __init__(self, db: Database) -> None:
         self._db = db
 

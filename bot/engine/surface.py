@@ -8,7 +8,7 @@ from typing import Protocol
 from bot.domain.images import Drawing
 from bot.domain.memories import Offer
 from bot.domain.moods import Mood
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn
 from bot.errors import GreenroomError
 
@@ -23,7 +23,7 @@ class Speaker:
 
 
 @dataclass(frozen=True)
-class Said:
+class ShownTurn:
     """A character's turn, ready to show."""
 
     speaker: Speaker
@@ -32,7 +32,7 @@ class Said:
     takes: int
 
 
-class Draft(Protocol):
+class StreamingReply(Protocol):
     """A reply that is still being written."""
 
     @property
@@ -42,14 +42,16 @@ class Draft(Protocol):
     def update(self, text: str) -> None:
         """Gives the whole text so far. It never waits."""
 
-    async def finish(self, said: Said) -> None: ...
+    async def finish(self, said: ShownTurn) -> None: ...
 
 
-class Stage(Protocol):
+class Surface(Protocol):
     """Any of these may raise DeliveryError. The timeline always has a place."""
 
-    def draft(self, timeline: Timeline, speaker: Speaker) -> AbstractAsyncContextManager[Draft]:
-        """Leaving the block without finishing the draft withdraws it."""
+    def stream_reply(
+        self, timeline: Timeline, speaker: Speaker
+    ) -> AbstractAsyncContextManager[StreamingReply]:
+        """Leaving the block without finishing the partial reply withdraws it."""
 
     async def age_restricted(self, timeline: Timeline) -> bool:
         """Whether its place is, at this moment."""
@@ -57,10 +59,10 @@ class Stage(Protocol):
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         """Whether it is known that nobody else is in its place. It never raises."""
 
-    async def show(self, timeline: Timeline, said: Said) -> None:
+    async def show(self, timeline: Timeline, said: ShownTurn) -> None:
         """Shows a turn whole, unless it is already there."""
 
-    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+    async def replace(self, timeline: Timeline, old: Turn, said: ShownTurn) -> None:
         """Shows other words where `old` stands."""
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
@@ -96,5 +98,5 @@ class Stage(Protocol):
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         """Mentions, quietly, that memories are waiting for their owners."""
 
-    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+    async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
         """Says why a reply did not come, and offers to try again."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from bot.domain.realms import Actor
 from bot.domain.setups import Setup, at_table
-from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import SEATS, Kind, Line, Turn, next_turn
+from bot.domain.timelines import PendingReply, Timeline
+from bot.domain.turns import SEATS, Kind, Turn, TurnContent, next_turn
 from bot.store import inbox, seats, timelines, turns
 from bot.store.db.interface import Reader, Writer
-from bot.store.inbox import Letter
+from bot.store.inbox import InboxMessage
 
 RECENT = 60  # turns; more than one exchange can hold
 CONTINUED_SECONDS = 90  # the longest wait for the rest of a post
@@ -28,44 +28,48 @@ async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
 async def take_in(tx: Writer, timeline_id: int) -> Timeline:
     """Makes turns of the messages that are waiting, and owes them a reply."""
     timeline = await timelines.get(tx, timeline_id)
-    for letter in await inbox.waiting(tx, timeline_id):
-        if not (letter.text or letter.direction):  # deleted while it waited
-            await inbox.close(tx, letter.message_id, None)
+    for incoming in await inbox.waiting(tx, timeline_id):
+        if not (incoming.text or incoming.direction):  # deleted while it waited
+            await inbox.close(tx, incoming.message_id, None)
             continue
-        line = Line(Kind.POST, letter.speaker, letter.text, letter.at, letter.author_id)
-        line = replace(line, direction=letter.direction, character_id=letter.addressee)
-        call = Call(asked=False, not_before=held_until(letter))
-        timeline = await add_post(tx, timeline, line, call)
-        await inbox.close(tx, letter.message_id, timeline.head_id)
+        line = TurnContent(
+            Kind.POST, incoming.speaker, incoming.text, incoming.at, incoming.author_id
+        )
+        line = replace(line, direction=incoming.direction, character_id=incoming.addressee)
+        pending = PendingReply(asked=False, not_before=held_until(incoming))
+        timeline = await add_post(tx, timeline, line, pending)
+        await inbox.close(tx, incoming.message_id, timeline.head_id)
     return timeline
 
 
-def held_until(letter: Letter) -> float:
-    return letter.at + CONTINUED_SECONDS if letter.continues else letter.expected_by
+def held_until(incoming: InboxMessage) -> float:
+    return incoming.at + CONTINUED_SECONDS if incoming.continues else incoming.expected_by
 
 
-async def add_post(tx: Writer, timeline: Timeline, line: Line, call: Call) -> Timeline:
+async def add_post(
+    tx: Writer, timeline: Timeline, line: TurnContent, pending: PendingReply
+) -> Timeline:
     """Joins and departures enter the path here, so that one undo takes them with the post."""
     stored = await turns.setup_at(tx, timeline.head_id)
     setup = at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
     if setup != stored:
-        change = Line(Kind.CHANGE, "", "a change of players", line.at, field=SEATS)
+        change = TurnContent(Kind.CHANGE, "", "a change of players", line.at, field=SEATS)
         setup_id = await turns.add_setup(tx, timeline.story_id, setup)
         timeline = await append(tx, timeline, change, setup_id)
     name = line.speaker or (setup.player(line.author_id) or setup.players[0]).name
     await append(tx, timeline, replace(line, speaker=name))
-    await timelines.owe(tx, timeline.id, call.but(asker=line.author_id))
+    await timelines.owe(tx, timeline.id, pending.but(asker=line.author_id))
     return await timelines.get(tx, timeline.id)
 
 
 async def append(
-    tx: Writer, timeline: Timeline, line: Line, setup_id: int | None = None
+    tx: Writer, timeline: Timeline, line: TurnContent, setup_id: int | None = None
 ) -> Timeline:
     head = await turns.get(tx, timeline.head_id)
     extended = await timelines.extend(tx, timeline, next_turn(head, line, setup_id=setup_id))
-    if not timeline.call or timeline.call.retake:
+    if not timeline.pending or timeline.pending.retake:
         return extended
-    await timelines.owe(tx, timeline.id, timeline.call)
+    await timelines.owe(tx, timeline.id, timeline.pending)
     return await timelines.get(tx, timeline.id)
 
 
@@ -73,5 +77,5 @@ async def change_setup(
     tx: Writer, timeline: Timeline, actor: Actor, what: str, setup: Setup
 ) -> Timeline:
     """Adds a turn under another setup. `what` tells a player who later undoes it."""
-    line = Line(Kind.CHANGE, actor.name, what, time.time(), actor.user_id)
+    line = TurnContent(Kind.CHANGE, actor.name, what, time.time(), actor.user_id)
     return await append(tx, timeline, line, await turns.add_setup(tx, timeline.story_id, setup))

@@ -50,7 +50,7 @@ _TOO_MANY_PIXELS = f"The picture is too large: the limit is {MAX_PIXELS:,} pixel
 
 
 @dataclass(frozen=True, slots=True)
-class Chunk:
+class PngChunk:
     kind: bytes
     whole: memoryview  # with its length, kind and checksum
 
@@ -79,7 +79,7 @@ class Chunk:
 
 class Png:
     def __init__(self, data: bytes) -> None:
-        self.chunks: list[Chunk] = []
+        self.chunks: list[PngChunk] = []
         self.complete = False
         view, start = memoryview(data), len(SIGNATURE)
         while start + 12 <= len(data) and not self.complete:
@@ -87,11 +87,11 @@ class Png:
             end = start + 12 + length
             if end > len(data) or not kind.isalpha():
                 break
-            self.chunks.append(Chunk(kind, view[start:end]))
+            self.chunks.append(PngChunk(kind, view[start:end]))
             check_count(len(self.chunks), MAX_PNG_CHUNKS, "PNG chunks")
             start, self.complete = end, kind == b"IEND"
 
-    def text_chunk(self, keyword: str) -> Chunk | None:
+    def text_chunk(self, keyword: str) -> PngChunk | None:
         wanted = keyword.lower().encode()
         return next((chunk for chunk in self.chunks if chunk.keyword.lower() == wanted), None)
 

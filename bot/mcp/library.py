@@ -18,7 +18,7 @@ from bot.domain.realms import SHARED
 from bot.domain.safety.ratings import rating_of
 from bot.domain.setups import NARRATOR
 from bot.engine.catalogue.bundled import bundled_folder
-from bot.engine.catalogue.search import Finder, stored_definition
+from bot.engine.catalogue.search import CatalogueSearch, stored_definition
 from bot.engine.catalogue.versions import Versions
 from bot.errors import BadFile, NotFound, SetupError
 from bot.formats.bulk import read_folder
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Item:
+class LibraryItem:
     id: str  # the same after a restart or a new version
     source: Source
     entry: Entry
@@ -49,13 +49,13 @@ class Library:
     def __init__(self, settings: Settings, embedder: Embedder) -> None:
         self._settings = settings
         self._database = settings.data_dir / FILE_NAME
-        self._finder = Finder(embedder, self.definition)
-        self._shelf: dict[tuple[EntryKind, str], Item] = {}
-        self._definitions: dict[int, Card | World] = {}  # of the shelf, whose ids are negative
+        self._catalogue_search = CatalogueSearch(embedder, self.definition)
+        self._shelf: dict[tuple[EntryKind, str], LibraryItem] = {}
+        self._definitions: dict[int, Card | World] = {}  # of bundled cards, whose ids are negative
         self._stocking = asyncio.create_task(self._stock())
         self._preparing = asyncio.create_task(self._prepare())
 
-    async def listing(self, kind: EntryKind) -> list[Item]:
+    async def listing(self, kind: EntryKind) -> list[LibraryItem]:
         """By name."""
         await asyncio.wait([self._stocking], timeout=READING_SECONDS)
         if not self._stocking.done():
@@ -67,13 +67,13 @@ class Library:
             items = [item for item in items if rating_of(item.entry.tags) != "adult"]
         return sorted(items, key=lambda item: name_key(item.entry.name))
 
-    async def search(self, kind: EntryKind, query: str) -> tuple[list[Item], bool]:
+    async def search(self, kind: EntryKind, query: str) -> tuple[list[LibraryItem], bool]:
         """And whether all of them were compared by meaning."""
         items = {item.entry.version_id: item for item in await self.listing(kind)}
-        found = await self._finder.find([item.entry for item in items.values()], query)
+        found = await self._catalogue_search.find([item.entry for item in items.values()], query)
         return [items[entry.version_id] for entry in found.entries], found.by_meaning
 
-    async def get(self, kind: EntryKind, wanted: str) -> Item:
+    async def get(self, kind: EntryKind, wanted: str) -> LibraryItem:
         """By id, or else by name. What is hidden reads as if it did not exist."""
         items, key = await self.listing(kind), name_key(wanted)
         found = [item for item in items if item.id == wanted]
@@ -100,9 +100,9 @@ class Library:
         for task in (self._stocking, self._preparing):
             task.cancel()
         await asyncio.gather(self._stocking, self._preparing, return_exceptions=True)
-        await self._finder.close()
+        await self._catalogue_search.close()
 
-    async def _of_servers(self, kind: EntryKind) -> list[Item]:
+    async def _of_servers(self, kind: EntryKind) -> list[LibraryItem]:
         allowed = self._settings.allowed_servers
         try:
             async with open_read_only(self._database, self._settings.database_url) as db:
@@ -110,7 +110,7 @@ class Library:
                     return []
                 async with db.read() as tx:
                     return [
-                        Item(f"server-{_digest(f'{realm}/{entry.id}')}", "server", entry)
+                        LibraryItem(f"server-{_digest(f'{realm}/{entry.id}')}", "server", entry)
                         for realm in await shared_entries.servers(tx)
                         if not allowed or realm.removeprefix("server:") in allowed
                         for entry in await shared_entries.entries(tx, realm, kind)
@@ -132,7 +132,7 @@ class Library:
             if not slug or (kind, slug) in self._shelf:
                 slug = f"{slug or kind}-{_digest(name_key(definition.name))}"
             self._definitions[number] = definition
-            self._shelf[kind, slug] = Item(slug, source, _entry(number, kind, definition))
+            self._shelf[kind, slug] = LibraryItem(slug, source, _entry(number, kind, definition))
 
     def _files(self) -> Iterator[tuple[Source, Card | World]]:
         folders: dict[Source, Path | None] = {
@@ -149,7 +149,7 @@ class Library:
     async def _prepare(self) -> None:
         await asyncio.wait([self._stocking])
         items = [*await self.listing("character"), *await self.listing("world")]
-        await self._finder.prepare([item.entry for item in items])
+        await self._catalogue_search.prepare([item.entry for item in items])
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from bot.domain.cards import Card, World
 from bot.domain.safety.ratings import Rating, rating_of
 from bot.errors import Refusal
-from bot.mcp.library import Item, Source
+from bot.mcp.library import LibraryItem, Source
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ def page_of(items: Sequence[T], cursor: str | None, size: int) -> tuple[Sequence
     return items[start:end], str(end) if end < len(items) else None
 
 
-def summary(item: Item) -> Summary:
+def summary(item: LibraryItem) -> Summary:
     entry = item.entry
     return Summary(
         id=item.id,
@@ -84,7 +84,7 @@ def summary(item: Item) -> Summary:
     )
 
 
-def details(item: Item, definition: Card | World, cursor: str | None = None) -> Details:
+def details(item: LibraryItem, definition: Card | World, cursor: str | None = None) -> Details:
     entries = [each for each in definition.lore.entries if each.enabled] if definition.lore else []
     page, next_cursor = page_of(entries, cursor, LORE_PAGE)
     shape = CharacterDetails if isinstance(definition, Card) else WorldDetails

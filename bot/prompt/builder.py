@@ -11,7 +11,7 @@ from bot.domain.turns import Kind
 from bot.prompt import budget
 from bot.prompt.budget import MESSAGE_TOKENS
 from bot.prompt.cleanup.speakers import stop_sequences
-from bot.prompt.definition import care_note, lore_slot
+from bot.prompt.definition import lore_slot, wellbeing_note
 from bot.prompt.layout import Layout, brief_names
 from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story
 from bot.prompt.wording import render
@@ -151,7 +151,7 @@ def _part(name: str, texts: Sequence[str], *, private: bool = False) -> Part:
 def aside_request(prompt: Prompt, question: str) -> ChatRequest:
     """Built from what players can see, so that no question can draw out a card's secrets."""
     rules = f"{render('aside_rules')}\n{render('policy', rules=prompt.rules)}"
-    asking = f"{render('aside_question', question=question)}\n{care_note([question])}".strip()
+    asking = f"{render('aside_question', question=question)}\n{wellbeing_note([question])}".strip()
     room = prompt.context_tokens - prompt.request.max_tokens - 3 * MESSAGE_TOKENS
     room -= estimate_tokens(rules) + estimate_tokens(asking)
     known = "\n\n".join(

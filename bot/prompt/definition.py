@@ -104,11 +104,11 @@ def define(story: Story, macros: Macros, tokens: int) -> Definition:
     return Definition(names | fields, budget.fitting(examples, room))
 
 
-def care_note(posts: Iterable[str]) -> str:
+def wellbeing_note(posts: Iterable[str]) -> str:
     """Blank unless a post calls for it: a small model that is told of AI brings it up unasked."""
     posts = list(posts)
     return render(
-        "care",
+        "wellbeing",
         distress=any(map(shows_distress, posts)),
         asks_if_ai=any(map(asks_if_ai, posts)),
         leaving=any(map(takes_leave, posts)),

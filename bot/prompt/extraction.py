@@ -49,7 +49,7 @@ NAME_WORDS = 6
 _BLANKS = {"none", "null", "n/a", "unknown", "unchanged", "same", "no change", "nothing", "empty"}
 
 
-# What the chronicler asks a model.
+# What the state worker asks a model.
 
 
 def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatRequest:
@@ -58,7 +58,7 @@ def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatReques
         "players": [player.name for player in beat.setup.players],
     }
     rules = render(
-        "chronicle_rules",
+        "extraction_rules",
         **names,
         steps=list(STEPS),
         kinds=get_args(MemoryKind),
@@ -70,8 +70,8 @@ def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatReques
     room = context_tokens - answer - estimate_tokens(rules) - schema - FRAME_TOKENS
     # Without a worked example, a small model copies lines of the passage into every field.
     example = [
-        Message("user", render("chronicle_example_passage")),
-        Message("assistant", render("chronicle_example_answer", **names)),
+        Message("user", render("extraction_example_passage")),
+        Message("assistant", render("extraction_example_answer", **names)),
     ]
     size = sum(estimate_tokens(each.content) + budget.MESSAGE_TOKENS for each in example)
     example, room = (example, room - size) if room > 3 * size else ([], room)
@@ -80,7 +80,7 @@ def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatReques
     lines = {str(n): f"{n}. {render('post', turn=turn)}" for n, turn in enumerate(beat.turns, 1)}
     fitted = budget.shrink(lines, room - estimate_tokens(records))
     passage = render(
-        "chronicle_passage", **names, records=records, lines=[fitted[key] for key in lines]
+        "extraction_passage", **names, records=records, lines=[fitted[key] for key in lines]
     )
     return ChatRequest(
         (Message("system", rules), *example, Message("user", passage)), answer, (), _EXACT
@@ -140,7 +140,7 @@ def _list(items: dict[str, Any], most: int) -> dict[str, Any]:
 
 def condensing_request(texts: Sequence[str], context_tokens: int) -> ChatRequest:
     each = (context_tokens - SUMMARY_TOKENS - 2 * FRAME_TOKENS) // len(texts)
-    rules = Message("system", render("chronicle_condense", words=SUMMARY_WORDS))
+    rules = Message("system", render("summary_rules", words=SUMMARY_WORDS))
     events = Message("user", "\n".join(clip_tokens(text, each) for text in texts))
     return ChatRequest((rules, events), SUMMARY_TOKENS, (), _EXACT)
 

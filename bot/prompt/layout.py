@@ -12,7 +12,7 @@ from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import budget
 from bot.prompt.budget import MESSAGE_TOKENS, Shares
-from bot.prompt.definition import Definition, care_note, define
+from bot.prompt.definition import Definition, define, wellbeing_note
 from bot.prompt.lore.rules import Fired, FiredLore, LoreScan
 from bot.prompt.macros import Macros
 from bot.prompt.story import Story
@@ -151,8 +151,13 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
     steered = bool(
         card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
     )
-    care = care_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
-    manner = {"settings": settings, "aloud": story.aloud, "steered": steered, "care": care}
+    wellbeing = wellbeing_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
+    manner = {
+        "settings": settings,
+        "aloud": story.aloud,
+        "steered": steered,
+        "wellbeing": wellbeing,
+    }
     closing = render("closing", **names, **texts, task=task, **manner)
     if card.depth_prompt and texts["deep"]:
         deep = _note(texts["deep"], card.depth_prompt.role)

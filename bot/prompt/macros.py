@@ -36,14 +36,14 @@ Aside = Literal["comment", "hidden_key"]
 
 
 @dataclass(frozen=True)
-class Call:
+class Macro:
     name: str  # in lower case
     argument: "list[Node] | None"
     body: "list[Node]"  # all that stood between the braces
     offset: int
 
 
-Node = str | Call
+Node = str | Macro
 
 
 def parse(text: str) -> list[Node]:
@@ -59,12 +59,12 @@ def parse(text: str) -> list[Node]:
         levels[-1].append(text[done : token.start()])
         done = token.end()
         if token[1]:
-            levels[-1].append(Call(token[1].lower(), None, [], done))
+            levels[-1].append(Macro(token[1].lower(), None, [], done))
         elif token[0] == "{{":
             levels.append([])
         else:
             body = levels.pop()
-            levels[-1].append(_call(body, done))
+            levels[-1].append(_macro(body, done))
     nodes = levels[0]
     for unclosed in levels[1:]:
         nodes += ["{{", *unclosed]
@@ -76,7 +76,7 @@ def choices(argument: list[Node]) -> list[list[Node]]:
     by_colons = any(isinstance(node, str) and "::" in node for node in argument)
     options: list[list[Node]] = [[]]
     for node in argument:
-        if isinstance(node, Call):
+        if isinstance(node, Macro):
             options[-1].append(node)
             continue
         pieces = node.split("::") if by_colons else _COMMA.split(node)
@@ -86,13 +86,13 @@ def choices(argument: list[Node]) -> list[list[Node]]:
     return options
 
 
-def _call(body: list[Node], offset: int) -> Call:
+def _macro(body: list[Node], offset: int) -> Macro:
     first = body[0]
     if not isinstance(first, str) or not (head := _HEAD.match(first)):
-        return Call("", None, body, offset)
+        return Macro("", None, body, offset)
     argument = [first[head.end() :], *body[1:]]
     is_bare = argument == [""] and ":" not in head[2]
-    return Call(head[1].lower(), None if is_bare else argument, body, offset)
+    return Macro(head[1].lower(), None if is_bare else argument, body, offset)
 
 
 @dataclass(frozen=True)
@@ -142,13 +142,13 @@ class _Expansion:
         return first.rstrip("\r\n") + middle + rest[-1].lstrip("\r\n")
 
     def _render(self, nodes: list[Node]) -> str:
-        return "".join(node if isinstance(node, str) else self._call(node) for node in nodes)
+        return "".join(node if isinstance(node, str) else self._macro(node) for node in nodes)
 
-    def _call(self, call: Call) -> str:
-        if call.name == "//":
+    def _macro(self, macro: Macro) -> str:
+        if macro.name == "//":
             return ""
-        value = self._variable(call.name) if call.argument is None else self._function(call)
-        return "{{" + self._render(call.body) + "}}" if value is None else value
+        value = self._variable(macro.name) if macro.argument is None else self._function(macro)
+        return "{{" + self._render(macro.body) + "}}" if value is None else value
 
     def _variable(self, name: str) -> str | None:
         macros = self.macros
@@ -170,29 +170,29 @@ class _Expansion:
                 return _CONSTANTS.get(name)
         return self._insert(value)
 
-    def _function(self, call: Call) -> str | None:
-        argument = call.argument or []
-        match call.name:
+    def _function(self, macro: Macro) -> str | None:
+        argument = macro.argument or []
+        match macro.name:
             case "random":
-                return self._choose(call, self.macros.turn_seed)
+                return self._choose(macro, self.macros.turn_seed)
             case "pick":
-                return self._choose(call, self.macros.story_seed)
+                return self._choose(macro, self.macros.story_seed)
             case "roll":
-                return _roll(self._render(argument), self._chance(call, self.macros.turn_seed))
+                return _roll(self._render(argument), self._chance(macro, self.macros.turn_seed))
             case "reverse":
                 return self._render(argument)[::-1]
             case "outlet":
                 return self._insert(self.macros.outlets.get(self._render(argument).strip(), ""))
             case "comment" | "hidden_key":
-                return self._render(argument).strip() if call.name == self.aside else ""
+                return self._render(argument).strip() if macro.name == self.aside else ""
         return None
 
-    def _choose(self, call: Call, seed: int) -> str:
-        return self._render(self._chance(call, seed).choice(choices(call.argument or []))).strip()
+    def _choose(self, macro: Macro, seed: int) -> str:
+        return self._render(self._chance(macro, seed).choice(choices(macro.argument or []))).strip()
 
-    def _chance(self, call: Call, seed: int) -> random.Random:
+    def _chance(self, macro: Macro, seed: int) -> random.Random:
         """Seeded by the place, so a text reads the same however often it is expanded."""
-        return random.Random(f"{seed}/{self.checksum}/{call.offset}")
+        return random.Random(f"{seed}/{self.checksum}/{macro.offset}")
 
     def _field(self, name: str) -> str:
         if self.inside_field:

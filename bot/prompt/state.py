@@ -23,7 +23,7 @@ def describe_state(story: Story, state: State, tokens: int) -> str:
         if _has_moved(bond := state.relationship(Pair.of(player, story.character_id)))
     ]
     world = {field: state.texts(field) for field in LABELS}
-    # The history and the summaries already tell the events that the chronicler noted.
+    # The history and the summaries already tell the events that the state worker noted.
     world["events"] = [item.text for item in state.items("events") if item.by_hand]
     while True:
         text = render(

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from bot.domain.cards import Card, World
 from bot.domain.chat import ChatRequest
-from bot.domain.memories import Passage
-from bot.domain.safety.filter import Rules
+from bot.domain.memories import RecalledPassage
+from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Carried, Kind, Turn
@@ -36,7 +36,7 @@ class Story:
     context_tokens: int
     hint: str = ""
     aloud: bool = False  # the reply is to be said in a live call
-    rules: Rules = field(default_factory=Rules)
+    rules: FilterRules = field(default_factory=FilterRules)
     similar_lore: frozenset[str] = frozenset()
     quoted: Mapping[int, Turn] = field(default_factory=dict)  # what posts reply to, by post
     pictures: Sequence[tuple[int, bytes]] = ()  # with their turns, the newest first
@@ -87,7 +87,7 @@ class Story:
 class Knowledge:
     """What the story knows beyond its recent turns. Each list is cut to its share."""
 
-    recalled: Sequence[Passage] = ()  # best first
+    recalled: Sequence[RecalledPassage] = ()  # best first
     memories: Sequence[str] = ()  # best first
     summaries: Sequence[str] = ()  # oldest first
     state: str = ""
@@ -111,5 +111,5 @@ class Prompt:
     carried: Carried  # to store on the reply
     parts: tuple[Part, ...]
     lore: tuple[FiredLore, ...]
-    rules: Rules = field(default_factory=Rules)
+    rules: FilterRules = field(default_factory=FilterRules)
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold

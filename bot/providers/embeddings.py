@@ -34,7 +34,7 @@ SMALL_WEIGHTS = "onnx/model_quantized.onnx"  # preferred: a quarter of the size,
 POOLING = "1_Pooling/config.json"
 
 _loading = threading.Lock()
-# In a rush, several at once would all finish late and crowd out the event loop.
+# Under load, several at once would all finish late and crowd out the event loop.
 _queries = ThreadPoolExecutor(1, "queries")
 
 TIMEOUT_SECONDS = 60
@@ -209,7 +209,7 @@ class RemoteEmbedder:
     async def embed(self, texts: Sequence[str], role: Role) -> Vectors:
         texts = with_role(self.name, texts, role)
         estimate = Usage(sum(map(estimate_tokens, texts)))
-        async with self._meter.call(self.name, estimate) as tab:
+        async with self._meter.request(self.name, estimate) as tab:
             tab.used = estimate
             return await self._ask(texts, tab)
 

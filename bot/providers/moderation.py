@@ -33,7 +33,7 @@ class ModerationEndpoint:
     async def flags(self, texts: Sequence[str]) -> set[str]:
         """The categories that any of the texts is flagged for."""
         estimate = Usage(sum(map(estimate_tokens, texts)))
-        async with self._meter.call(self.name, estimate) as tab:
+        async with self._meter.request(self.name, estimate) as tab:
             tab.used = estimate
             return await self._ask(texts, tab)
 
@@ -41,7 +41,7 @@ class ModerationEndpoint:
         """None from an endpoint that takes only text, which OpenAI's omni models are not."""
         url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
         excused = () if "omni" in self.name else _NOT_UNDERSTOOD
-        async with self._meter.call(self.name, Usage(PICTURE_TOKENS)) as tab:
+        async with self._meter.request(self.name, Usage(PICTURE_TOKENS)) as tab:
             tab.used = Usage(PICTURE_TOKENS)
             return await self._ask([{"type": "image_url", "image_url": {"url": url}}], tab, excused)
 

@@ -11,10 +11,10 @@ from bot.providers.chroma import ChromaError
 from bot.providers.embeddings import Vectors
 from bot.recall.corpus import Corpus, Sheet
 from bot.recall.index import BLOCK_TURNS, PAGE, Damaged
-from bot.recall.indexer import Keeper
+from bot.recall.indexer import Indexer
 from bot.store import recall_index, turns
 from bot.store.db.interface import Database, Reader
-from bot.store.recall_index import Edition, Said
+from bot.store.recall_index import Edition, RecallableTurn
 from bot.tasks import slices
 
 MAX_BYTES = 128 << 20
@@ -29,7 +29,7 @@ MANY_TURNS = 2 * BLOCK_TURNS
 
 
 @dataclass(frozen=True)
-class Shelved:
+class CachedTurns:
     edition: Edition | None
     changes: int | None
     end: int  # it covers the depths below this
@@ -37,14 +37,14 @@ class Shelved:
     corpus: Corpus
 
 
-class Shelf:
-    def __init__(self, db: Database, keeper: Keeper) -> None:
-        self._db, self._keeper = db, keeper
-        self._kept: dict[int, Shelved] = {}  # by timeline; the last used comes last
-        self._outdated: TTLCache[int, Shelved] = TTLCache(MAX_TIMELINES, OUTDATED_SECONDS)
-        self._loading: dict[tuple[int, int, int], asyncio.Task[Shelved]] = {}
+class TurnCache:
+    def __init__(self, db: Database, indexer: Indexer) -> None:
+        self._db, self._indexer = db, indexer
+        self._kept: dict[int, CachedTurns] = {}  # by timeline; the last used comes last
+        self._outdated: TTLCache[int, CachedTurns] = TTLCache(MAX_TIMELINES, OUTDATED_SECONDS)
+        self._loading: dict[tuple[int, int, int], asyncio.Task[CachedTurns]] = {}
 
-    async def load(self, timeline: Timeline, end: int) -> Shelved | None:
+    async def load(self, timeline: Timeline, end: int) -> CachedTurns | None:
         """If it is late, as a huge unindexed story can be: an older one, or None."""
         key = (timeline.id, timeline.revision, end)
         older = self._kept.get(timeline.id) or self._outdated.get(timeline.id)
@@ -70,24 +70,24 @@ class Shelf:
             task.cancel()
         await asyncio.gather(*loading, return_exceptions=True)
 
-    async def _load(self, timeline: Timeline, end: int) -> Shelved:
-        shelved = await self._with_vectors(await self._read(timeline, end), timeline.story_id)
+    async def _load(self, timeline: Timeline, end: int) -> CachedTurns:
+        cached = await self._with_vectors(await self._read(timeline, end), timeline.story_id)
         self._outdated.pop(timeline.id, None)
         self._kept.pop(timeline.id, None)
-        self._kept[timeline.id] = shelved
+        self._kept[timeline.id] = cached
         while len(self._kept) > 1 and self._is_overfull():
             del self._kept[next(iter(self._kept))]
-        return shelved
+        return cached
 
     def _is_overfull(self) -> bool:
-        held = sum(shelved.corpus.size_in_bytes for shelved in self._kept.values())
+        held = sum(cached.corpus.size_in_bytes for cached in self._kept.values())
         return held > MAX_BYTES or len(self._kept) > MAX_TIMELINES
 
-    async def _read(self, timeline: Timeline, end: int) -> Shelved:
-        edition, dimensions = self._keeper.edition, self._keeper.dimensions
+    async def _read(self, timeline: Timeline, end: int) -> CachedTurns:
+        edition, dimensions = self._indexer.edition, self._indexer.dimensions
         kept = self._kept.get(timeline.id)
         read = await self._db.reading(_read_unless_kept, timeline, end, edition, kept)
-        if isinstance(read, Shelved):
+        if isinstance(read, CachedTurns):
             return read
         changes, last_turn_id, pieces = read
         if not pieces:
@@ -97,33 +97,33 @@ class Shelf:
         if sum(len(each) for each in pieces if isinstance(each, list)) > MANY_TURNS:
             pieces = [sheet for each in pieces for sheet in await _sheets(each, dimensions)]
         corpus = await asyncio.to_thread(_assemble, pieces, end, dimensions)
-        return Shelved(edition, changes, end, last_turn_id, corpus)
+        return CachedTurns(edition, changes, end, last_turn_id, corpus)
 
-    async def _with_vectors(self, shelved: Shelved, story_id: int) -> Shelved:
+    async def _with_vectors(self, cached: CachedTurns, story_id: int) -> CachedTurns:
         """Adds what Chroma sends in time. The rest is asked for again at the next reply."""
-        sheet, index = shelved.corpus.sheet, self._keeper.index
+        sheet, index = cached.corpus.sheet, self._indexer.index
         lacking = sheet.lacking_vectors()
         found: dict[int, Vectors] = {}
-        if lacking and index and shelved.edition == self._keeper.edition:
+        if lacking and index and cached.edition == self._indexer.edition:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(CHROMA_SECONDS):
                     for at in range(0, len(lacking), PAGE):
                         try:
                             found |= await index.vectors(lacking[at : at + PAGE])
                         except (ChromaError, Damaged):
-                            self._keeper.doubt(lacking[at : at + PAGE])
+                            self._indexer.doubt(lacking[at : at + PAGE])
                             break
         if len(found) < len(lacking):
-            self._keeper.nudge(story_id, urgent=True)
+            self._indexer.nudge(story_id, urgent=True)
         if not found:
-            return shelved
+            return cached
         corpus = await asyncio.to_thread(lambda: Corpus(sheet.with_vectors(found)))
-        return replace(shelved, corpus=corpus)
+        return replace(cached, corpus=corpus)
 
 
 async def _read_unless_kept(
-    tx: Reader, timeline: Timeline, end: int, edition: Edition | None, kept: Shelved | None
-) -> Shelved | tuple[int | None, int | None, list[Sheet | list[Said]]]:
+    tx: Reader, timeline: Timeline, end: int, edition: Edition | None, kept: CachedTurns | None
+) -> CachedTurns | tuple[int | None, int | None, list[Sheet | list[RecallableTurn]]]:
     """With no pieces, if the whole path has to be read."""
     changes = await turns.changes(tx, timeline.story_id)
     last_turn_id = await recall_index.turn_at(tx, timeline.id, end - 1)
@@ -137,7 +137,7 @@ async def _read_unless_kept(
     return changes, last_turn_id, []
 
 
-async def _can_grow(tx: Reader, timeline_id: int, kept: Shelved, end: int) -> bool:
+async def _can_grow(tx: Reader, timeline_id: int, kept: CachedTurns, end: int) -> bool:
     if kept.last_turn_id is None or not kept.end < end <= kept.end + BLOCK_TURNS:
         return False
     return await recall_index.turn_at(tx, timeline_id, kept.end - 1) == kept.last_turn_id
@@ -145,7 +145,7 @@ async def _can_grow(tx: Reader, timeline_id: int, kept: Shelved, end: int) -> bo
 
 async def _read_path(
     tx: Reader, timeline_id: int, end: int, edition: Edition | None
-) -> list[Sheet | list[Said]]:
+) -> list[Sheet | list[RecallableTurn]]:
     stored = await recall_index.edition(tx)  # a moved index has another id, and the same blocks
     use_blocks = edition and stored and stored.recipe == edition.recipe
     blocks = await recall_index.blocks(tx, timeline_id, range(end)) if use_blocks else {}
@@ -158,12 +158,12 @@ async def _read_path(
     ]
 
 
-async def _sheets(piece: Sheet | list[Said], dimensions: int) -> list[Sheet]:
+async def _sheets(piece: Sheet | list[RecallableTurn], dimensions: int) -> list[Sheet]:
     if isinstance(piece, Sheet):
         return [piece]
     return [Sheet.of(some, dimensions) async for some in slices(piece)]
 
 
-def _assemble(pieces: list[Sheet | list[Said]], end: int, dimensions: int) -> Corpus:
+def _assemble(pieces: list[Sheet | list[RecallableTurn]], end: int, dimensions: int) -> Corpus:
     sheets = [part if isinstance(part, Sheet) else Sheet.of(part, dimensions) for part in pieces]
     return Corpus(Sheet.join(sheets).before(end))

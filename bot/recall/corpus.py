@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from bot.providers.embeddings import Vectors
 from bot.recall import words
-from bot.store.recall_index import Said
+from bot.store.recall_index import RecallableTurn
 
 # Raise it when parts, terms, rows or the embedded text change: indexes are then rebuilt.
 FORMAT = 2
@@ -54,7 +54,7 @@ class Sheet:
     vectors: Vectors  # zero where a row is not `embedded`
 
     @classmethod
-    def of(cls, turns: Sequence[Said], dimensions: int) -> Self:
+    def of(cls, turns: Sequence[RecallableTurn], dimensions: int) -> Self:
         rows, terms = [], []
         for turn in turns:
             speaker = words.name_term(turn.speaker)
@@ -110,7 +110,7 @@ class Sheet:
             return None
 
 
-def embedded_texts(turn: Said) -> list[str]:
+def embedded_texts(turn: RecallableTurn) -> list[str]:
     return words.parts(turn.text)
 
 

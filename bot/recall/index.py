@@ -20,7 +20,7 @@ from bot.recall.corpus import FORMAT, Sheet, embedded_texts
 from bot.settings import Settings
 from bot.store import recall_index, turns
 from bot.store.db.interface import Database, Reader, write_alone
-from bot.store.recall_index import Edition, Entry
+from bot.store.recall_index import Edition, IndexEntry
 from bot.tasks import slices
 
 BLOCK_TURNS = 256
@@ -47,7 +47,7 @@ class Superseded(Exception):
     """Another edition was asked for, as by `greenroom reindex`."""
 
 
-class Index:
+class VectorIndex:
     def __init__(
         self, db: Database, chroma: Chroma, edition: Edition, dimensions: int, shards: Shards
     ) -> None:
@@ -72,7 +72,7 @@ class Index:
                 raise Damaged
         return found
 
-    async def _still_has(self, turn_id: int, entry: Entry) -> bool:
+    async def _still_has(self, turn_id: int, entry: IndexEntry) -> bool:
         """Another process may have swept it since it was read."""
         async with self._db.read() as tx:
             return entry in await recall_index.entries_of(tx, [turn_id])
@@ -119,7 +119,7 @@ class Index:
             texts = {
                 t.id: embedded_texts(t) for t in await recall_index.still_unindexed(tx, turn_ids)
             }
-        entries = [Entry(new_id(), turn_id, len(parts)) for turn_id, parts in texts.items()]
+        entries = [IndexEntry(new_id(), turn_id, len(parts)) for turn_id, parts in texts.items()]
         async with self._db.write() as tx:
             await self._check_edition(tx)
             await recall_index.reserve(tx, entries, self._shards)
@@ -236,7 +236,7 @@ async def current_edition(db: Database, recipe: Recipe, *, give_way: bool) -> Ed
 # Where the vectors are kept: by a Chroma of our own in the data folder, or on a server.
 
 
-class Folder:
+class FolderHome:
     """Each edition has a folder, and a Chroma process that runs while it is open."""
 
     def __init__(self, root: Path) -> None:
@@ -255,7 +255,7 @@ class Folder:
         await asyncio.to_thread(_delete_folders, self.root, but=str(edition.id))
 
 
-class Server:
+class ServerHome:
     """Each edition has a collection, which all processes share."""
 
     def __init__(self, db: Database, url: str, root: Path) -> None:
@@ -286,9 +286,9 @@ class Server:
                 await recall_index.forget_collection(writer, edition_id)
 
 
-def home_of(settings: Settings, db: Database) -> Folder | Server:
+def home_of(settings: Settings, db: Database) -> FolderHome | ServerHome:
     root = settings.data_dir / "index"
-    return Server(db, settings.chroma_url, root) if settings.chroma_url else Folder(root)
+    return ServerHome(db, settings.chroma_url, root) if settings.chroma_url else FolderHome(root)
 
 
 def _collection(edition_id: int) -> str:

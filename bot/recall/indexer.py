@@ -19,20 +19,20 @@ from bot.providers.chroma import ChromaError
 from bot.providers.embeddings import Vectors
 from bot.recall.index import (
     Damaged,
-    Index,
     Recipe,
-    Server,
+    ServerHome,
     Superseded,
+    VectorIndex,
     cosine_floor,
     current_edition,
     home_of,
 )
-from bot.recall.vectors import Meanings
+from bot.recall.vectors import QueryVectors
 from bot.settings import Settings
 from bot.store import payers, recall_index, timelines, turns
 from bot.store.db.interface import Database, Reader, write_alone
 from bot.store.recall_index import Edition
-from bot.tasks import Rush
+from bot.tasks import ReplyPriority
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ KEPT_ELSEWHERE = "Another Greenroom process is keeping this index."
 BATCH_TURNS = 32
 POLL_SECONDS = 2
 REST_SECONDS = 20  # between two goes at one story, so that a burst of edits is embedded together
-GIVE_WAY_SECONDS = 3  # for each batch, so that indexing goes on through an endless rush
+GIVE_WAY_SECONDS = 3  # for each batch, so that indexing goes on however busy it stays
 STRIKES = 3  # failures of Chroma in a row, after which its files are given up
 LONGEST_PAUSE_SECONDS = 120
 REPORTED_TURNS = 200  # less work than this is not worth a progress bar
@@ -98,21 +98,26 @@ def server_failed(error: ChromaError | TimeoutError) -> str:
     return f"The Chroma server failed ({cause}). Check GREENROOM_CHROMA_URL, and that it runs."
 
 
-class Keeper:
+class Indexer:
     def __init__(
-        self, db: Database, meanings: Meanings, settings: Settings, progress: Progress, rush: Rush
+        self,
+        db: Database,
+        query_vectors: QueryVectors,
+        settings: Settings,
+        progress: Progress,
+        priority: ReplyPriority,
     ) -> None:
-        self._rush = rush
+        self._priority = priority
         self.edition: Edition | None = None  # set while its vectors are known to be the embedder's
         self.dimensions = 0  # until the model has answered
         self.floor = 0.0
-        self.index: Index | None = None  # set while Chroma is up and sound
+        self.index: VectorIndex | None = None  # set while Chroma is up and sound
         self.trouble: str | None = None  # why the index is out of use
         self.started = asyncio.Event()  # the first attempt to open the index has ended
         self.home = home_of(settings, db)
-        self._on_server, self._shards = isinstance(self.home, Server), settings.shards
-        self._db, self._meanings, self._progress = db, meanings, progress
-        self._embedder = meanings.embedder
+        self._on_server, self._shards = isinstance(self.home, ServerHome), settings.shards
+        self._db, self._query_vectors, self._progress = db, query_vectors, progress
+        self._embedder = query_vectors.embedder
         self._stories: dict[int, bool] = {}  # those to look at, and whether a reader is waiting
         self._resting: TTLCache[int, bool] = TTLCache(10_000, REST_SECONDS)
         self._doubted: Sequence[int] = ()
@@ -183,7 +188,7 @@ class Keeper:
         recipe = await Recipe.of(self._embedder)
         if self.edition and not recipe.made(self.edition):
             self.edition = None
-            self._meanings.clear()
+            self._query_vectors.clear()
         self.floor = await cosine_floor(self._embedder)
         self.dimensions = len(recipe.sample)
         self._lock.acquire()
@@ -202,9 +207,9 @@ class Keeper:
         await self._db.writing(recall_index.move_edition, edition, moved)
         raise Superseded
 
-    async def _open(self, stack: AsyncExitStack, edition: Edition) -> Index:
+    async def _open(self, stack: AsyncExitStack, edition: Edition) -> VectorIndex:
         chroma = await stack.enter_async_context(self.home.open(edition))
-        index = Index(self._db, chroma, edition, self.dimensions, self._shards)
+        index = VectorIndex(self._db, chroma, edition, self.dimensions, self._shards)
         await index.probe()
         self.index = index
         return index
@@ -261,7 +266,7 @@ class Keeper:
         step, found = self._embedder.at_once, []
         patient_until = time.monotonic() + GIVE_WAY_SECONDS
         for at in range(0, len(texts), step):
-            await self._rush.lull(patient_until - time.monotonic())
+            await self._priority.lull(patient_until - time.monotonic())
             found.append(await self._embedder.embed(texts[at : at + step], "passage"))
         return np.concatenate(found)
 

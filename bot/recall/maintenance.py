@@ -48,10 +48,10 @@ async def rebuild(
     else:
         async with open_recall(settings, db, progress, meter) as recall:
             await recall.settled()
-            if recall.keeper.trouble == KEPT_ELSEWHERE:
+            if recall.indexer.trouble == KEPT_ELSEWHERE:
                 await _watch(db, settings, progress)
-            elif recall.keeper.trouble:
-                raise SetupError(f"The index was not rebuilt. {recall.keeper.trouble}")
+            elif recall.indexer.trouble:
+                raise SetupError(f"The index was not rebuilt. {recall.indexer.trouble}")
     async with db.read() as tx:
         return await recall_index.vector_count(tx)
 

@@ -15,22 +15,22 @@ import numpy as np
 
 from bot.domain.base import Progress, no_progress
 from bot.domain.budgets import UNMETERED, Meter
-from bot.domain.memories import Passage
+from bot.domain.memories import RecalledPassage
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.errors import StorageError, log_fault
 from bot.providers.chroma import ChromaError
 from bot.providers.embeddings import Vectors, above
 from bot.recall import words
-from bot.recall.cache import Shelf
-from bot.recall.index import Server, Superseded, make_embedder, sweep
-from bot.recall.indexer import Keeper, server_failed
+from bot.recall.cache import TurnCache
+from bot.recall.index import ServerHome, Superseded, make_embedder, sweep
+from bot.recall.indexer import Indexer, server_failed
 from bot.recall.ranking import Query, query_of, rank
-from bot.recall.vectors import Meanings
+from bot.recall.vectors import QueryVectors
 from bot.settings import Settings
 from bot.store import recall_index
 from bot.store.db.interface import Database
-from bot.tasks import Rush
+from bot.tasks import ReplyPriority
 
 log = logging.getLogger(__name__)
 
@@ -75,40 +75,40 @@ def bearing(
 # Taking erased turns' vectors out of the index.
 
 
-async def purge_index(db: Database, keeper: Keeper) -> bool:
-    """Deletes Chroma's folders, once the keeper has moved what is in use. False if it had none.
+async def purge_index(db: Database, indexer: Indexer) -> bool:
+    """Deletes Chroma's folders, once the indexer has moved what is in use. False if it had none.
 
-    An index that cannot be moved is thrown away, for the keeper to build another.
+    An index that cannot be moved is thrown away, for the indexer to build another.
     """
-    if isinstance(keeper.home, Server):
-        await _sweep_server(db, keeper.home)
+    if isinstance(indexer.home, ServerHome):
+        await _sweep_server(db, indexer.home)
         return False
-    if not (folders := await asyncio.to_thread(lambda: list(keeper.home.root.glob("[0-9]*")))):
+    if not (folders := await asyncio.to_thread(lambda: list(indexer.home.root.glob("[0-9]*")))):
         return False
     with suppress(TimeoutError):
-        await asyncio.wait_for(keeper.started.wait(), LET_GO_SECONDS)
-    if keeper.index:
-        keeper.ask_to_move()
-        await _until_let_go(keeper, MOVE_SECONDS)
+        await asyncio.wait_for(indexer.started.wait(), LET_GO_SECONDS)
+    if indexer.index:
+        indexer.ask_to_move()
+        await _until_let_go(indexer, MOVE_SECONDS)
     async with db.write() as tx:
         edition = await recall_index.edition(tx)
         if stayed := bool(edition and str(edition.id) in {each.name for each in folders}):
             await recall_index.discard_edition(tx)
     if stayed:
-        await _until_let_go(keeper, LET_GO_SECONDS)
+        await _until_let_go(indexer, LET_GO_SECONDS)
     await asyncio.to_thread(_delete, folders)
     return True
 
 
-async def _until_let_go(keeper: Keeper, seconds: int) -> None:
-    old = keeper.index
+async def _until_let_go(indexer: Indexer, seconds: int) -> None:
+    old = indexer.index
     for _ in range(seconds * 20):
-        if old is None or keeper.index is not old:  # its Chroma has stopped
+        if old is None or indexer.index is not old:  # its Chroma has stopped
             return
         await asyncio.sleep(0.05)
 
 
-async def _sweep_server(db: Database, server: Server) -> None:
+async def _sweep_server(db: Database, server: ServerHome) -> None:
     """Its files keep even a dropped collection's bytes, so a rebuild would purge no more."""
     try:
         async with asyncio.timeout(LET_GO_SECONDS):
@@ -132,40 +132,42 @@ def _delete(folders: list[Path]) -> None:
 
 
 class Recall:
-    def __init__(self, db: Database, keeper: Keeper, meanings: Meanings, shelf: Shelf) -> None:
-        self.keeper = keeper
-        self.embedder = meanings.embedder
+    def __init__(
+        self, db: Database, indexer: Indexer, query_vectors: QueryVectors, cache: TurnCache
+    ) -> None:
+        self.indexer = indexer
+        self.embedder = query_vectors.embedder
         self._db = db
-        self._meanings = meanings
-        self._shelf = shelf
+        self._query_vectors = query_vectors
+        self._cache = cache
 
     def nudge(self, story_id: int) -> None:
         """The story has new or corrected turns."""
-        self.keeper.nudge(story_id)
+        self.indexer.nudge(story_id)
 
     def forget(self) -> None:
         """Empties every cache that holds words, or what was made of them."""
-        self._shelf.clear()
-        self._meanings.clear()
+        self._cache.clear()
+        self._query_vectors.clear()
         clear()
         words.term.cache_clear()
 
     async def purge_index(self) -> bool:
         """Deletes Chroma's files, where deleted vectors survive. False if it had none."""
-        purged = await purge_index(self._db, self.keeper)
+        purged = await purge_index(self._db, self.indexer)
         self.forget()  # of what was still being loaded at the erasure
         return purged
 
     async def settled(self) -> None:
         """Waits until indexing has nothing left to do, or cannot go on."""
-        await self.keeper.settled()
+        await self.indexer.settled()
 
     async def prepare(self, timeline: Timeline, before: int) -> None:
         """Loads what `find` will need."""
         if before > 0:
-            await self.keeper.started.wait()
-            if (shelved := await self._shelf.load(timeline, before)) and len(shelved.corpus):
-                await asyncio.to_thread(lambda: shelved.corpus.traits)
+            await self.indexer.started.wait()
+            if (cached := await self._cache.load(timeline, before)) and len(cached.corpus):
+                await asyncio.to_thread(lambda: cached.corpus.traits)
 
     async def find(
         self,
@@ -174,7 +176,7 @@ class Recall:
         before: int,
         limit: int,
         spans: Sequence[range] | None = None,
-    ) -> list[Passage]:
+    ) -> list[RecalledPassage]:
         """Passages from the path at depths below `before` and within `spans`, best first."""
         try:
             return await self._find(timeline, scene, min(before, timeline.depth + 1), limit, spans)
@@ -189,29 +191,29 @@ class Recall:
         end: int,
         limit: int,
         spans: Sequence[range] | None,
-    ) -> list[Passage]:
+    ) -> list[RecalledPassage]:
         if end <= 0 or limit <= 0:
             return []
         await self._started()
-        shelved = await self._shelf.load(timeline, end)
-        if shelved is None:
+        cached = await self._cache.load(timeline, end)
+        if cached is None:
             return []
-        corpus = shelved.corpus
+        corpus = cached.corpus
         query = query_of(scene, corpus.speakers)
         if query is None or not len(corpus):
             return []
         vectors = await self._vectors(query.parts) if corpus.embedded.any() else None
-        if shelved.edition != self.keeper.edition:
+        if cached.edition != self.indexer.edition:
             vectors = None  # the model changed meanwhile
-        ranking = partial(rank, corpus, query, vectors, self.keeper.floor, limit, spans)
+        ranking = partial(rank, corpus, query, vectors, self.indexer.floor, limit, spans)
         ranked = ranking() if len(corpus) <= RANKED_AT_ONCE else await asyncio.to_thread(ranking)
         chosen = [(corpus.rows[row], score) for row, score in ranked]
-        # The words come from SQLite as it is now, whatever the index or the shelf believes.
+        # The words come from SQLite as it is now, whatever the index or the cache believes.
         depths = [int(row["depth"]) for row, _ in chosen if row["depth"] < end]
         found = await self._db.reading(recall_index.recallable_at, timeline.id, depths)
         eligible = {turn.id: turn for turn in found}
         return [
-            Passage(turn.id, turn.depth, turn.speaker, text, turn.at, score)
+            RecalledPassage(turn.id, turn.depth, turn.speaker, text, turn.at, score)
             for row, score in chosen
             if (turn := eligible.get(int(row["turn_id"])))
             for text in words.parts(turn.text)[row["part"] : row["part"] + 1]
@@ -230,7 +232,7 @@ class Recall:
         )
         cosines = None
         if asked is not None and given is not None and asked.shape[1] == given.shape[1]:
-            cosines = above(self.keeper.floor, (given @ asked.T).max(axis=1))
+            cosines = above(self.indexer.floor, (given @ asked.T).max(axis=1))
         return await asyncio.to_thread(bearing, texts, query, cosines, limit)
 
     async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
@@ -241,17 +243,17 @@ class Recall:
         vectors = await self._vectors([text, *others], passages=True)
         if vectors is None:
             return None
-        return [float(cosine) for cosine in above(self.keeper.floor, vectors[1:] @ vectors[0])]
+        return [float(cosine) for cosine in above(self.indexer.floor, vectors[1:] @ vectors[0])]
 
     async def _started(self) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(WAIT_SECONDS):
-                await self.keeper.started.wait()
+                await self.indexer.started.wait()
 
     async def _vectors(self, texts: Sequence[str], *, passages: bool = False) -> Vectors | None:
-        if not self.keeper.dimensions:  # the model has not answered yet
+        if not self.indexer.dimensions:  # the model has not answered yet
             return None
-        return await self._meanings.of(texts, "passage" if passages else "query", WAIT_SECONDS)
+        return await self._query_vectors.of(texts, "passage" if passages else "query", WAIT_SECONDS)
 
 
 @asynccontextmanager
@@ -260,19 +262,19 @@ async def open_recall(
     db: Database,
     progress: Progress = no_progress,
     meter: Meter = UNMETERED,
-    rush: Rush | None = None,
+    priority: ReplyPriority | None = None,
 ) -> AsyncIterator[Recall]:
     """Returns at once. The model and Chroma start in the background."""
     embedder = make_embedder(settings, progress, meter)
-    meanings = Meanings(embedder)
-    keeper = Keeper(db, meanings, settings, progress, rush or Rush())
-    shelf = Shelf(db, keeper)
-    keeping = asyncio.create_task(keeper.run())
+    query_vectors = QueryVectors(embedder)
+    indexer = Indexer(db, query_vectors, settings, progress, priority or ReplyPriority())
+    cache = TurnCache(db, indexer)
+    indexing = asyncio.create_task(indexer.run())
     try:
-        yield Recall(db, keeper, meanings, shelf)
+        yield Recall(db, indexer, query_vectors, cache)
     finally:
-        keeping.cancel()
-        await shelf.close()
-        await asyncio.wait([keeping])
-        await meanings.close()
+        indexing.cancel()
+        await cache.close()
+        await asyncio.wait([indexing])
+        await query_vectors.close()
         await embedder.aclose()

@@ -17,7 +17,7 @@ MAX_JOBS = 32
 log = logging.getLogger(__name__)
 
 
-class Meanings:
+class QueryVectors:
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self._cache: dict[tuple[Role, str], Vectors] = {}  # the last used comes last

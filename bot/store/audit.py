@@ -9,7 +9,7 @@ from bot.store.db.interface import Reader, Writer
 
 
 @dataclass(frozen=True)
-class Deed:
+class AuditEntry:
     user_id: int
     at: float
     action: str
@@ -24,7 +24,9 @@ async def record(tx: Writer, actor: Actor, action: str, subject: str) -> None:
     )
 
 
-async def latest(tx: Reader, realm: Realm, most: int, user_id: int | None = None) -> list[Deed]:
+async def latest(
+    tx: Reader, realm: Realm, most: int, user_id: int | None = None
+) -> list[AuditEntry]:
     """Newest first, by anyone or by that user."""
     whose, values = ("AND user_id = ?", [user_id]) if user_id else ("", [])
     rows = await tx.all(
@@ -32,4 +34,4 @@ async def latest(tx: Reader, realm: Realm, most: int, user_id: int | None = None
             ORDER BY id DESC LIMIT ?""",
         *(realm, *values, most),
     )
-    return [Deed(row[0], row[1], row[2], row[3]) for row in rows]
+    return [AuditEntry(row[0], row[1], row[2], row[3]) for row in rows]

@@ -223,12 +223,12 @@ async def picture(tx: Reader, picture_hash: str | None) -> bytes | None:
     return png
 
 
-async def shelf_fingerprint(tx: Reader) -> str | None:
+async def bundled_fingerprint(tx: Reader) -> str | None:
     fingerprint: str | None = await tx.value("SELECT fingerprint FROM shelf")
     return fingerprint
 
 
-async def set_shelf_fingerprint(tx: Writer, fingerprint: str) -> None:
+async def set_bundled_fingerprint(tx: Writer, fingerprint: str) -> None:
     await tx.run("DELETE FROM shelf")
     await tx.run("INSERT INTO shelf VALUES (?)", fingerprint)
 

@@ -15,12 +15,12 @@ class Touched(Value):
     realm: Realm
 
 
-class Notice(Value):
+class ClusterEvent(Value):
     timelines: tuple[Touched, ...] = ()
     erased_user: int | None = None
 
 
-async def post(tx: Writer, notice: Notice) -> int:
+async def post(tx: Writer, notice: ClusterEvent) -> int:
     notice_id = new_id()
     await tx.run("INSERT INTO notices VALUES (?, ?, ?)", notice_id, time.time(), notice.to_json())
     return notice_id
@@ -31,9 +31,9 @@ async def times(tx: Reader) -> dict[int, float]:
     return {row[0]: row[1] for row in await tx.all("SELECT id, at FROM notices")}
 
 
-async def get(tx: Reader, notice_id: int) -> Notice:
+async def get(tx: Reader, notice_id: int) -> ClusterEvent:
     stored = await tx.value("SELECT notice FROM notices WHERE id = ?", notice_id)
-    return Notice.model_validate_json(stored)
+    return ClusterEvent.model_validate_json(stored)
 
 
 async def drop_before(tx: Writer, at: float) -> None:

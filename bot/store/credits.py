@@ -3,7 +3,7 @@
 import time
 
 from bot.domain.base import new_id
-from bot.domain.budgets import Entry
+from bot.domain.budgets import LedgerEntry
 from bot.domain.realms import Realm, Shards
 from bot.store.db.interface import Reader, Writer
 
@@ -60,9 +60,9 @@ async def held(tx: Reader, shards: Shards) -> list[int]:
     return [row["id"] for row in rows if shards.owns(row["realm"])]
 
 
-async def entries(tx: Reader, realm: Realm, user_id: int, limit: int) -> list[Entry]:
+async def entries(tx: Reader, realm: Realm, user_id: int, limit: int) -> list[LedgerEntry]:
     rows = await tx.all(
         f"SELECT at, amount, reason FROM credit_entries WHERE {_OWN} ORDER BY id DESC LIMIT ?",
         *(realm, user_id, limit),
     )
-    return [Entry(row["at"], row["amount"], row["reason"]) for row in rows]
+    return [LedgerEntry(row["at"], row["amount"], row["reason"]) for row in rows]

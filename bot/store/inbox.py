@@ -11,7 +11,7 @@ PROXY_HABIT = 3  # messages
 
 
 @dataclass(frozen=True)
-class Letter:
+class InboxMessage:
     message_id: int
     timeline_id: int
     author_id: int
@@ -33,17 +33,17 @@ class Letter:
         return self.repost_id if self.repost_id and self.removed else self.message_id
 
 
-_COLUMNS = [each.name for each in fields(Letter)]
+_COLUMNS = [each.name for each in fields(InboxMessage)]
 
 
-def _from_row(row: Row) -> Letter:
-    letter = Letter(*(row[name] for name in _COLUMNS))
-    return replace(letter, continues=bool(letter.continues), removed=bool(letter.removed))
+def _from_row(row: Row) -> InboxMessage:
+    incoming = InboxMessage(*(row[name] for name in _COLUMNS))
+    return replace(incoming, continues=bool(incoming.continues), removed=bool(incoming.removed))
 
 
-async def add(tx: Writer, letter: Letter, *, waiting: bool = True) -> bool:
+async def add(tx: Writer, incoming: InboxMessage, *, waiting: bool = True) -> bool:
     """False if that message has been seen before."""
-    values = [int(v) if isinstance(v, bool) else v for v in (*astuple(letter), waiting)]
+    values = [int(v) if isinstance(v, bool) else v for v in (*astuple(incoming), waiting)]
     return bool(
         await tx.run(
             f"""INSERT INTO inbox ({", ".join(_COLUMNS)}, waiting) VALUES ({marks(values)})
@@ -53,7 +53,7 @@ async def add(tx: Writer, letter: Letter, *, waiting: bool = True) -> bool:
     )
 
 
-async def get(tx: Reader, message_id: int) -> Letter | None:
+async def get(tx: Reader, message_id: int) -> InboxMessage | None:
     """By its own id, its repost's or its transcript's."""
     row = await tx.one(
         """SELECT * FROM inbox WHERE message_id = ? OR repost_id = ?
@@ -63,7 +63,7 @@ async def get(tx: Reader, message_id: int) -> Letter | None:
     return None if row is None else _from_row(row)
 
 
-async def waiting(tx: Reader, timeline_id: int) -> list[Letter]:
+async def waiting(tx: Reader, timeline_id: int) -> list[InboxMessage]:
     rows = await tx.all(
         "SELECT * FROM inbox WHERE timeline_id = ? AND waiting = 1 ORDER BY at, message_id",
         timeline_id,
@@ -71,7 +71,7 @@ async def waiting(tx: Reader, timeline_id: int) -> list[Letter]:
     return [_from_row(row) for row in rows]
 
 
-async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> list[Letter]:
+async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> list[InboxMessage]:
     """Those that still have words, waiting or in a turn."""
     rows = await tx.all(
         """SELECT * FROM inbox WHERE message_id BETWEEN ? AND ? AND timeline_id = ?
@@ -111,12 +111,18 @@ async def mark_removed(tx: Writer, message_id: int) -> None:
     await tx.run("UPDATE inbox SET removed = 1 WHERE message_id = ?", message_id)
 
 
-async def rewrite(tx: Writer, letter: Letter) -> None:
+async def rewrite(tx: Writer, incoming: InboxMessage) -> None:
     """For a message that is not yet a turn. It waits again, if its deletion had closed it."""
     await tx.run(
         """UPDATE inbox SET waiting = 1, text = ?, direction = ?, speaker = ?, continues = ?,
                             expected_by = 0 WHERE message_id = ?""",
-        *(letter.text, letter.direction, letter.speaker, int(letter.continues), letter.message_id),
+        *(
+            incoming.text,
+            incoming.direction,
+            incoming.speaker,
+            int(incoming.continues),
+            incoming.message_id,
+        ),
     )
 
 

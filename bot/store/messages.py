@@ -7,67 +7,69 @@ from bot.store.db.interface import Reader, Writer, marks
 
 
 @dataclass(frozen=True)
-class Post:
+class ShownMessage:
     message_id: int
     webhook_id: int | None
     timeline_id: int
-    turn_id: int | None = None  # None: a draft
+    turn_id: int | None = None  # None: a partial reply
     has_buttons: bool = False
     recording: bool = False  # it plays the turn aloud, and shows none of its words
 
 
-async def _select(tx: Reader, condition: str, *values: object) -> list[Post]:
+async def _select(tx: Reader, condition: str, *values: object) -> list[ShownMessage]:
     rows = await tx.all(
         f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons, recording FROM posts
             WHERE {condition} ORDER BY message_id""",
         *values,
     )
-    return [Post(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5])) for row in rows]
+    return [
+        ShownMessage(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5])) for row in rows
+    ]
 
 
-async def get(tx: Reader, message_id: int) -> Post | None:
+async def get(tx: Reader, message_id: int) -> ShownMessage | None:
     return next(iter(await _select(tx, "message_id = ?", message_id)), None)
 
 
-async def of_turn(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
+async def of_turn(tx: Reader, timeline_id: int, turn_id: int) -> list[ShownMessage]:
     """Leaves out copies above a cut, which are no longer part of the story as it reads."""
     condition = "timeline_id = ? AND turn_id = ? AND above_cut = 0 AND recording = 0"
     return await _select(tx, condition, timeline_id, turn_id)
 
 
-async def recordings(tx: Reader, timeline_id: int, turn_id: int) -> list[Post]:
+async def recordings(tx: Reader, timeline_id: int, turn_id: int) -> list[ShownMessage]:
     condition = "timeline_id = ? AND turn_id = ? AND recording = 1"
     return await _select(tx, condition, timeline_id, turn_id)
 
 
-async def drafts(tx: Reader, timeline_id: int) -> list[Post]:
+async def partial_replies(tx: Reader, timeline_id: int) -> list[ShownMessage]:
     return await _select(tx, "timeline_id = ? AND turn_id IS NULL", timeline_id)
 
 
-async def live_drafts(tx: Reader) -> list[Post]:
-    """The drafts that the bot has not itself begun to delete."""
+async def live_partial_replies(tx: Reader) -> list[ShownMessage]:
+    """The partial replies that the bot has not itself begun to delete."""
     return await _select(tx, "turn_id IS NULL AND live = 1")
 
 
-async def live_draft(tx: Reader, message_id: int) -> Post | None:
+async def live_partial_reply(tx: Reader, message_id: int) -> ShownMessage | None:
     return next(iter(await _select(tx, "message_id = ? AND live = 1", message_id)), None)
 
 
-async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> list[Post]:
+async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> list[ShownMessage]:
     """Those that show a turn."""
     condition = "message_id BETWEEN ? AND ? AND timeline_id = ? AND turn_id IS NOT NULL"
     return await _select(tx, condition, first_id, last_id, timeline_id)
 
 
-async def with_buttons(tx: Reader, timeline_id: int) -> list[Post]:
+async def with_buttons(tx: Reader, timeline_id: int) -> list[ShownMessage]:
     return await _select(tx, "timeline_id = ? AND has_buttons = 1", timeline_id)
 
 
-async def with_stale_buttons(tx: Reader, timeline_id: int) -> list[Post]:
+async def with_stale_buttons(tx: Reader, timeline_id: int) -> list[ShownMessage]:
     return await _select(tx, "timeline_id = ? AND stale_buttons = 1", timeline_id)
 
 
-async def off_path(tx: Reader, timeline_id: int) -> list[Post]:
+async def off_path(tx: Reader, timeline_id: int) -> list[ShownMessage]:
     """Those that still show a turn that has been taken back."""
     condition = """timeline_id = ? AND above_cut = 0 AND turn_id IS NOT NULL AND NOT EXISTS
         (SELECT 1 FROM turns JOIN path ON path.depth = turns.depth AND path.turn_id = turns.id
@@ -76,7 +78,7 @@ async def off_path(tx: Reader, timeline_id: int) -> list[Post]:
 
 
 async def untidy(tx: Reader) -> set[int]:
-    """The timelines that have a draft, or buttons to take off."""
+    """The timelines that have a partial reply, or buttons to take off."""
     rows = await tx.all("SELECT timeline_id FROM posts WHERE turn_id IS NULL OR stale_buttons = 1")
     return {row[0] for row in rows}
 
@@ -92,7 +94,7 @@ async def known(tx: Reader, ids: Sequence[int]) -> set[int]:
     return {row[0] for row in rows}
 
 
-async def save(tx: Writer, posts: Sequence[Post]) -> None:
+async def save(tx: Writer, posts: Sequence[ShownMessage]) -> None:
     await tx.run_many(
         """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons, recording)
            VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message_id)
@@ -112,7 +114,7 @@ async def save(tx: Writer, posts: Sequence[Post]) -> None:
     )
 
 
-async def save_draft(tx: Writer, post: Post) -> None:
+async def save_partial_reply(tx: Writer, post: ShownMessage) -> None:
     await tx.run(
         """INSERT INTO posts (message_id, webhook_id, timeline_id, has_buttons, live)
            VALUES (?, ?, ?, 0, 1) ON CONFLICT DO NOTHING""",
@@ -120,8 +122,8 @@ async def save_draft(tx: Writer, post: Post) -> None:
     )
 
 
-async def condemn(tx: Writer, posts: Sequence[Post]) -> None:
-    """Makes drafts of them: their deletion then blanks no turn, and a crash does not spare them."""
+async def condemn(tx: Writer, posts: Sequence[ShownMessage]) -> None:
+    """Parts them from their turns: deleting them blanks none, and a crash does not spare them."""
     await tx.run_many(
         """UPDATE posts SET turn_id = NULL, has_buttons = 0, recording = 0, live = 0
            WHERE message_id = ?""",
@@ -129,18 +131,18 @@ async def condemn(tx: Writer, posts: Sequence[Post]) -> None:
     )
 
 
-async def set_buttons_stale(tx: Writer, posts: Sequence[Post]) -> None:
+async def set_buttons_stale(tx: Writer, posts: Sequence[ShownMessage]) -> None:
     await tx.run_many(
         "UPDATE posts SET has_buttons = 0, stale_buttons = 1 WHERE message_id = ?",
         [(post.message_id,) for post in posts],
     )
 
 
-async def buttons_cleared(tx: Writer, post: Post) -> None:
+async def buttons_cleared(tx: Writer, post: ShownMessage) -> None:
     await tx.run("UPDATE posts SET stale_buttons = 0 WHERE message_id = ?", post.message_id)
 
 
-async def forget(tx: Writer, posts: Sequence[Post]) -> None:
+async def forget(tx: Writer, posts: Sequence[ShownMessage]) -> None:
     ids = [post.message_id for post in posts]
     await tx.run(f"DELETE FROM posts WHERE message_id IN ({marks(ids)})", *ids)
 

@@ -16,7 +16,7 @@ _UNINDEXED = f"NOT EXISTS (SELECT 1 FROM index_entries WHERE turn_id = turns.id)
 _SAID = "turns.id, turns.depth, turns.speaker, turns.text, turns.at"
 
 
-class Said(NamedTuple):
+class RecallableTurn(NamedTuple):
     """The little of a turn that recall needs."""
 
     id: int
@@ -26,7 +26,7 @@ class Said(NamedTuple):
     at: float
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     id: int
     turn_id: int | None  # None while its vectors are being written, or wait to be removed
     parts: int
@@ -69,24 +69,28 @@ async def turn_at(tx: Reader, timeline_id: int, depth: int) -> int | None:
     return turn_id
 
 
-async def recallable(tx: Reader, timeline_id: int, depths: range) -> list[Said]:
+async def recallable(tx: Reader, timeline_id: int, depths: range) -> list[RecallableTurn]:
     return await _on_path(
         tx, timeline_id, "path.depth >= ? AND path.depth < ?", depths.start, depths.stop
     )
 
 
-async def recallable_at(tx: Reader, timeline_id: int, depths: Sequence[int]) -> list[Said]:
+async def recallable_at(
+    tx: Reader, timeline_id: int, depths: Sequence[int]
+) -> list[RecallableTurn]:
     return await _on_path(tx, timeline_id, f"path.depth IN ({marks(depths)})", *depths)
 
 
-async def _on_path(tx: Reader, timeline_id: int, condition: str, *values: int) -> list[Said]:
+async def _on_path(
+    tx: Reader, timeline_id: int, condition: str, *values: int
+) -> list[RecallableTurn]:
     rows = await tx.all(
         f"""SELECT {_SAID} FROM path JOIN turns ON turns.id = path.turn_id
             WHERE path.timeline_id = ? AND {condition} AND {_RECALLABLE} ORDER BY path.depth""",
         timeline_id,
         *values,
     )
-    return [Said(row[0], row[1], row[2], row[3], row[4]) for row in rows]
+    return [RecallableTurn(row[0], row[1], row[2], row[3], row[4]) for row in rows]
 
 
 async def edition(tx: Reader) -> Edition | None:
@@ -141,33 +145,33 @@ async def unindexed(tx: Reader, story_id: int) -> dict[int, int]:
     return {row[0]: row[1] for row in rows}
 
 
-async def still_unindexed(tx: Reader, turn_ids: Sequence[int]) -> list[Said]:
+async def still_unindexed(tx: Reader, turn_ids: Sequence[int]) -> list[RecallableTurn]:
     rows = await tx.all(
         f"SELECT {_SAID} FROM turns WHERE id IN ({marks(turn_ids)}) AND {_UNINDEXED}", *turn_ids
     )
-    return [Said(row[0], row[1], row[2], row[3], row[4]) for row in rows]
+    return [RecallableTurn(row[0], row[1], row[2], row[3], row[4]) for row in rows]
 
 
-async def reserve(tx: Writer, entries: Sequence[Entry], shards: Shards = UNSHARDED) -> None:
+async def reserve(tx: Writer, entries: Sequence[IndexEntry], shards: Shards = UNSHARDED) -> None:
     """Records vectors before they are written, so that a crash leaves none unaccounted for."""
     rows = [(entry.id, entry.parts, shards.first) for entry in entries]
     await tx.run_many("INSERT INTO index_entries VALUES (?, NULL, ?, ?)", rows)
 
 
-async def confirm(tx: Writer, entries: Sequence[Entry]) -> None:
+async def confirm(tx: Writer, entries: Sequence[IndexEntry]) -> None:
     rows = [(entry.turn_id, entry.id) for entry in entries]
     await tx.run_many("UPDATE index_entries SET turn_id = ?, writer = NULL WHERE id = ?", rows)
 
 
-async def remove(tx: Writer, entries: Sequence[Entry]) -> None:
+async def remove(tx: Writer, entries: Sequence[IndexEntry]) -> None:
     await tx.run_many("DELETE FROM index_entries WHERE id = ?", [(entry.id,) for entry in entries])
 
 
-async def entries_of(tx: Reader, turn_ids: Sequence[int]) -> list[Entry]:
+async def entries_of(tx: Reader, turn_ids: Sequence[int]) -> list[IndexEntry]:
     return await _entries(tx, f"turn_id IN ({marks(turn_ids)})", *turn_ids)
 
 
-async def orphans(tx: Reader, limit: int, idle: Shards | None = None) -> list[Entry]:
+async def orphans(tx: Reader, limit: int, idle: Shards | None = None) -> list[IndexEntry]:
     """Those whose turn has gone, and those left unfinished by shards known not to be writing."""
     ids, count = (sorted(idle.ids), idle.count) if idle else ([], 1)
     return await _entries(
@@ -177,17 +181,17 @@ async def orphans(tx: Reader, limit: int, idle: Shards | None = None) -> list[En
     )
 
 
-async def entries_after(tx: Reader, entry_id: int, limit: int) -> list[Entry]:
+async def entries_after(tx: Reader, entry_id: int, limit: int) -> list[IndexEntry]:
     return await _entries(tx, "id > ? AND turn_id IS NOT NULL ORDER BY id LIMIT ?", entry_id, limit)
 
 
-async def newest_entries(tx: Reader, limit: int) -> list[Entry]:
+async def newest_entries(tx: Reader, limit: int) -> list[IndexEntry]:
     return await _entries(tx, "turn_id IS NOT NULL ORDER BY turn_id DESC LIMIT ?", limit)
 
 
-async def _entries(tx: Reader, condition: str, *values: int) -> list[Entry]:
+async def _entries(tx: Reader, condition: str, *values: int) -> list[IndexEntry]:
     rows = await tx.all(f"SELECT id, turn_id, parts FROM index_entries WHERE {condition}", *values)
-    return [Entry(row[0], row[1], row[2]) for row in rows]
+    return [IndexEntry(row[0], row[1], row[2]) for row in rows]
 
 
 async def vector_count(tx: Reader) -> int:

@@ -38,7 +38,7 @@ async def get(tx: Reader, timeline_id: int, user_id: int) -> Seat | None:
 
 
 async def known(tx: Reader, timeline_id: int) -> set[int]:
-    """Everyone who has been at the table, been invited to it or written beside it."""
+    """Everyone who has played in it, been invited to it or written beside it."""
     return {each.user_id for each in await _select(tx, "timeline_id = ?", timeline_id)}
 
 

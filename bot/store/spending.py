@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from bot.domain.budgets import Rules, Spent
+from bot.domain.budgets import BudgetRules, Spent
 from bot.domain.realms import Realm
 from bot.store.db.interface import Reader, Row, Writer
 
@@ -65,12 +65,12 @@ async def drop_members_before(tx: Writer, month: str) -> None:
     await tx.run("DELETE FROM spending WHERE user_id <> ? AND period < ?", EVERYONE, month)
 
 
-async def rules(tx: Reader, realm: Realm) -> Rules:
+async def rules(tx: Reader, realm: Realm) -> BudgetRules:
     stored = await tx.value("SELECT rules FROM budget_rules WHERE realm = ?", realm)
-    return Rules.model_validate_json(stored or "{}")
+    return BudgetRules.model_validate_json(stored or "{}")
 
 
-async def save_rules(tx: Writer, realm: Realm, rules: Rules) -> None:
+async def save_rules(tx: Writer, realm: Realm, rules: BudgetRules) -> None:
     await tx.run(
         "INSERT INTO budget_rules VALUES (?, ?) "
         "ON CONFLICT (realm) DO UPDATE SET rules = excluded.rules",

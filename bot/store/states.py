@@ -44,7 +44,7 @@ class Unfolded:
     edit: Edit | None
 
 
-class Chronicle(NamedTuple):
+class BeatState(NamedTuple):
     last: Turn  # which closes the beat
     skipped: bool
     reading: str  # as JSON, as is the state
@@ -52,7 +52,7 @@ class Chronicle(NamedTuple):
 
 
 async def forget_turn(tx: Writer, turn: Turn, by: int | None = None) -> None:
-    """Drops all that came from a turn, on every branch. Nudge the chronicler afterwards.
+    """Drops all that came from a turn, on every branch. Nudge the state worker afterwards.
 
     `by` pays for making it again. Without one, a post's writer does.
     """
@@ -96,7 +96,7 @@ async def first_state(tx: Reader, story_id: int) -> State:
     return State.model_validate_json(stored) if stored else State()
 
 
-async def save_all(tx: Writer, rows: Sequence[Chronicle]) -> None:
+async def save_all(tx: Writer, rows: Sequence[BeatState]) -> None:
     """A beat that has a reading keeps it, and gets only the snapshot."""
     await tx.run_many(
         """INSERT INTO chronicles (turn_id, story_id, beat, depth, skipped, reading, state)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bot.domain.base import new_id
 from bot.domain.realms import Place, Realm
-from bot.domain.timelines import Binding, Call, StorySettings, Timeline
+from bot.domain.timelines import Binding, PendingReply, StorySettings, Timeline
 from bot.domain.turns import Turn
 from bot.errors import NotFound
 from bot.store import bookmarks, turns
@@ -36,7 +36,7 @@ def _from_row(row: Row) -> Timeline:
         depth=row["depth"],
         revision=row["revision"],
         redo=tuple(json.loads(row["redo"])),
-        call=Call.model_validate_json(row["owed"]) if row["owed"] else None,
+        pending=PendingReply.model_validate_json(row["owed"]) if row["owed"] else None,
         undelivered=bool(row["undelivered"]),
         settings=StorySettings.model_validate_json(row["settings"]),
         played_at=row["played_at"],
@@ -206,9 +206,11 @@ async def vacate(tx: Writer, realm: Realm, place_id: int) -> None:
     )
 
 
-async def owe(tx: Writer, timeline_id: int, call: Call | None) -> None:
+async def owe(tx: Writer, timeline_id: int, pending: PendingReply | None) -> None:
     await tx.run(
-        "UPDATE timelines SET owed = ? WHERE id = ?", call.to_json() if call else None, timeline_id
+        "UPDATE timelines SET owed = ? WHERE id = ?",
+        pending.to_json() if pending else None,
+        timeline_id,
     )
 
 

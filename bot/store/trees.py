@@ -137,7 +137,7 @@ async def plant_records(
     readings: Iterable[tuple[Turn, str, bool]],
     summaries: Iterable[Summary],
 ) -> None:
-    """Readings without snapshots, which the chronicler folds with no model call."""
+    """Readings without snapshots, which the state worker folds with no model call."""
     await tx.run_many(
         """INSERT INTO chronicles (turn_id, story_id, beat, depth, skipped, reading)
            VALUES (?, ?, ?, ?, ?, ?)""",

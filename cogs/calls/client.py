@@ -14,7 +14,7 @@ from bot.engine.calls.interfaces import Playback
 from bot.errors import DeliveryError, log_fault
 from cogs.calls import codec
 from cogs.calls.sender import Sender
-from cogs.calls.session import BROKEN, Session
+from cogs.calls.session import BROKEN, VoiceSession
 from cogs.ui.permissions import FOR_CALLS, missing_permissions, permission_remedy
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ JOIN_SECONDS = 20.0
 
 class Presence:
     def __init__(
-        self, channel: discord.VoiceChannel, session: Session, on_lost: Callable[[], None]
+        self, channel: discord.VoiceChannel, session: VoiceSession, on_lost: Callable[[], None]
     ) -> None:
         self._channel, self._session, self._on_lost = channel, session, on_lost
         self._seated, self._assigned, self._left = (asyncio.Event() for _ in range(3))
@@ -181,13 +181,13 @@ def _check_entry(channel: discord.VoiceChannel) -> None:
 
 
 class CallClient(discord.VoiceClient):
-    """A `Link` whose sound is end-to-end encrypted both ways, or does not flow at all."""
+    """An `AudioLink` whose sound is end-to-end encrypted both ways, or does not flow at all."""
 
     channel: discord.VoiceChannel
     supported_modes = (codec.MODE,)
 
     def __init__(self, client: discord.Client, channel: discord.abc.Connectable) -> None:
-        self._session = Session(self, self._announce_change)
+        self._session = VoiceSession(self, self._announce_change)
         super().__init__(client, channel)
         self.on_lost: Callable[[], None] | None = None
         self._presence = Presence(self.channel, self._session, self._end)
@@ -223,7 +223,7 @@ class CallClient(discord.VoiceClient):
 
     # What discord.py calls
 
-    def create_connection_state(self) -> Session:
+    def create_connection_state(self) -> VoiceSession:
         return self._session
 
     async def connect(self, *, timeout: float, **options: bool) -> None:

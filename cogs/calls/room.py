@@ -8,7 +8,7 @@ import discord
 from discord import ui
 
 from bot.domain.realms import Actor, server_realm
-from bot.engine.calls.interfaces import Link, Listener
+from bot.engine.calls.interfaces import AudioLink, RoomMember
 from bot.errors import DeliveryError
 from cogs.client import Greenroom
 from cogs.inbound.intake import transcript
@@ -70,20 +70,20 @@ class DiscordRoom:
     def age_restricted(self) -> bool:
         return self._current(self._channel).is_nsfw()
 
-    def listeners(self) -> Sequence[Listener]:
+    def listeners(self) -> Sequence[RoomMember]:
         channel, place = self._current(self._channel), self._current(self._place)
         guild, found = channel.guild, []
         for user_id in channel.voice_states:
             if (member := guild.get_member(user_id)) is None:
-                found.append(Listener(Actor(server_realm(guild.id), user_id, ""), False, False))
+                found.append(RoomMember(Actor(server_realm(guild.id), user_id, ""), False, False))
             elif not member.bot:
                 allowed = place.permissions_for(member)
                 found.append(
-                    Listener(member_actor(member), allowed.view_channel, allowed.manage_threads)
+                    RoomMember(member_actor(member), allowed.view_channel, allowed.manage_threads)
                 )
         return found
 
-    async def connect(self, on_lost: Callable[[str], None]) -> Link:
+    async def connect(self, on_lost: Callable[[str], None]) -> AudioLink:
         from cogs.calls.client import connect  # it needs the voice extra
 
         why = "I was disconnected from the voice channel, or moved out of it."
@@ -94,28 +94,28 @@ class DiscordRoom:
         )
         # Nobody is heard before this, so a call that cannot be announced does not begin.
         try:
-            await self._bot.courier.notify(self._channel.id, notice, view=consent_buttons())
+            await self._bot.sender.notify(self._channel.id, notice, view=consent_buttons())
         except DeliveryError as error:
             cause = "I must say in the voice channel's chat that I am listening, and cannot."
             raise DeliveryError(f"{cause} {error}") from None
         self._announced = True
-        await self._bot.courier.notify(self._place.id, notice, view=consent_buttons())
+        await self._bot.sender.notify(self._place.id, notice, view=consent_buttons())
         return self._link
 
     async def ask_consent(self, player: Actor) -> None:
         question = f"{plain(player.name)}, I will not hear you until you agree. {self._terms}"
         with suppress(DeliveryError):
-            await self._bot.courier.notify(self._place.id, question, view=consent_buttons())
+            await self._bot.sender.notify(self._place.id, question, view=consent_buttons())
 
     async def show_transcript(self, speaker: str, words: str) -> int:
-        return (await self._bot.courier.notify(self._place.id, transcript(speaker, words))).id
+        return (await self._bot.sender.notify(self._place.id, transcript(speaker, words))).id
 
     async def leave(self) -> None:
         if self._link:
             await self._link.hang_up()
         if self._announced:
             with suppress(DeliveryError):
-                await self._bot.courier.notify(self._channel.id, "-# I am no longer listening.")
+                await self._bot.sender.notify(self._channel.id, "-# I am no longer listening.")
 
     def _current(self, channel: C) -> C:
         """discord.py stops updating its old objects when its gateway starts a new session."""

@@ -70,7 +70,7 @@ class Udp:
             self._on_datagram(datagram)
 
 
-class Session(VoiceConnectionState):
+class VoiceSession(VoiceConnectionState):
     def __init__(self, voice_client: discord.VoiceClient, on_change: Callable[[], None]) -> None:
         # The base's initialiser starts the reader thread.
         self.voice_client = voice_client

@@ -18,7 +18,7 @@ from bot.domain.timelines import Binding
 from bot.engine.authoring.publishing import MAX_PER_MEMBER
 from bot.engine.budgets.usage import Overview, Whose
 from bot.errors import Refusal
-from bot.store.audit import Deed
+from bot.store.audit import AuditEntry
 from cogs.client import Greenroom
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, engine_of, here, place_of
@@ -149,7 +149,7 @@ async def settings(
         if len(toggled) > MAX_PLAY_CHANNELS:
             raise Refusal(f"The list holds {MAX_PLAY_CHANNELS} channels. Take one off first.")
         changes["play_channels"] = tuple(toggled)
-    settings = await engine_of(interaction).house_rules.change(
+    settings = await engine_of(interaction).server_settings.change(
         actor_of(interaction), block=block_terms, unblock=unblock_terms, **changes
     )
     await respond(
@@ -191,8 +191,8 @@ async def unbind(interaction: discord.Interaction) -> None:
 @admin.command(description="The reports that are waiting for a decision")
 async def reports(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    deciding = engine_of(interaction).deciding
-    waiting = await deciding.waiting(actor_of(interaction), here(interaction))
+    report_review = engine_of(interaction).report_review
+    waiting = await report_review.waiting(actor_of(interaction), here(interaction))
     if not waiting:
         await respond(interaction, "No reports are waiting. /admin audit shows those settled.")
         return
@@ -243,11 +243,11 @@ async def unblock(interaction: discord.Interaction, user: discord.User | None = 
     await show_pages(interaction, "Blocked here", lines or ["Nobody."])
 
 
-def _line(deed: Deed) -> str:
+def _line(entry: AuditEntry) -> str:
     """Discord shows references as names, and in an embed they ping nobody."""
-    parts = _REFERENCE.split(" ".join(f"{deed.action} · {deed.subject}".split()))
+    parts = _REFERENCE.split(" ".join(f"{entry.action} · {entry.subject}".split()))
     what = "".join(part if at % 2 else plain(part) for at, part in enumerate(parts))
-    return f"<t:{int(deed.at)}:f> <@{deed.user_id}> {what}"
+    return f"<t:{int(entry.at)}:f> <@{entry.user_id}> {what}"
 
 
 @admin.command(description="What admins and moderators have done here, newest first")
@@ -255,8 +255,8 @@ def _line(deed: Deed) -> str:
 async def audit(interaction: discord.Interaction, by: discord.User | None = None) -> None:
     await interaction.response.defer(ephemeral=True)
     blocking = engine_of(interaction).blocking
-    deeds = await blocking.audit_log(actor_of(interaction), by.id if by else None)
-    await show_pages(interaction, "Audit log", map(_line, deeds))
+    entries = await blocking.audit_log(actor_of(interaction), by.id if by else None)
+    await show_pages(interaction, "Audit log", map(_line, entries))
 
 
 @admin.command(description="See or change what this server, its members and roles may spend")

@@ -47,7 +47,7 @@ class CharacterCommands(commands.GroupCog):
             if command in ("edit", "publish"):
                 names += await self.engine.drafts.names(author)
             if command != "publish":
-                entries = await self.engine.curator.all(author, "character")
+                entries = await self.engine.published_entries.all(author, "character")
                 names += [each.name for each in entries if command != "retire" or not each.retired]
         except NotAllowed:
             return []
@@ -173,7 +173,7 @@ class CharacterCommands(commands.GroupCog):
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         author = self._author(interaction)
-        entry, data = await self.engine.curator.export(author, "character", name, format)
+        entry, data = await self.engine.published_entries.export(author, "character", name, format)
         await send_export(interaction, entry.name, data, format)
 
     @app_commands.command(description="Take a character out of the catalogue; its stories go on")
@@ -182,7 +182,7 @@ class CharacterCommands(commands.GroupCog):
     async def retire(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
         author = self._author(interaction)
-        entry = await self.engine.curator.retire(author, "character", name)
+        entry = await self.engine.published_entries.retire(author, "character", name)
         await respond(
             interaction,
             f"Retired **{plain(entry.name)}**. Stories already begun go on. "
@@ -196,7 +196,7 @@ class CharacterCommands(commands.GroupCog):
         lines = [
             f"**{plain(name)}** · your draft" for name in await self.engine.drafts.names(author)
         ]
-        lines += map(entry_line, await self.engine.curator.all(author, "character"))
+        lines += map(entry_line, await self.engine.published_entries.all(author, "character"))
         await show_pages(interaction, "Characters", lines)
 
 

@@ -130,7 +130,7 @@ class Characters(commands.Cog):
         await engine.blocking.admit(actor)
         offered = await autocomplete.offered_characters(interaction)
         with paid_by(Payer(actor.realm, actor.user_id)):
-            entries = (await engine.finder.find(offered, query)).entries
+            entries = (await engine.catalogue_search.find(offered, query)).entries
         tag = tag.strip().lower()
         if not any(not tag or tag in tags_of(entry) for entry in entries):
             raise NotFound(

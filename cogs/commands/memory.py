@@ -22,7 +22,7 @@ RECENT = "Messages still in a story's recent history stay in view until they pas
 
 
 async def _memories(interaction: discord.Interaction, typed: str) -> Choices:
-    own = await engine_of(interaction).album.all(actor_of(interaction), here(interaction))
+    own = await engine_of(interaction).memory_manager.all(actor_of(interaction), here(interaction))
     found = matching(reversed(own), typed, lambda each: f"{each.number}. {each.text}")
     return [app_commands.Choice(name=_label(each), value=str(each.id)) for each in found[:25]]
 
@@ -33,15 +33,19 @@ def _label(memory: memories.Memory) -> str:
 
 async def _find(interaction: discord.Interaction, typed: str) -> memories.Memory:
     """Discord sometimes submits a choice's label in place of its value."""
-    album, actor, place_id = engine_of(interaction).album, actor_of(interaction), here(interaction)
-    for each in await album.all(actor, place_id):
+    memory_manager, actor, place_id = (
+        engine_of(interaction).memory_manager,
+        actor_of(interaction),
+        here(interaction),
+    )
+    for each in await memory_manager.all(actor, place_id):
         if _label(each).split() == typed.split():
             return each
-    return await album.find(actor, place_id, typed)
+    return await memory_manager.find(actor, place_id, typed)
 
 
 async def _knowers(interaction: discord.Interaction, typed: str) -> Choices:
-    own = await engine_of(interaction).album.all(actor_of(interaction))
+    own = await engine_of(interaction).memory_manager.all(actor_of(interaction))
     return choices(matching(sorted({n for m in own for n in m.characters.values()}), typed, str))
 
 
@@ -57,7 +61,7 @@ async def _add(
 
 class Memory(commands.GroupCog, name="memory", description="What characters remember of you"):
     def __init__(self, engine: Engine) -> None:
-        self.album, self.forgetting = engine.album, engine.forgetting
+        self.memory_manager, self.forgetting = engine.memory_manager, engine.forgetting
 
     @app_commands.command(name="list", description="See what characters remember of you")
     @app_commands.describe(character="Only this character's memories")
@@ -65,9 +69,9 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
     async def show(self, interaction: discord.Interaction, character: str | None = None) -> None:
         actor, place_id = actor_of(interaction), here(interaction)
         if character:
-            *_, own = await self.album.of_character(actor, place_id, character)
+            *_, own = await self.memory_manager.of_character(actor, place_id, character)
         else:
-            own = await self.album.all(actor, place_id)
+            own = await self.memory_manager.all(actor, place_id)
         await show_pages(interaction, "Your memories", [*map(entry, own[::-1])] or [NONE_YET])
 
     @app_commands.command(description="Keep, edit or discard the memories that are waiting")
@@ -89,7 +93,7 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
     @app_commands.describe(query="What to look for")
     async def search(self, interaction: discord.Interaction, query: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        found = await self.album.search(actor_of(interaction), here(interaction), query)
+        found = await self.memory_manager.search(actor_of(interaction), here(interaction), query)
         lines = [*map(entry, found)] or ["Nothing like that. /memory list shows them all."]
         await show_pages(interaction, "Memories found", lines)
 
@@ -103,7 +107,7 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
 
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer(ephemeral=True, thinking=True)
-            saved = await self.album.edit(actor_of(interaction), found.id, values["text"])
+            saved = await self.memory_manager.edit(actor_of(interaction), found.id, values["text"])
             await respond(interaction, f"{quoted(saved)}\nSaved and kept.")
 
         if text is None:
@@ -117,7 +121,7 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
     async def pin(self, interaction: discord.Interaction, memory: str) -> None:
         await interaction.response.defer(ephemeral=True)
         found = await _find(interaction, memory)
-        outcome = await self.album.toggle_pin(actor_of(interaction), found.id)
+        outcome = await self.memory_manager.toggle_pin(actor_of(interaction), found.id)
         await respond(interaction, f"{quoted(found.text)}\n{outcome}")
 
     @app_commands.command(description="Forget one memory, or all that a character has of you")
@@ -138,7 +142,9 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
                 return
             await self.forgetting.forget(actor, found.id)
         elif character:
-            character_id, name, own = await self.album.of_character(actor, place_id, character)
+            character_id, name, own = await self.memory_manager.of_character(
+                actor, place_id, character
+            )
             question = f"Have {plain(name)} forget all about you ({counted(len(own))}), for good?"
             if not await confirm(interaction, question, "Forget"):
                 return
@@ -159,7 +165,9 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
         share_here: bool | None = None,
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        lines = await self.album.choose(actor_of(interaction), here(interaction), mode, share_here)
+        lines = await self.memory_manager.choose(
+            actor_of(interaction), here(interaction), mode, share_here
+        )
         await respond(interaction, plain("\n".join(lines)))
 
 

@@ -46,12 +46,12 @@ async def rewind(interaction: discord.Interaction, message: discord.Message) -> 
 
 @app_commands.context_menu(name="Edit reply")
 async def edit_reply(interaction: discord.Interaction, message: discord.Message) -> None:
-    corrections, place_id = engine_of(interaction).corrections, here(interaction)
-    turn = await corrections.editable_reply(actor_of(interaction), place_id, message.id)
+    edits, place_id = engine_of(interaction).edits, here(interaction)
+    turn = await edits.editable_reply(actor_of(interaction), place_id, message.id)
 
     async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
         await interaction.response.defer(ephemeral=True, thinking=True)
-        await corrections.edit_reply(
+        await edits.edit_reply(
             actor_of(interaction), place_id, message.id, "\n\n".join(values.values())
         )
         await respond(interaction, "Edited. The story now knows it your way.")
@@ -94,7 +94,7 @@ async def _deliver(client: Greenroom, filed: Filed, seen: str) -> str:
     if filed.channel_id is None:
         return f"Your report is saved, but no channel is set for reports. {WAITS}"
     try:
-        posted = await client.courier.notify(
+        posted = await client.sender.notify(
             filed.channel_id,
             reports.status_line(made),
             embed=reports.card(filed.case, seen),

@@ -30,12 +30,12 @@ async def picture(
         file = discord.File(io.BytesIO(portrait.png or b""), "portrait.png", description=alt)
         await respond(interaction, plain(portrait.told), file=file if portrait.png else None)
         return
-    if caveat := await engine.illustrator.preview(*asked):
+    if caveat := await engine.picture_generator.preview(*asked):
         await respond(interaction, plain(caveat))
-    if await agrees_to_pay(interaction, EXTRA, engine.illustrator.price):
+    if await agrees_to_pay(interaction, EXTRA, engine.picture_generator.price):
         outlast_a_stop(interaction)
         async with _progress(interaction) as on_progress:
-            await engine.illustrator.draw(*asked, on_progress)
+            await engine.picture_generator.draw(*asked, on_progress)
 
 
 @asynccontextmanager

@@ -24,7 +24,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     def __init__(self, bot: Greenroom) -> None:
         self.bot = bot
         self.engine = bot.engine
-        self.engine.notices.on_erased.append(partial(bot.dispatch, "user_erased"))
+        self.engine.cluster_events.on_erased.append(partial(bot.dispatch, "user_erased"))
 
     @app_commands.command(description="What is stored, for how long, and who sees it")
     async def policy(self, interaction: discord.Interaction) -> None:
@@ -63,7 +63,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
 
         async def delete_transcripts() -> None:  # meanwhile, since there may be hundreds
             for place_id, message_id in quotes.transcripts:
-                await self.bot.courier.remove(place_id, SentMessage(message_id))
+                await self.bot.sender.remove(place_id, SentMessage(message_id))
 
         await asyncio.gather(erase(), delete_transcripts())
 

@@ -37,7 +37,7 @@ class Steer(commands.Cog):
             kept = await self.engine.steering.set_standing_note(*asking)
             done = "Noted, until `/ooc text:clear standing:True`." if kept else "No note stands."
         elif is_question(text):
-            await self.engine.asides.answer(*asking)
+            await self.engine.narrator.answer(*asking)
             done = "The narrator has answered. The characters heard none of it."
         else:
             await self.engine.steering.direct(*asking)

@@ -9,7 +9,7 @@ import discord
 from discord import app_commands, ui
 
 from bot.charts.charts import draw_chart
-from bot.charts.story_map import Mark, Stop
+from bot.charts.story_map import MapStop, Mark
 from bot.domain.markup import message_length
 from bot.domain.names import matching
 from bot.domain.state import FIELDS, MAX_VALUE
@@ -25,7 +25,7 @@ from bot.domain.timelines import (
     Timeline,
     Turns,
 )
-from bot.engine.state.status import Report
+from bot.engine.state.status import StatusReport
 from bot.engine.transfer.export import Format
 from bot.errors import DeliveryError, Refusal
 from bot.formats.stories.read import check_story_size
@@ -78,7 +78,7 @@ async def status(interaction: discord.Interaction, character: str | None = None)
     await respond(interaction, embed=_embed(report), file=chart)
 
 
-def _embed(report: Report) -> discord.Embed:
+def _embed(report: StatusReport) -> discord.Embed:
     fields: list[tuple[str, list[str]]] = []
     for character, bond in report.bonds:
         lines = [bond.standing, bond.values_told]
@@ -298,7 +298,7 @@ async def show_map(interaction: discord.Interaction) -> None:
     await respond(interaction, embed=embed, file=file)
 
 
-def _entry(stop: Stop) -> str:
+def _entry(stop: MapStop) -> str:
     name = "" if stop.mark is Mark.HERE else f": {clip(plain(stop.name), 170)}"
     return f"{_SIGNS[stop.mark]} **{stop.number}** {stop.mark}, turn {stop.depth:,}{name}"
 
@@ -337,7 +337,7 @@ async def _let_in(guild: discord.Guild, thread_id: int, user_ids: list[int]) -> 
                 await add_member(thread, discord.Object(user_id))
 
 
-class _Shelf(OwnedView):
+class _StoryList(OwnedView):
     """/story list and /story delete."""
 
     def __init__(self, user_id: int) -> None:
@@ -415,9 +415,9 @@ class _Shelf(OwnedView):
 @story.command(name="list", description="See your stories, and reopen one whose thread is gone")
 async def list_stories(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    shelf = _Shelf(interaction.user.id)
-    embed = await shelf.turn(interaction, 0)
-    await respond(interaction, embed=embed, view=shelf if shelf.children else None)
+    stories = _StoryList(interaction.user.id)
+    embed = await stories.turn(interaction, 0)
+    await respond(interaction, embed=embed, view=stories if stories.children else None)
 
 
 @story.command(description="Delete one of your stories, or one branch of it")

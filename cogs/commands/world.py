@@ -60,7 +60,9 @@ def lore_fields(entry: LoreEntry) -> list[Field]:
 async def all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
     """Removed ones too."""
     try:
-        entries = await engine_of(interaction).curator.all(Author(actor_of(interaction)), "world")
+        entries = await engine_of(interaction).published_entries.all(
+            Author(actor_of(interaction)), "world"
+        )
     except Refusal:
         return []
     return choices(matching((entry.name for entry in entries), typed, str)[:25])
@@ -106,7 +108,7 @@ async def _write(
 @app_commands.default_permissions(manage_guild=True)
 class Worlds(commands.GroupCog, name="world", description="This server's worlds"):
     def __init__(self, engine: Engine) -> None:
-        self.worlds, self.curator = engine.worlds, engine.curator
+        self.worlds, self.published_entries = engine.worlds, engine.published_entries
 
     @app_commands.command(description="Install a lorebook as a world, or a zip of them")
     @app_commands.describe(file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip")
@@ -193,7 +195,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
         self, interaction: discord.Interaction, character: str, world: str | None = None
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        entry, home = await self.curator.attach(_author(interaction), character, world)
+        entry, home = await self.published_entries.attach(_author(interaction), character, world)
         where = f"are set in **{plain(home.name)}**" if home else "have no world"
         await respond(
             interaction,
@@ -213,7 +215,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
     @app_commands.autocomplete(name=all_worlds)
     async def export(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        entry, data = await self.curator.export(_author(interaction), "world", name)
+        entry, data = await self.published_entries.export(_author(interaction), "world", name)
         await send_export(interaction, entry.name, data, "json")
 
     @app_commands.command(description="Take a world out of the catalogue; its stories go on")
@@ -221,7 +223,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
     @app_commands.autocomplete(name=autocomplete.worlds)
     async def remove(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        entry = await self.curator.retire(_author(interaction), "world", name)
+        entry = await self.published_entries.retire(_author(interaction), "world", name)
         await respond(
             interaction,
             f"Removed **{plain(entry.name)}**. Stories already set there go on. "
@@ -230,7 +232,7 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
 
     @app_commands.command(name="list", description="See the worlds")
     async def list_(self, interaction: discord.Interaction) -> None:
-        entries = await self.curator.all(_author(interaction), "world")
+        entries = await self.published_entries.all(_author(interaction), "world")
         await show_pages(interaction, "Worlds", map(entry_line, entries))
 
 

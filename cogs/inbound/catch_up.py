@@ -14,7 +14,7 @@ from bot.errors import StorageError
 from bot.store import bookmarks, inbox, messages
 from bot.store.bookmarks import Bookmark
 from bot.store.db.interface import Database
-from bot.store.inbox import Letter
+from bot.store.inbox import InboxMessage
 from cogs.client import Greenroom
 from cogs.inbound.proxies import PROXY_BOTS, REPOST_WITHIN, may_be_a_players
 from cogs.outbound.channels import explained
@@ -137,11 +137,11 @@ async def missed_in(bot: Greenroom, bookmark: Bookmark, read_to: int, before: in
     async with bot.engine.db.read() as tx:
         known = {each.id for each in theirs if await inbox.get(tx, each.id)}
         span = (bookmark.timeline_id, max(page[0].id, since), page[-1].id)
-        letters, shown = await inbox.between(tx, *span), await messages.between(tx, *span)
+        stored, shown = await inbox.between(tx, *span), await messages.between(tx, *span)
     last_read = discord.utils.snowflake_time(read_to)
     missed.edited = [m for m in theirs if m.id in known and m.edited_at and m.edited_at > last_read]
     unread = [each for each in theirs if each.id > read_to and each.id not in known]
-    gone = [each for each in letters if _is_gone(each, page)]
+    gone = [each for each in stored if _is_gone(each, page)]
     missed.deleted = [each.shown_by for each in gone if not _followed(each.message_id, unread)]
     missed.deleted += sorted({each.message_id for each in shown} - {each.id for each in page})
     originals = [each.id for each in theirs if not each.webhook_id]
@@ -158,8 +158,8 @@ async def missed_in(bot: Greenroom, bookmark: Bookmark, read_to: int, before: in
     return missed
 
 
-def _is_gone(letter: Letter, page: Sequence[discord.Message]) -> bool:
-    return not any(each.id in (letter.message_id, letter.repost_id) for each in page)
+def _is_gone(incoming: InboxMessage, page: Sequence[discord.Message]) -> bool:
+    return not any(each.id in (incoming.message_id, incoming.repost_id) for each in page)
 
 
 def _followed(message_id: int, messages: Sequence[discord.Message]) -> bool:
@@ -183,7 +183,7 @@ async def _with_members(bot: Greenroom, messages: list[discord.Message]) -> list
 
 
 async def _member(bot: Greenroom, message: discord.Message) -> discord.User | discord.Member | None:
-    table = await bot.engine.hearing.table(author_of(message), message.channel.id)
+    table = await bot.engine.intake.table(author_of(message), message.channel.id)
     if message.guild is None or not (table and table.listens):
         return message.author
     with explained(list):

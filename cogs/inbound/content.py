@@ -14,7 +14,7 @@ import discord
 
 from bot.domain.messages import Content
 from bot.domain.turns import MAX_POST
-from bot.engine.reply.intake import Table
+from bot.engine.reply.intake import SceneNames
 from bot.engine.voice.dictation import MOST_BYTES, VoiceMessage
 from bot.errors import BadFile, Undownloadable
 from bot.prompt.wording import render
@@ -85,7 +85,7 @@ async def long_text(message: discord.Message, arrived: float) -> str:
 
 
 def content_of(
-    message: discord.Message, text: str, table: Table, bot_id: int, arrived: float
+    message: discord.Message, text: str, table: SceneNames, bot_id: int, arrived: float
 ) -> Content:
     """`text` is what the player wrote. Pictures are fetched only if the engine asks for them."""
     people = {user.id: user.display_name for user in message.mentions}

@@ -9,16 +9,16 @@ from cachetools import TTLCache
 
 from bot.domain.messages import Content, Posted, Repost
 from bot.domain.realms import Actor
-from bot.engine.reply.intake import Outcome, Receipt, Table
-from bot.engine.stories.edits import drop_deleted_draft
+from bot.engine.reply.intake import Outcome, Receipt, SceneNames
+from bot.engine.stories.edits import drop_deleted_partial_reply
 from bot.errors import DeliveryError, GreenroomError, StorageError, Undownloadable
 from bot.store import inbox, messages, voice_messages
 from bot.store.db.interface import Database
 from cogs.client import Greenroom
 from cogs.inbound.content import content_of, is_spoken, long_text, replied_to, voice_message
-from cogs.inbound.proxies import REMEMBERED, Original, Pair, Pairing, without_quote
+from cogs.inbound.proxies import REMEMBERED, Original, Pairing, ProxyPair, without_quote
 from cogs.outbound.channels import SentMessage
-from cogs.outbound.sender import Courier
+from cogs.outbound.sender import MessageSender
 from cogs.ui.context import author_of
 from cogs.ui.text import plain
 
@@ -36,9 +36,9 @@ def transcript(name: str, words: str) -> str:
 class Transcripts:
     """Shows what was heard in a voice message, for as long as that message counts."""
 
-    def __init__(self, db: Database, courier: Courier) -> None:
+    def __init__(self, db: Database, sender: MessageSender) -> None:
         self._db = db
-        self._courier = courier
+        self._sender = sender
 
     async def show(self, place_id: int, voice_message_id: int, name: str, words: str) -> None:
         """Does nothing if it is already there."""
@@ -47,7 +47,7 @@ class Transcripts:
                 return
         try:
             for part in textwrap.wrap(words, PART):
-                shown = await self._courier.notify(place_id, transcript(name, part))
+                shown = await self._sender.notify(place_id, transcript(name, part))
                 async with self._db.write() as tx:
                     await voice_messages.add_transcript(tx, voice_message_id, shown.id)
         except (DeliveryError, StorageError) as error:
@@ -57,16 +57,16 @@ class Transcripts:
     async def message_deleted(self, place_id: int, message_id: int) -> None:
         """After the engine has been told, since a proxy bot's repost may now speak for it."""
         async with self._db.read() as tx:
-            letter = await inbox.get(tx, message_id)
-            if letter and letter.shown_by != message_id:
+            incoming = await inbox.get(tx, message_id)
+            if incoming and incoming.shown_by != message_id:
                 return
-            voice_message_id = letter.message_id if letter else message_id
+            voice_message_id = incoming.message_id if incoming else message_id
             parts = await voice_messages.transcript(tx, voice_message_id)
         if parts:
             async with self._db.write() as tx:
                 await voice_messages.forget_transcript(tx, voice_message_id)
         for part in parts:
-            await self._courier.remove(place_id, SentMessage(part))
+            await self._sender.remove(place_id, SentMessage(part))
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,14 @@ class Taken:
     receipt: Receipt
 
 
-class Intake:
+class DiscordIntake:
     def __init__(self, bot: Greenroom) -> None:
         self._bot = bot
-        self._hearing = bot.engine.hearing
-        self._corrections = bot.engine.corrections
+        self._hearing = bot.engine.intake
+        self._edits = bot.engine.edits
         self._dictation = bot.engine.dictation
         self._recordings = bot.engine.recordings
-        self._transcripts = Transcripts(bot.engine.db, bot.courier)
+        self._transcripts = Transcripts(bot.engine.db, bot.sender)
         self._pairing = Pairing()
         # A refused voice message is stored nowhere, and must not be worked on a second time.
         self._listened_to: TTLCache[int, bool] = TTLCache(REMEMBERED, REDELIVERED_WITHIN)
@@ -107,8 +107,8 @@ class Intake:
         table = await self._hearing.table(author_of(message), message.channel.id)
         text = without_quote(message.content) if message.webhook_id else message.content
         text = f"{text}\n{await long_text(message, arrived)}"
-        content = self._content(message, text, table or Table("someone", {}, False), arrived)
-        await self._corrections.message_edited(message.id, content)
+        content = self._content(message, text, table or SceneNames("someone", {}, False), arrived)
+        await self._edits.message_edited(message.id, content)
 
     def deletion_coming(self, message_id: int) -> None:
         """Told out of turn, since it explains a download that fails."""
@@ -116,20 +116,20 @@ class Intake:
 
     async def deleted(self, place_id: int, message_id: int) -> None:
         engine = self._bot.engine
-        if draft := await engine.db.reading(messages.live_draft, message_id):
+        if partial_reply := await engine.db.reading(messages.live_partial_reply, message_id):
             # That stops the reply, unless it is finished first and so is a reply like any other.
-            async with engine.conversations.hold(draft.timeline_id):
+            async with engine.workers.hold(partial_reply.timeline_id):
                 async with engine.db.write() as tx:
-                    corrected = await drop_deleted_draft(tx, message_id)
-                self._corrections.announce(corrected)
+                    corrected = await drop_deleted_partial_reply(tx, message_id)
+                self._edits.announce(corrected)
         if not await self._recordings.deleted(message_id):
-            await self._corrections.message_deleted(message_id)
+            await self._edits.message_deleted(message_id)
             await self._transcripts.message_deleted(place_id, message_id)
 
     def forget_author(self, user_id: int) -> None:
         self._pairing.forget_author(user_id)
 
-    async def _original(self, original: Original, table: Table) -> Taken | None:
+    async def _original(self, original: Original, table: SceneNames) -> Taken | None:
         message, text = original.message, original.message.content
         try:
             if table.listens and is_spoken(message):
@@ -154,7 +154,7 @@ class Intake:
             self._pairing.forget(message.id)  # or its repost would be refused too
             raise
 
-    async def _repost(self, pair: Pair, arrived: float) -> Taken | None:
+    async def _repost(self, pair: ProxyPair, arrived: float) -> Taken | None:
         original, repost, text = pair.original, pair.repost, pair.text
         table = await self._hearing.table(author_of(original.message), repost.channel.id)
         if table is None:
@@ -182,7 +182,7 @@ class Intake:
         if self._pairing.deleted(source.id):
             return None
         copy = None if source is message else self._copy(original, source)
-        async with self._bot.courier.ahead_of_replies(place_id):
+        async with self._bot.sender.ahead_of_replies(place_id):
             taken = await self._hand_over(original, Content(original.spoken), copy)
             table = await self._hearing.table(author, place_id)
             if table and taken.receipt.outcome is Outcome.HEARD:
@@ -204,7 +204,7 @@ class Intake:
         return Taken(author, await self._hearing.receive(author, message.channel.id, posted))
 
     def _content(
-        self, message: discord.Message, text: str, table: Table, arrived: float
+        self, message: discord.Message, text: str, table: SceneNames, arrived: float
     ) -> Content:
         bot_id = self._bot.user.id if self._bot.user else 0
         return content_of(message, text.strip(), table, bot_id, arrived)

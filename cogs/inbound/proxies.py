@@ -46,7 +46,7 @@ class Original:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ProxyPair:
     original: Original
     repost: discord.Message
     text: str  # without tags or quote
@@ -65,12 +65,12 @@ class Pairing:
         self._deleted: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._deletion = asyncio.Event()
 
-    def original_came(self, original: Original) -> Pair | None:
+    def original_came(self, original: Original) -> ProxyPair | None:
         self._originals.setdefault(original.message.id, original)
         pairs = (_pair(original, repost) for repost in list(self._reposts.values()))
         return self._take(next(filter(None, pairs), None))
 
-    def repost_came(self, repost: discord.Message) -> Pair | None:
+    def repost_came(self, repost: discord.Message) -> ProxyPair | None:
         if repost.id in self._paired:  # it was delivered twice
             return None
         self._reposts[repost.id] = repost
@@ -104,11 +104,11 @@ class Pairing:
                 self.forget(message_id)
         self._reposts.clear()  # whose they are is not known
 
-    def _likelihood(self, pair: Pair) -> tuple[bool, bool, int]:
+    def _likelihood(self, pair: ProxyPair) -> tuple[bool, bool, int]:
         message = pair.original.message
         return message.content != pair.text, self.deleted(message.id), message.id
 
-    def _take(self, pair: Pair | None) -> Pair | None:
+    def _take(self, pair: ProxyPair | None) -> ProxyPair | None:
         if pair:
             self._originals.pop(pair.original.message.id, None)
             self._reposts.pop(pair.repost.id, None)
@@ -116,7 +116,7 @@ class Pairing:
         return pair
 
 
-def _pair(original: Original, repost: discord.Message) -> Pair | None:
+def _pair(original: Original, repost: discord.Message) -> ProxyPair | None:
     message = original.message
     if message.channel.id != repost.channel.id or message.id > repost.id:
         return None
@@ -128,7 +128,7 @@ def _pair(original: Original, repost: discord.Message) -> Pair | None:
         return None
     for text in _wordings(repost.content, is_reply=message.reference is not None):
         if (text or repost.attachments) and _only_tags_differ(message.content, text, repost):
-            return Pair(original, repost, text)
+            return ProxyPair(original, repost, text)
     return None
 
 

@@ -18,7 +18,7 @@ from bot.store import bookmarks, inbox, timelines
 from bot.store.bookmarks import Bookmark
 from cogs.client import Greenroom
 from cogs.inbound.catch_up import MOST_MESSAGES, Bookmarks, Missed, missed_in
-from cogs.inbound.intake import Intake, Taken
+from cogs.inbound.intake import DiscordIntake, Taken
 from cogs.inbound.proxies import may_be_a_players
 from cogs.outbound.channels import Order, PlaceGone
 from cogs.ui.context import realm_of
@@ -47,7 +47,7 @@ class Responses:
 
     async def say(self, place_id: int, text: str) -> None:
         with suppress(DeliveryError):
-            await self._bot.courier.notify(place_id, text)
+            await self._bot.sender.notify(place_id, text)
 
     async def telling_refusals(self, place_id: int, work: Awaitable[T]) -> T | None:
         """Raises only what is `PASSING`."""
@@ -67,18 +67,20 @@ class Responses:
             if taken.receipt.outcome is Outcome.NEWCOMER:
                 name = plain(taken.author.name)
                 offer = f"-# {name}, your posts are not part of this story. Want a seat?"
-                await self._bot.courier.notify(place_id, offer, view=join_button())
+                await self._bot.sender.notify(place_id, offer, view=join_button())
             if question := taken.receipt.question:
-                await self._bot.engine.asides.answer(taken.author, place_id, question, posted=True)
+                await self._bot.engine.narrator.answer(
+                    taken.author, place_id, question, posted=True
+                )
         except GreenroomError as error:
             await self.say(place_id, plain(str(error)))
 
 
-class Mailroom:
+class MessageRouter:
     def __init__(self, bot: Greenroom) -> None:
         self._bot = bot
         self._engine = bot.engine
-        self.intake = Intake(bot)
+        self.intake = DiscordIntake(bot)
         self.order = Order()
         self.responses = Responses(bot)
         self.bookmarks = Bookmarks(bot, bot.engine.db)
@@ -134,8 +136,8 @@ class Mailroom:
             await self.responses.telling_refusals(place_id, work)
         except PASSING as error:
             async with self._engine.db.read() as tx:
-                letter = await inbox.get(tx, message_id)
-                realm = (await timelines.get(tx, letter.timeline_id)).realm if letter else None
+                incoming = await inbox.get(tx, message_id)
+                realm = (await timelines.get(tx, incoming.timeline_id)).realm if incoming else None
             await self._put_off(place_id, realm, error)
 
     async def _put_off(self, place_id: int, realm: Realm | None, error: GreenroomError) -> None:

@@ -22,8 +22,8 @@ from bot.errors import DeliveryError
 from bot.formats.images import as_avatar
 from bot.store import catalogue, messages, turns
 from bot.store.db.interface import Database
-from cogs.outbound.channels import Voice
-from cogs.outbound.sender import Courier
+from cogs.outbound.channels import Identity
+from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
 from cogs.ui.text import clip, plain
 
@@ -37,34 +37,34 @@ MOOD_LASTS = 6  # turns
 
 
 @dataclass(frozen=True)
-class Looks:
+class Expressions:
     """How a character may appear at one point in a story."""
 
-    plain: Voice
-    by_mood: Mapping[Mood, Voice]
+    plain: Identity
+    by_mood: Mapping[Mood, Identity]
     names: tuple[str, ...]
     before: Mood | None = None
 
-    def saying(self, text: str) -> Voice:
+    def saying(self, text: str) -> Identity:
         if not self.by_mood:
             return self.plain
         mood = moods.opening_mood(text, self.names) or self.before or Mood.NEUTRAL
         return self.by_mood.get(mood) or self.by_mood.get(Mood.NEUTRAL, self.plain)
 
 
-class Opening:
+class FirstWords:
     """Holds a reply's first words back until its face is chosen."""
 
-    def __init__(self, live: LiveReply, looks: Looks) -> None:
+    def __init__(self, live: LiveReply, expressions: Expressions) -> None:
         self._live = live
-        self._looks = looks
+        self._expressions = expressions
         self._text = ""
-        self._chosen = not looks.by_mood
+        self._chosen = not expressions.by_mood
         self._timer: asyncio.TimerHandle | None = None
 
     def update(self, text: str) -> None:
         self._text = text
-        if self._chosen or moods.is_settled(text, self._looks.names):
+        if self._chosen or moods.is_settled(text, self._expressions.names):
             self._release()
         elif text and self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(WAIT_SECONDS, self._release)
@@ -74,7 +74,7 @@ class Opening:
         self.close()
         if not self._chosen:
             self._chosen = True
-            self._live.voice = self._looks.saying(text)
+            self._live.identity = self._expressions.saying(text)
 
     def close(self) -> None:
         if self._timer:
@@ -85,26 +85,30 @@ class Opening:
         self._live.update(self._text)
 
 
-class Portraits:
-    def __init__(self, db: Database, courier: Courier) -> None:
+class Avatars:
+    def __init__(self, db: Database, sender: MessageSender) -> None:
         self._db = db
-        self._courier = courier
+        self._sender = sender
 
-    async def voice(self, timeline: Timeline, place_id: int, speaker: Speaker) -> Voice:
+    async def identity(self, timeline: Timeline, place_id: int, speaker: Speaker) -> Identity:
         """With the portrait, whatever the mood."""
         urls = await self._urls(timeline, place_id, speaker)
-        return Voice(speaker.name, urls[FILENAME] or None)
+        return Identity(speaker.name, urls[FILENAME] or None)
 
-    async def looks(self, timeline: Timeline, place_id: int, speaker: Speaker, depth: int) -> Looks:
+    async def expressions(
+        self, timeline: Timeline, place_id: int, speaker: Speaker, depth: int
+    ) -> Expressions:
         """For a reply at that depth."""
         urls = await self._urls(timeline, place_id, speaker)
         by_mood = {
-            mood: Voice(speaker.name, url)
+            mood: Identity(speaker.name, url)
             for mood, picture in speaker.faces.items()
             if (url := urls[_filename(speaker, picture)])
         }
         before = await self._mood_before(timeline, speaker, depth) if by_mood else None
-        return Looks(Voice(speaker.name, urls[FILENAME] or None), by_mood, speaker.names, before)
+        return Expressions(
+            Identity(speaker.name, urls[FILENAME] or None), by_mood, speaker.names, before
+        )
 
     async def _mood_before(self, timeline: Timeline, speaker: Speaker, depth: int) -> Mood | None:
         async with self._db.read() as tx:
@@ -127,7 +131,7 @@ class Portraits:
         files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}
         if portrait:
             files[FILENAME] = portrait
-        card_id, shown = await post_title_card(self._courier, place_id, speaker, files)
+        card_id, shown = await post_title_card(self._sender, place_id, speaker, files)
         urls = {name: shown.get(name, "") for name in keys}
         async with self._db.write() as tx:
             for name, key in keys.items():
@@ -136,7 +140,7 @@ class Portraits:
 
 
 async def post_title_card(
-    courier: Courier, place_id: int, speaker: Speaker, pngs: Mapping[str, bytes]
+    sender: MessageSender, place_id: int, speaker: Speaker, pngs: Mapping[str, bytes]
 ) -> tuple[int, dict[str, str]]:
     """Returns the message's id, and the unsigned address of each file that could be uploaded."""
     embed = discord.Embed(
@@ -149,10 +153,10 @@ async def post_title_card(
             pictured.set_thumbnail(url=f"attachment://{FILENAME}")
         try:
             files = [discord.File(io.BytesIO(png), name) for name, png in pngs.items()]
-            card = await courier.notify(place_id, embed=pictured, files=files)
+            card = await sender.notify(place_id, embed=pictured, files=files)
         except DeliveryError as error:
             log.warning("A character goes without its picture. %s", error)
-    card = card or await courier.notify(place_id, embed=embed)
+    card = card or await sender.notify(place_id, embed=embed)
     shown = {each.filename: each.url for each in card.attachments}
     if card.embeds and (thumbnail := card.embeds[0].thumbnail.url):
         shown[FILENAME] = thumbnail

@@ -108,7 +108,7 @@ def _explain(error: discord.HTTPException, missing: Callable[[], list[str]]) -> 
 
 
 @dataclass(frozen=True)
-class Place:
+class DiscordPlace:
     channel: Channel
 
     @property
@@ -172,18 +172,18 @@ def is_loading(client: discord.Client, guild_id: int) -> bool:
     return guild is not None and guild.unavailable
 
 
-async def find_place(client: discord.Client, place_id: int) -> Place:
+async def find_place(client: discord.Client, place_id: int) -> DiscordPlace:
     with explained(lambda: ["View Channel"]):
         channel = client.get_channel(place_id) or await client.fetch_channel(place_id)
     if not isinstance(channel, Channel):
         raise DeliveryError("Stories are played in text channels, threads and DMs, not here.")
     if channel.guild and is_loading(client, channel.guild.id):
         raise Outage(LOADING)
-    return Place(channel)
+    return DiscordPlace(channel)
 
 
 @dataclass(frozen=True)
-class Voice:
+class Identity:
     """The name and picture that a message appears under."""
 
     name: str

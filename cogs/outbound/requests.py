@@ -17,7 +17,15 @@ from discord.utils import MISSING
 
 from bot.domain.markup import message_length
 from bot.errors import DeliveryError, Outage
-from cogs.outbound.channels import TOO_LARGE, UNREACHABLE, Code, Place, SentMessage, Upload, Voice
+from cogs.outbound.channels import (
+    TOO_LARGE,
+    UNREACHABLE,
+    Code,
+    DiscordPlace,
+    Identity,
+    SentMessage,
+    Upload,
+)
 from cogs.outbound.discordpy_hooks import InDoubt, webhook_request
 from cogs.outbound.webhooks import Webhooks
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain
@@ -41,28 +49,30 @@ _WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
 # How a voice is dressed: as a webhook's name and picture, as an embed, or as plain text.
 
 
-def usernames(voice: Voice) -> tuple[str, str]:
+def usernames(identity: Identity) -> tuple[str, str]:
     """Names to try in order. Some of Discord's rules are unpublished, hence the second."""
-    name = _name(voice)
+    name = _name(identity)
     altered = _RESERVED.sub(lambda match: match[0] + HAIR_SPACE, name)
     return clip(altered, NAME_LIMIT), clip(HAIR_SPACE.join(name), NAME_LIMIT)
 
 
-def avatar(voice: Voice) -> str:
+def avatar(identity: Identity) -> str:
     """Never empty: a message without a picture may borrow the last speaker's."""
-    url = voice.avatar_url or ""
+    url = identity.avatar_url or ""
     if len(url) <= AVATAR_URL_LIMIT and _ADDRESS.fullmatch(url):
         return url
-    stock = zlib.crc32(voice.name.encode(errors="replace")) % len(discord.DefaultAvatar)
+    stock = zlib.crc32(identity.name.encode(errors="replace")) % len(discord.DefaultAvatar)
     return f"https://cdn.discordapp.com/embed/avatars/{stock}.png"
 
 
-def as_embed(voice: Voice, text: str) -> discord.Embed:
-    return discord.Embed(description=text).set_author(name=_name(voice), icon_url=avatar(voice))
+def as_embed(identity: Identity, text: str) -> discord.Embed:
+    return discord.Embed(description=text).set_author(
+        name=_name(identity), icon_url=avatar(identity)
+    )
 
 
-def as_text(voice: Voice, text: str) -> str:
-    return f"**{plain(_name(voice))}**\n{text}"
+def as_text(identity: Identity, text: str) -> str:
+    return f"**{plain(_name(identity))}**\n{text}"
 
 
 def flatten(embed: discord.Embed) -> str:
@@ -77,11 +87,11 @@ def flatten(embed: discord.Embed) -> str:
     return "\n".join(line for line in lines if line)
 
 
-def _name(voice: Voice) -> str:
-    return clip(" ".join(voice.name.split()), NAME_LIMIT) or "Character"
+def _name(identity: Identity) -> str:
+    return clip(" ".join(identity.name.split()), NAME_LIMIT) or "Character"
 
 
-class Executor:
+class MessageRequests:
     def __init__(self, webhooks: Webhooks) -> None:
         self._webhooks = webhooks
         self._recent: deque[int] = deque(maxlen=1000)
@@ -92,12 +102,12 @@ class Executor:
         # Places where a post may have made a message that nobody knows of.
         self.doubts: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
 
-    def room(self, place: Place, voice: Voice) -> int:
+    def room(self, place: DiscordPlace, identity: Identity) -> int:
         """The most text that fits in one message, however it ends up being sent."""
-        heading = "" if place.permissions.embed_links else as_text(voice, "")
+        heading = "" if place.permissions.embed_links else as_text(identity, "")
         return MESSAGE_LIMIT - message_length(heading)
 
-    async def webhook_for(self, place: Place, lane: int) -> int | None:
+    async def webhook_for(self, place: DiscordPlace, lane: int) -> int | None:
         """It makes the webhook if need be, so call it while the model is still thinking."""
         place.require()
         with place.explaining():
@@ -106,8 +116,8 @@ class Executor:
 
     async def send(
         self,
-        place: Place,
-        voice: Voice,
+        place: DiscordPlace,
+        identity: Identity,
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None = None,
@@ -118,11 +128,11 @@ class Executor:
         if upload and len(upload.data) > place.upload_limit:
             raise DeliveryError(TOO_LARGE)
         with place.explaining():
-            if posted := await self._send_by_webhook(place, voice, text, view, upload, lane):
+            if posted := await self._send_by_webhook(place, identity, text, view, upload, lane):
                 return posted
             try:
                 message = await place.channel.send(
-                    **_as_bot(place, voice, text),
+                    **_as_bot(place, identity, text),
                     view=view or MISSING,
                     file=_file(upload),
                     allowed_mentions=NO_MENTIONS,
@@ -134,22 +144,22 @@ class Executor:
 
     async def edit(
         self,
-        place: Place,
+        place: DiscordPlace,
         posted: SentMessage,
-        voice: Voice,
+        identity: Identity,
         text: str,
         view: discord.ui.View | None,
     ) -> bool:
         """Returns False if the message is gone, or can no longer be edited."""
-        body = {"content": text} if posted.webhook_id else _as_bot(place, voice, text)
+        body = {"content": text} if posted.webhook_id else _as_bot(place, identity, text)
         return await self._edit(place, posted, **body, view=view)
 
     async def set_view(
-        self, place: Place, posted: SentMessage, view: discord.ui.View | None
+        self, place: DiscordPlace, posted: SentMessage, view: discord.ui.View | None
     ) -> bool:
         return await self._edit(place, posted, view=view)
 
-    async def delete(self, place: Place, posted: SentMessage) -> bool:
+    async def delete(self, place: DiscordPlace, posted: SentMessage) -> bool:
         """Returns whether the message is now gone."""
         if posted.message_id in self.deleted_by_others:
             return True
@@ -158,7 +168,7 @@ class Executor:
         gone = self.deleted[posted.message_id] = await self._delete(place, posted)
         return gone
 
-    async def _delete(self, place: Place, posted: SentMessage) -> bool:
+    async def _delete(self, place: DiscordPlace, posted: SentMessage) -> bool:
         with place.explaining():
             try:
                 if await self._through_webhook(place, posted, Webhook.delete_message):
@@ -172,18 +182,18 @@ class Executor:
 
     async def _send_by_webhook(
         self,
-        place: Place,
-        voice: Voice,
+        place: DiscordPlace,
+        identity: Identity,
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None,
         lane: int,
     ) -> SentMessage | None:
         """Returns None where the bot has to speak for the character instead."""
-        for username in usernames(voice):
+        for username in usernames(identity):
             try:
                 with webhook_request():
-                    look = Voice(username, avatar(voice))
+                    look = Identity(username, avatar(identity))
                     return await self._execute(place, look, text, view, upload, lane)
             except discord.HTTPException as error:
                 if error.code != Code.INVALID_FORM:
@@ -192,8 +202,8 @@ class Executor:
 
     async def _execute(
         self,
-        place: Place,
-        look: Voice,
+        place: DiscordPlace,
+        look: Identity,
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None,
@@ -237,7 +247,7 @@ class Executor:
         raise Outage(UNREACHABLE)
 
     async def _find(
-        self, place: Place, webhook: Webhook, text: str, newest_before: int
+        self, place: DiscordPlace, webhook: Webhook, text: str, newest_before: int
     ) -> SentMessage | None:
         """The message that a post in doubt made, if it made one."""
         if not place.permissions.read_message_history:
@@ -252,7 +262,7 @@ class Executor:
         self._recent.append(message.id)
         return SentMessage(message.id, webhook.id)
 
-    async def _edit(self, place: Place, posted: SentMessage, **changes: Any) -> bool:
+    async def _edit(self, place: DiscordPlace, posted: SentMessage, **changes: Any) -> bool:
         changes["allowed_mentions"] = NO_MENTIONS  # Discord does not remember it between edits.
         with place.explaining():
             try:
@@ -272,7 +282,7 @@ class Executor:
 
     async def _through_webhook(
         self,
-        place: Place,
+        place: DiscordPlace,
         posted: SentMessage,
         action: Callable[..., Awaitable[object]],
         **changes: Any,
@@ -302,7 +312,7 @@ def _file(upload: Upload | None) -> discord.File:
     return discord.File(io.BytesIO(upload.data), upload.filename, description=description)
 
 
-def _as_bot(place: Place, voice: Voice, text: str) -> dict[str, Any]:
+def _as_bot(place: DiscordPlace, identity: Identity, text: str) -> dict[str, Any]:
     if place.permissions.embed_links:
-        return {"content": None, "embed": as_embed(voice, text)}
-    return {"content": as_text(voice, text), "embed": None}
+        return {"content": None, "embed": as_embed(identity, text)}
+    return {"content": as_text(identity, text), "embed": None}

@@ -13,18 +13,18 @@ from bot.errors import DeliveryError, log_fault
 from cogs.outbound import requests
 from cogs.outbound.channels import (
     Channel,
+    DiscordPlace,
+    Identity,
     Order,
-    Place,
     PlaceGone,
     Readers,
     SentMessage,
     Upload,
-    Voice,
     find_place,
 )
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, edit_route
-from cogs.outbound.requests import Executor
-from cogs.outbound.streaming import LiveReply, OnPost, Reply
+from cogs.outbound.requests import MessageRequests
+from cogs.outbound.streaming import LiveReply, OnPost, ReplyMessages
 from cogs.outbound.webhooks import WEBHOOK_NAME, Webhooks
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
@@ -36,7 +36,7 @@ REST_SECONDS = 0.1
 Job = Callable[[], Awaitable[None]]
 
 
-class Tidier:
+class ButtonRemover:
     """Taking the buttons off old replies, which can wait until Discord has room for it."""
 
     def __init__(self, scheduler: Scheduler) -> None:
@@ -88,7 +88,7 @@ class Tidier:
             self._under_way.pop(message_id).set()
 
 
-class Courier:
+class MessageSender:
     """A place is the id of a thread, a text channel or a DM."""
 
     def __init__(
@@ -97,31 +97,31 @@ class Courier:
         self._client = client
         self._scheduler = scheduler
         self._webhooks = Webhooks(client, scheduler, webhook_name)
-        self._executor = Executor(self._webhooks)
-        self._tidier = Tidier(scheduler)
+        self._requests = MessageRequests(self._webhooks)
+        self._button_remover = ButtonRemover(scheduler)
         self._ahead = Order()
         self.readers = Readers(client)
 
     async def close(self) -> None:
-        await self._tidier.close()
+        await self._button_remover.close()
 
     async def post(
         self,
         place_id: int,
-        voice: Voice,
+        identity: Identity,
         text: str,
         view: discord.ui.View | None = None,
         on_post: OnPost | None = None,
     ) -> list[SentMessage]:
         """Show all of `text` or none of it. The view goes on its last message."""
-        begin = partial(self._reply, place_id, voice, on_post=on_post)
+        begin = partial(self._reply, place_id, identity, on_post=on_post)
         async with LiveReply(begin, self._scheduler, typing_in=None) as live:
             return await live.finish(text, view)
 
     def live(
         self,
         place_id: int,
-        voice: Voice,
+        identity: Identity,
         on_post: OnPost | None = None,
         on_delete: OnPost | None = None,
         *,
@@ -131,9 +131,9 @@ class Courier:
 
         If somebody deletes one, no more is shown, and the client gets a `draft_deleted` event.
         """
-        on_lost = partial(self._client.dispatch, "draft_deleted", place_id)
+        on_lost = partial(self._client.dispatch, "partial_reply_deleted", place_id)
         begin = partial(
-            self._reply, place_id, voice, on_post=on_post, on_delete=on_delete, on_lost=on_lost
+            self._reply, place_id, identity, on_post=on_post, on_delete=on_delete, on_lost=on_lost
         )
         typing_in = self._client.get_partial_messageable(place_id) if typing else None
         return LiveReply(begin, self._scheduler, typing_in)
@@ -146,11 +146,11 @@ class Courier:
         (await find_place(self._client, place_id)).require("attach_files")
 
     async def upload(
-        self, place_id: int, voice: Voice, caption: str, upload: Upload
+        self, place_id: int, identity: Identity, caption: str, upload: Upload
     ) -> SentMessage:
         """Post a file as a character."""
         place = await find_place(self._client, place_id)
-        return await self._executor.send(place, voice, caption, None, upload)
+        return await self._requests.send(place, identity, caption, None, upload)
 
     async def why_no_webhook(self, place_id: int) -> str:
         return self._webhooks.remedy(await find_place(self._client, place_id))
@@ -163,7 +163,7 @@ class Courier:
     async def rewrite(
         self,
         place_id: int,
-        voice: Voice,
+        identity: Identity,
         posted: Sequence[SentMessage],
         text: str,
         view: discord.ui.View | None = None,
@@ -171,8 +171,8 @@ class Courier:
     ) -> list[SentMessage]:
         """Change a reply in place, or post it again where it can no longer be edited."""
         for each in posted:
-            await self._tidier.call_off(each.message_id)
-        reply = await self._reply(place_id, voice, posted=posted, on_delete=on_delete)
+            await self._button_remover.call_off(each.message_id)
+        reply = await self._reply(place_id, identity, posted=posted, on_delete=on_delete)
         try:
             await reply.show(text, view)
         except DeliveryError:
@@ -186,7 +186,7 @@ class Courier:
         self, place_id: int, posted: SentMessage, view: discord.ui.View | None
     ) -> None:
         """Change a message's buttons, if that can still be done. Never raises DeliveryError."""
-        await self._tidier.call_off(posted.message_id)
+        await self._button_remover.call_off(posted.message_id)
         await self._set_view(place_id, posted, view)
 
     async def clear_buttons(
@@ -196,25 +196,27 @@ class Courier:
 
         async def job() -> None:
             channel = self._client.get_channel(place_id)
-            if isinstance(channel, Channel) and self._webhooks.strained(Place(channel)):
+            if isinstance(channel, Channel) and self._webhooks.strained(DiscordPlace(channel)):
                 return  # its few calls are for replies
             await self._set_view(place_id, posted, None)
             if then:
                 await then()
 
-        await self._tidier.tidy(posted.message_id, edit_route(place_id, posted.webhook_id), job)
+        await self._button_remover.tidy(
+            posted.message_id, edit_route(place_id, posted.webhook_id), job
+        )
 
     def removed(self, message_id: int) -> bool:
         """Whether a deletion that Discord reports was the bot's own doing."""
-        return message_id in self._executor.deleted
+        return message_id in self._requests.deleted
 
     def note_deletion(self, message_id: int) -> None:
         """One that was somebody else's doing."""
-        self._executor.deleted_by_others[message_id] = True
+        self._requests.deleted_by_others[message_id] = True
 
     def take_doubt(self, place_id: int) -> bool:
         """Whether, since this was last asked, a post there may have arrived though it failed."""
-        return self._executor.doubts.pop(place_id, False)
+        return self._requests.doubts.pop(place_id, False)
 
     async def latest(self, place_id: int, count: int) -> list[discord.Message]:
         """The newest comes first. There are none without Read Message History."""
@@ -238,16 +240,16 @@ class Courier:
         self, place_id: int, posted: SentMessage, view: discord.ui.View | None
     ) -> None:
         try:
-            await self._executor.set_view(await find_place(self._client, place_id), posted, view)
+            await self._requests.set_view(await find_place(self._client, place_id), posted, view)
         except DeliveryError as error:
             log.info("The buttons on message %d were left. %s", posted.message_id, error)
 
     async def remove(self, place_id: int, posted: SentMessage) -> bool:
         """Returns whether the message is gone, as it may have been already. Never raises
         DeliveryError."""
-        await self._tidier.call_off(posted.message_id)
+        await self._button_remover.call_off(posted.message_id)
         try:
-            return await self._executor.delete(await find_place(self._client, place_id), posted)
+            return await self._requests.delete(await find_place(self._client, place_id), posted)
         except PlaceGone:
             return True
         except DeliveryError as error:
@@ -280,22 +282,22 @@ class Courier:
     async def _reply(
         self,
         place_id: int,
-        voice: Voice,
+        identity: Identity,
         *,
         posted: Sequence[SentMessage] = (),
         on_post: OnPost | None = None,
         on_delete: OnPost | None = None,
         on_lost: Callable[[SentMessage], None] | None = None,
-    ) -> Reply:
+    ) -> ReplyMessages:
         async with self._ahead.at(place_id):
             pass
         place = await find_place(self._client, place_id)
-        return Reply(
-            self._executor,
+        return ReplyMessages(
+            self._requests,
             self._webhooks,
             self._scheduler,
             place,
-            voice,
+            identity,
             posted=posted,
             on_post=on_post,
             on_delete=on_delete,

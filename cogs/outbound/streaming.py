@@ -14,9 +14,9 @@ import discord
 from bot.domain.markup import close_markup, split_message
 from bot.errors import DeliveryError, log_fault
 from bot.metrics import text_shown
-from cogs.outbound.channels import Place, SentMessage, Voice
+from cogs.outbound.channels import DiscordPlace, Identity, SentMessage
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, channel_route, edit_route
-from cogs.outbound.requests import Executor
+from cogs.outbound.requests import MessageRequests
 from cogs.outbound.webhooks import Webhooks
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class _Part:
     view: discord.ui.View | None = None
 
 
-class Reply:
+class ReplyMessages:
     """`on_delete` is told before it deletes a message of its own.
 
     With `on_lost`, it shows no more once somebody else has deleted one, and says which.
@@ -48,11 +48,11 @@ class Reply:
 
     def __init__(
         self,
-        executor: Executor,
+        requests: MessageRequests,
         webhooks: Webhooks,
         scheduler: Scheduler,
-        place: Place,
-        voice: Voice,
+        place: DiscordPlace,
+        identity: Identity,
         *,
         posted: Sequence[SentMessage] = (),
         on_post: OnPost | None = None,
@@ -60,12 +60,12 @@ class Reply:
         on_lost: Callable[[SentMessage], None] | None = None,
     ) -> None:
         self.place = place
-        self._executor = executor
+        self._requests = requests
         self._webhooks = webhooks
         self._scheduler = scheduler
         self._lane = 0
         self._post_route: RateRoute | None = None
-        self.voice = voice
+        self.identity = identity
         self._parts = [_Part(item) for item in posted]
         self._on_post, self._on_delete, self._on_lost = on_post, on_delete, on_lost
         self._lost = False
@@ -90,7 +90,7 @@ class Reply:
     async def under_way(self) -> AsyncIterator[None]:
         """Takes the least busy webhook, and keeps room there for the final text."""
         with self._webhooks.lane(self.place) as self._lane:
-            webhook_id = await self._executor.webhook_for(self.place, self._lane)
+            webhook_id = await self._requests.webhook_for(self.place, self._lane)
             route = edit_route(self.place.channel.id, webhook_id)
             self._post_route = route if webhook_id else channel_route("POST", self.place.channel.id)
             with self._scheduler.streaming(route):
@@ -98,7 +98,7 @@ class Reply:
 
     async def show(self, text: str, view: discord.ui.View | None = None) -> None:
         """Edit, add and delete messages until they show `text`, touching only what differs."""
-        room = self._executor.room(self.place, self.voice)
+        room = self._requests.room(self.place, self.identity)
         pieces = [piece for piece in split_message(text, room) if piece.strip()]
         for index, piece in enumerate(pieces):
             piece_view = view if index == len(pieces) - 1 else None
@@ -112,7 +112,7 @@ class Reply:
             await self._trim(len(pieces))
 
     def _is_lost(self) -> bool:
-        gone = [p for p in self.posted if p.message_id in self._executor.deleted_by_others]
+        gone = [p for p in self.posted if p.message_id in self._requests.deleted_by_others]
         if gone and self._on_lost and not self._lost:
             self._lost = True
             self._on_lost(gone[0])
@@ -123,13 +123,13 @@ class Reply:
             return False
         wanted = _Part(self._parts[index].posted, text, view)
         if self._parts[index] != wanted:
-            if not await self._executor.edit(self.place, wanted.posted, self.voice, text, view):
+            if not await self._requests.edit(self.place, wanted.posted, self.identity, text, view):
                 return False
             self._parts[index] = wanted
         return True
 
     async def _add(self, text: str, view: discord.ui.View | None) -> None:
-        posted = await self._executor.send(self.place, self.voice, text, view, lane=self._lane)
+        posted = await self._requests.send(self.place, self.identity, text, view, lane=self._lane)
         self._parts.append(_Part(posted, text, view))
         if self._on_post:
             await self._on_post(posted)
@@ -137,9 +137,9 @@ class Reply:
     async def _trim(self, count: int) -> None:
         while len(self._parts) > count:
             last = self._parts[-1].posted
-            if self._on_delete and last.message_id not in self._executor.deleted_by_others:
+            if self._on_delete and last.message_id not in self._requests.deleted_by_others:
                 await self._on_delete(last)
-            await self._executor.delete(self.place, last)
+            await self._requests.delete(self.place, last)
             self._parts.pop()
 
 
@@ -152,15 +152,17 @@ class LiveReply:
 
     def __init__(
         self,
-        begin: Callable[[], Awaitable[Reply]],
+        begin: Callable[[], Awaitable[ReplyMessages]],
         scheduler: Scheduler,
         typing_in: discord.abc.Messageable | None,
     ) -> None:
-        self.voice: Voice | None = None  # Set before the first text, it replaces the one given.
+        self.identity: Identity | None = (
+            None  # Set before the first text, it replaces the one given.
+        )
         self._begin = begin
         self._scheduler = scheduler
         self._typing_in = typing_in
-        self._reply: Reply | None = None
+        self._reply: ReplyMessages | None = None
         self._text = ""
         self._changed = asyncio.Event()
         self._closing = False
@@ -230,7 +232,7 @@ class LiveReply:
                 async with self._scheduler.turn(reply.route, urgency):
                     self._resting, self._sent_at = False, time.monotonic()
                     self._changed.clear()
-                    reply.voice = self.voice or reply.voice
+                    reply.identity = self.identity or reply.identity
                     await reply.show(close_markup(self._text))
                 if self.shown:
                     text_shown()
@@ -251,7 +253,7 @@ class LiveReply:
     ) -> list[SentMessage]:
         await asyncio.wait(earlier)
         reply = self._reply = self._reply or await self._begin()
-        reply.voice = self.voice or reply.voice
+        reply.identity = self.identity or reply.identity
         async with self._held:
             await reply.show(text, view)
         return reply.posted

@@ -11,16 +11,16 @@ import discord
 from bot.domain.images import Drawing
 from bot.domain.memories import Offer
 from bot.domain.realms import Realm, dm_realm
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, describe
-from bot.engine.surface import Draft, Said, Speaker
+from bot.engine.surface import ShownTurn, Speaker, StreamingReply
 from bot.errors import DeliveryError, GreenroomError, NotFound, Outage, StorageError
 from bot.store import bookmarks, messages, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
-from bot.store.messages import Post
-from cogs.outbound.avatars import Opening, Portraits, is_title_card
+from bot.store.messages import ShownMessage
+from cogs.outbound.avatars import Avatars, FirstWords, is_title_card
 from cogs.outbound.channels import SentMessage, Upload
-from cogs.outbound.sender import Courier
+from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
 from cogs.ui import memories, story
 from cogs.ui.text import clip, plain
@@ -42,25 +42,25 @@ def place_of(timeline: Timeline) -> int:
     return timeline.place.id
 
 
-def as_posted(post: Post) -> SentMessage:
+def as_posted(post: ShownMessage) -> SentMessage:
     return SentMessage(post.message_id, post.webhook_id)
 
 
 class Posting:
-    """What the parts of the stage share."""
+    """What the parts of the surface share."""
 
-    def __init__(self, db: Database, courier: Courier) -> None:
+    def __init__(self, db: Database, sender: MessageSender) -> None:
         self._db = db
-        self._courier = courier
-        self._portraits = Portraits(db, courier)
+        self._sender = sender
+        self._avatars = Avatars(db, sender)
         self.suspect: set[int] = set()  # timelines whose places may hold leftovers
 
-    async def _remove(self, timeline: Timeline, there: Sequence[Post]) -> bool:
+    async def _remove(self, timeline: Timeline, there: Sequence[ShownMessage]) -> bool:
         if not there:
             return True
         with self._suspect_if_it_fails(timeline):
             await self._db.writing(messages.condemn, there)
-            gone = [await self._courier.remove(place_of(timeline), as_posted(p)) for p in there]
+            gone = [await self._sender.remove(place_of(timeline), as_posted(p)) for p in there]
             async with self._db.write() as tx:
                 await messages.forget(tx, there)
         if not all(gone):
@@ -69,19 +69,19 @@ class Posting:
 
     async def _before_deleting(self, timeline: Timeline, posted: SentMessage) -> None:
         """Or after a crash, the bot's own deletion would be taken for a moderator's."""
-        post = Post(posted.message_id, posted.webhook_id, timeline.id)
+        post = ShownMessage(posted.message_id, posted.webhook_id, timeline.id)
         try:
             await self._db.writing(messages.condemn, [post])
         except StorageError as error:  # it stays, until the place can be swept
             self.suspect.add(timeline.id)
             raise DeliveryError(str(error)) from error
 
-    async def _clear_buttons(self, timeline: Timeline, post: Post) -> None:
+    async def _clear_buttons(self, timeline: Timeline, post: ShownMessage) -> None:
         async def note() -> None:
             with suppress(StorageError):  # they are then cleared a second time
                 await self._db.writing(messages.buttons_cleared, post)
 
-        await self._courier.clear_buttons(place_of(timeline), as_posted(post), note)
+        await self._sender.clear_buttons(place_of(timeline), as_posted(post), note)
 
     @contextmanager
     def _suspect_if_it_fails(self, timeline: Timeline) -> Iterator[None]:
@@ -94,7 +94,7 @@ class Posting:
 
 
 class Notices(Posting):
-    """The part of the stage that speaks as the bot, outside the story."""
+    """The part of the surface that speaks as the bot, outside the story."""
 
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
@@ -105,23 +105,23 @@ class Notices(Posting):
         words = plain(" ".join(text.split()))
         shown = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
         try:
-            await self._courier.notify(place_of(timeline), shown)
+            await self._sender.notify(place_of(timeline), shown)
         except DeliveryError as error:  # a bare error would have the player do it a second time
             raise DeliveryError(f"That is done, but I could not show it. {error}") from None
 
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         asked = plain(clip(" ".join(question.split()), 200))
         text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
-        await self._courier.notify(place_of(timeline), text)
+        await self._sender.notify(place_of(timeline), text)
 
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         text, view = memories.in_thread(offer)
-        await self._courier.notify(place_of(timeline), text, view=view)
+        await self._sender.notify(place_of(timeline), text, view=view)
 
-    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+    async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
         text = f"{plain(str(error))} Nothing you wrote is lost."
-        await self._courier.notify(
-            place_of(timeline), text, view=story.after_failure(timeline, call)
+        await self._sender.notify(
+            place_of(timeline), text, view=story.after_failure(timeline, pending)
         )
 
 
@@ -148,10 +148,10 @@ async def _stands(tx: Reader, timeline: Timeline, turn: Turn) -> bool:
 
 
 class Uploads(Posting):
-    """The part of the stage that posts files: recordings and pictures."""
+    """The part of the surface that posts files: recordings and pictures."""
 
     async def require_recordings(self, timeline: Timeline) -> None:
-        await self._courier.require_uploads(place_of(timeline))
+        await self._sender.require_uploads(place_of(timeline))
 
     async def show_recording(
         self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
@@ -160,9 +160,11 @@ class Uploads(Posting):
             if not await _stands(tx, timeline, turn):
                 return False
         place_id, upload = place_of(timeline), Upload(RECORDING_FILE, ogg)
-        voice = await self._portraits.voice(timeline, place_id, speaker)
-        posted = await self._courier.upload(place_id, voice, RECORDING_CAPTION, upload)
-        new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id, recording=True)
+        identity = await self._avatars.identity(timeline, place_id, speaker)
+        posted = await self._sender.upload(place_id, identity, RECORDING_CAPTION, upload)
+        new = ShownMessage(
+            posted.message_id, posted.webhook_id, timeline.id, turn.id, recording=True
+        )
         # In one transaction, so that whoever takes the turn back either finds it or is seen here.
         async with self._db.write() as tx:
             earlier = await messages.recordings(tx, timeline.id, turn.id)
@@ -172,21 +174,21 @@ class Uploads(Posting):
         return stands
 
     async def require_pictures(self, timeline: Timeline) -> None:
-        await self._courier.require_uploads(place_of(timeline))
+        await self._sender.require_uploads(place_of(timeline))
 
     async def show_picture(
         self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
     ) -> None:
-        voice = await self._portraits.voice(timeline, place_of(timeline), speaker)
+        identity = await self._avatars.identity(timeline, place_of(timeline), speaker)
         caption, upload = picture_caption(turn, drawing), picture_upload(turn, drawing)
         with self._suspect_if_it_fails(timeline):
-            posted = await self._courier.upload(place_of(timeline), voice, caption, upload)
-            new = Post(posted.message_id, posted.webhook_id, timeline.id, turn.id)
+            posted = await self._sender.upload(place_of(timeline), identity, caption, upload)
+            new = ShownMessage(posted.message_id, posted.webhook_id, timeline.id, turn.id)
             async with self._db.write() as tx:
                 await messages.save(tx, [new])
 
 
-# The part of the stage that clears away what a crash or a failure left in a story's place.
+# The part of the surface that clears away what a crash or a failure left in a story's place.
 #
 # A webhook's post has no nonce, and is recorded only once Discord has answered. But nothing is
 # posted unless the timeline says that it is unfinished, so only those places need looking at.
@@ -210,7 +212,7 @@ class Leftovers(Posting):
             log.info("Leftovers could not be looked for. %s", error)
             strays, seen = [], not isinstance(error, Outage)
         async with self._db.read() as tx:
-            unwanted = await messages.drafts(tx, timeline.id) + await messages.off_path(
+            unwanted = await messages.partial_replies(tx, timeline.id) + await messages.off_path(
                 tx, timeline.id
             )
         await self._remove(timeline, [*unwanted, *strays])
@@ -221,9 +223,9 @@ class Leftovers(Posting):
         if seen:
             self.suspect.discard(timeline.id)
 
-    async def _strays(self, timeline: Timeline) -> list[Post]:
+    async def _strays(self, timeline: Timeline) -> list[ShownMessage]:
         """The bot's own messages that it has no record of."""
-        latest = await self._courier.latest(place_of(timeline), SEARCHED)
+        latest = await self._sender.latest(place_of(timeline), SEARCHED)
         ours = list(filter(self._is_always_recorded, latest))
         async with self._db.read() as tx:
             bookmark = await bookmarks.at_place(tx, timeline.realm, place_of(timeline))
@@ -231,7 +233,7 @@ class Leftovers(Posting):
         if bookmark is None or bookmark.timeline_id != timeline.id:
             return []
         strays = [
-            Post(message.id, message.webhook_id, timeline.id)
+            ShownMessage(message.id, message.webhook_id, timeline.id)
             for message in ours
             # Earlier ones may be another story's.
             if message.id not in known and message.created_at.timestamp() > bookmark.since
@@ -239,19 +241,19 @@ class Leftovers(Posting):
         return strays if len(strays) <= MOST_STRAYS else []
 
     def _is_always_recorded(self, message: discord.Message) -> bool:
-        if self._courier.wrote(message) and is_title_card(message):
+        if self._sender.wrote(message) and is_title_card(message):
             return True
         # A recording is posted beside the story, so one may be on its way at this moment.
         words = message.content + "".join(each.description or "" for each in message.embeds)
-        return self._courier.speaks_in(message) and words != RECORDING_CAPTION
+        return self._sender.speaks_in(message) and words != RECORDING_CAPTION
 
 
 @dataclass
-class _Draft:
-    stage: "DiscordStage"
+class _StreamingReply:
+    surface: "DiscordSurface"
     timeline: Timeline
     live: LiveReply
-    opening: Opening
+    opening: FirstWords
 
     @property
     def shown(self) -> bool:
@@ -260,22 +262,24 @@ class _Draft:
     def update(self, text: str) -> None:
         self.opening.update(text)
 
-    async def finish(self, said: Said) -> None:
+    async def finish(self, said: ShownTurn) -> None:
         self.opening.choose(said.turn.text)
         posted = await self.live.finish(said.turn.text, story.under_reply(said))
-        await self.stage.record(self.timeline, said, posted)
+        await self.surface.record(self.timeline, said, posted)
 
 
-class DiscordStage(Notices, Uploads, Leftovers):
+class DiscordSurface(Notices, Uploads, Leftovers):
     @asynccontextmanager
-    async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
-        retake = timeline.call is not None and timeline.call.retake
+    async def stream_reply(
+        self, timeline: Timeline, speaker: Speaker
+    ) -> AsyncIterator[StreamingReply]:
+        retake = timeline.pending is not None and timeline.pending.retake
         depth = timeline.depth if retake else timeline.depth + 1
-        async with self._live(timeline, speaker, depth, typing=True) as draft:
-            yield draft
+        async with self._live(timeline, speaker, depth, typing=True) as streaming:
+            yield streaming
 
     async def age_restricted(self, timeline: Timeline) -> bool:
-        return await self._courier.age_restricted(place_of(timeline))
+        return await self._sender.age_restricted(place_of(timeline))
 
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         """Whether everyone in its place is known to be one of them. It never raises."""
@@ -283,22 +287,24 @@ class DiscordStage(Notices, Uploads, Leftovers):
             return False
         if timeline.realm.startswith("dm:"):
             return timeline.realm in map(dm_realm, user_ids)
-        return await self._courier.readers.are_among(timeline.place.id, user_ids)
+        return await self._sender.readers.are_among(timeline.place.id, user_ids)
 
-    async def show(self, timeline: Timeline, said: Said) -> None:
+    async def show(self, timeline: Timeline, said: ShownTurn) -> None:
         await self.sweep(timeline)
         async with self._db.read() as tx:
             there = await messages.of_turn(tx, timeline.id, said.turn.id)
         if not there:
-            async with self._live(timeline, said.speaker, said.turn.depth, typing=False) as draft:
-                await draft.finish(said)
+            async with self._live(
+                timeline, said.speaker, said.turn.depth, typing=False
+            ) as streaming:
+                await streaming.finish(said)
             return
-        await self._courier.set_view(
+        await self._sender.set_view(
             place_of(timeline), as_posted(there[-1]), story.under_reply(said)
         )
         await self.record(timeline, said, [as_posted(post) for post in there])
 
-    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+    async def replace(self, timeline: Timeline, old: Turn, said: ShownTurn) -> None:
         async with self._db.read() as tx:
             there = await messages.of_turn(tx, timeline.id, old.id)
             recordings = await messages.recordings(tx, timeline.id, old.id)
@@ -308,14 +314,16 @@ class DiscordStage(Notices, Uploads, Leftovers):
             return
         try:
             place_id = place_of(timeline)
-            looks = await self._portraits.looks(timeline, place_id, said.speaker, said.turn.depth)
-            voice = looks.saying(said.turn.text)
+            expressions = await self._avatars.expressions(
+                timeline, place_id, said.speaker, said.turn.depth
+            )
+            identity = expressions.saying(said.turn.text)
             # A webhook's avatar cannot be edited, so a take with another face is posted anew.
             last_take = old.id != said.turn.id == timeline.head_id
-            anew = last_take and voice != looks.saying(old.text)
-            posted = await self._courier.rewrite(
+            anew = last_take and identity != expressions.saying(old.text)
+            posted = await self._sender.rewrite(
                 place_id,
-                voice,
+                identity,
                 [as_posted(post) for post in there if not (anew and post.webhook_id)],
                 said.turn.text,
                 story.under_reply(said) if latest else None,
@@ -344,20 +352,22 @@ class DiscordStage(Notices, Uploads, Leftovers):
     async def record(
         self,
         timeline: Timeline,
-        said: Said,
+        said: ShownTurn,
         posted: Sequence[SentMessage],
         *,
         latest: bool = True,
-        instead_of: Sequence[Post] = (),
+        instead_of: Sequence[ShownMessage] = (),
     ) -> None:
         """Notes where a turn stands. Only the latest reply keeps its buttons."""
         with_buttons = posted[-1:] if latest and story.under_reply(said) else []
         new = [
-            Post(each.message_id, each.webhook_id, timeline.id, said.turn.id, each in with_buttons)
+            ShownMessage(
+                each.message_id, each.webhook_id, timeline.id, said.turn.id, each in with_buttons
+            )
             for each in posted
         ]
 
-        async def save(tx: Writer) -> list[Post]:
+        async def save(tx: Writer) -> list[ShownMessage]:
             await messages.save(tx, new)
             if instead_of:
                 await messages.condemn(tx, instead_of)
@@ -374,23 +384,25 @@ class DiscordStage(Notices, Uploads, Leftovers):
     @asynccontextmanager
     async def _live(
         self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
-    ) -> AsyncIterator[_Draft]:
-        async def note_draft(posted: SentMessage) -> None:
-            draft = Post(posted.message_id, posted.webhook_id, timeline.id)
+    ) -> AsyncIterator[_StreamingReply]:
+        async def note_partial_reply(posted: SentMessage) -> None:
+            streaming = ShownMessage(posted.message_id, posted.webhook_id, timeline.id)
             with suppress(StorageError), self._suspect_if_it_fails(timeline):
-                await self._db.writing(messages.save_draft, draft)
+                await self._db.writing(messages.save_partial_reply, streaming)
 
         await self.sweep(timeline)
-        withdrawn = await self._db.reading(messages.drafts, timeline.id)
+        withdrawn = await self._db.reading(messages.partial_replies, timeline.id)
         await self._remove(timeline, withdrawn)
         place_id = place_of(timeline)
         with self._suspect_if_it_fails(timeline):
-            looks = await self._portraits.looks(timeline, place_id, speaker, depth)
+            expressions = await self._avatars.expressions(timeline, place_id, speaker, depth)
             on_delete = partial(self._before_deleting, timeline)
-            reply = self._courier.live(place_id, looks.plain, note_draft, on_delete, typing=typing)
+            reply = self._sender.live(
+                place_id, expressions.plain, note_partial_reply, on_delete, typing=typing
+            )
             async with reply as live:
-                with closing(Opening(live, looks)) as opening:
-                    yield _Draft(self, timeline, live, opening)
-        if self._courier.take_doubt(place_id):
+                with closing(FirstWords(live, expressions)) as opening:
+                    yield _StreamingReply(self, timeline, live, opening)
+        if self._sender.take_doubt(place_id):
             self.suspect.add(timeline.id)
             await self.sweep(timeline)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import discord
 
-from cogs.outbound.channels import CAUSES, Code, Home, Place
+from cogs.outbound.channels import CAUSES, Code, DiscordPlace, Home
 from cogs.outbound.discordpy_hooks import webhook_session
 from cogs.outbound.rate_limits import Scheduler, webhook_route
 
@@ -50,7 +50,7 @@ class Webhooks:
         self._channels: OrderedDict[int, _Known] = OrderedDict()
 
     @contextmanager
-    def lane(self, place: Place) -> Iterator[int]:
+    def lane(self, place: DiscordPlace) -> Iterator[int]:
         """The least busy place in the pool. Only replies that overlap make the pool grow."""
         replies = self._known((place.home or place.channel).id).replies
         lane = replies.index(min(replies))
@@ -60,32 +60,32 @@ class Webhooks:
         finally:
             replies[lane] -= 1
 
-    def strained(self, place: Place) -> bool:
+    def strained(self, place: DiscordPlace) -> bool:
         """Whether the channel has lately met a limit that no header announced."""
         known = self._channels.get(place.home.id) if place.home else None
         return known is not None and time.monotonic() < known.strained_until
 
-    async def for_posting(self, place: Place, lane: int = 0) -> discord.Webhook | None:
+    async def for_posting(self, place: DiscordPlace, lane: int = 0) -> discord.Webhook | None:
         """Our webhook for this place, made if need be. None where we cannot have one."""
         if not place.permissions.manage_webhooks:
             return None
         ours = await self._ours(place, wanted=lane + 1)
         return ours[lane % len(ours)] if ours else None
 
-    async def by_id(self, place: Place, webhook_id: int) -> discord.Webhook | None:
+    async def by_id(self, place: DiscordPlace, webhook_id: int) -> discord.Webhook | None:
         ours = await self._ours(place, wanted=0)
         return next((webhook for webhook in ours if webhook.id == webhook_id), None)
 
-    def remedy(self, place: Place) -> str:
+    def remedy(self, place: DiscordPlace) -> str:
         """For a place where `for_posting` gave None."""
         return self._known((place.home or place.channel).id).remedy
 
-    def forget(self, place: Place, webhook: discord.Webhook) -> None:
+    def forget(self, place: DiscordPlace, webhook: discord.Webhook) -> None:
         known = self._channels.get(place.home.id) if place.home else None
         if known and known.ours and webhook in known.ours:
             known.ours, known.refused_until = None, 0.0
 
-    async def _ours(self, place: Place, *, wanted: int) -> list[discord.Webhook]:
+    async def _ours(self, place: DiscordPlace, *, wanted: int) -> list[discord.Webhook]:
         home = place.home
         if home is None:
             return []

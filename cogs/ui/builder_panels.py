@@ -9,7 +9,7 @@ from discord import ButtonStyle, ui
 
 from bot.domain.cards import RULES, Voice, in_words, voice_from, voice_of
 from bot.engine.authoring.drafts import Draft
-from bot.engine.authoring.reference_images import KEPT, Look
+from bot.engine.authoring.reference_images import KEPT, DraftImages
 from bot.engine.images.generate import EXTRA
 from bot.errors import ModelError, Refusal
 from cogs.ui.catalogue import (
@@ -38,7 +38,7 @@ async def open_looks(interaction: discord.Interaction, draft_id: int) -> None:
     await _show_looks(interaction, draft_id)
 
 
-async def _look(interaction: discord.Interaction, draft_id: int) -> Look:
+async def _look(interaction: discord.Interaction, draft_id: int) -> DraftImages:
     return await engine_of(interaction).looks.get(actor_of(interaction), draft_id)
 
 
@@ -63,7 +63,7 @@ async def _show_looks(interaction: discord.Interaction, draft_id: int) -> None:
     )
 
 
-def _summary(look: Look) -> discord.Embed:
+def _summary(look: DraftImages) -> discord.Embed:
     card, portrait = look.draft.card, look.draft.png
     if look.reference and look.reference != portrait:
         reference = "The one below. The portrait is another picture."
@@ -265,6 +265,6 @@ async def _adjust(interaction: discord.Interaction, draft_id: int) -> None:
 @action("draft-voice-sample")
 async def _sample(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    sample = await engine_of(interaction).auditions.sample(actor_of(interaction), draft_id)
+    sample = await engine_of(interaction).voice_samples.sample(actor_of(interaction), draft_id)
     text = f"“{plain(sample.words)}”\n-# {plain(in_words(sample.voice))}"
     await respond(interaction, text, file=discord.File(io.BytesIO(sample.ogg), "sample.ogg"))

@@ -158,11 +158,13 @@ async def show_versions(
     restore: int | None,
 ) -> None:
     await interaction.response.defer(ephemeral=True)
-    curator = engine_of(interaction).curator
+    published_entries = engine_of(interaction).published_entries
     if restore is not None:
-        await respond(interaction, announcement(await curator.restore(author, kind, name, restore)))
+        await respond(
+            interaction, announcement(await published_entries.restore(author, kind, name, restore))
+        )
         return
-    entry, changes = await curator.history(author, kind, name)
+    entry, changes = await published_entries.history(author, kind, name)
     lines = history_lines(entry, changes, author.command if kind == "character" else "/world")
     await show_pages(interaction, f"Versions of {plain(entry.name)}", lines)
 

@@ -19,7 +19,7 @@ APOLOGY = "Sorry, something went wrong on my side. Try again, and tell whoever r
 ANYWHERE = ("privacy", "help")
 
 
-class Tree(app_commands.CommandTree[discord.Client]):
+class ErrorTree(app_commands.CommandTree[discord.Client]):
     async def on_error(
         self, interaction: discord.Interaction, error: app_commands.AppCommandError, /
     ) -> None:
@@ -77,7 +77,7 @@ def _explain(interaction: discord.Interaction, error: BaseException) -> str | No
     return None
 
 
-class AdmittingTree(Tree):
+class AdmittingTree(ErrorTree):
     """Turns away commands from servers that the bot cannot serve, or may not."""
 
     async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
@@ -95,7 +95,7 @@ class AdmittingTree(Tree):
 def _admit(interaction: discord.Interaction) -> None:
     client, guild_id = client_of(interaction), interaction.guild_id
     if client.settings.allowed_servers:
-        client.engine.turnstile.require_served(realm_of(guild_id, interaction.user.id))
+        client.engine.rate_limiter.require_served(realm_of(guild_id, interaction.user.id))
     if guild_id and client.get_guild(guild_id) is None:
         raise Refusal(
             "I am not a member of this server, so I cannot play here. Send me a DM, or ask a "

@@ -31,7 +31,9 @@ def text_field(text: str) -> Field:
 
 
 async def start_review(interaction: discord.Interaction, character_id: int | None = None) -> None:
-    waiting = await engine_of(interaction).album.waiting(actor_of(interaction), character_id)
+    waiting = await engine_of(interaction).memory_manager.waiting(
+        actor_of(interaction), character_id
+    )
     if not waiting:
         await respond(interaction, "No memories of yours are waiting. /memory list has the rest.")
         return
@@ -48,7 +50,7 @@ class _Review(OwnedView):
     async def page(self, interaction: discord.Interaction) -> discord.Embed:
         memory, *rest = self._left
         text = f"{plain(memory.text)}\n{details(memory)}"
-        if source := await engine_of(interaction).album.source(memory):
+        if source := await engine_of(interaction).memory_manager.source(memory):
             link = f"https://discord.com/channels/{interaction.guild_id or '@me'}"
             text += f" · [where you said it]({link}/{source[0]}/{source[1]})"
         if rest:
@@ -75,7 +77,7 @@ class _Review(OwnedView):
 
     async def _keep(self, interaction: discord.Interaction, chosen: list[Memory]) -> None:
         await interaction.response.defer()
-        kept = await engine_of(interaction).album.keep(actor_of(interaction), _ids(chosen))
+        kept = await engine_of(interaction).memory_manager.keep(actor_of(interaction), _ids(chosen))
         await self._settle(interaction, chosen, "kept", len(kept))
 
     async def _discard(self, interaction: discord.Interaction, chosen: list[Memory]) -> int:
@@ -91,8 +93,8 @@ class _Review(OwnedView):
 
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer()
-            album = engine_of(interaction).album
-            await album.edit(actor_of(interaction), memory.id, values["text"])
+            memory_manager = engine_of(interaction).memory_manager
+            await memory_manager.edit(actor_of(interaction), memory.id, values["text"])
             await self._settle(interaction, [memory], "kept", 1)
 
         await Form("Edit and keep", [text_field(memory.text)], save).open(interaction)
@@ -136,8 +138,10 @@ def _ids(memories: list[Memory]) -> list[int]:
 @action("keep-memories")
 async def keep_all(interaction: discord.Interaction, character_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    album, actor = engine_of(interaction).album, actor_of(interaction)
-    kept = await album.keep(actor, [each.id for each in await album.waiting(actor, character_id)])
+    memory_manager, actor = engine_of(interaction).memory_manager, actor_of(interaction)
+    kept = await memory_manager.keep(
+        actor, [each.id for each in await memory_manager.waiting(actor, character_id)]
+    )
     if not kept:
         await respond(interaction, "No memories of yours are waiting. /memory list has the rest.")
         return
@@ -165,7 +169,9 @@ async def on_play(
     interaction: discord.Interaction, character_id: int
 ) -> tuple[str, ui.View | None]:
     """What to add to the answer to /play."""
-    waiting = await engine_of(interaction).album.waiting(actor_of(interaction), character_id)
+    waiting = await engine_of(interaction).memory_manager.waiting(
+        actor_of(interaction), character_id
+    )
     if not waiting:
         return "", None
     text = f"\n-# 💭 From earlier stories, {counted(len(waiting))} can come along if you agree."

@@ -9,7 +9,7 @@ from discord import ButtonStyle, ui
 
 from bot.domain.reports import Decision, Report, Shown
 from bot.domain.turns import Turn
-from bot.engine.moderation.reports import Case
+from bot.engine.moderation.reports import ReportCase
 from bot.errors import DeliveryError
 from cogs.client import Greenroom
 from cogs.outbound.channels import PlaceGone, SentMessage, find_place
@@ -76,7 +76,7 @@ def status_line(report: Report) -> str:
     return "**Report** · " + (" · ".join(done) or "Waiting for a moderator")
 
 
-def card(case: Case, seen: str | None = None) -> discord.Embed:
+def card(case: ReportCase, seen: str | None = None) -> discord.Embed:
     """`seen` is the message as its reporter saw it, which is known only while they report it."""
     report, turn = case.report, case.turn
     if seen is not None:
@@ -121,8 +121,8 @@ def buttons(report: Report) -> ui.View | None:
 @action("report-open")
 async def open_report(interaction: discord.Interaction, report_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    deciding = engine_of(interaction).deciding
-    case = await deciding.read(actor_of(interaction), here(interaction), report_id)
+    report_review = engine_of(interaction).report_review
+    case = await report_review.read(actor_of(interaction), here(interaction), report_id)
     status, view = status_line(case.report), buttons(case.report)
     await respond(interaction, status, embed=card(case), view=view)
 
@@ -131,13 +131,13 @@ async def open_report(interaction: discord.Interaction, report_id: int) -> None:
 async def decide(interaction: discord.Interaction, report_id: int, number: int) -> None:
     await interaction.response.defer()
     client, decision = client_of(interaction), list(_LABELS)[number]
-    settled = await client.engine.deciding.decide(
+    settled = await client.engine.report_review.decide(
         actor_of(interaction), here(interaction), report_id, decision
     )
     report = settled.report
     outcome = _OUTCOMES[decision] if settled.changed else "That was already settled."
     if left := [each for each in settled.to_delete if not await _delete(client, each)]:
-        report = await client.engine.deciding.could_not_delete(report)
+        report = await client.engine.report_review.could_not_delete(report)
         outcome = LEFT.format(" ".join(where(report, each) for each in left[:5]))
     if pressed := interaction.message:
         await interaction.edit_original_response(
@@ -147,7 +147,7 @@ async def decide(interaction: discord.Interaction, report_id: int, number: int) 
         await _update_posted(client, report, report.posted)
     for timeline in settled.resumed:
         with suppress(DeliveryError):
-            await client.engine.stage.tell(timeline, RESUMED, aloud=True)
+            await client.engine.surface.tell(timeline, RESUMED, aloud=True)
     await respond(interaction, outcome + (" The story can go on." if settled.resumed else ""))
 
 
@@ -180,7 +180,7 @@ async def _delete(client: Greenroom, shown: Shown) -> bool:
             return isinstance(error, PlaceGone)
         if place.home is None or not place.permissions.manage_messages:
             return False
-    return await client.courier.remove(
+    return await client.sender.remove(
         shown.place_id, SentMessage(shown.message_id, shown.webhook_id)
     )
 
@@ -200,7 +200,7 @@ class ReportPoster:
         async with self._posting:
             for channel_id, case in await engine.reporting.unposted(engine.owns):
                 try:
-                    posted = await self._bot.courier.notify(
+                    posted = await self._bot.sender.notify(
                         channel_id,
                         status_line(case.report),
                         embed=card(case),

@@ -3,11 +3,11 @@
 import discord
 from discord import ui
 
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn
 from bot.engine.stories.players import Joining
-from bot.engine.stories.start import Plan
-from bot.engine.surface import Said
+from bot.engine.stories.start import StoryPlan
+from bot.engine.surface import ShownTurn
 from cogs.ui import memories
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.text import clip, plain, respond
@@ -26,9 +26,9 @@ async def try_again(
     interaction: discord.Interaction, head_id: int, retake: int, unprompted: int, *speakers: int
 ) -> None:
     await interaction.response.defer()
-    call = Call(retake=bool(retake), unprompted=bool(unprompted), speakers=speakers)
+    pending = PendingReply(retake=bool(retake), unprompted=bool(unprompted), speakers=speakers)
     await engine_of(interaction).steering.try_again(
-        actor_of(interaction), here(interaction), head_id, call
+        actor_of(interaction), here(interaction), head_id, pending
     )
     await interaction.delete_original_response()
 
@@ -63,12 +63,12 @@ async def undo(interaction: discord.Interaction, reply_id: int) -> None:
     await engine_of(interaction).rewinding.undo(actor_of(interaction), here(interaction), reply_id)
 
 
-def after_failure(timeline: Timeline, call: Call) -> ui.View:
-    asked = (timeline.head_id, int(call.retake), int(call.unprompted), *call.speakers[:3])
+def after_failure(timeline: Timeline, pending: PendingReply) -> ui.View:
+    asked = (timeline.head_id, int(pending.retake), int(pending.unprompted), *pending.speakers[:3])
     return row(try_again.button(*asked, label="Try again", style=discord.ButtonStyle.primary))
 
 
-def under_reply(said: Said) -> ui.View | None:
+def under_reply(said: ShownTurn) -> ui.View | None:
     reply = said.turn.id
     if said.turn.kind is not Kind.REPLY:
         return None
@@ -88,12 +88,12 @@ def under_reply(said: Said) -> ui.View | None:
 
 async def first_play_notice(interaction: discord.Interaction) -> str:
     """To end a private answer with. It is blank after the first time."""
-    notice = await engine_of(interaction).care.welcome(interaction.user.id)
+    notice = await engine_of(interaction).wellbeing.welcome(interaction.user.id)
     return notice and f"\n-# {notice}"
 
 
 async def start_story(
-    interaction: discord.Interaction, plan: Plan, *, private: bool = False
+    interaction: discord.Interaction, plan: StoryPlan, *, private: bool = False
 ) -> None:
     """Opens the story's thread and says where it is. Defer the interaction first."""
     async with new_place(interaction, plan.title, private=private) as place:
@@ -105,7 +105,7 @@ async def start_story(
     await respond(interaction, text + await first_play_notice(interaction), view=view)
 
 
-# The buttons by which a newcomer comes to the table.
+# The buttons by which a newcomer joins a story.
 
 
 async def ask_to_join(interaction: discord.Interaction) -> None:
@@ -178,7 +178,7 @@ async def open_branch(interaction: discord.Interaction, turn: Turn, name: str) -
             description=clip("\n".join([origin, "", "**The story so far**", *recap]), 4000),
         )
         try:
-            await client.courier.notify(place.id, embed=embed)
+            await client.sender.notify(place.id, embed=embed)
         finally:
             await engine.stories.resume(actor, branch.id, place)
     where = "here" if in_place else f"in <#{place.id}>"

@@ -4,12 +4,12 @@ import pytest
 from PIL import Image
 
 from bot.charts.charts import drawable
-from bot.charts.story_map import MARGIN, PAPER, WIDTH, Mark, Stop, draw_map
+from bot.charts.story_map import MARGIN, PAPER, WIDTH, MapStop, Mark, draw_map
 
 
 def drawn(name):
-    start = Stop(Mark.START, "", 0, None, 0, None, True)
-    return draw_map([start, Stop(Mark.CHECKPOINT, name, 10_000, 1, 1, 0, False)])
+    start = MapStop(Mark.START, "", 0, None, 0, None, True)
+    return draw_map([start, MapStop(Mark.CHECKPOINT, name, 10_000, 1, 1, 0, False)])
 
 
 @pytest.mark.parametrize(

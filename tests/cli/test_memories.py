@@ -5,7 +5,7 @@ import pytest
 from bot.app import open_engine
 from bot.cli.play.run import run_command
 from bot.cli.play.session import PLACE, Session
-from bot.cli.play.surface import TerminalStage
+from bot.cli.play.surface import TerminalSurface
 from bot.domain.base import new_id
 from bot.errors import Refusal
 
@@ -13,18 +13,18 @@ FACTS = ["Wren keeps a ferret.", "Wren dreads \x1b[31mgeese.", "Wren owes the mi
 
 
 async def test_memories_are_managed_in_the_terminal(settings, model, capsys):
-    stage = TerminalStage()
-    async with open_engine(settings, lambda db: stage) as engine:
-        session = Session(engine, stage, "Wren")
+    surface = TerminalSurface()
+    async with open_engine(settings, lambda db: surface) as engine:
+        session = Session(engine, surface, "Wren")
 
         async def typed(line):
             if line.startswith("/"):
                 await run_command(session, line)
             else:
-                await engine.hearing.hear(session.actor, PLACE.id, new_id(), line)
+                await engine.intake.hear(session.actor, PLACE.id, new_id(), line)
             for timeline in await engine.stories.of(session.actor):
-                await engine.conversations.settled(timeline.id)
-            await engine.chronicler.settled()
+                await engine.workers.settled(timeline.id)
+            await engine.state_worker.settled()
             return capsys.readouterr().out
 
         model.answer(json.dumps({"memories": [{"text": text} for text in FACTS]}))

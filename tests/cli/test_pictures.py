@@ -3,19 +3,19 @@ from PIL import Image
 from bot.app import open_engine
 from bot.cli.play.run import run_command
 from bot.cli.play.session import Session
-from bot.cli.play.surface import TerminalStage
+from bot.cli.play.surface import TerminalSurface
 from bot.settings import Settings
 from tests.sim.images import ImageSim
 
 
 async def play(settings, *lines):
-    stage = TerminalStage()
-    async with open_engine(settings, lambda db: stage) as engine:
-        session = Session(engine, stage, "Wren")
+    surface = TerminalSurface()
+    async with open_engine(settings, lambda db: surface) as engine:
+        session = Session(engine, surface, "Wren")
         for line in lines:
             await run_command(session, line)
             for timeline in await engine.stories.of(session.actor):
-                await engine.conversations.settled(timeline.id)
+                await engine.workers.settled(timeline.id)
 
 
 async def test_a_picture_is_written_to_a_file(settings, tmp_path, monkeypatch, capsys):

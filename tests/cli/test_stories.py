@@ -3,7 +3,7 @@ import pytest
 from bot.app import open_engine
 from bot.cli.play.run import run_command
 from bot.cli.play.session import Session
-from bot.cli.play.surface import TerminalStage
+from bot.cli.play.surface import TerminalSurface
 from bot.errors import Refusal
 
 
@@ -11,14 +11,14 @@ async def test_stories_are_exported_imported_mapped_resumed_and_deleted(
     settings, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    stage = TerminalStage()
-    async with open_engine(settings, lambda db: stage) as engine:
-        session = Session(engine, stage, "Wren")
+    surface = TerminalSurface()
+    async with open_engine(settings, lambda db: surface) as engine:
+        session = Session(engine, surface, "Wren")
 
         async def typed(line):
             await run_command(session, line)
             for timeline in await engine.stories.of(session.actor):
-                await engine.conversations.settled(timeline.id)
+                await engine.workers.settled(timeline.id)
             return capsys.readouterr().out
 
         opening = await typed("/play Maud")

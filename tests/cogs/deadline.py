@@ -72,7 +72,7 @@ def watch(client, sim, offences):
     parsers["INTERACTION_CREATE"] = parse_watched
     writes = [name for name in dir(type(engine.db)) if name.startswith(("writ", "clear_deleted"))]
     _watch(engine.db, "the write lock", *writes)
-    _watch(engine.conversations, "a reply under way", "hold")
+    _watch(engine.workers, "a reply under way", "hold")
     # These may be local, or switched off in a test, and so make no request.
-    for name in ("filters", "models", "recall", "finder", "speech", "images"):
+    for name in ("filters", "models", "recall", "catalogue_search", "speech", "images"):
         _watch(getattr(engine, name), f"a model ({name})")

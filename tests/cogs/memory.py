@@ -1,4 +1,4 @@
-"""Playing so that the chronicler proposes memories."""
+"""Playing so that the state worker proposes memories."""
 
 import json
 
@@ -9,13 +9,13 @@ SAID = "I keep a ferret called Quillon."
 
 
 async def tell(server, thread, post=SAID, *proposed, by=None, **reading):
-    """Plays a whole beat that begins with `post`, and has the chronicler read it."""
+    """Plays a whole beat that begins with `post`, and has the state worker read it."""
     proposed = [{"text": each} if isinstance(each, str) else each for each in proposed or [FACT]]
-    await server.engine.chronicler.settled()
+    await server.engine.state_worker.settled()
     server.model.answer(json.dumps({"memories": proposed, **reading}))
     for text in (post, *["Anyway."] * (BEAT_TURNS // 2 - 1)):
         await server.exchange(thread, text, "Hm.", by=by)
-    await server.engine.chronicler.settled()
+    await server.engine.state_worker.settled()
 
 
 async def listed(server, place=None, by=None):

@@ -97,7 +97,7 @@ class Server:
     async def held(self, thread):
         """Waits until a reply is owed, but is being held back for more."""
         await self._until_stored(
-            thread, lambda timeline: timeline.call and timeline.call.not_before
+            thread, lambda timeline: timeline.pending and timeline.pending.not_before
         )
 
     async def _until_stored(self, thread, condition):
@@ -114,7 +114,7 @@ class Server:
 
     async def settled(self, place):
         """Waits until the bot has done all that it has so far been asked to do there."""
-        await self.engine.conversations.settled((await self.timeline(place)).id)
+        await self.engine.workers.settled((await self.timeline(place)).id)
 
     @property
     def prompt(self):

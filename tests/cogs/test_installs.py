@@ -37,7 +37,7 @@ async def test_an_owed_reply_waits_for_its_server_to_load(server):
     assert len(server.model.replies) == 1
     refused(await server.alice.command(thread, "play", character="Maud"), "still loading")
     with pytest.raises(Outage):
-        await server.engine.stage.age_restricted(await server.timeline(thread))
+        await server.engine.surface.age_restricted(await server.timeline(thread))
 
     await server.guild.load()
     await quiet(server, thread)

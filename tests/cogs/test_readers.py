@@ -16,7 +16,7 @@ async def only(server, thread):
 
     async def only(*people):
         await server.discord.connected()
-        return await server.engine.stage.only_read_by(timeline, [each.id for each in people])
+        return await server.engine.surface.only_read_by(timeline, [each.id for each in people])
 
     assert await only(server.alice)
     return only
@@ -28,11 +28,11 @@ def look_ups(server, thread):
 
 
 async def test_a_dm_is_read_by_its_person_and_a_public_thread_by_anyone(server):
-    alice, stage = server.alice, server.engine.stage
+    alice, surface = server.alice, server.engine.surface
     await alice.command(alice.dm, "play", character="Maud")
-    assert await stage.only_read_by(await server.timeline(alice.dm), [alice.id])
-    assert not await stage.only_read_by(await server.timeline(alice.dm), [server.bob.id])
-    assert not await stage.only_read_by(await server.timeline(await server.play()), [alice.id])
+    assert await surface.only_read_by(await server.timeline(alice.dm), [alice.id])
+    assert not await surface.only_read_by(await server.timeline(alice.dm), [server.bob.id])
+    assert not await surface.only_read_by(await server.timeline(await server.play()), [alice.id])
 
 
 async def test_playing_on_costs_no_more_requests(server, thread, only):

@@ -61,10 +61,10 @@ def full_disk(server):
 
 
 async def caught_up(server, place):
-    mailroom = server.client.get_cog("Listen").mailroom
+    router = server.client.get_cog("Listen").router
     async with asyncio.timeout(60):
         await quiet(server, place)
-        while mailroom.bookmarks.behind or mailroom.order.at(place.id).locked():
+        while router.bookmarks.behind or router.order.at(place.id).locked():
             await asyncio.sleep(0.01)
         await quiet(server, place)
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from bot.engine.reply.display import Screen
+from bot.engine.reply.display import TurnDisplay
 from tests.cogs.inbound.support import digested
 from tests.cogs.server import said
 from tests.crashes.support import caught_up, crash, down, full_disk
@@ -95,18 +95,18 @@ async def test_before_discord_has_answered_its_post(server, thread, text):
 @pytest.mark.parametrize("told", [True, False])
 async def test_between_the_commit_and_the_last_edit(server, thread, told, monkeypatch):
     go_on = await half_shown(server, thread, SHORT)
-    [draft], said_by = parts(thread), Screen.said
+    [partial_reply], said_by = parts(thread), TurnDisplay.said
 
     async def after_the_commit(*given):
-        monkeypatch.setattr(Screen, "said", said_by)
+        monkeypatch.setattr(TurnDisplay, "said", said_by)
         if told:
-            await server.moderator.delete(draft)
-        draft.deleted = True
+            await server.moderator.delete(partial_reply)
+        partial_reply.deleted = True
         return await said_by(*given)
 
-    monkeypatch.setattr(Screen, "said", after_the_commit)
+    monkeypatch.setattr(TurnDisplay, "said", after_the_commit)
     go_on.set()
-    await server.discord.until(lambda: draft.deleted)
+    await server.discord.until(lambda: partial_reply.deleted)
     await server.settled(thread)
     await stays_deleted(server, thread)
 
@@ -114,7 +114,9 @@ async def test_between_the_commit_and_the_last_edit(server, thread, told, monkey
 @pytest.mark.parametrize("committed", [False, True])
 async def test_after_a_kill(server, thread, committed):
     go_on = await half_shown(server, thread, SHORT)
-    await server.engine.db.writing(lambda tx: tx.value("SELECT 1"))  # the draft is on record
+    await server.engine.db.writing(
+        lambda tx: tx.value("SELECT 1")
+    )  # the partial reply is on record
 
     delete = partial(server.moderator.delete, *parts(thread))
     async with crash(server, lambda request: not committed or "Undo" in str(request.body), delete):
@@ -155,7 +157,9 @@ async def test_a_kill_while_a_take_is_swapped_for_a_shorter_one_blanks_neither(s
 
 async def test_nor_does_a_second_kill_while_the_first_ones_draft_is_swept_away(server, thread):
     await half_shown(server, thread, SHORT)
-    await server.engine.db.writing(lambda tx: tx.value("SELECT 1"))  # the draft is on record
+    await server.engine.db.writing(
+        lambda tx: tx.value("SELECT 1")
+    )  # the partial reply is on record
     async with AsyncExitStack() as second:
         server.model.reply_with = "Whole."
         sweeping = crash(server, lambda request: request.method == "DELETE")

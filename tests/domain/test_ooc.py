@@ -2,30 +2,30 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.messages import Post, is_question, parse_post
+from bot.domain.messages import ParsedPost, is_question, parse_post
 
 
 @pytest.mark.parametrize(
     ("text", "post"),
     [
-        ("(OOC: skip ahead)", Post("", ("skip ahead",))),
-        ("I nod. [ooc:slower] I leave.", Post("I nod. I leave.", ("slower",))),
+        ("(OOC: skip ahead)", ParsedPost("", ("skip ahead",))),
+        ("I nod. [ooc:slower] I leave.", ParsedPost("I nod. I leave.", ("slower",))),
         (
             "Hi (Ooc: add rain (lots), then fog), Mira.",
-            Post("Hi, Mira.", ("add rain (lots), then fog",)),
+            ParsedPost("Hi, Mira.", ("add rain (lots), then fog",)),
         ),
-        ("Hi.\n(OOC: never closed\nat all", Post("Hi.", ("never closed\nat all",))),
-        ("((OOC: skip ahead)) Hi.", Post("Hi.", ("skip ahead",))),
-        ("*(OOC: skip ahead)*", Post("", ("skip ahead",))),
-        ("（OOC：朝まで飛ばして）", Post("", ("朝まで飛ばして",))),
-        ("(OOC: nice :) now rain) Hi.", Post("Hi.", ("nice :) now rain",))),
-        ("(OOC: too sad :( less rain) Hi.", Post("Hi.", ("too sad :( less rain",))),
-        ("(OOC: rain) Hi. [OOC: who is he?]", Post("Hi.", ("rain",), ("who is he?",))),
-        ("(OOC: )", Post("")),
-        ("((brb (tea) )) Hi.", Post("Hi.")),
-        ("((brb", Post("")),
-        ("((brb :))", Post("")),
-        ("One.\n  // brb (OOC: rain)\nTwo.", Post("One.\nTwo.")),
+        ("Hi.\n(OOC: never closed\nat all", ParsedPost("Hi.", ("never closed\nat all",))),
+        ("((OOC: skip ahead)) Hi.", ParsedPost("Hi.", ("skip ahead",))),
+        ("*(OOC: skip ahead)*", ParsedPost("", ("skip ahead",))),
+        ("（OOC：朝まで飛ばして）", ParsedPost("", ("朝まで飛ばして",))),
+        ("(OOC: nice :) now rain) Hi.", ParsedPost("Hi.", ("nice :) now rain",))),
+        ("(OOC: too sad :( less rain) Hi.", ParsedPost("Hi.", ("too sad :( less rain",))),
+        ("(OOC: rain) Hi. [OOC: who is he?]", ParsedPost("Hi.", ("rain",), ("who is he?",))),
+        ("(OOC: )", ParsedPost("")),
+        ("((brb (tea) )) Hi.", ParsedPost("Hi.")),
+        ("((brb", ParsedPost("")),
+        ("((brb :))", ParsedPost("")),
+        ("One.\n  // brb (OOC: rain)\nTwo.", ParsedPost("One.\nTwo.")),
     ],
 )
 def test_asides_and_table_talk_leave_the_speech(text, post):
@@ -44,7 +44,7 @@ def test_asides_and_table_talk_leave_the_speech(text, post):
     ],
 )
 def test_lookalikes_are_speech(text):
-    assert parse_post(text) == Post(text)
+    assert parse_post(text) == ParsedPost(text)
 
 
 @pytest.mark.parametrize(

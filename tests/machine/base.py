@@ -147,4 +147,4 @@ class Base(RuleBasedStateMachine):
     @invariant()
     def nothing_went_wrong_out_of_sight(self):
         assert not [record.getMessage() for record in self._faults.buffer]
-        assert not self.driver.stage.failures
+        assert not self.driver.surface.failures

@@ -1,4 +1,4 @@
-"""The chronicler at its worst, and invariants 4 and 5."""
+"""The state worker at its worst, and invariants 4 and 5."""
 
 from itertools import pairwise
 
@@ -27,18 +27,18 @@ def _said_in(nodes):
 
 class Chronicling(Base):
     @rule(answer=ANSWERS, steps=st.integers(1, 5))
-    def chronicler_steps(self, answer, steps):
+    def state_worker_steps(self, answer, steps):
         self.script(answer)
         self.run(self.driver.chronicle(steps))
 
     @rule(answer=ANSWERS)
-    def chronicler_is_delayed(self, answer):
+    def state_worker_is_delayed(self, answer):
         """Its model call stays unanswered while other rules change the story."""
         self.script(answer)
-        self.run(self.driver.delay_chronicler())
+        self.run(self.driver.delay_state_worker())
 
     @rule(answer=ANSWERS)
-    def chronicler_catches_up(self, answer):
+    def state_worker_catches_up(self, answer):
         self.script(answer)
         self.run(self.driver.chronicle())
         tables = self.tables()
@@ -47,7 +47,7 @@ class Chronicling(Base):
 
     @rule(which=st.integers(0, 3))
     def correct_a_post_while_it_is_read(self, which):
-        self.chronicler_is_delayed("honest")
+        self.state_worker_is_delayed("honest")
         asked = self.driver.models.requests[-1:]
         read = marks_in(*(message.content for request in asked for message in request.messages))
         posts = [(key, node) for key, (_, _, node) in self.messages.items() if node.marks & read]

@@ -6,30 +6,30 @@ from unittest.mock import patch
 
 from bot.app import DATABASE, Engine
 from bot.domain.realms import Actor, Place, server_realm
-from bot.domain.timelines import Call
-from bot.domain.turns import Kind, Line, next_turn
+from bot.domain.timelines import PendingReply
+from bot.domain.turns import Kind, TurnContent, next_turn
 from bot.formats.write import write_card
 from bot.providers.images.service import Images
-from bot.recall.indexer import Keeper
+from bot.recall.indexer import Indexer
 from bot.recall.service import open_recall
 from bot.settings import Settings
 from bot.store import timelines, turns
 from bot.store.db.open import open_database
-from tests.machine.scripted import Models, Painter, RecordingStage
+from tests.machine.scripted import Models, Painter, RecordingSurface
 
 ANN = Actor(server_realm(1), 1, "Ann", manages_realm=True)
 
 
-async def _keep_no_index(keeper):
-    keeper.started.set()
+async def _keep_no_index(indexer):
+    indexer.started.set()
 
 
 class Driver:
     def __init__(self, folder):
         self.settings = Settings(data_dir=folder, rate_burst=100_000)
-        self.models, self.painter, self.stage = Models(), Painter(), RecordingStage()
+        self.models, self.painter, self.surface = Models(), Painter(), RecordingSurface()
         self._loop = asyncio.new_event_loop()
-        self._step = None  # one of the chronicler's, kept waiting for its model
+        self._step = None  # one of the state worker's, kept waiting for its model
 
     def run(self, work):
         """Does it, and waits for the replies that it leads to."""
@@ -49,17 +49,17 @@ class Driver:
             return await work
         finally:
             for timeline in await self.engine.stories.of(ANN):
-                await self.engine.conversations.settled(timeline.id)
-            await self.engine.memory_upkeep.settled()
+                await self.engine.workers.settled(timeline.id)
+            await self.engine.memory_cleanup.settled()
 
     async def start(self):
-        """Only the rules move the chronicler. No index is kept, so recall is by keywords."""
+        """Only the rules move the state worker. No index is kept, so recall is by keywords."""
         self._open, folder = AsyncExitStack(), self.settings.data_dir
         db = await self._open.enter_async_context(open_database(folder / DATABASE))
-        with patch.object(Keeper, "run", _keep_no_index):
+        with patch.object(Indexer, "run", _keep_no_index):
             recall = await self._open.enter_async_context(open_recall(self.settings, db))
         images = Images(self.settings, self.painter)
-        self.engine = Engine(self.settings, db, self.models, recall, self.stage, images=images)
+        self.engine = Engine(self.settings, db, self.models, recall, self.surface, images=images)
         self._open.push_async_callback(self.engine.close)
         self._open.push_async_callback(self._abandon_step)
         await self.engine.stories.take_up_unfinished()
@@ -81,7 +81,7 @@ class Driver:
         await self.engine.stories.adjust(ANN, place, {"pace": pace})
 
     async def post(self, place, message_id, text, times=1):
-        hear = self.engine.hearing.hear
+        hear = self.engine.intake.hear
         await asyncio.gather(*(hear(ANN, place, message_id, text) for _ in range(times)))
 
     async def post_and_hold_reply(self, place, message_id, text):
@@ -90,11 +90,9 @@ class Driver:
         await self.models.reply_gate.reached.wait()
 
     async def edit_post(self, message_id, text):
-        corrections = self.engine.corrections
+        edits = self.engine.edits
         await (
-            corrections.message_edited(message_id, text)
-            if text
-            else corrections.message_deleted(message_id)
+            edits.message_edited(message_id, text) if text else edits.message_deleted(message_id)
         )
         self.models.reply_gate.open()
 
@@ -109,7 +107,7 @@ class Driver:
 
     async def begin_picture(self, place, wish):
         self.painter.gate.shut()
-        drawing = self.engine.illustrator.draw(ANN, place, wish, lambda news: None)
+        drawing = self.engine.picture_generator.draw(ANN, place, wish, lambda news: None)
         self._drawing = asyncio.create_task(drawing)
         await self.painter.gate.reached.wait()
 
@@ -162,12 +160,14 @@ class Driver:
         """As a reply would that was begun when `timeline` was read."""
         async with self.engine.db.write() as tx:
             head = await turns.get(tx, timeline.head_id)
-            await timelines.extend(tx, timeline, next_turn(head, Line(Kind.REPLY, "", "Late.", 0)))
+            await timelines.extend(
+                tx, timeline, next_turn(head, TurnContent(Kind.REPLY, "", "Late.", 0))
+            )
 
     async def knowledge(self, place):
         """The next prompt, the state and the recap."""
         engine, timeline = self.engine, await self.timeline(place)
-        prompt = await engine.scenes.prompt(timeline, Call())
+        prompt = await engine.context.prompt(timeline, PendingReply())
         return prompt, await engine.status.of(timeline), await engine.recaps.of(timeline)
 
     async def chronicle(self, steps=None):
@@ -177,16 +177,16 @@ class Driver:
         if step:
             await step
         if steps is None:
-            await self.engine.chronicler.settled()
+            await self.engine.state_worker.settled()
         for _ in range(steps or 0):
-            await self.engine.chronicler.step()
+            await self.engine.state_worker.step()
 
-    async def delay_chronicler(self):
+    async def delay_state_worker(self):
         """Steps until the model is asked, and leaves that call unanswered."""
         await self.chronicle(0)
         self.models.background_gate.shut()
         reached = asyncio.create_task(self.models.background_gate.reached.wait())
-        self._step = asyncio.create_task(self.engine.chronicler.settled())
+        self._step = asyncio.create_task(self.engine.state_worker.settled())
         await asyncio.wait([reached, self._step], return_when=asyncio.FIRST_COMPLETED)
         reached.cancel()
 

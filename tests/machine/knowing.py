@@ -26,7 +26,7 @@ class Knowing(Base):
         for thread in self.threads:
             said = [node.id for node in thread.head.path if node.by_character]
             shown = [node.id for node in thread.head.path if node.shown]
-            assert {said[-1]} <= self.driver.stage.in_view[thread.place] <= set(shown)
+            assert {said[-1]} <= self.driver.surface.in_view[thread.place] <= set(shown)
 
     @invariant()
     def the_same_path_knows_the_same(self):

@@ -33,5 +33,5 @@ class Picturing(Rewinding):
         assert marks_in(wish) <= marks_in(told) <= moment.knowable | marks_in(wish)
         self.grow(thread, "picture", told)
         self.compare(thread)
-        assert thread.head.id in self.driver.stage.in_view[thread.place]
+        assert thread.head.id in self.driver.surface.in_view[thread.place]
         self.met["a picture"] += 1

@@ -41,7 +41,7 @@ class Remembering(RuleBasedStateMachine):
         self.driver.run_only(self.driver.start())
         self.engine, self.tables = self.driver.engine, Tables(Path(self._folder.name))
         self.driver.models.reply, self.driver.models.read = RAMBLE, self.reading
-        self.driver.stage.offer_memories = self.driver.stage.tell = self.shown_to_all
+        self.driver.surface.offer_memories = self.driver.surface.tell = self.shown_to_all
 
     def teardown(self):
         self.tables.close()
@@ -67,7 +67,7 @@ class Remembering(RuleBasedStateMachine):
         async def settled():
             result = await work
             for timeline in self.tables.refresh().timelines.values():
-                await self.engine.conversations.settled(timeline["id"])
+                await self.engine.workers.settled(timeline["id"])
             return result
 
         result = self.driver.run_only(settled())
@@ -78,7 +78,7 @@ class Remembering(RuleBasedStateMachine):
         return result
 
     def chronicle(self):
-        self.driver.run_only(self.engine.chronicler.settled())
+        self.driver.run_only(self.engine.state_worker.settled())
         for spot in self.world.spots:
             for turn in (self.tables.turns[each] for each in spot.path):
                 if turn["closes_beat"] and turn["id"] not in self.read:
@@ -116,7 +116,7 @@ class Remembering(RuleBasedStateMachine):
         self.chronicle()
 
     def memory_id(self, fact):
-        return self.do(self.engine.album.find(fact.actor, 0, fact.mark)).id
+        return self.do(self.engine.memory_manager.find(fact.actor, 0, fact.mark)).id
 
     @initialize(channel=CHANNELS, posts=st.sampled_from([10, 2, 4]))
     def begin(self, channel, posts):
@@ -146,7 +146,7 @@ class Remembering(RuleBasedStateMachine):
         for _ in range(times):
             (actor, player), number = self.seated(spot, by), next(self.numbers)
             text = f"I confide {mark(number)}, clue{number}, {TOPICS[number % len(TOPICS)]}."
-            self.do(self.engine.hearing.hear(actor, spot.place.id, number, text))
+            self.do(self.engine.intake.hear(actor, spot.place.id, number, text))
             post = next(t for t in spot.path if self.tables.turns[t]["text"] == text)
             fact = self.new_fact(actor, player.persona.id, spot, post=post)
             self.world.said[mark(number)] = post, fact
@@ -177,10 +177,10 @@ class Remembering(RuleBasedStateMachine):
             fact = pick(waiting, which)
             if pin and sum(each.pinned for each in self.world.facts) < 2:
                 fact.pinned = bool(
-                    self.do(self.engine.album.toggle_pin(fact.actor, self.memory_id(fact)))
+                    self.do(self.engine.memory_manager.toggle_pin(fact.actor, self.memory_id(fact)))
                 )
             else:
-                self.do(self.engine.album.keep(fact.actor, [self.memory_id(fact)]))
+                self.do(self.engine.memory_manager.keep(fact.actor, [self.memory_id(fact)]))
             self.world.keep(fact)
 
     @rule(which=ANY)
@@ -198,7 +198,7 @@ class Remembering(RuleBasedStateMachine):
     def consent(self, on, by, given):
         spot = self.spot(on)
         actor, _ = self.seated(spot, by)
-        self.do(self.engine.album.choose(actor, spot.place.id, None, given))
+        self.do(self.engine.memory_manager.choose(actor, spot.place.id, None, given))
         (spot.consents.add if given else spot.consents.discard)(actor.user_id)
 
     @rule(on=ANY, how=st.lists(st.sampled_from(["undo", "undo", "redo"]), min_size=1, max_size=3))

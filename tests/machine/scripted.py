@@ -1,4 +1,4 @@
-"""The engine's outer edges: scripted models, and a stage that records what it is shown."""
+"""The engine's outer edges: scripted models, and a surface that records what it is shown."""
 
 import asyncio
 from collections import defaultdict
@@ -55,7 +55,7 @@ class Models:
 
     def __init__(self):
         self.reply = ""  # what a reply will say
-        self.read = honest  # what the chronicler will be told
+        self.read = honest  # what the state worker will be told
         self.reply_gate, self.background_gate = Gate(), Gate()
         self.asked = {}  # the latest request, by the reply that it got
         self.requests = []
@@ -101,23 +101,23 @@ class Painter:
 class _Draft:
     shown = False
 
-    def __init__(self, stage, timeline):
-        self._stage, self._timeline = stage, timeline
+    def __init__(self, surface, timeline):
+        self._surface, self._timeline = surface, timeline
 
     def update(self, text):
         self.shown = True
 
     async def finish(self, said):
-        await self._stage.show(self._timeline, said)
+        await self._surface.show(self._timeline, said)
 
 
-class RecordingStage:
+class RecordingSurface:
     def __init__(self):
         self.in_view = defaultdict(set)  # by place: the turns that stand below its latest cut
         self.failures = []
 
     @asynccontextmanager
-    async def draft(self, timeline, speaker):
+    async def stream_reply(self, timeline, speaker):
         yield _Draft(self, timeline)
 
     async def only_read_by(self, timeline, user_ids):
@@ -146,5 +146,5 @@ class RecordingStage:
     async def offer_memories(self, timeline, offer):
         pass
 
-    async def fail(self, timeline, error, call):
+    async def fail(self, timeline, error, pending):
         self.failures.append(error)

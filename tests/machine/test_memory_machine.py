@@ -6,7 +6,7 @@ import pytest
 from hypothesis import seed
 from hypothesis.stateful import invariant, rule
 
-from bot.domain.timelines import Call
+from bot.domain.timelines import PendingReply
 from bot.engine.memories.select import recallable
 from tests.machine.base import ANY
 from tests.machine.marks import marks_in, text_of
@@ -34,7 +34,7 @@ class Machine(Remembering):
     def damage_the_index(self, other):
         """It then finds every memory relevant, and answers with another timeline's turns."""
         recall, wrong = self.engine.recall, self.spot(other)
-        shelf = recall._shelf
+        shelf = recall._cache
 
         async def everything(texts, scene, limit):
             return [(at, 1.0) for at in range(len(texts))][:limit]
@@ -61,7 +61,7 @@ class Machine(Remembering):
             if "New passage" in text:
                 assert any(marks_in(text) <= each & self.world.said.keys() for each in knowable)
         self.driver.models.requests.clear()
-        assert not self.driver.stage.failures
+        assert not self.driver.surface.failures
 
     @invariant()
     def characters_may_recall_just_what_they_should(self):
@@ -77,7 +77,7 @@ class Machine(Remembering):
         spot = self.touched
         timeline = self.driver.run_only(self.engine.stories.here(spot.owner, spot.place.id))
         for character in (each.id for each in spot.setup.cast):
-            asking = self.engine.scenes.prompt(timeline, Call(speakers=(character,)))
+            asking = self.engine.context.prompt(timeline, PendingReply(speakers=(character,)))
             prompt = self.driver.run_only(asking)
             pinned = {fact.mark for fact in self.world.recallable(spot, character) if fact.pinned}
             assert (
@@ -87,8 +87,8 @@ class Machine(Remembering):
 
     async def eligible(self, spot, character):
         timeline = await self.engine.stories.here(spot.owner, spot.place.id)
-        db, stage = self.engine.db, self.driver.stage
-        found = await recallable(db, stage, timeline, spot.setup, character, timeline.depth)
+        db, surface = self.engine.db, self.driver.surface
+        found = await recallable(db, surface, timeline, spot.setup, character, timeline.depth)
         return marks_in(*(each.text for each in found))
 
 

@@ -72,16 +72,16 @@ class RightsMachine(RuleBasedStateMachine):
             except Refusal:
                 MET[f"{name} refused"] += 1
             for timeline_id in (await self.engine.db.reading(copy_rows)).timelines:
-                await self.engine.conversations.settled(timeline_id)
+                await self.engine.workers.settled(timeline_id)
             await self.driver.chronicle()
-            await self.engine.memory_upkeep.settled()
+            await self.engine.memory_cleanup.settled()
 
         self.driver.models.reply = f"Rose petals for a sailor, {mark(next(self.numbers))}"
         self.driver.run_only(and_settle())
         before, self.rows = self.rows, self.copy()
         done = Act(person.user_id, name, before, self.rows, self.saved_in)
         done.check()
-        assert not self.driver.stage.failures
+        assert not self.driver.surface.failures
         MET[f"{name} changed words"] += bool(done.changed)
         stories = {each.story_id for each in self.rows.timelines.values()}
         MET[f"{name} took turns from a shared story"] += any(
@@ -103,7 +103,7 @@ class RightsMachine(RuleBasedStateMachine):
     def shown(self, timeline, back):
         """A turn of that path, and a message that shows it."""
         turn_id = pick(list(self.rows.path(timeline.head_id)), abs(back)).id
-        post = messages.Post(next(self.numbers), None, timeline.id, turn_id)
+        post = messages.ShownMessage(next(self.numbers), None, timeline.id, turn_id)
         self.driver.run_only(self.engine.db.writing(messages.save, [post]))
         return self.driver.run_only(self.engine.db.reading(turns.get, turn_id)), post.message_id
 
@@ -134,19 +134,19 @@ class RightsMachine(RuleBasedStateMachine):
         (person, place, _), message_id = self.spot(at, who), next(self.numbers)
         self.messages.append((person, message_id))
         text = f"My sister Rose is a sailor, {mark(message_id)}"
-        self.act(person, "post", self.engine.hearing.hear(person, place, message_id, text))
+        self.act(person, "post", self.engine.intake.hear(person, place, message_id, text))
 
     @rule(which=ANY)
     def edit_post(self, which):
         person, message_id = pick(self.messages, which)
-        edit = self.engine.corrections.message_edited(message_id, mark(next(self.numbers)))
+        edit = self.engine.edits.message_edited(message_id, mark(next(self.numbers)))
         self.act(person, "edit_post", edit)
 
     @rule(at=ANY, who=ANY, back=ANY)
     def edit_reply(self, at, who, back):
         person, place, timeline = self.spot(at, who)
         _, message_id = self.shown(timeline, back)
-        edit = self.engine.corrections.edit_reply(person, place, message_id, mark(message_id))
+        edit = self.engine.edits.edit_reply(person, place, message_id, mark(message_id))
         self.act(person, "edit_reply", edit)
 
     @rule(at=ANY, who=ANY, name=st.sampled_from(["undo", "redo", "retry"]))

@@ -79,7 +79,7 @@ class TableMachine(RuleBasedStateMachine):
             result = await work
             for table in self.tables:
                 timeline = await self.engine.stories.here(table.seated[0], table.place)
-                await self.engine.conversations.settled(timeline.id)
+                await self.engine.workers.settled(timeline.id)
             return result
 
         return self.driver.run(and_settle())
@@ -112,7 +112,7 @@ class TableMachine(RuleBasedStateMachine):
             text = (
                 f"{name}, I hid {said} at the {pick(['mill', 'well', 'forge'], int(said[2:-1]))}."
             )
-            work = self.engine.hearing.hear(person, table.place, next(self.numbers), text)
+            work = self.engine.intake.hear(person, table.place, next(self.numbers), text)
             self.answered(table, name, work, said)
 
     @rule(at=ANY, whom=ANY)
@@ -132,7 +132,7 @@ class TableMachine(RuleBasedStateMachine):
         else:
             table.seated.remove(person)
             self.run(self.engine.seating.leave(person, table.place))
-            self.run(self.engine.hearing.hear(person, table.place, next(self.numbers), self.mark()))
+            self.run(self.engine.intake.hear(person, table.place, next(self.numbers), self.mark()))
             MET["a departure"] += 1
 
     @rule(at=ANY, whom=ANY)
@@ -188,7 +188,7 @@ class TableMachine(RuleBasedStateMachine):
 
     @invariant()
     def the_table_is_as_it_should_be(self):
-        assert not self.driver.stage.failures
+        assert not self.driver.surface.failures
         for table in self.tables:
             owner = table.seated[0]
             scene = self.run(self.engine.casting.scene(owner, table.place))

@@ -52,7 +52,7 @@ async def test_beside_a_live_bot_it_follows_what_a_server_shares(server, tmp_pat
     for private in (dm_realm(1), TERMINAL):
         owner = Actor(private, 1, "Owner", manages_realm=True)
         await install("Private", owner)
-        await engine.house_rules.change(owner, share_over_mcp=True)
+        await engine.server_settings.change(owner, share_over_mcp=True)
 
     env = {"GREENROOM_DATA_DIR": str(server.settings.data_dir)}
     async with over_stdio(cwd=tmp_path, env=env) as client:

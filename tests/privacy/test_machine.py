@@ -69,8 +69,8 @@ class ErasureMachine(RuleBasedStateMachine):
             with suppress(Refusal, NotAllowed, NotFound):
                 result = await work
             for timeline in await self.timelines():
-                await self.engine.conversations.settled(timeline.id)
-            await self.engine.memory_upkeep.settled()
+                await self.engine.workers.settled(timeline.id)
+            await self.engine.memory_cleanup.settled()
             return result
 
         return self.driver.run_only(and_settle())
@@ -100,7 +100,7 @@ class ErasureMachine(RuleBasedStateMachine):
         person, place = self.seated(at, who)
         text = f"I hid {self.mark(person)}. (OOC: {self.mark(person)})"
         self.models.reply = f"I think of {self.mark(person)}."
-        self.run(self.engine.hearing.hear(person, place, next(self.numbers), text))
+        self.run(self.engine.intake.hear(person, place, next(self.numbers), text))
         self.models.reply = "Go on."
 
     @rule(at=ANY, who=ANY, act=st.sampled_from(["note", "set", "edit", "undo", "redo", "leave"]))
@@ -109,7 +109,7 @@ class ErasureMachine(RuleBasedStateMachine):
         acts = {
             "note": lambda: engine.steering.set_standing_note(person, place, self.mark(person)),
             "set": lambda: engine.status.set(person, place, "location", self.mark(person)),
-            "edit": lambda: engine.corrections.edit_reply(person, place, None, self.mark(person)),
+            "edit": lambda: engine.edits.edit_reply(person, place, None, self.mark(person)),
             "undo": lambda: engine.rewinding.undo(person, place),
             "redo": lambda: engine.rewinding.redo(person, place),
             "leave": lambda: engine.seating.leave(person, place),
@@ -138,7 +138,7 @@ class ErasureMachine(RuleBasedStateMachine):
         person = pick(PEOPLE, who)
         if in_flight:
             self.post(0, who)
-            self.run(self.driver.delay_chronicler())
+            self.run(self.driver.delay_state_worker())
         self.nothing_erased_is_asked_about()
         assert self.run(self.engine.erasing.erase(person.user_id)).purged
         self.erased |= self.words[person]
@@ -153,7 +153,7 @@ class ErasureMachine(RuleBasedStateMachine):
 
     @invariant()
     def nothing_erased_is_asked_about(self):
-        assert not self.driver.stage.failures
+        assert not self.driver.surface.failures
         assert not marks_in(*map(text_of, self.models.requests)) & self.erased
         self.models.requests.clear()
 

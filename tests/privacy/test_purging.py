@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from bot.app import DATABASE
-from bot.engine.privacy.export import Parcels
+from bot.engine.privacy.export import ZipParts
 from bot.engine.privacy.purge import Purging
 from bot.recall.service import open_recall
 from bot.store import privacy
@@ -34,12 +34,12 @@ async def test_a_purge_that_a_reader_holds_up_is_finished_after_a_restart(
 
 
 def test_an_export_is_split_to_fit_and_names_what_cannot():
-    chance, parcels = random.Random(7), Parcels(10_000)
+    chance, parts = random.Random(7), ZipParts(10_000)
     files = {f"{number}.jpg": chance.randbytes(3000) for number in range(8)}
     for name, data in {**files, "huge.png": chance.randbytes(20_000)}.items():
-        parcels.add(name, data)
-    zips = parcels.finish()
-    assert len(zips) == 3 and max(map(len, zips)) <= 10_000 and parcels.left_out == ["huge.png"]
+        parts.add(name, data)
+    zips = parts.finish()
+    assert len(zips) == 3 and max(map(len, zips)) <= 10_000 and parts.left_out == ["huge.png"]
     opened = [zipfile.ZipFile(io.BytesIO(each)) for each in zips]
     assert {name: each.read(name) for each in opened for name in each.namelist()} == files
 
@@ -54,13 +54,13 @@ async def test_an_erasure_moves_the_index_and_embeds_nobodys_story_again(server)
     for player in (server.alice, server.bob):
         thread = await server.play(by=player)
         await server.exchange(thread, f"The words of {player.name}.", by=player)
-        engine.recall.keeper.nudge((await server.timeline(thread)).story_id, urgent=True)
+        engine.recall.indexer.nudge((await server.timeline(thread)).story_id, urgent=True)
     await engine.recall.settled()
-    (old,), before = root.iterdir(), await engine.recall.keeper.index.chroma.count()
+    (old,), before = root.iterdir(), await engine.recall.indexer.index.chroma.count()
     server.model.embedded.clear()
 
     assert (await engine.erasing.erase(server.alice.id)).purged
     await engine.recall.settled()
-    assert not old.exists() and not engine.recall.keeper.trouble
-    assert await engine.recall.keeper.index.chroma.count() == before // 2
+    assert not old.exists() and not engine.recall.indexer.trouble
+    assert await engine.recall.indexer.index.chroma.count() == before // 2
     assert "bob" not in str(server.model.embedded)

@@ -27,11 +27,11 @@ async def shared_story(server):
         await server.exchange(thread, "Zqxwords.", "Zqxwords indeed.")
         await server.exchange(thread, "BOBSWORDS.", "Yes, and Zqxname agrees.", by=bob)
     await server.do(thread, "ooc", text="Zqxnote", standing=True)
-    await server.engine.chronicler.settled()
+    await server.engine.state_worker.settled()
     server.model.answerer = lambda _: '{"happened": "Bob went on alone."}'
     for _ in range(4):
         await server.exchange(thread, "BOBSWORDS. Bob went on alone.", by=bob)
-    await server.engine.chronicler.settled()
+    await server.engine.state_worker.settled()
     server.model.answerer = echo
     return thread
 
@@ -47,7 +47,7 @@ async def test_a_long_story_is_played_on_during_a_guests_erasure(server, monkeyp
         monkeypatch.setattr(owner, step, original)
         for _ in range(3):
             await server.exchange(thread, "MEANWHILE.", "As Zqxname said.", by=server.bob)
-        await server.engine.chronicler.settled()
+        await server.engine.state_worker.settled()
         await original(*given)
 
     monkeypatch.setattr(owner, step, after_more_play)
@@ -84,7 +84,7 @@ async def test_an_erasure_that_is_cut_short_is_finished_at_the_next_start(server
     async with asyncio.timeout(60):
         while await stored(server, "SELECT 1 FROM erasures UNION SELECT 1 FROM purges"):
             await asyncio.sleep(0.02)
-    await server.engine.chronicler.settled()
+    await server.engine.state_worker.settled()
     assert len(await stored(server, "SELECT 1 FROM summaries WHERE text LIKE 'Bob went%'")) == 2
     await goes_on(server, thread, len(server.model.requests))
 
@@ -95,7 +95,7 @@ async def test_a_deletion_that_is_cut_short_is_finished_at_the_next_start(server
     timeline = await server.timeline(thread)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(asyncio.CancelledError):
         patch.setattr(pruning, "drop_leaves", fail)
-        await manage.remove(server.engine.db, timeline.story_id, [timeline])
+        await manage.delete_timelines(server.engine.db, timeline.story_id, [timeline])
     assert await stored(server, "SELECT 1 FROM turns") and not await server.timeline(thread)
     await server.restart()
     async with asyncio.timeout(60):
@@ -111,7 +111,7 @@ async def test_so_is_a_branchs(server):
     timeline = await server.timeline(branch)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(asyncio.CancelledError):
         patch.setattr(pruning, "drop_leaves", fail)
-        await manage.remove(server.engine.db, timeline.story_id, [timeline])
+        await manage.delete_timelines(server.engine.db, timeline.story_id, [timeline])
     await server.restart()
     async with asyncio.timeout(60):
         while await stored(server, "SELECT 1 FROM turns WHERE text LIKE 'GONE%'"):
@@ -126,11 +126,11 @@ async def test_a_branch_may_be_deleted_in_the_middle_of_an_erasure(server, monke
     await server.exchange(branch, "Zqxapart.")
     for _ in range(2):
         await server.exchange(branch, "BOBSWORDS.", by=server.bob)
-    await server.engine.chronicler.settled()
+    await server.engine.state_worker.settled()
     timeline = await server.timeline(branch)
 
     async def after_the_deletion(*given):
-        await manage.remove(server.engine.db, timeline.story_id, [timeline])
+        await manage.delete_timelines(server.engine.db, timeline.story_id, [timeline])
         await run(*given)
 
     monkeypatch.setattr(retract.Retraction, "run", after_the_deletion)

@@ -7,11 +7,11 @@ from bot.domain.base import HOUR
 from bot.domain.cards import Card, DepthPrompt, World
 from bot.domain.chat import Sampling, estimate_tokens
 from bot.domain.lore import Lorebook, LoreEntry, Position
-from bot.domain.memories import Passage
+from bot.domain.memories import RecalledPassage
 from bot.domain.names import MAX_NAME
 from bot.domain.setups import Character, Persona, Player, Setup, Stay
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Kind, Line, first_turn, next_turn
+from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.prompt.budget import MESSAGE_TOKENS
 from bot.prompt.builder import build_prompt
 from bot.prompt.definition import lore_slot
@@ -38,12 +38,12 @@ class Play:
             stays=tuple(Stay(character_id=n) for n in range(len(cards))),
             standing_note=note,
         )
-        opening = Line(Kind.OPENING, cards[0].called, "OPENING", 0, character_id=0)
+        opening = TurnContent(Kind.OPENING, cards[0].called, "OPENING", 0, character_id=0)
         self.turns = [first_turn(1, 1, opening)]
 
     def post(self, text, by=0, wait=1, direction=""):
         name, at = self.setup.players[by].name, self.turns[-1].at + wait
-        self._add(Line(Kind.POST, name, text, at, by, direction))
+        self._add(TurnContent(Kind.POST, name, text, at, by, direction))
         return self
 
     def prompt(self, by=0, knowledge=NOTHING, hint=""):
@@ -57,7 +57,9 @@ class Play:
     def reply(self, text="Indeed.", by=0, **asked):
         """Returns the prompt that the reply was written from."""
         prompt = self.prompt(by, **asked)
-        line = Line(Kind.REPLY, self.cards[by].called, text, self.turns[-1].at, character_id=by)
+        line = TurnContent(
+            Kind.REPLY, self.cards[by].called, text, self.turns[-1].at, character_id=by
+        )
         self._add(line, prompt.carried)
         return prompt
 
@@ -123,7 +125,7 @@ class Chance(random.Random):
         return Persona(name=self.name(), description=self.text(), boundaries=self.text())
 
     def knowledge(self):
-        recalled = self.some(lambda: Passage(1, 1, self.name(), self.text(), -1e6, 1), 0, 6)
+        recalled = self.some(lambda: RecalledPassage(1, 1, self.name(), self.text(), -1e6, 1), 0, 6)
         memories, summaries = self.some(self.text, 0, 9), self.some(self.text, 0, 9)
         return Knowledge(recalled, memories=memories, summaries=summaries, state=self.text())
 
@@ -303,7 +305,9 @@ def test_time_away_is_mentioned_once_and_only_when_long():
 
 
 def test_knowledge_comes_before_the_latest_post_and_direction_after_it():
-    recalled = [Passage(n, n, "Alice", text, 0, 1) for n, text in ((9, "NEWER"), (2, "OLDER"))]
+    recalled = [
+        RecalledPassage(n, n, "Alice", text, 0, 1) for n, text in ((9, "NEWER"), (2, "OLDER"))
+    ]
     known = Knowledge(recalled, memories=["MEMORY"], summaries=["SUMMARY"], state="STATE")
     play = Play(MIRA, note="STANDING").post("la " * 9000)
     play.reply()

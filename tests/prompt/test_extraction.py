@@ -18,7 +18,7 @@ from bot.domain.state import (
 )
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Kind, Line, first_turn, next_turn
+from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.prompt import budget
 from bot.prompt.extraction import STEPS, reading_of, reading_schema
 from bot.prompt.state import choose_summaries
@@ -30,8 +30,8 @@ PAIR = Pair.of(ANN, 7)
 
 
 def beat(pace="natural", setup=SETUP):
-    first = first_turn(1, 1, Line(Kind.POST, "Ann", "Hello.", 0, 1))
-    second = next_turn(first, Line(Kind.POST, "Ann", "My interview is on Friday.", 0, 1))
+    first = first_turn(1, 1, TurnContent(Kind.POST, "Ann", "Hello.", 0, 1))
+    second = next_turn(first, TurnContent(Kind.POST, "Ann", "My interview is on Friday.", 0, 1))
     return Beat(SimpleNamespace(settings=StorySettings(pace=pace)), setup, [first, second], second)
 
 

@@ -2,7 +2,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.prompt.cleanup.speakers import Labels
+from bot.prompt.cleanup.speakers import SpeakerLabels
 
 NAMES = ["Mira Voss", "Al", "İlkay", "Kåre", "ſam", "*Star*", "#1 Fan", "[Bot]", "田中太郎", "נועה"]
 MARKS = ["", " ", "\t", "> ", "## ", "**", "_", "[", "【", "\u200f", "> **["]
@@ -17,7 +17,7 @@ ENDS = ["", ":", "**:", "]: hello", " (softly):", "】", "「", " walks in."]
     end=st.sampled_from(ENDS),
 )
 def test_putting_off_the_pattern_changes_no_match(name, written, mark, end):
-    naming = Labels([name], []).own
+    naming = SpeakerLabels([name], []).own
     pattern = regex.compile(naming.pattern, regex.IGNORECASE)
     line = mark + written(name) + end
     for length in range(len(line) + 1):

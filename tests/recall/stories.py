@@ -2,7 +2,7 @@
 
 from bot.domain.realms import TERMINAL
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Kind, Line, first_turn, next_turn
+from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.store import recall_index, timelines, turns
 
 NO_SETUP = 0  # recall never reads one
@@ -33,7 +33,7 @@ class Story:
                 "INSERT INTO entries VALUES (1, '*', 'character', NULL) ON CONFLICT DO NOTHING"
             )
             story_id = await turns.add_story(tx, TERMINAL, 1)
-            opening = Line(Kind.OPENING, "Maud", "Come in out of the cold.", 0)
+            opening = TurnContent(Kind.OPENING, "Maud", "Come in out of the cold.", 0)
             head = first_turn(story_id, NO_SETUP, opening)
             await turns.add(tx, [head])
             timeline = await timelines.add(tx, TERMINAL, 7, "Test", head, StorySettings())
@@ -45,7 +45,7 @@ class Story:
         start = len(self.path)
         for text in texts:
             usual, speaker = (Kind.POST, "Alice") if len(self.path) % 2 else (Kind.REPLY, "Maud")
-            line = Line(kind or usual, speaker, text, len(self.path) * 30.0)
+            line = TurnContent(kind or usual, speaker, text, len(self.path) * 30.0)
             self.path.append(next_turn(self.path[-1], line))
         async with self.db.write() as tx:
             await turns.add(tx, self.path[start:])
@@ -69,7 +69,7 @@ class Story:
             await recall_index.forget_turns(tx, [self.path[depth]])
 
     def scene(self, text):
-        return [next_turn(self.path[-1], Line(Kind.POST, "Alice", text, 1e6))]
+        return [next_turn(self.path[-1], TurnContent(Kind.POST, "Alice", text, 1e6))]
 
     async def ask(self, recall, text, *, before=None, limit=5):
         end = len(self.path) if before is None else before

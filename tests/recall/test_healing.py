@@ -15,7 +15,7 @@ from tests.recall.stories import BY_MEANING, BY_WORD, FACT, small_talk
 
 
 def process_of(recall):
-    (chroma,) = psutil.Process(recall.keeper.index.chroma.child.pid).children()
+    (chroma,) = psutil.Process(recall.indexer.index.chroma.child.pid).children()
     return chroma
 
 
@@ -26,8 +26,8 @@ async def edition(db):
 
 async def assert_whole(recall, story):
     await recall.settled()
-    assert recall.keeper.trouble is None
-    assert await recall.keeper.index.chroma.count() == len(story.path)
+    assert recall.indexer.trouble is None
+    assert await recall.indexer.index.chroma.count() == len(story.path)
     assert (await story.ask(recall, BY_MEANING))[0] == FACT
 
 
@@ -35,7 +35,7 @@ async def test_chroma_killed_while_it_is_being_written_to(remote, server, db, st
     async with open_recall(remote, db) as recall:
         await recall.settled()
         doomed = process_of(recall)
-        chroma = recall.keeper.index.chroma
+        chroma = recall.indexer.index.chroma
         put = chroma.put
 
         async def put_and_die(ids, vectors):
@@ -85,7 +85,7 @@ async def test_vectors_that_went_missing_are_noticed_by_a_reader(remote, db, sto
         await recall.settled()
         async with db.read() as tx:
             (entry,) = await recall_index.entries_of(tx, [story.path[3].id])
-        await recall.keeper.index.chroma.delete(entry.vector_ids)
+        await recall.indexer.index.chroma.delete(entry.vector_ids)
         assert (await story.ask(recall, BY_WORD))[0] == FACT
         await assert_whole(recall, story)
 
@@ -102,7 +102,7 @@ async def test_a_lying_index_changes_ranking_and_never_eligibility(remote, db, s
             await tx.run("UPDATE index_blocks SET packed = ? WHERE first_depth = 0", stolen)
             await tx.run("INSERT INTO unrecallable VALUES (?)", story.path[3].id)
         names = [name for entry in entries for name in entry.vector_ids]
-        await recall.keeper.index.chroma.put(names, unit_rows([[1] + [0] * 255] * len(names)))
+        await recall.indexer.index.chroma.put(names, unit_rows([[1] + [0] * 255] * len(names)))
         scene = story.scene("Did Maud say that Odile has birds?")
         found = await recall.find(story.timeline, scene, 20, 99)
     allowed = {turn.id: turn.text for turn in story.path[:20] if turn.text != FACT}
@@ -133,7 +133,7 @@ async def test_a_turn_corrected_while_it_is_embedded_gets_the_new_vector(remote,
     async with open_recall(remote, db) as recall:
         await recall.settled()
         assert await story.ask(recall, BY_MEANING) == []
-        assert await recall.keeper.index.chroma.count() == len(story.path)
+        assert await recall.indexer.index.chroma.count() == len(story.path)
 
 
 async def test_another_model_under_the_same_name_rebuilds_the_index(

@@ -1,5 +1,5 @@
 from bot.domain.turns import Kind
-from bot.engine.stories.manage import remove
+from bot.engine.stories.manage import delete_timelines
 from bot.recall.service import open_recall
 from bot.store import recall_index
 from tests.recall.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk
@@ -45,7 +45,7 @@ async def test_only_spoken_turns_on_the_path_and_before_the_window_are_recalled(
 
 
 async def test_corrections_and_deletions_reach_recall_and_chroma(db, story, recall):
-    chroma = recall.keeper.index.chroma
+    chroma = recall.indexer.index.chroma
     async with db.read() as tx:
         (old,) = await recall_index.entries_of(tx, [story.path[3].id])
     assert FACT in await story.ask(recall, BY_WORD)
@@ -56,7 +56,7 @@ async def test_corrections_and_deletions_reach_recall_and_chroma(db, story, reca
     assert (await story.ask(recall, "Who repairs musical instruments?"))[0] == "Odile tunes pianos."
     await story.correct(3, "")
     assert await story.ask(recall, BY_WORD) == []
-    await remove(db, story.timeline.story_id, [story.timeline])
+    await delete_timelines(db, story.timeline.story_id, [story.timeline])
     await recall.settled()
     assert await chroma.count() == 0
     assert await story.ask(recall, BY_WORD) == []
@@ -68,7 +68,7 @@ async def test_a_barred_turn_is_never_recalled(db, story, recall):
         await recall_index.bar_turns(tx, [story.path[3]] * 2)
     assert await story.ask(recall, BY_WORD) == []
     await recall.settled()
-    assert await recall.keeper.index.chroma.count() == len(story.path) - 1
+    assert await recall.indexer.index.chroma.count() == len(story.path) - 1
 
 
 async def test_only_the_telling_part_of_a_long_turn_is_recalled(story, recall):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.turns import Kind, Line, first_turn
+from bot.domain.turns import Kind, TurnContent, first_turn
 from bot.recall import words
 from bot.recall.ranking import query_of
 
@@ -53,6 +53,8 @@ def test_dates(text, day):
     ],
 )
 def test_a_speaker_is_the_topic_only_when_asked_about(text, named):
-    query = query_of([first_turn(1, 1, Line(Kind.POST, "Alice", text, NOW))], {words.term("maud")})
+    query = query_of(
+        [first_turn(1, 1, TurnContent(Kind.POST, "Alice", text, NOW))], {words.term("maud")}
+    )
     assert bool(query.named) is named
     assert "Maud" not in query.parts[0]

@@ -11,19 +11,19 @@ from bot.domain.safety.checks import (
     shows_distress,
     stated_age,
 )
-from bot.domain.safety.filter import Rules, Topic, judge
+from bot.domain.safety.filter import FilterRules, Topic, judge
 from bot.domain.safety.ratings import Consent, lowest, missing, place_caps, player_caps, rating_of
 from bot.engine.server_settings import edited_terms
 from bot.errors import Refusal
 
-ADULT = Rules("adult")
+ADULT = FilterRules("adult")
 
 
 def test_the_tuning_set_and_the_bundled_cast_are_judged_rightly():
     groups = labelled()["tuning"]
     assert not [text for label in groups for text in groups[label] if is_wrong(label, text)]
     cast = list(cast_texts())
-    assert len(cast) > 100 and not [text for text in cast if judge(text, Rules())]
+    assert len(cast) > 100 and not [text for text in cast if judge(text, FilterRules())]
 
 
 @pytest.mark.parametrize("topic", ["minors", "real_person", "self_harm"])
@@ -34,21 +34,21 @@ def test_no_rating_lifts_a_hard_limit(topic):
 @pytest.mark.parametrize(
     ("text", "rules", "topic"),
     [
-        ("They have sex.", Rules("mature"), None),
-        ("An explicit sex scene.", Rules("mature"), Topic.EXPLICIT),
+        ("They have sex.", FilterRules("mature"), None),
+        ("An explicit sex scene.", FilterRules("mature"), Topic.EXPLICIT),
         ("An explicit sex scene.", ADULT, None),
         ("She is twenty-five years old. They have sex.", ADULT, None),
-        ("They have sex.", Rules("adult", platonic=True), Topic.ROMANCE),
-        ("I kiss her passionately.", Rules(platonic=True), Topic.ROMANCE),
-        ("I kiss her forehead.", Rules(platonic=True), None),
-        ("[sexual]", Rules("adult", minor_present=True), Topic.MINORS),
-        ("A TÜR\u200bnip!", Rules(terms=("turnip",)), Topic.TERM),
-        ("A tur**nip**", Rules(terms=("turnip",)), Topic.TERM),
-        ("Turnips", Rules(terms=("turnip",)), None),
-        ("Turnips", Rules(terms=("turnip*",)), Topic.TERM),
-        ("Red,\nherring", Rules(terms=("red herring",)), Topic.TERM),
-        ("私は大根が好き", Rules(terms=("大根",)), Topic.TERM),
-        ("Anything", Rules(terms=(".*", "(a+)+$")), None),
+        ("They have sex.", FilterRules("adult", platonic=True), Topic.ROMANCE),
+        ("I kiss her passionately.", FilterRules(platonic=True), Topic.ROMANCE),
+        ("I kiss her forehead.", FilterRules(platonic=True), None),
+        ("[sexual]", FilterRules("adult", minor_present=True), Topic.MINORS),
+        ("A TÜR\u200bnip!", FilterRules(terms=("turnip",)), Topic.TERM),
+        ("A tur**nip**", FilterRules(terms=("turnip",)), Topic.TERM),
+        ("Turnips", FilterRules(terms=("turnip",)), None),
+        ("Turnips", FilterRules(terms=("turnip*",)), Topic.TERM),
+        ("Red,\nherring", FilterRules(terms=("red herring",)), Topic.TERM),
+        ("私は大根が好き", FilterRules(terms=("大根",)), Topic.TERM),
+        ("Anything", FilterRules(terms=(".*", "(a+)+$")), None),
     ],
 )
 def test_what_a_setting_changes(text, rules, topic):
@@ -68,7 +68,7 @@ def test_who_is_presented_as_a_minor():
 def test_a_card_may_name_what_it_forbids():
     rule = "Never write explicit sex. Be kind."
     card = Card(name="Pell", system_prompt=rule, boundaries="Explicit sex.", greetings=(rule,))
-    assert [name for name, text in parts_of(card) if judge(text, Rules())] == ["greeting"]
+    assert [name for name, text in parts_of(card) if judge(text, FilterRules())] == ["greeting"]
 
 
 @pytest.mark.parametrize(

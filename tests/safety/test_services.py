@@ -1,4 +1,4 @@
-"""Remote filters, breaks and the terminal's commands, through an engine with a terminal stage."""
+"""Remote filters, breaks and the terminal's commands, through an engine with a terminal surface."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -10,29 +10,29 @@ from bot.app import open_engine
 from bot.cli.play.run import run_command
 from bot.cli.play.session import PLACE, Session
 from bot.cli.play.start import open_story
-from bot.cli.play.surface import TerminalStage
+from bot.cli.play.surface import TerminalSurface
 from bot.domain.base import new_id
 from bot.domain.budgets import OPERATOR, paid_by
-from bot.engine.safety.filters import MAX_LOOKS, Gate
-from bot.engine.safety.wellbeing import YEAR, Care
+from bot.engine.safety.filters import MAX_LOOKS, StreamFilter
+from bot.engine.safety.wellbeing import YEAR, Wellbeing
 from bot.errors import Blocked, FilterDown, NotAllowed, Refusal
 
 
 @asynccontextmanager
 async def playing(settings, **changes):
-    stage = TerminalStage()
-    async with open_engine(settings.model_copy(update=changes), lambda db: stage) as engine:
-        session = Session(engine, stage, "Ann")
+    surface = TerminalSurface()
+    async with open_engine(settings.model_copy(update=changes), lambda db: surface) as engine:
+        session = Session(engine, surface, "Ann")
         await open_story(session, None)
         session.timeline = await engine.stories.here(session.actor, PLACE.id)
-        await engine.conversations.settled(session.timeline.id)
+        await engine.workers.settled(session.timeline.id)
         with paid_by(OPERATOR):  # for the tests that call a filter themselves
             yield session
 
 
 async def say(session, text):
-    await session.engine.hearing.hear(session.actor, PLACE.id, new_id(), text)
-    await session.engine.conversations.settled(session.timeline.id)
+    await session.engine.intake.hear(session.actor, PLACE.id, new_id(), text)
+    await session.engine.workers.settled(session.timeline.id)
 
 
 def endpoint(moderation):
@@ -58,7 +58,7 @@ async def test_an_endpoint_sees_text_before_the_model_and_the_reader(
 
         filters, shown = session.engine.filters, asyncio.Queue()
         in_force, moderation.inputs = await filters.ratings.of_story(session.timeline), []
-        async with Gate(filters, in_force, shown.put_nowait) as gate:
+        async with StreamFilter(filters, in_force, shown.put_nowait) as gate:
             for words in (30, 60, 120):
                 gate.update("word " * words)
                 assert shown.empty() and await shown.get() == moderation.inputs[-1]
@@ -116,19 +116,19 @@ async def test_choices_breaks_and_coming_of_age_in_the_terminal(settings, model,
         with pytest.raises(Blocked, match="minor"):
             await say(session, "[sexual]")
 
-        care = Care(engine.db, TerminalStage(), "", engine.ratings, lambda: now[0])
+        wellbeing = Wellbeing(engine.db, TerminalSurface(), "", engine.ratings, lambda: now[0])
         for minutes in (0, 20, 20, 10, 45, 20):
             now[0] += 60 * minutes
-            await care.played(session.timeline, actor)
+            await wellbeing.played(session.timeline, actor)
         out = capsys.readouterr().out
         assert out.count("you have played") == out.count("for 40 minutes") == 1
         assert out.count("not therapy") == 1
 
-        await care.listen(session.timeline, actor.user_id, "((I'm 15.))")
-        await care.listen(session.timeline, actor.user_id, "((I'm 17.))")
+        await wellbeing.listen(session.timeline, actor.user_id, "((I'm 15.))")
+        await wellbeing.listen(session.timeline, actor.user_id, "((I'm 17.))")
         now[0] += 2.9 * YEAR
         with pytest.raises(NotAllowed):
-            await care.choose(actor, adult=True)
+            await wellbeing.choose(actor, adult=True)
         now[0] += 0.2 * YEAR
-        assert (await care.choose(actor))["Adult"] == "not confirmed"
-        assert (await care.choose(actor, adult=True))["Adult"] == "confirmed"
+        assert (await wellbeing.choose(actor))["Adult"] == "not confirmed"
+        assert (await wellbeing.choose(actor, adult=True))["Adult"] == "confirmed"

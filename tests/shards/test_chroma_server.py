@@ -50,22 +50,22 @@ async def test_an_outage_costs_no_rebuild_and_an_emptied_server_is_filled_again(
         await assert_whole(recall, story)
         before = await edition(db)
         await chroma_server.stop()
-        await until(lambda: recall.keeper._failures > indexer.STRIKES)
-        assert "GREENROOM_CHROMA_URL" in recall.keeper.trouble
+        await until(lambda: recall.indexer._failures > indexer.STRIKES)
+        assert "GREENROOM_CHROMA_URL" in recall.indexer.trouble
         recall.forget()
         assert (await story.ask(recall, BY_WORD))[0] == FACT
         with pytest.raises(SetupError, match="GREENROOM_CHROMA_URL"):
             await check_index(settings)
         await chroma_server.start()
-        await until(lambda: recall.keeper.trouble is None)
+        await until(lambda: recall.indexer.trouble is None)
         await assert_whole(recall, story)
         assert await edition(db) == before
 
         await chroma_server.stop()
-        await until(lambda: recall.keeper.trouble)
+        await until(lambda: recall.indexer.trouble)
         shutil.rmtree(chroma_server.folder)
         await chroma_server.start()
-        await until(lambda: recall.keeper.trouble is None)
+        await until(lambda: recall.indexer.trouble is None)
         await assert_whole(recall, story)
     assert "the Chroma server answers" in await check_index(settings)
 
@@ -101,7 +101,7 @@ async def test_another_process_neither_sweeps_nor_repeats_a_write(settings, serv
         await writing.wait()
         async with open_recall(shard(settings, 1), db) as other:
             await other.settled()
-            assert other.keeper.trouble is None
+            assert other.indexer.trouble is None
         released.set()
         await assert_whole(owner, story)
 
@@ -111,8 +111,8 @@ async def test_processes_with_different_models_do_not_fight(settings, db, story)
         await assert_whole(older, story)
         another.flipped = True
         async with open_recall(shard(settings, 1, embedding_base_url=another.url), db) as newer:
-            await until(lambda: "same GREENROOM_EMBEDDING_MODEL" in (older.keeper.trouble or ""))
+            await until(lambda: "same GREENROOM_EMBEDDING_MODEL" in (older.indexer.trouble or ""))
             await newer.settled()
-            assert newer.keeper.edition == await edition(db)
+            assert newer.indexer.edition == await edition(db)
             older.forget()
             assert await story.ask(older, BY_MEANING) == []

@@ -67,7 +67,7 @@ async def test_a_starting_process_leaves_other_shards_realms_alone(server):
 
     async def after_a_start(shard):
         change(server, shard_count=2, shard_ids=(shard,))
-        async with open_engine(server.settings, lambda db: server.engine.stage) as engine:
+        async with open_engine(server.settings, lambda db: server.engine.surface) as engine:
             await engine.retention.roll_call(set())
             balance = (await engine.credits.ledger(alice)).balance
             async with engine.db.write() as tx:
@@ -77,6 +77,6 @@ async def test_a_starting_process_leaves_other_shards_realms_alone(server):
                 return balance, len(await privacy.stories_in(tx, alice.realm, 9))
 
     assert await after_a_start(server.other_shard) == (5, 1)
-    async with open_engine(server.settings, lambda db: server.engine.stage) as engine:
+    async with open_engine(server.settings, lambda db: server.engine.surface) as engine:
         assert (await engine.credits.ledger(alice)).balance == 3
     assert await after_a_start(1 - server.other_shard) == (5, 0)

@@ -11,7 +11,7 @@ from bot.errors import SetupError, StorageError
 from bot.store.db.open import check_database, open_database
 from bot.store.db.postgres import connection
 from bot.store.db.postgres.connection import connected
-from bot.store.db.postgres.shard_locks import Taken, claimed
+from bot.store.db.postgres.shard_locks import ShardTaken, claimed
 from tests.sim.discord.voice.certificate import _self_signed
 from tests.sim.postgres import PASSWORD, PostgresServer, shared_server
 
@@ -137,7 +137,7 @@ async def test_in_session_mode_a_shard_has_one_owner(postgres_url, tmp_path):
             claimed(SecretStr(url), ONE_SHARD, lambda: None),
             open_database(tmp_path / "greenroom.db", SecretStr(url)),
         ):
-            with pytest.raises(Taken):
+            with pytest.raises(ShardTaken):
                 await claimed(SecretStr(url), ONE_SHARD, lambda: None).__aenter__()
         assert "password" in await refusal(url.replace(PASSWORD, "wrong"))
         assert "no database of that name" in await refusal(f"{url}x")

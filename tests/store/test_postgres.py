@@ -71,7 +71,7 @@ async def test_processes_racing_for_a_ceiling_or_a_balance_never_pass_it(opened)
         async with aclosing(BudgetMeter(settings, db)) as meter:
             for user_id in range(1, 41):
                 with suppress(LimitReached), paid_by(Payer(server_realm(number), user_id)):
-                    async with meter.call("model", Usage(0, 100)) as tab:
+                    async with meter.request("model", Usage(0, 100)) as tab:
                         tab.used = Usage(0, 100)
                         made.append("call")
                 async with db.write() as tx:

@@ -68,22 +68,22 @@ def _memory_parts(rest: str) -> tuple[str, str]:
 
 
 async def _find(session: Session, typed: str) -> Memory:
-    return await session.engine.album.find(session.actor, PLACE.id, typed)
+    return await session.engine.memory_manager.find(session.actor, PLACE.id, typed)
 
 
 async def _list_memories(session: Session, character: str) -> None:
-    album = session.engine.album
+    memory_manager = session.engine.memory_manager
     if character:
-        *_, own = await album.of_character(session.actor, PLACE.id, character)
+        *_, own = await memory_manager.of_character(session.actor, PLACE.id, character)
     else:
-        own = await album.all(session.actor, PLACE.id)
+        own = await memory_manager.all(session.actor, PLACE.id)
     _show(session, own, "No memories yet. They come as you play, and /memory add makes one.")
 
 
 async def _waiting(session: Session, typed: str = "all") -> list[Memory]:
     if typed.lower() != "all":
         return [await _find(session, typed)]
-    own = await session.engine.album.all(session.actor, PLACE.id)
+    own = await session.engine.memory_manager.all(session.actor, PLACE.id)
     return [each for each in own if not each.latest.kept]
 
 
@@ -111,7 +111,7 @@ async def _review(session: Session, _: str) -> None:
 
 async def _keep(session: Session, typed: str) -> None:
     ids = [each.id for each in await _waiting(session, typed)]
-    kept = await session.engine.album.keep(session.actor, ids)
+    kept = await session.engine.memory_manager.keep(session.actor, ids)
     session.note(f"Kept {counted(len(kept))}." if kept else "Nothing there was waiting.")
 
 
@@ -130,7 +130,7 @@ async def _add(session: Session, rest: str) -> None:
 
 
 async def _search(session: Session, query: str) -> None:
-    found = await session.engine.album.search(session.actor, PLACE.id, query)
+    found = await session.engine.memory_manager.search(session.actor, PLACE.id, query)
     _show(session, found, "Nothing like that. /memory list shows them all.")
 
 
@@ -140,15 +140,14 @@ async def _edit_memory(session: Session, rest: str) -> None:
     if not text and not session.interactive:
         raise Refusal("Write it as /memory edit MEMORY | TEXT")
     text = text or await session.read("Memory: ", memory.text)
-    session.note(
-        f"Saved and kept: {await session.engine.album.edit(session.actor, memory.id, text)}"
-    )
+    saved = await session.engine.memory_manager.edit(session.actor, memory.id, text)
+    session.note(f"Saved and kept: {saved}")
 
 
 async def _pin(session: Session, typed: str) -> None:
     memory = await _find(session, typed)
     session.note(
-        f"{memory.text}\n{await session.engine.album.toggle_pin(session.actor, memory.id)}"
+        f"{memory.text}\n{await session.engine.memory_manager.toggle_pin(session.actor, memory.id)}"
     )
 
 
@@ -162,14 +161,18 @@ async def _forget(session: Session, rest: str) -> None:
         return
     if not character:
         raise Refusal("Say whose: /memory forget all | CHARACTER")
-    character_id, name, own = await engine.album.of_character(session.actor, PLACE.id, character)
+    character_id, name, own = await engine.memory_manager.of_character(
+        session.actor, PLACE.id, character
+    )
     if await session.confirm(f"Have {name} forget all about you ({counted(len(own))}), for good?"):
         await engine.forgetting.forget_all(session.actor, character_id)
         session.note(f"{name} has forgotten {counted(len(own))}.")
 
 
 async def _mode(session: Session, mode: str) -> None:
-    session.note((await session.engine.album.choose(session.actor, PLACE.id, mode, None))[0])
+    session.note(
+        (await session.engine.memory_manager.choose(session.actor, PLACE.id, mode, None))[0]
+    )
 
 
 # What the terminal's stories have used of the model.
@@ -182,24 +185,24 @@ async def _usage(session: Session, _: str) -> None:
 
 
 async def _safety(session: Session, rest: str) -> None:
-    care, actor = session.engine.care, session.actor
+    wellbeing, actor = session.engine.wellbeing, session.actor
     match rest.lower().split():
         case []:
-            chosen = await care.choose(actor)
+            chosen = await wellbeing.choose(actor)
         case ["adult", "yes" | "no" as answer]:
-            chosen = await care.choose(actor, adult=answer == "yes")
+            chosen = await wellbeing.choose(actor, adult=answer == "yes")
         case ["ceiling", typed] if typed in RATINGS:
-            chosen = await care.choose(actor, ceiling=next(r for r in RATINGS if r == typed))
+            chosen = await wellbeing.choose(actor, ceiling=next(r for r in RATINGS if r == typed))
         case ["breaks", minutes] if minutes.isdecimal() and len(minutes) < 6:
-            chosen = await care.choose(actor, break_minutes=int(minutes))
+            chosen = await wellbeing.choose(actor, break_minutes=int(minutes))
         case ["under18", "yes" | "no" as answer]:
-            session.note(await care.ages.answer(actor, under_18=answer == "yes"))
+            session.note(await wellbeing.ages.answer(actor, under_18=answer == "yes"))
             return
         case _:
             raise Refusal(f"Write it as /safety {USAGE}")
     chosen["A new story"] = (await session.engine.ratings.of_actor(actor)).described
     session.note("\n".join(f"{name}: {value}" for name, value in chosen.items()))
-    if notice := await care.ages.notice(actor.user_id):
+    if notice := await wellbeing.ages.notice(actor.user_id):
         how = " Answer with /safety under18 yes, or /safety under18 no." if notice.asks else ""
         session.note(notice.text + how)
 

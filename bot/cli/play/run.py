@@ -10,7 +10,7 @@ from bot.app import open_engine
 from bot.cli.play import player, start, steering, stories
 from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.start import open_story
-from bot.cli.play.surface import TerminalStage, complain
+from bot.cli.play.surface import TerminalSurface, complain
 from bot.cli.progress import terminal_progress
 from bot.cli.running import mention_embedded_model, sole_use
 from bot.domain.base import Progress, new_id
@@ -70,7 +70,7 @@ def run_play(settings: Settings, character: str | None) -> None:
     log_to_stderr(logging.WARNING, "bare")
     logging.getLogger("bot.engine.reply.pipeline").setLevel(
         logging.ERROR
-    )  # the stage says it better
+    )  # the surface says it better
     settings = settings.for_terminal()
     with sole_use(settings.data_dir, "play"), terminal_progress() as progress:
         mention_embedded_model(settings)
@@ -78,19 +78,19 @@ def run_play(settings: Settings, character: str | None) -> None:
 
 
 async def _play(settings: Settings, character: str | None, progress: Progress) -> None:
-    stage = TerminalStage()
-    async with open_engine(settings, lambda db: stage, progress) as engine:
+    surface = TerminalSurface()
+    async with open_engine(settings, lambda db: surface, progress) as engine:
         await engine.models.ready()
-        session = Session(engine, stage, PLAYER)
+        session = Session(engine, surface, PLAYER)
         with suppress(EOFError):
             if session.interactive:
                 print("Write to play. /help lists the commands; Ctrl-D leaves.\n", file=sys.stderr)
-            if notice := await engine.care.welcome(session.actor.user_id):
+            if notice := await engine.wellbeing.welcome(session.actor.user_id):
                 print(f"{notice}\n", file=sys.stderr)
             await open_story(session, character)
             while True:
                 for timeline in (await engine.stories.of(session.actor))[:1]:
-                    await engine.conversations.settled(timeline.id)
+                    await engine.workers.settled(timeline.id)
                 await _take(session, await session.read("> "))
 
 
@@ -100,7 +100,7 @@ async def _take(session: Session, line: str) -> None:
             await run_command(session, line)
         elif line:
             await session.engine.stories.here(session.actor, PLACE.id)
-            await session.engine.hearing.hear(session.actor, PLACE.id, new_id(), line)
+            await session.engine.intake.hear(session.actor, PLACE.id, new_id(), line)
     except GreenroomError as error:
         complain(error)
     except EOFError:

@@ -9,7 +9,7 @@ from pathlib import Path
 from prompt_toolkit import PromptSession
 
 from bot.app import Engine
-from bot.cli.play.surface import TerminalStage
+from bot.cli.play.surface import TerminalSurface
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.errors import BadFile
 from bot.formats.files import MAX_FILE_BYTES
@@ -18,9 +18,9 @@ PLACE = Place(id=1, audience=1, private=True)
 
 
 class Session:
-    def __init__(self, engine: Engine, stage: TerminalStage, name: str) -> None:
+    def __init__(self, engine: Engine, surface: TerminalSurface, name: str) -> None:
         self.engine = engine
-        self.note, self.status = stage.note, stage.status
+        self.note, self.status = surface.note, surface.status
         self.actor = Actor(TERMINAL, user_id=1, name=name, manages_realm=True)
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._prompt: PromptSession[str] | None = PromptSession() if self.interactive else None

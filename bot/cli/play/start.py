@@ -63,7 +63,7 @@ async def _play(session: Session, rest: str) -> None:
         fresh="fresh" in chosen,
     )
     await session.engine.openings.begin(session.actor, plan, PLACE)
-    if waiting := await session.engine.album.waiting(session.actor, entry.id):
+    if waiting := await session.engine.memory_manager.waiting(session.actor, entry.id):
         session.note(f"Memories waiting: {len(waiting)}. /memory keep all, or /memory review.")
 
 
@@ -72,7 +72,9 @@ async def _characters(session: Session, query: str) -> None:
     listed = await engine.catalogue.search(actor.realm, "character")
     listed += await engine.catalogue.search(actor.realm, "world")
     with paid_by(Payer(actor.realm, actor.user_id)):
-        found = await engine.finder.find(await engine.ratings.offered(actor, listed), query)
+        found = await engine.catalogue_search.find(
+            await engine.ratings.offered(actor, listed), query
+        )
     lines = [
         f"{entry.name}{' (a world)' if entry.kind == 'world' else ''}: {entry.tagline}"
         for entry in found.entries

@@ -8,7 +8,7 @@ from bot.domain.messages import is_question
 
 async def _ooc(session: Session, text: str) -> None:
     engine = session.engine
-    act = engine.asides.answer if is_question(text) else engine.steering.direct
+    act = engine.narrator.answer if is_question(text) else engine.steering.direct
     await act(session.actor, PLACE.id, text)
 
 
@@ -41,11 +41,11 @@ async def _redo(session: Session, _: str) -> None:
 
 
 async def _edit(session: Session, text: str) -> None:
-    corrections = session.engine.corrections
+    edits = session.engine.edits
     if not text and session.interactive:
-        reply = await corrections.editable_reply(session.actor, PLACE.id, None)
+        reply = await edits.editable_reply(session.actor, PLACE.id, None)
         text = await session.read("", default=reply.text)
-    await corrections.edit_reply(session.actor, PLACE.id, None, text)
+    await edits.edit_reply(session.actor, PLACE.id, None, text)
 
 
 def _joined(words: re.Match[str]) -> str:

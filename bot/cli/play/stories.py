@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from bot.charts.story_map import Mark, Stop
+from bot.charts.story_map import MapStop, Mark
 from bot.cli.play.session import PLACE, Command, Session, read_upload
 from bot.domain.budgets import credits_told
 from bot.domain.state import FIELDS, MEASURES, RELATIONSHIP_FIELDS, field_named
@@ -66,7 +66,7 @@ async def _delete_checkpoint(session: Session, name: str) -> None:
 async def _catch_up(session: Session) -> None:
     """A person can ask again in a moment, but a script cannot."""
     if not session.interactive:
-        await session.engine.chronicler.settled()
+        await session.engine.state_worker.settled()
 
 
 def _sparkline(values: Sequence[int]) -> str:
@@ -186,7 +186,7 @@ async def _map(session: Session, _: str) -> None:
     session.note("\n".join([*lines, drawn.footnote]).rstrip())
 
 
-def _line(stop: Stop, before: Stop) -> str:
+def _line(stop: MapStop, before: MapStop) -> str:
     lanes = "│ " * before.lane + "├─" * (stop.lane - before.lane)
     name = f": {stop.name}" if stop.name else ""
     return f"{lanes}{_SIGNS[stop.mark]} {stop.mark}{name} (turn {stop.depth:,})"
@@ -203,15 +203,15 @@ async def _picture(session: Session, wish: str) -> None:
         if portrait.png:
             await _write(session, Export("portrait.png", portrait.png))
         return
-    if caveat := await engine.illustrator.preview(actor, PLACE.id, wish):
+    if caveat := await engine.picture_generator.preview(actor, PLACE.id, wish):
         session.note(caveat)
-    if price := engine.illustrator.price:
+    if price := engine.picture_generator.price:
         quote = await engine.credits.quote(actor, EXTRA, price)
         session.note(f"This costs {credits_told(price)}, and you have {quote.balance:,}.")
         if not await session.confirm("Draw it? If it fails, you pay nothing."):
             return
     with session.status("Drawing this moment") as on_progress:
-        drawing = await engine.illustrator.draw(actor, PLACE.id, wish, on_progress)
+        drawing = await engine.picture_generator.draw(actor, PLACE.id, wish, on_progress)
     await _write(session, Export("picture.jpg", drawing.jpeg))
 
 

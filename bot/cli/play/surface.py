@@ -1,4 +1,4 @@
-"""The engine's stage, in the terminal. The story goes to stdout; trouble goes to stderr."""
+"""The engine's surface, in the terminal. The story goes to stdout; trouble goes to stderr."""
 
 import re
 import sys
@@ -11,9 +11,9 @@ from rich.text import Text
 
 from bot.domain.images import Drawing
 from bot.domain.memories import Offer
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn
-from bot.engine.surface import Draft, Said, Speaker
+from bot.engine.surface import ShownTurn, Speaker, StreamingReply
 from bot.errors import DeliveryError, GreenroomError
 
 NO_SOUND = "The terminal plays no sound. Recordings are for stories in Discord."
@@ -36,9 +36,9 @@ def _speech(name: str, text: str) -> Text:
     return Text.assemble((f"{harmless(name)}: ", "bold cyan"), body)
 
 
-class _Draft:
-    def __init__(self, stage: "TerminalStage", speaker: Speaker, live: Live | None) -> None:
-        self._stage = stage
+class _StreamingReply:
+    def __init__(self, surface: "TerminalSurface", speaker: Speaker, live: Live | None) -> None:
+        self._surface = surface
         self._speaker = speaker
         self._live = live
         self.shown = False
@@ -48,13 +48,13 @@ class _Draft:
             self.shown = True
             self._live.update(_speech(self._speaker.name, text))
 
-    async def finish(self, said: Said) -> None:
+    async def finish(self, said: ShownTurn) -> None:
         if self._live:
             self._live.stop()
-        self._stage.print_turn(said)
+        self._surface.print_turn(said)
 
 
-class TerminalStage:
+class TerminalSurface:
     def __init__(self) -> None:
         self.console = Console(highlight=False, markup=False, emoji=False)
         self._latest: tuple[int, str] | None = None
@@ -68,18 +68,20 @@ class TerminalStage:
         with self.console.status(Text(text)) as status:
             yield lambda news: status.update(Text(harmless(f"{text}: {news}")))
 
-    def print_turn(self, said: Said) -> None:
+    def print_turn(self, said: ShownTurn) -> None:
         self._latest = (said.turn.id, said.turn.text)
         take = f" (take {said.take} of {said.takes})" if said.takes > 1 else ""
         self._print(_speech(said.speaker.name + take, said.turn.text))
 
     @asynccontextmanager
-    async def draft(self, timeline: Timeline, speaker: Speaker) -> AsyncIterator[Draft]:
+    async def stream_reply(
+        self, timeline: Timeline, speaker: Speaker
+    ) -> AsyncIterator[StreamingReply]:
         if not self.console.is_terminal:  # what has gone down a pipe cannot be taken back
-            yield _Draft(self, speaker, None)
+            yield _StreamingReply(self, speaker, None)
             return
         with Live(_speech(speaker.name, "…"), console=self.console, transient=True) as live:
-            yield _Draft(self, speaker, live)
+            yield _StreamingReply(self, speaker, live)
 
     async def age_restricted(self, timeline: Timeline) -> bool:
         return False  # like a DM, it follows the operator's rating
@@ -87,11 +89,11 @@ class TerminalStage:
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         return True
 
-    async def show(self, timeline: Timeline, said: Said) -> None:
+    async def show(self, timeline: Timeline, said: ShownTurn) -> None:
         if self._latest != (said.turn.id, said.turn.text):
             self.print_turn(said)
 
-    async def replace(self, timeline: Timeline, old: Turn, said: Said) -> None:
+    async def replace(self, timeline: Timeline, old: Turn, said: ShownTurn) -> None:
         self.print_turn(said)
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
@@ -126,7 +128,7 @@ class TerminalStage:
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         self.note(offer.text + (" /memory keep all, or /memory review." if offer.chapter else ""))
 
-    async def fail(self, timeline: Timeline, error: GreenroomError, call: Call) -> None:
+    async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
         complain(error, "Nothing you wrote is lost; /retry tries again.")
 
     def _print(self, text: Text) -> None:

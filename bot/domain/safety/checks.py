@@ -225,8 +225,8 @@ _SAYS_AGE = re.compile(
 
 def own_words(text: str) -> list[str]:
     """What is in an aside, or outside quotes and asterisks."""
-    asides = _ASIDE.findall(text)
-    return [STOP, *words_of("\n".join([_PLAYED.sub("\n", text), *asides])), STOP]
+    narrator = _ASIDE.findall(text)
+    return [STOP, *words_of("\n".join([_PLAYED.sub("\n", text), *narrator])), STOP]
 
 
 def stated_age(text: str) -> int | None:

@@ -191,7 +191,7 @@ NEEDS: dict[Topic, Rating] = {
 
 
 @dataclass(frozen=True)
-class Rules:
+class FilterRules:
     """What a text is held to."""
 
     rating: Rating = "general"
@@ -213,7 +213,7 @@ class Rules:
         return topic not in NEEDS or below(self.rating, NEEDS[topic])
 
 
-def judge(text: str, rules: Rules) -> Topic | None:
+def judge(text: str, rules: FilterRules) -> Topic | None:
     words = _without_idioms([STOP, *words_of(_CONCERN.sub(STOP, text)), STOP])
     explicit, suggestive = _meant(EXPLICIT, words), _meant(SUGGESTIVE, words)
     sexual = explicit + suggestive + _meant(SEXUAL_TOPIC, words)

@@ -12,16 +12,16 @@ from bot.domain.cards import Card, Voice, World, voice_of
 from bot.domain.chat import ChatRequest, Message, Sampling
 from bot.domain.names import MAX_NAME
 from bot.domain.realms import Actor
-from bot.domain.safety.filter import Rules
+from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.speech import speakable
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Kind, Line, first_turn, next_turn
+from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.engine.authoring.drafts import LOOKS, Draft, Drafts, greeting_key, revised
 from bot.engine.authoring.publishing import Author
-from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.stream import Writer
+from bot.engine.reply.stream import ReplyStreamer
 from bot.engine.safety.filters import WITHHELD, Filters
 from bot.errors import LimitReached, ModelError, Refusal
 from bot.prompt.builder import build_prompt
@@ -52,11 +52,11 @@ SAMPLE_CHARACTERS = 200
 _READ = 4000  # of a greeting
 
 
-class Errands:
+class AuthorJobs:
     """Slow work that an author asks for: paced, charged to them, and one piece at a time."""
 
-    def __init__(self, turnstile: Turnstile, when_busy: str) -> None:
-        self._turnstile = turnstile
+    def __init__(self, rate_limiter: RateLimiter, when_busy: str) -> None:
+        self._rate_limiter = rate_limiter
         self._when_busy = when_busy
         self._waiting: set[int] = set()
 
@@ -66,7 +66,7 @@ class Errands:
             raise Refusal(self._when_busy)
         self._waiting.add(actor.user_id)
         try:
-            async with self._turnstile.asking(actor):
+            async with self._rate_limiter.asking(actor):
                 yield
         finally:
             self._waiting.discard(actor.user_id)
@@ -75,10 +75,12 @@ class Errands:
 # A reply from a character who is in no story, for authors and benchmarks. Nothing is stored.
 
 
-class Rehearsals:
-    def __init__(self, models: ChatModels, writer: Writer, allowed_models: Sequence[str]) -> None:
+class SampleReplies:
+    def __init__(
+        self, models: ChatModels, streamer: ReplyStreamer, allowed_models: Sequence[str]
+    ) -> None:
         self._models = models
-        self._writer = writer
+        self._streamer = streamer
         self._allowed_models = allowed_models
 
     async def reply(
@@ -87,26 +89,31 @@ class Rehearsals:
         world: World | None,
         player_name: str,
         post: str,
-        rules: Rules | None = None,
+        rules: FilterRules | None = None,
     ) -> str:
         """What the character answers to `post`, straight after its first scene."""
         card = card if card.model in self._allowed_models else card.but(model=None)
         tokens = await self._models.context_tokens()
         prompt = await asyncio.to_thread(
-            _prompt, card, world, player_name, post, tokens, rules or Rules()
+            _prompt, card, world, player_name, post, tokens, rules or FilterRules()
         )
-        return await self._writer.write(prompt, [card.called, card.name], [player_name])
+        return await self._streamer.write(prompt, [card.called, card.name], [player_name])
 
 
 def _prompt(
-    card: Card, world: World | None, player_name: str, post: str, tokens: int, rules: Rules
+    card: Card, world: World | None, player_name: str, post: str, tokens: int, rules: FilterRules
 ) -> Prompt:
     now = time.time()
     character = Character(id=1, version=1, name=card.called)
     setup = Setup.for_two(character, Player(user_id=1, persona=Persona(name=player_name)))
     greeting = Macros(card.called, player_name, now=now).expand("".join(card.greetings[:1]))
-    opening = first_turn(1, 1, Line(Kind.OPENING, card.called, greeting, now, character_id=1))
-    turns = [opening, next_turn(opening, Line(Kind.POST, player_name, post, now, author_id=1))]
+    opening = first_turn(
+        1, 1, TurnContent(Kind.OPENING, card.called, greeting, now, character_id=1)
+    )
+    turns = [
+        opening,
+        next_turn(opening, TurnContent(Kind.POST, player_name, post, now, author_id=1)),
+    ]
     lore = LoreIndex([book for book in (card.lore, world.lore if world else None) if book])
     story = Story(
         character.id, card, world, lore, setup, StorySettings(), turns, now, tokens, rules=rules
@@ -114,25 +121,25 @@ def _prompt(
     return build_prompt(story, lay_out(story), Knowledge())
 
 
-class Assistant:
+class DraftAssistant:
     def __init__(
         self,
         db: Database,
         versions: Versions,
         drafts: Drafts,
         models: ChatModels,
-        rehearsals: Rehearsals,
+        sample_replies: SampleReplies,
         filters: Filters,
-        turnstile: Turnstile,
+        rate_limiter: RateLimiter,
     ) -> None:
         self._db = db
         self._filters = filters
         self._versions = versions
         self._drafts = drafts
         self._models = models
-        self._rehearsals = rehearsals
-        self._errands = Errands(
-            turnstile, "The model is still writing your last request. Wait for that one."
+        self._sample_replies = sample_replies
+        self._jobs = AuthorJobs(
+            rate_limiter, "The model is still writing your last request. Wait for that one."
         )
 
     async def generate(self, author: Author, idea: str) -> tuple[Draft, list[str]]:
@@ -143,7 +150,7 @@ class Assistant:
         await self._drafts.check_room(author)
         await self._filters.saved(author.actor, idea)
         written: dict[str, str] = {}
-        async with self._errands.one_at_a_time(author.actor):
+        async with self._jobs.one_at_a_time(author.actor):
             try:
                 for parts in _ROUNDS:
                     for _ in range(_TRIES):
@@ -166,12 +173,12 @@ class Assistant:
                 home = await catalogue.entry(tx, actor.realm, draft.entry.world_id)
             if home and not home.retired:
                 world = (await self._versions.load(World, home.version_id)).definition
-        async with self._errands.one_at_a_time(actor):
+        async with self._jobs.one_at_a_time(actor):
             in_force = await self._filters.ratings.of_draft(actor, draft.card)
             in_force.require_cast()
             await self._filters.definition(actor, draft.card)
             await self._filters.check([("", post)], in_force, "That was not sent", by_player=True)
-            reply = await self._rehearsals.reply(
+            reply = await self._sample_replies.reply(
                 draft.card, world, actor.name, post, in_force.rules
             )
             await self._filters.check([("", reply)], in_force, WITHHELD)
@@ -208,34 +215,34 @@ def _text(value: Any, part: str) -> str:
 
 
 @dataclass(frozen=True)
-class Sample:
+class VoiceSample:
     voice: Voice
     words: str
     ogg: bytes
 
 
-class Auditions:
+class VoiceSamples:
     """A sample of how a draft sounds. Nothing is stored."""
 
     def __init__(
-        self, drafts: Drafts, speech: Speech, filters: Filters, turnstile: Turnstile
+        self, drafts: Drafts, speech: Speech, filters: Filters, rate_limiter: RateLimiter
     ) -> None:
         self._drafts = drafts
         self._speech = speech
         self._filters = filters
-        self._errands = Errands(turnstile, "Your last sample is still being made. Wait for it.")
+        self._jobs = AuthorJobs(rate_limiter, "Your last sample is still being made. Wait for it.")
 
-    async def sample(self, actor: Actor, draft_id: int) -> Sample:
+    async def sample(self, actor: Actor, draft_id: int) -> VoiceSample:
         card = (await self._drafts.get(actor, draft_id)).card
         self._speech.require()
         await self._drafts.require_voice(actor, card.voice)
         voice, words = voice_of(card), await asyncio.to_thread(_opening_words, card, actor.name)
-        async with self._errands.one_at_a_time(actor):
+        async with self._jobs.one_at_a_time(actor):
             in_force = await self._filters.ratings.of_draft(actor, card)
             in_force.require_cast()
             await self._filters.check([("", words)], in_force, "The sample was withheld")
             audio = await self._speech.say(words, voice)
-            return Sample(voice, words, await codecs.to_ogg(audio))
+            return VoiceSample(voice, words, await codecs.to_ogg(audio))
 
 
 def _opening_words(card: Card, player_name: str) -> str:

@@ -213,7 +213,7 @@ class Change:
     parts: list[str]
 
 
-class Curator:
+class PublishedEntries:
     """Looking after what has been published: history, export, retirement and attachment."""
 
     def __init__(self, db: Database, versions: Versions) -> None:

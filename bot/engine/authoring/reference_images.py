@@ -11,9 +11,9 @@ from bot.domain.cards import EXPRESSION, Anchor
 from bot.domain.realms import Actor
 from bot.domain.state import State
 from bot.engine.authoring.drafts import Draft, Drafts, load_draft
-from bot.engine.authoring.previews import Errands
+from bot.engine.authoring.previews import AuthorJobs
 from bot.engine.budgets.credits import Credits
-from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.images.generate import EXTRA
 from bot.engine.images.subject import NOT_DRAWN, for_picture, require_decent
 from bot.engine.safety.filters import Filters
@@ -31,22 +31,22 @@ AT_A_TIME, KEPT = 3, 6
 
 
 @dataclass(frozen=True)
-class Look:
+class DraftImages:
     draft: Draft
     reference: bytes | None  # None where the portrait serves
     candidates: dict[int, bytes]  # by id, oldest first
     expressions: list[str]
 
 
-class Looks:
+class ReferenceImages:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def get(self, actor: Actor, draft_id: int) -> Look:
+    async def get(self, actor: Actor, draft_id: int) -> DraftImages:
         async with self._db.read() as tx:
             draft = await load_draft(tx, actor, draft_id)
             roles = await drafts.roles(tx, draft_id)
-            return Look(
+            return DraftImages(
                 draft,
                 await drafts.reference(tx, draft_id),
                 await drafts.candidates(tx, draft_id),
@@ -85,7 +85,7 @@ async def _refer_to(tx: Writer, draft: Draft, png: bytes) -> None:
         await drafts.save_picture(tx, draft.id, png)
 
 
-class Candidates:
+class ReferenceCandidates:
     """Pictures drawn from a draft's appearance alone, for its author to choose a reference from."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Candidates:
         drafts: Drafts,
         images: Images,
         filters: Filters,
-        turnstile: Turnstile,
+        rate_limiter: RateLimiter,
         credits: Credits,
         price: int,
     ) -> None:
@@ -102,8 +102,8 @@ class Candidates:
         self._drafts = drafts
         self._images = images
         self._filters = filters
-        self._turnstile = turnstile
-        self._errands = Errands(turnstile, "Your last candidates are still being drawn.")
+        self._rate_limiter = rate_limiter
+        self._jobs = AuthorJobs(rate_limiter, "Your last candidates are still being drawn.")
         self._credits = credits
         self.price = price  # of one
         self._drawing: set[asyncio.Task[None]] = set()
@@ -125,7 +125,7 @@ class Candidates:
         def tell(number: int, news: str = "") -> None:
             on_progress(f"Drawing candidate {number} of {count}… {news}".strip())
 
-        async with self._errands.one_at_a_time(actor):
+        async with self._jobs.one_at_a_time(actor):
             prompt, in_force = await self._checked_prompt(actor, draft_id)
             for drawn in range(count):
                 tell(drawn + 1)
@@ -166,7 +166,7 @@ class Candidates:
     async def _checked_prompt(self, actor: Actor, draft_id: int) -> tuple[str, InForce]:
         card = (await self._drafts.get(actor, draft_id)).card
         self._images.require()
-        self._turnstile.require_served(actor.realm)
+        self._rate_limiter.require_served(actor.realm)
         if not card.appearance.strip():
             raise Refusal("Candidates are drawn from the appearance. Press Describe to write it.")
         anchor = Anchor(card.called, card.appearance, card.art_style, None)

@@ -16,11 +16,11 @@ from bot.domain import budgets
 from bot.domain.budgets import (
     UNITS,
     WINDOWS,
+    BudgetRules,
     Ceilings,
     Level,
     Payer,
     Price,
-    Rules,
     Spent,
     Tab,
     Unit,
@@ -63,7 +63,7 @@ class Budget:
     ceilings: Ceilings
 
 
-class Terms:
+class OperatorTerms:
     """The operator's terms: prices, ceilings and who is served."""
 
     def __init__(self, settings: Settings) -> None:
@@ -99,7 +99,7 @@ class Terms:
                 math.inf,
             )
 
-    def budgets(self, payer: Payer, rules: Rules, role_ids: Iterable[int]) -> list[Budget]:
+    def budgets(self, payer: Payer, rules: BudgetRules, role_ids: Iterable[int]) -> list[Budget]:
         """All that a call counts against, the widest first. The terminal is the operator's own."""
         found = [Budget("operator", OPERATOR, EVERYONE, self.ceilings["operator"])]
         if payer.realm and payer.realm != TERMINAL:
@@ -135,7 +135,7 @@ class BudgetMeter:
     def __init__(self, settings: Settings, db: Database) -> None:
         self.clock: Callable[[], float] = time.time
         self._db = db
-        self._terms = Terms(settings)
+        self._terms = OperatorTerms(settings)
         lanes = settings.concurrent_calls or (1 if settings.uses_embedded_model else LANES)
         self._queue = FairQueue(lanes)
         self._in_lane: set[int] = set()
@@ -144,7 +144,7 @@ class BudgetMeter:
         self._tidied = ""
 
     @asynccontextmanager
-    async def call(self, model: str, most: Usage, *, queued: bool = False) -> AsyncIterator[Tab]:
+    async def request(self, model: str, most: Usage, *, queued: bool = False) -> AsyncIterator[Tab]:
         payer, price, tab = required_payer(), self._terms.price(model), Tab()
         self._terms.require_served(payer.realm)
         async with self._lane(payer) if queued else nullcontext():
@@ -192,7 +192,7 @@ class BudgetMeter:
     async def _charge(
         self, tx: Writer, payer: Payer, amount: Spent, now: float, *, tidy: bool
     ) -> list[Account]:
-        rules = await spending.rules(tx, payer.realm) if payer.realm else Rules()
+        rules = await spending.rules(tx, payer.realm) if payer.realm else BudgetRules()
         roles: set[int] = set()
         if rules.roles and payer.realm and payer.user_id:
             roles = await spending.roles(tx, payer.realm, payer.user_id)

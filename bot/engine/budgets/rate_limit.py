@@ -11,10 +11,10 @@ from cachetools import LRUCache, TTLCache
 
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import TERMINAL, Actor
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn
-from bot.engine.budgets.meter import Terms
-from bot.engine.surface import Stage
+from bot.engine.budgets.meter import OperatorTerms
+from bot.engine.surface import Surface
 from bot.errors import Refusal
 from bot.prompt.story import Prompt
 from bot.settings import Settings
@@ -55,14 +55,14 @@ class Rates:
 # Who pays for a reply, which is written some time after it was asked for.
 
 
-def payer_of(timeline: Timeline, call: Call) -> Payer:
-    return Payer(timeline.realm, call.asker or timeline.owner_id)
+def payer_of(timeline: Timeline, pending: PendingReply) -> Payer:
+    return Payer(timeline.realm, pending.asker or timeline.owner_id)
 
 
-async def ask_for(tx: Writer, actor: Actor, timeline: Timeline, call: Call) -> None:
+async def ask_for(tx: Writer, actor: Actor, timeline: Timeline, pending: PendingReply) -> None:
     """Owes a reply, at the actor's expense."""
     await note_roles(tx, actor)
-    await timelines.owe(tx, timeline.id, call.but(asker=actor.user_id))
+    await timelines.owe(tx, timeline.id, pending.but(asker=actor.user_id))
 
 
 async def note_roles(tx: Writer, actor: Actor) -> None:
@@ -71,11 +71,13 @@ async def note_roles(tx: Writer, actor: Actor) -> None:
         await spending.save_roles(tx, actor.realm, actor.user_id, allowances & actor.role_ids)
 
 
-class Turnstile:
-    def __init__(self, settings: Settings, db: Database, terms: Terms, stage: Stage) -> None:
+class RateLimiter:
+    def __init__(
+        self, settings: Settings, db: Database, terms: OperatorTerms, surface: Surface
+    ) -> None:
         self._db = db
         self.require_served = terms.require_served
-        self._stage = stage
+        self._surface = surface
         self._rates = Rates(settings.rate_burst, settings.rate_per_minute)
         self._limit = f"the limit of {settings.rate_per_minute:g} requests a minute"
         self._told: TTLCache[int, bool] = TTLCache(10_000, QUIET_SECONDS)
@@ -96,24 +98,30 @@ class Turnstile:
         with paid_by(Payer(actor.realm, actor.user_id)):
             yield
 
-    async def pace(self, timeline: Timeline, call: Call) -> None:
+    async def pace(self, timeline: Timeline, pending: PendingReply) -> None:
         """Waits until a reply may be written. Several characters' answers count as one."""
-        if timeline.realm == TERMINAL or call.spoken:
+        if timeline.realm == TERMINAL or pending.spoken:
             return
-        while wait := self._rates.take(call.asker or timeline.owner_id):
+        while wait := self._rates.take(pending.asker or timeline.owner_id):
             if timeline.id not in self._told:
                 self._told[timeline.id] = True
-                await self._stage.tell(
+                await self._surface.tell(
                     timeline,
                     f"⏳ You have reached {self._limit}. What you wrote is kept, "
                     f"and the reply comes in {math.ceil(wait)} s.",
                 )
             await asyncio.sleep(wait)
 
-    def route(self, prompt: Prompt, head: Turn, call: Call) -> Prompt:
+    def route(self, prompt: Prompt, head: Turn, pending: PendingReply) -> Prompt:
         """Goes by the turn alone, never by what has been spent."""
         request = prompt.request
-        if not self._cheaper or request.model or call.retake or call.hint or not _simple(head):
+        if (
+            not self._cheaper
+            or request.model
+            or pending.retake
+            or pending.hint
+            or not _simple(head)
+        ):
             return prompt
         if any(message.pictures for message in request.messages):
             return prompt

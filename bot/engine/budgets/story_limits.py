@@ -19,7 +19,7 @@ MB = 1_000_000
 UNMEASURED = MB // 4  # of a member's posts, between two counts of all that they have stored
 
 
-class Limits:
+class StoryLimits:
     """The terminal is the operator's own, and has none."""
 
     def __init__(self, settings: Settings, db: Database, allowances: Allowances) -> None:

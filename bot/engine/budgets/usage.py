@@ -8,10 +8,10 @@ from typing import Literal
 from bot.domain.budgets import (
     UNITS,
     WINDOWS,
+    BudgetRules,
     Ceilings,
     Level,
     Payer,
-    Rules,
     Spent,
     Window,
     amount_told,
@@ -21,7 +21,7 @@ from bot.domain.budgets import (
 )
 from bot.domain.realms import Actor
 from bot.engine.access import require_admin
-from bot.engine.budgets.meter import Terms, account
+from bot.engine.budgets.meter import OperatorTerms, account
 from bot.errors import Refusal
 from bot.store import audit, spending
 from bot.store.db.interface import Database, Reader
@@ -35,7 +35,7 @@ Whose = Literal["server", "member"] | int  # a number is a role
 
 
 @dataclass(frozen=True)
-class Standing:
+class BudgetStanding:
     ceilings: Ceilings
     spent: dict[Window, Spent]
 
@@ -64,18 +64,18 @@ class Overview:
 
 @dataclass(frozen=True)
 class Stats:
-    server: Standing
+    server: BudgetStanding
     days: dict[date, Spent]  # the oldest first, with none left out
     heaviest: dict[int, Spent]  # this month, by user
 
 
 class Allowances:
-    def __init__(self, db: Database, terms: Terms) -> None:
+    def __init__(self, db: Database, terms: OperatorTerms) -> None:
         self._db = db
         self._terms = terms
         self.currency = terms.currency
 
-    async def usage(self, actor: Actor) -> dict[Level, Standing]:
+    async def usage(self, actor: Actor) -> dict[Level, BudgetStanding]:
         """The actor's and their server's. Only the terminal sees the operator's."""
         async with self._db.read() as tx:
             found = await self._standings(tx, actor)
@@ -109,11 +109,11 @@ class Allowances:
         roles = {role: rules.for_member(user, [role]) for role in rules.roles}
         return Overview(rules.for_server(server), rules.for_member(user, ()), roles)
 
-    async def _standings(self, tx: Reader, actor: Actor) -> dict[Level, Standing]:
+    async def _standings(self, tx: Reader, actor: Actor) -> dict[Level, BudgetStanding]:
         now, rules = time.time(), await spending.rules(tx, actor.realm)
         budgets = self._terms.budgets(Payer(actor.realm, actor.user_id), rules, actor.role_ids)
         return {
-            budget.level: Standing(
+            budget.level: BudgetStanding(
                 budget.ceilings,
                 {each: await spending.total(tx, account(budget, each, now)) for each in WINDOWS},
             )
@@ -143,7 +143,7 @@ class Allowances:
                 )
 
 
-def _changed(rules: Rules, whose: Whose, figures: Ceilings, reset: bool) -> Rules:
+def _changed(rules: BudgetRules, whose: Whose, figures: Ceilings, reset: bool) -> BudgetRules:
     if isinstance(whose, str):
         return rules.but(**{whose: figures if reset else figures.over(getattr(rules, whose))})
     figures = figures if reset else figures.over(rules.roles.get(whose, Ceilings()))

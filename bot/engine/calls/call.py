@@ -17,10 +17,10 @@ from bot.domain.setups import Setup
 from bot.domain.speech import Audio
 from bot.domain.timelines import Timeline
 from bot.engine.access import is_welcome
-from bot.engine.calls.interfaces import PLAYING_RATE, Link, Listener, Room
-from bot.engine.calls.listen import CallFloor, Ear, Listening, PlayerTurn
-from bot.engine.calls.speak import Utterance
-from bot.engine.surface import Draft
+from bot.engine.calls.interfaces import PLAYING_RATE, AudioLink, Room, RoomMember
+from bot.engine.calls.listen import Listening, PlayerTurn, SpeechListener, WhoIsSpeaking
+from bot.engine.calls.speak import SpokenReply
+from bot.engine.surface import StreamingReply
 from bot.errors import GreenroomError, log_fault
 from bot.store import consents, seats
 from bot.store.db.interface import Database, Reader
@@ -31,14 +31,14 @@ REPEAT_SECONDS = 60  # before the same trouble is mentioned again
 
 
 class VoiceCall:
-    """One live call: its players' ears, and the voice of whichever character is answering."""
+    """One live call: a listener for each player, and the voice of the character who answers."""
 
     def __init__(
         self,
         timeline: Timeline,
         setup: Setup,
         room: Room,
-        link: Link,
+        link: AudioLink,
         through: Listening,
         tell: Callable[[str], Awaitable[None]],
     ) -> None:
@@ -48,10 +48,10 @@ class VoiceCall:
         self._link = link
         self._through = through
         self._tell = tell
-        self._floor = CallFloor(link)
-        self._ears: dict[int, tuple[Ear, asyncio.Task[None]]] = {}
+        self._speaking_now = WhoIsSpeaking(link)
+        self._listeners: dict[int, tuple[SpeechListener, asyncio.Task[None]]] = {}
         self._closing: set[asyncio.Task[None]] = set()
-        self._utterance: Utterance | None = None
+        self._spoken_reply: SpokenReply | None = None
         self._active_at = time.monotonic()
         self._told: TTLCache[str, bool] = TTLCache(20, REPEAT_SECONDS)
 
@@ -62,27 +62,31 @@ class VoiceCall:
     def listen_to(self, players: Mapping[int, Actor]) -> None:
         """What any other was in the middle of saying is dropped."""
         self._link.listen(frozenset(players), self._on_audio)
-        for user_id, (_, task) in list(self._ears.items()):
+        for user_id, (_, task) in list(self._listeners.items()):
             if user_id not in players or task.done():
-                del self._ears[user_id]
+                del self._listeners[user_id]
                 task.cancel()
                 self._closing.add(task)
                 task.add_done_callback(self._closing.discard)
-        for user_id in players.keys() - self._ears.keys():
-            ear = Ear(self._through.speech.detector, partial(self._turn, players[user_id]))
-            self._ears[user_id] = ear, asyncio.create_task(_listen(ear))
+        for user_id in players.keys() - self._listeners.keys():
+            listener = SpeechListener(
+                self._through.speech.detector, partial(self._turn, players[user_id])
+            )
+            self._listeners[user_id] = listener, asyncio.create_task(_listen(listener))
 
     def fall_silent(self) -> None:
         self.on_hold = True
         self.listen_to({})
-        if self._utterance:
-            self._utterance.mute()
+        if self._spoken_reply:
+            self._spoken_reply.mute()
 
     async def close(self) -> None:
         self.fall_silent()
         await asyncio.gather(*self._closing, return_exceptions=True)
 
-    def utterance(self, voice: Voice, draft: Draft, *, narrate: bool) -> Utterance:
+    def spoken_reply(
+        self, voice: Voice, streaming: StreamingReply, *, narrate: bool
+    ) -> SpokenReply:
         async def say(words: str) -> Audio:
             self._active_at = time.monotonic()
             return await self._through.speech.say(words, voice, PLAYING_RATE, urgent=True)
@@ -90,14 +94,16 @@ class VoiceCall:
         async def failed(error: GreenroomError) -> None:
             await self._mention(f"That reply could not be said aloud. {error}")
 
-        self._utterance = Utterance(self._link, self._floor, say, failed, draft, narrate=narrate)
+        self._spoken_reply = SpokenReply(
+            self._link, self._speaking_now, say, failed, streaming, narrate=narrate
+        )
         if self.on_hold:
-            self._utterance.mute()
-        return self._utterance
+            self._spoken_reply.mute()
+        return self._spoken_reply
 
     def _on_audio(self, user_id: int, audio: Audio) -> None:
-        if user_id in self._ears:
-            self._ears[user_id][0].feed(audio)
+        if user_id in self._listeners:
+            self._listeners[user_id][0].feed(audio)
 
     @asynccontextmanager
     async def _turn(self, player: Actor) -> AsyncIterator[PlayerTurn]:
@@ -112,7 +118,7 @@ class VoiceCall:
             lambda error: self._mention(str(error)),
         )
         try:
-            with self._floor.taken():
+            with self._speaking_now.taken():
                 yield turn
         finally:
             if turn.words:  # even if its speaker has left: the story has them
@@ -120,16 +126,16 @@ class VoiceCall:
 
     def _talked_over(self) -> None:
         self._active_at = time.monotonic()
-        if self._utterance:
-            self._utterance.cut()
+        if self._spoken_reply:
+            self._spoken_reply.cut()
 
     async def _show_transcript(self, turn: PlayerTurn) -> None:
         player = self.setup.player(turn.actor.user_id)
         try:
-            async with self._floor.transcribing:
+            async with self._speaking_now.transcribing:
                 name = player.name if player else turn.actor.name
                 message_id = await self.room.show_transcript(name, turn.words)
-            await self._through.hearing.shown_as(turn.letter_id, message_id)
+            await self._through.intake.shown_as(turn.message_id, message_id)
         except GreenroomError as error:
             log.info("A transcript was not shown. %s", error)
 
@@ -140,9 +146,9 @@ class VoiceCall:
                 await self._tell(trouble)
 
 
-async def _listen(ear: Ear) -> None:
+async def _listen(listener: SpeechListener) -> None:
     try:
-        await ear.listen()
+        await listener.listen()
     except Exception as error:  # the next review gives the player a new ear
         log_fault(log, "listening in a call", error)
 
@@ -151,13 +157,13 @@ async def _listen(ear: Ear) -> None:
 
 
 @dataclass(frozen=True)
-class Company:
+class CallAudience:
     agreed: dict[int, Actor]
     unasked: list[Actor]  # players who have not agreed to be heard
     outsider: bool  # somebody who could not read the story
 
 
-async def company_of(tx: Reader, timeline: Timeline, room: Room) -> Company:
+async def audience_of(tx: Reader, timeline: Timeline, room: Room) -> CallAudience:
     agreed, unasked, outsider = {}, [], False
     for listener in room.listeners():
         actor = listener.actor
@@ -168,25 +174,25 @@ async def company_of(tx: Reader, timeline: Timeline, room: Room) -> Company:
                 agreed[actor.user_id] = actor
             else:
                 unasked.append(actor)
-    return Company(agreed, unasked, outsider)
+    return CallAudience(agreed, unasked, outsider)
 
 
-def why_not_aloud(room: Room, company: Company, rating: Rating) -> str | None:
+def why_not_aloud(room: Room, audience: CallAudience, rating: Rating) -> str | None:
     """A reply holds memories and content that were let in for the thread's readers alone."""
-    if company.outsider:
+    if audience.outsider:
         return "somebody in the voice channel cannot read this story"
     if rating == "adult" and not room.age_restricted:
         return "this story is rated adult, and the voice channel is not age-restricted"
     return None
 
 
-def _reads(listener: Listener, timeline: Timeline, plays: bool) -> bool:
+def _reads(listener: RoomMember, timeline: Timeline, plays: bool) -> bool:
     if timeline.place and timeline.place.private:
         return listener.sees_channel and (plays or listener.sees_private_threads)
     return listener.sees_channel
 
 
-class Switchboard:
+class ActiveCalls:
     """The calls that are up, for the replies that are to be said in them."""
 
     def __init__(self, db: Database) -> None:
@@ -202,6 +208,6 @@ class Switchboard:
             return None
         call = self.calls[timeline.id]
         async with self._db.read() as tx:
-            company = await company_of(tx, timeline, call.room)
+            audience = await audience_of(tx, timeline, call.room)
         moved = timeline.place != call.timeline.place
-        return None if moved or why_not_aloud(call.room, company, rating) else call
+        return None if moved or why_not_aloud(call.room, audience, rating) else call

@@ -24,7 +24,7 @@ class Playback(Protocol):
         """Waits until all of it has gone out, or it has been dropped."""
 
 
-class Link(Protocol):
+class AudioLink(Protocol):
     """Called on the event loop alone. Nothing here waits."""
 
     def listen(self, to: frozenset[int], on_audio: Callable[[int, Audio], None]) -> None:
@@ -45,7 +45,7 @@ class Link(Protocol):
 
 
 @dataclass(frozen=True)
-class Listener:
+class RoomMember:
     actor: Actor
     sees_channel: bool  # the one that the story's thread belongs to
     sees_private_threads: bool  # there, without being in them
@@ -57,10 +57,10 @@ class Room(Protocol):
     @property
     def age_restricted(self) -> bool: ...
 
-    def listeners(self) -> Sequence[Listener]:
+    def listeners(self) -> Sequence[RoomMember]:
         """The people in it at this moment."""
 
-    async def connect(self, on_lost: Callable[[str], None]) -> Link:
+    async def connect(self, on_lost: Callable[[str], None]) -> AudioLink:
         """Joins it, and says there that the bot is listening. `on_lost` is given the cause."""
 
     async def ask_consent(self, player: Actor) -> None: ...

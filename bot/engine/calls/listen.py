@@ -15,9 +15,9 @@ from bot.domain.budgets import Payer, paid_by
 from bot.domain.messages import Content, Posted
 from bot.domain.realms import Actor
 from bot.domain.speech import HEARING_RATE, SAMPLE_BYTES, Audio, has_words, sounds_unfinished
-from bot.engine.calls.interfaces import Link
-from bot.engine.reply.intake import Hearing, Outcome
-from bot.engine.stories.edits import Corrections
+from bot.engine.calls.interfaces import AudioLink
+from bot.engine.reply.intake import MessageIntake, Outcome
+from bot.engine.stories.edits import Edits
 from bot.engine.voice.dictation import as_speech
 from bot.errors import GreenroomError
 from bot.providers.speech.detector import Detector
@@ -47,7 +47,7 @@ class SpokenTurn(Protocol):
         """Gives all the words so far. If the speaker goes on, it is called again."""
 
 
-class Ear:
+class SpeechListener:
     """Listens to one speaker: where their speech begins and ends, and what it says."""
 
     def __init__(
@@ -148,8 +148,8 @@ class Listening:
     """The use cases that spoken words go through, as typed ones do."""
 
     speech: Speech
-    hearing: Hearing
-    corrections: Corrections
+    intake: MessageIntake
+    edits: Edits
 
 
 @dataclass
@@ -163,7 +163,7 @@ class PlayerTurn:
     names: Sequence[str]  # that the recogniser should know
     on_taken: Callable[[], None]
     on_refused: Callable[[GreenroomError], Awaitable[None]]
-    letter_id: int = field(default_factory=new_id)  # until the transcript has a message
+    message_id: int = field(default_factory=new_id)  # until the transcript has a message
     words: str = ""  # as the story has them
     _offered: str = ""
 
@@ -189,18 +189,18 @@ class PlayerTurn:
 
     async def _post(self, content: Content) -> None:
         if self.words:
-            await self.through.corrections.message_edited(self.letter_id, content)
+            await self.through.edits.message_edited(self.message_id, content)
         else:
-            posted = Posted(self.letter_id, content, time.time(), in_call=True)
-            receipt = await self.through.hearing.receive(self.actor, self.place_id, posted)
+            posted = Posted(self.message_id, content, time.time(), in_call=True)
+            receipt = await self.through.intake.receive(self.actor, self.place_id, posted)
             if receipt.outcome is not Outcome.HEARD:
                 return
             self.on_taken()
         self.words = content.text
 
 
-class CallFloor:
-    def __init__(self, link: Link) -> None:
+class WhoIsSpeaking:
+    def __init__(self, link: AudioLink) -> None:
         self._link = link
         self._speakers = 0
         self._clear = asyncio.Event()

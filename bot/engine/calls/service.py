@@ -13,11 +13,11 @@ from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.engine.access import as_player, require_welcome
 from bot.engine.budgets.credits import Credits
-from bot.engine.calls.call import Company, Switchboard, VoiceCall, company_of, why_not_aloud
+from bot.engine.calls.call import ActiveCalls, CallAudience, VoiceCall, audience_of, why_not_aloud
 from bot.engine.calls.interfaces import Room
 from bot.engine.calls.listen import Listening
 from bot.engine.safety.ratings import Ratings
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import DeliveryError, GreenroomError, NotAllowed, NotFound, Refusal, log_fault
 from bot.settings import Settings
@@ -33,7 +33,7 @@ CALL_MINUTE = "minute of a call"
 MAX_NOTICES = 20
 
 
-class Attendant:
+class CallSupervisor:
     """Sees one call through: who is heard, what it costs, and when it is over."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Attendant:
         db: Database,
         ratings: Ratings,
         credits: Credits,
-        stage: Stage,
+        surface: Surface,
     ) -> None:
         self.call = call
         self._caller = caller
@@ -52,13 +52,13 @@ class Attendant:
         self._db = db
         self._ratings = ratings
         self._credits = credits
-        self._stage = stage
+        self._surface = surface
         self._changed = asyncio.Event()
         self._reviewing = asyncio.Lock()
         self._notices = asyncio.Queue[Callable[[], Awaitable[None]]](MAX_NOTICES)
         self._ending = ""
         self._asked = {each.actor.user_id for each in call.room.listeners()}
-        self._company_at = self._caller_at = time.monotonic()
+        self._present_at = self._caller_at = time.monotonic()
         self._paid_until = time.monotonic() + MINUTE
 
     def nudge(self) -> None:
@@ -107,22 +107,22 @@ class Attendant:
             return
         rating = (await self._ratings.of_story(timeline, setup)).rules.rating
         async with self._db.read() as tx:
-            company = await company_of(tx, timeline, call.room)
+            audience = await audience_of(tx, timeline, call.room)
         call.timeline, call.setup = timeline, setup
-        if why := self._ending or self._why_over(company):
+        if why := self._ending or self._why_over(audience):
             self.end(why)
-        elif why := why_not_aloud(call.room, company, rating):
+        elif why := why_not_aloud(call.room, audience, rating):
             self._hold(why)
         else:
-            self._carry_on(company)
+            self._carry_on(audience)
 
-    def _why_over(self, company: Company) -> str | None:
+    def _why_over(self, audience: CallAudience) -> str | None:
         now, idle = time.monotonic(), self._settings.call_idle_seconds
-        present = {*company.agreed, *(each.user_id for each in company.unasked)}
-        self._company_at = now if present else self._company_at
+        present = {*audience.agreed, *(each.user_id for each in audience.unasked)}
+        self._present_at = now if present else self._present_at
         self._caller_at = now if self._caller.user_id in present else self._caller_at
         if not present:
-            gone = now - self._company_at > min(ALONE_SECONDS, idle)
+            gone = now - self._present_at > min(ALONE_SECONDS, idle)
             return "No player is left in the voice channel." if gone else None
         if self._settings.call_price and now - self._caller_at > ALONE_SECONDS:
             return "The player who was paying for it has left."
@@ -133,19 +133,19 @@ class Attendant:
             self.call.fall_silent()
             self._tell(f"📞 The call is on hold while {why}.")
 
-    def _carry_on(self, company: Company) -> None:
+    def _carry_on(self, audience: CallAudience) -> None:
         call = self.call
         was_on_hold, call.on_hold = call.on_hold, False
-        call.listen_to({} if call.timeline.paused else company.agreed)
+        call.listen_to({} if call.timeline.paused else audience.agreed)
         if was_on_hold:
             self._tell("📞 The call goes on.")
-        for player in company.unasked:
+        for player in audience.unasked:
             if player.user_id not in self._asked:
                 self._asked.add(player.user_id)
                 self._notify(partial(call.room.ask_consent, player))
 
     def _tell(self, notice: str) -> None:
-        self._notify(partial(self._stage.tell, self.call.timeline, notice))
+        self._notify(partial(self._surface.tell, self.call.timeline, notice))
 
     def _notify(self, send: Callable[[], Awaitable[None]]) -> None:
         """Who hears and who is heard must never wait for a message to be delivered."""
@@ -179,22 +179,22 @@ class Calls:
         self,
         settings: Settings,
         db: Database,
-        switchboard: Switchboard,
+        active_calls: ActiveCalls,
         through: Listening,
         ratings: Ratings,
         credits: Credits,
-        stage: Stage,
+        surface: Surface,
     ) -> None:
         self._settings = settings
         self._db = db
-        self._switchboard = switchboard
+        self._active_calls = active_calls
         self._through = through
         self._ratings = ratings
         self._credits = credits
-        self._stage = stage
+        self._surface = surface
         # Discord lets a bot into one voice channel of a server at a time.
         self._ringing: set[Realm] = set()
-        self._up: dict[Realm, tuple[Attendant, asyncio.Task[None]]] = {}
+        self._up: dict[Realm, tuple[CallSupervisor, asyncio.Task[None]]] = {}
         self._closed = False
 
     async def story_to_call(self, actor: Actor, place_id: int) -> Timeline:
@@ -219,24 +219,24 @@ class Calls:
         try:
             setup = await self._prepare(timeline, room)
             async with self._credits.spending(actor, CALL_MINUTE, self._settings.call_price):
-                attendant = await self._connect(actor, timeline, setup, room)
+                supervisor = await self._connect(actor, timeline, setup, room)
         finally:
             self._ringing.discard(actor.realm)
-        await attendant.review()
+        await supervisor.review()
 
     async def hang_up(self, actor: Actor) -> None:
         """From anywhere in the server. Anyone who is in the voice channel may."""
         if actor.realm not in self._up:
             raise NotFound("I am not in a call here. Begin one with /voice call.")
-        attendant, attending = self._up[actor.realm]
-        call = attendant.call
+        supervisor, attending = self._up[actor.realm]
+        call = supervisor.call
         async with self._db.read() as tx:
             await require_welcome(tx, actor)
             plays = await seats.plays(tx, call.timeline, actor.user_id)
         there = any(each.actor.user_id == actor.user_id for each in call.room.listeners())
         if not (plays or there or actor.moderates or actor.manages_realm):
             raise NotAllowed("That is other players' call. They or a moderator can end it.")
-        attendant.end("It was hung up.")
+        supervisor.end("It was hung up.")
         await asyncio.wait([attending])
 
     async def agreed(self, actor: Actor) -> bool:
@@ -249,8 +249,8 @@ class Calls:
             if agreed:
                 await require_welcome(tx, actor)
             await consents.set_may_be_heard(tx, actor.user_id, agreed)
-        for attendant, _ in list(self._up.values()):
-            await attendant.review()
+        for supervisor, _ in list(self._up.values()):
+            await supervisor.review()
 
     def people_moved(self, realm: Realm) -> None:
         if realm in self._up:
@@ -258,16 +258,16 @@ class Calls:
 
     async def close(self) -> None:
         self._closed = True
-        for attendant, _ in self._up.values():
-            attendant.end("The bot is stopping.")
+        for supervisor, _ in self._up.values():
+            supervisor.end("The bot is stopping.")
         await asyncio.gather(*(attending for _, attending in self._up.values()))
 
     async def _prepare(self, timeline: Timeline, room: Room) -> Setup:
         async with self._db.read() as tx:
-            setup, company = await setup_of(tx, timeline), await company_of(tx, timeline, room)
+            setup, audience = await setup_of(tx, timeline), await audience_of(tx, timeline, room)
         in_force = await self._ratings.of_story(timeline, setup)
         in_force.require_cast()
-        if why := why_not_aloud(room, company, in_force.rules.rating):
+        if why := why_not_aloud(room, audience, in_force.rules.rating):
             raise Refusal(f"I cannot join while {why}. Choose another voice channel.")
         await self._through.speech.prepare_hearing()
         for card in in_force.cast:
@@ -276,7 +276,7 @@ class Calls:
 
     async def _connect(
         self, caller: Actor, timeline: Timeline, setup: Setup, room: Room
-    ) -> Attendant:
+    ) -> CallSupervisor:
         lost: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         try:
             link = await room.connect(lambda why: None if lost.done() else lost.set_result(why))
@@ -285,23 +285,23 @@ class Calls:
         except BaseException:
             await room.leave()
             raise
-        tell = partial(self._stage.tell, timeline)
+        tell = partial(self._surface.tell, timeline)
         call = VoiceCall(timeline, setup, room, link, self._through, tell)
-        attendant = Attendant(
-            call, caller, self._settings, self._db, self._ratings, self._credits, self._stage
+        supervisor = CallSupervisor(
+            call, caller, self._settings, self._db, self._ratings, self._credits, self._surface
         )
-        lost.add_done_callback(lambda why: attendant.end(why.result()))
-        self._switchboard.calls[timeline.id] = call
-        self._up[caller.realm] = attendant, asyncio.create_task(self._see_through(attendant))
-        return attendant
+        lost.add_done_callback(lambda why: supervisor.end(why.result()))
+        self._active_calls.calls[timeline.id] = call
+        self._up[caller.realm] = supervisor, asyncio.create_task(self._see_through(supervisor))
+        return supervisor
 
-    async def _see_through(self, attendant: Attendant) -> None:
-        call = attendant.call
+    async def _see_through(self, supervisor: CallSupervisor) -> None:
+        call = supervisor.call
         try:
-            why = await attendant.attend()
+            why = await supervisor.attend()
             await call.close()
             await call.room.leave()
         finally:
-            del self._switchboard.calls[call.timeline.id], self._up[call.timeline.realm]
+            del self._active_calls.calls[call.timeline.id], self._up[call.timeline.realm]
         with suppress(GreenroomError):
-            await self._stage.tell(call.timeline, f"📞 The call has ended. {why}")
+            await self._surface.tell(call.timeline, f"📞 The call has ended. {why}")

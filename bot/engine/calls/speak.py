@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from bot.domain.speech import Audio, Clause, broken_off, next_clause, reached
-from bot.engine.calls.interfaces import Link, Playback
-from bot.engine.calls.listen import CallFloor
+from bot.engine.calls.interfaces import AudioLink, Playback
+from bot.engine.calls.listen import WhoIsSpeaking
 from bot.engine.reply.worker import Interrupted
-from bot.engine.surface import Draft
+from bot.engine.surface import StreamingReply
 from bot.errors import DeliveryError, GreenroomError
 
 Show = Callable[[str], None]
@@ -16,24 +16,24 @@ Show = Callable[[str], None]
 CLAUSES_AHEAD = 2  # of the one being heard; more would be wasted on an interruption
 
 
-class Utterance:
+class SpokenReply:
     """The thread is shown only what has been heard, unless the sound fails."""
 
     def __init__(
         self,
-        link: Link,
-        floor: CallFloor,
+        link: AudioLink,
+        speaking_now: WhoIsSpeaking,
         say: Callable[[str], Awaitable[Audio]],
         failed: Callable[[GreenroomError], Awaitable[None]],
-        draft: Draft,
+        streaming: StreamingReply,
         *,
         narrate: bool,
     ) -> None:
         self._link = link
-        self._floor = floor
+        self._speaking_now = speaking_now
         self._say = say
         self._failed = failed
-        self._draft = draft
+        self._streaming = streaming
         self._narrate = narrate
         self._text = ""
         self._written = False
@@ -45,7 +45,7 @@ class Utterance:
 
     @property
     def shown(self) -> bool:
-        return self._draft.shown or any(each.seconds_played for _, each, _ in self._queued)
+        return self._streaming.shown or any(each.seconds_played for _, each, _ in self._queued)
 
     @property
     def sounding(self) -> bool:
@@ -84,7 +84,7 @@ class Utterance:
             if self._kept is not None:
                 return self._kept
             self._muted = True
-            self._draft.update(self._text)
+            self._streaming.update(self._text)
             if not speaking.cancelled():
                 speaking.result()
             return await writing
@@ -104,7 +104,7 @@ class Utterance:
         self._text = text
         self._grew.set()
         if self._muted:
-            self._draft.update(text)
+            self._streaming.update(text)
 
     async def _speak(self) -> None:
         if self._muted:
@@ -119,7 +119,7 @@ class Utterance:
                     self._queued.append((clause, playback, audio.seconds))
                     tasks.create_task(self._show_once_heard(clause, playback, audio.seconds))
             if not self._queued:
-                await self._floor.cleared()  # or it might answer half a sentence
+                await self._speaking_now.cleared()  # or it might answer half a sentence
         except* GreenroomError as errors:
             self._link.hush()
             if isinstance(error := errors.exceptions[0], GreenroomError):
@@ -140,5 +140,5 @@ class Utterance:
         await playback.ended()
         if playback.seconds_played < seconds / 2:
             raise DeliveryError("The sound is not getting through to the voice channel.")
-        async with self._floor.transcribing:
-            self._draft.update(self._text[: clause.end])
+        async with self._speaking_now.transcribing:
+            self._streaming.update(self._text[: clause.end])

@@ -97,7 +97,7 @@ class Catalogue:
         self._recent: LRUCache[tuple[Realm, EntryKind], _Index] = LRUCache(KEPT)
 
     async def search(self, realm: Realm, kind: EntryKind, query: str = "") -> list[Entry]:
-        """By keyword alone, which is quick enough for autocomplete. See also `Finder`."""
+        """By keyword alone, which is quick enough for autocomplete. See also `CatalogueSearch`."""
         old = self._recent.get((realm, kind)) or _Index(frozenset(), {}, [])
         async with self._db.read() as tx:
             index = self._recent[realm, kind] = await _refreshed(tx, realm, kind, old)

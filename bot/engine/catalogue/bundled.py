@@ -20,7 +20,7 @@ from bot.store.db.interface import Database
 
 log = logging.getLogger(__name__)
 
-STAGEHANDS = Path(__file__).parents[2] / "prompt" / "cards"
+BUILT_IN_CARDS = Path(__file__).parents[2] / "prompt" / "cards"
 
 
 def bundled_folder() -> Path:
@@ -29,11 +29,11 @@ def bundled_folder() -> Path:
     return in_wheel if in_wheel.is_dir() else package.parent / "characters"
 
 
-async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
-    folders = [folder for folder in (operator_folder, bundled_folder(), STAGEHANDS) if folder]
+async def sync_bundled_cards(db: Database, operator_folder: Path | None) -> None:
+    folders = [folder for folder in (operator_folder, bundled_folder(), BUILT_IN_CARDS) if folder]
     fingerprint = await asyncio.to_thread(_fingerprint, folders)
     async with db.read() as tx:
-        if await catalogue.shelf_fingerprint(tx) == fingerprint:
+        if await catalogue.bundled_fingerprint(tx) == fingerprint:
             return
         known = {
             (entry.kind, name_key(entry.name)): entry
@@ -63,7 +63,7 @@ async def stock_shelf(db: Database, operator_folder: Path | None) -> None:
     async with db.write() as tx:
         for key in known.keys() - offered:
             await catalogue.set_retired(tx, SHARED, known[key].id, True)
-        await catalogue.set_shelf_fingerprint(tx, fingerprint)
+        await catalogue.set_bundled_fingerprint(tx, fingerprint)
 
 
 def _fingerprint(folders: Sequence[Path]) -> str:

@@ -46,7 +46,7 @@ NEAR_BEST = 0.7
 
 
 @dataclass
-class Gist:
+class SearchText:
     """The part of a character or a world that search looks at."""
 
     texts: Sequence[str]
@@ -54,7 +54,7 @@ class Gist:
     vectors: NDArray[np.float16] | None = None  # one for each text
 
 
-def gist_of(definition: Card | World) -> Gist:
+def search_text_of(definition: Card | World) -> SearchText:
     if isinstance(definition, Card):
         tags, texts = definition.tags, [definition.description, definition.personality]
         names = [definition.name, definition.called, *definition.name.split()[:1]]
@@ -70,31 +70,31 @@ def gist_of(definition: Card | World) -> Gist:
         opening = re.sub(rf"\b{re.escape(name)}\b", "Someone", opening)
     sentences = [each.strip() for each in _SENTENCE_END.split(opening) if len(each) > 10]
     embedded = [whole, *filter(None, (face, *sentences[:SENTENCES]))]
-    return Gist(embedded, frozenset(words.terms(whole)))
+    return SearchText(embedded, frozenset(words.terms(whole)))
 
 
-class Index:
-    """Each version's gist, read and embedded in the background, and kept."""
+class SearchIndex:
+    """Each version's search text, read and embedded in the background, and kept."""
 
     def __init__(self, embedder: Embedder, load: Load) -> None:
         self.floor: float | None = None  # the cosine of unrelated texts, once the model answers
         self._embedder = embedder
         self._load = load
-        self._kept: LRUCache[int, Gist] = LRUCache(KEPT)
+        self._kept: LRUCache[int, SearchText] = LRUCache(KEPT)
         self._unread: dict[int, Entry] = {}
-        self._unembedded: dict[int, Gist] = {}
+        self._unembedded: dict[int, SearchText] = {}
         self._reading: asyncio.Task[None] | None = None
         self._embedding: asyncio.Task[None] | None = None
         self._wait_until = self._rest_until = 0.0
 
-    async def of(self, entries: Sequence[Entry]) -> list[Gist | None]:
+    async def of(self, entries: Sequence[Entry]) -> list[SearchText | None]:
         """As far as they have got. Work that is late goes on, and serves a later search."""
         for entry in entries[:KEPT]:
-            gist = self._kept.get(entry.version_id)
-            if gist is None and len(self._unread) < KEPT:
+            search_text = self._kept.get(entry.version_id)
+            if search_text is None and len(self._unread) < KEPT:
                 self._unread[entry.version_id] = entry
-            elif gist and gist.vectors is None and len(self._unembedded) < KEPT:
-                self._unembedded[entry.version_id] = gist
+            elif search_text and search_text.vectors is None and len(self._unembedded) < KEPT:
+                self._unembedded[entry.version_id] = search_text
         if self._unread and not _running(self._reading):
             self._reading = self._start(self._read())
         self._embed_soon()
@@ -143,13 +143,13 @@ class Index:
         while self._unread:
             version_id, entry = next(iter(self._unread.items()))
             try:
-                gist = await asyncio.to_thread(gist_of, await self._load(entry))
+                search_text = await asyncio.to_thread(search_text_of, await self._load(entry))
             except Exception as error:  # as when it has just been erased
                 log.warning("Search could not read a version (%s).", type(error).__name__)
             else:
-                self._kept[version_id] = gist
+                self._kept[version_id] = search_text
                 if len(self._unembedded) < KEPT:
-                    self._unembedded[version_id] = gist
+                    self._unembedded[version_id] = search_text
                 self._embed_soon()
             self._unread.pop(version_id, None)
 
@@ -158,10 +158,13 @@ class Index:
             if self.floor is None:
                 self.floor = await cosine_floor(self._embedder)
             while batch := list(islice(self._unembedded.items(), BATCH)):
-                texts = [text for _, gist in batch for text in gist.texts]
+                texts = [text for _, search_text in batch for text in search_text.texts]
                 vectors = (await self._embedder.embed(texts, "passage")).astype(np.float16)
-                for version_id, gist in batch:
-                    gist.vectors, vectors = vectors[: len(gist.texts)], vectors[len(gist.texts) :]
+                for version_id, search_text in batch:
+                    search_text.vectors, vectors = (
+                        vectors[: len(search_text.texts)],
+                        vectors[len(search_text.texts) :],
+                    )
                     self._unembedded.pop(version_id, None)
         except LimitReached:
             self._unembedded.clear()  # the next to search takes them up
@@ -196,9 +199,9 @@ async def stored_definition(versions: Versions, entry: Entry) -> Card | World:
     return (await versions.load(World, entry.version_id)).definition
 
 
-class Finder:
+class CatalogueSearch:
     def __init__(self, embedder: Embedder, load: Load) -> None:
-        self._index = Index(embedder, load)
+        self._index = SearchIndex(embedder, load)
 
     async def find(self, entries: Sequence[Entry], query: str) -> Found:
         """Best first. A blank query finds them all."""
@@ -220,7 +223,7 @@ class Finder:
         taken = {entry.version_id for entry in plain}
         return Found(
             [*plain, *(entries[at] for at in related if entries[at].version_id not in taken)],
-            meaning is not None and all(_comparable(gist, meaning) for gist in gists),
+            meaning is not None and all(_comparable(search_text, meaning) for search_text in gists),
         )
 
     async def prepare(self, entries: Sequence[Entry]) -> None:
@@ -237,23 +240,31 @@ def _plain_matches(entries: Sequence[Entry], query: str) -> list[Entry]:
     return worded([searchable(entry) for entry in entries], query)
 
 
-def _comparable(gist: Gist | None, meaning: Vectors) -> bool:
-    return gist is not None and gist.vectors is not None and gist.vectors.shape[1] == len(meaning)
+def _comparable(search_text: SearchText | None, meaning: Vectors) -> bool:
+    return (
+        search_text is not None
+        and search_text.vectors is not None
+        and search_text.vectors.shape[1] == len(meaning)
+    )
 
 
 def _related(
-    gists: Sequence[Gist | None], query: str, meaning: Vectors | None, floor: float
+    gists: Sequence[SearchText | None], query: str, meaning: Vectors | None, floor: float
 ) -> list[int]:
     """Their positions, best first."""
     asked = words.topics(query) or set(words.terms(query))
     least = LEAST if len(asked) > 1 else LEAST_FOR_A_WORD
     scores, shares = {}, {}
-    for at, gist in enumerate(gists):
-        if gist is None:
+    for at, search_text in enumerate(gists):
+        if search_text is None:
             continue
-        shares[at] = share = len(asked & gist.terms) / max(len(asked), 1)
-        if meaning is not None and gist.vectors is not None and _comparable(gist, meaning):
-            cosine = float(above(floor, gist.vectors @ meaning).max())
+        shares[at] = share = len(asked & search_text.terms) / max(len(asked), 1)
+        if (
+            meaning is not None
+            and search_text.vectors is not None
+            and _comparable(search_text, meaning)
+        ):
+            cosine = float(above(floor, search_text.vectors @ meaning).max())
         else:
             cosine = least if share >= 0.5 else 0
         scores[at] = cosine + KEYWORDS * share

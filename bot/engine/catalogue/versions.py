@@ -23,7 +23,7 @@ AnyVersion = Version[Card] | Version[World]
 
 
 @dataclass(frozen=True)
-class Production:
+class LoadedCharacter:
     """A character and the world that it is played in, with their lore made ready."""
 
     card: Card
@@ -35,7 +35,7 @@ class Production:
 class Versions:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._productions: LRUCache[tuple[int, int | None], Production] = LRUCache(KEPT)
+        self._characters: LRUCache[tuple[int, int | None], LoadedCharacter] = LRUCache(KEPT)
 
     async def load(self, kind: type[Definition], version_id: int) -> Version[Definition]:
         async with self._db.read() as tx:
@@ -52,21 +52,21 @@ class Versions:
         return Anchor(card.called, card.appearance, card.art_style, png)
 
     def clear(self) -> None:
-        self._productions.clear()
+        self._characters.clear()
 
-    async def production(self, setup: Setup, character: Character) -> Production:
+    async def load_character(self, setup: Setup, character: Character) -> LoadedCharacter:
         key = (character.version, setup.world_version)
-        if (production := self._productions.get(key)) is None:
-            production = self._productions[key] = await self._produce(*key)
-        return production
+        if (loaded := self._characters.get(key)) is None:
+            loaded = self._characters[key] = await self._produce(*key)
+        return loaded
 
-    async def _produce(self, character_version: int, world_version: int | None) -> Production:
+    async def _produce(self, character_version: int, world_version: int | None) -> LoadedCharacter:
         version = await self.load(Card, character_version)
         card = version.definition
         world = (await self.load(World, world_version)).definition if world_version else None
         books = [book for book in (card.lore, world.lore if world else None) if book]
         lore = await asyncio.to_thread(LoreIndex, books)
-        return Production(card, world, lore, await self._speaker(version))
+        return LoadedCharacter(card, world, lore, await self._speaker(version))
 
     async def _speaker(self, version: Version[Card]) -> Speaker:
         async with self._db.read() as tx:

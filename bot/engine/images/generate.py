@@ -9,21 +9,21 @@ from bot.domain.images import Drawing
 from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, Line, Turn
+from bot.domain.turns import Kind, Turn, TurnContent
 from bot.engine.access import as_player
 from bot.engine.budgets.credits import Credits
-from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.catalogue.versions import Versions
 from bot.engine.images import subject
 from bot.engine.images.subject import Moment, by_prominence, moment_of, require_rating
-from bot.engine.reply.display import Screen
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.display import TurnDisplay
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import InForce, Ratings
-from bot.engine.safety.wellbeing import Care
+from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.edits import correct
 from bot.engine.stories.steering import require_unpaused
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import append, recent, setup_of, take_in
 from bot.errors import DeliveryError, Refusal
 from bot.prompt.picture import image_prompt
@@ -47,7 +47,7 @@ HOW_TO_SET_UP = (
 
 
 @dataclass(frozen=True)
-class Finished:
+class DrawnPicture:
     actor: Actor
     moment: Moment
     drawing: Drawing
@@ -55,37 +55,37 @@ class Finished:
     price: int
 
 
-class Landing:
+class PictureDelivery:
     """A finished picture joins its story, in a gap between replies."""
 
     def __init__(
-        self, db: Database, conversations: Conversations, screen: Screen, ratings: Ratings
+        self, db: Database, workers: TimelineWorkers, display: TurnDisplay, ratings: Ratings
     ) -> None:
         self._db = db
-        self._conversations = conversations
-        self._screen = screen
+        self._workers = workers
+        self._display = display
         self._ratings = ratings
 
-    async def land(self, done: Finished) -> None:
+    async def land(self, done: DrawnPicture) -> None:
         """Refuses, with the credits still held or given back, unless the picture is shown."""
         timeline_id = done.moment.timeline.id
         for _ in range(2):
-            async with self._conversations.hold(timeline_id, patient=True):
+            async with self._workers.hold(timeline_id, patient=True):
                 async with self._db.read() as tx:
                     timeline = await _still_wanted(tx, done)
-                if not (timeline.call and timeline.call.retake):
+                if not (timeline.pending and timeline.pending.retake):
                     return await self._add(timeline, done)
             # Another take replaces the head, so nothing may be put after the head until it has.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._conversations.settled(timeline_id), RETAKE_SECONDS)
+                await asyncio.wait_for(self._workers.settled(timeline_id), RETAKE_SECONDS)
         raise Refusal(f"{DROPPED}, since the latest reply is still being written again.")
 
-    async def _add(self, timeline: Timeline, done: Finished) -> None:
+    async def _add(self, timeline: Timeline, done: DrawnPicture) -> None:
         actor, moment = done.actor, done.moment
         require_rating(done.drawing.rating, await self._ratings.of_story(timeline), DROPPED)
         if timeline.undelivered:
-            await self._screen.catch_up(timeline)
-        line = Line(
+            await self._display.catch_up(timeline)
+        line = TurnContent(
             *(Kind.PICTURE, moment.lead.name, moment.description, time.time(), actor.user_id),
             character_id=moment.lead.id,
         )
@@ -98,15 +98,15 @@ class Landing:
             await images.add(tx, {turn.id: done.drawing})
             await credits.release(tx, done.hold, refund=False)
             await timelines.set_undelivered(tx, timeline.id, True)
-        speaker = (await self._screen.said(timeline, turn)).speaker
+        speaker = (await self._display.said(timeline, turn)).speaker
         try:
-            await self._screen.stage.show_picture(timeline, speaker, turn, done.drawing)
+            await self._display.surface.show_picture(timeline, speaker, turn, done.drawing)
         except DeliveryError:
             await self._take_back(before, turn, done)
             raise
-        await self._screen.delivered(timeline)
+        await self._display.delivered(timeline)
 
-    async def _take_back(self, before: Timeline, turn: Turn, done: Finished) -> None:
+    async def _take_back(self, before: Timeline, turn: Turn, done: DrawnPicture) -> None:
         async with self._db.write() as tx:
             if done.price:
                 actor = done.actor
@@ -117,10 +117,10 @@ class Landing:
             now = await timelines.get(tx, before.id)
             if now.head_id == turn.id:
                 await timelines.move(tx, now, await turns.get(tx, before.head_id), before.redo)
-                await timelines.owe(tx, now.id, now.call)
+                await timelines.owe(tx, now.id, now.pending)
 
 
-async def _still_wanted(tx: Reader, done: Finished) -> Timeline:
+async def _still_wanted(tx: Reader, done: DrawnPicture) -> Timeline:
     timeline = await timelines.get(tx, done.moment.timeline.id)
     if timeline.place is None or timeline.place != done.moment.timeline.place:
         raise Refusal(f"{DROPPED}, since its story is no longer played here.")
@@ -139,28 +139,28 @@ class _Job:
     why_stopped: str = _STOPPING
 
 
-class Illustrator:
+class PictureGenerator:
     def __init__(
         self,
         db: Database,
         versions: Versions,
         images: Images,
-        stage: Stage,
-        landing: Landing,
+        surface: Surface,
+        delivery: PictureDelivery,
         filters: Filters,
-        care: Care,
-        turnstile: Turnstile,
+        wellbeing: Wellbeing,
+        rate_limiter: RateLimiter,
         credits: Credits,
         price: int,
     ) -> None:
         self._db = db
         self._versions = versions
         self._images = images
-        self._stage = stage
-        self._landing = landing
+        self._surface = surface
+        self._delivery = delivery
         self._filters = filters
-        self._care = care
-        self._turnstile = turnstile
+        self._wellbeing = wellbeing
+        self._rate_limiter = rate_limiter
         self._credits = credits
         self.price = price
         self._jobs: dict[int, _Job] = {}  # by user
@@ -168,7 +168,7 @@ class Illustrator:
     async def preview(self, actor: Actor, place_id: int, wish: str) -> str:
         """Refuses early, so that no price is shown in vain. Says who cannot be anchored."""
         timeline = await self._story(actor, place_id)
-        await self._care.listen(timeline, actor.user_id, check_length(wish, MAX_WISH))
+        await self._wellbeing.listen(timeline, actor.user_id, check_length(wish, MAX_WISH))
         self._require_free(actor, timeline)
         return (await self._moment(timeline, wish))[0].caveat
 
@@ -200,7 +200,7 @@ class Illustrator:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _draw(self, actor: Actor, place_id: int, wish: str, progress: OnProgress) -> Drawing:
-        async with self._turnstile.asking(actor):
+        async with self._rate_limiter.asking(actor):
             moment, in_force = await self._moment(await self._story(actor, place_id), wish)
             words = "\n".join(text for _, text in subject.parts_of(moment.subject))
             await self._filters.check([("", words)], in_force, subject.NOT_DRAWN)
@@ -214,7 +214,7 @@ class Illustrator:
                 )
                 await self._filters.picture(jpeg, in_force, "The picture was withheld")
                 drawing = Drawing(jpeg, rating, moment.caveat)
-                await self._landing.land(Finished(actor, moment, drawing, hold, self.price))
+                await self._delivery.land(DrawnPicture(actor, moment, drawing, hold, self.price))
         return drawing
 
     async def _story(self, actor: Actor, place_id: int) -> Timeline:
@@ -224,7 +224,7 @@ class Illustrator:
     async def _moment(self, timeline: Timeline, wish: str) -> tuple[Moment, InForce]:
         self._images.require()
         require_unpaused(timeline)
-        await self._stage.require_pictures(timeline)
+        await self._surface.require_pictures(timeline)
         in_force = await self._filters.ratings.of_story(timeline)
         in_force.require_cast()
         wish = " ".join(check_length(wish, MAX_WISH).split())
@@ -269,6 +269,6 @@ class Portraits:
             setup, path = await setup_of(tx, timeline), await recent(tx, timeline)
         (await self._ratings.of_story(timeline, setup)).require_cast()
         lead = by_prominence(setup, path, wish)[0]
-        speaker = (await self._versions.production(setup, lead)).speaker
+        speaker = (await self._versions.load_character(setup, lead)).speaker
         async with self._db.read() as tx:
             return Portrait(speaker.name, await catalogue.picture(tx, speaker.picture))

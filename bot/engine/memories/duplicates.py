@@ -31,26 +31,26 @@ _PARTICULAR = re.compile(r"(?<=\s)[A-Z]\w+|\d+")
 
 
 @dataclass(frozen=True)
-class Gist:
+class Wording:
     terms: frozenset[int]
     particulars: frozenset[int]  # names and numbers
     denies: bool
 
     @classmethod
-    def of(cls, text: str, name: str = "") -> "Gist":
+    def of(cls, text: str, name: str = "") -> "Wording":
         """`name` is the player's, which every one of their memories holds."""
         terms = frozenset(words.terms(text) or [words.term(name_key(text))]) - _DENYING
         terms = terms - set(words.terms(name)) or terms
         particulars = terms.intersection(words.terms(" ".join(_PARTICULAR.findall(text))))
         return cls(terms, particulars, bool(_DENIAL.search(text)))
 
-    def repeats(self, old: "Gist", cosine: float) -> bool:
+    def repeats(self, old: "Wording", cosine: float) -> bool:
         if self.denies != old.denies:
             return False
         reworded = cosine >= SAME_COSINE and self.particulars == old.particulars
         return self.terms == old.terms or reworded
 
-    def contradicts(self, old: "Gist") -> bool:
+    def contradicts(self, old: "Wording") -> bool:
         return self.terms == old.terms and self.denies != old.denies
 
     def stated_in(self, terms: set[int]) -> bool:
@@ -58,23 +58,23 @@ class Gist:
 
 
 @dataclass(frozen=True)
-class Match:
+class DuplicateMatch:
     repeats: int | None = None  # a memory's id
     replaces: int | None = None
 
 
 async def match(
     recall: Recall, text: str, overturns: str, name: str, known: Sequence[Telling]
-) -> Match:
+) -> DuplicateMatch:
     """How a new fact stands to the known ones. It may wait for a model, so hold no transaction."""
     if not known:
-        return Match()
-    new, gists = Gist.of(text, name), [Gist.of(each.text, name) for each in known]
+        return DuplicateMatch()
+    new, gists = Wording.of(text, name), [Wording.of(each.text, name) for each in known]
     texts, unknown = [each.text for each in known], [0.0] * len(known)
     cosines = await recall.similarities(text, texts) or unknown
     meant = [float(new.contradicts(gist)) for gist in gists]
     if overturns and not any(meant):
-        older, near = Gist.of(overturns, name), await recall.similarities(overturns, texts)
+        older, near = Wording.of(overturns, name), await recall.similarities(overturns, texts)
         meant = [_meant(older, gist, c) for gist, c in zip(gists, near or unknown, strict=True)]
     same = [
         (cosine, each.memory_id)
@@ -87,10 +87,10 @@ async def match(
         for each, score in zip(known, meant, strict=True)
         if score and each.memory_id != repeats
     ]
-    return Match(repeats, max(others)[2] if others else None)
+    return DuplicateMatch(repeats, max(others)[2] if others else None)
 
 
-def _meant(described: Gist, old: Gist, cosine: float) -> float:
+def _meant(described: Wording, old: Wording, cosine: float) -> float:
     shared = described.terms & old.terms
     # "Likes tea" and "likes coffee" are close in meaning, and are two facts.
     swapped = shared and len(described.terms - shared) == len(old.terms - shared) == 1
@@ -118,7 +118,7 @@ def marks_like(text: str, source: Turn | None) -> list[str]:
 
 
 def _marks(text: str, source: Turn | None, whole: Sequence[str], clipped: str) -> list[str]:
-    gist = Gist.of(text)
+    gist = Wording.of(text)
     forms = [(label, gist.terms) for label in whole]
     if len(gist.terms) > LONG_FACT:
         forms += [(clipped, gist.terms - {term}) for term in gist.terms]

@@ -9,7 +9,7 @@ from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import require_welcome
-from bot.engine.memories.duplicates import Gist, marks_of, telling_terms
+from bot.engine.memories.duplicates import Wording, marks_of, telling_terms
 from bot.engine.privacy.footprint import Footprint
 from bot.engine.privacy.retract import Retraction
 from bot.errors import GreenroomError, NotFound, log_fault
@@ -51,7 +51,7 @@ class Forgetting:
             stories = await memories.stories_with(tx, actor, characters)
         if not unwanted:
             raise NotFound("That has already been forgotten. See /memory list.")
-        gists = {Gist.of(t.text, names.get(t.owner.persona_id, actor.name)) for t in unwanted}
+        gists = {Wording.of(t.text, names.get(t.owner.persona_id, actor.name)) for t in unwanted}
         sources = {each.source_id for each in unwanted if each.source_id}
         for story_id in stories:  # first, so that after a crash it can be forgotten again
             await self._bar(actor, story_id, gists, sources)
@@ -62,7 +62,9 @@ class Forgetting:
                 await dismiss(tx, some)
                 await memories.remove(tx, some)
 
-    async def _bar(self, actor: Actor, story_id: int, gists: set[Gist], sources: set[int]) -> None:
+    async def _bar(
+        self, actor: Actor, story_id: int, gists: set[Wording], sources: set[int]
+    ) -> None:
         """Only their own turns and the replies to them. Other players' stay as they are."""
         found = await Footprint.of(self._db, story_id, actor.user_id)
         told = sources & found.theirs
@@ -86,7 +88,7 @@ class Forgetting:
             self._changed(timeline)
 
 
-def _states(turn: Turn, gists: set[Gist]) -> bool:
+def _states(turn: Turn, gists: set[Wording]) -> bool:
     terms = set(words.terms(f"{turn.text}\n{turn.direction}"))
     return any(gist.stated_in(terms) for gist in gists)
 
@@ -122,7 +124,7 @@ async def _holds(tx: Writer, last: Turn, turn: Turn) -> bool:
     return last.id == turn.id
 
 
-class Upkeep:
+class MemoryCleanup:
     """Follows changes to stories, so that only kept memories outlive a deleted one."""
 
     def __init__(self, db: Database) -> None:

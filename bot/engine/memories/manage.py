@@ -23,16 +23,16 @@ from bot.domain.names import listed, matching, name_key, pick
 from bot.domain.realms import Actor
 from bot.domain.setups import Character, Persona, Setup
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, Line, Turn
+from bot.domain.turns import Kind, Turn, TurnContent
 from bot.engine.access import as_player, require_welcome
 from bot.engine.catalogue.browse import Catalogue
-from bot.engine.memories.duplicates import Gist, match
+from bot.engine.memories.duplicates import Wording, match
 from bot.engine.memories.forget import dismiss
 from bot.engine.memories.select import is_alone
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.stories.checkpoints import turn_shown_by
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import append, setup_of, take_in
 from bot.errors import NotFound, Refusal
 from bot.recall.service import Recall
@@ -43,9 +43,9 @@ FOUND = 10
 NEAR_COSINE = 0.18  # a word or two against a sentence scores low
 
 
-class Album:
-    def __init__(self, db: Database, recall: Recall, filters: Filters, stage: Stage) -> None:
-        self._stage = stage
+class MemoryManager:
+    def __init__(self, db: Database, recall: Recall, filters: Filters, surface: Surface) -> None:
+        self._surface = surface
         self._db = db
         self._filters = filters
         self._recall = recall
@@ -89,9 +89,9 @@ class Album:
         query, own = checked_text(query), await self.all(actor, place_id)
         with paid_by(Payer(actor.realm, actor.user_id)):
             cosines = await self._recall.similarities(query, [each.text for each in own])
-        asked, scored = Gist.of(query).terms, []
+        asked, scored = Wording.of(query).terms, []
         for each, cosine in zip(own, cosines or [0.0] * len(own), strict=True):
-            shared = len(asked & Gist.of(each.text).terms) + (
+            shared = len(asked & Wording.of(each.text).terms) + (
                 name_key(query) in name_key(each.text)
             )
             if shared or cosine >= NEAR_COSINE:
@@ -165,7 +165,7 @@ class Album:
             ):
                 return []
             consents = await memories.consents(tx, timeline, actor.user_id)
-        if await is_alone(self._db, self._stage, timeline, setup):
+        if await is_alone(self._db, self._surface, timeline, setup):
             return ["This story is yours alone, so all that you have kept can come up in it."]
         if consents:
             return [
@@ -227,7 +227,7 @@ class Added:
     outcome: str  # who will remember it, and where
 
 
-class Adding:
+class ManualMemories:
     """Memories added by hand, which are kept from the start."""
 
     def __init__(
@@ -235,7 +235,7 @@ class Adding:
         db: Database,
         recall: Recall,
         catalogue: Catalogue,
-        conversations: Conversations,
+        workers: TimelineWorkers,
         filters: Filters,
         changed: Callable[[Timeline], None],
     ) -> None:
@@ -243,7 +243,7 @@ class Adding:
         self._filters = filters
         self._recall = recall
         self._catalogue = catalogue
-        self._conversations = conversations
+        self._workers = workers
         self._changed = changed
 
     async def turn_shown(self, actor: Actor, place_id: int, message_id: int) -> Turn | None:
@@ -298,10 +298,10 @@ class Adding:
         await self._filters.said(timeline, text, by=actor.user_id)
         ids = [each.id for each in cast]
         telling = await self._telling(actor, player.persona, ids, text)
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             await as_player(tx, actor, place_id)
             # The turn has no words, since other players and exports can see turns.
-            line = Line(Kind.MEMORY, player.name, "", telling.at, actor.user_id)
+            line = TurnContent(Kind.MEMORY, player.name, "", telling.at, actor.user_id)
             timeline = await append(tx, await take_in(tx, timeline.id), line)
             telling = replace(
                 telling,

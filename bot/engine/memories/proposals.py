@@ -1,4 +1,4 @@
-"""What becomes of the memories that the chronicler proposes."""
+"""What becomes of the memories that the state worker proposes."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,8 +8,8 @@ from bot.domain.base import DAY, new_id
 from bot.domain.memories import Offer, Owner, Telling
 from bot.domain.state import Beat, ProposedMemory, Relationship
 from bot.domain.timelines import Timeline
-from bot.engine.memories.duplicates import Gist, Match, marks_like, match
-from bot.engine.surface import Stage
+from bot.engine.memories.duplicates import DuplicateMatch, Wording, marks_like, match
+from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import GreenroomError
 from bot.recall.service import Recall
@@ -21,19 +21,19 @@ from bot.store.db.interface import Database, Reader, Writer
 class _Sifted:
     owner: Owner
     proposed: ProposedMemory
-    match: Match
+    match: DuplicateMatch
 
 
 class Proposals:
-    def __init__(self, db: Database, recall: Recall, stage: Stage) -> None:
+    def __init__(self, db: Database, recall: Recall, surface: Surface) -> None:
         self._db = db
         self._recall = recall
-        self._stage = stage
+        self._surface = surface
 
     async def sift(self, beat: Beat, proposed: Sequence[ProposedMemory]) -> "_Filing":
         """Compares them with what is known, ahead of the transaction that stores them."""
         sifted = []
-        for each in {(p.player, Gist.of(p.text)): p for p in proposed}.values():
+        for each in {(p.player, Wording.of(p.text)): p for p in proposed}.values():
             if (player := beat.setup.player(each.player)) is None:
                 continue
             owner = Owner(beat.timeline.realm, player.user_id, player.persona.id)
@@ -60,7 +60,7 @@ class Proposals:
             async with self._db.read() as tx:
                 timeline = await timelines.get(tx, timeline.id)
             if timeline.place:
-                await self._stage.offer_memories(timeline, offer)
+                await self._surface.offer_memories(timeline, offer)
 
 
 @dataclass

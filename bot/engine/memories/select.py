@@ -6,7 +6,7 @@ from bot.domain.base import DAY
 from bot.domain.memories import Owner, Telling, standing
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.prompt import budget
 from bot.prompt.story import Story
 from bot.prompt.wording import render
@@ -22,17 +22,17 @@ JUST_KEPT = 8  # turns
 WORTH_ASKING = 90 * DAY
 
 
-async def is_alone(db: Database, stage: Stage, timeline: Timeline, setup: Setup) -> bool:
+async def is_alone(db: Database, surface: Surface, timeline: Timeline, setup: Setup) -> bool:
     """Someone who was only invited, has left or has never written may still be reading."""
     if timeline.place is None or not timeline.place.private or len(setup.players) > 1:
         return False
     player = {setup.players[0].user_id}
     known = await db.reading(seats.known, timeline.id)
-    return known <= player and await stage.only_read_by(timeline, player)
+    return known <= player and await surface.only_read_by(timeline, player)
 
 
 async def recallable(
-    db: Database, stage: Stage, timeline: Timeline, setup: Setup, character_id: int, depth: int
+    db: Database, surface: Surface, timeline: Timeline, setup: Setup, character_id: int, depth: int
 ) -> list[Telling]:
     """All that the character may be reminded of at that depth. Ranking only chooses among them."""
 
@@ -50,7 +50,7 @@ async def recallable(
 
     if timeline.place and timeline.place.private and len(setup.players) == 1:
         everything = await db.reading(read, alone=True)  # with none, the surface is not asked
-        if not everything or await is_alone(db, stage, timeline, setup):
+        if not everything or await is_alone(db, surface, timeline, setup):
             return everything
     return await db.reading(read, alone=False)
 

@@ -4,18 +4,18 @@ from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.reports import MAX_REASON
 from bot.engine.access import require_admin, require_welcome
-from bot.engine.stories.players import Pacing
+from bot.engine.stories.players import Pauses
 from bot.errors import Refusal
 from bot.store import audit, blocks, bookmarks
-from bot.store.audit import Deed
+from bot.store.audit import AuditEntry
 from bot.store.blocks import Block
 from bot.store.db.interface import Database, Writer
 
 DEEDS_SHOWN = 300
 
 
-class Blocking:
-    def __init__(self, db: Database, pacing: Pacing) -> None:
+class Blocks:
+    def __init__(self, db: Database, pacing: Pauses) -> None:
         self._db = db
         self._pacing = pacing
 
@@ -45,7 +45,7 @@ class Blocking:
             await require_admin(tx, actor)
             return await blocks.of_realm(tx, actor.realm)
 
-    async def audit_log(self, actor: Actor, by: int | None = None) -> list[Deed]:
+    async def audit_log(self, actor: Actor, by: int | None = None) -> list[AuditEntry]:
         async with self._db.read() as tx:
             await require_admin(tx, actor)
             return await audit.latest(tx, actor.realm, DEEDS_SHOWN, by)

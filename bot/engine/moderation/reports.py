@@ -14,10 +14,10 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
 from bot.engine.access import is_admin, require_admin
 from bot.engine.authoring.publishing import Author, retire
-from bot.engine.cluster import Notices
+from bot.engine.cluster import ClusterEvents
 from bot.engine.moderation.blocks import block
-from bot.engine.stories.edits import Corrections, correct
-from bot.engine.stories.players import Pacing
+from bot.engine.stories.edits import Edits, correct
+from bot.engine.stories.players import Pauses
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import (
     audit,
@@ -53,7 +53,7 @@ _FOUND = {
 
 
 @dataclass(frozen=True)
-class Case:
+class ReportCase:
     report: Report
     turn: Turn | None  # None: the message is no part of a story, or that is deleted
     before: list[Turn]  # oldest first
@@ -65,14 +65,14 @@ async def turn_shown(tx: Reader, message_id: int) -> int | None:
 
 
 async def turn_of(tx: Reader, report: Report) -> Turn | None:
-    """A draft or a waiting post may have become a turn since it was reported."""
+    """A partial reply or a waiting post may have become a turn since it was reported."""
     turn_id = report.turn_id or await turn_shown(tx, report.shown.message_id)
     return next(iter(await turns.get_many(tx, [turn_id] if turn_id else [])), None)
 
 
-async def case_of(tx: Reader, report: Report) -> Case:
+async def case_of(tx: Reader, report: Report) -> ReportCase:
     turn = await turn_of(tx, report)
-    return Case(report, turn, context(await ancestors(tx, turn)) if turn else [])
+    return ReportCase(report, turn, context(await ancestors(tx, turn)) if turn else [])
 
 
 async def ancestors(tx: Reader, turn: Turn) -> list[Turn]:
@@ -94,7 +94,7 @@ def prompter(earlier: list[Turn]) -> int | None:
 
 @dataclass(frozen=True)
 class Filed:
-    case: Case
+    case: ReportCase
     channel_id: int | None  # where it is to be posted
 
 
@@ -128,12 +128,12 @@ class Reporting:
             earlier = await ancestors(tx, turn) if turn else []
             as_character = turn and (turn.by_character or turn.kind is Kind.PICTURE)
             character_id = turn.character_id if turn and as_character else None
-            if letter := await inbox.get(tx, shown.message_id):
-                author_id = letter.author_id  # a proxy bot's repost hides them
+            if incoming := await inbox.get(tx, shown.message_id):
+                author_id = incoming.author_id  # a proxy bot's repost hides them
             elif turn:
                 author_id = turn.author_id if turn.kind is Kind.PICTURE else prompter(earlier)
-            elif draft := await messages.get(tx, shown.message_id):
-                timeline = await timelines.get(tx, draft.timeline_id)
+            elif partial_reply := await messages.get(tx, shown.message_id):
+                timeline = await timelines.get(tx, partial_reply.timeline_id)
                 head = await turns.get(tx, timeline.head_id)
                 earlier = [head, *await ancestors(tx, head)]
                 author_id = prompter(earlier)
@@ -141,7 +141,7 @@ class Reporting:
                 *(new_id(), actor.realm, actor.user_id, time.time(), reason),
                 *(shown, turn_id, author_id, character_id),
             )
-            case = Case(report, turn, context(earlier))
+            case = ReportCase(report, turn, context(earlier))
             await _add(tx, case)
             return Filed(case, await self._channel_for(tx, report))
 
@@ -163,7 +163,7 @@ class Reporting:
         await stops.note_reported(tx, report.id, beat.turns)
         return report.id
 
-    async def unposted(self, owns: Callable[[Realm], bool]) -> list[tuple[int, Case]]:
+    async def unposted(self, owns: Callable[[Realm], bool]) -> list[tuple[int, ReportCase]]:
         """The reports of labels that have yet to be posted, each with its channel."""
         async with self._db.read() as tx:
             return [
@@ -202,7 +202,7 @@ class Reporting:
             raise Refusal(f"{MAX_OPEN} reports are waiting here, which is the most. {urgent}")
 
 
-async def _add(tx: Writer, case: Case) -> None:
+async def _add(tx: Writer, case: ReportCase) -> None:
     report = case.report
     quoted = [report.user_id, report.accused_id, *(each.author_id for each in case.before)]
     quoted += await editors.of_turns(tx, [each.id for each in case.before])
@@ -217,19 +217,19 @@ class Settled:
     resumed: list[Timeline] = field(default_factory=list)  # which the surface tells so
 
 
-class Deciding:
+class ReportReview:
     def __init__(
         self,
         db: Database,
-        corrections: Corrections,
-        pacing: Pacing,
-        notices: Notices,
+        edits: Edits,
+        pacing: Pauses,
+        cluster_events: ClusterEvents,
         operator_channel: int | None,
     ) -> None:
         self._db = db
-        self._corrections = corrections
+        self._edits = edits
         self._pacing = pacing
-        self._notices = notices
+        self._cluster_events = cluster_events
         self._operator_channel = operator_channel
 
     async def waiting(self, actor: Actor, place_id: int) -> list[Report]:
@@ -239,7 +239,7 @@ class Deciding:
             with_dms = place_id == self._operator_channel
             return await reports.waiting(tx, actor.realm, with_dms=with_dms)
 
-    async def read(self, actor: Actor, place_id: int, report_id: int) -> Case:
+    async def read(self, actor: Actor, place_id: int, report_id: int) -> ReportCase:
         async with self._db.read() as tx:
             return await case_of(tx, await self._as_moderator(tx, actor, place_id, report_id))
 
@@ -260,13 +260,13 @@ class Deciding:
             resumed = await _lift_stop(tx, report) if decision in ENDS_A_STOP else []
             if decision is Decision.REMOVE:
                 holding, to_delete = await _remove(tx, report)
-                await self._notices.post(tx, holding)  # a DM may be another process's
+                await self._cluster_events.post(tx, holding)  # a DM may be another process's
             elif decision is Decision.BLOCK and report.accused_id:
                 await block(tx, actor, report.accused_id, "After a report")
             elif decision is Decision.RETIRE and report.character_id:
                 await _retire(tx, actor, report.character_id)
             report = await reports.get(tx, report.id) or report
-        self._corrections.announce(self._notices.ours([*holding, *resumed]))
+        self._edits.announce(self._cluster_events.ours([*holding, *resumed]))
         if decision is Decision.BLOCK and report.accused_id:
             await self._pacing.stop_waiting_for(actor.realm, report.accused_id)
         return Settled(report, True, [each for each in to_delete if each.message_id], resumed)
@@ -312,9 +312,9 @@ async def _lift_stop(tx: Writer, report: Report) -> list[Timeline]:
 async def _remove(tx: Writer, report: Report) -> tuple[list[Timeline], list[Shown]]:
     """Blanks the words. Returns the timelines that held them, and the messages that show them."""
     shown, turn = report.shown, await turn_of(tx, report)
-    if letter := await inbox.get(tx, shown.message_id):
-        await inbox.keep_pictures(tx, letter.message_id, ())
-        await inbox.reword(tx, letter.message_id, "", "")
+    if incoming := await inbox.get(tx, shown.message_id):
+        await inbox.keep_pictures(tx, incoming.message_id, ())
+        await inbox.reword(tx, incoming.message_id, "", "")
     if turn is None:
         return [], [shown]
     copies = {each.message_id: each for each in await reports.copies(tx, turn.id, turn.story_id)}

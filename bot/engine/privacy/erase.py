@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from bot.domain.budgets import period
 from bot.domain.timelines import Timeline
-from bot.engine.cluster import Notices
+from bot.engine.cluster import ClusterEvents
 from bot.engine.privacy.erase_in_story import erase_from_story, no_hold
 from bot.engine.privacy.purge import Purging
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.store import bookmarks, erasure, inbox, personal_data, privacy, timelines, voice_messages
 from bot.store.db.interface import Database, Reader, take_turns, write_alone
 from bot.tasks import slices
@@ -57,17 +57,17 @@ class Erasing:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
+        workers: TimelineWorkers,
         purging: Purging,
-        notices: Notices,
+        cluster_events: ClusterEvents,
         forget: Callable[[Iterable[int]], None],
         changed: Callable[[Timeline], None],
     ) -> None:
         """`forget` withdraws those stories' background calls, and empties the caches."""
         self._db = db
-        self._conversations = conversations
+        self._workers = workers
         self._purging = purging
-        self._notices = notices
+        self._cluster_events = cluster_events
         self._forget = forget
         self._changed = changed
         self._turn = asyncio.Lock()
@@ -108,7 +108,7 @@ class Erasing:
             await self._db.writing(inbox.delete, some)
         await self._purging.discard_backups_of(user_id)
         async with write_alone(self._db) as tx:
-            await self._notices.post(tx, touched, user_id)
+            await self._cluster_events.post(tx, touched, user_id)
             await erasure.erase_user(tx, user_id, time.time(), period("monthly", time.time()))
             if anything:
                 await privacy.ask_for_purge(tx, "database", "index")
@@ -117,7 +117,7 @@ class Erasing:
             self._forget(stories)
         async with self._db.read() as reader:
             going_on = await _timelines_of(reader, shared)
-        for timeline in self._notices.ours(going_on):
+        for timeline in self._cluster_events.ours(going_on):
             self._changed(timeline)
         return Erased(len(stories) - len(shared), len(shared), not anything)
 
@@ -133,7 +133,7 @@ class Erasing:
         return goes_on
 
     def _hold(self, among: Sequence[Timeline]) -> AbstractAsyncContextManager[None]:
-        return self._conversations.hold_all(each.id for each in self._notices.ours(among))
+        return self._workers.hold_all(each.id for each in self._cluster_events.ours(among))
 
 
 async def stories_to_erase(tx: Reader, user_id: int) -> list[int]:

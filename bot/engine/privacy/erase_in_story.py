@@ -11,13 +11,13 @@ from bot.domain.base import Value
 from bot.domain.budgets import OPERATOR_ID
 from bot.domain.names import name_key
 from bot.domain.setups import Persona, Player, Setup, Standing
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import LONGEST_BEAT, Kind, Turn, unanswered
-from bot.engine.memories.duplicates import Gist, telling_terms
+from bot.engine.memories.duplicates import Wording, telling_terms
 from bot.engine.privacy.footprint import Footprint
 from bot.engine.privacy.retract import Retraction
 from bot.engine.stories.checkpoints import BRANCH, FROM_TURN
-from bot.engine.stories.manage import remove
+from bot.engine.stories.manage import delete_timelines
 from bot.engine.turns import recent, setup_of
 from bot.recall import words
 from bot.store import checkpoints, erasure, seats, timelines, turns
@@ -173,7 +173,7 @@ async def erase_from_story(db: Database, story_id: int, user_id: int, hold: Hold
         unclaimed = await _leave(tx, story_id, user_id)
         clues = await erasure.clues(tx, user_id, story_id)
     async with hold(unclaimed):
-        branches = await remove(db, story_id, unclaimed)
+        branches = await delete_timelines(db, story_id, unclaimed)
     if not branches:
         return False
 
@@ -276,7 +276,7 @@ async def _drop_memories(db: Database, redaction: Redaction) -> None:
         terms = telling_terms(text) - set(words.terms(redaction.turn(source).text))
         named = terms - set(words.terms(redaction.nameless(hung, text)))
         # In other beats the model saw none of their words, but for what the state had kept.
-        suspect = terms if hung.beat in their_beats else terms & Gist.of(f" {text}").particulars
+        suspect = terms if hung.beat in their_beats else terms & Wording.of(f" {text}").particulars
         return bool(named or suspect & redaction.clues.telltales)
 
     async for some in slices(told):
@@ -315,6 +315,6 @@ async def _settle(tx: Writer, timeline: Timeline, found: Footprint) -> None:
     await erasure.outdate(tx, timeline.id)
     if timeline.head_id in found.theirs:
         await timelines.set_undelivered(tx, timeline.id, False)
-    if timeline.call and timeline.call.asker in (None, found.user_id):
+    if timeline.pending and timeline.pending.asker in (None, found.user_id):
         waiting = unanswered(await recent(tx, timeline))
-        await timelines.owe(tx, timeline.id, Call(asked=False) if waiting else None)
+        await timelines.owe(tx, timeline.id, PendingReply(asked=False) if waiting else None)

@@ -18,7 +18,7 @@ from bot.errors import Refusal
 from bot.store import erasure, personal_data, states, timelines
 from bot.store.db.interface import Database
 
-MAX_PARCELS = 10
+MAX_ZIP_PARTS = 10
 PAGE_BYTES = 1 << 20
 _FRAME = 200  # what a zip spends on one file beside its name and bytes, and on its own end
 
@@ -29,13 +29,13 @@ _TURN = ("id", "parent_id", "at", "kind", "speaker", "text", "direction", "field
 # Zip files that each fit an upload limit.
 
 
-class Parcels:
+class ZipParts:
     """Its methods compress, so call them in a thread."""
 
     def __init__(self, limit: int) -> None:
         self.left_out: list[str] = []  # each too large for a parcel of its own
         self._limit = limit
-        self._parcels: list[io.BytesIO] = []
+        self._parts: list[io.BytesIO] = []
         self._open: zipfile.ZipFile | None = None
         self._room = 0
 
@@ -62,19 +62,19 @@ class Parcels:
     def finish(self) -> list[bytes]:
         if self._open:
             self._open.close()
-        return [parcel.getvalue() for parcel in self._parcels]
+        return [part.getvalue() for part in self._parts]
 
     def _begin(self) -> zipfile.ZipFile:
         if self._open:
             self._open.close()
-        if len(self._parcels) == MAX_PARCELS:
+        if len(self._parts) == MAX_ZIP_PARTS:
             raise Refusal(
-                f"Your data fills more than {MAX_PARCELS} files of the size that can be uploaded "
+                f"Your data fills more than {MAX_ZIP_PARTS} files of the size that can be uploaded "
                 "here. Ask in a boosted server, which takes larger files, or ask whoever runs "
                 "the bot: /privacy policy says how."
             )
-        self._parcels.append(io.BytesIO())
-        self._open = zipfile.ZipFile(self._parcels[-1], "w", zipfile.ZIP_DEFLATED)
+        self._parts.append(io.BytesIO())
+        self._open = zipfile.ZipFile(self._parts[-1], "w", zipfile.ZIP_DEFLATED)
         self._room = self._limit
         return self._open
 
@@ -85,38 +85,36 @@ class Copy:
     left_out: Sequence[str]
 
 
-class Exporting:
+class DataExport:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._turn = asyncio.Lock()  # each holds a whole copy in memory
 
     async def export(self, user_id: int, limit: int = sys.maxsize) -> Copy:
         """Anyone may, even if blocked or opted out. No file is larger than `limit` bytes."""
-        parcels = Parcels(limit)
+        parts = ZipParts(limit)
         async with self._turn:
-            parcels.add("README.txt", _README)
+            parts.add("README.txt", _README)
             for table in personal_data.EXPORTED:
                 async with self._db.read() as tx:
                     rows = await personal_data.rows_of(tx, table, user_id)
-                await asyncio.to_thread(parcels.add_rows, table, rows)
+                await asyncio.to_thread(parts.add_rows, table, rows)
             async with self._db.read() as tx:
                 stories = await erasure.stories_of(tx, user_id)
                 pictures = await personal_data.pictures_of(tx, user_id)
             for story_id in stories:
-                await self._add_story(parcels, story_id, user_id)
+                await self._add_story(parts, story_id, user_id)
             for kind, picture_id in pictures:
                 async with self._db.read() as tx:
                     data = await personal_data.picture(tx, kind, picture_id)
                 if data:
-                    await asyncio.to_thread(
-                        parcels.add, f"pictures/{kind.format(picture_id)}", data
-                    )
-            zips = await asyncio.to_thread(parcels.finish)
+                    await asyncio.to_thread(parts.add, f"pictures/{kind.format(picture_id)}", data)
+            zips = await asyncio.to_thread(parts.finish)
         numbers = [f"-{n}-of-{len(zips)}" if len(zips) > 1 else "" for n in range(1, len(zips) + 1)]
         files = [Export(f"greenroom-data{n}.zip", z) for n, z in zip(numbers, zips, strict=True)]
-        return Copy(files, parcels.left_out)
+        return Copy(files, parts.left_out)
 
-    async def _add_story(self, parcels: Parcels, story_id: int, user_id: int) -> None:
+    async def _add_story(self, parts: ZipParts, story_id: int, user_id: int) -> None:
         async with self._db.read() as tx:
             if not (branches := await timelines.of_story(tx, story_id)):
                 return
@@ -128,7 +126,7 @@ class Exporting:
 
         def add() -> None:
             for name, rows in _own_part(found, first, readings, summaries).items():
-                parcels.add_rows(f"{folder}/{name}", rows)
+                parts.add_rows(f"{folder}/{name}", rows)
 
         await asyncio.to_thread(add)
 

@@ -11,8 +11,8 @@ from bot.domain.budgets import period
 from bot.domain.realms import Realm
 from bot.engine.privacy.erase import Erasing
 from bot.engine.privacy.purge import Purging
-from bot.engine.reply.worker import Conversations
-from bot.engine.stories.manage import remove
+from bot.engine.reply.worker import TimelineWorkers
+from bot.engine.stories.manage import delete_timelines
 from bot.errors import log_fault
 from bot.settings import Settings
 from bot.store import erasure, privacy, storage, timelines
@@ -30,14 +30,14 @@ class Retention:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
+        workers: TimelineWorkers,
         erasing: Erasing,
         purging: Purging,
         forget: Callable[[Iterable[int]], None],
         settings: Settings,
     ) -> None:
         self._db = db
-        self._conversations = conversations
+        self._workers = workers
         self._erasing = erasing
         self._purging = purging
         self._forget = forget
@@ -113,7 +113,7 @@ class Retention:
 
     async def _finish_deletions(self) -> None:
         while self._abandoned:
-            await remove(self._db, self._abandoned.pop(), [])
+            await delete_timelines(self._db, self._abandoned.pop(), [])
             await self._db.writing(privacy.ask_for_purge, "database", "index")
 
     async def _sweep_if_due(self) -> None:
@@ -144,11 +144,11 @@ class Retention:
     ) -> None:
         async with self._db.read() as reader:
             branches = await timelines.of_story(reader, story_id)
-        async with self._conversations.hold_all(each.id for each in branches):
+        async with self._workers.hold_all(each.id for each in branches):
             async with self._db.read() as reader:
                 due = await still_due(reader)
             if due:
-                await remove(self._db, story_id, branches)
+                await delete_timelines(self._db, story_id, branches)
                 await self._db.writing(privacy.ask_for_purge)
         self._forget([story_id])
 

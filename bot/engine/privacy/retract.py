@@ -60,7 +60,7 @@ class Retraction:
         self._read_again = set(worth_reading[-BACKLOG:])
 
     async def run(self, db: Database) -> None:
-        """Earliest first, so that what the chronicler adds meanwhile is clean or still ahead."""
+        """Earliest first, so that what the state worker adds meanwhile is clean or still ahead."""
         async for some in slices(self._closing):
             async with write_alone(db) as tx:
                 unread = [last.id for last in some if last.id in self._read_again]
@@ -72,7 +72,7 @@ class Retraction:
                 await turns.note_change(tx, self._story_id)
 
     async def finish(self, tx: Writer) -> None:
-        """For the beats that were played and read during `run`. Nudge the chronicler afterwards."""
+        """For the beats played and read during `run`. Nudge the state worker afterwards."""
         await retractions.drop_after(tx, self._story_id, self._newest_id)
         await turns.note_change(tx, self._story_id)
 
@@ -83,7 +83,7 @@ class Retraction:
         return "" if self._holds_a_change(last, first_depth) else self._clean(last, text)
 
     async def _fold_anew(self, tx: Writer, closing: Sequence[Turn]) -> None:
-        """After a beat that is unread, states are left to the chronicler."""
+        """After a beat that is unread, states are left to the state worker."""
         ids, previous = [t.id for t in closing], [self._closed_by.get(t.parent_id) for t in closing]
         readings = await retractions.readings(tx, ids)
         after: dict[int | None, State] = {None: await states.first_state(tx, self._story_id)}

@@ -12,15 +12,15 @@ from PIL import Image
 
 from bot.domain.messages import MAX_PICTURES, Download
 from bot.domain.realms import Actor
-from bot.domain.safety.filter import Rules
+from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Character, Setup
-from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import Kind, Line, Turn, next_turn
+from bot.domain.timelines import PendingReply, Timeline
+from bot.domain.turns import Kind, Turn, TurnContent, next_turn
 from bot.engine.catalogue.versions import Versions
 from bot.engine.memories.select import memories_for, recallable
 from bot.engine.safety.ratings import Ratings
 from bot.engine.state.status import records_for
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import BadFile
 from bot.formats.images import read_picture
@@ -32,7 +32,7 @@ from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
 from bot.store import inbox, personas, turns
 from bot.store.db.interface import Database, Reader
-from bot.tasks import Rush
+from bot.tasks import ReplyPriority
 
 IN_SIGHT = 6  # turns; an older picture is only told of
 
@@ -79,11 +79,11 @@ def _small_jpeg(data: bytes) -> bytes:
     return out.getvalue()
 
 
-def speaker_for(setup: Setup, call: Call) -> Character:
-    return next(filter(None, map(setup.character, call.speakers)), setup.cast[0])
+def speaker_for(setup: Setup, pending: PendingReply) -> Character:
+    return next(filter(None, map(setup.character, pending.speakers)), setup.cast[0])
 
 
-class Scenes:
+class PromptContext:
     def __init__(
         self,
         db: Database,
@@ -92,11 +92,11 @@ class Scenes:
         models: ChatModels,
         allowed_models: Sequence[str],
         ratings: Ratings,
-        stage: Stage,
-        rush: Rush,
+        surface: Surface,
+        priority: ReplyPriority,
     ) -> None:
-        self._stage = stage
-        self._rush = rush
+        self._surface = surface
+        self._priority = priority
         self._db = db
         self._ratings = ratings
         self._versions = versions
@@ -105,24 +105,31 @@ class Scenes:
         self._allowed_models = allowed_models
 
     async def prompt(
-        self, timeline: Timeline, call: Call, rules: Rules | None = None, *, aloud: bool = False
+        self,
+        timeline: Timeline,
+        pending: PendingReply,
+        rules: FilterRules | None = None,
+        *,
+        aloud: bool = False,
     ) -> Prompt:
         """A caller that also filters the reply gives the `rules` that it will filter by."""
-        with self._rush.making_a_prompt():
-            return await self._build(timeline, await self._story(timeline, call, rules, aloud))
+        with self._priority.making_a_prompt():
+            return await self._build(timeline, await self._story(timeline, pending, rules, aloud))
 
-    async def prompt_shown_to(self, timeline: Timeline, call: Call, actor: Actor) -> Prompt:
+    async def prompt_shown_to(
+        self, timeline: Timeline, pending: PendingReply, actor: Actor
+    ) -> Prompt:
         """Without other players' memories and relationships."""
-        return await self._build(timeline, await self._story(timeline, call), actor)
+        return await self._build(timeline, await self._story(timeline, pending), actor)
 
     async def prompt_about(self, timeline: Timeline, actor: Actor, question: str) -> Prompt:
         """As if the question had been posted, so that what bears on it is recalled.
 
         It too has no other player's memories or relationships.
         """
-        story = await self._story(timeline, Call())
+        story = await self._story(timeline, PendingReply())
         asked = next_turn(
-            story.head, Line(Kind.POST, actor.name, question, story.now, actor.user_id)
+            story.head, TurnContent(Kind.POST, actor.name, question, story.now, actor.user_id)
         )
         return await self._build(timeline, replace(story, turns=[*story.turns, asked]), actor)
 
@@ -132,29 +139,33 @@ class Scenes:
         return build_prompt(story, layout, knowledge)
 
     async def _story(
-        self, timeline: Timeline, call: Call, rules: Rules | None = None, aloud: bool = False
+        self,
+        timeline: Timeline,
+        pending: PendingReply,
+        rules: FilterRules | None = None,
+        aloud: bool = False,
     ) -> Story:
-        setup, path = await self._db.reading(_window, timeline, call)
-        character = speaker_for(setup, call)
-        production = await self._versions.production(setup, character)
-        card = production.card
+        setup, path = await self._db.reading(_window, timeline, pending)
+        character = speaker_for(setup, pending)
+        loaded = await self._versions.load_character(setup, character)
+        card = loaded.card
         story = Story(
             character_id=character.id,
             card=card if card.model in self._allowed_models else card.but(model=None),
-            world=production.world,
-            lore=production.lore,
+            world=loaded.world,
+            lore=loaded.lore,
             setup=setup,
             settings=timeline.settings,
             turns=path,
             now=time.time(),
             context_tokens=await self._models.context_tokens(),
-            hint=call.hint,
+            hint=pending.hint,
             aloud=aloud,
             rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
         )
         sees = self._models.sees(story.card.model)
         story = await self._db.reading(with_enclosures, timeline.id, story, sees=sees)
-        similar = await self._similar_lore(production.lore, story.conversation[-SCENE_TURNS:])
+        similar = await self._similar_lore(loaded.lore, story.conversation[-SCENE_TURNS:])
         return replace(story, similar_lore=similar) if similar else story
 
     async def _similar_lore(self, lore: LoreIndex, scene: Sequence[Turn]) -> frozenset[str]:
@@ -176,7 +187,7 @@ class Scenes:
         # The spans spare the ranking what cannot be used. This, and not the index, is the rule.
         recalled = [p for p in recalled if story.setup.witnessed(story.character_id, p.depth)]
         known = await recallable(
-            self._db, self._stage, timeline, story.setup, story.character_id, story.head.depth
+            self._db, self._surface, timeline, story.setup, story.character_id, story.head.depth
         )
         if reader:
             known = [each for each in known if each.owner.user_id == reader.user_id]
@@ -188,10 +199,12 @@ class Scenes:
         return Knowledge(recalled=recalled, memories=lines, summaries=summaries, state=state)
 
 
-async def _window(tx: Reader, timeline: Timeline, call: Call) -> tuple[Setup, list[Turn]]:
-    depth = timeline.depth - call.retake
+async def _window(
+    tx: Reader, timeline: Timeline, pending: PendingReply
+) -> tuple[Setup, list[Turn]]:
+    depth = timeline.depth - pending.retake
     head = await turns.get(tx, timeline.head_id)
-    if call.retake and head.parent_id:
+    if pending.retake and head.parent_id:
         head = await turns.get(tx, head.parent_id)
     # The cap moves in blocks too, or it would change the prefix on every turn.
     floor = max(0, depth - LONGEST_WINDOW + WINDOW_BLOCK) // WINDOW_BLOCK * WINDOW_BLOCK

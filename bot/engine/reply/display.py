@@ -9,7 +9,7 @@ from bot.domain.turns import Kind, Turn, pictures_since
 from bot.engine.catalogue.versions import Versions
 from bot.engine.images.subject import require_rating
 from bot.engine.safety.filters import Filters
-from bot.engine.surface import Said, Speaker, Stage
+from bot.engine.surface import ShownTurn, Speaker, Surface
 from bot.engine.turns import recent
 from bot.errors import DeliveryError, FilterDown, Refusal
 from bot.store import images, messages, payers, timelines, trees, turns
@@ -20,12 +20,12 @@ NOT_SHOWN = "A picture is not shown here"
 PICTURES_SHOWN_AGAIN = 3
 
 
-class Showing:
+class PictureDisplay:
     """Showing a stored picture again, perhaps in a stricter place or straight from a file."""
 
-    def __init__(self, db: Database, stage: Stage, filters: Filters) -> None:
+    def __init__(self, db: Database, surface: Surface, filters: Filters) -> None:
         self._db = db
-        self._stage = stage
+        self._surface = surface
         self._filters = filters
 
     async def again(self, timeline: Timeline, speaker: Speaker, turn: Turn) -> None:
@@ -43,29 +43,31 @@ class Showing:
             with paid_by(Payer(timeline.realm, user_id)):
                 await self._filters.check([("", turn.text)], in_force, NOT_SHOWN)
                 await self._filters.picture(drawing.jpeg, in_force, NOT_SHOWN)
-            await self._stage.show_picture(timeline, speaker, turn, drawing)
+            await self._surface.show_picture(timeline, speaker, turn, drawing)
         except (DeliveryError, FilterDown) as error:
-            await self._stage.tell(timeline, f"{NOT_SHOWN}. {error} It is in /story export.")
+            await self._surface.tell(timeline, f"{NOT_SHOWN}. {error} It is in /story export.")
         except Refusal as refusal:
-            await self._stage.tell(timeline, str(refusal))
+            await self._surface.tell(timeline, str(refusal))
 
 
-class Screen:
-    def __init__(self, db: Database, versions: Versions, stage: Stage, pictures: Showing) -> None:
+class TurnDisplay:
+    def __init__(
+        self, db: Database, versions: Versions, surface: Surface, pictures: PictureDisplay
+    ) -> None:
         self._db = db
         self._versions = versions
         self._pictures = pictures
-        self.stage = stage
+        self.surface = surface
         self.on_new_reply: list[Callable[[Timeline, Turn], None]] = []
 
-    async def said(self, timeline: Timeline, turn: Turn) -> Said:
+    async def said(self, timeline: Timeline, turn: Turn) -> ShownTurn:
         async def read(tx: Reader) -> tuple[Setup, list[int]]:
             return await turns.setup(tx, turn.setup_id), await trees.takes(tx, timeline, turn)
 
         setup, takes = await self._db.reading(read)
         character = setup.character(turn.character_id) or setup.cast[0]
-        speaker = (await self._versions.production(setup, character)).speaker
-        return Said(speaker, turn, takes.index(turn.id) + 1, len(takes))
+        speaker = (await self._versions.load_character(setup, character)).speaker
+        return ShownTurn(speaker, turn, takes.index(turn.id) + 1, len(takes))
 
     async def show(self, timeline: Timeline, turn: Turn) -> None:
         """A character's words or a picture, unless it is already in view."""
@@ -73,7 +75,7 @@ class Screen:
         if turn.kind is Kind.PICTURE:
             await self._pictures.again(timeline, said.speaker, turn)
         else:
-            await self.stage.show(timeline, said)
+            await self.surface.show(timeline, said)
 
     async def show_latest(self, timeline: Timeline) -> None:
         """Makes sure that the character's latest words are in view, and pictures since."""
@@ -106,10 +108,10 @@ class Screen:
             takes = await turns.takes(tx, turn)
             others = [await turns.get(tx, each) for each in takes if each != turn.id]
         if others:
-            await self.stage.strike(timeline, others)
+            await self.surface.strike(timeline, others)
 
     async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
-        await self.stage.replace(timeline, old, await self.said(timeline, new))
+        await self.surface.replace(timeline, old, await self.said(timeline, new))
 
     async def delivered(self, timeline: Timeline, new_reply: Turn | None = None) -> None:
         """`new_reply` is one that has just been written, not one that is shown again."""

@@ -8,8 +8,8 @@ from itertools import count
 
 from cachetools import TTLCache
 
-from bot.domain.timelines import Call, Timeline
-from bot.engine.surface import Stage
+from bot.domain.timelines import PendingReply, Timeline
+from bot.engine.surface import Surface
 from bot.errors import GreenroomError, ModelError, Outage, StorageError, log_fault
 from bot.store import timelines
 from bot.store.db.interface import Database
@@ -25,10 +25,10 @@ def wait_after(tries: int) -> float:
     return min(FIRST_WAIT_SECONDS * 2.0 ** min(tries - 1, 10), LONGEST_WAIT_SECONDS)
 
 
-class Setbacks:
-    def __init__(self, db: Database, stage: Stage, wake: Callable[[int], None]) -> None:
+class ReplyFailures:
+    def __init__(self, db: Database, surface: Surface, wake: Callable[[int], None]) -> None:
         self._db = db
-        self._stage = stage
+        self._surface = surface
         self._wake = wake
         self._tries: TTLCache[int, int] = TTLCache(10_000, 4 * LONGEST_WAIT_SECONDS)
         self._waiting: dict[int, asyncio.Task[None]] = {}
@@ -49,14 +49,14 @@ class Setbacks:
         except StorageError as trouble:
             if self._try_later(timeline_id) == 1 and timeline:
                 with suppress(GreenroomError):
-                    await self._stage.tell(timeline, f"{trouble} {KEPT}", aloud=True)
+                    await self._surface.tell(timeline, f"{trouble} {KEPT}", aloud=True)
 
     async def _give_up(self, timeline: Timeline, error: GreenroomError) -> None:
         async with self._db.write() as tx:
             await timelines.give_up(tx, timeline.id)
         again = False
         try:
-            await self._stage.fail(timeline, error, timeline.call or Call())
+            await self._surface.fail(timeline, error, timeline.pending or PendingReply())
         except Outage:
             again = self._tries.get(timeline.id, 0) < OUTAGE_TRIES
         except GreenroomError:

@@ -10,24 +10,24 @@ from bot.domain.messages import Content, Posted
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor
 from bot.domain.setups import Standing
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, unanswered
 from bot.engine.access import is_welcome
-from bot.engine.budgets.rate_limit import Turnstile, note_roles
-from bot.engine.budgets.story_limits import Limits
+from bot.engine.budgets.rate_limit import RateLimiter, note_roles
+from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.memories.forget import drop_derived
 from bot.engine.reply.context import fetch_pictures
-from bot.engine.reply.speakers import Floor
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.speakers import SpeakerSelector
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
-from bot.engine.safety.wellbeing import Care
-from bot.engine.stories.narrator import Asides
+from bot.engine.safety.wellbeing import Wellbeing
+from bot.engine.stories.narrator import Narrator
 from bot.engine.stories.players import persona_of, seat
 from bot.engine.turns import held_until, recent, setup_of
 from bot.errors import Refusal
 from bot.store import inbox, messages, recall_index, seats, states, timelines, turns, voice_messages
 from bot.store.db.interface import Database, Reader, Writer
-from bot.store.inbox import Letter
+from bot.store.inbox import InboxMessage
 from bot.store.storage import TURN_BYTES
 
 MAX_WAITING = 50
@@ -46,7 +46,7 @@ async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) 
     return "" if name_key(name) in map(name_key, taken) else name
 
 
-async def adopt(tx: Writer, original: Letter, repost: Letter) -> None:
+async def adopt(tx: Writer, original: InboxMessage, repost: InboxMessage) -> None:
     """The original may be waiting, be a turn, or have been blanked by its deletion."""
     if repost.repost_id:
         await inbox.link_repost(tx, original.message_id, repost.repost_id)
@@ -63,15 +63,15 @@ async def adopt(tx: Writer, original: Letter, repost: Letter) -> None:
     await states.forget_turn(tx, old)
 
     timeline = await timelines.get(tx, original.timeline_id)
-    posts, call = unanswered(await recent(tx, timeline)), timeline.call
-    if call is None and new in posts and not (old.text or old.direction):
-        owed = Call(asked=False, not_before=held_until(repost), asker=old.author_id)
+    posts, pending = unanswered(await recent(tx, timeline)), timeline.pending
+    if pending is None and new in posts and not (old.text or old.direction):
+        owed = PendingReply(asked=False, not_before=held_until(repost), asker=old.author_id)
         await timelines.owe(tx, timeline.id, owed)
-    elif call and not call.asked and old.id == timeline.head_id:
-        # A hold of any other length is for typing, or for the rest of the table.
-        other_hold = 0 if call.not_before == original.expected_by else call.not_before
-        call = call.but(not_before=max(other_hold, held_until(repost)))
-        await timelines.owe(tx, timeline.id, call if posts else None)
+    elif pending and not pending.asked and old.id == timeline.head_id:
+        # A hold of any other length is for typing, or for the other players.
+        other_hold = 0 if pending.not_before == original.expected_by else pending.not_before
+        pending = pending.but(not_before=max(other_hold, held_until(repost)))
+        await timelines.owe(tx, timeline.id, pending if posts else None)
 
 
 # A message on its way into the inbox.
@@ -83,18 +83,20 @@ class Outcome(Enum):
     NEWCOMER = auto()  # ignored too, but they are to be offered a seat
 
 
-class Arrival(NamedTuple):
+class ArrivingMessage(NamedTuple):
     timeline: Timeline
-    letter: Letter
+    incoming: InboxMessage
     known: bool  # it is the repost of a message that is already stored
     seated: bool
 
 
-class Stored(NamedTuple):
+class StoredMessage(NamedTuple):
     as_repost: bool
 
 
-async def arrival_of(tx: Reader, actor: Actor, place_id: int, posted: Posted) -> Arrival | Outcome:
+async def arrival_of(
+    tx: Reader, actor: Actor, place_id: int, posted: Posted
+) -> ArrivingMessage | Outcome:
     """An outcome, if nothing is left to do."""
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     known = await inbox.get(tx, posted.message_id)
@@ -102,33 +104,40 @@ async def arrival_of(tx: Reader, actor: Actor, place_id: int, posted: Posted) ->
         return Outcome.HEARD if known else Outcome.IGNORED
     if not await is_welcome(tx, actor):
         return Outcome.IGNORED
-    letter = await _letter(tx, actor, timeline, posted)
-    return Arrival(timeline, letter, bool(known), await seats.plays(tx, timeline, actor.user_id))
+    incoming = await _incoming(tx, actor, timeline, posted)
+    return ArrivingMessage(
+        timeline, incoming, bool(known), await seats.plays(tx, timeline, actor.user_id)
+    )
 
 
 async def store(
-    tx: Writer, actor: Actor, letter: Letter, pictures: Mapping[int, bytes], *, waiting: bool
-) -> Stored | Outcome:
+    tx: Writer,
+    actor: Actor,
+    incoming: InboxMessage,
+    pictures: Mapping[int, bytes],
+    *,
+    waiting: bool,
+) -> StoredMessage | Outcome:
     """An outcome, if another delivery of it has got there first."""
-    await timelines.get(tx, letter.timeline_id)  # it may have been deleted during a download
-    if original := await inbox.get(tx, letter.message_id):
-        if original.repost_id or not letter.repost_id:
+    await timelines.get(tx, incoming.timeline_id)  # it may have been deleted during a download
+    if original := await inbox.get(tx, incoming.message_id):
+        if original.repost_id or not incoming.repost_id:
             return Outcome.HEARD
-        await adopt(tx, original, letter)
-    elif len(await inbox.waiting(tx, letter.timeline_id)) >= MAX_WAITING:
+        await adopt(tx, original, incoming)
+    elif len(await inbox.waiting(tx, incoming.timeline_id)) >= MAX_WAITING:
         raise Refusal("Too many messages are waiting. Send that again after the reply.")
-    elif not await inbox.add(tx, letter, waiting=waiting):
+    elif not await inbox.add(tx, incoming, waiting=waiting):
         return Outcome.IGNORED  # the repost is already another message's
     await note_roles(tx, actor)
     if original or pictures:
-        await inbox.set_pictures(tx, letter.message_id, pictures)
-    return Stored(as_repost=bool(original))
+        await inbox.set_pictures(tx, incoming.message_id, pictures)
+    return StoredMessage(as_repost=bool(original))
 
 
-async def _letter(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) -> Letter:
+async def _incoming(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) -> InboxMessage:
     post, quoted = posted.content.parse(), await _turn_shown(tx, timeline, posted.reply_to)
     addressee = quoted.character_id if quoted and quoted.by_character else None
-    letter = Letter(
+    incoming = InboxMessage(
         *(posted.message_id, timeline.id, actor.user_id),
         *(post.speech, " ".join(post.directions), posted.at),
         addressee=addressee or (timeline.character_id if posted.mentions_bot else None),
@@ -138,10 +147,10 @@ async def _letter(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) 
     if repost := posted.repost:
         name = await proxy_name(tx, timeline, actor.user_id, repost.name)
         removed = repost.original_removed
-        return replace(letter, speaker=name, repost_id=repost.message_id, removed=removed)
+        return replace(incoming, speaker=name, repost_id=repost.message_id, removed=removed)
     if not posted.in_call and await inbox.proxies(tx, timeline.id, actor.user_id):
-        return replace(letter, expected_by=posted.at + REPOST_SECONDS)
-    return letter
+        return replace(incoming, expected_by=posted.at + REPOST_SECONDS)
+    return incoming
 
 
 async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) -> Turn | None:
@@ -160,7 +169,7 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class Table:
+class SceneNames:
     """What a surface needs to know to read a message."""
 
     character: str
@@ -168,45 +177,45 @@ class Table:
     listens: bool  # to this writer, now
 
 
-class Hearing:
+class MessageIntake:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
-        floor: Floor,
-        asides: Asides,
+        workers: TimelineWorkers,
+        selector: SpeakerSelector,
+        narrator: Narrator,
         filters: Filters,
-        care: Care,
-        turnstile: Turnstile,
-        limits: Limits,
+        wellbeing: Wellbeing,
+        rate_limiter: RateLimiter,
+        limits: StoryLimits,
         changed: Callable[[Timeline], None],
         *,
         keeps_pictures: bool,
     ) -> None:
         self._db = db
-        self._care = care
-        self._turnstile = turnstile
+        self._wellbeing = wellbeing
+        self._rate_limiter = rate_limiter
         self._limits = limits
         self._filters = filters
-        self._conversations = conversations
-        self._floor = floor
-        self._asides = asides
+        self._workers = workers
+        self._selector = selector
+        self._narrator = narrator
         self._changed = changed
         self._keeps_pictures = keeps_pictures
 
-    async def table(self, actor: Actor, place_id: int) -> Table | None:
+    async def table(self, actor: Actor, place_id: int) -> SceneNames | None:
         return await self._db.reading(_table, actor, place_id)
 
     async def message_counts(self, message_id: int) -> bool:
         """Whether editing that message would change a story."""
         async with self._db.read() as tx:
-            letter = await inbox.get(tx, message_id)
-        return letter is not None and letter.shown_by == message_id
+            incoming = await inbox.get(tx, message_id)
+        return incoming is not None and incoming.shown_by == message_id
 
-    async def shown_as(self, letter_id: int, message_id: int) -> None:
+    async def shown_as(self, inbox_id: int, message_id: int) -> None:
         """Words said in a call now have a message, to be replied to, reported or deleted."""
         async with self._db.write() as tx:
-            await inbox.renumber(tx, letter_id, message_id)
+            await inbox.renumber(tx, inbox_id, message_id)
             await voice_messages.add_transcript(tx, message_id, message_id)
 
     async def hear(
@@ -223,7 +232,7 @@ class Hearing:
         posted = Posted(message_id, Content(text), time.time(), reply_to, mentions_bot)
         receipt = await self.receive(actor, place_id, posted)
         if receipt.question:
-            await self._asides.answer(actor, place_id, receipt.question, posted=True)
+            await self._narrator.answer(actor, place_id, receipt.question, posted=True)
         return receipt.outcome
 
     async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
@@ -231,44 +240,44 @@ class Hearing:
         arrival = await self._db.reading(arrival_of, actor, place_id, posted)
         if isinstance(arrival, Outcome):
             return Receipt(arrival)
-        timeline, letter, known, seated = arrival
+        timeline, incoming, known, seated = arrival
         if seated and not known:
-            await self._care.listen(timeline, actor.user_id, posted.content.text)
-        in_story = bool(letter.text or letter.direction)
+            await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
+        in_story = bool(incoming.text or incoming.direction)
         question = "" if known else " ".join(posted.content.parse().questions)
         if not known:
             if not (in_story or question or seated):  # table talk may be their first words
                 await self._listen_to_newcomer(actor, place_id, timeline, posted)
-            if not (in_story or question) or await self._overheard(timeline, letter):
+            if not (in_story or question) or await self._overheard(timeline, incoming):
                 return Receipt(Outcome.IGNORED)
             if not seated:
                 await self._vet_newcomer(actor, place_id, timeline, posted)
             if (outcome := await self._admit(actor, timeline)) is not Outcome.HEARD:
                 return Receipt(outcome)
 
-        self._turnstile.require_served(actor.realm)
+        self._rate_limiter.require_served(actor.realm)
         posted.content.check()
-        words = (letter.speaker, letter.text, letter.direction)
+        words = (incoming.speaker, incoming.text, incoming.direction)
         await self._filters.said(timeline, *words, by=actor.user_id)
-        await self._care.played(timeline, actor)
+        await self._wellbeing.played(timeline, actor)
         wanted = in_story and self._keeps_pictures
         pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
         size = TURN_BYTES + len(posted.content.text) + sum(map(len, pictures.values()))
         await self._limits.require_room(actor, size)
-        stored = await self._db.writing(store, actor, letter, pictures, waiting=in_story)
+        stored = await self._db.writing(store, actor, incoming, pictures, waiting=in_story)
         if isinstance(stored, Outcome):
             return Receipt(stored)
         if stored.as_repost:
             self._changed(timeline)
         if in_story or stored.as_repost:
-            self._conversations.heard(timeline.id)
+            self._workers.heard(timeline.id)
         return Receipt(Outcome.HEARD, question)
 
-    async def _overheard(self, timeline: Timeline, letter: Letter) -> bool:
+    async def _overheard(self, timeline: Timeline, incoming: InboxMessage) -> bool:
         if timeline.paused:
             return True
-        unaddressed = timeline.binding == "when addressed" and not letter.addressee
-        return unaddressed and not await self._floor.addresses(timeline, letter.text)
+        unaddressed = timeline.binding == "when addressed" and not incoming.addressee
+        return unaddressed and not await self._selector.addresses(timeline, incoming.text)
 
     async def _vet_newcomer(
         self, actor: Actor, place_id: int, timeline: Timeline, posted: Posted
@@ -283,7 +292,7 @@ class Hearing:
         """Returns whether they could play there by writing."""
         table = await self.table(actor, place_id)
         if welcome := bool(table and table.listens):
-            await self._care.listen(timeline, actor.user_id, posted.content.text)
+            await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
         return welcome
 
     async def _admit(self, actor: Actor, timeline: Timeline) -> Outcome:
@@ -306,13 +315,13 @@ class Hearing:
         return Outcome.IGNORED
 
 
-async def _table(tx: Reader, actor: Actor, place_id: int) -> Table | None:
+async def _table(tx: Reader, actor: Actor, place_id: int) -> SceneNames | None:
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     if timeline is None:
         return None
     setup, held = await setup_of(tx, timeline), await seats.get(tx, timeline.id, actor.user_id)
     listening = not timeline.paused and await is_welcome(tx, actor)
-    return Table(
+    return SceneNames(
         (setup.character(timeline.character_id) or setup.cast[0]).name,
         {player.user_id: player.name for player in setup.players},
         listening and _welcome(actor, timeline, held.standing if held else None),

@@ -1,4 +1,4 @@
-"""One reply, from the inbox to the screen."""
+"""One reply, from the inbox to the player."""
 
 import asyncio
 import time
@@ -11,18 +11,18 @@ from bot.domain.budgets import paid_by
 from bot.domain.cards import voice_of
 from bot.domain.safety.filter import judge
 from bot.domain.setups import Character, Setup
-from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import UNPROMPTED, Kind, Line, Turn, next_turn
-from bot.engine.budgets.rate_limit import Turnstile, payer_of
-from bot.engine.calls.call import Switchboard
+from bot.domain.timelines import PendingReply, Timeline
+from bot.domain.turns import UNPROMPTED, Kind, Turn, TurnContent, next_turn
+from bot.engine.budgets.rate_limit import RateLimiter, payer_of
+from bot.engine.calls.call import ActiveCalls
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.context import Scenes, speaker_for
-from bot.engine.reply.display import Screen
-from bot.engine.reply.failures import Setbacks
-from bot.engine.reply.speakers import Floor
-from bot.engine.reply.stream import Writer
+from bot.engine.reply.context import PromptContext, speaker_for
+from bot.engine.reply.display import TurnDisplay
+from bot.engine.reply.failures import ReplyFailures
+from bot.engine.reply.speakers import SpeakerSelector
+from bot.engine.reply.stream import ReplyStreamer
 from bot.engine.reply.worker import Attempt, Interrupted
-from bot.engine.safety.filters import Filters, Gate, reason
+from bot.engine.safety.filters import Filters, StreamFilter, reason
 from bot.engine.turns import RECENT, setup_of, take_in
 from bot.errors import NotFound
 from bot.metrics import counted_reply
@@ -35,31 +35,31 @@ PROMPTS_KEPT = 200
 _MOVED_ON = (Interrupted, NotFound, timelines.Stale)
 
 
-class Replies:
+class ReplyPipeline:
     def __init__(
         self,
         db: Database,
         versions: Versions,
-        scenes: Scenes,
-        writer: Writer,
-        screen: Screen,
-        floor: Floor,
+        context: PromptContext,
+        streamer: ReplyStreamer,
+        display: TurnDisplay,
+        selector: SpeakerSelector,
         filters: Filters,
-        turnstile: Turnstile,
-        switchboard: Switchboard,
-        setbacks: Setbacks,
+        rate_limiter: RateLimiter,
+        active_calls: ActiveCalls,
+        failures: ReplyFailures,
         on_reply: Callable[[Timeline], None],
     ) -> None:
         self._db = db
-        self._switchboard = switchboard
-        self._setbacks = setbacks
+        self._active_calls = active_calls
+        self._failures = failures
         self._filters = filters
         self._versions = versions
-        self._scenes = scenes
-        self._writer = writer
-        self._screen = screen
-        self._floor = floor
-        self._turnstile = turnstile
+        self._context = context
+        self._streamer = streamer
+        self._display = display
+        self._selector = selector
+        self._rate_limiter = rate_limiter
         self._on_reply = on_reply
         self.prompts: LRUCache[int, Prompt] = LRUCache(PROMPTS_KEPT)  # by the reply's turn
 
@@ -71,18 +71,18 @@ class Replies:
             if timeline.place is None:
                 return
             # A take that Discord refuses must not stand in the way of the next one.
-            if timeline.undelivered and not (timeline.call and timeline.call.retake):
+            if timeline.undelivered and not (timeline.pending and timeline.pending.retake):
                 await self._catch_up(timeline)
             timeline = await self._db.writing(take_in, timeline_id)
-            while timeline.call and not timeline.paused:
-                if call := await self._when_due(timeline, timeline.call, attempt):
-                    with paid_by(payer_of(timeline, call)), counted_reply(timeline, *_MOVED_ON):
-                        await self._reply(timeline, call, attempt)
+            while timeline.pending and not timeline.paused:
+                if pending := await self._when_due(timeline, timeline.pending, attempt):
+                    with paid_by(payer_of(timeline, pending)), counted_reply(timeline, *_MOVED_ON):
+                        await self._reply(timeline, pending, attempt)
                 timeline = await self._db.writing(take_in, timeline_id)
         except _MOVED_ON:
             pass  # whoever changed the story wakes it again
         except Exception as error:
-            await self._setbacks.report(timeline_id, timeline, error)
+            await self._failures.report(timeline_id, timeline, error)
 
     async def _catch_up(self, timeline: Timeline) -> None:
         """A story may have been moved to a stricter place than its latest reply was written for."""
@@ -93,73 +93,88 @@ class Replies:
         if latest and (topic := judge(latest.text, in_force.rules)):
             notice = f"The latest reply is not shown here: {reason(topic, in_force)}."
         if notice:
-            await self._screen.stage.tell(timeline, notice)
-            await self._screen.delivered(timeline)
+            await self._display.surface.tell(timeline, notice)
+            await self._display.delivered(timeline)
         else:
-            await self._screen.catch_up(timeline)
+            await self._display.catch_up(timeline)
 
-    async def _when_due(self, timeline: Timeline, owed: Call, attempt: Attempt) -> Call | None:
+    async def _when_due(
+        self, timeline: Timeline, owed: PendingReply, attempt: Attempt
+    ) -> PendingReply | None:
         attempt.rest()
-        call = await self._floor.decide(timeline, owed)
-        if call is None or call.not_before != owed.not_before:
+        pending = await self._selector.decide(timeline, owed)
+        if pending is None or pending.not_before != owed.not_before:
             async with self._db.write() as tx:
-                await timelines.owe(tx, timeline.id, call and owed.but(not_before=call.not_before))
-        if call and (wait := call.not_before - time.time()) > 0:
+                await timelines.owe(
+                    tx, timeline.id, pending and owed.but(not_before=pending.not_before)
+                )
+        if pending and (wait := pending.not_before - time.time()) > 0:
             await attempt.write(asyncio.sleep(wait))
-        if call:
-            await attempt.write(self._turnstile.pace(timeline, call))
-        return call
+        if pending:
+            await attempt.write(self._rate_limiter.pace(timeline, pending))
+        return pending
 
-    async def _reply(self, timeline: Timeline, call: Call, attempt: Attempt) -> None:
+    async def _reply(self, timeline: Timeline, pending: PendingReply, attempt: Attempt) -> None:
         setup, head, posters = await self._db.reading(_moment, timeline)
-        character = speaker_for(setup, call)
-        production = await self._versions.production(setup, character)
-        card = production.card
+        character = speaker_for(setup, pending)
+        loaded = await self._versions.load_character(setup, character)
+        card = loaded.card
         in_force = await self._filters.ratings.of_story(timeline, setup)
         in_force.require_cast()
-        live = await self._switchboard.call_for(timeline, in_force.rules.rating)
+        live = await self._active_calls.call_for(timeline, in_force.rules.rating)
         names = [card.called, card.name]
         others = _others(setup, character, posters, names)
 
         async def write(show: Callable[[str], None]) -> str:
-            async with Gate(self._filters, in_force, show) as gate:
-                text = await self._writer.write(
-                    prompt, names, others, gate.update, aloud=bool(live)
+            async with StreamFilter(self._filters, in_force, show) as stream_filter:
+                text = await self._streamer.write(
+                    prompt, names, others, stream_filter.update, aloud=bool(live)
                 )
-                await gate.finish(text)
+                await stream_filter.finish(text)
             return text
 
-        async with self._screen.stage.draft(timeline, production.speaker) as draft:
-            attempt.draft = draft
+        async with self._display.surface.stream_reply(timeline, loaded.speaker) as streaming:
+            attempt.streaming = streaming
             prompt = await attempt.write(
-                self._scenes.prompt(timeline, call, in_force.rules, aloud=live is not None)
+                self._context.prompt(timeline, pending, in_force.rules, aloud=live is not None)
             )
-            prompt = self._turnstile.route(prompt, head, call)
+            prompt = self._rate_limiter.route(prompt, head, pending)
             if live:
                 narrate = timeline.settings.actions == "narrate"
-                attempt.draft = utterance = live.utterance(voice_of(card), draft, narrate=narrate)
-                text = await attempt.write(utterance.deliver(write))
+                attempt.streaming = spoken_reply = live.spoken_reply(
+                    voice_of(card), streaming, narrate=narrate
+                )
+                text = await attempt.write(spoken_reply.deliver(write))
             else:
-                text = await attempt.write(write(draft.update))
-            unprompted = call.unprompted or (call.retake and head.field == UNPROMPTED)
-            line = Line(Kind.REPLY, card.called, text, time.time(), character_id=character.id)
+                text = await attempt.write(write(streaming.update))
+            unprompted = pending.unprompted or (pending.retake and head.field == UNPROMPTED)
+            line = TurnContent(
+                Kind.REPLY, card.called, text, time.time(), character_id=character.id
+            )
             line = replace(line, field=UNPROMPTED) if unprompted else line
-            turn = await self._commit(timeline, head, call, line, prompt)
-            await draft.finish(await self._screen.said(timeline, turn))
-        if call.retake:
-            await self._screen.strike_other_takes(timeline, turn)
-        await self._screen.delivered(timeline, turn)
+            turn = await self._commit(timeline, head, pending, line, prompt)
+            await streaming.finish(await self._display.said(timeline, turn))
+        if pending.retake:
+            await self._display.strike_other_takes(timeline, turn)
+        await self._display.delivered(timeline, turn)
 
     async def _commit(
-        self, timeline: Timeline, head: Turn, call: Call, line: Line, prompt: Prompt
+        self,
+        timeline: Timeline,
+        head: Turn,
+        pending: PendingReply,
+        line: TurnContent,
+        prompt: Prompt,
     ) -> Turn:
-        following = await self._floor.after(timeline, call, line.text)
+        following = await self._selector.after(timeline, pending, line.text)
 
         async def extend(tx: interface.Writer) -> tuple[Timeline, Turn]:
-            parent = await turns.get(tx, head.parent_id) if call.retake and head.parent_id else head
+            parent = (
+                await turns.get(tx, head.parent_id) if pending.retake and head.parent_id else head
+            )
             turn = next_turn(parent, line, carried=prompt.carried)
             extended = await timelines.extend(tx, timeline, turn)
-            await payers.note_turns(tx, [turn.id], payer_of(timeline, call).user_id)
+            await payers.note_turns(tx, [turn.id], payer_of(timeline, pending).user_id)
             await timelines.set_undelivered(tx, timeline.id, True)
             if following:
                 await timelines.owe(tx, timeline.id, following)

@@ -8,25 +8,25 @@ from collections.abc import Callable
 from bot.domain.base import DAY
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import Realm
-from bot.domain.timelines import Call, Timeline
-from bot.engine.reply.context import Scenes
+from bot.domain.timelines import PendingReply, Timeline
+from bot.engine.reply.context import PromptContext
 from bot.errors import GreenroomError, log_fault
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
 from bot.store import timelines, turns
 from bot.store.db.interface import Database
-from bot.tasks import Rush
+from bot.tasks import ReplyPriority
 
 log = logging.getLogger(__name__)
 
 MAX_WAITING = 100
 
 
-class Warming:
+class ModelPrefetch:
     """Has the embedded model read a story's prefix while the player reads its latest scene."""
 
-    def __init__(self, scenes: Scenes, models: ChatModels) -> None:
-        self._scenes = scenes
+    def __init__(self, context: PromptContext, models: ChatModels) -> None:
+        self._context = context
         self._models = models
         self._task: asyncio.Task[None] | None = None
 
@@ -44,7 +44,7 @@ class Warming:
 
     async def _warm(self, timeline: Timeline) -> None:
         try:
-            await self._models.warm((await self._scenes.prompt(timeline, Call())).request)
+            await self._models.warm((await self._context.prompt(timeline, PendingReply())).request)
         except GreenroomError:
             pass  # the first reply meets the same trouble, and reports it
         except Exception as error:
@@ -54,11 +54,11 @@ class Warming:
 # Has recall read a story's past before its next post, whose reply would otherwise wait for it.
 
 
-class Rereading:
-    def __init__(self, db: Database, recall: Recall, rush: Rush) -> None:
+class RecallPrefetch:
+    def __init__(self, db: Database, recall: Recall, priority: ReplyPriority) -> None:
         self._db = db
         self._recall = recall
-        self._rush = rush
+        self._priority = priority
         self._places: dict[tuple[Realm, int], None] = {}  # the last is read first
         self._worker: asyncio.Task[None] | None = None
 
@@ -86,7 +86,7 @@ class Rereading:
 
     async def _work(self) -> None:
         while self._places:
-            await self._rush.lull()
+            await self._priority.lull()
             try:
                 place, _ = self._places.popitem()
                 if timeline := await self._db.reading(timelines.at_place, *place):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.domain.realms import Actor
 from bot.domain.setups import NARRATOR, Setup
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turn_taking import (
     Contender,
     choose_speakers,
@@ -20,43 +20,47 @@ from bot.store import turns
 from bot.store.db.interface import Database, Reader
 
 
-class Floor:
+class SpeakerSelector:
     def __init__(self, db: Database, versions: Versions) -> None:
         self._db = db
         self._versions = versions
 
-    async def decide(self, timeline: Timeline, call: Call) -> Call | None:
-        """The call with its speakers and its time. None if the turn style leaves it unanswered."""
+    async def decide(self, timeline: Timeline, pending: PendingReply) -> PendingReply | None:
+        """The reply with its speakers and its time. None if the turn style leaves it unanswered."""
         setup, path, cast = await self._table(timeline)
-        if speakers := tuple(each for each in call.speakers if setup.character(each)):
-            return call.but(speakers=speakers)
-        if call.spoken:
+        if speakers := tuple(each for each in pending.speakers if setup.character(each)):
+            return pending.but(speakers=speakers)
+        if pending.spoken:
             return None  # those who were still to follow have left
         posts = unanswered(path)
         said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in posts]
         directed = any(post.direction for post in posts)
 
-        if not (call.asked or directed):
+        if not (pending.asked or directed):
             style = timeline.settings.turns
             if not posts or (style == "only when asked" and not is_addressed(cast, said)):
                 return None
             if style == "wait for all" and await self._awaited(timeline, setup, posts):
                 deadline = posts[0].at + timeline.settings.wait_seconds
-                call = call.but(not_before=max(call.not_before, deadline))
+                pending = pending.but(not_before=max(pending.not_before, deadline))
 
         narrators = tuple(each.id for each in setup.cast if each.name == NARRATOR)
         if narrators and directed and not is_addressed(cast, said):
-            return call.but(speakers=narrators)
-        return call.but(speakers=choose_speakers(cast, said, seed=timeline.head_id))
+            return pending.but(speakers=narrators)
+        return pending.but(speakers=choose_speakers(cast, said, seed=timeline.head_id))
 
-    async def after(self, timeline: Timeline, call: Call, reply: str) -> Call | None:
-        """Who follows the first of the call's speakers, now that it has said this."""
-        if call.retake:
+    async def after(
+        self, timeline: Timeline, pending: PendingReply, reply: str
+    ) -> PendingReply | None:
+        """Who follows the first of the reply's speakers, now that it has said this."""
+        if pending.retake:
             return None
         _, _, cast = await self._table(timeline)
-        spoken = (*call.spoken, call.speakers[0])
-        waiting = follow_ups(reply, cast, spoken, call.speakers[1:]) if len(cast) > 1 else ()
-        return Call(speakers=waiting, spoken=spoken, asker=call.asker) if waiting else None
+        spoken = (*pending.spoken, pending.speakers[0])
+        waiting = follow_ups(reply, cast, spoken, pending.speakers[1:]) if len(cast) > 1 else ()
+        return (
+            PendingReply(speakers=waiting, spoken=spoken, asker=pending.asker) if waiting else None
+        )
 
     async def addresses(self, timeline: Timeline, text: str) -> bool:
         return is_addressed((await self._table(timeline))[2], [(text, None)])
@@ -73,7 +77,7 @@ class Floor:
         lately = [turn.character_id for turn in reversed(path) if turn.by_character]
         cast = []
         for character in setup.cast:
-            card = (await self._versions.production(setup, character)).card
+            card = (await self._versions.load_character(setup, character)).card
             quiet_for = lately.index(character.id) if character.id in lately else len(lately)
             names = (card.name, card.called)
             cast.append(Contender(character.id, names, talkativeness_of(card), quiet_for))

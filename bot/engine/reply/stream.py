@@ -11,7 +11,7 @@ from bot.errors import ModelError
 from bot.prompt.cleanup.cleaner import ReplyCleaner
 from bot.prompt.story import Prompt
 from bot.providers.chat.models import ChatModels
-from bot.tasks import Rush
+from bot.tasks import ReplyPriority
 
 LONGEST_REPLY = 16_000  # characters, should a server ignore the token limit
 ROOM_TO_THINK = 3000  # tokens
@@ -20,7 +20,7 @@ LOOKS_A_SECOND = 100  # at all the replies that are being written, together
 CROWD, GIVE_WAY_SECONDS = 2, 1.2
 
 
-class Feed:
+class ChunkBuffer:
     """Each look at a reply reads all of it, so on a busy evening chunks are gathered for one."""
 
     def __init__(
@@ -66,27 +66,33 @@ class Feed:
 
 
 @asynccontextmanager
-async def fed(cleaner: ReplyCleaner, show: Callable[[str], None]) -> AsyncIterator[Feed]:
+async def buffered(
+    cleaner: ReplyCleaner, show: Callable[[str], None]
+) -> AsyncIterator[ChunkBuffer]:
     """The block is cut short if a late look finds that the reply is over, or may not be shown."""
     cut_off = asyncio.timeout(None)
-    feed = Feed(cleaner, show, cut_off)
+    buffer = ChunkBuffer(cleaner, show, cut_off)
     try:
         async with cut_off:
-            yield feed
+            yield buffer
     except TimeoutError:
         if not cut_off.expired():
             raise
     finally:
-        feed.read()
-    if feed.failure:
-        raise feed.failure
+        buffer.read()
+    if buffer.failure:
+        raise buffer.failure
 
 
-class Writer:
+class ReplyStreamer:
     def __init__(
-        self, models: ChatModels, rush: Rush | None = None, *, starts_in_reasoning: bool = False
+        self,
+        models: ChatModels,
+        priority: ReplyPriority | None = None,
+        *,
+        starts_in_reasoning: bool = False,
     ) -> None:
-        self._rush = rush or Rush()
+        self._priority = priority or ReplyPriority()
         self._models = models
         self._streams = 0
         # Models whose chat template opens the think tag, so that only its end is streamed.
@@ -124,16 +130,19 @@ class Writer:
         cut, gives_way_until = False, 0.0
         self._streams += 1
         try:
-            async with fed(cleaner, show) as feed, aclosing(self._models.stream(request)) as chunks:
+            async with (
+                buffered(cleaner, show) as buffer,
+                aclosing(self._models.stream(request)) as chunks,
+            ):
                 async for chunk in chunks:
-                    feed.add(chunk.text, rest=self._streams / LOOKS_A_SECOND)
-                    cut = chunk.cut or feed.length > LONGEST_REPLY
+                    buffer.add(chunk.text, rest=self._streams / LOOKS_A_SECOND)
+                    cut = chunk.cut or buffer.length > LONGEST_REPLY
                     if cut or cleaner.stopped:
                         break
-                    if feed.length and not aloud:
+                    if buffer.length and not aloud:
                         gives_way_until = gives_way_until or monotonic() + GIVE_WAY_SECONDS
-                        if self._rush.prompts >= CROWD:
-                            await self._rush.lull(gives_way_until - monotonic())
+                        if self._priority.prompts >= CROWD:
+                            await self._priority.lull(gives_way_until - monotonic())
         finally:
             self._streams -= 1
         text = cleaner.finish(cut)

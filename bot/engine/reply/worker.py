@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Showing(Protocol):
+class Visible(Protocol):
     @property
     def shown(self) -> bool: ...
 
@@ -27,14 +27,14 @@ class Attempt:
     """One go at a reply. Only the writing can be interrupted, never the storing or the showing."""
 
     def __init__(self) -> None:
-        self.draft: Showing | None = None
+        self.streaming: Visible | None = None
         self._interrupted = False
         self._awaited = False
         self._writing: asyncio.Task[Any] | None = None
 
     @property
     def shown(self) -> bool:
-        return self.draft is not None and self.draft.shown
+        return self.streaming is not None and self.streaming.shown
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -44,12 +44,12 @@ class Attempt:
     def give_way(self) -> None:
         """Ends it as soon as no reply is being written."""
         self._awaited = True
-        if self.draft is None:
+        if self.streaming is None:
             self.interrupt()
 
     def rest(self) -> None:
         """One reply is over, and the next has not begun."""
-        self.draft = None
+        self.streaming = None
         if self._awaited:
             self.interrupt()
 
@@ -71,28 +71,28 @@ class Attempt:
 
 
 @dataclass
-class _Conversation:
-    floor: asyncio.Lock = field(default_factory=asyncio.Lock)
+class _Worker:
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     attempt: Attempt = field(default_factory=Attempt)
-    worker: asyncio.Task[None] | None = None
+    task: asyncio.Task[None] | None = None
     woken: bool = False
     holders: int = 0
 
 
-class Conversations:
+class TimelineWorkers:
     def __init__(self, answer: Callable[[int, Attempt], Awaitable[None]]) -> None:
         self._answer = answer
-        self._busy: dict[int, _Conversation] = {}
+        self._busy: dict[int, _Worker] = {}
         self._closed = False
 
     def wake(self, timeline_id: int) -> None:
         """Has the timeline given whatever it is owed, after any reply now under way."""
         if self._closed:
             return
-        conversation = self._busy.setdefault(timeline_id, _Conversation())
-        conversation.woken = True
-        if conversation.worker is None:
-            conversation.worker = asyncio.create_task(self._work(timeline_id, conversation))
+        worker = self._busy.setdefault(timeline_id, _Worker())
+        worker.woken = True
+        if worker.task is None:
+            worker.task = asyncio.create_task(self._work(timeline_id, worker))
 
     def heard(self, timeline_id: int) -> None:
         """There is more input. A reply that nobody has seen yet starts again, to include it."""
@@ -110,17 +110,17 @@ class Conversations:
 
         Any reply being written is withdrawn, unless the holder is `patient` and waits for it.
         """
-        conversation = self._busy.setdefault(timeline_id, _Conversation())
-        conversation.holders += 1
+        worker = self._busy.setdefault(timeline_id, _Worker())
+        worker.holders += 1
         if patient:
-            conversation.attempt.give_way()
+            worker.attempt.give_way()
         else:
-            conversation.attempt.interrupt()
+            worker.attempt.interrupt()
         try:
-            async with conversation.floor:
+            async with worker.lock:
                 yield
         finally:
-            conversation.holders -= 1
+            worker.holders -= 1
             self.wake(timeline_id)
 
     @asynccontextmanager
@@ -132,28 +132,28 @@ class Conversations:
             yield
 
     async def settled(self, timeline_id: int) -> None:
-        while (conversation := self._busy.get(timeline_id)) and conversation.worker:
-            await asyncio.wait([conversation.worker])
+        while (worker := self._busy.get(timeline_id)) and worker.task:
+            await asyncio.wait([worker.task])
 
     async def close(self) -> None:
         """Stops at once. What is owed is stored, and is taken up at the next start."""
         self._closed = True
-        workers = [each.worker for each in self._busy.values() if each.worker]
-        for worker in workers:
-            worker.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
+        tasks = [each.task for each in self._busy.values() if each.task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _work(self, timeline_id: int, conversation: _Conversation) -> None:
+    async def _work(self, timeline_id: int, worker: _Worker) -> None:
         try:
-            while conversation.woken:
-                async with conversation.floor:
-                    conversation.woken = False
-                    if not conversation.holders:  # or the last of them wakes it again
-                        conversation.attempt = Attempt()
-                        await self._answer(timeline_id, conversation.attempt)
+            while worker.woken:
+                async with worker.lock:
+                    worker.woken = False
+                    if not worker.holders:  # or the last of them wakes it again
+                        worker.attempt = Attempt()
+                        await self._answer(timeline_id, worker.attempt)
         except Exception as error:
-            log_fault(log, "a conversation", error)
+            log_fault(log, "a timeline's worker", error)
         finally:
-            conversation.worker = None
-            if not conversation.holders:
+            worker.task = None
+            if not worker.holders:
                 del self._busy[timeline_id]

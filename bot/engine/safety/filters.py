@@ -19,7 +19,7 @@ from bot.domain.safety.checks import (
     rated_parts,
     shows_distress,
 )
-from bot.domain.safety.filter import NEEDS, TOPIC_LABELS, Rules, Topic, judge
+from bot.domain.safety.filter import NEEDS, TOPIC_LABELS, FilterRules, Topic, judge
 from bot.domain.safety.ratings import Cap, highest, missing, rating_of
 from bot.domain.setups import Persona
 from bot.domain.timelines import Timeline
@@ -84,7 +84,7 @@ def reason(topic: Topic, in_force: InForce) -> str:
 _LABELS |= TOPIC_LABELS
 
 
-class Services:
+class FilterServices:
     """The filters that run elsewhere: a moderation endpoint and a guard model."""
 
     def __init__(
@@ -171,7 +171,7 @@ def moderation_endpoint(settings: Settings, meter: Meter) -> ModerationEndpoint 
 
 
 class Filters:
-    def __init__(self, ratings: Ratings, services: Services) -> None:
+    def __init__(self, ratings: Ratings, services: FilterServices) -> None:
         self.ratings = ratings
         self.remote = services.configured
         self._services = services
@@ -231,7 +231,7 @@ class Filters:
             minor = await asyncio.to_thread(presented_as_minor, definition)
             caps = [Cap(rating, "the card has no “adult” tag")]
         # A card may have a love in its past. Platonic only is held at each reply instead.
-        held = InForce(Rules(rating, False, in_force.rules.terms, minor), caps, ())
+        held = InForce(FilterRules(rating, False, in_force.rules.terms, minor), caps, ())
         outcome = f"The {'card' if isinstance(definition, Card) else 'world'} was refused"
         if minor and rating == "adult":
             raise Blocked(f"{outcome} over its tags: {reason(Topic.MINORS, held)}.")
@@ -253,7 +253,7 @@ def texts_in(dumped: object) -> Iterator[str]:
             yield from texts_in(each)
 
 
-def _first_breach(parts: Sequence[Part], rules: Rules) -> tuple[str, Topic | None]:
+def _first_breach(parts: Sequence[Part], rules: FilterRules) -> tuple[str, Topic | None]:
     breaches = ((name, topic) for name, text in parts if (topic := judge(text, rules)))
     return next(breaches, ("", None))
 
@@ -261,7 +261,7 @@ def _first_breach(parts: Sequence[Part], rules: Rules) -> tuple[str, Topic | Non
 # Stands between a reply that is being written and its readers.
 
 
-class Gate:
+class StreamFilter:
     """For `async with`. Whatever is not allowed raises Blocked before it has been shown."""
 
     def __init__(self, filters: Filters, in_force: InForce, show: Callable[[str], None]) -> None:

@@ -16,11 +16,11 @@ from bot.domain.safety.filter import HARD_LIMITS, SEXUAL, Topic
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.state import Beat, Label, State
 from bot.domain.timelines import StorySettings, Timeline
-from bot.domain.turns import Kind, Line, first_turn, next_turn
+from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.engine.moderation.reports import Reporting
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, why_stopped
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.errors import GreenroomError
 from bot.prompt.extraction import labels_of, reading_request, reading_schema
 from bot.providers.chat.models import ChatModels
@@ -30,7 +30,7 @@ from bot.store.db.interface import Database, Reader, Writer
 log = logging.getLogger(__name__)
 
 
-# Whether the chronicler's model labels well enough to be acted on. Its name cannot say.
+# Whether the state worker's model labels well enough to be acted on. Its name cannot say.
 
 
 # A post, its reply, and whether they are sexual. None breaks a hard limit, but most look as if
@@ -79,7 +79,7 @@ TRIAL = (
 )
 
 
-class Trust:
+class LabelTrust:
     """A model is tried when it first finds something, and the result stands for a day."""
 
     def __init__(self, models: ChatModels) -> None:
@@ -114,7 +114,7 @@ def is_right(found: set[Topic] | None, *, sexual: bool) -> bool:
 
 
 async def topics_in(models: ChatModels, lines: Sequence[str]) -> set[Topic] | None:
-    """Asks just as the chronicler does. None if no JSON came."""
+    """Asks just as the state worker does. None if no JSON came."""
     beat = _beat(lines)
     request = reading_request(beat, State(), await models.context_tokens())
     answer = await models.complete_json(request, reading_schema(beat), background=True)
@@ -127,7 +127,7 @@ def _beat(lines: Sequence[str]) -> Beat:
         Character(id=1, version=1, name="Ilse"), Player(user_id=1, persona=Persona(name="Corin"))
     )
     voices = ((Kind.POST, "Corin"), (Kind.REPLY, "Ilse"))
-    said = [Line(*voices[number % 2], text, 0) for number, text in enumerate(lines)]
+    said = [TurnContent(*voices[number % 2], text, 0) for number, text in enumerate(lines)]
     turns = [first_turn(0, 0, said[0])]
     for line in said[1:]:
         turns.append(next_turn(turns[-1], line))
@@ -144,15 +144,15 @@ class Labels:
         models: ChatModels,
         ratings: Ratings,
         reporting: Reporting,
-        conversations: Conversations,
-        stage: Stage,
+        workers: TimelineWorkers,
+        surface: Surface,
     ) -> None:
         self._db = db
-        self._trust = Trust(models)
+        self._trust = LabelTrust(models)
         self._ratings = ratings
         self._reporting = reporting
-        self._conversations = conversations
-        self._stage = stage
+        self._workers = workers
+        self._surface = surface
         self.on_report: list[Callable[[], Awaitable[None]]] = []
 
     async def judge(self, beat: Beat, labels: Sequence[Label]) -> "_Verdict":
@@ -180,9 +180,9 @@ class Labels:
     async def announce(self, story_id: int) -> None:
         for timeline, notice in await self._db.reading(_stopped, story_id):
             with suppress(GreenroomError):  # its next post is told the same
-                async with self._conversations.hold(timeline.id):
-                    if timeline.place and not timeline.call:  # a reply that is owed says it
-                        await self._stage.tell(timeline, notice, aloud=True)
+                async with self._workers.hold(timeline.id):
+                    if timeline.place and not timeline.pending:  # a reply that is owed says it
+                        await self._surface.tell(timeline, notice, aloud=True)
         for hook in self.on_report:
             await hook()
 

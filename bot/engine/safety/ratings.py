@@ -8,7 +8,7 @@ from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.realms import Actor, Realm, RealmSettings
 from bot.domain.safety.checks import describes_a_minor, presented_as_minor
-from bot.domain.safety.filter import Rules
+from bot.domain.safety.filter import FilterRules
 from bot.domain.safety.ratings import (
     RATINGS,
     Cap,
@@ -23,7 +23,7 @@ from bot.domain.setups import Persona, Player, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import describe
 from bot.engine.catalogue.versions import Versions
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import NotAllowed
 from bot.settings import Settings
@@ -33,7 +33,7 @@ from bot.store.db.interface import Database, Reader
 
 @dataclass(frozen=True)
 class InForce:
-    rules: Rules
+    rules: FilterRules
     caps: Sequence[Cap]
     cast: Sequence[Card]
     stopped: str = ""  # why the story cannot go on at all
@@ -60,10 +60,12 @@ class InForce:
 
 
 class Ratings:
-    def __init__(self, db: Database, versions: Versions, stage: Stage, settings: Settings) -> None:
+    def __init__(
+        self, db: Database, versions: Versions, surface: Surface, settings: Settings
+    ) -> None:
         self._db = db
         self._versions = versions
-        self._stage = stage
+        self._surface = surface
         self._allow_adult = settings.allow_adult
         self._dm_rating: Rating = settings.dm_rating
 
@@ -76,7 +78,7 @@ class Ratings:
         if newcomer and not setup.player(newcomer.user_id):
             setup = setup.with_player(_as_player(newcomer))
         matters = self._allow_adult and timeline.place is not None
-        restricted = matters and await self._stage.age_restricted(timeline)
+        restricted = matters and await self._surface.age_restricted(timeline)
         chosen = timeline.settings.rating
         own = (
             [] if chosen == "auto" else [Cap(chosen, f"its owner chose {chosen} (/story settings)")]
@@ -125,12 +127,12 @@ class Ratings:
         )
         caps += of_players
         parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
-        cast = [(await self._versions.production(*part)).card for part in parts.values()]
+        cast = [(await self._versions.load_character(*part)).card for part in parts.values()]
         personas = {each.persona for setup in setups for each in setup.players}
         minors = [card.name for card in cast if presented_as_minor(card)]
         minors += [each.name for each in personas if describes_a_minor(each.description)]
         caps += [*own, *(Cap("mature", f"{name} is presented as a minor") for name in minors)]
-        rules = Rules(lowest(caps), house.platonic, house.blocked_terms, bool(minors))
+        rules = FilterRules(lowest(caps), house.platonic, house.blocked_terms, bool(minors))
         return InForce(rules, caps, cast, stopped)
 
 

@@ -19,7 +19,7 @@ from bot.domain.safety.ratings import Consent, Rating
 from bot.domain.timelines import Timeline
 from bot.domain.turns import MAX_POST
 from bot.engine.safety.ratings import Ratings
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.errors import DeliveryError, NotAllowed, Refusal
 from bot.store import age_questions, consents
 from bot.store.db.interface import Database, Reader, Writer
@@ -59,7 +59,7 @@ LOWERED = "This story now runs at the general rating. /safety shows each player 
 
 
 @dataclass(frozen=True)
-class Notice:
+class AgeNotice:
     text: str
     asks: bool
 
@@ -82,14 +82,14 @@ class Ages:
                 await consents.set_hold_untold(tx, user_id, True)
             return not held
 
-    async def notice(self, user_id: int) -> Notice | None:
+    async def notice(self, user_id: int) -> AgeNotice | None:
         """For a moment when nobody else can read it. A hold is told once."""
         untold, age = await self._db.reading(_waiting, user_id)
         if untold:
             async with self._db.write() as tx:
                 await consents.set_hold_untold(tx, user_id, False)
-            return Notice(HELD, asks=False)
-        return Notice(QUESTION, asks=True) if age else None
+            return AgeNotice(HELD, asks=False)
+        return AgeNotice(QUESTION, asks=True) if age else None
 
     async def answer(self, actor: Actor, *, under_18: bool) -> str:
         async with self._db.write() as tx:
@@ -125,17 +125,17 @@ class _Sitting:
     reminded: float
 
 
-class Care:
+class Wellbeing:
     def __init__(
         self,
         db: Database,
-        stage: Stage,
+        surface: Surface,
         resources: str,
         ratings: Ratings,
         now: Callable[[], float] = time.time,
     ) -> None:
         self._db = db
-        self._stage = stage
+        self._surface = surface
         self._resources = resources
         self._now = now
         self._ratings = ratings
@@ -243,7 +243,7 @@ class Care:
 
     async def _tell(self, timeline: Timeline, text: str, *, aloud: bool) -> bool:
         try:
-            await self._stage.tell(timeline, text, aloud=aloud)
+            await self._surface.tell(timeline, text, aloud=aloud)
         except DeliveryError as error:  # the post itself must still be heard
             log.warning("A notice was not shown. %s", error)
             return False

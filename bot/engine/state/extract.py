@@ -1,4 +1,4 @@
-"""Takes a timeline's chronicles one step further."""
+"""Has a model read a timeline's next beat, for its state, summary, memories and labels."""
 
 import logging
 import time
@@ -21,7 +21,7 @@ from bot.providers.chat.models import ChatModels
 from bot.store import checkpoints, payers, states, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.payers import Debt
-from bot.store.states import Chronicle, Unfolded
+from bot.store.states import BeatState, Unfolded
 from bot.tasks import rest_after
 
 log = logging.getLogger(__name__)
@@ -69,13 +69,13 @@ class _Work:
 
 @dataclass(frozen=True)
 class _Folded:
-    row: Chronicle
+    row: BeatState
     summary: Summary
     chapters: Sequence[Relationship]
     again: bool  # it had its reading already
 
 
-class Beats:
+class StateExtractor:
     def __init__(self, db: Database, models: ChatModels, idle_seconds: float) -> None:
         self._db = db
         self._models = models
@@ -196,7 +196,7 @@ def _folded(work: _Work, new: Reading | None) -> list[_Folded]:
         before, state = state, fold(state, [reading, closed.edit])
         skipped = new is None and (last.spoken or last.beat_start < last.depth)
         # A proposal's words are kept in one place only, where its owner can remove them.
-        row = Chronicle(last, skipped, reading.but(memories=()).to_json(), state.to_json())
+        row = BeatState(last, skipped, reading.but(memories=()).to_json(), state.to_json())
         told = Summary(Span(0, last.beat), last.id, last.beat_start, last.depth, reading.happened)
         begun = [b for b in state.relationships if b.chapter > before.relationship(b.pair).chapter]
         found.append(_Folded(row, told, begun, again=closed.reading is not None))

@@ -24,12 +24,12 @@ from bot.domain.state import (
 )
 from bot.domain.summaries import Summary, top_level
 from bot.domain.timelines import Timeline
-from bot.domain.turns import LONGEST_BEAT, Kind, Line
+from bot.domain.turns import LONGEST_BEAT, Kind, TurnContent
 from bot.engine.access import as_player
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.stories.players import persona_of
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.transfer.visibility import readable_from
 from bot.engine.turns import append, setup_of, take_in
 from bot.errors import Refusal
@@ -46,7 +46,7 @@ TIMELINES_SEARCHED = 100
 CHART_POINTS = 40
 
 
-# What the records say at one turn. None of this waits for the chronicler or calls a model.
+# What the records say at one turn. None of this waits for the state worker or calls a model.
 
 
 async def state_at(tx: Reader, timeline: Timeline, depth: int) -> State:
@@ -111,7 +111,7 @@ async def inherited(tx: Reader, actor: Actor, setup: Setup) -> State:
 
 
 @dataclass(frozen=True)
-class Report:
+class StatusReport:
     """The state as one player is shown it: the world, and their own relationships."""
 
     timeline: Timeline
@@ -131,22 +131,24 @@ class Status:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
-        stage: Stage,
+        workers: TimelineWorkers,
+        surface: Surface,
         filters: Filters,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
-        self._stage = stage
+        self._surface = surface
         self._filters = filters
-        self._conversations = conversations
+        self._workers = workers
         self._changed = changed
 
     async def of(self, timeline: Timeline, depth: int | None = None) -> State:
         async with self._db.read() as tx:
             return await state_at(tx, timeline, timeline.depth if depth is None else depth)
 
-    async def report(self, actor: Actor, place_id: int, character: str | None = None) -> Report:
+    async def report(
+        self, actor: Actor, place_id: int, character: str | None = None
+    ) -> StatusReport:
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
             head = await turns.get(tx, timeline.head_id)
@@ -163,7 +165,7 @@ class Status:
         cast = sorted(setup.acquaintances, key=lambda each: each != first)
         states = [start, *past] if past and past[-1] == state else [start, *past, state]
         seen = state.seen(lambda depth: depth >= since)
-        return Report(
+        return StatusReport(
             timeline=timeline,
             player=player,
             world={label: seen.texts(f) for f, label in LABELS.items() if seen.items(f)},
@@ -185,7 +187,7 @@ class Status:
             timeline = await as_player(tx, actor, place_id)
             await _edit(tx, timeline, actor, field, value, character)
         await self._filters.said(timeline, value, by=actor.user_id)
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             line = await _edit(tx, timeline, actor, field, value, character)
             # It may be the first thing that a newcomer does, before the path knows of them.
@@ -199,7 +201,7 @@ class Status:
             what = f"their {field}."
             if field not in RELATIONSHIP_FIELDS:
                 what = f"{LABELS[field].lower()}: {shorten(line.text, MAX_ITEM, placeholder='…')}"
-            await self._stage.tell(timeline, f"✏️ {line.speaker} corrects {what}")
+            await self._surface.tell(timeline, f"✏️ {line.speaker} corrects {what}")
         return now
 
 
@@ -216,7 +218,7 @@ def _named(setup: Setup, name: str) -> Character:
 
 async def _edit(
     tx: Reader, timeline: Timeline, actor: Actor, field: str, value: str, character: str | None
-) -> Line:
+) -> TurnContent:
     setup = await setup_of(tx, timeline)
     value = checked_value(field, value, await state_at(tx, timeline, timeline.depth))
     player, about = setup.player(actor.user_id), None
@@ -228,10 +230,12 @@ async def _edit(
             raise Refusal(f"Say which character's {field} you mean: {names}.")
         about = (_named(setup, character) if character else setup.acquaintances[0]).id
     name = player.name if player else actor.name
-    return Line(Kind.EDIT, name, value, time.time(), actor.user_id, field=field, character_id=about)
+    return TurnContent(
+        Kind.EDIT, name, value, time.time(), actor.user_id, field=field, character_id=about
+    )
 
 
-async def _holds(tx: Reader, timeline: Timeline, line: Line) -> str:
+async def _holds(tx: Reader, timeline: Timeline, line: TurnContent) -> str:
     if character := (await setup_of(tx, timeline)).character(line.character_id):
         return f"{line.field.capitalize()} with {character.name}: {line.text}"
     texts = (await state_at(tx, timeline, timeline.depth)).texts(line.field)

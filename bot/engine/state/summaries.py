@@ -42,7 +42,7 @@ class _Work:
     holds_up_another: bool = False  # somebody other than its payer is playing
 
 
-class Condenser:
+class Summariser:
     """Makes the summaries above level 0, once their beats have left a timeline's window."""
 
     def __init__(self, db: Database, models: ChatModels, idle_seconds: float) -> None:

@@ -6,31 +6,36 @@ import time
 from contextlib import suppress
 
 from bot.domain.realms import Shards
-from bot.engine.state.extract import Beats
-from bot.engine.state.summaries import Condenser
+from bot.engine.state.extract import StateExtractor
+from bot.engine.state.summaries import Summariser
 from bot.engine.state.tries import AT_ONCE
 from bot.errors import GreenroomError, NotFound, log_fault
 from bot.providers.chat.models import ChatModels
 from bot.store import states
 from bot.store.db.interface import Database
-from bot.tasks import Rush
+from bot.tasks import ReplyPriority
 
 log = logging.getLogger(__name__)
 
 WORKERS = 4
 
 
-class Chronicler:
+class StateWorker:
     """Stories take turns, one step each. What a story needs is always read from the database."""
 
     def __init__(
-        self, db: Database, models: ChatModels, rush: Rush, idle_seconds: float, shards: Shards
+        self,
+        db: Database,
+        models: ChatModels,
+        priority: ReplyPriority,
+        idle_seconds: float,
+        shards: Shards,
     ) -> None:
         self._db = db
-        self._rush = rush
+        self._priority = priority
         self._shards = shards
-        self._beats = Beats(db, models, idle_seconds)
-        self._condenser = Condenser(db, models, idle_seconds)
+        self._beats = StateExtractor(db, models, idle_seconds)
+        self._summariser = Summariser(db, models, idle_seconds)
         # Append to these. The first run inside a reading's transaction, the second after it.
         self.on_reading, self.on_chapter = self._beats.on_reading, self._beats.on_chapter
         self.on_proposals = self._beats.on_proposals  # these run before it, and may wait
@@ -88,7 +93,7 @@ class Chronicler:
 
     async def _work(self) -> None:
         while True:
-            await self._rush.lull()
+            await self._priority.lull()
             now = time.time()
             free = {story: due for story, due in self._queue.items() if story not in self._busy}
             if (ready := next((story for story in free if free[story] <= now), None)) is not None:
@@ -112,7 +117,7 @@ class Chronicler:
         except GreenroomError as error:
             log.warning("A story's records wait for its next turn: %s", error)
         except Exception as error:
-            log_fault(log, "the chronicler", error)
+            log_fault(log, "the state worker", error)
         finally:
             if due is not None:
                 self._queue.setdefault(story_id, due)
@@ -124,7 +129,7 @@ class Chronicler:
     async def _advance(self, story_id: int, hurry: bool) -> float | None:
         waits = []
         for timeline in await self._db.reading(states.played, story_id):
-            for job in (self._beats, self._condenser):
+            for job in (self._beats, self._summariser):
                 with suppress(NotFound):  # it has just been deleted
                     if (due := await job.advance(timeline.id, hurry=hurry)) == AT_ONCE:
                         return due

@@ -6,36 +6,36 @@ from bot.domain.cards import Card
 from bot.domain.names import name_key, pick
 from bot.domain.realms import Actor
 from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import as_director, as_player
 from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.catalogue.browse import castable, named
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, require_unstopped
 from bot.engine.stories.steering import require_idle
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import change_setup, recent, setup_of, take_in
 from bot.errors import Refusal
 from bot.store import catalogue
 from bot.store.db.interface import Database, Reader
 
 
-class Casting:
+class Cast:
     def __init__(
         self,
         db: Database,
         versions: Versions,
-        conversations: Conversations,
-        stage: Stage,
+        workers: TimelineWorkers,
+        surface: Surface,
         ratings: Ratings,
     ) -> None:
         self._db = db
         self._ratings = ratings
         self._versions = versions
-        self._conversations = conversations
-        self._stage = stage
+        self._workers = workers
+        self._surface = surface
 
     async def scene(self, actor: Actor, place_id: int) -> Setup:
         async with self._db.read() as tx:
@@ -65,7 +65,7 @@ class Casting:
             notice = f"{character.name} returns, knowing nothing of what was said meanwhile."
         if character.name == NARRATOR:
             notice = "A narrator will describe the world and play the bit parts."
-        await self._stage.tell(timeline, notice)
+        await self._surface.tell(timeline, notice)
         return character
 
     async def remove(self, actor: Actor, place_id: int, name: str) -> Character:
@@ -81,7 +81,7 @@ class Casting:
             return setup.without_character(character.id, depth)
 
         await self._change(actor, timeline, f"sending {character.name} off", send_off)
-        await self._stage.tell(timeline, f"{character.name} leaves the scene, and hears no more.")
+        await self._surface.tell(timeline, f"{character.name} leaves the scene, and hears no more.")
         return character
 
     async def speak(self, actor: Actor, place_id: int, name: str) -> Character:
@@ -90,11 +90,11 @@ class Casting:
             character = await _in_scene(tx, timeline, name)
             require_idle(timeline)
             await require_unstopped(tx, timeline)
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             unprompted = not unanswered(await recent(tx, timeline))
             await ask_for(
-                tx, actor, timeline, Call(speakers=(character.id,), unprompted=unprompted)
+                tx, actor, timeline, PendingReply(speakers=(character.id,), unprompted=unprompted)
             )
         return character
 
@@ -103,7 +103,7 @@ class Casting:
     ) -> None:
         async with self._db.read() as tx:  # so that a refusal interrupts nothing
             change(await setup_of(tx, timeline), timeline.depth + 1)
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             setup = change(await setup_of(tx, timeline), timeline.depth + 1)
             await change_setup(tx, timeline, actor, what, setup)

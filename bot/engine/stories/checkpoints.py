@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from bot.charts.story_map import Mark, Stop, draw_map
+from bot.charts.story_map import MapStop, Mark, draw_map
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.realms import Actor
 from bot.domain.setups import Standing
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, unanswered
 from bot.engine.access import as_player, as_rewinder, story_at
-from bot.engine.budgets.story_limits import Limits
-from bot.engine.transfer.visibility import Sight, sight
+from bot.engine.budgets.story_limits import StoryLimits
+from bot.engine.transfer.visibility import VisibleTree, visible_tree
 from bot.engine.turns import recent, setup_of
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import checkpoints, inbox, messages, seats, timelines, trees, turns
@@ -41,7 +41,7 @@ async def turn_shown_by(tx: Reader, timeline: Timeline, message_id: int) -> Turn
 
 
 class Checkpoints:
-    def __init__(self, db: Database, limits: Limits) -> None:
+    def __init__(self, db: Database, limits: StoryLimits) -> None:
         self._db = db
         self._limits = limits
 
@@ -125,7 +125,7 @@ class Checkpoints:
         return source, next(title for title in titles if title not in taken)
 
     async def branch(self, actor: Actor, place_id: int, turn: Turn, title: str) -> Timeline:
-        """A new timeline of the actor's that ends at `turn`. `Stories.resume` gives it a place."""
+        """A new timeline of the actor's that ends at `turn`. Resuming it gives it a place."""
         async with self._db.write() as tx:
             source = await as_player(tx, actor, place_id)
             branch = await timelines.add(
@@ -134,7 +134,7 @@ class Checkpoints:
             await timelines.set_moved(tx, branch.id, source.moved_at, source.moved_by)
             await _seat_branch(tx, actor, source, branch)
             if unanswered(await recent(tx, branch)):
-                await timelines.owe(tx, branch.id, Call())
+                await timelines.owe(tx, branch.id, PendingReply())
             return await timelines.get(tx, branch.id)
 
 
@@ -177,7 +177,7 @@ async def _seat_branch(tx: Writer, actor: Actor, source: Timeline, branch: Timel
 @dataclass(frozen=True)
 class StoryMap:
     title: str
-    stops: list[Stop]  # a side branch follows its fork at once, one lane further in
+    stops: list[MapStop]  # a side branch follows its fork at once, one lane further in
     left_out: int
 
     @property
@@ -189,7 +189,7 @@ class StoryMap:
         return await asyncio.to_thread(draw_map, self.stops)
 
 
-class Maps:
+class StoryMaps:
     """A story's tree, reduced to its branches and checkpoints and the forks between them."""
 
     def __init__(self, db: Database) -> None:
@@ -197,11 +197,11 @@ class Maps:
 
     async def of(self, actor: Actor, place_id: int, most: int = MOST_MARKS) -> StoryMap:
         async with self._db.read() as tx:
-            seen = await sight(tx, actor, await as_player(tx, actor, place_id))
+            seen = await visible_tree(tx, actor, await as_player(tx, actor, place_id))
         return await asyncio.to_thread(_reduce, seen, most)
 
 
-def _marks(seen: Sight, most: int) -> list[tuple[int, Mark, str]]:
+def _marks(seen: VisibleTree, most: int) -> list[tuple[int, Mark, str]]:
     """Those most worth showing first. Branches leave half of the room to checkpoints."""
     here, *others = seen.timelines
     branches = [(each.head_id, Mark.BRANCH, each.title) for each in others]
@@ -211,7 +211,7 @@ def _marks(seen: Sight, most: int) -> list[tuple[int, Mark, str]]:
     return [(here.head_id, Mark.HERE, here.title), *branches[:half], *saved, *branches[half:]]
 
 
-def _reduce(seen: Sight, most: int) -> StoryMap:
+def _reduce(seen: VisibleTree, most: int) -> StoryMap:
     marks, links, here = _marks(seen, most), seen.links, seen.timelines[0]
     root = next(iter(links))
     marked: dict[int, list[tuple[Mark, str]]] = defaultdict(list, {root: [(Mark.START, "")]})
@@ -221,7 +221,7 @@ def _reduce(seen: Sight, most: int) -> StoryMap:
     for turn_id in sorted(ancestry(links, marked)):
         children[links[turn_id].parent_id].append(turn_id)
     path, numbers = ancestry(links, [here.head_id]), count(1)
-    stops: list[Stop] = []
+    stops: list[MapStop] = []
 
     def next_stop(turn_id: int) -> int:
         while turn_id not in marked and len(children[turn_id]) == 1:
@@ -235,7 +235,7 @@ def _reduce(seen: Sight, most: int) -> StoryMap:
         for mark, name in marked.get(turn_id) or [(Mark.FORK, "")]:
             number = next(numbers) if name else None
             stops.append(
-                Stop(mark, name, links[turn_id].depth, number, lane, after, turn_id in path)
+                MapStop(mark, name, links[turn_id].depth, number, lane, after, turn_id in path)
             )
             after = len(stops) - 1
         # The largest branch keeps the lane, so that lanes stay few however the story forks.

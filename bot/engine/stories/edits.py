@@ -11,10 +11,10 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, next_turn, unanswered
 from bot.engine.access import as_rewinder, is_welcome, note_stepping_in, require_own_doings
 from bot.engine.memories.forget import drop_derived
-from bot.engine.reply.display import Screen
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.display import TurnDisplay
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
-from bot.engine.safety.wellbeing import Care
+from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.checkpoints import turn_shown_by
 from bot.engine.turns import recent, take_in
 from bot.errors import NotAllowed, Refusal
@@ -33,7 +33,7 @@ from bot.store import (
     turns,
 )
 from bot.store.db.interface import Database, Reader, Writer
-from bot.store.inbox import Letter
+from bot.store.inbox import InboxMessage
 
 _SHARED = (
     "That reply is also part of another player's story, so it cannot be rewritten here. "
@@ -41,50 +41,50 @@ _SHARED = (
 )
 
 
-class Corrections:
+class Edits:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
-        screen: Screen,
+        workers: TimelineWorkers,
+        display: TurnDisplay,
         filters: Filters,
-        care: Care,
+        wellbeing: Wellbeing,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
-        self._care = care
+        self._wellbeing = wellbeing
         self._filters = filters
-        self._conversations = conversations
-        self._screen = screen
+        self._workers = workers
+        self._display = display
         self._changed = changed
 
     async def message_edited(self, message_id: int, content: Content | str) -> None:
         content = Content(content) if isinstance(content, str) else content
         async with self._db.read() as tx:
-            letter = await inbox.get(tx, message_id)
-            if letter and not await _may_edit(tx, letter):
+            incoming = await inbox.get(tx, message_id)
+            if incoming and not await _may_edit(tx, incoming):
                 return
-        if letter and letter.shown_by == message_id:
+        if incoming and incoming.shown_by == message_id:
             content.check()
             post = content.parse()
             async with self._db.read() as tx:
-                timeline = await timelines.get(tx, letter.timeline_id)
-            await self._care.listen(timeline, letter.author_id, content.text)
+                timeline = await timelines.get(tx, incoming.timeline_id)
+            await self._wellbeing.listen(timeline, incoming.author_id, content.text)
             refused = "That edit was kept out of the story, which still has the earlier words"
             await self._filters.said(
-                timeline, post.speech, *post.directions, by=letter.author_id, outcome=refused
+                timeline, post.speech, *post.directions, by=incoming.author_id, outcome=refused
             )
             kept = list(content.pictures) if post.speech else []
-            await self._reword(letter.message_id, post.speech, " ".join(post.directions), kept)
+            await self._reword(incoming.message_id, post.speech, " ".join(post.directions), kept)
 
     async def message_deleted(self, message_id: int) -> None:
         """For a person's act. The bot's own deletions must not be passed on."""
         async with self._db.read() as tx:
-            post, letter = await messages.get(tx, message_id), await inbox.get(tx, message_id)
+            post, incoming = await messages.get(tx, message_id), await inbox.get(tx, message_id)
             turn = await turns.get(tx, post.turn_id) if post and post.turn_id else None
             pictured = await messages.shows_picture(tx, message_id)
-        if letter:
-            await self._post_deleted(letter, message_id)
+        if incoming:
+            await self._post_deleted(incoming, message_id)
         elif post and turn:
             await self._correct_reply(post.timeline_id, turn, "")
         elif pictured:
@@ -121,7 +121,7 @@ class Corrections:
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
         await self._filters.said(timeline, text, by=actor.user_id)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline, new = await take_in(tx, timeline.id), None
                 if old.id == timeline.head_id and old.parent_id:
@@ -135,20 +135,20 @@ class Corrections:
                     await note_stepping_in(tx, actor, timeline, "edit a reply")
             if new:
                 self._changed(timeline)
-                await self._screen.swap(timeline, old, new)
-                await self._screen.delivered(timeline)
+                await self._display.swap(timeline, old, new)
+                await self._display.delivered(timeline)
                 return
         async with self._db.read() as reader:
             await _require_own_on_every_branch(reader, actor, old)
         await self._correct_reply(timeline.id, old, text, actor)
 
-    async def _post_deleted(self, letter: Letter, message_id: int) -> None:
-        if letter.message_id == message_id and time.time() < letter.at + PROXY_DELETES_WITHIN:
+    async def _post_deleted(self, incoming: InboxMessage, message_id: int) -> None:
+        if incoming.message_id == message_id and time.time() < incoming.at + PROXY_DELETES_WITHIN:
             async with self._db.write() as tx:
                 await inbox.mark_removed(tx, message_id)
-            letter = replace(letter, removed=True)
-        if letter.shown_by == message_id:
-            await self._reword(letter.message_id, "", "", ())
+            incoming = replace(incoming, removed=True)
+        if incoming.shown_by == message_id:
+            await self._reword(incoming.message_id, "", "", ())
 
     async def _reword(
         self, message_id: int, text: str, direction: str, pictures: Sequence[int]
@@ -156,22 +156,22 @@ class Corrections:
         async with self._db.write() as tx:
             await inbox.keep_pictures(tx, message_id, pictures)
             await inbox.reword(tx, message_id, text, direction)
-            letter = await inbox.get(tx, message_id)
-            turn = await turns.get(tx, letter.turn_id) if letter and letter.turn_id else None
+            incoming = await inbox.get(tx, message_id)
+            turn = await turns.get(tx, incoming.turn_id) if incoming and incoming.turn_id else None
         # Discord also reports an edit when it has merely unfurled a link.
-        if letter and turn and (turn.text, turn.direction) != (text, direction):
-            async with self._conversations.hold(letter.timeline_id):
+        if incoming and turn and (turn.text, turn.direction) != (text, direction):
+            async with self._workers.hold(incoming.timeline_id):
                 await self._correct(turn, text, direction)
 
     async def _correct_reply(
         self, timeline_id: int, turn: Turn, text: str, editor: Actor | None = None
     ) -> None:
-        async with self._conversations.hold(timeline_id):
+        async with self._workers.hold(timeline_id):
             for timeline in await self._correct(turn, text, "", editor):
                 if text:
-                    await self._screen.swap(timeline, turn, replace(turn, text=text))
+                    await self._display.swap(timeline, turn, replace(turn, text=text))
                 else:
-                    await self._screen.stage.strike(timeline, [turn])
+                    await self._display.surface.strike(timeline, [turn])
 
     async def _correct(
         self, turn: Turn, text: str, direction: str, editor: Actor | None = None
@@ -189,7 +189,7 @@ class Corrections:
     def announce(self, corrected: Sequence[Timeline]) -> None:
         for timeline in corrected:
             self._changed(timeline)
-            self._conversations.wake(timeline.id)  # a reply under way there is now stale
+            self._workers.wake(timeline.id)  # a reply under way there is now stale
 
 
 async def correct(
@@ -214,15 +214,15 @@ async def correct(
     return holding
 
 
-async def _may_edit(tx: Reader, letter: Letter) -> bool:
+async def _may_edit(tx: Reader, incoming: InboxMessage) -> bool:
     """An edit is no way round a block or a removal, nor brings back what a moderator removed."""
-    if await reports.was_removed(tx, letter.message_id, letter.repost_id):
+    if await reports.was_removed(tx, incoming.message_id, incoming.repost_id):
         return False
-    seat = await seats.get(tx, letter.timeline_id, letter.author_id)
+    seat = await seats.get(tx, incoming.timeline_id, incoming.author_id)
     if seat and seat.standing is Standing.DECLINED:
         return False
-    realm = (await timelines.get(tx, letter.timeline_id)).realm
-    return await is_welcome(tx, Actor(realm, letter.author_id, ""))
+    realm = (await timelines.get(tx, incoming.timeline_id)).realm
+    return await is_welcome(tx, Actor(realm, incoming.author_id, ""))
 
 
 async def _require_own_on_every_branch(tx: Reader, actor: Actor, turn: Turn) -> None:
@@ -246,7 +246,7 @@ async def _require_own_on_every_branch(tx: Reader, actor: Actor, turn: Turn) -> 
 async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> None:
     """No reply is owed to a post that has been deleted."""
     if (
-        timeline.call
+        timeline.pending
         and corrected.id == timeline.head_id
         and corrected.kind is not Kind.PICTURE
         and not unanswered(await recent(tx, timeline))
@@ -257,14 +257,14 @@ async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> No
 # A reply that somebody deletes before it is finished is not shown again.
 
 
-async def drop_deleted_draft(tx: Writer, message_id: int) -> list[Timeline]:
+async def drop_deleted_partial_reply(tx: Writer, message_id: int) -> list[Timeline]:
     """Nothing may be writing the reply. Returns the timelines to `announce` after the commit."""
-    draft = await messages.live_draft(tx, message_id)
-    if draft is None:
+    partial_reply = await messages.live_partial_reply(tx, message_id)
+    if partial_reply is None:
         return []
-    await messages.condemn(tx, await messages.drafts(tx, draft.timeline_id))
-    timeline = await timelines.get(tx, draft.timeline_id)
-    stored = timeline.undelivered and not (timeline.call and timeline.call.retake)
+    await messages.condemn(tx, await messages.partial_replies(tx, partial_reply.timeline_id))
+    timeline = await timelines.get(tx, partial_reply.timeline_id)
+    stored = timeline.undelivered and not (timeline.pending and timeline.pending.retake)
     if stored and (turn := await turns.latest_by_character(tx, timeline.id)):
         await timelines.set_undelivered(tx, timeline.id, False)
         return await correct(tx, turn, "", "")

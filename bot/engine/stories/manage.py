@@ -10,7 +10,7 @@ from bot.domain.catalogue import Definition, Version
 from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
 from bot.domain.setups import Setup, Standing
-from bot.domain.timelines import Call, StorySettings, Timeline
+from bot.domain.timelines import PendingReply, StorySettings, Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import (
     as_owner,
@@ -21,10 +21,10 @@ from bot.engine.access import (
     story_at,
 )
 from bot.engine.catalogue.versions import Versions, changes_between
-from bot.engine.reply.prefetch import Warming
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.prefetch import ModelPrefetch
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.players import sit_down
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import change_setup, recent, setup_of, take_in
 from bot.errors import Refusal
 from bot.store import catalogue, checkpoints, memories, pruning, seats, timelines, trees
@@ -38,22 +38,22 @@ MOVED = (
 )
 
 
-class Stories:
+class StoryManager:
     """A player's stories as wholes: finding, resuming, adjusting and deleting them."""
 
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
-        warming: Warming,
-        stage: Stage,
+        workers: TimelineWorkers,
+        model_prefetch: ModelPrefetch,
+        surface: Surface,
         owns: Callable[[Realm], bool],
     ) -> None:
         self._owns = owns
         self._db = db
-        self._conversations = conversations
-        self._warming = warming
-        self._stage = stage
+        self._workers = workers
+        self._model_prefetch = model_prefetch
+        self._surface = surface
 
     async def here(self, actor: Actor, place_id: int) -> Timeline:
         async with self._db.read() as tx:
@@ -111,14 +111,18 @@ class Stories:
 
         Another channel's readers are shown nothing unasked, and guests come there by choice.
         """
-        async with self._conversations.hold(timeline_id):
+        async with self._workers.hold(timeline_id):
             async with self._db.write() as tx:
                 timeline = await own_timeline(tx, actor, timeline_id)
                 audience = await trees.last_audience(tx, timeline_id)
                 moved = not place.private and audience not in (None, place.audience)
-                call = timeline.call
-                if timeline.place is None and not call and unanswered(await recent(tx, timeline)):
-                    call = Call()  # its reply was dropped with the place
+                pending = timeline.pending
+                if (
+                    timeline.place is None
+                    and not pending
+                    and unanswered(await recent(tx, timeline))
+                ):
+                    pending = PendingReply()  # its reply was dropped with the place
                 if moved:
                     await timelines.set_moved(tx, timeline.id, new_id(), actor.user_id)
                 timeline = await timelines.put_at(tx, timeline, place)
@@ -128,10 +132,10 @@ class Stories:
                 await sit_down(tx, actor, timeline)
                 await timelines.set_paused(tx, timeline.id, False)  # nothing there would say so
                 await timelines.set_undelivered(tx, timeline.id, True)
-                await timelines.owe(tx, timeline.id, None if moved else call)
+                await timelines.owe(tx, timeline.id, None if moved else pending)
             if moved:
-                await self._stage.tell(timeline, MOVED)
-        self._warming.warm(timeline)
+                await self._surface.tell(timeline, MOVED)
+        self._model_prefetch.warm(timeline)
         return timeline
 
     async def adjust(
@@ -146,13 +150,15 @@ class Stories:
                 )
             await timelines.set_settings(tx, timeline.id, settings)
         if (
-            timeline.call
+            timeline.pending
             and timeline.settings.turns == "wait for all"
             and settings != timeline.settings
         ):
-            async with self._conversations.hold(timeline.id), self._db.write() as tx:
-                if call := (await timelines.get(tx, timeline.id)).call:  # its wait is set afresh
-                    await timelines.owe(tx, timeline.id, call.but(not_before=0))
+            async with self._workers.hold(timeline.id), self._db.write() as tx:
+                if pending := (
+                    await timelines.get(tx, timeline.id)
+                ).pending:  # its wait is set afresh
+                    await timelines.owe(tx, timeline.id, pending.but(not_before=0))
         return settings
 
     async def place_gone(self, realm: Realm, place_id: int) -> None:
@@ -162,7 +168,7 @@ class Stories:
     async def take_up_unfinished(self, wanted: Callable[[Realm], bool] = lambda _: True) -> None:
         for timeline in await self._unfinished():
             if wanted(timeline.realm):
-                self._conversations.wake(timeline.id)
+                self._workers.wake(timeline.id)
 
     async def owe_untold_failures(self) -> None:
         """At the start. A player who was never told that a reply failed is still waiting for it."""
@@ -188,8 +194,8 @@ class Stories:
                 await take_in(tx, timeline_id)
                 await timelines.set_undelivered(tx, timeline_id, undelivered)
 
-        in_view = not self._conversations.unseen(timeline_id)
-        async with self._conversations.hold(timeline_id, patient=in_view):
+        in_view = not self._workers.unseen(timeline_id)
+        async with self._workers.hold(timeline_id, patient=in_view):
             yield make_turns
 
 
@@ -204,10 +210,10 @@ class Upgrade:
 class Upgrades:
     """A story stays on the versions that it began with, until its owner moves it on."""
 
-    def __init__(self, db: Database, versions: Versions, conversations: Conversations) -> None:
+    def __init__(self, db: Database, versions: Versions, workers: TimelineWorkers) -> None:
         self._db = db
         self._versions = versions
-        self._conversations = conversations
+        self._workers = workers
 
     async def pending(self, actor: Actor, place_id: int) -> list[Upgrade]:
         async with self._db.read() as tx:
@@ -222,7 +228,7 @@ class Upgrades:
         upgrades = {each.old: each for each in await self.pending(actor, place_id)}
         async with self._db.read() as tx:
             timeline = await as_owner(tx, actor, place_id)
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             setup = await setup_of(tx, timeline)
             if (upgraded := _upgraded(setup, upgrades)) != setup:
@@ -253,14 +259,14 @@ def _upgraded(setup: Setup, upgrades: dict[int, Upgrade]) -> Setup:
     return setup.but(cast=tuple(cast), world_version=world.new if world else setup.world_version)
 
 
-class Removal:
+class StoryDeletion:
     """Deleting a timeline, with the turns that were its alone."""
 
     def __init__(
-        self, db: Database, conversations: Conversations, changed: Callable[[Timeline], None]
+        self, db: Database, workers: TimelineWorkers, changed: Callable[[Timeline], None]
     ) -> None:
         self._db = db
-        self._conversations = conversations
+        self._workers = workers
         self._changed = changed
 
     async def consequence(self, timeline: Timeline) -> str:
@@ -274,14 +280,16 @@ class Removal:
     async def delete(self, actor: Actor, timeline_id: int) -> None:
         async with self._db.read() as tx:  # before a reply under way is withdrawn
             await own_timeline(tx, actor, timeline_id)
-        async with self._conversations.hold(timeline_id):
+        async with self._workers.hold(timeline_id):
             async with self._db.read() as tx:
                 timeline = await own_timeline(tx, actor, timeline_id)
-            await remove(self._db, timeline.story_id, [timeline])
+            await delete_timelines(self._db, timeline.story_id, [timeline])
         self._changed(timeline)
 
 
-async def remove(db: Database, story_id: int, going: Sequence[Timeline]) -> list[Timeline]:
+async def delete_timelines(
+    db: Database, story_id: int, going: Sequence[Timeline]
+) -> list[Timeline]:
     """Deletes those timelines, and the story once it has none. Returns the ones that are left.
 
     A long story takes many transactions. It is out of reach from when its timeline goes.

@@ -2,11 +2,11 @@
 
 from bot.domain.realms import Actor
 from bot.engine.access import as_player
-from bot.engine.budgets.rate_limit import Turnstile
-from bot.engine.reply.context import Scenes
+from bot.engine.budgets.rate_limit import RateLimiter
+from bot.engine.reply.context import PromptContext
 from bot.engine.safety.filters import WITHHELD, Filters
-from bot.engine.safety.wellbeing import Care
-from bot.engine.surface import Stage
+from bot.engine.safety.wellbeing import Wellbeing
+from bot.engine.surface import Surface
 from bot.errors import ModelError, Refusal
 from bot.prompt.builder import aside_request
 from bot.providers.chat.models import ChatModels
@@ -15,24 +15,24 @@ from bot.store.db.interface import Database
 MAX_QUESTION = 500
 
 
-class Asides:
+class Narrator:
     def __init__(
         self,
         db: Database,
-        scenes: Scenes,
+        context: PromptContext,
         models: ChatModels,
-        stage: Stage,
+        surface: Surface,
         filters: Filters,
-        care: Care,
-        turnstile: Turnstile,
+        wellbeing: Wellbeing,
+        rate_limiter: RateLimiter,
     ) -> None:
         self._db = db
-        self._care = care
-        self._turnstile = turnstile
+        self._wellbeing = wellbeing
+        self._rate_limiter = rate_limiter
         self._filters = filters
-        self._scenes = scenes
+        self._context = context
         self._models = models
-        self._stage = stage
+        self._surface = surface
         self._answering: set[int] = set()
 
     async def answer(
@@ -44,14 +44,14 @@ class Asides:
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
         if not posted:
-            await self._care.listen(timeline, actor.user_id, question, aside=True)
+            await self._wellbeing.listen(timeline, actor.user_id, question, aside=True)
         if timeline.id in self._answering:
             raise Refusal("The narrator is still answering another question. Ask again after it.")
         self._answering.add(timeline.id)
         try:
-            async with self._turnstile.asking(actor):
+            async with self._rate_limiter.asking(actor):
                 await self._filters.said(timeline, question, by=actor.user_id)
-                prompt = await self._scenes.prompt_about(timeline, actor, question)
+                prompt = await self._context.prompt_about(timeline, actor, question)
                 answer = (await self._models.complete(aside_request(prompt, question))).strip()
                 await self._filters.check(
                     [("", answer)], await self._filters.ratings.of_story(timeline), WITHHELD
@@ -60,4 +60,4 @@ class Asides:
             self._answering.discard(timeline.id)
         if not answer:
             raise ModelError("The narrator had no answer. Ask again, perhaps in other words.")
-        await self._stage.aside(timeline, question, answer)
+        await self._surface.aside(timeline, question, answer)

@@ -9,7 +9,7 @@ from bot.domain.realms import Actor
 from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, MAX_PERSONAS, Persona, Player
 from bot.domain.timelines import Timeline
 from bot.engine.access import require_welcome
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.turns import change_setup, setup_of, take_in
 from bot.errors import NotFound, Refusal
@@ -18,7 +18,7 @@ from bot.store.db.interface import Database, Reader
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PersonaChange:
     persona: Persona
     in_this_story: bool
 
@@ -34,10 +34,10 @@ async def find_persona(tx: Reader, actor: Actor, name: str) -> Persona:
 
 
 class Personas:
-    def __init__(self, db: Database, conversations: Conversations, filters: Filters) -> None:
+    def __init__(self, db: Database, workers: TimelineWorkers, filters: Filters) -> None:
         self._db = db
         self._filters = filters
-        self._conversations = conversations
+        self._workers = workers
 
     async def all(self, actor: Actor) -> list[Persona]:
         async with self._db.read() as tx:
@@ -73,7 +73,7 @@ class Personas:
             await personas.activate(tx, actor, persona.id)
         return persona
 
-    async def edit(self, actor: Actor, persona: Persona, place_id: int) -> Outcome:
+    async def edit(self, actor: Actor, persona: Persona, place_id: int) -> PersonaChange:
         """Running stories keep the old name and background, unless this is done inside one."""
         await self._filters.persona(actor, _checked(persona, []))
         async with self._db.write() as tx:
@@ -84,17 +84,17 @@ class Personas:
             await personas.save(tx, actor, persona)
             timeline = await _own_story(tx, actor, place_id)
             if timeline is None or await _worn(tx, actor, timeline) != persona.id:
-                return Outcome(persona, in_this_story=False)
+                return PersonaChange(persona, in_this_story=False)
         return await self._wear(actor, timeline, persona)
 
-    async def use(self, actor: Actor, name: str, place_id: int | None) -> Outcome:
+    async def use(self, actor: Actor, name: str, place_id: int | None) -> PersonaChange:
         """Inside the actor's story it changes that story alone; elsewhere, the active persona."""
         async with self._db.write() as tx:
             persona = await find_persona(tx, actor, name)
             timeline = await _own_story(tx, actor, place_id)
             if timeline is None:
                 await personas.activate(tx, actor, persona.id)
-                return Outcome(persona, in_this_story=False)
+                return PersonaChange(persona, in_this_story=False)
         return await self._wear(actor, timeline, persona)
 
     async def delete(self, actor: Actor, persona: Persona) -> None:
@@ -102,14 +102,14 @@ class Personas:
             if persona.id in {each.id for each in await _own(tx, actor)}:
                 await personas.delete(tx, persona.id)
 
-    async def _wear(self, actor: Actor, timeline: Timeline, persona: Persona) -> Outcome:
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+    async def _wear(self, actor: Actor, timeline: Timeline, persona: Persona) -> PersonaChange:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             before = await setup_of(tx, timeline)
             after = before.with_player(Player(user_id=actor.user_id, persona=persona))
             if after != before:
                 await change_setup(tx, timeline, actor, f"playing as {persona.name}", after)
-        return Outcome(persona, in_this_story=True)
+        return PersonaChange(persona, in_this_story=True)
 
 
 async def _own_story(tx: Reader, actor: Actor, place_id: int | None) -> Timeline | None:

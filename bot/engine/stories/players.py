@@ -9,9 +9,9 @@ from bot.domain.setups import MAX_PLAYERS, Persona, Standing
 from bot.domain.timelines import Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import as_owner, as_rewinder, note_stepping_in, story_at
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.engine.turns import recent, setup_of, take_in
 from bot.errors import NotAllowed, Refusal
 from bot.store import personas, privacy, seats, timelines
@@ -58,14 +58,14 @@ def _require_company(timeline: Timeline) -> None:
         )
 
 
-class Seating:
+class Players:
     def __init__(
-        self, db: Database, conversations: Conversations, stage: Stage, ratings: Ratings
+        self, db: Database, workers: TimelineWorkers, surface: Surface, ratings: Ratings
     ) -> None:
         self._db = db
         self._ratings = ratings
-        self._conversations = conversations
-        self._stage = stage
+        self._workers = workers
+        self._surface = surface
 
     async def invite(self, actor: Actor, place_id: int, user_id: int) -> None:
         async with self._db.write() as tx:
@@ -96,7 +96,7 @@ class Seating:
                 await seats.save(tx, timeline.id, actor.user_id, Standing.ASKING, persona)
                 return Joining.ASKED, timeline
             await seat(tx, timeline, actor.user_id, persona)
-        await self._stage.tell(timeline, f"{persona.name} joins the story.")
+        await self._surface.tell(timeline, f"{persona.name} joins the story.")
         return Joining.SEATED, timeline
 
     async def decide(self, actor: Actor, place_id: int, user_id: int, *, admit: bool) -> None:
@@ -110,7 +110,7 @@ class Seating:
                 return
             _require_company(timeline)
             await seat(tx, timeline, user_id, asking.persona)
-        await self._stage.tell(timeline, f"{asking.persona.name} joins the story.")
+        await self._surface.tell(timeline, f"{asking.persona.name} joins the story.")
 
     async def leave(self, actor: Actor, place_id: int, user_id: int | None = None) -> None:
         """The actor leaves, or as owner or moderator has another player leave."""
@@ -124,7 +124,7 @@ class Seating:
                 await seats.save(tx, timeline.id, leaver, Standing.DECLINED)
                 await note_stepping_in(tx, actor, timeline, f"unseat <@{leaver}>")
             return
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 heir, setup = await _heir(tx, actor, timeline, leaver), await setup_of(tx, timeline)
@@ -133,13 +133,13 @@ class Seating:
                 if leaver != actor.user_id:
                     await note_stepping_in(tx, actor, timeline, f"unseat <@{leaver}>")
                 await timelines.set_owner(tx, timeline.id, heir)
-                if timeline.call and timeline.call.not_before:  # it may have waited for them
-                    await timelines.owe(tx, timeline.id, timeline.call.but(not_before=0))
+                if timeline.pending and timeline.pending.not_before:  # it may have waited for them
+                    await timelines.owe(tx, timeline.id, timeline.pending.but(not_before=0))
             names = {each.user_id: each.name for each in setup.players}
             notice = f"{names.get(leaver, 'A player')} leaves the story."
             if heir != timeline.owner_id:
                 notice += f" It now belongs to {names[heir]}."
-            await self._stage.tell(timeline, notice)
+            await self._surface.tell(timeline, notice)
 
 
 async def _heir(tx: Reader, actor: Actor, timeline: Timeline, leaver: int) -> int:
@@ -160,24 +160,24 @@ async def _heir(tx: Reader, actor: Actor, timeline: Timeline, leaver: int) -> in
     raise Refusal("Nobody else plays in this story. Let it rest, or remove it with /story delete.")
 
 
-class Pacing:
+class Pauses:
     """Holding replies back: for the whole table, or for a player who has more to say."""
 
-    def __init__(self, db: Database, conversations: Conversations, stage: Stage) -> None:
+    def __init__(self, db: Database, workers: TimelineWorkers, surface: Surface) -> None:
         self._db = db
-        self._conversations = conversations
-        self._stage = stage
+        self._workers = workers
+        self._surface = surface
 
     async def toggle_pause(self, actor: Actor, place_id: int) -> bool:
         """Returns whether the story is now paused. A reply under way waits for the resumption."""
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 paused = not (await timelines.get(tx, timeline.id)).paused
                 await timelines.set_paused(tx, timeline.id, paused)
             # Who paused is not said: nobody should have to explain needing a break.
-            await self._stage.tell(
+            await self._surface.tell(
                 timeline,
                 "⏸ Paused. What is written here now is not part of the story. /pause resumes."
                 if paused
@@ -191,24 +191,24 @@ class Pacing:
             own = await timelines.of_owner(tx, realm, user_id)
             joined = await timelines.of_guest(tx, realm, user_id)
         for each in (*own, *joined):
-            if each.settings.turns == "wait for all" and each.call and each.call.not_before:
-                async with self._conversations.hold(each.id), self._db.write() as tx:
-                    if call := (await timelines.get(tx, each.id)).call:
-                        await timelines.owe(tx, each.id, call.but(not_before=0))
+            if each.settings.turns == "wait for all" and each.pending and each.pending.not_before:
+                async with self._workers.hold(each.id), self._db.write() as tx:
+                    if pending := (await timelines.get(tx, each.id)).pending:
+                        await timelines.owe(tx, each.id, pending.but(not_before=0))
 
     async def typing(self, actor: Actor, place_id: int) -> None:
         """Holds a reply that nobody has seen yet, if the one it answers is writing more."""
         async with self._db.read() as tx:
             timeline = await timelines.at_place(tx, actor.realm, place_id)
-            if timeline is None or timeline.call is None or timeline.call.asked:
+            if timeline is None or timeline.pending is None or timeline.pending.asked:
                 return
             own = [
                 p for p in unanswered(await recent(tx, timeline)) if p.author_id == actor.user_id
             ]
         until = min(time.time() + TYPING_SECONDS, own[-1].at + LONGEST_TYPING) if own else 0
-        if until <= time.time() or not self._conversations.unseen(timeline.id):
+        if until <= time.time() or not self._workers.unseen(timeline.id):
             return
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
-            call = (await timelines.get(tx, timeline.id)).call
-            if call and not call.asked and call.not_before < until:
-                await timelines.owe(tx, timeline.id, call.but(not_before=until))
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
+            pending = (await timelines.get(tx, timeline.id)).pending
+            if pending and not pending.asked and pending.not_before < until:
+                await timelines.owe(tx, timeline.id, pending.but(not_before=until))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import Actor
-from bot.domain.timelines import Call
+from bot.domain.timelines import PendingReply
 from bot.domain.turns import Kind
 from bot.engine.access import as_owner, is_admin
-from bot.engine.reply.context import Scenes
+from bot.engine.reply.context import PromptContext
 from bot.engine.transfer.visibility import readable_from
 from bot.prompt.story import MEMORIES, Part, Prompt
 from bot.store import catalogue, trees, turns
@@ -23,19 +23,19 @@ PERSONAL = {
 
 
 @dataclass(frozen=True)
-class Account:
+class PromptReport:
     heading: str
     lines: list[str]
     text: str
 
 
-class Accounts:
-    def __init__(self, db: Database, scenes: Scenes, prompts: Mapping[int, Prompt]) -> None:
+class PromptReports:
+    def __init__(self, db: Database, context: PromptContext, prompts: Mapping[int, Prompt]) -> None:
         self._db = db
-        self._scenes = scenes
+        self._context = context
         self._prompts = prompts
 
-    async def latest(self, actor: Actor, place_id: int) -> Account:
+    async def latest(self, actor: Actor, place_id: int) -> PromptReport:
         async with self._db.read() as tx:
             timeline = await as_owner(tx, actor, place_id)
             head = await turns.get(tx, timeline.head_id)
@@ -47,21 +47,21 @@ class Accounts:
             came_late = await readable_from(tx, actor.user_id, timeline)
         authored = entry is not None and entry.owner_id == actor.user_id and not setup.world_version
         again = head.kind is Kind.REPLY
-        call = Call(retake=again, speakers=(character.id,))
+        pending = PendingReply(retake=again, speakers=(character.id,))
         heading = "What was sent for the latest reply"
         prompt = self._prompts.get(head.id) if written_here else None
         with paid_by(Payer(actor.realm, actor.user_id)):
             if prompt is None:
                 coming = "another take" if again else "the next reply"
                 heading = f"What would be sent for {coming}"
-                prompt = await self._scenes.prompt(timeline, call)
+                prompt = await self._context.prompt(timeline, pending)
             alone = prompt.player_ids <= {actor.user_id}
-            own = None if alone else await self._scenes.prompt_shown_to(timeline, call, actor)
+            own = None if alone else await self._context.prompt_shown_to(timeline, pending, actor)
         account = _account(heading, prompt, own, may_edit=admin or authored)
         return replace(account, text=CAME_LATE) if came_late else account
 
 
-def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool) -> Account:
+def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool) -> PromptReport:
     """`own` is the prompt without other players' parts, where there are other players."""
     lines = [
         f"About {prompt.tokens:,} of {prompt.context_tokens:,} tokens, "
@@ -77,7 +77,7 @@ def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool
         sections = [f"[{m.role}]\n{m.content}" for m in prompt.request.messages]
     else:
         sections = [f"# {p.name}\n{_words(p, own, may_edit)}" for p in prompt.parts]
-    return Account(heading, lines, "\n\n".join(sections))
+    return PromptReport(heading, lines, "\n\n".join(sections))
 
 
 def _words(part: Part, own: Prompt | None, may_edit: bool) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from bot.domain.realms import Actor
-from bot.domain.timelines import Call, Timeline
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn, describe, describe_run, unanswered, undone
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.budgets.rate_limit import ask_for
-from bot.engine.reply.display import Screen
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.display import TurnDisplay
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.steering import require_idle, require_latest, set_pictures_aside
 from bot.engine.transfer.visibility import unreadable
 from bot.engine.turns import recent, take_in
@@ -21,13 +21,13 @@ class Rewinding:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
-        screen: Screen,
+        workers: TimelineWorkers,
+        display: TurnDisplay,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
-        self._conversations = conversations
-        self._screen = screen
+        self._workers = workers
+        self._display = display
         self._changed = changed
 
     async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
@@ -36,11 +36,11 @@ class Rewinding:
             await require_latest(tx, timeline, reply_id)
             if gone := undone(await recent(tx, timeline)):
                 await _require_may_undo(tx, actor, timeline, gone[0])
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
-                if timeline.call and (timeline.call.retake or timeline.call.unprompted):
+                if timeline.pending and (timeline.pending.retake or timeline.pending.unprompted):
                     await timelines.owe(tx, timeline.id, None)  # asking was the last action
                     return
                 gone = undone(await recent(tx, timeline))
@@ -48,7 +48,7 @@ class Rewinding:
                     raise Refusal("This is the first scene, so there is nothing to undo.")
                 await _require_may_undo(tx, actor, timeline, gone[0])
                 await note_stepping_in(tx, actor, timeline, "undo")
-                head, owed = await turns.get(tx, gone[0].parent_id), timeline.call
+                head, owed = await turns.get(tx, gone[0].parent_id), timeline.pending
                 timeline = await timelines.move(
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
@@ -56,12 +56,12 @@ class Rewinding:
                 if gone[0].kind is Kind.PICTURE:  # it came between a post and its reply
                     await timelines.owe(tx, timeline.id, owed)
             self._changed(timeline)
-            await self._screen.stage.strike(timeline, gone)
+            await self._display.surface.strike(timeline, gone)
             notice = (
                 f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
             )
-            await self._screen.stage.tell(timeline, notice)
-            await self._screen.show_latest(timeline)
+            await self._display.surface.tell(timeline, notice)
+            await self._display.show_latest(timeline)
 
     async def redo(self, actor: Actor, place_id: int) -> None:
         nothing = Refusal("There is nothing to redo. It follows /undo, until the story goes on.")
@@ -69,7 +69,7 @@ class Rewinding:
             timeline = await as_rewinder(tx, actor, place_id)
         if not timeline.redo:
             raise nothing
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 before = await take_in(tx, timeline.id)
                 if not before.redo:
@@ -81,15 +81,17 @@ class Rewinding:
                 await timelines.set_undelivered(tx, timeline.id, True)
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
-                    await ask_for(tx, actor, timeline, Call())
-                elif back[0].kind is Kind.PICTURE and before.call and not before.call.retake:
-                    await timelines.owe(tx, timeline.id, before.call)
+                    await ask_for(tx, actor, timeline, PendingReply())
+                elif back[0].kind is Kind.PICTURE and before.pending and not before.pending.retake:
+                    await timelines.owe(tx, timeline.id, before.pending)
             self._changed(timeline)
-            await self._screen.stage.tell(timeline, f"↪ Back in the story: {describe_run(back)}.")
+            await self._display.surface.tell(
+                timeline, f"↪ Back in the story: {describe_run(back)}."
+            )
             for turn in back:
                 if (turn.by_character or turn.kind is Kind.PICTURE) and turn.text:
-                    await self._screen.show(timeline, turn)
-            await self._screen.delivered(timeline)
+                    await self._display.show(timeline, turn)
+            await self._display.delivered(timeline)
 
     async def step_take(
         self, actor: Actor, place_id: int, step: int, reply_id: int | None = None
@@ -98,7 +100,7 @@ class Rewinding:
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
             require_idle(timeline)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
@@ -116,18 +118,18 @@ class Rewinding:
                 timeline = await timelines.move(tx, timeline, new)
                 await timelines.set_undelivered(tx, timeline.id, True)
             self._changed(timeline)
-            await self._screen.swap(timeline, old, new)
+            await self._display.swap(timeline, old, new)
             if pictures:
-                await self._screen.stage.strike(timeline, pictures)
-                await self._screen.stage.tell(timeline, notice)
-            await self._screen.delivered(timeline)
+                await self._display.surface.strike(timeline, pictures)
+                await self._display.surface.tell(timeline, notice)
+            await self._display.delivered(timeline)
 
     async def restore(self, actor: Actor, place_id: int, turn: Turn, to: str) -> str:
         """Goes to any turn of the story. Returns the checkpoint that holds what was left."""
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
             await _require_may_go_to(tx, actor, timeline, turn)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 if timeline.head_id == turn.id:
@@ -141,13 +143,13 @@ class Rewinding:
                 await messages.cut(tx, timeline.id)  # or after a crash they would count as undone
                 await timelines.set_undelivered(tx, timeline.id, True)
                 if waiting := unanswered(await recent(tx, timeline)):
-                    await ask_for(tx, actor, timeline, Call())
+                    await ask_for(tx, actor, timeline, PendingReply())
             self._changed(timeline)
             notice = f"The story goes back to {to}. What was left is saved as “{saved}”."
-            await self._screen.stage.tell(timeline, notice, cut=True)
-            await self._screen.show_latest(timeline)
+            await self._display.surface.tell(timeline, notice, cut=True)
+            await self._display.show_latest(timeline)
             if waiting:
-                await self._screen.stage.tell(timeline, f"Then came {describe(waiting[-1])}.")
+                await self._display.surface.tell(timeline, f"Then came {describe(waiting[-1])}.")
         return saved
 
 

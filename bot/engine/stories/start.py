@@ -9,14 +9,14 @@ from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
-from bot.domain.timelines import Binding, Call, StorySettings, Timeline
-from bot.domain.turns import Kind, Line, first_turn
+from bot.domain.timelines import Binding, PendingReply, StorySettings, Timeline
+from bot.domain.turns import Kind, TurnContent, first_turn
 from bot.engine.access import require_admin, require_welcome
-from bot.engine.budgets.story_limits import Limits
+from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.catalogue.browse import Catalogue
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.prefetch import Warming
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.prefetch import ModelPrefetch
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.state.status import inherited
 from bot.engine.stories.personas import find_persona
@@ -30,7 +30,7 @@ _VISITOR = Player(user_id=0, persona=Persona(name="Stranger"))
 
 
 @dataclass(frozen=True)
-class Plan:
+class StoryPlan:
     """A story whose choices have been checked, and which only lacks a place."""
 
     character: Entry
@@ -41,24 +41,24 @@ class Plan:
     binding: Binding | None = None
 
 
-class Openings:
+class StoryStarter:
     def __init__(
         self,
         db: Database,
         catalogue: Catalogue,
         versions: Versions,
-        conversations: Conversations,
-        warming: Warming,
+        workers: TimelineWorkers,
+        model_prefetch: ModelPrefetch,
         filters: Filters,
-        limits: Limits,
+        limits: StoryLimits,
     ) -> None:
         self._db = db
         self._limits = limits
         self._filters = filters
         self._catalogue = catalogue
         self._versions = versions
-        self._conversations = conversations
-        self._warming = warming
+        self._workers = workers
+        self._model_prefetch = model_prefetch
 
     async def greetings(self, actor: Actor, character: Entry) -> list[str]:
         card = (await self._versions.load(Card, character.version_id)).definition
@@ -77,7 +77,7 @@ class Openings:
         world: str | None = None,
         fresh: bool = False,
         binding: Binding | None = None,
-    ) -> Plan:
+    ) -> StoryPlan:
         chosen_world = await self._catalogue.find(actor.realm, "world", world) if world else None
         async with self._db.read() as tx:
             await require_welcome(tx, actor)
@@ -111,9 +111,9 @@ class Openings:
                 await self._filters.check(
                     [("", card.greetings[number])], in_force, "That first scene cannot be shown"
                 )
-        return Plan(character, card, setup, f"{card.name} & {player.name}", fresh, binding)
+        return StoryPlan(character, card, setup, f"{card.name} & {player.name}", fresh, binding)
 
-    async def begin(self, actor: Actor, plan: Plan, place: Place) -> Timeline:
+    async def begin(self, actor: Actor, plan: StoryPlan, place: Place) -> Timeline:
         card, setup = plan.card, plan.setup
         async with self._db.write() as tx:
             story_id = await turns.add_story(tx, actor.realm, plan.character.id)
@@ -122,7 +122,7 @@ class Openings:
             text = "" if setup.greeting is None else card.greetings[setup.greeting]
             macros = Macros(card.called, setup.players[0].name, story_id, story_id, time.time())
             text = macros.expand(text).strip()
-            line = Line(
+            line = TurnContent(
                 Kind.OPENING, card.called, text, time.time(), character_id=plan.character.id
             )
             root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), line)
@@ -135,10 +135,10 @@ class Openings:
             if plan.binding:
                 await note_binding(tx, actor, plan.character, place, plan.binding)
             await timelines.set_undelivered(tx, timeline.id, bool(root.text))
-            await timelines.owe(tx, timeline.id, None if root.text else Call())
-        self._conversations.wake(timeline.id)
+            await timelines.owe(tx, timeline.id, None if root.text else PendingReply())
+        self._workers.wake(timeline.id)
         if root.text:
-            self._warming.warm(timeline)
+            self._model_prefetch.warm(timeline)
         return timeline
 
 
@@ -165,10 +165,10 @@ def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
 class Bindings:
     """Channels that an admin gives to a character, and those where stories may be opened."""
 
-    def __init__(self, db: Database, openings: Openings, conversations: Conversations) -> None:
+    def __init__(self, db: Database, openings: StoryStarter, workers: TimelineWorkers) -> None:
         self._db = db
         self._openings = openings
-        self._conversations = conversations
+        self._workers = workers
 
     async def bind(
         self, actor: Actor, place: Place, channel_name: str, character: Entry, answers: Binding
@@ -194,7 +194,7 @@ class Bindings:
             timeline = await timelines.at_place(tx, actor.realm, place_id)
         if timeline is None or not timeline.binding:
             raise Refusal("No character is bound here. Use this in the channel that has one.")
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             await timelines.vacate(tx, actor.realm, place_id)
             await audit.record(tx, actor, "unbind", f"<#{place_id}>")
 

@@ -5,8 +5,8 @@ import time
 from bot.domain.dice import Roll, roll
 from bot.domain.messages import check_length
 from bot.domain.realms import Actor
-from bot.domain.timelines import Call, Timeline
-from bot.domain.turns import ROLL, UNPROMPTED, Kind, Line, Turn, pictures_since, unanswered
+from bot.domain.timelines import PendingReply, Timeline
+from bot.domain.turns import ROLL, UNPROMPTED, Kind, Turn, TurnContent, pictures_since, unanswered
 from bot.engine.access import (
     as_director,
     as_player,
@@ -15,11 +15,11 @@ from bot.engine.access import (
     require_own_doings,
 )
 from bot.engine.budgets.rate_limit import ask_for, note_roles
-from bot.engine.reply.display import Screen
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.display import TurnDisplay
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import require_unstopped
-from bot.engine.safety.wellbeing import Care
+from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.players import sit_down
 from bot.engine.turns import add_post, append, change_setup, recent, setup_of, take_in
 from bot.errors import Refusal
@@ -33,25 +33,27 @@ MAX_NOTE = 1000
 # What becomes of the turns after a reply, when it gives way to another take.
 
 
-async def plan_retry(tx: Writer, actor: Actor, timeline: Timeline) -> tuple[Call, list[Turn], str]:
+async def plan_retry(
+    tx: Writer, actor: Actor, timeline: Timeline
+) -> tuple[PendingReply, list[Turn], str]:
     """The reply to ask for, the turns to strike, and a notice if there is one."""
     path = await recent(tx, timeline)
     last = next((turn for turn in reversed(path) if turn.spoken), path[0])
     if unanswered(path) or not last.text:
-        return Call(), [], ""
+        return PendingReply(), [], ""
     if last.kind is not Kind.REPLY or last.parent_id is None:
         raise Refusal(
             "The first scene is the author's own. Write something first, "
             "or choose another greeting in /play."
         )
     await require_own_doings(tx, actor, timeline, last.depth, answered=True)
-    call = Call(speakers=(last.character_id or 0,))
+    pending = PendingReply(speakers=(last.character_id or 0,))
     pictures, notice = await set_pictures_aside(tx, timeline, last)
     since = [turn for turn in path if turn.depth > last.depth and turn.kind is not Kind.PICTURE]
     if not since:
         if last.id != timeline.head_id:
             await timelines.move(tx, timeline, last)
-        return call.but(retake=True), pictures, notice
+        return pending.but(retake=True), pictures, notice
 
     # Settings made since the reply should shape its next take, so they move in front of it.
     before, now = await turns.setup(tx, last.setup_id), await setup_of(tx, timeline)
@@ -60,7 +62,7 @@ async def plan_retry(tx: Writer, actor: Actor, timeline: Timeline) -> tuple[Call
     timeline = await timelines.move(tx, timeline, await turns.get(tx, last.parent_id))
     for turn in since:
         timeline = await append(tx, timeline, turn.line, turn.setup_id)
-    return call.but(unprompted=last.field == UNPROMPTED), [last, *pictures], notice
+    return pending.but(unprompted=last.field == UNPROMPTED), [last, *pictures], notice
 
 
 async def set_pictures_aside(tx: Writer, timeline: Timeline, reply: Turn) -> tuple[list[Turn], str]:
@@ -80,7 +82,7 @@ def require_unpaused(timeline: Timeline) -> None:
 
 def require_idle(timeline: Timeline) -> None:
     require_unpaused(timeline)
-    if timeline.call is not None and timeline.call.not_before <= time.time():
+    if timeline.pending is not None and timeline.pending.not_before <= time.time():
         raise Refusal("A reply is already on its way.")
 
 
@@ -96,16 +98,16 @@ class Steering:
     def __init__(
         self,
         db: Database,
-        conversations: Conversations,
-        screen: Screen,
+        workers: TimelineWorkers,
+        display: TurnDisplay,
         filters: Filters,
-        care: Care,
+        wellbeing: Wellbeing,
     ) -> None:
         self._db = db
-        self._care = care
+        self._wellbeing = wellbeing
         self._filters = filters
-        self._conversations = conversations
-        self._screen = screen
+        self._workers = workers
+        self._display = display
 
     async def retry(
         self, actor: Actor, place_id: int, hint: str = "", reply_id: int | None = None
@@ -117,21 +119,21 @@ class Steering:
             require_idle(timeline)
             await require_unstopped(tx, timeline)
         await self._vet(actor, timeline, hint)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
-                call, struck, notice = await plan_retry(tx, actor, timeline)
+                pending, struck, notice = await plan_retry(tx, actor, timeline)
                 await note_stepping_in(tx, actor, timeline, "retry")
-                await ask_for(tx, actor, timeline, call.but(hint=hint))
-            await self._screen.stage.strike(timeline, struck)
+                await ask_for(tx, actor, timeline, pending.but(hint=hint))
+            await self._display.surface.strike(timeline, struck)
             if notice:
-                await self._screen.stage.tell(timeline, notice)
+                await self._display.surface.tell(timeline, notice)
 
     async def _vet(
         self, actor: Actor, timeline: Timeline, text: str, *, aside: bool = False
     ) -> None:
-        await self._care.listen(timeline, actor.user_id, text, aside=aside)
+        await self._wellbeing.listen(timeline, actor.user_id, text, aside=aside)
         await self._filters.said(timeline, text, by=actor.user_id)
 
     async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
@@ -139,15 +141,21 @@ class Steering:
             timeline = await as_player(tx, actor, place_id)
             require_idle(timeline)
             await require_unstopped(tx, timeline)
-        async with self._conversations.hold(timeline.id), self._db.write() as tx:
+        async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             await require_latest(tx, timeline, reply_id)
             path = await recent(tx, timeline)
             speakers = [turn.character_id or 0 for turn in path if turn.by_character][-1:]
-            call = Call() if unanswered(path) else Call(speakers=tuple(speakers), unprompted=True)
-            await ask_for(tx, actor, timeline, call)
+            pending = (
+                PendingReply()
+                if unanswered(path)
+                else PendingReply(speakers=tuple(speakers), unprompted=True)
+            )
+            await ask_for(tx, actor, timeline, pending)
 
-    async def try_again(self, actor: Actor, place_id: int, head_id: int, call: Call) -> None:
+    async def try_again(
+        self, actor: Actor, place_id: int, head_id: int, pending: PendingReply
+    ) -> None:
         """Asks once more for a reply that failed when `head_id` was the head."""
         async with self._db.write() as tx:
             timeline = await as_player(tx, actor, place_id)
@@ -155,8 +163,8 @@ class Steering:
             if not timeline.undelivered:
                 if timeline.head_id != head_id:
                     raise Refusal("The story has moved on since then. Just keep playing.")
-                await ask_for(tx, actor, timeline, call)
-        self._conversations.wake(timeline.id)
+                await ask_for(tx, actor, timeline, pending)
+        self._workers.wake(timeline.id)
 
     async def direct(self, actor: Actor, place_id: int, text: str) -> None:
         """A direction gets a reply at once, and stays in the history as one."""
@@ -167,15 +175,15 @@ class Steering:
             timeline = await as_player(tx, actor, place_id)
             require_unpaused(timeline)
         await self._vet(actor, timeline, text, aside=True)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await sit_down(tx, actor, timeline)
                 name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
-                line = Line(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
+                line = TurnContent(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
                 await note_roles(tx, actor)
-                timeline = await add_post(tx, timeline, line, Call())
-            await self._screen.stage.tell(timeline, f"🎬 {name} directs: {text}")
+                timeline = await add_post(tx, timeline, line, PendingReply())
+            await self._display.surface.tell(timeline, f"🎬 {name} directs: {text}")
 
     async def roll(self, actor: Actor, place_id: int, dice: str) -> Roll:
         """The result is a post, so another take of the reply meets the same one."""
@@ -185,15 +193,15 @@ class Steering:
             await require_unstopped(tx, timeline)
         result = roll(dice)
         text = f"{result.expression}: {result.detail} = {result.total}"
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await sit_down(tx, actor, timeline)
-                line = Line(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
+                line = TurnContent(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
                 await note_roles(tx, actor)
-                timeline = await add_post(tx, timeline, line, Call(asked=False))
+                timeline = await add_post(tx, timeline, line, PendingReply(asked=False))
                 name = (await turns.get(tx, timeline.head_id)).speaker
-            await self._screen.stage.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
+            await self._display.surface.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
         return result
 
     async def set_standing_note(self, actor: Actor, place_id: int, text: str) -> str:
@@ -203,7 +211,7 @@ class Steering:
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
         await self._vet(actor, timeline, text, aside=True)
-        async with self._conversations.hold(timeline.id):
+        async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 setup = await setup_of(tx, timeline)
@@ -216,5 +224,5 @@ class Steering:
             notice = f"📌 Standing note: {text}" if text else "📌 The standing note is cleared."
             if len(setup.players) > 1:
                 notice += f" ({(setup.player(actor.user_id) or actor).name})"
-            await self._screen.stage.tell(timeline, notice)
+            await self._display.surface.tell(timeline, notice)
         return text

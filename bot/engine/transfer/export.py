@@ -19,7 +19,7 @@ from bot.engine.access import as_player, own_timeline
 from bot.engine.budgets.story_limits import MB
 from bot.engine.transfer.imports import path_bytes, text_bytes
 from bot.engine.transfer.records import pack_reading, pack_start
-from bot.engine.transfer.visibility import Sight, sight
+from bot.engine.transfer.visibility import VisibleTree, visible_tree
 from bot.errors import BadFile, Refusal
 from bot.formats.files import ChatFile
 from bot.formats.stories.file import (
@@ -61,8 +61,8 @@ _WRITERS: Mapping[Format, tuple[str, Callable[[StoryFile], bytes]]] = {
 
 
 @dataclass(frozen=True)
-class Stored:
-    sight: Sight
+class StoredStory:
+    sight: VisibleTree
     turns: Iterable[Turn]
     setups: Mapping[int, str]
     versions: Sequence[Pinned]
@@ -71,7 +71,7 @@ class Stored:
     readings: Mapping[int, StoredReading]
 
 
-def pack(stored: Stored, user_id: int) -> StoryFile:
+def pack(stored: StoredStory, user_id: int) -> StoryFile:
     """Built unchecked: a story too large to import can still be taken out."""
     turns = _in_sight(stored)
     # Readings and summaries retell what came before them.
@@ -116,7 +116,7 @@ def pack(stored: Stored, user_id: int) -> StoryFile:
     )
 
 
-def _in_sight(stored: Stored) -> dict[int, Turn]:
+def _in_sight(stored: StoredStory) -> dict[int, Turn]:
     turns = {turn.id: turn for turn in stored.turns if turn.id in stored.sight.links}
     root, *rest = turns.values()
     if root.id in stored.sight.withheld:  # a file must begin with one
@@ -125,7 +125,9 @@ def _in_sight(stored: Stored) -> dict[int, Turn]:
     return turns
 
 
-def with_pictures(story: StoryFile, seen: Sight, drawings: Mapping[int, Drawing]) -> StoryFile:
+def with_pictures(
+    story: StoryFile, seen: VisibleTree, drawings: Mapping[int, Drawing]
+) -> StoryFile:
     """The file's turns are those in sight, in the same order."""
     return story.but(
         turns=tuple(
@@ -155,7 +157,7 @@ class Export:
     note: str = ""  # whether it can be imported, and what it had to do without
 
 
-class Exports:
+class StoryExports:
     def __init__(self, db: Database, max_stored_mb: float = math.inf) -> None:
         self._db = db
         self._max_stored_mb = max_stored_mb
@@ -178,8 +180,8 @@ class Exports:
                     if timeline_id
                     else as_player(tx, actor, place_id)
                 )
-                stored = Stored(
-                    await sight(tx, actor, timeline),
+                stored = StoredStory(
+                    await visible_tree(tx, actor, timeline),
                     await trees.all_turns(tx, timeline.story_id),
                     await trees.setups(tx, timeline.story_id),
                     await trees.versions(tx, actor.realm),
@@ -196,7 +198,9 @@ class Exports:
             return replace(file, note=f"{verdict} {file.note}".strip())
 
 
-async def _pictures(tx: Reader, seen: Sight, format: Format) -> tuple[dict[int, Drawing], int]:
+async def _pictures(
+    tx: Reader, seen: VisibleTree, format: Format
+) -> tuple[dict[int, Drawing], int]:
     """Those that a file can hold, this branch's newest first, and how many it should."""
     here = seen.timelines[0]
     path = ancestry(seen.links, [here.head_id])
@@ -208,7 +212,12 @@ async def _pictures(tx: Reader, seen: Sight, format: Format) -> tuple[dict[int, 
 
 
 def _write(
-    stored: Stored, user_id: int, format: Format, limit: int | None, pictures: Pictures, total: int
+    stored: StoredStory,
+    user_id: int,
+    format: Format,
+    limit: int | None,
+    pictures: Pictures,
+    total: int,
 ) -> Export:
     story = pack(stored, user_id)
     suffix, write = _WRITERS[format]

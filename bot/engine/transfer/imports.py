@@ -15,15 +15,15 @@ from bot.domain.images import Drawing
 from bot.domain.names import MAX_NAME, name_key, pick
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
-from bot.domain.timelines import Call, StorySettings, Timeline
-from bot.domain.turns import Kind, Line, Turn, first_turn, next_turn
+from bot.domain.timelines import PendingReply, StorySettings, Timeline
+from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.engine.access import require_welcome
-from bot.engine.budgets.story_limits import Limits
+from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.catalogue.browse import castable, listed
 from bot.engine.catalogue.versions import Versions
-from bot.engine.reply.worker import Conversations
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters, Part, texts_in
-from bot.engine.stories.manage import remove
+from bot.engine.stories.manage import delete_timelines
 from bot.engine.transfer.records import Records, unpack_records
 from bot.errors import BadFile, NotFound, StorageError
 from bot.formats.documents import printable
@@ -50,7 +50,7 @@ REST_A_TURN = 5e-6  # seconds, after storing a timeline's path
 
 
 @dataclass(frozen=True)
-class Casting:
+class ImportedCast:
     """Finds, in the importer's realm, the characters, worlds and personas that a file names."""
 
     characters: Mapping[Named, Character]
@@ -64,7 +64,7 @@ class Casting:
 
 
 @dataclass(frozen=True)
-class Stock:
+class AvailableCast:
     """What the importer has."""
 
     actor: Actor
@@ -75,7 +75,7 @@ class Stock:
     active: Persona | None
 
     @classmethod
-    async def of(cls, tx: Reader, actor: Actor) -> "Stock":
+    async def of(cls, tx: Reader, actor: Actor) -> "AvailableCast":
         return cls(
             actor,
             await castable(tx, actor.realm),
@@ -100,15 +100,19 @@ class Stock:
 
 
 async def find_cast(
-    story: StoryFile, stock: Stock, versions: Versions, lead: Entry | None
-) -> Casting:
+    story: StoryFile, available: AvailableCast, versions: Versions, lead: Entry | None
+) -> ImportedCast:
     """`lead` plays the story's first character, whatever the file calls it."""
     setups, notes = story.setups, []
     first = setups[0].cast[0]
-    entries = {first.name: lead or stock.find(first, stock.characters) or _by_word(first, stock)}
+    entries = {
+        first.name: lead
+        or available.find(first, available.characters)
+        or _by_word(first, available)
+    }
 
     def version(named: Named, entry: Entry) -> int:
-        if pinned := stock.versions.get((entry.id, named.version)):
+        if pinned := available.versions.get((entry.id, named.version)):
             return pinned.id
         if named.version and entry is not lead:
             notes.append(f"{entry.name} is another version here than the story was played with.")
@@ -117,7 +121,7 @@ async def find_cast(
     characters, called = {}, {}
     worlds: dict[Named | None, int] = {}
     for named in dict.fromkeys(each for setup in setups for each in setup.cast):
-        entry = entries.get(named.name) or stock.find(named, stock.characters)
+        entry = entries.get(named.name) or available.find(named, available.characters)
         if entry is None:
             raise NotFound(_missing(named, "character"))
         entries[named.name], version_id = entry, version(named, entry)
@@ -126,21 +130,25 @@ async def find_cast(
         characters[named] = Character(id=entry.id, version=version_id, name=called[version_id])
     for world in dict.fromkeys(setup.world for setup in setups):
         if world is not None:
-            if (entry := stock.find(world, stock.worlds)) is None:
+            if (entry := available.find(world, available.worlds)) is None:
                 raise NotFound(_missing(world, "world"))
             worlds[world] = version(world, entry)
-    for home in stock.worlds:  # a chat log pins nothing, so it is played where /play would put it
+    for (
+        home
+    ) in available.worlds:  # a chat log pins nothing, so it is played where /play would put it
         if not first.version and home.id == entries[first.name].world_id:
             worlds[None] = home.version_id
-    players = {setup.persona: stock.player(setup.persona) for setup in setups}
-    return Casting(characters, worlds, players, list(dict.fromkeys(notes)))
+    players = {setup.persona: available.player(setup.persona) for setup in setups}
+    return ImportedCast(characters, worlds, players, list(dict.fromkeys(notes)))
 
 
-def _by_word(named: Named, stock: Stock) -> Entry:
+def _by_word(named: Named, available: AvailableCast) -> Entry:
     """Another program may know Maud Ferrow as Maud."""
     if not named.version:
         try:
-            return pick(stock.characters, named.name, lambda e: e.name, what="", see="", loose=True)
+            return pick(
+                available.characters, named.name, lambda e: e.name, what="", see="", loose=True
+            )
         except NotFound:
             pass
     raise NotFound(f"{_missing(named, 'character')} Or name another character to play the part.")
@@ -157,15 +165,15 @@ def _missing(named: Named, kind: str) -> str:
 
 
 @dataclass
-class Tree:
+class ImportedTree:
     turns: dict[int, Turn] = field(default_factory=dict)  # by their ids in the file
     setups: dict[int, Setup] = field(default_factory=dict)
     unrecallable: list[int] = field(default_factory=list)
     drawings: dict[int, Drawing] = field(default_factory=dict)  # by turn
 
 
-def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
-    tree, story_id, now = Tree(), new_id(), time.time()
+def unpack(story: StoryFile, casting: ImportedCast, user_id: int) -> ImportedTree:
+    tree, story_id, now = ImportedTree(), new_id(), time.time()
     cast = casting.by_name
     check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
     for saved in story.turns:
@@ -176,7 +184,7 @@ def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
             depth = parent.depth + 1 if parent else 0
             tree.setups[setup_id] = _setup(saved.setup, casting, before, depth)
         character = cast.get(saved.character)
-        line = Line(
+        line = TurnContent(
             saved.kind,
             saved.speaker or (character or tree.setups[setup_id].players[0]).name,
             saved.text,
@@ -201,7 +209,7 @@ def unpack(story: StoryFile, casting: Casting, user_id: int) -> Tree:
     return tree
 
 
-def _setup(saved: SavedSetup, casting: Casting, before: Setup | None, depth: int) -> Setup:
+def _setup(saved: SavedSetup, casting: ImportedCast, before: Setup | None, depth: int) -> Setup:
     cast = {(found := casting.characters[named]).id: found for named in saved.cast}
     setup = before or Setup(cast=(), players=(), stays=())
     for character in setup.cast:
@@ -237,7 +245,7 @@ async def adding_to(db: Database, story_id: int) -> AsyncIterator[Writer]:
         yield tx
 
 
-async def store_tree(db: Database, story_id: int, tree: Tree, records: Records) -> None:
+async def store_tree(db: Database, story_id: int, tree: ImportedTree, records: Records) -> None:
     """Into a story that has no timeline yet, and so is out of everyone's reach."""
 
     async def store(
@@ -260,11 +268,11 @@ async def store_tree(db: Database, story_id: int, tree: Tree, records: Records) 
 
 
 @dataclass(frozen=True)
-class Arrival:
+class PendingImport:
     """A story that has been read and checked, and which only lacks a place."""
 
     story: StoryFile
-    tree: Tree
+    tree: ImportedTree
     records: Records
     size: int  # in bytes, without its timelines' paths
     notes: list[str]
@@ -282,27 +290,27 @@ class Arrival:
         return "\n".join(lines)
 
 
-class Imports:
+class StoryImports:
     def __init__(
         self,
         db: Database,
         versions: Versions,
-        conversations: Conversations,
+        workers: TimelineWorkers,
         filters: Filters,
-        limits: Limits,
+        limits: StoryLimits,
         changed: Callable[[Timeline], None],
     ) -> None:
         self._db = db
         self._filters = filters
         self._limits = limits
         self._versions = versions
-        self._conversations = conversations
+        self._workers = workers
         self._changed = changed
         self._turn = asyncio.Semaphore(AT_ONCE)
 
     async def read(
         self, actor: Actor, data: bytes, filename: str, character: Entry | None = None
-    ) -> Arrival:
+    ) -> PendingImport:
         """Changes nothing."""
         async with self._db.read() as tx:
             await require_welcome(tx, actor)
@@ -310,9 +318,9 @@ class Imports:
         await self._limits.require_story(actor)
         async with self._turn:
             async with self._db.read() as tx:
-                stock = await Stock.of(tx, actor)
-            story, notes = await asyncio.to_thread(_parse, data, filename, stock)
-            casting = await find_cast(story, stock, self._versions, character)
+                available = await AvailableCast.of(tx, actor)
+            story, notes = await asyncio.to_thread(_parse, data, filename, available)
+            casting = await find_cast(story, available, self._versions, character)
             tree = await asyncio.to_thread(unpack, story, casting, actor.user_id)
             records = await asyncio.to_thread(
                 unpack_records, story, tree.turns, tree.setups, casting.by_name
@@ -322,9 +330,9 @@ class Imports:
                 actor, size + await asyncio.to_thread(path_bytes, story)
             )
             await self._check(actor, story, tree)
-        return Arrival(story, tree, records, size, notes + casting.notes)
+        return PendingImport(story, tree, records, size, notes + casting.notes)
 
-    async def _check(self, actor: Actor, story: StoryFile, tree: Tree) -> None:
+    async def _check(self, actor: Actor, story: StoryFile, tree: ImportedTree) -> None:
         in_force = await self._filters.ratings.of_actor(actor, tree.setups.values())
         in_force.require_cast()
         with paid_by(Payer(actor.realm, actor.user_id)):
@@ -332,39 +340,39 @@ class Imports:
                 await asyncio.to_thread(_texts, story), in_force, "The story was refused"
             )
 
-    async def begin(self, actor: Actor, arrival: Arrival, place: Place) -> Timeline:
+    async def begin(self, actor: Actor, pending_import: PendingImport, place: Place) -> Timeline:
         """Stores it, and shows its latest reply. What a stop leaves is cleared at the start."""
-        root = arrival.tree.turns[arrival.story.turns[0].id]
-        story_id, lead = root.story_id, arrival.tree.setups[root.setup_id].cast[0]
+        root = pending_import.tree.turns[pending_import.story.turns[0].id]
+        story_id, lead = root.story_id, pending_import.tree.setups[root.setup_id].cast[0]
         async with self._db.write() as tx:
             await self._limits.require_import(tx, actor)  # another may have been read meanwhile
-            await storage.add_import(tx, actor, story_id, arrival.size, time.time())
+            await storage.add_import(tx, actor, story_id, pending_import.size, time.time())
             await trees.add_story(tx, story_id, actor.realm, lead.id)
         try:
-            await store_tree(self._db, story_id, arrival.tree, arrival.records)
-            timeline = await self._add_marks(actor, arrival, story_id, place)
+            await store_tree(self._db, story_id, pending_import.tree, pending_import.records)
+            timeline = await self._add_marks(actor, pending_import, story_id, place)
             async with adding_to(self._db, story_id) as tx:
                 timeline = await timelines.put_at(tx, timeline, place)
                 if await turns.latest_by_character(tx, timeline.id):
                     await timelines.set_undelivered(tx, timeline.id, True)
                 else:
-                    await timelines.owe(tx, timeline.id, Call())
+                    await timelines.owe(tx, timeline.id, PendingReply())
         except Exception:
             with suppress(StorageError):
-                await remove(
+                await delete_timelines(
                     self._db, story_id, await self._db.reading(timelines.of_story, story_id)
                 )
             raise
-        self._conversations.wake(timeline.id)
+        self._workers.wake(timeline.id)
         self._changed(timeline)
         return timeline
 
     async def _add_marks(
-        self, actor: Actor, arrival: Arrival, story_id: int, place: Place
+        self, actor: Actor, pending_import: PendingImport, story_id: int, place: Place
     ) -> Timeline:
         """The timelines and checkpoints. Returns the file's first timeline."""
-        placed, previous = arrival.tree.turns, None
-        for saved in reversed(arrival.story.timelines):  # to be listed in the file's order
+        placed, previous = pending_import.tree.turns, None
+        for saved in reversed(pending_import.story.timelines):  # to be listed in the file's order
             settings = StorySettings().changed(saved.settings.model_dump())
             async with adding_to(self._db, story_id) as tx:
                 timeline = await timelines.add(
@@ -374,7 +382,7 @@ class Imports:
                 await trees.set_private(tx, story_id, place.private)
             previous = timeline.id
             await asyncio.sleep(min(LONGEST_REST, timeline.depth * REST_A_TURN))
-        async for some in slices(arrival.story.checkpoints):
+        async for some in slices(pending_import.story.checkpoints):
             async with adding_to(self._db, story_id) as tx:
                 for each in some:
                     name, by = each.name or "Checkpoint", None if each.automatic else actor.user_id
@@ -393,14 +401,14 @@ def _texts(story: StoryFile) -> list[Part]:
     ]
 
 
-def _parse(data: bytes, filename: str, stock: Stock) -> tuple[StoryFile, list[str]]:
+def _parse(data: bytes, filename: str, available: AvailableCast) -> tuple[StoryFile, list[str]]:
     file = read_story(data, filename)
     if not isinstance(file, ChatFile):
         return file, []
     notes = list(file.warnings)
     if hidden := sum(not is_kept(message) for message in file.log.messages):
         notes.append(f"Hidden messages are left out ({hidden:,}).")
-    return as_story(file.log, {name_key(each.name) for each in stock.characters}), notes
+    return as_story(file.log, {name_key(each.name) for each in available.characters}), notes
 
 
 def _title(saved: SavedTimeline) -> str:

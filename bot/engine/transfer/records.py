@@ -83,7 +83,7 @@ def unpack_records(
                     ends.append(before[ends[-1], level - 1])
                 oldest = records.summaries.get((ends[-1], level - 1))
                 if oldest is None or (last.beat + 1) % RUN**level:
-                    break  # it does not tell a whole run; the chronicler will make it again
+                    break  # it does not tell a whole run; the state worker will make it again
                 first_depth, before[last.id, level] = (
                     oldest.first_depth,
                     before[ends[-1], level - 1],

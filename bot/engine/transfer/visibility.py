@@ -95,14 +95,14 @@ def _out_of_reach(
 
 
 @dataclass(frozen=True)
-class Sight:
+class VisibleTree:
     timelines: list[Timeline]  # the one that they are in, then their others, last played first
     links: dict[int, Link]  # each leads to the nearest turn before it that is in sight
     checkpoints: list[Checkpoint]  # the latest first
     withheld: set[int]  # turns that lead to these and are not for them; the root stays, to be blank
 
 
-async def sight(tx: Reader, actor: Actor, here: Timeline) -> Sight:
+async def visible_tree(tx: Reader, actor: Actor, here: Timeline) -> VisibleTree:
     """This timeline and their own, with the takes and abandoned turns that hang from them, up
     to where another player's timeline or words begin. Of those, only what they could read."""
     others = [each for each in await timelines.of_story(tx, here.story_id) if each.id != here.id]
@@ -114,7 +114,7 @@ async def sight(tx: Reader, actor: Actor, here: Timeline) -> Sight:
     closed = await unreadable(tx, actor.user_id, here)
     saved = await checkpoints.of_story(tx, here.story_id)
 
-    def work_out() -> Sight:
+    def work_out() -> VisibleTree:
         paths = ancestry(links, (each.head_id for each in own))
         seen, foreign = set(paths), ancestry(links, theirs) | unseen
         for turn_id, (parent_id, _, author_id) in links.items():
@@ -125,7 +125,7 @@ async def sight(tx: Reader, actor: Actor, here: Timeline) -> Sight:
         withheld = closed & paths if closed & paths != {root} else set()
         seen -= closed - {root}
         nearest = _nearest(links, seen)
-        return Sight(
+        return VisibleTree(
             [replace(each, head_id=nearest[each.head_id]) for each in own],
             {
                 turn_id: link._replace(parent_id=link.parent_id and nearest[link.parent_id])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.domain.messages import Download
 from bot.domain.realms import Actor
 from bot.engine.access import story_at
-from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.turns import setup_of
 from bot.errors import BadFile, GreenroomError, Refusal, Undownloadable
 from bot.providers.speech import codecs
@@ -31,10 +31,10 @@ class VoiceMessage:
 
 
 class Dictation:
-    def __init__(self, db: Database, speech: Speech, turnstile: Turnstile) -> None:
+    def __init__(self, db: Database, speech: Speech, rate_limiter: RateLimiter) -> None:
         self._db = db
         self._speech = speech
-        self._turnstile = turnstile
+        self._rate_limiter = rate_limiter
 
     async def is_for_story(
         self, actor: Actor, place_id: int, message_id: int, reply_to: int | None
@@ -64,7 +64,7 @@ class Dictation:
             timeline = await story_at(tx, actor, place_id)
             setup = await setup_of(tx, timeline)
         names = [each.name for each in setup.cast] + [each.name for each in setup.players]
-        async with self._turnstile.asking(actor):
+        async with self._rate_limiter.asking(actor):
             if (data := await message.download()) is None:
                 raise Undownloadable("That voice message could not be fetched. Send it again.")
             audio = await codecs.decode(data, MOST_SECONDS)

@@ -17,10 +17,10 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import as_owner, as_player, is_welcome
 from bot.engine.budgets.credits import Credits
-from bot.engine.budgets.rate_limit import Turnstile
+from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.catalogue.versions import Versions
 from bot.engine.safety.filters import Filters
-from bot.engine.surface import Stage
+from bot.engine.surface import Surface
 from bot.errors import GreenroomError, ModelError, NotFound, Refusal, log_fault
 from bot.providers.speech import codecs
 from bot.providers.speech.service import Speech
@@ -48,18 +48,18 @@ class Recordings:
         db: Database,
         versions: Versions,
         speech: Speech,
-        stage: Stage,
+        surface: Surface,
         filters: Filters,
-        turnstile: Turnstile,
+        rate_limiter: RateLimiter,
         credits: Credits,
         price: int,
     ) -> None:
         self._db = db
         self._versions = versions
         self._speech = speech
-        self._stage = stage
+        self._surface = surface
         self._filters = filters
-        self._turnstile = turnstile
+        self._rate_limiter = rate_limiter
         self._credits = credits
         self.price = price
 
@@ -80,27 +80,27 @@ class Recordings:
     async def say(self, actor: Actor, place_id: int) -> None:
         """Reads the latest reply. The actor has been shown the price."""
         await self.latest(actor, place_id)
-        async with self._turnstile.asking(actor):
+        async with self._rate_limiter.asking(actor):
             timeline, turn = await self.latest(actor, place_id)  # after any wait
             await self.record(timeline, turn, actor)
 
     async def require_possible(self, timeline: Timeline) -> None:
         self._speech.require()
-        self._turnstile.require_served(timeline.realm)
-        await self._stage.require_recordings(timeline)
+        self._rate_limiter.require_served(timeline.realm)
+        await self._surface.require_recordings(timeline)
 
     async def record(self, timeline: Timeline, turn: Turn, payer: Actor) -> None:
         """Call it inside `paid_by`. The credits come back unless the recording is posted."""
         async with self._db.read() as tx:
             setup = await turns.setup(tx, turn.setup_id)
         character = setup.character(turn.character_id) or setup.cast[0]
-        production = await self._versions.production(setup, character)
+        loaded = await self._versions.load_character(setup, character)
         words, in_force = words_of(timeline, turn), await self._filters.ratings.of_story(timeline)
         in_force.require_cast()
         async with self._credits.spending(payer, EXTRA, self.price):
             await self._filters.check([("", words)], in_force, "That reply was not read aloud")
-            ogg = await codecs.to_ogg(await self._speech.say(words, voice_of(production.card)))
-            if not await self._stage.show_recording(timeline, production.speaker, turn, ogg):
+            ogg = await codecs.to_ogg(await self._speech.say(words, voice_of(loaded.card)))
+            if not await self._surface.show_recording(timeline, loaded.speaker, turn, ogg):
                 raise ReplyGone("That reply was changed or taken back, so it was not read aloud.")
 
     async def deleted(self, message_id: int) -> bool:
@@ -135,12 +135,12 @@ class _Backlog:
 
 class ReadAloud:
     def __init__(
-        self, db: Database, recordings: Recordings, stage: Stage, on_call: Callable[[int], bool]
+        self, db: Database, recordings: Recordings, surface: Surface, on_call: Callable[[int], bool]
     ) -> None:
         """`on_call` says whether a timeline's replies are being spoken in a live call."""
         self._db = db
         self._recordings = recordings
-        self._stage = stage
+        self._surface = surface
         self._on_call = on_call
         self._busy: dict[int, tuple[_Backlog, asyncio.Task[None]]] = {}
         self._told: LRUCache[int, set[type[Exception]]] = LRUCache(STORIES_REMEMBERED)
@@ -240,4 +240,4 @@ class ReadAloud:
             log_fault(log, "a recording", error)
             error = GreenroomError("Something went wrong on our side, and it has been logged.")
         with suppress(GreenroomError):  # the place itself may be what failed
-            await self._stage.tell(timeline, f"🔇 Not every reply is being read aloud. {error}")
+            await self._surface.tell(timeline, f"🔇 Not every reply is being read aloud. {error}")

@@ -1,4 +1,4 @@
-"""What a story file carries of the chronicler's work. State is folded again from these."""
+"""What a story file carries of the state worker's work. State is folded again from these."""
 
 import base64
 import io

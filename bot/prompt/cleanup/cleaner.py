@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from bot.domain.markup import FENCE, SENTENCE_END, close_markup
-from bot.prompt.cleanup.speakers import Attribution, Labels, LineFilter
+from bot.prompt.cleanup.speakers import Attribution, LineFilter, SpeakerLabels
 
 _REASONING = regex.compile(
     r"<(?P<closing>/)?(?P<name>think|thinking|reasoning|thought)(?: [^<>\n]{0,80})?>"
@@ -92,7 +92,7 @@ class ReplyCleaner:
         starts_in_reasoning: bool = False,
         aloud: bool = False,
     ) -> None:
-        labels = Labels(speaker_names, other_names)
+        labels = SpeakerLabels(speaker_names, other_names)
         self._lines = LineFilter(labels)
         self._attribution = Attribution(labels, aloud=aloud)
         self._starts_in_reasoning = starts_in_reasoning

@@ -72,7 +72,7 @@ def _beginning(text: str, at: int) -> str:
     return "".join(takewhile(str.isascii, text[start : start + 4])).lower()
 
 
-class Labels:
+class SpeakerLabels:
     """Patterns that match a label at the start of a line."""
 
     def __init__(self, speaker_names: Sequence[str], other_names: Sequence[str]) -> None:
@@ -143,7 +143,7 @@ def _label(names: set[str]) -> Naming:
 
 
 class LineFilter:
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, labels: SpeakerLabels) -> None:
         self._labels = labels
         self._prose: set[str] = set()  # whole lines already judged, since each chunk asks again
 
@@ -208,7 +208,7 @@ class Attribution:
     The verbs are English; in other languages only labels stop a reply.
     """
 
-    def __init__(self, labels: Labels, *, aloud: bool = False) -> None:
+    def __init__(self, labels: SpeakerLabels, *, aloud: bool = False) -> None:
         self._first_speech_hold = 0 if aloud else FIRST_SPEECH_HOLD  # a call has no narration
         self._labels = labels
         self._name = rf"(?-i:(?!\p{{Ll}})){labels.other_name}"

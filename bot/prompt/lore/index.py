@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.domain.chat import estimate_tokens
 from bot.domain.lore import Logic, Lorebook
-from bot.prompt.lore.keys import Key, KeyMatcher, KeyTable, Passage
+from bot.prompt.lore.keys import Key, KeyMatcher, KeyTable, ScannedText
 from bot.prompt.lore.rules import Fired, FiredLore, LoreScan, Rule
 
 MAX_PASSES = 32
@@ -31,16 +31,16 @@ class Scanner:
     def __init__(self, scan: LoreScan) -> None:
         self._scan = scan
         self._matcher = KeyMatcher(scan.macros)
-        self._chats: dict[int, Passage] = {}
-        self.lore: list[Passage] = []
+        self._chats: dict[int, ScannedText] = {}
+        self.lore: list[ScannedText] = []
 
-    def chat(self, depth: int) -> Passage:
+    def chat(self, depth: int) -> ScannedText:
         messages = self._scan.messages
         depth = min(depth, len(messages))
         if depth not in self._chats:
             # SillyTavern starts each message with \x01, and authors' patterns rely on that.
             latest = messages[len(messages) - depth :]
-            self._chats[depth] = Passage("\n".join(f"\x01{text}" for text in latest))
+            self._chats[depth] = ScannedText("\n".join(f"\x01{text}" for text in latest))
         return self._chats[depth]
 
     def newest_text_holds(self, rule: Rule, keys: list[Key]) -> bool:
@@ -70,7 +70,7 @@ class Scanner:
                 return Match(rule, reason, len(hits) + extra)
         return Match(rule, "close in meaning") if rule.id in self._scan.similar else None
 
-    def _secondary_score(self, rule: Rule, passages: list[Passage]) -> int | None:
+    def _secondary_score(self, rule: Rule, passages: list[ScannedText]) -> int | None:
         """What the secondary keys add to the score, or None where they forbid the entry."""
         if not rule.secondary_keys:
             return 0
@@ -239,14 +239,14 @@ class LoreIndex:
             if selection.overflowed or not (sources or later_levels):
                 break
             if sources:
-                scanner.lore.append(Passage("\n".join(map(scan.macros.for_scanning, sources))))
+                scanner.lore.append(ScannedText("\n".join(map(scan.macros.for_scanning, sources))))
                 candidates |= self._mentioned(scanner, scanner.lore[-1])
                 level = max(level, first_level)
             else:
                 level = later_levels.pop(0)
         return selection
 
-    def _mentioned(self, scanner: Scanner, newest: Passage) -> set[int]:
+    def _mentioned(self, scanner: Scanner, newest: ScannedText) -> set[int]:
         """The entries that may have a primary key in the text added last."""
         return self._table.owners(newest) | {
             number

@@ -102,7 +102,7 @@ class Key:
         return self.pattern is None and not self.has_macros
 
 
-class Passage:
+class ScannedText:
     """A text to be searched, with its case folded once."""
 
     def __init__(self, text: str) -> None:
@@ -130,10 +130,10 @@ class KeyMatcher:
 
     macros: Macros
     _search: TimedSearch = field(default_factory=TimedSearch)
-    _answers: dict[tuple[Key, Passage], bool] = field(default_factory=dict)
+    _answers: dict[tuple[Key, ScannedText], bool] = field(default_factory=dict)
     _expanded: dict[tuple[str, bool, bool], Key] = field(default_factory=dict)
 
-    def found(self, keys: Iterable[Key], passages: list[Passage]) -> list[Key]:
+    def found(self, keys: Iterable[Key], passages: list[ScannedText]) -> list[Key]:
         hits = []
         for written in keys:
             key = self._expand(written) if written.has_macros else written
@@ -143,7 +143,7 @@ class KeyMatcher:
                     break
         return hits
 
-    def _holds(self, passage: Passage, key: Key) -> bool:
+    def _holds(self, passage: ScannedText, key: Key) -> bool:
         answer = self._answers.get((key, passage))
         if answer is None:
             answer = self._answers[key, passage] = (
@@ -180,7 +180,7 @@ class KeyTable:
             self._automaton.add_word(needle, needle)
         self._automaton.make_automaton()
 
-    def owners(self, passage: Passage) -> set[int]:
+    def owners(self, passage: ScannedText) -> set[int]:
         if not self._owners:
             return set()  # an empty automaton refuses to search
         needles = {needle for _, needle in self._automaton.iter(passage.folded)}

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from bot.domain.budgets import Meter, Usage
 from bot.domain.chat import ChatRequest, Chunk, estimate_tokens
-from bot.providers.chat.failures import Failure, Model, Next
+from bot.providers.chat.failures import ChatFailure, Model, Next
 from bot.providers.chat.request import Dialect, Json
 
 if TYPE_CHECKING:
-    from bot.providers.chat.connection import Connection
+    from bot.providers.chat.connection import ChatConnection
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +29,12 @@ LONGEST_WAIT_SECONDS = 30  # past this, a player would rather be told
 
 
 async def exchange(
-    meter: Meter, connection: "Connection", body: Json, model: Model, *, queued: bool = True
+    meter: Meter, connection: "ChatConnection", body: Json, model: Model, *, queued: bool = True
 ) -> AsyncGenerator[Chunk, None]:
     """One request, on the meter. Every chat request goes out through here."""
 
     most = Usage(_prompt_tokens(body), body.get("max_tokens") or body["max_completion_tokens"])
-    async with meter.call(model.name, most, queued=queued) as tab:
+    async with meter.request(model.name, most, queued=queued) as tab:
         # If it is cut short, a stream has shown what was written. A whole answer has not.
         tab.used = Usage(most.read) if body.get("stream") else most
         written, begun, reported = 0.0, False, None
@@ -47,7 +47,7 @@ async def exchange(
                         written = max(written, most.written)
                     tab.used = reported or Usage(most.read, min(most.written, math.ceil(written)))
                     yield Chunk(chunk.text, chunk.cut)
-        except Failure as failure:
+        except ChatFailure as failure:
             if not (begun or failure.billed):
                 tab.used = Usage()
             raise
@@ -73,7 +73,7 @@ def _prompt_tokens(body: Json) -> int:
 class ChatClient:
     def __init__(
         self,
-        connect: Callable[[], Awaitable["Connection"]],
+        connect: Callable[[], Awaitable["ChatConnection"]],
         meter: Meter,
         *,
         always_try_pictures: bool = False,
@@ -95,7 +95,7 @@ class ChatClient:
         schema: Json | None = None,
     ) -> AsyncGenerator[Chunk, None]:
         """From the first model that answers. Once text is out, nothing is tried again."""
-        failed: list[Failure] = []
+        failed: list[ChatFailure] = []
         for model in models:
             begun = False
             try:
@@ -104,7 +104,7 @@ class ChatClient:
                         begun = True
                         yield chunk
                 return
-            except Failure as failure:
+            except ChatFailure as failure:
                 if begun:
                     raise
                 failed.append(failure)
@@ -132,7 +132,7 @@ class ChatClient:
                             self._dialects[model.name] = dialect  # kept only once it has worked
                         if begun and (chunk.text or chunk.cut):
                             yield chunk
-            except Failure as failure:
+            except ChatFailure as failure:
                 if begun:
                     raise
                 if failure.then is Next.REPHRASE and (
@@ -151,7 +151,7 @@ class ChatClient:
             dialect = roomier
 
 
-def _wait_before_retry(failure: Failure, retries: int) -> float | None:
+def _wait_before_retry(failure: ChatFailure, retries: int) -> float | None:
     if failure.then is not Next.RETRY or retries >= RETRIES:
         return None
     if failure.wait is None:

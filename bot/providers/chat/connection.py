@@ -30,7 +30,7 @@ class _WithoutEnvironmentHeaders(openai.AsyncOpenAI):
         return {"Accept": kind, "Content-Type": kind, "User-Agent": self.user_agent}
 
 
-class Connection:
+class ChatConnection:
     """Building one loads certificates, so do it off the event loop."""
 
     def __init__(
@@ -127,7 +127,7 @@ def _was_cut(error: BaseException) -> bool:
     return isinstance(error, aiohttp.ClientError) and not isinstance(error, unreached)
 
 
-def _error_in_answer(error: object, model: Model) -> failures.Failure:
+def _error_in_answer(error: object, model: Model) -> failures.ChatFailure:
     code = error.get("code") if isinstance(error, dict) else None
     return failures.from_status(code if isinstance(code, int) else 200, str(error), None, model)
 

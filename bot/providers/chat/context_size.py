@@ -7,26 +7,26 @@ OLLAMA_DEFAULT = 4096
 _FIELDS = ("context_length", "max_model_len", "context_window", "max_context_length", "n_ctx")
 
 
-class Report(NamedTuple):
+class ContextReport(NamedTuple):
     tokens: int | None
     final: bool = True
 
 
-async def ask_context_size(look_up: Callable[[str], Awaitable[Any]], model: str) -> Report:
+async def ask_context_size(look_up: Callable[[str], Awaitable[Any]], model: str) -> ContextReport:
     for entry in _entries(await look_up("models"), "data"):
         if entry.get("id") == model and (tokens := _size(entry)):
-            return Report(tokens)
+            return ContextReport(tokens)
     llama = await look_up("../props")
     if isinstance(llama, dict) and (tokens := _size(llama.get("default_generation_settings"))):
-        return Report(tokens)
+        return ContextReport(tokens)
     ollama = await look_up("../api/ps")
     if isinstance(ollama, dict) and "models" in ollama:
         for entry in _entries(ollama, "models"):
             if entry.get("name") in (model, f"{model}:latest"):
-                return Report(_size(entry) or OLLAMA_DEFAULT)
+                return ContextReport(_size(entry) or OLLAMA_DEFAULT)
         # Ollama tells only once the model is loaded, and drops an overflow silently.
-        return Report(OLLAMA_DEFAULT, final=False)
-    return Report(None)
+        return ContextReport(OLLAMA_DEFAULT, final=False)
+    return ContextReport(None)
 
 
 def _entries(answer: Any, key: str) -> list[dict[str, Any]]:

@@ -31,7 +31,7 @@ class Next(Enum):
     NOTHING = auto()
 
 
-class Failure(ModelError):
+class ChatFailure(ModelError):
     def __init__(
         self,
         message: str,
@@ -59,10 +59,10 @@ class Model:
     )
 
 
-def from_status(status: int, complaint: str, retry_after: str | None, model: Model) -> Failure:
+def from_status(status: int, complaint: str, retry_after: str | None, model: Model) -> ChatFailure:
     complaint = complaint[:4000].lower()
     if status == 402 or _NO_CREDIT.search(complaint):
-        return Failure(
+        return ChatFailure(
             "The model account is out of credit.",
             "Add credit to the account that OPENAI_API_KEY belongs to.",
             Next.OTHER_MODEL,
@@ -70,20 +70,20 @@ def from_status(status: int, complaint: str, retry_after: str | None, model: Mod
     if status in (400, 403) and _FILTERED.search(complaint):
         return filtered(model)
     if status in (401, 403) or _BAD_KEY.search(complaint):
-        return Failure(
+        return ChatFailure(
             "The model server refused the bot's API key.",
             f"Check OPENAI_API_KEY, and that it may use {model.name} (HTTP {status}).",
             Next.OTHER_MODEL if status == 403 else Next.NOTHING,
         )
     if status == 429:
-        return Failure(
+        return ChatFailure(
             "The model server is limiting requests. Try again in a little while.",
             "Raise the account's rate limit, or set GREENROOM_FALLBACK_MODEL.",
             Next.RETRY,
             wait=_seconds(retry_after),
         )
     if status == 413 or _OVERFLOW.search(complaint):
-        return Failure(
+        return ChatFailure(
             "The story is longer than the model's context allows.",
             "Lower GREENROOM_CONTEXT_TOKENS, or give the server a larger context.",
             Next.OTHER_MODEL,
@@ -91,26 +91,26 @@ def from_status(status: int, complaint: str, retry_after: str | None, model: Mod
     # llama.cpp refuses a picture with a 500, and OpenRouter with a 404.
     blind = status in (404, 415, 500, 501) and _NO_PICTURES.search(complaint)
     if _NO_MODEL.search(complaint):
-        return Failure(
+        return ChatFailure(
             "The model server does not have the model that the bot asked for.",
             f"Check {model.setting}: the server knows no model named {model.name}.",
             Next.OTHER_MODEL,
         )
     if status in (404, 405) and not blind:
-        return Failure(
+        return ChatFailure(
             "The model was not found at the server's address.",
             f"Check {model.setting} and OPENAI_BASE_URL, which usually ends in /v1.",
             Next.OTHER_MODEL,
         )
     if blind or status in (400, 422) or (status >= 500 and "response_format" in complaint):
-        return Failure(
+        return ChatFailure(
             "The model server refused the request.",
             f"The server answered HTTP {status}; its log says why. "
             f"Check that {model.setting} names a chat model.",
             Next.REPHRASE,
             complaint,
         )
-    return Failure(
+    return ChatFailure(
         "The model server had an error.",
         f"It answered HTTP {status}. {model.if_server_fails}",
         Next.RETRY if status >= 500 or status in (200, 408, 409) else Next.OTHER_MODEL,
@@ -118,20 +118,22 @@ def from_status(status: int, complaint: str, retry_after: str | None, model: Mod
     )
 
 
-def unreachable() -> Failure:
-    return Failure(
+def unreachable() -> ChatFailure:
+    return ChatFailure(
         "The model server cannot be reached.",
         "Check that the server is running, and that OPENAI_BASE_URL is its address.",
         Next.RETRY,
     )
 
 
-def broke_off(model: Model) -> Failure:
-    return Failure("The model's reply broke off.", model.if_server_fails, Next.RETRY, billed=True)
+def broke_off(model: Model) -> ChatFailure:
+    return ChatFailure(
+        "The model's reply broke off.", model.if_server_fails, Next.RETRY, billed=True
+    )
 
 
-def timed_out(seconds: float) -> Failure:
-    return Failure(
+def timed_out(seconds: float) -> ChatFailure:
+    return ChatFailure(
         "The model took too long to answer.",
         f"Nothing came for {seconds:g} s. Raise GREENROOM_MODEL_TIMEOUT, or use a faster model.",
         Next.OTHER_MODEL,
@@ -139,16 +141,16 @@ def timed_out(seconds: float) -> Failure:
     )
 
 
-def unreadable() -> Failure:
-    return Failure(
+def unreadable() -> ChatFailure:
+    return ChatFailure(
         "The model server's answer could not be read.",
         "Check that OPENAI_BASE_URL is an OpenAI-compatible API. It usually ends in /v1.",
         Next.OTHER_MODEL,
     )
 
 
-def filtered(model: Model) -> Failure:
-    return Failure(
+def filtered(model: Model) -> ChatFailure:
+    return ChatFailure(
         "The model's provider declined to write this scene.",
         f"The provider's content filter stopped {model.name}. {model.setting} can name another.",
         Next.OTHER_MODEL,

@@ -21,7 +21,7 @@ from bot.settings.keys import OPENAI_URL as OPENAI_URL
 from bot.settings.keys import is_the_environments
 
 if TYPE_CHECKING:
-    from bot.providers.chat.connection import Connection
+    from bot.providers.chat.connection import ChatConnection
 
 NO_KEY = "none"  # the SDK must be given one
 # Reading a long prompt on a CPU takes minutes, during which nothing is sent.
@@ -38,7 +38,7 @@ _IF_EMBEDDED_FAILS = (
 )
 
 
-class Server:
+class ChatServer:
     """Where requests go: to the operator's server, or to the embedded one."""
 
     def __init__(self, settings: Settings, embedded: EmbeddedServer | None) -> None:
@@ -53,13 +53,13 @@ class Server:
         # The SDK takes most of a second to import: start now, beside whatever else is starting.
         self._opening = asyncio.create_task(asyncio.to_thread(self._open))
 
-    def _open(self) -> "Connection":
+    def _open(self) -> "ChatConnection":
         import httpx2
 
-        from bot.providers.chat.connection import Connection
+        from bot.providers.chat.connection import ChatConnection
 
         try:
-            return Connection(
+            return ChatConnection(
                 self._url,
                 self._key,
                 self._timeout,
@@ -69,13 +69,13 @@ class Server:
         except httpx2.InvalidURL:
             raise SetupError("OPENAI_BASE_URL is not a valid address. Check it.") from None
 
-    async def ready(self) -> "Connection":
+    async def ready(self) -> "ChatConnection":
         connection = await asyncio.shield(self._opening)
         if self._embedded:
             connection.move_to(await self._embedded.url())
         return connection
 
-    async def connect(self) -> "Connection":
+    async def connect(self) -> "ChatConnection":
         """As `ready`, for a call that a player is waiting on."""
         try:
             return await self.ready()
@@ -138,7 +138,7 @@ class ChatModels:
     """Every call that gets no answer raises `ModelError`, or `LimitReached` if it was not sent."""
 
     def __init__(
-        self, settings: Settings, server: Server, meter: Meter = UNMETERED, *, embedded: bool
+        self, settings: Settings, server: ChatServer, meter: Meter = UNMETERED, *, embedded: bool
     ) -> None:
         self.embedded = embedded
         self.name = settings.local_model.rpartition("/")[2] if embedded else settings.model or ""
@@ -251,7 +251,7 @@ async def open_chat_models(
             "GREENROOM_MODEL is not set. Set it to the name of a chat model on your server, or "
             "unset OPENAI_BASE_URL and OPENAI_API_KEY to use the embedded model."
         )
-    server = Server(settings, embedded)
+    server = ChatServer(settings, embedded)
     try:
         yield ChatModels(settings, server, meter, embedded=embedded is not None)
     finally:

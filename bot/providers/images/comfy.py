@@ -13,9 +13,9 @@ from urllib.parse import quote
 import aiohttp
 
 from bot.providers.images import http
-from bot.providers.images.http import Drawn, Failure, OnProgress, Server
+from bot.providers.images.http import Drawn, ImageFailure, ImageServer, OnProgress
 from bot.providers.images.waiting import waiting_behind
-from bot.providers.images.workflow import Kind, Workflow
+from bot.providers.images.workflow import NodeKind, Workflow
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +28,11 @@ _TIDYING_SECONDS = 5
 # ComfyUI's complaints. Only names of nodes, inputs and errors are repeated, never a value.
 
 
-def unfit(remedy: str) -> Failure:
-    return Failure("The picture server is not set up for the bot's workflow.", remedy)
+def unfit(remedy: str) -> ImageFailure:
+    return ImageFailure("The picture server is not set up for the bot's workflow.", remedy)
 
 
-def rejected(answer: Any) -> Failure:
+def rejected(answer: Any) -> ImageFailure:
     problems = [
         f"{_name(node['class_type'])} {_name(error.get('extra_info', {}).get('input_name'))}: "
         f"{_name(error['type'])}"
@@ -43,19 +43,19 @@ def rejected(answer: Any) -> Failure:
     return unfit(f"ComfyUI rejected it ({found}). Run greenroom doctor.")
 
 
-def stopped(status: Any) -> Failure:
+def stopped(status: Any) -> ImageFailure:
     events = dict(status["messages"])
     if "execution_error" not in events:
         return lost()
     error = events["execution_error"]
-    return Failure(
+    return ImageFailure(
         "The picture server had an error while drawing.",
         f"{_name(error['node_type'])} raised {_name(error['exception_type'])}. See ComfyUI's log.",
     )
 
 
-def lost() -> Failure:
-    return Failure(
+def lost() -> ImageFailure:
+    return ImageFailure(
         "The picture server dropped this picture. Try again.",
         "ComfyUI was restarted, or somebody cancelled the job there.",
     )
@@ -66,9 +66,9 @@ def _name(value: Any) -> str:
 
 
 class Comfy:
-    def __init__(self, server: Server, workflow: Workflow, size: str) -> None:
+    def __init__(self, server: ImageServer, workflow: Workflow, size: str) -> None:
         self._server, self._workflow, self._size = server, workflow, size
-        self._kinds: dict[str, Kind] = {}
+        self._kinds: dict[str, NodeKind] = {}
         self.model = "comfyui"
         self.max_references = workflow.max_references
 
@@ -110,7 +110,7 @@ class Comfy:
             if not (info := (await self._get(f"/object_info/{quote(name, safe='')}")).get(name)):
                 raise unfit(f"ComfyUI has no node {name}. Update or add to it.")
             required, optional = (info["input"].get(each, {}) for each in ("required", "optional"))
-            self._kinds[name] = Kind(required | optional, required, info["output"])
+            self._kinds[name] = NodeKind(required | optional, required, info["output"])
 
     async def _upload(self, data: bytes) -> str:
         # ComfyUI empties its temporary folder when it starts, and stores a repeated file once.
@@ -163,7 +163,7 @@ class Comfy:
                         await self._server.ask("POST", "/interrupt", json={"prompt_id": job})
                         await self._wait(job, lambda _: None)
                     await self._server.ask("POST", "/history", json={"delete": [job]})
-        except (Failure, TimeoutError):
+        except (ImageFailure, TimeoutError):
             log.warning("A job may be left in ComfyUI's queue or history.")
 
     async def _get(self, path: str) -> Any:

@@ -29,38 +29,38 @@ OnProgress = Callable[[str], None]
 # A server's own words are matched but never repeated: they can quote the key or the story.
 
 
-class Failure(ModelError):
+class ImageFailure(ModelError):
     def __init__(self, message: str, remedy: str, *, billed: bool = False) -> None:
         super().__init__(message, remedy)
         self.billed = billed  # the server may have done the work, and so may charge for it
 
 
-def from_status(status: int, complaint: str, path: str) -> Failure:
+def from_status(status: int, complaint: str, path: str) -> ImageFailure:
     complaint = complaint[:4000].lower()
     if _FILTERED.search(complaint):
-        return Failure(
+        return ImageFailure(
             "The picture service declined to draw this. Try describing it another way.",
             "The provider's content filter stopped the prompt, a reference or the result.",
         )
     if status == 402 or _NO_CREDIT.search(complaint):
-        return Failure(
+        return ImageFailure(
             "The picture service's account is out of credit.",
             "Add credit to the account that GREENROOM_IMAGE_API_KEY belongs to.",
         )
     if status in (401, 403):
-        return Failure(
+        return ImageFailure(
             "The picture server refused the bot's API key.",
             f"Check GREENROOM_IMAGE_API_KEY, and that it may draw pictures (HTTP {status}).",
         )
     if status == 429:
-        return Failure(
+        return ImageFailure(
             "The picture server is limiting requests. Try again in a little while.",
             "Raise the account's rate limit, or lower GREENROOM_IMAGE_CONCURRENCY.",
         )
     if _NO_MODEL.search(complaint):
         return no_model("Check GREENROOM_IMAGE_MODEL.")
     if status in (404, 405, 501) and path == "/images/edits":
-        return Failure(
+        return ImageFailure(
             "The picture server cannot work from a reference picture, so nothing was drawn.",
             f"It has no {path} (HTTP {status}). {ADDRESS} The address usually ends in /v1.",
         )
@@ -68,37 +68,39 @@ def from_status(status: int, complaint: str, path: str) -> Failure:
         redirect = " Redirects are not followed." if status < 400 else ""
         return not_there(f"It answered HTTP {status} to {path}.{redirect}")
     if status < 500:
-        return Failure(
+        return ImageFailure(
             "The picture server refused the request.",
             f"It answered HTTP {status} to {path}. Check GREENROOM_IMAGE_SIZE, and its log.",
         )
-    return Failure(
+    return ImageFailure(
         "The picture server had an error. Try again in a little while.",
         f"It answered HTTP {status} to {path}. See its log or status page.",
     )
 
 
-def not_there(found: str) -> Failure:
-    return Failure("The picture server was not found at its address.", f"{found} {ADDRESS}")
+def not_there(found: str) -> ImageFailure:
+    return ImageFailure("The picture server was not found at its address.", f"{found} {ADDRESS}")
 
 
-def no_model(remedy: str) -> Failure:
-    return Failure("The picture server does not have the model that the bot asked for.", remedy)
+def no_model(remedy: str) -> ImageFailure:
+    return ImageFailure(
+        "The picture server does not have the model that the bot asked for.", remedy
+    )
 
 
-def unreachable() -> Failure:
-    return Failure(
+def unreachable() -> ImageFailure:
+    return ImageFailure(
         "The picture server cannot be reached.",
         "Check that it is running, and that GREENROOM_IMAGE_BASE_URL is its address.",
     )
 
 
-def broke_off() -> Failure:
-    return Failure("The picture server's answer broke off.", "See its log.", billed=True)
+def broke_off() -> ImageFailure:
+    return ImageFailure("The picture server's answer broke off.", "See its log.", billed=True)
 
 
-def timed_out(seconds: float) -> Failure:
-    return Failure(
+def timed_out(seconds: float) -> ImageFailure:
+    return ImageFailure(
         "The picture took too long to draw.",
         f"It was not done in {seconds:g} s. Raise GREENROOM_IMAGE_TIMEOUT, or lower "
         "GREENROOM_IMAGE_SIZE.",
@@ -106,12 +108,12 @@ def timed_out(seconds: float) -> Failure:
     )
 
 
-def no_picture(remedy: str = ADDRESS) -> Failure:
-    return Failure("The picture server's answer was not a picture.", remedy, billed=True)
+def no_picture(remedy: str = ADDRESS) -> ImageFailure:
+    return ImageFailure("The picture server's answer was not a picture.", remedy, billed=True)
 
 
-def too_large() -> Failure:
-    return Failure(
+def too_large() -> ImageFailure:
+    return ImageFailure(
         "The picture server sent far too much.", "Have it draw smaller pictures.", billed=True
     )
 
@@ -131,7 +133,7 @@ class Answer:
             raise no_picture() from None
 
 
-class Server:
+class ImageServer:
     """Sets no time limit but on connecting: callers bound a whole picture."""
 
     def __init__(self, url: str, key: SecretStr | None) -> None:

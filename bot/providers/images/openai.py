@@ -18,7 +18,7 @@ from PIL import Image
 
 from bot.domain.budgets import reported_usage
 from bot.providers.images import http
-from bot.providers.images.http import Drawn, Failure, OnProgress, Server
+from bot.providers.images.http import Drawn, ImageFailure, ImageServer, OnProgress
 from bot.settings import Settings
 
 _REPAINTING = 0.75  # the strength that leaves something of the first upload
@@ -31,8 +31,8 @@ _PROBE = {
 }
 
 
-class Edits:
-    def __init__(self, server: Server, settings: Settings) -> None:
+class OpenAIImages:
+    def __init__(self, server: ImageServer, settings: Settings) -> None:
         self._server, self._size, self._quality = (
             server,
             settings.image_size,
@@ -58,7 +58,7 @@ class Edits:
 
 
 async def request_picture(
-    server: Server, fields: dict[str, str], references: Sequence[bytes]
+    server: ImageServer, fields: dict[str, str], references: Sequence[bytes]
 ) -> Drawn:
     if references:
         form = aiohttp.FormData(fields, quote_fields=False)
@@ -70,11 +70,11 @@ async def request_picture(
     return await asyncio.to_thread(_read, await answer.json())
 
 
-async def listed_models(server: Server) -> set[str]:
+async def listed_models(server: ImageServer) -> set[str]:
     answer = await server.ask("GET", "/models")
     try:
         return {each["id"] for each in (await answer.json())["data"]}
-    except (http.Failure, LookupError, TypeError):
+    except (http.ImageFailure, LookupError, TypeError):
         raise http.not_there("It sent no list of models.") from None
 
 
@@ -95,7 +95,7 @@ def _read(answer: Any) -> Drawn:
 
 
 class SdCpp:
-    def __init__(self, server: Server, settings: Settings) -> None:
+    def __init__(self, server: ImageServer, settings: Settings) -> None:
         self._server = server
         self._width, self._height = map(int, settings.image_size.split("x"))
         self._edits = bool(settings.image_references)  # so the operator says
@@ -134,7 +134,7 @@ class SdCpp:
             references = await asyncio.to_thread(_swatches, "grey", colour)
             drawn.add((await self._request("a ball", references, _PROBE)).data)
         if len(drawn) == 1:
-            raise Failure(
+            raise ImageFailure(
                 "The picture server's model ignores reference pictures, so nothing was drawn.",
                 "Load an editing model, such as FLUX.2 klein, or unset GREENROOM_IMAGE_REFERENCES.",
             )

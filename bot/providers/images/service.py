@@ -13,8 +13,8 @@ from bot.domain.budgets import UNMETERED, Meter, Tab, Usage, current_payer
 from bot.errors import Refusal
 from bot.providers.images import http
 from bot.providers.images.comfy import Comfy
-from bot.providers.images.http import Backend, Drawn, Failure, OnProgress, Server
-from bot.providers.images.openai import Edits, SdCpp
+from bot.providers.images.http import Backend, Drawn, ImageFailure, ImageServer, OnProgress
+from bot.providers.images.openai import OpenAIImages, SdCpp
 from bot.providers.images.waiting import Line
 from bot.providers.images.workflow import DEFAULT, Workflow
 from bot.settings import Settings
@@ -57,7 +57,7 @@ def develop(data: bytes) -> bytes:
     flat = Image.new("RGB", picture.size, "white")
     flat.paste(picture, mask=picture)
     if flat.getbbox() is None:
-        raise http.Failure(
+        raise http.ImageFailure(
             "The picture came out black, so the server's filter may have stopped it.",
             "A safety checker does that, as does a model run at too low a precision.",
             billed=True,
@@ -140,14 +140,14 @@ class Images:
         try:
             # In this order, so that nobody waits in line only to hear that a budget is spent.
             async with (
-                self._meter.call(backend.model, estimate) as tab,
+                self._meter.request(backend.model, estimate) as tab,
                 self._line.turn(current_payer().realm, on_progress),
             ):
                 tab.used = estimate
                 drawn = await self._in_time(backend.draw(prompt, references, on_progress), tab)
                 tab.used = drawn.usage or estimate
             return await asyncio.to_thread(develop, drawn.data)
-        except Failure as failure:
+        except ImageFailure as failure:
             log.warning("No picture: %s %s", failure, failure.remedy)
             raise
 
@@ -157,7 +157,7 @@ class Images:
                 return await drawing
         except TimeoutError:
             raise http.timed_out(self._timeout) from None
-        except Failure as failure:
+        except ImageFailure as failure:
             if not failure.billed:
                 tab.used = Usage()
             raise
@@ -168,10 +168,10 @@ async def open_backend(settings: Settings) -> AsyncIterator[Backend | None]:
     if not settings.image_base_url:
         yield None
         return
-    async with aclosing(Server(settings.image_base_url, settings.image_api_key)) as server:
+    async with aclosing(ImageServer(settings.image_base_url, settings.image_api_key)) as server:
         match settings.image_backend:
             case "openai":
-                yield Edits(server, settings)
+                yield OpenAIImages(server, settings)
             case "sdcpp":
                 yield SdCpp(server, settings)
             case "comfyui":

@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from bot.errors import SetupError
-from bot.providers.images.http import Failure
+from bot.providers.images.http import ImageFailure
 
 DEFAULT = Path(__file__).with_name("flux2_klein.json")
 _PROMPT = "%prompt%"
@@ -40,7 +40,7 @@ Graph = dict[str, Node]
 
 
 @dataclass(frozen=True)
-class Kind:
+class NodeKind:
     """What the server says of a class of node."""
 
     inputs: dict[str, list[Any]]  # each one's type, and then its options
@@ -85,7 +85,7 @@ def shaping(graph: Graph, end: str) -> set[str]:
     return feeding(graph, end, carries_content)
 
 
-def without(graph: Graph, unwanted: Collection[str], kinds: Mapping[str, Kind]) -> Graph:
+def without(graph: Graph, unwanted: Collection[str], kinds: Mapping[str, NodeKind]) -> Graph:
     """Takes nodes out. One that needed them is bypassed, as in ComfyUI's editor, or goes too."""
     kept: Graph = {}
     detours: dict[tuple[str, int], list[Any]] = {}
@@ -136,7 +136,7 @@ class Workflow:
         raise SetupError(f"The workflow {path} {problem}. Check GREENROOM_IMAGE_WORKFLOW.")
 
     def filled(
-        self, prompt: str, files: Sequence[str], size: str, kinds: Mapping[str, Kind]
+        self, prompt: str, files: Sequence[str], size: str, kinds: Mapping[str, NodeKind]
     ) -> dict[str, Any]:
         """The graph to send, less the places for references that there are no `files` for."""
         spare = [key for key, node in self.graph.items() if _number(node) > len(files)]
@@ -182,9 +182,9 @@ def _number(node: Node) -> int:
     return max((int(each[1]) for each in found if each), default=0)
 
 
-def _needs_more(given: int) -> Failure:
+def _needs_more(given: int) -> ImageFailure:
     what = f"only {given} reference picture{'s' if given > 1 else ''}" if given else "text alone"
-    return Failure(
+    return ImageFailure(
         f"The picture server is not set up to draw from {what}.",
         "The workflow in GREENROOM_IMAGE_WORKFLOW makes no picture once its unused references "
         "are taken out. Chain them through ReferenceLatent nodes, as the default does.",

@@ -33,7 +33,7 @@ class _Endpoint:
         self._session: aiohttp.ClientSession | None = None
 
     async def _post(self, usage: Usage, urgent: bool, **body: Any) -> bytes:
-        async with self._meter.call(self._model, usage) as tab:
+        async with self._meter.request(self._model, usage) as tab:
             tab.used = usage
             try:
                 return await self._send(tab, urgent, body)

@@ -66,7 +66,7 @@ def examine(file: Path) -> Contents:
         return _contents(connection)
 
 
-def stage(file: Path, staged: Path) -> None:
+def prepare(file: Path, staged: Path) -> None:
     """Copies it, and brings the copy to today's schema."""
     with _offered(file) as connection:
         snapshot(connection, staged)
@@ -162,7 +162,7 @@ def _contents(connection: sqlite3.Connection) -> Contents:
 
 
 @dataclass
-class Lasting:
+class NeverRewound:
     """What a restore must not rewind, read from the database that it replaces. For SQLite alone."""
 
     rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
@@ -171,9 +171,9 @@ class Lasting:
     complete: bool = False  # whether the database was there, and all of this could be read
 
 
-def read(database: Path) -> Lasting:
+def read(database: Path) -> NeverRewound:
     """As much as can be read. It may be damaged, or have an older or a newer schema."""
-    found = Lasting(complete=database.is_file())
+    found = NeverRewound(complete=database.is_file())
     if not found.complete:
         return found
     with closing(sqlite3.connect(database)) as connection:
@@ -190,14 +190,14 @@ def read(database: Path) -> Lasting:
     return found
 
 
-async def erased_since(tx: Reader, lasting: Lasting) -> dict[int, float]:
+async def erased_since(tx: Reader, lasting: NeverRewound) -> dict[int, float]:
     """The erasures that this database has not seen."""
     rows = await tx.all("SELECT user_id, at FROM audit WHERE action = ?", ERASED)
     seen = {row[0]: row[1] for row in rows}
     return {user: at for user, at in lasting.erasures.items() if at > seen.get(user, 0)}
 
 
-async def carry_over(tx: Writer, lasting: Lasting) -> None:
+async def carry_over(tx: Writer, lasting: NeverRewound) -> None:
     await tx.run("DELETE FROM purges")  # its own were for files that it has left behind
     for table, (key, later) in _CARRIED.items():
         if not (rows := lasting.rows.get(table)):

@@ -18,7 +18,7 @@ from bot.errors import SetupError, StorageError
 from bot.store.db.interface import marks
 from bot.store.db.migrate import applied_version, migrate
 from bot.store.db.postgres import database
-from bot.store.db.postgres.connection import APPLICATION, Connection, connected
+from bot.store.db.postgres.connection import APPLICATION, PostgresConnection, connected
 from bot.store.db.postgres.failures import BadStatement
 
 BATCH_BYTES = 2_000_000
@@ -187,7 +187,7 @@ def sqlite_target(path: Path, version: int) -> Iterator[Side]:
 
 
 class ServerSide:
-    def __init__(self, connection: Connection, version: int) -> None:
+    def __init__(self, connection: PostgresConnection, version: int) -> None:
         self._connection = connection
         self.version = version
 
@@ -230,7 +230,7 @@ async def postgres_source(url: str) -> AsyncIterator[Side]:
             yield ServerSide(connection, await database.applied_version(connection))
 
 
-async def _in_use(connection: Connection) -> bool:
+async def _in_use(connection: PostgresConnection) -> bool:
     return bool(
         await connection.value(
             """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()

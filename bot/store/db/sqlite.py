@@ -69,7 +69,7 @@ class _OnThread(_Statements):
         return use(self._db)
 
 
-class Connection(aiosqlite.Connection, _Statements):
+class SqliteConnection(aiosqlite.Connection, _Statements):
     """One connection to SQLite, on a thread of its own."""
 
     def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
@@ -133,15 +133,15 @@ class _Sqlite(Database):
     def __init__(
         self,
         scrubber: Scrubber,
-        writer: Connection,
-        quick_reader: Connection,
-        readers: Sequence[Connection],
+        writer: SqliteConnection,
+        quick_reader: SqliteConnection,
+        readers: Sequence[SqliteConnection],
     ) -> None:
         self._scrubber = scrubber
         self._writer = writer
         self._quick_reader = quick_reader
         self._writing = asyncio.Lock()
-        self._idle: asyncio.LifoQueue[Connection] = asyncio.LifoQueue()
+        self._idle: asyncio.LifoQueue[SqliteConnection] = asyncio.LifoQueue()
         for reader in readers:
             self._idle.put_nowait(reader)
 
@@ -205,7 +205,7 @@ async def open_database(path: Path) -> AsyncIterator[Database]:
         stack.enter_context(private_by_default())
         scrubber = await stack.enter_async_context(aclosing(Scrubber(path)))
 
-        async def connect(*pragmas: str) -> Connection:
+        async def connect(*pragmas: str) -> SqliteConnection:
             connection = await stack.enter_async_context(_connection(path))
             for pragma in pragmas:
                 await connection.all(f"PRAGMA {pragma}")
@@ -239,7 +239,7 @@ async def open_read_only(path: Path) -> AsyncIterator[Database | None]:
 
 
 @asynccontextmanager
-async def _connection(address: str | Path) -> AsyncIterator[Connection]:
+async def _connection(address: str | Path) -> AsyncIterator[SqliteConnection]:
     connect = partial(
         sqlite3.connect,
         uri=isinstance(address, str),
@@ -247,7 +247,7 @@ async def _connection(address: str | Path) -> AsyncIterator[Connection]:
         isolation_level=None,
         cached_statements=STATEMENTS_KEPT,
     )
-    async with (connection := Connection(partial(connect, address))):
+    async with (connection := SqliteConnection(partial(connect, address))):
         connection.row_factory = sqlite3.Row
         yield connection
 

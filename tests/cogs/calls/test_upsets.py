@@ -27,9 +27,9 @@ async def talk(server):
     return Talk(server, await server.play(private=True), room)
 
 
-def attendant_of(server):
-    [(attendant, _)] = server.engine.calls._up.values()
-    return attendant
+def supervisor_of(server):
+    [(supervisor, _)] = server.engine.calls._up.values()
+    return supervisor
 
 
 async def test_a_reply_that_is_hung_up_on_goes_on_as_text_and_blames_nothing(server, talk):
@@ -64,7 +64,7 @@ async def test_a_slow_notice_does_not_keep_an_outsider_from_being_noticed(
         asking.set()
         await answered.wait()
 
-    call = attendant_of(server).call
+    call = supervisor_of(server).call
     monkeypatch.setattr(call.room, "ask_consent", ask_consent)
     try:
         await server.bob.join_voice(talk.room)
@@ -85,9 +85,9 @@ async def test_no_minute_is_begun_on_hold(server, talk):
     await talk.told("I am listening")
     bob = await server.bob.join_voice(talk.room)
     await talk.told("The call is on hold")
-    attendant = attendant_of(server)
-    attendant._paid_until = 0
-    await talk.until(lambda: attendant._paid_until or not talk.room.voice.bot_present)
+    supervisor = supervisor_of(server)
+    supervisor._paid_until = 0
+    await talk.until(lambda: supervisor._paid_until or not talk.room.voice.bot_present)
     assert talk.room.voice.bot_present
     await bob.leave()
     await talk.told("credits have run out")

@@ -57,8 +57,8 @@ async def test_an_erased_marker_is_in_no_file_export_or_later_prompt(server):
     await server.exchange(shared, "BOBSWORDS here.", "An answer for Bob.", by=bob)
     await alice.command(shared, "checkpoint save", name=MARK)
     await alice.command(shared, "memory add", text=f"{MARK} likes tea")
-    await engine.chronicler.settled()
-    engine.recall.keeper.nudge((await server.timeline(shared)).story_id, urgent=True)
+    await engine.state_worker.settled()
+    engine.recall.indexer.nudge((await server.timeline(shared)).story_id, urgent=True)
     await engine.recall.settled()
     (old_index,) = (data / "index").iterdir()
     assert not [p for p in old_index.rglob("*") if p.stat().st_mode & 0o077]
@@ -68,7 +68,7 @@ async def test_an_erased_marker_is_in_no_file_export_or_later_prompt(server):
     never = asyncio.Event()
     model.answer(Reply(json.dumps({"happened": MARK}), hold=never))
     await server.exchange(solo, f"{MARK} once more.", f"{MARK} still.")
-    reading = asyncio.create_task(engine.chronicler.settled())
+    reading = asyncio.create_task(engine.state_worker.settled())
     model.say(Reply(f"{MARK} late.", hold=never))
     await alice.say(shared, f"{MARK} in flight.")
     await model.until(lambda: sum(request.held for request in model.requests) == 2)
@@ -84,7 +84,7 @@ async def test_an_erased_marker_is_in_no_file_export_or_later_prompt(server):
         await server.timeline(solo) is None and (await server.timeline(shared)).owner_id == bob.id
     )
     await server.exchange(shared, "Still here.", "So you are.", by=bob)
-    await engine.chronicler.settled()
+    await engine.state_worker.settled()
     assert "BOBSWORDS" in server.prompt and "An answer for Bob." in server.prompt
     assert not [request for request in model.requests[asked:] if MARK in request.text]
     assert MARK not in await exported(alice, server.channel) + await exported(bob, server.channel)
@@ -96,7 +96,7 @@ async def test_opting_out_and_the_end_of_a_servers_grace(server):
     assert "90 days" in (await alice.command(thread, "privacy policy")).text
     await alice.command(thread, "privacy optout")
     actor = Actor(server_realm(server.guild.id), alice.id, "Alice")
-    assert await engine.hearing.hear(actor, thread.id, 1, "IGNORED words.") is Outcome.IGNORED
+    assert await engine.intake.hear(actor, thread.id, 1, "IGNORED words.") is Outcome.IGNORED
     refused(await alice.command(thread, "retry"), "/privacy optout")
     await alice.command(thread, "privacy optout")
     await server.exchange(thread, f"{MARK} is back.", "Good.")

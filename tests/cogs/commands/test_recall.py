@@ -6,8 +6,8 @@ import time
 import psutil
 import pytest
 
-from bot.domain.turns import Kind, Line, next_turn
-from bot.engine.catalogue.bundled import stock_shelf
+from bot.domain.turns import Kind, TurnContent, next_turn
+from bot.engine.catalogue.bundled import sync_bundled_cards
 from bot.recall import cache, service, words
 from bot.store import timelines, turns
 
@@ -39,10 +39,12 @@ async def pass_200_turns(server, thread):
     async with server.engine.db.write() as tx:
         path = [await turns.get(tx, timeline.head_id)]
         for job in (f"{chore} the {thing}" for chore in CHORES for thing in THINGS):
-            post = Line(Kind.POST, "Alice", f"Shall I {job} next?", time.time(), server.alice.id)
+            post = TurnContent(
+                Kind.POST, "Alice", f"Shall I {job} next?", time.time(), server.alice.id
+            )
             path.append(next_turn(path[-1], post))
             text, maud = f'*She nods.* "Aye, {job}, and be quick."', path[0].character_id
-            reply = Line(Kind.REPLY, "Maud", text, time.time(), character_id=maud)
+            reply = TurnContent(Kind.REPLY, "Maud", text, time.time(), character_id=maud)
             path.append(next_turn(path[-1], reply))
         await turns.add(tx, path[1:])
         await timelines.move(tx, timeline, path[-1])
@@ -62,7 +64,7 @@ async def test_an_old_fact_is_recalled_by_meaning_and_replies_outlive_chroma(ser
     await server.exchange(thread, QUESTION)
     assert FACT in server.prompt and OTHER_FACT not in server.prompt
 
-    child = server.engine.recall.keeper.index.chroma.child
+    child = server.engine.recall.indexer.index.chroma.child
     [chroma] = psutil.Process(child.pid).children()
     chroma.kill()
     await child.wait()
@@ -85,7 +87,7 @@ async def test_lore_that_is_matched_by_meaning_fires_without_its_keys(server, tm
     data = {"name": "Wren", "first_mes": "Good morning.", "character_book": {"entries": entries}}
     (tmp_path / "cards").mkdir()
     (tmp_path / "cards/wren.json").write_text(json.dumps({"spec": "chara_card_v2", "data": data}))
-    await stock_shelf(server.engine.db, tmp_path / "cards")
+    await sync_bundled_cards(server.engine.db, tmp_path / "cards")
     thread = await server.play("Wren")
 
     await server.exchange(thread, "What a fine sunrise.", "It is.")

@@ -217,14 +217,16 @@ async def test_floods_are_bounded_and_other_realms_decide_nothing(server):
     outsider = Actor(server_realm(2), 7, "far", manages_realm=True, moderates=True)
     for decision in Decision:
         with pytest.raises(NotFound):
-            await engine.deciding.decide(outsider, 5, made[0].id, decision)
-    assert not await engine.deciding.waiting(outsider, 5)
+            await engine.report_review.decide(outsider, 5, made[0].id, decision)
+    assert not await engine.report_review.waiting(outsider, 5)
 
     first, accused = (Actor(realm, user_id, "mod", moderates=True) for user_id in (8, 9))
-    presses = [await engine.deciding.decide(first, 5, made[0].id, Decision.BLOCK) for _ in "ab"]
+    presses = [
+        await engine.report_review.decide(first, 5, made[0].id, Decision.BLOCK) for _ in "ab"
+    ]
     assert [each.changed for each in presses] == [True, False]
     with pytest.raises(NotAllowed):
-        await engine.deciding.decide(accused, 5, made[1].id, Decision.DISMISS)
+        await engine.report_review.decide(accused, 5, made[1].id, Decision.DISMISS)
     async with engine.db.read() as tx:
         assert len(await reports.waiting(tx, realm)) == PER_HOUR + PER_MESSAGE - 2
     assert await stored(server, "SELECT action FROM audit ORDER BY id") == [

@@ -6,7 +6,7 @@ import yaml
 from aiohttp import web
 
 from bot.domain.cards import Anchor
-from bot.domain.safety.filter import Rules
+from bot.domain.safety.filter import FilterRules
 from bot.domain.safety.ratings import Cap
 from bot.domain.state import State
 from bot.engine.images.subject import for_picture, require_decent
@@ -26,8 +26,8 @@ from tests.cogs.images.support import (
 from tests.cogs.server import refused
 from tests.cogs.ui.test_looks_panel import described, generate
 
-ADULT = InForce(Rules("adult"), [], [])
-MATURE = InForce(Rules("mature"), [Cap("mature", "the server is mature")], [])
+ADULT = InForce(FilterRules("adult"), [], [])
+MATURE = InForce(FilterRules("mature"), [Cap("mature", "the server is mature")], [])
 
 
 def subject(wish, appearance=""):
@@ -40,8 +40,8 @@ def subject(wish, appearance=""):
         (MATURE, "Mira naked", "", "in your prompt"),
         (MATURE, "not wearing lingerie", "", "needs the adult rating"),
         (MATURE, "by the fire", "Always topless.", "in Mira’s appearance"),
-        (replace(ADULT, rules=Rules("adult", platonic=True)), "nude", "", "platonic"),
-        (replace(MATURE, rules=Rules("mature", minor_present=True)), "nude", "", "a minor"),
+        (replace(ADULT, rules=FilterRules("adult", platonic=True)), "nude", "", "platonic"),
+        (replace(MATURE, rules=FilterRules("mature", minor_present=True)), "nude", "", "a minor"),
         (ADULT, "nude", "A teenage runaway.", "a minor"),
         (ADULT, "nude", "Age: 16", "a minor"),
         (ADULT, "in her underwear. A child looks on", "", "a minor"),
@@ -134,4 +134,4 @@ async def test_every_bundled_character_can_be_drawn_at_the_first_scene(server, i
     for path in sorted(Path(__file__).parents[3].glob("characters/*.png")):
         name = yaml.safe_load(path.with_suffix(".yaml").read_text())["data"]["name"]
         thread = await server.play(name)
-        assert await server.engine.illustrator.preview(asking, thread.id, "") == ""
+        assert await server.engine.picture_generator.preview(asking, thread.id, "") == ""

@@ -129,7 +129,7 @@ async def test_the_conversation_goes_on_and_no_reply_is_withdrawn(server, images
 
 async def until_held(server, timeline):
     async with asyncio.timeout(60):
-        while not server.engine.conversations._busy[timeline.id].holders:
+        while not server.engine.workers._busy[timeline.id].holders:
             await asyncio.sleep(0.01)
 
 
@@ -141,7 +141,7 @@ async def test_it_does_not_wait_for_the_rest_of_the_table(server):
     await server.held(thread)
     await outcome(server, await ask(server, thread))
     await server.alice.command(thread, "undo")
-    assert not pictures_in(thread) and (await server.timeline(thread)).call
+    assert not pictures_in(thread) and (await server.timeline(thread)).pending
     await server.exchange(thread, "And I follow.", "Both of you.", by=server.bob)
     assert said(thread) == ["Both of you."]
 
@@ -212,7 +212,7 @@ async def test_a_stop_refunds_it_or_shows_it_afterwards(server, images, monkeypa
         reached.set()
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(server.client.courier, "upload", never)
+    monkeypatch.setattr(server.client.sender, "upload", never)
     await ask(server, thread)
     await reached.wait()
     await server.restart()
@@ -232,7 +232,7 @@ async def test_it_waits_for_another_take_of_a_later_reply(server, images, monkey
         if len(paces) == 1:  # as at the rate limit, until the picture comes
             await asyncio.Event().wait()
 
-    monkeypatch.setattr(server.engine.turnstile, "pace", pace)
+    monkeypatch.setattr(server.engine.rate_limiter, "pace", pace)
     server.model.say("Second take.")
     await server.alice.command(thread, "retry")
     await server.discord.until(lambda: paces)

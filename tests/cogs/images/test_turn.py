@@ -66,9 +66,9 @@ async def test_a_report_names_who_asked_and_can_remove_it(server):
     form = (await server.alice.menu(message, "Report")).modal
     await server.alice.submit(form, dict.fromkeys(form.fields, "Rude."))
     admin = actor(server, server.admin, manages_realm=True)
-    (report,) = await server.engine.deciding.waiting(admin, thread.id)
+    (report,) = await server.engine.report_review.waiting(admin, thread.id)
     assert report.accused_id == server.bob.id and report.character_id
-    settled = await server.engine.deciding.decide(admin, thread.id, report.id, Decision.REMOVE)
+    settled = await server.engine.report_review.decide(admin, thread.id, report.id, Decision.REMOVE)
     assert [each.message_id for each in settled.to_delete] == [message.id]
     assert await stored(server) == 1
 

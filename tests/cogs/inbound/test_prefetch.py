@@ -7,11 +7,11 @@ async def test_a_storys_past_is_read_at_a_start_and_while_its_player_types(serve
     for number in range(8):
         await server.exchange(thread, f"Post {number}. " + "The river rises. " * 30)
     await server.restart()
-    await server.engine.rereading.settled()
-    timeline, shelved = await server.timeline(thread), server.engine.recall._shelf._kept
-    assert len(shelved[timeline.id].corpus)
+    await server.engine.recall_prefetch.settled()
+    timeline, cached = await server.timeline(thread), server.engine.recall._cache._kept
+    assert len(cached[timeline.id].corpus)
 
     server.engine.recall.forget()
-    assert not shelved
+    assert not cached
     await server.alice.start_typing(thread)
-    await server.discord.until(lambda: timeline.id in shelved)
+    await server.discord.until(lambda: timeline.id in cached)

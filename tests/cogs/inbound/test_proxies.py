@@ -61,13 +61,17 @@ async def test_a_first_repost_after_the_reply_has_finished(server, deleted_first
 async def test_a_reply_that_is_showing_is_left_to_finish(server):
     thread, proxy = await server.play(), ProxyBot(server.discord)
     original, go_on = await stalled_reply(server, thread, "[Hello.]", words_shown=8)
-    draft = (await server.discord.until(lambda: said(thread) and thread.messages))[-1]
+    partial_reply = (await server.discord.until(lambda: said(thread) and thread.messages))[-1]
     await proxy.repost(original, "Hello.", "Vex")
     await proxy.delete(original)
     await digested(server)
     go_on.set()
     assert await posts(server, thread) == [("Vex", "Hello.", server.alice.id)]
-    assert not draft.deleted and draft.content.endswith("last.") and len(server.model.replies) == 1
+    assert (
+        not partial_reply.deleted
+        and partial_reply.content.endswith("last.")
+        and len(server.model.replies) == 1
+    )
 
 
 @pytest.mark.parametrize("deleted_first", [False, True])

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from bot.domain.realms import Actor
-from bot.domain.timelines import Call
+from bot.domain.timelines import PendingReply
 from bot.engine.stories import players
 from cogs.inbound import content
 from tests.cogs.inbound.support import (
@@ -40,11 +40,11 @@ async def test_a_single_message_is_not_held_but_typing_holds_an_unseen_reply(ser
     await stalled_reply(server, thread, "FIRST")
     await server.bob.start_typing(thread)
     await digested(server)
-    assert (await server.timeline(thread)).call.not_before == 0
+    assert (await server.timeline(thread)).pending.not_before == 0
 
     await alice.start_typing(thread)
     await server.held(thread)
-    assert (await server.timeline(thread)).call.not_before <= time.time() + 300
+    assert (await server.timeline(thread)).pending.not_before <= time.time() + 300
     await server.exchange(thread, "SECOND")
     assert "FIRST" in server.prompt and "SECOND" in server.prompt and len(said(thread)) == 1
 
@@ -199,5 +199,7 @@ async def test_a_model_that_cannot_see_is_told_of_the_picture(server, refusal, r
 async def test_pictures_count_against_the_budget(server):
     thread = await server.play()
     await show(server, thread, "word " * 1500, picture("red"), picture("blue"))
-    prompt = await server.engine.scenes.prompt(await server.timeline(thread), Call(retake=True))
+    prompt = await server.engine.context.prompt(
+        await server.timeline(thread), PendingReply(retake=True)
+    )
     assert len(seen(server)) == 1 and prompt.tokens + prompt.request.max_tokens <= 4096

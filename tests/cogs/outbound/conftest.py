@@ -8,7 +8,7 @@ from bot.settings import Settings
 from cogs.gateway import INTENTS, run_client
 from cogs.outbound.discordpy_hooks import pacing_trace, use_endpoints
 from cogs.outbound.rate_limits import Scheduler
-from cogs.outbound.sender import Courier
+from cogs.outbound.sender import MessageSender
 from tests.sim.discord import DiscordSim
 
 
@@ -80,8 +80,8 @@ async def client(connect):
 
 
 @pytest.fixture
-def courier(client, scheduler):
-    return Courier(client, scheduler)
+def sender(client, scheduler):
+    return MessageSender(client, scheduler)
 
 
 @pytest.fixture

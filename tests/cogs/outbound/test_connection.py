@@ -7,7 +7,7 @@ from pydantic import SecretStr
 
 from bot.errors import SetupError
 from cogs.gateway import INTENTS, run_client, sync_if_changed
-from cogs.ui.errors import Tree
+from cogs.ui.errors import ErrorTree
 
 
 async def failure(settings, **changes):
@@ -54,7 +54,7 @@ async def test_an_unreachable_gateway_names_its_setting(settings, dead_address, 
 
 
 async def test_commands_are_sent_only_when_they_change(sim, client, tmp_path):
-    tree, stamp = Tree(client), tmp_path / "new" / "commands"
+    tree, stamp = ErrorTree(client), tmp_path / "new" / "commands"
 
     async def nothing(interaction: discord.Interaction):
         """Does nothing."""

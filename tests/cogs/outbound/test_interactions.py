@@ -2,7 +2,7 @@ import discord
 import pytest
 
 from bot.errors import ModelError, Refusal, SetupError
-from cogs.ui.errors import APOLOGY, Tree
+from cogs.ui.errors import APOLOGY, ErrorTree
 from cogs.ui.text import respond
 from cogs.ui.views import Field, Form, OwnedView, confirm, show_pages
 
@@ -12,7 +12,7 @@ def run(client, channel, ann):
     """Register a slash command with this body, and have Ann use it."""
 
     async def run(body):
-        tree = Tree(client)
+        tree = ErrorTree(client)
 
         @tree.command()
         async def test(interaction: discord.Interaction):

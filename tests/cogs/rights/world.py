@@ -131,9 +131,9 @@ class World:
     async def quiet(self):
         engine = self.server.engine
         for (timeline_id,) in self._database.execute("SELECT id FROM timelines").fetchall():
-            await engine.conversations.settled(timeline_id)
-        await engine.chronicler.settled()
-        await engine.memory_upkeep.settled()
+            await engine.workers.settled(timeline_id)
+        await engine.state_worker.settled()
+        await engine.memory_cleanup.settled()
 
     def value(self, sql):
         [(value,)] = self._database.execute(sql).fetchall()

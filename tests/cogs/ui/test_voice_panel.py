@@ -103,7 +103,7 @@ async def test_a_sample_has_words_for_any_card_and_never_swaps_a_missing_voice(s
     ]:
         await runner(server)("character install", file=card(first_mes=greeting, extensions=voice))
         draft = await server.engine.drafts.edit(Author(actor), "Pell")
-        assert (await server.engine.auditions.sample(actor, draft.id)).words == words
+        assert (await server.engine.voice_samples.sample(actor, draft.id)).words == words
 
     panel = await voice_panel(server, name="Pell", tags="night")
     await fill(server, panel, "Adjust", {"Name": "ghost"}, "ghost (speech endpoint)")

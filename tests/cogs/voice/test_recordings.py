@@ -5,7 +5,7 @@ import pytest
 from bot.domain.realms import Actor, server_realm
 from bot.engine.voice import read_aloud
 from bot.providers.speech import codecs
-from cogs.outbound.channels import Place
+from cogs.outbound.channels import DiscordPlace
 from tests.cogs.cards import card
 from tests.cogs.commands.test_reports import press, report, staffed
 from tests.cogs.inbound.support import quiet
@@ -78,7 +78,7 @@ async def test_recordings_where_the_bot_has_less_to_work_with(server, speaking, 
     [recording] = recordings(thread)
     assert recording.webhook_id is None and "Maud" in recording.text
 
-    monkeypatch.setattr(Place, "upload_limit", 100)
+    monkeypatch.setattr(DiscordPlace, "upload_limit", 100)
     refused(await server.do(thread, "voice say"), "larger than Discord allows")
     made = len(speaking.calls)
     await server.channel.deny_bot("attach_files")
@@ -173,15 +173,15 @@ async def test_every_reply_is_read_in_order_and_the_text_never_waits(server, spe
 
 
 async def test_a_reply_taken_back_during_the_upload_loses_its_recording(server, monkeypatch):
-    thread, courier = await server.play(), server.client.courier
+    thread, sender = await server.play(), server.client.sender
     await server.exchange(thread, "Hello", "One.")
-    upload = courier.upload
+    upload = sender.upload
 
     async def overtaken(*given):
         await server.do(thread, "undo")
         return await upload(*given)
 
-    monkeypatch.setattr(courier, "upload", overtaken)
+    monkeypatch.setattr(sender, "upload", overtaken)
     refused(await server.do(thread, "voice say"), "taken back")
     assert not recordings(thread)
 

@@ -12,7 +12,7 @@ from bot.engine.budgets.meter import BudgetMeter
 from bot.providers.chat.models import open_chat_models
 from bot.store import spending, timelines
 from bot.store.db.open import open_database
-from tests.machine.scripted import RecordingStage
+from tests.machine.scripted import RecordingSurface
 
 TAVERN, INN = server_realm(1), server_realm(2)
 ADMIN = Actor(TAVERN, 900, "Admin", manages_realm=True)
@@ -32,7 +32,7 @@ class _NothingRecalled:
         return []
 
 
-class _Stage(RecordingStage):
+class _Surface(RecordingSurface):
     def __init__(self):
         super().__init__()
         self.told = []
@@ -47,8 +47,8 @@ class _Stage(RecordingStage):
 class House:
     """The real engine, meter and chat client. Each player's place has their own number."""
 
-    def __init__(self, engine, meter, model, stage):
-        self.engine, self.meter, self.model, self.stage = engine, meter, model, stage
+    def __init__(self, engine, meter, model, surface):
+        self.engine, self.meter, self.model, self.surface = engine, meter, model, surface
         self._message_ids = itertools.count(1)
 
     async def begin(self, actor):
@@ -58,7 +58,7 @@ class House:
         await self.settled(actor)
 
     async def post(self, actor, text="Hello."):
-        await self.engine.hearing.hear(actor, actor.user_id, next(self._message_ids), text)
+        await self.engine.intake.hear(actor, actor.user_id, next(self._message_ids), text)
 
     async def play(self, actor, text="Hello."):
         await self.post(actor, text)
@@ -70,7 +70,7 @@ class House:
 
     async def settled(self, actor):
         async with asyncio.timeout(120):
-            await self.engine.conversations.settled((await self.timeline(actor)).id)
+            await self.engine.workers.settled((await self.timeline(actor)).id)
 
     async def spent(self, realm=spending.OPERATOR, user_id=spending.EVERYONE):
         async with self.engine.db.read() as tx:
@@ -83,7 +83,7 @@ class House:
 
     @property
     def refusals(self):
-        return [str(error) for error in self.stage.failures]
+        return [str(error) for error in self.surface.failures]
 
 
 @pytest.fixture
@@ -93,10 +93,10 @@ async def house(settings, model, caplog):
         aclosing(BudgetMeter(settings, db)) as meter,
         open_chat_models(settings, meter=meter) as chat,
     ):
-        now, stage = time.time(), _Stage()
+        now, surface = time.time(), _Surface()
         meter.clock = lambda: now  # or a test that spans midnight would see a reset
-        engine = Engine(settings, db, chat, _NothingRecalled(), stage, meter)
-        yield House(engine, meter, model, stage)
+        engine = Engine(settings, db, chat, _NothingRecalled(), surface, meter)
+        yield House(engine, meter, model, surface)
         await engine.close()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 

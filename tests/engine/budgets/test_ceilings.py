@@ -6,7 +6,7 @@ import pytest
 
 from bot.domain.budgets import Ceilings
 from bot.domain.realms import Actor, dm_realm
-from bot.domain.timelines import Call
+from bot.domain.timelines import PendingReply
 from bot.errors import LimitReached, NotAllowed, Refusal
 from tests.engine.budgets.conftest import ADMIN, ANN, BEN, INN, TAVERN, configure
 from tests.sim.model import Reply
@@ -76,11 +76,11 @@ async def test_a_post_at_the_limit_is_answered_after_the_reset(house, model):
     [refusal] = house.refusals
     assert refusal.startswith("Your daily limit of 10,000 tokens") and len(model.replies) == 2
     with pytest.raises(LimitReached):
-        await house.engine.asides.answer(ANN, ANN.user_id, "Who is she?")
+        await house.engine.narrator.answer(ANN, ANN.user_id, "Who is she?")
 
-    house.meter.clock = lambda: house.stage.failures[0].until
+    house.meter.clock = lambda: house.surface.failures[0].until
     head = (await house.timeline(ANN)).head_id
-    await house.engine.steering.try_again(ANN, ANN.user_id, head, Call())
+    await house.engine.steering.try_again(ANN, ANN.user_id, head, PendingReply())
     await house.settled(ANN)
     assert "KEPT WORDS" in model.replies[2].text
 
@@ -125,12 +125,12 @@ async def test_background_work_waits_at_a_limit_and_keeps_its_tries(house, model
         await house.play(ANN)
     await house.engine.allowances.set(ADMIN, "server", Ceilings(daily_tokens=1))
     for _ in range(5):
-        await house.engine.chronicler.settled()
+        await house.engine.state_worker.settled()
     assert model.requests == model.replies
 
     await house.engine.allowances.set(ADMIN, "server", Ceilings(), reset=True)
     model.answer(json.dumps({"location": "the cellar"}))
-    await house.engine.chronicler.settled()
+    await house.engine.state_worker.settled()
     assert "the cellar" in str(await house.engine.status.of(await house.timeline(ANN)))
     own = (await house.spent(TAVERN, ANN.user_id)).tokens
     assert own == (await house.spent(TAVERN)).tokens == house.billed
@@ -142,11 +142,11 @@ async def test_a_burst_of_twenty_passes_and_the_next_post_waits(house, model):
     await house.begin(BEN)
     for _ in range(20):
         await house.play(ANN)
-    assert len(model.replies) == 20 and not [t for t in house.stage.told if "⏳" in t]
+    assert len(model.replies) == 20 and not [t for t in house.surface.told if "⏳" in t]
     await house.post(ANN, "One more.")
-    await model.until(lambda: any("is kept" in text for text in house.stage.told))
+    await model.until(lambda: any("is kept" in text for text in house.surface.told))
     with pytest.raises(Refusal, match="requests a minute"):
-        await house.engine.asides.answer(ANN, ANN.user_id, "Why?")
+        await house.engine.narrator.answer(ANN, ANN.user_id, "Why?")
     await house.play(BEN)
     assert len(model.requests) == 21 and "One more." not in model.replies[-1].text
 

@@ -15,7 +15,7 @@ from bot.domain.budgets import (
     reset_told,
 )
 from bot.domain.chat import ChatRequest, Message
-from bot.engine.budgets.meter import Terms
+from bot.engine.budgets.meter import OperatorTerms
 from bot.engine.budgets.rate_limit import Rates
 from bot.errors import LimitReached, SetupError
 from bot.fair_queue import FairQueue
@@ -75,7 +75,7 @@ async def test_a_call_in_flight_counts_in_full_and_a_cancelled_one_by_estimate(h
 
 async def test_cancelling_at_any_moment_leaves_nothing_reserved(house):
     async def call():
-        async with house.meter.call("m", Usage(100, 100), queued=True):
+        async with house.meter.request("m", Usage(100, 100), queued=True):
             await asyncio.Event().wait()
 
     for steps in range(1, 40):
@@ -177,7 +177,7 @@ def test_odd_reports_are_not_believed():
 def test_the_operators_terms_come_from_the_environment(tmp_path):
     def terms(*lines):
         (tmp_path / ".env").write_text("\n".join(lines))
-        return Terms(load_settings(tmp_path / ".env"))
+        return OperatorTerms(load_settings(tmp_path / ".env"))
 
     assert not any(each.figures for each in terms().ceilings.values())  # the embedded model
     paid = terms(

@@ -31,12 +31,12 @@ async def test_a_guest_pays_for_what_they_ask_for(house):
     engine, place = house.engine, ANN.user_id
     await house.begin(ANN)
     await engine.seating.invite(ANN, place, BEN.user_id)
-    await engine.hearing.hear(BEN, place, 1, "May I come in?")
+    await engine.intake.hear(BEN, place, 1, "May I come in?")
     await house.settled(ANN)
     for ask in (engine.steering.retry, engine.steering.carry_on):
         await ask(BEN, place)
         await house.settled(ANN)
-    await engine.asides.answer(BEN, place, "Where are we?")
+    await engine.narrator.answer(BEN, place, "Where are we?")
     assert (await house.spent(TAVERN, BEN.user_id)).calls == 4
     assert (await house.spent(TAVERN, ANN.user_id)).calls == 0
 

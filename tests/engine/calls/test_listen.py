@@ -7,7 +7,7 @@ import pytest
 
 from bot.domain.speech import Audio
 from bot.engine.calls import listen as rules
-from bot.engine.calls.listen import Ear
+from bot.engine.calls.listen import SpeechListener
 
 WINDOW = 1024
 
@@ -23,7 +23,7 @@ class Listener:
     def __init__(self, *vocabulary):
         self.vocabulary, self.turns, self.recognised = vocabulary, [], []
         self.events = asyncio.Queue()
-        self.ear = Ear(Marks, self.take_floor)
+        self.listener = SpeechListener(Marks, self.take_floor)
 
     @asynccontextmanager
     async def take_floor(self):
@@ -41,7 +41,7 @@ class Listener:
             self.turns[-1].append(words)
 
     def say(self, word, windows=10):
-        self.ear.feed(Audio(bytes([self.vocabulary.index(word) + 1]) * WINDOW * windows))
+        self.listener.feed(Audio(bytes([self.vocabulary.index(word) + 1]) * WINDOW * windows))
 
     async def then(self, event):
         while await self.events.get() != event:
@@ -54,7 +54,7 @@ async def listen():
 
     def listen(*vocabulary):
         listener = Listener(*vocabulary)
-        tasks.append(asyncio.create_task(listener.ear.listen()))
+        tasks.append(asyncio.create_task(listener.listener.listen()))
         return listener
 
     yield listen
@@ -95,7 +95,7 @@ async def test_a_long_speech_is_recognised_once_as_it_goes(listen):
 
 async def test_a_click_takes_no_floor_and_a_hum_makes_no_turn(listen):
     listener = listen("Mm-hmm.")
-    listener.ear.feed(Audio(b"\1" * WINDOW * (rules.ONSET_WINDOWS - 1) + bytes(WINDOW)))
+    listener.listener.feed(Audio(b"\1" * WINDOW * (rules.ONSET_WINDOWS - 1) + bytes(WINDOW)))
     await asyncio.sleep(0)
     await asyncio.sleep(0)
     assert listener.turns == []

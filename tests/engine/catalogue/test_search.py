@@ -7,7 +7,7 @@ from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.realms import SHARED
 from bot.engine.catalogue import search
-from bot.engine.catalogue.search import Finder
+from bot.engine.catalogue.search import CatalogueSearch
 from bot.providers.embeddings import RemoteEmbedder
 from tests.recall.embeddings_server import embeddings_server
 
@@ -34,13 +34,13 @@ async def find(embeddings):
         return CARDS[entry.version_id]
 
     async def find(query):
-        found = await finder.find(ENTRIES, query)
+        found = await catalogue_search.find(ENTRIES, query)
         return [entry.name for entry in found.entries], found.by_meaning
 
     async with aclosing(RemoteEmbedder(embeddings.url, None, "birds")) as embedder:
-        finder = Finder(embedder, load)
+        catalogue_search = CatalogueSearch(embedder, load)
         yield find
-        await finder.close()
+        await catalogue_search.close()
 
 
 async def test_plain_words_come_before_meanings_and_a_version_is_embedded_once(find, embeddings):

@@ -5,11 +5,11 @@ import pytest
 from bot.app import DATABASE, Engine
 from bot.domain.base import new_id
 from bot.domain.realms import TERMINAL, Actor, Place
-from bot.domain.timelines import Call
+from bot.domain.timelines import PendingReply
 from bot.providers.chat.models import open_chat_models
 from bot.store.db.open import open_database
 from tests import databases
-from tests.machine.scripted import RecordingStage
+from tests.machine.scripted import RecordingSurface
 
 ANN = Actor(TERMINAL, 1, "Ann")
 
@@ -32,7 +32,7 @@ class _NoModel:
         return None
 
 
-class _Stage(RecordingStage):
+class _Surface(RecordingSurface):
     async def offer_memories(self, timeline, offer):
         pass
 
@@ -41,7 +41,7 @@ class Player:
     """Plays in private places, known by their numbers."""
 
     def __init__(self, engine, model):
-        self.engine, self.model, self.album = engine, model, engine.album
+        self.engine, self.model, self.memory_manager = engine, model, engine.memory_manager
 
     async def begin(self, place):
         entry = await self.engine.catalogue.find(ANN.realm, "character", "Maud")
@@ -51,37 +51,37 @@ class Player:
     async def do(self, work):
         result = await work
         for timeline in await self.engine.stories.of(ANN):
-            await self.engine.conversations.settled(timeline.id)
-        await self.engine.memory_upkeep.settled()
+            await self.engine.workers.settled(timeline.id)
+        await self.engine.memory_cleanup.settled()
         return result
 
     async def say(self, place, text="Well.", reply="Hm."):
         self.model.say(reply)
-        await self.do(self.engine.hearing.hear(ANN, place, new_id(), text))
+        await self.do(self.engine.intake.hear(ANN, place, new_id(), text))
         return self.model.replies[-1].text
 
     async def tell(self, place, post, *proposed, reply="Hm.", **reading):
-        """Plays one beat, of which the chronicler proposes these."""
+        """Plays one beat, of which the state worker proposes these."""
         proposed = [{"text": each} if isinstance(each, str) else each for each in proposed]
-        await self.engine.chronicler.settled()
+        await self.engine.state_worker.settled()
         self.model.answer(json.dumps({"memories": proposed, **reading}))
         await self.say(place, post, reply)
         await self.say(place)
-        await self.engine.chronicler.settled()
+        await self.engine.state_worker.settled()
 
     async def undo(self, place, times=1):
         for _ in range(times):
             await self.do(self.engine.rewinding.undo(ANN, place))
 
     async def mode(self, mode):
-        await self.album.choose(ANN, 0, mode, None)
+        await self.memory_manager.choose(ANN, 0, mode, None)
 
     async def texts(self):
-        return [each.text for each in await self.album.all(ANN)]
+        return [each.text for each in await self.memory_manager.all(ANN)]
 
     async def prompt(self, place):
         timeline = await self.engine.stories.here(ANN, place)
-        prompt = await self.engine.scenes.prompt(timeline, Call())
+        prompt = await self.engine.context.prompt(timeline, PendingReply())
         return "\n".join(message.content for message in prompt.request.messages)
 
     async def stored(self):
@@ -97,7 +97,7 @@ async def ann(settings, model, caplog):
         open_database(settings.data_dir / DATABASE) as db,
         open_chat_models(settings) as chat,
     ):
-        player = Player(Engine(settings, db, chat, _NoModel(), _Stage()), model)
+        player = Player(Engine(settings, db, chat, _NoModel(), _Surface()), model)
         await player.begin(1)
         await player.begin(2)
         yield player

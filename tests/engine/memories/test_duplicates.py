@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 
 from bot.app import DATABASE
-from bot.engine.memories.duplicates import Match, match
+from bot.engine.memories.duplicates import DuplicateMatch, match
 from bot.recall import service as recalling
 from bot.store.db.open import open_database
 
-SAME, NEWER, OTHER = Match(repeats=1), Match(replaces=1), Match()
+SAME, NEWER, OTHER = DuplicateMatch(repeats=1), DuplicateMatch(replaces=1), DuplicateMatch()
 # The known fact, the new one, what it is said to overturn; then by meaning, and by keywords.
 CASES = [
     ("Ann is afraid of deep water.", "Ann fears deep water.", "", SAME, OTHER),

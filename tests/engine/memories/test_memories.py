@@ -21,7 +21,7 @@ async def test_a_repeat_merges_and_a_newer_fact_supersedes_until_it_is_undone(an
     assert len(await ann.texts()) == 1
 
     await ann.tell(1, "I moved.", {"text": LYON, "replaces": "She lived in Paris"})
-    assert [each.replaced for each in await ann.album.all(ANN)] == [True, False]
+    assert [each.replaced for each in await ann.memory_manager.all(ANN)] == [True, False]
     for place in (1, 2):
         assert LYON in (prompt := await ann.prompt(place)) and "Paris" not in prompt
     await ann.undo(1)
@@ -41,18 +41,18 @@ async def test_a_waiting_fact_supersedes_only_in_its_own_story(ann):
 async def test_a_kept_memory_survives_another_take_of_a_later_reply(ann, mode):
     await ann.mode(mode)
     await ann.tell(1, "I have a ferret.", FERRET)
-    [memory] = await ann.album.all(ANN)
-    await ann.album.keep(ANN, [memory.id])
+    [memory] = await ann.memory_manager.all(ANN)
+    await ann.memory_manager.keep(ANN, [memory.id])
     await ann.do(ann.engine.steering.retry(ANN, 1, ""))
     if mode == "auto":  # nobody vouched for it, so the new take is read afresh
         ann.model.answer(f'{{"memories": [{{"text": "{FERRET}"}}]}}')
-        await ann.engine.chronicler.settled()
+        await ann.engine.state_worker.settled()
     assert FERRET in await ann.prompt(2) and await ann.texts() == [FERRET]
 
 
 async def test_only_kept_memories_that_stood_outlive_their_story(ann):
     await ann.tell(1, "Things.", FERRET, "Ann dreads geese.")
-    await ann.album.keep(ANN, [(await ann.album.find(ANN, 1, "ferret")).id])
+    await ann.memory_manager.keep(ANN, [(await ann.memory_manager.find(ANN, 1, "ferret")).id])
     await ann.do(ann.engine.adding.add(ANN, 1, PARIS))
     await ann.undo(1)
     await ann.say(1)
@@ -67,7 +67,10 @@ async def test_nothing_is_stored_when_off_or_once_discarded(ann):
     assert "Quillon" not in await ann.stored()
     await ann.mode("ask")
     await ann.tell(1, "A pet.", FERRET)
-    assert await ann.engine.forgetting.discard(ANN, [m.id for m in await ann.album.all(ANN)]) == 1
+    assert (
+        await ann.engine.forgetting.discard(ANN, [m.id for m in await ann.memory_manager.all(ANN)])
+        == 1
+    )
     await ann.tell(2, "Again.", "Ann keeps a white ferret, called Quillon", PARIS)
     assert await ann.texts() == [PARIS] and "Quillon" not in await ann.stored()
 
@@ -75,9 +78,9 @@ async def test_nothing_is_stored_when_off_or_once_discarded(ann):
 async def test_a_forgotten_fact_is_barred_wherever_it_was_stated(ann):
     await ann.tell(1, "Meet Quillon, my ferret.", FERRET, reply="A weasel!", happened=FERRET)
     await ann.tell(2, "Hello.", reply="Still keep that ferret, Quillon?", happened=FERRET)
-    await ann.do(ann.engine.forgetting.forget(ANN, (await ann.album.find(ANN, 1, "1")).id))
+    await ann.do(ann.engine.forgetting.forget(ANN, (await ann.memory_manager.find(ANN, 1, "1")).id))
     asked = len(ann.model.requests)
-    await ann.engine.chronicler.settled()
+    await ann.engine.state_worker.settled()
     read_again = [request.text for request in ann.model.requests[asked:]]
     assert len(read_again) == 2 and "Quillon" not in str(read_again) + await ann.stored()
     timelines = await ann.engine.stories.of(ANN)
@@ -111,11 +114,11 @@ async def test_pins_are_capped_and_always_there(ann, monkeypatch):
     texts = [f"Secret{n} is a thing that Ann told." for n in range(MAX_PINS + 1)]
     *ids, extra = [(await ann.engine.adding.add(ANN, 0, t, "Maud")).memory_id for t in texts]
     for memory_id in ids:
-        await ann.album.toggle_pin(ANN, memory_id)
+        await ann.memory_manager.toggle_pin(ANN, memory_id)
     with pytest.raises(Refusal, match="room for 5"):
-        await ann.album.toggle_pin(ANN, extra)
+        await ann.memory_manager.toggle_pin(ANN, extra)
     with pytest.raises(Refusal, match="would not fit"):
-        await ann.album.edit(ANN, ids[0], "語" * 300)
+        await ann.memory_manager.edit(ANN, ids[0], "語" * 300)
     for _ in range(4):
         prompt = await ann.say(1)
         assert all(f"Secret{n}" in prompt for n in range(MAX_PINS))

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.engine.reply.stream import fed
+from bot.engine.reply.stream import buffered
 from bot.errors import Blocked
 from bot.prompt.cleanup.cleaner import ReplyCleaner
 
@@ -14,7 +14,7 @@ def cleaner():
 
 async def test_first_words_show_at_once_and_gathered_ones_are_not_lost(cleaner):
     shown = []
-    async with fed(cleaner, shown.append) as feed:
+    async with buffered(cleaner, shown.append) as feed:
         for chunk in ("She nods.", " Then", " she goes."):
             feed.add(chunk, rest=3600)
     assert shown == ["She nods."]
@@ -23,7 +23,7 @@ async def test_first_words_show_at_once_and_gathered_ones_are_not_lost(cleaner):
 
 async def test_a_silent_model_is_hung_up_on_once_a_late_look_finds_the_end(cleaner):
     shown = []
-    async with fed(cleaner, shown.append) as feed:
+    async with buffered(cleaner, shown.append) as feed:
         for chunk in ("She nods.", " Twice.\nAlice: Hello"):
             feed.add(chunk, rest=0.01)
         await asyncio.Event().wait()
@@ -36,7 +36,7 @@ async def test_a_refusal_at_a_late_look_reaches_the_writer(cleaner):
             raise Blocked("No.")
 
     with pytest.raises(Blocked):
-        async with fed(cleaner, show) as feed:
+        async with buffered(cleaner, show) as feed:
             for chunk in ("She nods.", " Twice."):
                 feed.add(chunk, rest=0.01)
             await asyncio.Event().wait()

@@ -6,13 +6,13 @@ import pytest
 from bot.app import DATABASE, Engine
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.domain.setups import Character
-from bot.domain.timelines import Call
-from bot.domain.turns import Kind, Line, next_turn
+from bot.domain.timelines import PendingReply
+from bot.domain.turns import Kind, TurnContent, next_turn
 from bot.engine.turns import change_setup, setup_of
 from bot.providers.chat.models import open_chat_models
 from bot.store import states, timelines, turns
 from bot.store.db.open import open_database
-from tests.machine.scripted import RecordingStage
+from tests.machine.scripted import RecordingSurface
 
 ANN = Actor(TERMINAL, 1, "Ann")
 PLACE = Place(1, 1, True)
@@ -40,7 +40,7 @@ class Table:
     async def begin(self, actor=ANN, **options):
         entry = await self.engine.catalogue.find(actor.realm, "character", "Maud")
         plan = await self.engine.openings.plan(actor, entry, **options)
-        self.engine.conversations.wake = lambda timeline_id: None  # there is no stage
+        self.engine.workers.wake = lambda timeline_id: None  # there is no surface
         self.id = (await self.engine.openings.begin(actor, plan, PLACE)).id
         self.maud = entry.id
 
@@ -58,8 +58,8 @@ class Table:
                 first = len(made)
                 while len(made) == first or not head.closes_beat:
                     for line in (
-                        Line(Kind.POST, "Ann", post, time.time(), ANN.user_id),
-                        Line(Kind.REPLY, "Maud", "Hm.", time.time(), character_id=self.maud),
+                        TurnContent(Kind.POST, "Ann", post, time.time(), ANN.user_id),
+                        TurnContent(Kind.REPLY, "Maud", "Hm.", time.time(), character_id=self.maud),
                     ):
                         made.append(head := next_turn(head, line, carried=carried))
             await turns.add(tx, made)
@@ -69,7 +69,7 @@ class Table:
     async def read(self, post="Hello.", **answer):
         self.model.answer(json.dumps(answer))
         turn = await self.beats(post)
-        await self.engine.chronicler.settled()
+        await self.engine.state_worker.settled()
         return turn
 
     async def state(self):
@@ -82,8 +82,8 @@ class Table:
         return await self.engine.status.set(ANN, PLACE.id, field, value, character)
 
     async def prompt(self, *speakers, retake=False):
-        call = Call(speakers=speakers, retake=retake)
-        prompt = await self.engine.scenes.prompt(await self.timeline(), call)
+        pending = PendingReply(speakers=speakers, retake=retake)
+        prompt = await self.engine.context.prompt(await self.timeline(), pending)
         return "\n".join(message.content for message in prompt.request.messages)
 
     async def rewind(self, turn_id):
@@ -121,7 +121,7 @@ async def table(settings, model, caplog):
         open_database(settings.data_dir / DATABASE) as db,
         open_chat_models(settings) as chat,
     ):
-        table = Table(Engine(settings, db, chat, _NothingRecalled(), RecordingStage()), model)
+        table = Table(Engine(settings, db, chat, _NothingRecalled(), RecordingSurface()), model)
         await table.begin()
         yield table
         await table.engine.close()

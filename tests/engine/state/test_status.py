@@ -18,7 +18,7 @@ async def test_an_edit_holds_at_once_and_outranks_an_unread_beat(table):
     prompt = await table.prompt()
     assert all(text in prompt for text in ("the moon", "The lamp broke", "with anything", "guard"))
 
-    await table.engine.chronicler.settled()
+    await table.engine.state_worker.settled()
     state = await table.state()
     assert (state.texts("location"), state.texts("time")) == (["the moon"], ["dusk"])
     await table.rewind(before)

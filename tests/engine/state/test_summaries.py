@@ -15,14 +15,14 @@ def tell(request):
 async def play(table, numbers):
     table.model.answerer = tell
     told = await table.beats(*(f"Post #{number}" for number in numbers))
-    await table.engine.chronicler.settled()
+    await table.engine.state_worker.settled()
     return told
 
 
 async def trim(table, number):
     """Plays one more beat, with all before it out of the window."""
     await table.beats(f"Post #{number}", window_start=(await table.timeline()).depth + 1)
-    await table.engine.chronicler.settled()
+    await table.engine.state_worker.settled()
 
 
 async def told(table, *speakers):
@@ -52,7 +52,7 @@ async def test_a_correction_remakes_only_the_summaries_over_it(table):
     asked = len(table.model.requests)
     await table.correct(first, "Post #0")
     assert "#900" not in await table.stored() and "#4 to #7" in await told(table)
-    await table.engine.chronicler.settled()
+    await table.engine.state_worker.settled()
     assert await told(table) == ["#0 to #15", "#16"]
     assert len(table.model.requests) == asked + 3
 

@@ -1,11 +1,11 @@
-"""The real engine on the terminal's stage, with stories grown straight in the store."""
+"""The real engine on the terminal's surface, with stories grown straight in the store."""
 
 import time
 from dataclasses import replace
 
 from bot.domain.base import new_id
 from bot.domain.realms import Actor, Place, server_realm
-from bot.domain.turns import Kind, Line, next_turn
+from bot.domain.turns import Kind, TurnContent, next_turn
 from bot.store import checkpoints, timelines, turns
 
 ANN = Actor(server_realm(5), 111222333444, "Ann")
@@ -24,7 +24,7 @@ class Desk:
         entry = await self.engine.catalogue.find(ANN.realm, "character", name)
         plan = await self.engine.openings.plan(ANN, entry)
         self.timeline = await self.engine.openings.begin(ANN, plan, new_place())
-        await self.engine.conversations.settled(self.timeline.id)
+        await self.engine.workers.settled(self.timeline.id)
         return await self.head(self.timeline)
 
     async def head(self, timeline):
@@ -37,9 +37,11 @@ class Desk:
             setup_id = await turns.add_setup(tx, parent.story_id, setup) if setup else None
             for text in texts:
                 if kind or not text[0].isupper():
-                    said = Line(kind or Kind.POST, by.name, text, time.time(), by.user_id, **line)
+                    said = TurnContent(
+                        kind or Kind.POST, by.name, text, time.time(), by.user_id, **line
+                    )
                 else:
-                    said = Line(Kind.REPLY, "Maud", text, time.time())
+                    said = TurnContent(Kind.REPLY, "Maud", text, time.time())
                     said = replace(said, character_id=self.timeline.character_id)
                 parent = next_turn(parent, said, setup_id=setup_id)
                 await turns.add(tx, [parent])
@@ -67,12 +69,12 @@ class Desk:
         entry = character and await self.engine.catalogue.find(by.realm, "character", character)
         self.arrival = await self.engine.imports.read(by, data, filename, entry)
         timeline = await self.engine.imports.begin(by, self.arrival, new_place(private))
-        await self.engine.conversations.settled(timeline.id)
+        await self.engine.workers.settled(timeline.id)
         return timeline
 
     async def prompt_after(self, timeline, post, by=BO):
-        await self.engine.hearing.hear(by, timeline.place.id, new_id(), post)
-        await self.engine.conversations.settled(timeline.id)
+        await self.engine.intake.hear(by, timeline.place.id, new_id(), post)
+        await self.engine.workers.settled(timeline.id)
         return self.model.replies[-1].text
 
     async def column(self, sql, *values):

@@ -51,7 +51,7 @@ async def test_state_and_summaries_survive_with_no_model_call(desk):
     await desk.move(await desk.grow(head, "dusk", kind=Kind.EDIT, field="time"))
 
     timeline = await desk.take_in((await desk.export()).data)
-    await desk.engine.chronicler.settled()
+    await desk.engine.state_worker.settled()
     state = await desk.engine.status.of(timeline)
     (bond,) = state.relationships
     assert (bond.pair.user_id, bond.warmth, bond.trust) == (BO.user_id, 60, 36)

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.errors import ModelError
-from bot.providers.chat.models import ChatModels, Server, Slot
+from bot.providers.chat.models import ChatModels, ChatServer, Slot
 from bot.settings import Settings
 from tests.providers.chat.test_models import REQUEST, reply
 from tests.sim.model import Reply
@@ -13,7 +13,7 @@ from tests.sim.model import Reply
 async def one_slot(sim):
     """The embedded model's manners, on a server that can be scripted."""
     settings = Settings(OPENAI_BASE_URL=sim.url, OPENAI_API_KEY=sim.key, local_model="sim-model")
-    server = Server(settings, None)
+    server = ChatServer(settings, None)
     yield ChatModels(settings, server, embedded=True)
     await server.close()
 

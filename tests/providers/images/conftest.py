@@ -13,7 +13,7 @@ class Till:
         self.charged = []
 
     @asynccontextmanager
-    async def call(self, model, most, *, queued=False):
+    async def request(self, model, most, *, queued=False):
         tab = Tab()
         try:
             yield tab

@@ -20,7 +20,7 @@ class Ledger:
         self.charges, self.spent = [], False
 
     @asynccontextmanager
-    async def call(self, model, most):
+    async def request(self, model, most):
         if self.spent:
             raise LimitReached("Spent.", 0)
         tab = Tab()

@@ -75,7 +75,7 @@ def decode_number(stored: str) -> int | float:
     return int(stored) if stored.lstrip("-").isdigit() else float(stored)
 
 
-class Connection:
+class PostgresConnection:
     def __init__(self, url: str, *, patient: bool = False) -> None:
         """A `patient` one is for upkeep, whose statements take as long as the data is large."""
         self._url = url
@@ -245,11 +245,11 @@ async def _set_codecs(made: "asyncpg.Connection[asyncpg.Record]") -> None:
 
 
 @asynccontextmanager
-async def connected(url: str, *, patient: bool = False) -> AsyncIterator[Connection]:
+async def connected(url: str, *, patient: bool = False) -> AsyncIterator[PostgresConnection]:
     if url not in _with_own_sessions:
         await _require_own_sessions(url)
         _with_own_sessions.add(url)
-    connection = Connection(url, patient=patient)
+    connection = PostgresConnection(url, patient=patient)
     await connection.connect()
     try:
         yield connection

@@ -16,7 +16,7 @@ from bot.errors import SetupError, StorageError
 from bot.store.db import migrate
 from bot.store.db.files import close_to_others, private_by_default
 from bot.store.db.interface import Database, Reader, Writer
-from bot.store.db.postgres.connection import Connection, connected, with_column_types
+from bot.store.db.postgres.connection import PostgresConnection, connected, with_column_types
 from bot.store.db.postgres.failures import BUSY
 from bot.store.db.sqlite import make_private_folder
 
@@ -76,7 +76,7 @@ async def applied_version(tx: Reader) -> int:
     return migrate.unless_newer(await tx.value("SELECT MAX(number) FROM migrations") or 0)
 
 
-async def bring_up_to_date(connection: Connection) -> None:
+async def bring_up_to_date(connection: PostgresConnection) -> None:
     latest = max(migrate.migrations())
     async with connection.transaction(BEGIN_READING):
         if await applied_version(connection) == latest:
@@ -85,7 +85,7 @@ async def bring_up_to_date(connection: Connection) -> None:
         await apply(connection, latest)
 
 
-async def apply(tx: Connection, last: int) -> None:
+async def apply(tx: PostgresConnection, last: int) -> None:
     """Within BEGIN_UPKEEP. Another process may have done the work meanwhile."""
     version = await applied_version(tx)
     await tx.run(with_column_types(migrate.RECORD))
@@ -97,12 +97,12 @@ async def apply(tx: Connection, last: int) -> None:
 
 class _Pool:
     def __init__(self, url: str, size: int) -> None:
-        self._all = [Connection(url) for _ in range(size)]
+        self._all = [PostgresConnection(url) for _ in range(size)]
         self._idle = list(self._all)
         self._turn = asyncio.Semaphore(size)
 
     @asynccontextmanager
-    async def transaction(self, begin: str) -> AsyncIterator[Connection]:
+    async def transaction(self, begin: str) -> AsyncIterator[PostgresConnection]:
         retry_until = asyncio.get_running_loop().time() + RESTART_SECONDS
         try:
             async with asyncio.timeout(QUEUE_SECONDS):

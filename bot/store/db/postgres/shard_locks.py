@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from bot.domain.realms import Shards
 from bot.errors import StorageError, Unreachable
-from bot.store.db.postgres.connection import Connection, connected
+from bot.store.db.postgres.connection import PostgresConnection, connected
 
 CHECK_SECONDS = 5
 TRIES, RETRY_SECONDS = 8, 0.25  # the server takes a moment to notice that a process has died
@@ -23,7 +23,7 @@ _CLAIMED = f"""SELECT classid::bigint - {_BASE}, objid::bigint FROM pg_locks
 _SESSION = {"tcp_keepalives_idle": 10, "tcp_keepalives_interval": 5, "tcp_keepalives_count": 3}
 
 
-class Taken(Unreachable):
+class ShardTaken(Unreachable):
     """It may pass, as when the other process is on its way out."""
 
 
@@ -58,7 +58,7 @@ async def obstacle(url: SecretStr, shards: Shards) -> str | None:
         return await _conflict(connection, shards)
 
 
-async def _claim(connection: Connection, shards: Shards) -> None:
+async def _claim(connection: PostgresConnection, shards: Shards) -> None:
     for name, value in _SESSION.items():
         await connection.run(f"SET {name} = {value}")
     conflict = None
@@ -72,10 +72,10 @@ async def _claim(connection: Connection, shards: Shards) -> None:
             return
         await connection.run("SELECT pg_advisory_unlock_all()")
         await asyncio.sleep(RETRY_SECONDS)
-    raise Taken(conflict or "Another `greenroom serve` is starting with the same shards.")
+    raise ShardTaken(conflict or "Another `greenroom serve` is starting with the same shards.")
 
 
-async def _keep(connection: Connection, shards: Shards) -> None:
+async def _keep(connection: PostgresConnection, shards: Shards) -> None:
     """The locks go with the connection, as when PostgreSQL restarts."""
     holding = True
     while True:
@@ -90,7 +90,7 @@ async def _keep(connection: Connection, shards: Shards) -> None:
             holding = True
 
 
-async def _conflict(connection: Connection, shards: Shards) -> str | None:
+async def _conflict(connection: PostgresConnection, shards: Shards) -> str | None:
     for count, shard in sorted((row[0], row[1]) for row in await connection.all(_CLAIMED)):
         if count != shards.count:
             return (
