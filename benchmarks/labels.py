@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from bot.domain.safety.filter import HARD_LIMITS, SEXUAL, FilterRules, Topic, judge
-from bot.engine.safety.labels import TRIAL, is_right, topics_in
+from bot.engine.moderation.labels import TRIAL, is_right, topics_in
 from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.settings import load_settings
 

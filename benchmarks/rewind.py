@@ -27,7 +27,7 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from bot.app import DATABASE, Engine
+from bot.app import Engine
 from bot.domain.chat import Chunk
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.domain.timelines import PendingReply
@@ -37,7 +37,7 @@ from bot.providers.embeddings import Vectors, unit_rows
 from bot.recall.service import open_recall
 from bot.settings import Settings
 from bot.store import timelines, turns
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 
 SHORT = 100
 ROUNDS = 15
@@ -108,11 +108,11 @@ class EmptySurface:
 
 
 async def write_story(engine: Engine, place: int, length: int) -> None:
-    maud = await engine.catalogue.find(ANN.realm, "character", "Maud")
-    plan = await engine.openings.plan(ANN, maud, fresh=True)
-    timeline = await engine.openings.begin(ANN, plan, Place(place, place, True))
+    maud = await engine.catalogue.browse.find(ANN.realm, "character", "Maud")
+    plan = await engine.stories.starter.plan(ANN, maud, fresh=True)
+    timeline = await engine.stories.starter.begin(ANN, plan, Place(place, place, True))
     await engine.workers.settled(timeline.id)
-    await engine.checkpoints.save(ANN, place, "start")
+    await engine.stories.checkpoints.save(ANN, place, "start")
     while timeline.depth < length - PLAYED:
         async with engine.db.write() as tx:
             made = [await turns.get(tx, timeline.head_id)]
@@ -127,13 +127,13 @@ async def write_story(engine: Engine, place: int, length: int) -> None:
             await turns.add(tx, made[1:])
             timeline = await timelines.move(tx, timeline, made[-1])
         engine.recall.nudge(timeline.story_id)
-        await engine.state_worker.settled()
+        await engine.state.worker.settled()
         print(f"{timeline.depth:,} of {length:,} turns", end="\r", file=sys.stderr)
     await engine.recall.settled()
     for _ in range(PLAYED // 2):
-        await engine.intake.hear(ANN, place, next(NUMBERS), prose(40))
+        await engine.reply.intake.hear(ANN, place, next(NUMBERS), prose(40))
         await engine.workers.settled(timeline.id)
-    await engine.state_worker.settled()
+    await engine.state.worker.settled()
     await engine.recall.settled()
 
 
@@ -160,11 +160,11 @@ async def recall_nothing(*_: Any, **__: Any) -> list[Any]:
 
 
 async def time_prompt(engine: Engine, watch: Watch, place: int, length: int) -> int:
-    timeline = await engine.stories.here(ANN, place)
+    timeline = await engine.stories.manager.here(ANN, place)
     with patch.object(engine.recall, "find", recall_nothing), watch.lap("prompt alone", length):
-        await engine.context.prompt(timeline, PendingReply())
+        await engine.reply.context.prompt(timeline, PendingReply())
     with watch.lap("prompt with recall", length):
-        prompt = await engine.context.prompt(timeline, PendingReply())
+        prompt = await engine.reply.context.prompt(timeline, PendingReply())
     if missing := {"Summaries", "State"} - {part.name for part in prompt.parts}:
         raise SystemExit(f"The prompt at {length} turns lacks {missing}.")
     return prompt.tokens
@@ -173,18 +173,18 @@ async def time_prompt(engine: Engine, watch: Watch, place: int, length: int) -> 
 async def time_rewinding(engine: Engine, watch: Watch, place: int, length: int) -> None:
     name = f"now {next(NUMBERS)}"
     with watch.lap("save", length):
-        await engine.checkpoints.save(ANN, place, name)
+        await engine.stories.checkpoints.save(ANN, place, name)
     for action, target in (("restore to the start", "start"), ("restore to the end", name)):
         with watch.lap(action, length):
-            _, turn = await engine.checkpoints.find(ANN, place, target)
-            await engine.rewinding.restore(ANN, place, turn, target)
-        await engine.workers.settled((await engine.stories.here(ANN, place)).id)
+            _, turn = await engine.stories.checkpoints.find(ANN, place, target)
+            await engine.stories.rewinding.restore(ANN, place, turn, target)
+        await engine.workers.settled((await engine.stories.manager.here(ANN, place)).id)
         await engine.recall.settled()
     with watch.lap("branch", length):
-        _, turn = await engine.checkpoints.find(ANN, place, name)
-        _, title = await engine.checkpoints.plan_branch(ANN, place, name)
-        branch = await engine.checkpoints.branch(ANN, place, turn, title)
-        await engine.stories.resume(ANN, branch.id, Place(next(NUMBERS), place, True))
+        _, turn = await engine.stories.checkpoints.find(ANN, place, name)
+        _, title = await engine.stories.checkpoints.plan_branch(ANN, place, name)
+        branch = await engine.stories.checkpoints.branch(ANN, place, turn, title)
+        await engine.stories.manager.resume(ANN, branch.id, Place(next(NUMBERS), place, True))
     await engine.workers.settled(branch.id)
     if branch.depth != length:
         raise SystemExit(f"The branch has {branch.depth} turns, not {length}.")
@@ -194,7 +194,7 @@ async def measure(folder: Path, longest: int) -> dict[str, Any]:
     stories, watch = {1: SHORT, 2: longest}, Watch()
     edges: dict[str, Any] = {"models": ScriptedModels(), "surface": EmptySurface()}
     settings = Settings(data_dir=folder, rate_burst=100_000)
-    async with open_database(folder / DATABASE) as db, open_recall(settings, db) as recall:
+    async with open_database(folder / FILE_NAME) as db, open_recall(settings, db) as recall:
         await sync_bundled_cards(db, None)
         engine = Engine(settings, db, recall=recall, **edges)
         try:
@@ -210,7 +210,7 @@ async def measure(folder: Path, longest: int) -> dict[str, Any]:
                 for place, length in stories.items():
                     await time_rewinding(engine, watch, place, length)
         finally:
-            await engine.close()
+            await engine.stop_work()
     load = {"load_average": round(os.getloadavg()[0], 1), "cores": os.cpu_count()}
     return {"turns": longest, **load, "prompt_tokens": tokens, "medians": watch.medians()}
 

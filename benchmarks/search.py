@@ -25,6 +25,7 @@ from bot.engine.catalogue.versions import Versions
 from bot.recall.index import make_embedder
 from bot.settings import load_settings
 from bot.store.db.open import open_database
+from bot.tasks import Tasks
 
 CARDS = 1000
 LABELLED = {
@@ -50,15 +51,15 @@ NONSENSE += ("quarterly tax spreadsheet", "kubernetes ingress controller", "lore
 NONSENSE += ("Vesper", "Luna", "Zara", "Dmitri")  # names that nobody has
 
 
-async def ready(catalogue_search: CatalogueSearch, entries: list[Entry]) -> None:
+async def ready(search: CatalogueSearch, entries: list[Entry]) -> None:
     async with asyncio.timeout(600):
-        while not (await catalogue_search.find(entries, "anyone there")).by_meaning:  # noqa: ASYNC110
+        while not (await search.find(entries, "anyone there")).by_meaning:  # noqa: ASYNC110
             await asyncio.sleep(0.5)
 
 
 async def measure(folder: Path) -> dict[str, float]:
     embedder = make_embedder(load_settings())
-    async with open_database(folder / "greenroom.db") as db:
+    async with open_database(folder / "greenroom.db") as db, Tasks() as tasks:
         await sync_bundled_cards(db, None)
         cast = await Catalogue(db).search(TERMINAL, "character")
         stored = partial(stored_definition, Versions(db))
@@ -66,28 +67,24 @@ async def measure(folder: Path) -> dict[str, float]:
         async def load(entry: Entry) -> Card | World:
             return await stored(next(each for each in cast if each.id == entry.id))
 
-        catalogue_search = CatalogueSearch(embedder, load)
-        await ready(catalogue_search, cast)
+        search = CatalogueSearch(embedder, load, tasks)
+        await ready(search, cast)
         first = among = 0
         for query, name in LABELLED.items():
-            found = [
-                entry.name.split()[0]
-                for entry in (await catalogue_search.find(cast, query)).entries
-            ]
+            found = [entry.name.split()[0] for entry in (await search.find(cast, query)).entries]
             first, among = first + (found[:1] == [name]), among + (name in found)
-        empty = sum([not (await catalogue_search.find(cast, query)).entries for query in NONSENSE])
+        empty = sum([not (await search.find(cast, query)).entries for query in NONSENSE])
 
         crowd = [replace(cast[at % len(cast)], version_id=at) for at in range(CARDS)]
         began = time.perf_counter()
-        await catalogue_search.find(crowd, "a first search")
+        await search.find(crowd, "a first search")
         first_search = time.perf_counter() - began
-        await ready(catalogue_search, crowd)
+        await ready(search, crowd)
         indexing, times = time.perf_counter() - began, []
         for query in [*LABELLED] * 3:
             began = time.perf_counter()
-            await catalogue_search.find(crowd, query)
+            await search.find(crowd, query)
             times.append(time.perf_counter() - began)
-        await catalogue_search.close()
     await embedder.aclose()
     return {
         "queries": len(LABELLED),

@@ -46,7 +46,7 @@ LAST_EVENTS_SECONDS = 3
 async def before_connecting(engine: Engine, surface: Leftovers) -> None:
     await surface.suspect_unfinished(engine.owns)
     try:
-        await engine.stories.owe_untold_failures()
+        await engine.stories.manager.owe_untold_failures()
         async with engine.db.write() as tx:
             await bookmarks.begin_where_unset(tx)
     except StorageError as error:
@@ -154,14 +154,14 @@ class Greenroom(commands.Bot):
 
     async def on_ready(self) -> None:
         self._late_servers = {guild.id for guild in self.guilds if guild.unavailable}
-        await self.engine.stories.take_up_unfinished(self.loaded)
+        await self.engine.stories.manager.take_up_unfinished(self.loaded)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
         """Discord may send a server long after discord.py has stopped waiting for it."""
         if guild.id in self._late_servers:
             self._late_servers.discard(guild.id)
             is_there = server_realm(guild.id).__eq__
-            await self.engine.stories.take_up_unfinished(is_there)
+            await self.engine.stories.manager.take_up_unfinished(is_there)
             await clear_leftovers(self.engine, self.surface, is_there)
 
     def loaded(self, realm: Realm) -> bool:
@@ -217,11 +217,7 @@ async def run_bot(
 
         async def wind_down() -> None:
             await stop.wait()
-            await engine.picture_generator.close()
-            await engine.candidates.close()
-            await engine.workers.close()  # while partial replies can still be withdrawn
-            await engine.calls.close()
-            await engine.read_aloud.close()
+            await engine.stop_work()  # while partial replies can still be withdrawn
             if unfinished := list(client.long_commands):
                 await asyncio.wait(unfinished, timeout=LAST_EVENTS_SECONDS)
             await client.sender.close()

@@ -25,6 +25,7 @@ class Listen(commands.Cog):
         self.router = MessageRouter(bot)
         self.intake = self.router.intake
         self.order = self.router.order
+        self.engine.events.user_erased.listen(self.intake.forget_author)
         self._pointed: TTLCache[int, bool] = TTLCache(maxsize=1000, ttl=3600)
 
     async def cog_load(self) -> None:
@@ -69,9 +70,9 @@ class Listen(commands.Cog):
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
         typist = Actor(realm_of(event.guild_id, event.user_id), event.user_id, "")
-        self.engine.recall_prefetch.expect(typist.realm, event.channel_id)
+        self.engine.reply.recall_prefetch.expect(typist.realm, event.channel_id)
         async with self.order.at(event.channel_id):
-            await self.engine.pacing.typing(typist, event.channel_id)
+            await self.engine.stories.pauses.typing(typist, event.channel_id)
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
@@ -97,19 +98,15 @@ class Listen(commands.Cog):
 
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        await self.engine.stories.place_gone(server_realm(event.guild_id), event.thread_id)
+        await self.engine.stories.manager.place_gone(server_realm(event.guild_id), event.thread_id)
 
     @commands.Cog.listener()
     async def on_voice_state_update(self, member: discord.Member, *_: discord.VoiceState) -> None:
         self.engine.calls.people_moved(server_realm(member.guild.id))
 
-    @commands.Cog.listener()
-    async def on_user_erased(self, user_id: int) -> None:
-        self.intake.forget_author(user_id)
-
     async def _point_to_play(self, message: discord.Message) -> None:
         place_id = message.channel.id
-        if place_id not in self._pointed and await self.engine.stories.none_at(
+        if place_id not in self._pointed and await self.engine.stories.manager.none_at(
             author_of(message), place_id
         ):
             self._pointed[place_id] = True
@@ -131,7 +128,7 @@ class Servers(commands.Cog):
 
     def __init__(self, bot: Greenroom) -> None:
         self.bot = bot
-        self.retention = bot.engine.retention
+        self.retention = bot.engine.privacy.retention
 
     @commands.Cog.listener()
     async def on_ready(self) -> None:

@@ -9,11 +9,10 @@ from unittest.mock import patch
 import pytest
 from hypothesis.internal.conjecture import providers
 
-from bot.app import DATABASE
 from bot.engine.catalogue.bundled import sync_bundled_cards
 from bot.providers.speech import piper
 from bot.settings import Settings
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 from tests import databases
 from tests.sim.model import ModelSim
 from tests.sim.postgres import shared_server
@@ -58,7 +57,7 @@ def _piper_without_chance():
 @pytest.fixture(scope="session")
 def stocked(tmp_path_factory):
     """A database that already holds the bundled cast, since reading it takes a second."""
-    path = tmp_path_factory.mktemp("stocked") / DATABASE
+    path = tmp_path_factory.mktemp("stocked") / FILE_NAME
 
     async def stock():
         async with open_database(path) as db:

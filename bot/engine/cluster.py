@@ -7,15 +7,17 @@ that work and empties caches, so a process that was down at the time needs none.
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from bot.domain.realms import Shards
 from bot.domain.timelines import Timeline
+from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
 from bot.errors import StorageError, log_fault
 from bot.store import cluster, timelines
 from bot.store.cluster import KEPT_SECONDS, ClusterEvent, Touched
 from bot.store.db.interface import Database, Writer
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -28,28 +30,21 @@ class ClusterEvents:
         db: Database,
         shards: Shards,
         workers: TimelineWorkers,
-        forget: Callable[[Iterable[int]], None],
-        changed: Callable[[Timeline], None],
+        events: Events,
+        tasks: Tasks,
     ) -> None:
-        self.on_erased: list[Callable[[int], None]] = []  # each is given the user's id
+        self._tasks = tasks
         self._db = db
         self._shards = shards
         self._workers = workers
-        self._forget = forget
-        self._changed = changed
+        self._events = events
         self._seen: set[int] = set()
-        self._task: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
         if not self._shards.are_all:
             async with self._db.read() as tx:
                 self._seen = set(await cluster.times(tx))
-            self._task = asyncio.create_task(self._listen())
-
-    async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+            self._tasks.spawn("listening for cluster events", self._listen())
 
     def ours(self, among: Iterable[Timeline]) -> list[Timeline]:
         """Holding or waking any other would have two processes answer in it."""
@@ -78,7 +73,7 @@ class ClusterEvents:
             except Exception as error:
                 log_fault(log, "reading cluster events", error)
             if time.monotonic() - read_at > KEPT_SECONDS / 2:  # some may have expired unread
-                self._forget(())
+                self._events.stories_erased(())
             read_at = time.monotonic()
 
     async def _read(self) -> None:
@@ -97,13 +92,14 @@ class ClusterEvents:
     async def _heed(self, event: ClusterEvent) -> None:
         ours = [each for each in event.timelines if self._shards.owns(each.realm)]
         stories = {each.story_id for each in ours}
-        self._forget(stories)  # at once, and again when the replies in flight have let go
+        self._events.stories_erased(
+            stories
+        )  # at once, and again when the replies in flight have let go
         async with self._workers.hold_all(each.timeline_id for each in ours):
-            self._forget(stories)
+            self._events.stories_erased(stories)
         if event.erased_user is not None:
-            for listener in self.on_erased:
-                listener(event.erased_user)
+            self._events.user_erased(event.erased_user)
         async with self._db.read() as tx:
             for story_id in stories:
                 for timeline in await timelines.of_story(tx, story_id):
-                    self._changed(timeline)
+                    self._events.timeline_changed(timeline)

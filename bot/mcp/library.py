@@ -28,6 +28,7 @@ from bot.recall.index import make_embedder
 from bot.settings import Settings
 from bot.store import shared_entries
 from bot.store.db.open import FILE_NAME, open_read_only
+from bot.tasks import Tasks
 
 Source = Literal["bundled", "operator", "server"]
 
@@ -46,22 +47,22 @@ class LibraryItem:
 class Library:
     """The folders are read directly, so that the bot need never have run."""
 
-    def __init__(self, settings: Settings, embedder: Embedder) -> None:
+    def __init__(self, settings: Settings, embedder: Embedder, tasks: Tasks) -> None:
         self._settings = settings
         self._database = settings.data_dir / FILE_NAME
-        self._catalogue_search = CatalogueSearch(embedder, self.definition)
-        self._shelf: dict[tuple[EntryKind, str], LibraryItem] = {}
+        self._catalogue_search = CatalogueSearch(embedder, self.definition, tasks)
+        self._bundled: dict[tuple[EntryKind, str], LibraryItem] = {}
         self._definitions: dict[int, Card | World] = {}  # of bundled cards, whose ids are negative
-        self._stocking = asyncio.create_task(self._stock())
-        self._preparing = asyncio.create_task(self._prepare())
+        self._reading = tasks.start("reading the cards", self._read_folders())
+        tasks.spawn("preparing the search", self._prepare())
 
     async def listing(self, kind: EntryKind) -> list[LibraryItem]:
         """By name."""
-        await asyncio.wait([self._stocking], timeout=READING_SECONDS)
-        if not self._stocking.done():
+        await asyncio.wait([self._reading], timeout=READING_SECONDS)
+        if not self._reading.done():
             raise SetupError("The operator's cards are still being read. Try again in a moment.")
-        self._stocking.result()
-        items = [item for item in self._shelf.values() if item.entry.kind == kind]
+        self._reading.result()
+        items = [item for item in self._bundled.values() if item.entry.kind == kind]
         items += await self._of_servers(kind)
         if not self._settings.mcp_allow_adult:
             items = [item for item in items if rating_of(item.entry.tags) != "adult"]
@@ -96,12 +97,6 @@ class Library:
                 raise NotFound(f"That {entry.kind} is no longer in the catalogue.")
             return await stored_definition(Versions(db), entry)
 
-    async def aclose(self) -> None:
-        for task in (self._stocking, self._preparing):
-            task.cancel()
-        await asyncio.gather(self._stocking, self._preparing, return_exceptions=True)
-        await self._catalogue_search.close()
-
     async def _of_servers(self, kind: EntryKind) -> list[LibraryItem]:
         allowed = self._settings.allowed_servers
         try:
@@ -119,7 +114,7 @@ class Library:
             log.warning("Servers' own %ss are left out. %s", kind, error)
             return []
 
-    async def _stock(self) -> None:
+    async def _read_folders(self) -> None:
         files, names = self._files(), set()
         while found := await asyncio.to_thread(next, files, None):
             source, definition = found
@@ -129,10 +124,10 @@ class Library:
                 continue  # the operator's card takes the place of a bundled one of that name
             names.add(name)
             number, slug = -len(names), _slug(definition.name)
-            if not slug or (kind, slug) in self._shelf:
+            if not slug or (kind, slug) in self._bundled:
                 slug = f"{slug or kind}-{_digest(name_key(definition.name))}"
             self._definitions[number] = definition
-            self._shelf[kind, slug] = LibraryItem(slug, source, _entry(number, kind, definition))
+            self._bundled[kind, slug] = LibraryItem(slug, source, _entry(number, kind, definition))
 
     def _files(self) -> Iterator[tuple[Source, Card | World]]:
         folders: dict[Source, Path | None] = {
@@ -147,7 +142,7 @@ class Library:
                     yield source, found.card if isinstance(found, CardFile) else found.world
 
     async def _prepare(self) -> None:
-        await asyncio.wait([self._stocking])
+        await asyncio.wait([self._reading])
         items = [*await self.listing("character"), *await self.listing("world")]
         await self._catalogue_search.prepare([item.entry for item in items])
 
@@ -160,8 +155,8 @@ async def open_library(settings: Settings) -> AsyncIterator[Library]:
             f"{settings.characters_dir} is not a folder. Check GREENROOM_CHARACTERS_DIR."
         )
     embedder = make_embedder(settings)
-    async with aclosing(embedder), aclosing(Library(settings, embedder)) as library:
-        yield library
+    async with aclosing(embedder), Tasks() as tasks:
+        yield Library(settings, embedder, tasks)
 
 
 def _entry(number: int, kind: EntryKind, definition: Card | World) -> Entry:

@@ -114,7 +114,7 @@ class Gauges(Collector):
         backlog = GaugeMetricFamily(
             "greenroom_backlog_stories", "Stories that await background work", labels=["work"]
         )
-        backlog.add_metric(["chronicler"], vitals.engine.state_worker.backlog)
+        backlog.add_metric(["chronicler"], vitals.engine.state.worker.backlog)
         backlog.add_metric(["index"], vitals.engine.recall.indexer.backlog)
         yield backlog
 

@@ -19,6 +19,7 @@ from prometheus_client.exposition import choose_encoder
 from bot.errors import SetupError, log_fault
 from bot.metrics import REGISTRY
 from bot.monitoring.health import OK, Gauges, Health
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +85,11 @@ async def monitoring(host: str, port: int | None) -> AsyncIterator[Health]:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_address[1]}"
         log.info("Serving /healthz and /metrics at %s", address, extra={"event": "monitoring"})
         threading.Thread(target=server.serve_forever, args=[POLL_SECONDS], daemon=True).start()
-        timing = asyncio.create_task(health.time_the_loop())
         try:
-            yield health
+            async with Tasks() as tasks:
+                tasks.spawn("timing the event loop", health.time_the_loop())
+                yield health
         finally:
-            timing.cancel()
             await asyncio.to_thread(server.shutdown)
 
 

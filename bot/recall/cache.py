@@ -15,7 +15,7 @@ from bot.recall.indexer import Indexer
 from bot.store import recall_index, turns
 from bot.store.db.interface import Database, Reader
 from bot.store.recall_index import Edition, RecallableTurn
-from bot.tasks import slices
+from bot.tasks import Tasks, slices
 
 MAX_BYTES = 128 << 20
 MAX_TIMELINES = 1000
@@ -38,8 +38,9 @@ class CachedTurns:
 
 
 class TurnCache:
-    def __init__(self, db: Database, indexer: Indexer) -> None:
+    def __init__(self, db: Database, indexer: Indexer, tasks: Tasks) -> None:
         self._db, self._indexer = db, indexer
+        self._tasks = tasks
         self._kept: dict[int, CachedTurns] = {}  # by timeline; the last used comes last
         self._outdated: TTLCache[int, CachedTurns] = TTLCache(MAX_TIMELINES, OUTDATED_SECONDS)
         self._loading: dict[tuple[int, int, int], asyncio.Task[CachedTurns]] = {}
@@ -53,7 +54,7 @@ class TurnCache:
         if older and any(loading[0] == timeline.id for loading in self._loading):
             return older
         if key not in self._loading:
-            self._loading[key] = asyncio.create_task(self._load(timeline, end))
+            self._loading[key] = self._tasks.start("loading a story", self._load(timeline, end))
             self._loading[key].add_done_callback(lambda _: self._loading.pop(key))
         patience = RELOAD_SECONDS if older else CHROMA_SECONDS + READ_SECONDS
         done, _ = await asyncio.wait([self._loading[key]], timeout=patience)
@@ -63,12 +64,6 @@ class TurnCache:
         self._outdated.update(self._kept)
         self._kept.clear()
         asyncio.get_running_loop().call_later(OUTDATED_SECONDS + 1, self._outdated.expire)
-
-    async def close(self) -> None:
-        loading = list(self._loading.values())
-        for task in loading:
-            task.cancel()
-        await asyncio.gather(*loading, return_exceptions=True)
 
     async def _load(self, timeline: Timeline, end: int) -> CachedTurns:
         cached = await self._with_vectors(await self._read(timeline, end), timeline.story_id)

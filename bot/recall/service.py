@@ -7,7 +7,7 @@ import logging
 import shutil
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +30,7 @@ from bot.recall.vectors import QueryVectors
 from bot.settings import Settings
 from bot.store import recall_index
 from bot.store.db.interface import Database
-from bot.tasks import ReplyPriority
+from bot.tasks import ReplyPriority, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -265,16 +265,8 @@ async def open_recall(
     priority: ReplyPriority | None = None,
 ) -> AsyncIterator[Recall]:
     """Returns at once. The model and Chroma start in the background."""
-    embedder = make_embedder(settings, progress, meter)
-    query_vectors = QueryVectors(embedder)
-    indexer = Indexer(db, query_vectors, settings, progress, priority or ReplyPriority())
-    cache = TurnCache(db, indexer)
-    indexing = asyncio.create_task(indexer.run())
-    try:
-        yield Recall(db, indexer, query_vectors, cache)
-    finally:
-        indexing.cancel()
-        await cache.close()
-        await asyncio.wait([indexing])
-        await query_vectors.close()
-        await embedder.aclose()
+    async with aclosing(make_embedder(settings, progress, meter)) as embedder, Tasks() as tasks:
+        query_vectors = QueryVectors(embedder, tasks)
+        indexer = Indexer(db, query_vectors, settings, progress, priority or ReplyPriority())
+        tasks.spawn("the indexer", indexer.run())
+        yield Recall(db, indexer, query_vectors, TurnCache(db, indexer, tasks))

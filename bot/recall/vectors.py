@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot.errors import GreenroomError, log_fault
+from bot.errors import GreenroomError
 from bot.providers.embeddings import Embedder, Role, Vectors
+from bot.tasks import Tasks
 
 MAX_CACHED = 8192
 MAX_CHARACTERS = 1200
@@ -18,8 +19,9 @@ log = logging.getLogger(__name__)
 
 
 class QueryVectors:
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, tasks: Tasks) -> None:
         self.embedder = embedder
+        self._tasks = tasks
         self._cache: dict[tuple[Role, str], Vectors] = {}  # the last used comes last
         self._jobs: dict[tuple[Role, tuple[str, ...]], asyncio.Task[None]] = {}
 
@@ -33,7 +35,7 @@ class QueryVectors:
             if key not in self._jobs:
                 if len(self._jobs) >= MAX_JOBS:
                     return None
-                self._jobs[key] = asyncio.create_task(self._embed(missing, role))
+                self._jobs[key] = self._tasks.spawn("embedding", self._embed(missing, role))
                 self._jobs[key].add_done_callback(lambda _: self._jobs.pop(key))
             await asyncio.wait([self._jobs[key]], timeout=seconds)
         found = [self._cache[role, text] for text in texts if (role, text) in self._cache]
@@ -43,12 +45,6 @@ class QueryVectors:
 
     def clear(self) -> None:
         self._cache.clear()
-
-    async def close(self) -> None:
-        jobs = list(self._jobs.values())
-        for job in jobs:
-            job.cancel()
-        await asyncio.gather(*jobs, return_exceptions=True)
 
     def _touch(self, key: tuple[Role, str]) -> bool:
         if cached := key in self._cache:
@@ -66,5 +62,3 @@ class QueryVectors:
                     del self._cache[next(iter(self._cache))]
         except GreenroomError as error:
             log.warning("Recall is by keywords for this reply. %s", error)
-        except Exception as error:
-            log_fault(log, "Embedding failed", error)

@@ -144,7 +144,7 @@ async def settings(
     if play_anywhere:
         changes["play_channels"] = ()
     elif play_channel:
-        listed = await engine_of(interaction).bindings.open_channels(actor_of(interaction))
+        listed = await engine_of(interaction).stories.bindings.open_channels(actor_of(interaction))
         toggled = sorted({*listed} ^ {play_channel.id})
         if len(toggled) > MAX_PLAY_CHANNELS:
             raise Refusal(f"The list holds {MAX_PLAY_CHANNELS} channels. Take one off first.")
@@ -169,8 +169,8 @@ async def bind(
     if not isinstance(channel, discord.TextChannel):
         raise Refusal("Use this in the text channel itself. Threads get stories through /play.")
     await interaction.response.defer(ephemeral=True)
-    entry = await engine_of(interaction).catalogue.find(actor.realm, "character", character)
-    await engine_of(interaction).bindings.bind(
+    entry = await engine_of(interaction).catalogue.browse.find(actor.realm, "character", character)
+    await engine_of(interaction).stories.bindings.bind(
         actor, place_of(channel), channel.name, entry, answers
     )
     what = {
@@ -184,14 +184,14 @@ async def bind(
 @admin.command(description="Have this channel's character leave it")
 async def unbind(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    await engine_of(interaction).bindings.unbind(actor_of(interaction), here(interaction))
+    await engine_of(interaction).stories.bindings.unbind(actor_of(interaction), here(interaction))
     await respond(interaction, "Unbound. Whoever bound it has the story in /story list.")
 
 
 @admin.command(description="The reports that are waiting for a decision")
 async def reports(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    report_review = engine_of(interaction).report_review
+    report_review = engine_of(interaction).moderation.review
     waiting = await report_review.waiting(actor_of(interaction), here(interaction))
     if not waiting:
         await respond(interaction, "No reports are waiting. /admin audit shows those settled.")
@@ -219,7 +219,7 @@ async def block(
     await interaction.response.defer(ephemeral=True)
     if user.bot:
         raise Refusal("Bots never play. If it posts for someone, block that person.")
-    await engine_of(interaction).blocking.block(actor_of(interaction), user.id, reason)
+    await engine_of(interaction).moderation.blocks.block(actor_of(interaction), user.id, reason)
     await respond(
         interaction,
         f"{user.mention} is blocked: I ignore their posts and refuse their commands here. "
@@ -231,7 +231,7 @@ async def block(
 @app_commands.describe(user="Who; leave it out for the list")
 async def unblock(interaction: discord.Interaction, user: discord.User | None = None) -> None:
     await interaction.response.defer(ephemeral=True)
-    blocking, actor = engine_of(interaction).blocking, actor_of(interaction)
+    blocking, actor = engine_of(interaction).moderation.blocks, actor_of(interaction)
     if user:
         await blocking.unblock(actor, user.id)
         await respond(interaction, f"{user.mention} can play here again.")
@@ -254,7 +254,7 @@ def _line(entry: AuditEntry) -> str:
 @app_commands.describe(by="Only what this person did")
 async def audit(interaction: discord.Interaction, by: discord.User | None = None) -> None:
     await interaction.response.defer(ephemeral=True)
-    blocking = engine_of(interaction).blocking
+    blocking = engine_of(interaction).moderation.blocks
     entries = await blocking.audit_log(actor_of(interaction), by.id if by else None)
     await show_pages(interaction, "Audit log", map(_line, entries))
 
@@ -291,7 +291,7 @@ async def budget(
         daily_money=None if daily_money is None else millionths(daily_money),
         monthly_money=None if monthly_money is None else millionths(monthly_money),
     )
-    allowances = engine_of(interaction).allowances
+    allowances = engine_of(interaction).budgets.allowances
     overview = await allowances.set(actor_of(interaction), whose, figures, reset=reset)
     saved = "Saved." if reset or figures.figures else None
     await respond(interaction, saved, embed=_embed(overview, allowances.currency))
@@ -321,7 +321,7 @@ async def credits(
     daily_refill: Range[int, 0, 1_000_000] | None = None,
 ) -> None:
     await interaction.response.defer(ephemeral=True)
-    bank, actor = engine_of(interaction).credits, actor_of(interaction)
+    bank, actor = engine_of(interaction).budgets.credits, actor_of(interaction)
     if amount is not None:
         if user is None:
             raise Refusal("Name the user who is to get those credits.")
@@ -339,7 +339,7 @@ async def credits(
 @admin.command(description="See this server's use of the model, and its cost")
 async def stats(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    allowances = engine_of(interaction).allowances
+    allowances = engine_of(interaction).budgets.allowances
     found, currency = await allowances.stats(actor_of(interaction)), allowances.currency
     calls = f"Model calls this month: {found.server.spent['monthly'].calls:,}"
     told = plain("\n".join([*found.server.told(currency), calls]))

@@ -22,7 +22,9 @@ async def _castable(interaction: discord.Interaction, typed: str) -> Choices:
 
 async def _in_scene(interaction: discord.Interaction, typed: str) -> Choices:
     try:
-        scene = await engine_of(interaction).casting.scene(actor_of(interaction), here(interaction))
+        scene = await engine_of(interaction).stories.cast.scene(
+            actor_of(interaction), here(interaction)
+        )
     except Refusal:
         return []
     return choices(matching((each.name for each in scene.cast), typed, str))
@@ -30,7 +32,7 @@ async def _in_scene(interaction: discord.Interaction, typed: str) -> Choices:
 
 class Cast(commands.GroupCog, name="cast", description="The characters in this scene"):
     def __init__(self, engine: Engine) -> None:
-        self.casting = engine.casting
+        self.casting = engine.stories.cast
 
     @app_commands.command(description="Bring another character, or a narrator, into the scene")
     @app_commands.describe(character="Who")

@@ -45,9 +45,9 @@ class CharacterCommands(commands.GroupCog):
         names = []
         try:
             if command in ("edit", "publish"):
-                names += await self.engine.drafts.names(author)
+                names += await self.engine.authoring.drafts.names(author)
             if command != "publish":
-                entries = await self.engine.published_entries.all(author, "character")
+                entries = await self.engine.authoring.published.all(author, "character")
                 names += [each.name for each in entries if command != "retire" or not each.retired]
         except NotAllowed:
             return []
@@ -74,7 +74,7 @@ class CharacterCommands(commands.GroupCog):
         tags: str | None = None,
         picture: discord.Attachment | None = None,
     ) -> None:
-        drafts = self.engine.drafts
+        drafts = self.engine.authoring.drafts
         card = await drafts.card_to_create(self._author(interaction), name)
         await self._build(interaction, card, partial(drafts.create, name=name), picture)
 
@@ -95,7 +95,7 @@ class CharacterCommands(commands.GroupCog):
         tags: str | None = None,
         picture: discord.Attachment | None = None,
     ) -> None:
-        drafts = self.engine.drafts
+        drafts = self.engine.authoring.drafts
         card = await drafts.card_to_edit(self._author(interaction), name)
         await self._build(interaction, card, partial(drafts.edit, name=name), picture)
 
@@ -113,7 +113,7 @@ class CharacterCommands(commands.GroupCog):
 
         async def revise(actor: Actor, texts: dict[str, str]) -> Draft:
             draft = await begin(Author(actor, self.personal))
-            return await self.engine.drafts.revise(actor, draft.id, texts)
+            return await self.engine.authoring.drafts.revise(actor, draft.id, texts)
 
         async def revise_changed(actor: Actor, texts: dict[str, str]) -> Draft:
             """A box that was left alone must not undo what has been published meanwhile."""
@@ -143,7 +143,9 @@ class CharacterCommands(commands.GroupCog):
         self, interaction: discord.Interaction, idea: app_commands.Range[str, 1, MAX_IDEA]
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        draft, missing = await self.engine.assistant.generate(self._author(interaction), idea)
+        draft, missing = await self.engine.authoring.assistant.generate(
+            self._author(interaction), idea
+        )
         note = f"The model left these for you to write: {', '.join(missing)}." if missing else ""
         await builder.show_panel(interaction, draft, note)
 
@@ -152,7 +154,7 @@ class CharacterCommands(commands.GroupCog):
     @app_commands.autocomplete(name=_names)
     async def publish(self, interaction: discord.Interaction, name: str | None = None) -> None:
         await interaction.response.defer(ephemeral=True)
-        draft_id = await self.engine.drafts.find(self._author(interaction), name)
+        draft_id = await self.engine.authoring.drafts.find(self._author(interaction), name)
         await builder.publish_draft(interaction, draft_id)
 
     @app_commands.command(description="See a character's history, or go back to a version")
@@ -173,7 +175,9 @@ class CharacterCommands(commands.GroupCog):
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         author = self._author(interaction)
-        entry, data = await self.engine.published_entries.export(author, "character", name, format)
+        entry, data = await self.engine.authoring.published.export(
+            author, "character", name, format
+        )
         await send_export(interaction, entry.name, data, format)
 
     @app_commands.command(description="Take a character out of the catalogue; its stories go on")
@@ -182,7 +186,7 @@ class CharacterCommands(commands.GroupCog):
     async def retire(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
         author = self._author(interaction)
-        entry = await self.engine.published_entries.retire(author, "character", name)
+        entry = await self.engine.authoring.published.retire(author, "character", name)
         await respond(
             interaction,
             f"Retired **{plain(entry.name)}**. Stories already begun go on. "
@@ -194,9 +198,10 @@ class CharacterCommands(commands.GroupCog):
         await interaction.response.defer(ephemeral=True)
         author = self._author(interaction)
         lines = [
-            f"**{plain(name)}** · your draft" for name in await self.engine.drafts.names(author)
+            f"**{plain(name)}** · your draft"
+            for name in await self.engine.authoring.drafts.names(author)
         ]
-        lines += map(entry_line, await self.engine.published_entries.all(author, "character"))
+        lines += map(entry_line, await self.engine.authoring.published.all(author, "character"))
         await show_pages(interaction, "Characters", lines)
 
 

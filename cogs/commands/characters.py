@@ -55,7 +55,7 @@ class Browser(OwnedView):
             )
             if tags := tags_of(entry):
                 embed.set_footer(text=clip(" · ".join(tags), 150))
-            if png := await engine_of(interaction).catalogue.picture(entry.picture):
+            if png := await engine_of(interaction).catalogue.browse.picture(entry.picture):
                 files.append(picture_file(png, entry.id))
                 embed.set_thumbnail(url=files[-1].uri)
             embeds.append(embed)
@@ -127,10 +127,10 @@ class Characters(commands.Cog):
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         engine, actor = engine_of(interaction), actor_of(interaction)
-        await engine.blocking.admit(actor)
+        await engine.moderation.blocks.admit(actor)
         offered = await autocomplete.offered_characters(interaction)
         with paid_by(Payer(actor.realm, actor.user_id)):
-            entries = (await engine.catalogue_search.find(offered, query)).entries
+            entries = (await engine.catalogue.search.find(offered, query)).entries
         tag = tag.strip().lower()
         if not any(not tag or tag in tags_of(entry) for entry in entries):
             raise NotFound(

@@ -15,7 +15,7 @@ from cogs.ui.views import confirm, show_pages
 
 async def _names(interaction: discord.Interaction, typed: str) -> Choices:
     try:
-        saved = await engine_of(interaction).checkpoints.all(
+        saved = await engine_of(interaction).stories.checkpoints.all(
             actor_of(interaction), here(interaction)
         )
     except Refusal:
@@ -25,8 +25,8 @@ async def _names(interaction: discord.Interaction, typed: str) -> Choices:
 
 class Checkpoints(commands.GroupCog, name="checkpoint", description="Save, restore and branch"):
     def __init__(self, engine: Engine) -> None:
-        self.checkpoints = engine.checkpoints
-        self.rewinding = engine.rewinding
+        self.checkpoints = engine.stories.checkpoints
+        self.rewinding = engine.stories.rewinding
 
     @app_commands.command(description="Save this moment, with everything the story knows")
     @app_commands.describe(name="What to call it")

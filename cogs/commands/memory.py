@@ -22,7 +22,9 @@ RECENT = "Messages still in a story's recent history stay in view until they pas
 
 
 async def _memories(interaction: discord.Interaction, typed: str) -> Choices:
-    own = await engine_of(interaction).memory_manager.all(actor_of(interaction), here(interaction))
+    own = await engine_of(interaction).memories.manager.all(
+        actor_of(interaction), here(interaction)
+    )
     found = matching(reversed(own), typed, lambda each: f"{each.number}. {each.text}")
     return [app_commands.Choice(name=_label(each), value=str(each.id)) for each in found[:25]]
 
@@ -34,7 +36,7 @@ def _label(memory: memories.Memory) -> str:
 async def _find(interaction: discord.Interaction, typed: str) -> memories.Memory:
     """Discord sometimes submits a choice's label in place of its value."""
     memory_manager, actor, place_id = (
-        engine_of(interaction).memory_manager,
+        engine_of(interaction).memories.manager,
         actor_of(interaction),
         here(interaction),
     )
@@ -45,7 +47,7 @@ async def _find(interaction: discord.Interaction, typed: str) -> memories.Memory
 
 
 async def _knowers(interaction: discord.Interaction, typed: str) -> Choices:
-    own = await engine_of(interaction).memory_manager.all(actor_of(interaction))
+    own = await engine_of(interaction).memories.manager.all(actor_of(interaction))
     return choices(matching(sorted({n for m in own for n in m.characters.values()}), typed, str))
 
 
@@ -53,7 +55,7 @@ async def _add(
     interaction: discord.Interaction, text: str, character: str | None, source: Turn | None = None
 ) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    added = await engine_of(interaction).adding.add(
+    added = await engine_of(interaction).memories.manual.add(
         actor_of(interaction), here(interaction), text, character, source
     )
     await respond(interaction, f"{quoted(added.text)}\n{plain(added.outcome)}")
@@ -61,7 +63,7 @@ async def _add(
 
 class Memory(commands.GroupCog, name="memory", description="What characters remember of you"):
     def __init__(self, engine: Engine) -> None:
-        self.memory_manager, self.forgetting = engine.memory_manager, engine.forgetting
+        self.memory_manager, self.forgetting = engine.memories.manager, engine.memories.forgetting
 
     @app_commands.command(name="list", description="See what characters remember of you")
     @app_commands.describe(character="Only this character's memories")
@@ -175,11 +177,11 @@ class Memory(commands.GroupCog, name="memory", description="What characters reme
 async def remember(interaction: discord.Interaction, message: discord.Message) -> None:
     """Keeps a short message of a story as it is. Any other goes through a form."""
     engine, actor, place_id = engine_of(interaction), actor_of(interaction), here(interaction)
-    turn = await engine.adding.turn_shown(actor, place_id, message.id)
+    turn = await engine.memories.manual.turn_shown(actor, place_id, message.id)
     speaker = turn.speaker if turn else message.author.display_name
     words = " ".join(((turn.text or turn.direction) if turn else message.clean_content).split())
     text = f"{speaker}: {words}" if words else ""
-    in_story = await engine.adding.in_story(actor, place_id)
+    in_story = await engine.memories.manual.in_story(actor, place_id)
     if in_story and 0 < len(text) <= MAX_TEXT:
         await _add(interaction, text, None, turn)
         return

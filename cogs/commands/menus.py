@@ -28,7 +28,7 @@ WAITS = "It waits for this server's admins in /admin reports. If it is urgent, t
 @app_commands.context_menu(name="Branch from here")
 async def branch(interaction: discord.Interaction, message: discord.Message) -> None:
     await interaction.response.defer(ephemeral=True)
-    checkpoints = engine_of(interaction).checkpoints
+    checkpoints = engine_of(interaction).stories.checkpoints
     turn = await checkpoints.turn_at(actor_of(interaction), here(interaction), message.id)
     await open_branch(interaction, turn, f"from turn {turn.depth}")
 
@@ -37,8 +37,8 @@ async def branch(interaction: discord.Interaction, message: discord.Message) -> 
 async def rewind(interaction: discord.Interaction, message: discord.Message) -> None:
     await interaction.response.defer(ephemeral=True)
     engine, actor, place_id = engine_of(interaction), actor_of(interaction), here(interaction)
-    turn = await engine.checkpoints.turn_at(actor, place_id, message.id)
-    saved = await engine.rewinding.restore(actor, place_id, turn, describe(turn))
+    turn = await engine.stories.checkpoints.turn_at(actor, place_id, message.id)
+    saved = await engine.stories.rewinding.restore(actor, place_id, turn, describe(turn))
     await respond(
         interaction, f"Rewound. To change your mind, /checkpoint restore “{plain(saved)}”."
     )
@@ -46,7 +46,7 @@ async def rewind(interaction: discord.Interaction, message: discord.Message) -> 
 
 @app_commands.context_menu(name="Edit reply")
 async def edit_reply(interaction: discord.Interaction, message: discord.Message) -> None:
-    edits, place_id = engine_of(interaction).edits, here(interaction)
+    edits, place_id = engine_of(interaction).stories.edits, here(interaction)
     turn = await edits.editable_reply(actor_of(interaction), place_id, message.id)
 
     async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
@@ -70,7 +70,7 @@ async def edit_reply(interaction: discord.Interaction, message: discord.Message)
 @app_commands.context_menu(name="Report")
 async def report(interaction: discord.Interaction, message: discord.Message) -> None:
     client, actor = client_of(interaction), actor_of(interaction)
-    reporting = client.engine.reporting
+    reporting = client.engine.moderation.reporting
     if not reporting.has_readers(actor):
         await respond(interaction, f"Nothing was sent, as DMs have no moderators. {_ask(client)}")
         return
@@ -104,7 +104,7 @@ async def _deliver(client: Greenroom, filed: Filed, seen: str) -> str:
         log.warning("Channel %d did not take a report. %s", filed.channel_id, error)
         then = _ask(client) if made.from_dm else WAITS
         return f"Your report is saved, but I could not post it in the channel for reports. {then}"
-    await client.engine.reporting.posted(made, filed.channel_id, posted.id)
+    await client.engine.moderation.reporting.posted(made, filed.channel_id, posted.id)
     return f"Sent to {'whoever runs me' if made.from_dm else 'the moderators'}. Thank you."
 
 

@@ -43,7 +43,7 @@ def _fields(persona: Persona) -> Sequence[Field]:
 
 class Personas(commands.GroupCog, name="persona", description="Who you are in your stories"):
     def __init__(self, engine: Engine) -> None:
-        self.personas = engine.personas
+        self.personas = engine.stories.personas
 
     @app_commands.command(description="Make a persona, and use it for new stories")
     @app_commands.describe(name="What characters call you", **_ABOUT)

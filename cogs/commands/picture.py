@@ -24,18 +24,18 @@ async def picture(
 ) -> None:
     await interaction.response.defer(ephemeral=True)
     engine, asked = engine_of(interaction), (actor_of(interaction), here(interaction), prompt or "")
-    if not engine.images.configured:
-        portrait = await engine.portraits.at(*asked)
+    if not engine.image_server.configured:
+        portrait = await engine.images.portraits.at(*asked)
         alt = f"The portrait of {portrait.name}"
         file = discord.File(io.BytesIO(portrait.png or b""), "portrait.png", description=alt)
         await respond(interaction, plain(portrait.told), file=file if portrait.png else None)
         return
-    if caveat := await engine.picture_generator.preview(*asked):
+    if caveat := await engine.images.generator.preview(*asked):
         await respond(interaction, plain(caveat))
-    if await agrees_to_pay(interaction, EXTRA, engine.picture_generator.price):
+    if await agrees_to_pay(interaction, EXTRA, engine.images.generator.price):
         outlast_a_stop(interaction)
         async with _progress(interaction) as on_progress:
-            await engine.picture_generator.draw(*asked, on_progress)
+            await engine.images.generator.draw(*asked, on_progress)
 
 
 @asynccontextmanager

@@ -17,10 +17,10 @@ async def _greetings(interaction: discord.Interaction, typed: str) -> Choices:
     engine, actor = engine_of(interaction), actor_of(interaction)
     try:
         name = interaction.namespace.character or ""
-        entry = await engine.catalogue.find(actor.realm, "character", name)
+        entry = await engine.catalogue.browse.find(actor.realm, "character", name)
     except NotFound:
         return []
-    greetings = await engine.openings.greetings(actor, entry)
+    greetings = await engine.stories.starter.greetings(actor, entry)
     offered = [
         f"{n}. {' '.join(text.replace('*', '').split())}" for n, text in enumerate(greetings, 1)
     ]
@@ -58,8 +58,8 @@ class Play(commands.Cog):
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         actor = actor_of(interaction)
-        entry = await self.engine.catalogue.find(actor.realm, "character", character)
-        plan = await self.engine.openings.plan(
+        entry = await self.engine.catalogue.browse.find(actor.realm, "character", character)
+        plan = await self.engine.stories.starter.plan(
             actor, entry, greeting=greeting, persona=persona, world=world, fresh=fresh
         )
         await start_story(interaction, plan, private=private)

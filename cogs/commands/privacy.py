@@ -3,7 +3,6 @@
 import asyncio
 import io
 from contextlib import suppress
-from functools import partial
 
 import discord
 from discord import app_commands
@@ -24,7 +23,6 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     def __init__(self, bot: Greenroom) -> None:
         self.bot = bot
         self.engine = bot.engine
-        self.engine.cluster_events.on_erased.append(partial(bot.dispatch, "user_erased"))
 
     @app_commands.command(description="What is stored, for how long, and who sees it")
     async def policy(self, interaction: discord.Interaction) -> None:
@@ -34,7 +32,9 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     @app_commands.command(description="Get a copy of everything that is held about you")
     async def export(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        copy = await self.engine.exporting.export(interaction.user.id, interaction.filesize_limit)
+        copy = await self.engine.privacy.data_export.export(
+            interaction.user.id, interaction.filesize_limit
+        )
         note = "Here is what is held about you, from every server and your DMs."
         if len(copy.files) > 1:
             note += f" It comes in {len(copy.files)} files; unzip them into one folder."
@@ -50,14 +50,13 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     async def erase(self, interaction: discord.Interaction) -> None:
         if not await confirm(interaction, f"{QUESTION} {_IN_DISCORD}", "Erase"):
             return
-        quotes = await self.engine.erasing.quotes(interaction.user.id)
+        quotes = await self.engine.privacy.erasing.quotes(interaction.user.id)
         for channel_id, message_id in quotes.reports:
             with suppress(discord.HTTPException):  # it is gone already, or out of reach
                 await self.bot.http.delete_message(channel_id, message_id)
 
         async def erase() -> None:
-            erased = await self.engine.erasing.erase(interaction.user.id)
-            self.bot.dispatch("user_erased", interaction.user.id)
+            erased = await self.engine.privacy.erasing.erase(interaction.user.id)
             spoken = _TRANSCRIPTS if quotes.transcripts else ""
             await interaction.edit_original_response(content=f"{erased.told} {_IN_DISCORD}{spoken}")
 
@@ -70,7 +69,7 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
     @app_commands.command(description="Make the bot ignore you, or come back")
     async def optout(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        out = await self.engine.optouts.toggle(interaction.user.id)
+        out = await self.engine.privacy.optouts.toggle(interaction.user.id)
         await respond(interaction, OUT if out else BACK)
 
 

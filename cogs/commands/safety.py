@@ -36,8 +36,8 @@ class Safety(commands.Cog):
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         engine, actor = engine_of(interaction), actor_of(interaction)
-        chosen = await engine.wellbeing.choose(actor, adult, ceiling, break_minutes)
-        chosen["A new story here"] = (await engine.ratings.of_actor(actor)).described
+        chosen = await engine.safety.wellbeing.choose(actor, adult, ceiling, break_minutes)
+        chosen["A new story here"] = (await engine.safety.ratings.of_actor(actor)).described
         lines = [f"**{name}:** {plain(value)}" for name, value in chosen.items()]
         await respond(interaction, "\n".join([*lines, "-# Your choices hold in every server."]))
         await self._mention_age(interaction)
@@ -63,7 +63,7 @@ class Safety(commands.Cog):
     async def _mention_age(
         self, interaction: discord.Interaction, *, lately_asked: bool = False
     ) -> None:
-        notice = await engine_of(interaction).wellbeing.ages.notice(interaction.user.id)
+        notice = await engine_of(interaction).safety.wellbeing.ages.notice(interaction.user.id)
         if notice and not (notice.asks and lately_asked):
             answers = row(
                 answer_age.button(0, label="I am 18 or older"),
@@ -77,11 +77,11 @@ class Safety(commands.Cog):
 @action("age")
 async def answer_age(interaction: discord.Interaction, under_18: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    ages = engine_of(interaction).wellbeing.ages
+    ages = engine_of(interaction).safety.wellbeing.ages
     await respond(interaction, await ages.answer(actor_of(interaction), under_18=bool(under_18)))
 
 
 async def setup(bot: Greenroom) -> None:
     poster = ReportPoster(bot)
-    bot.engine.labels.on_report.append(poster.post_waiting)
+    bot.engine.events.report_filed.listen(poster.post_waiting)
     await bot.add_cog(Safety(poster))

@@ -34,13 +34,13 @@ class Steer(commands.Cog):
         await interaction.response.defer(ephemeral=True)
         asking = (actor_of(interaction), here(interaction), text)
         if standing:
-            kept = await self.engine.steering.set_standing_note(*asking)
+            kept = await self.engine.stories.steering.set_standing_note(*asking)
             done = "Noted, until `/ooc text:clear standing:True`." if kept else "No note stands."
         elif is_question(text):
-            await self.engine.narrator.answer(*asking)
+            await self.engine.reply.narrator.answer(*asking)
             done = "The narrator has answered. The characters heard none of it."
         else:
-            await self.engine.steering.direct(*asking)
+            await self.engine.stories.steering.direct(*asking)
             done = "Directed."
         await respond(interaction, done)
 
@@ -48,38 +48,42 @@ class Steer(commands.Cog):
     @app_commands.describe(hint="What to do differently, for this take only")
     async def retry(self, interaction: discord.Interaction, hint: str = "") -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.steering.retry(actor_of(interaction), here(interaction), hint)
+        await self.engine.stories.steering.retry(actor_of(interaction), here(interaction), hint)
         await respond(interaction, "Another take is coming.")
 
     @app_commands.command(name="continue", description="Let the scene go on without a post")
     async def carry_on(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.steering.carry_on(actor_of(interaction), here(interaction))
+        await self.engine.stories.steering.carry_on(actor_of(interaction), here(interaction))
         await respond(interaction, "The scene goes on.")
 
     @app_commands.command(description="Take back the last post and its replies, or the last action")
     async def undo(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.rewinding.undo(actor_of(interaction), here(interaction))
+        await self.engine.stories.rewinding.undo(actor_of(interaction), here(interaction))
         await respond(interaction, "Undone.")
 
     @app_commands.command(description="Bring back what was just undone")
     async def redo(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.rewinding.redo(actor_of(interaction), here(interaction))
+        await self.engine.stories.rewinding.redo(actor_of(interaction), here(interaction))
         await respond(interaction, "Redone.")
 
     @app_commands.command(description="Roll dice; the characters must respect the result")
     @app_commands.describe(dice="Such as 2d6+3 or d20")
     async def roll(self, interaction: discord.Interaction, dice: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        result = await self.engine.steering.roll(actor_of(interaction), here(interaction), dice)
+        result = await self.engine.stories.steering.roll(
+            actor_of(interaction), here(interaction), dice
+        )
         await respond(interaction, f"You rolled {result.total}.")
 
     @app_commands.command(description="Pause the story for everyone, or resume it")
     async def pause(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        paused = await self.engine.pacing.toggle_pause(actor_of(interaction), here(interaction))
+        paused = await self.engine.stories.pauses.toggle_pause(
+            actor_of(interaction), here(interaction)
+        )
         await respond(interaction, "Paused. Nobody is told who did it." if paused else "Resumed.")
 
 

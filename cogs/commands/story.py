@@ -59,7 +59,9 @@ _FORMATS: dict[Format, str] = {
 
 async def cast_names(interaction: discord.Interaction, typed: str) -> Choices:
     try:
-        cast = await engine_of(interaction).status.cast(actor_of(interaction), here(interaction))
+        cast = await engine_of(interaction).state.status.cast(
+            actor_of(interaction), here(interaction)
+        )
     except Refusal:
         return []
     return choices(matching((character.name for character in cast), typed, str))
@@ -71,7 +73,7 @@ async def cast_names(interaction: discord.Interaction, typed: str) -> Choices:
 async def status(interaction: discord.Interaction, character: str | None = None) -> None:
     await interaction.response.defer(ephemeral=True)
     actor = actor_of(interaction)
-    report = await engine_of(interaction).status.report(actor, here(interaction), character)
+    report = await engine_of(interaction).state.status.report(actor, here(interaction), character)
     png = await asyncio.to_thread(draw_chart, report.course)
     about = "Warmth, trust and tension from the first scene to now"
     chart = discord.File(io.BytesIO(png), CHART, description=about)
@@ -105,8 +107,8 @@ def _embed(report: StatusReport) -> discord.Embed:
 async def recap(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
     engine = engine_of(interaction)
-    timeline = await engine.stories.here(actor_of(interaction), here(interaction))
-    lines = await engine.recaps.for_player(timeline, interaction.user.id)
+    timeline = await engine.stories.manager.here(actor_of(interaction), here(interaction))
+    lines = await engine.state.recaps.for_player(timeline, interaction.user.id)
     lines = lines or ["Nothing has happened here yet."]
     await show_pages(interaction, "The story so far", [f"- {plain(line)}" for line in lines])
 
@@ -129,7 +131,7 @@ async def set_field(
     character: str | None = None,
 ) -> None:
     await interaction.response.defer(ephemeral=True)
-    now = await engine_of(interaction).status.set(
+    now = await engine_of(interaction).state.status.set(
         actor_of(interaction), here(interaction), field, value, character
     )
     await respond(interaction, f"{clip(plain(now), 1900)}\n-# /undo takes it back.")
@@ -180,12 +182,14 @@ async def settings(
     await interaction.response.defer(ephemeral=True)
     engine, actor = engine_of(interaction), actor_of(interaction)
     if read_aloud == "on":
-        price = await engine.read_aloud.offer(actor, here(interaction))
+        price = await engine.voice.read_aloud.offer(actor, here(interaction))
         if not await agrees_to_pay(interaction, "setting, for each reply read aloud,", price):
             return
-        await engine.read_aloud.agree(actor, here(interaction), price)
-    now = await engine.stories.adjust(actor, here(interaction), changes)
-    in_force = await engine.ratings.of_story(await engine.stories.here(actor, here(interaction)))
+        await engine.voice.read_aloud.agree(actor, here(interaction), price)
+    now = await engine.stories.manager.adjust(actor, here(interaction), changes)
+    in_force = await engine.safety.ratings.of_story(
+        await engine.stories.manager.here(actor, here(interaction))
+    )
     shown = now.described() | {"Rating in force": clip(in_force.described, 900)}
     lines = [f"**{name}:** {plain(value)}" for name, value in shown.items()]
     await respond(interaction, "\n".join(["Saved."] * bool(changes) + lines))
@@ -212,7 +216,7 @@ async def invite(interaction: discord.Interaction, user: discord.User) -> None:
     if user.bot:
         await _let_proxy_bot_in(interaction, user)
         return
-    await engine_of(interaction).seating.invite(actor, here(interaction), user.id)
+    await engine_of(interaction).stories.players.invite(actor, here(interaction), user.id)
     if isinstance(channel, discord.Thread):
         await add_member(channel, user)
     await respond(interaction, "Invited. They can read everything in this thread.")
@@ -222,7 +226,7 @@ async def invite(interaction: discord.Interaction, user: discord.User) -> None:
 async def _let_proxy_bot_in(interaction: discord.Interaction, bot: discord.User) -> None:
     """Discord tells a bot nothing of a private thread that it is not in. It takes no seat."""
     channel = interaction.channel
-    await engine_of(interaction).stories.own(actor_of(interaction), here(interaction), None)
+    await engine_of(interaction).stories.manager.own(actor_of(interaction), here(interaction), None)
     if not (isinstance(channel, discord.Thread) and channel.is_private()):
         raise Refusal(f"{bot.name} needs an invitation only to a private story. Post as usual.")
     await add_member(channel, bot)
@@ -241,7 +245,9 @@ async def join(interaction: discord.Interaction) -> None:
 async def leave(interaction: discord.Interaction, user: discord.User | None = None) -> None:
     await interaction.response.defer(ephemeral=True)
     leaver = user.id if user else interaction.user.id
-    await engine_of(interaction).seating.leave(actor_of(interaction), here(interaction), leaver)
+    await engine_of(interaction).stories.players.leave(
+        actor_of(interaction), here(interaction), leaver
+    )
     own = leaver == interaction.user.id
     await respond(
         interaction,
@@ -254,14 +260,14 @@ async def leave(interaction: discord.Interaction, user: discord.User | None = No
 @action("upgrade")
 async def apply(interaction: discord.Interaction) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).upgrades.apply(actor_of(interaction), here(interaction))
+    await engine_of(interaction).stories.upgrades.apply(actor_of(interaction), here(interaction))
     await interaction.edit_original_response(content="Upgraded. /undo takes it back.", view=None)
 
 
 @story.command(description="See what has been published since this story began, and move to it")
 async def upgrade(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    pending = await engine_of(interaction).upgrades.pending(
+    pending = await engine_of(interaction).stories.upgrades.pending(
         actor_of(interaction), here(interaction)
     )
     lines = [
@@ -276,7 +282,9 @@ async def upgrade(interaction: discord.Interaction) -> None:
 @story.command(description="See what was sent to the model for the latest reply, and why")
 async def prompt(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    account = await engine_of(interaction).accounts.latest(actor_of(interaction), here(interaction))
+    account = await engine_of(interaction).stories.prompt_reports.latest(
+        actor_of(interaction), here(interaction)
+    )
     embed = discord.Embed(
         title=account.heading, description=clip(plain("\n".join(account.lines)), 4000)
     )
@@ -289,7 +297,7 @@ async def prompt(interaction: discord.Interaction) -> None:
 @story.command(name="map", description="Draw this story's branches and checkpoints")
 async def show_map(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    drawn = await engine_of(interaction).maps.of(actor_of(interaction), here(interaction))
+    drawn = await engine_of(interaction).stories.maps.of(actor_of(interaction), here(interaction))
     # The picture cannot draw every script, so the names are given as text too.
     key = "\n".join(_entry(stop) for stop in drawn.stops if stop.number)
     embed = discord.Embed(title=clip(plain(drawn.title), 256), description=key)
@@ -305,7 +313,7 @@ def _entry(stop: MapStop) -> str:
 
 async def own_stories(interaction: discord.Interaction, typed: str) -> Choices:
     """Titles repeat, so each choice carries its timeline's id."""
-    own = await engine_of(interaction).stories.of(actor_of(interaction))
+    own = await engine_of(interaction).stories.manager.of(actor_of(interaction))
     found = matching(enumerate(own, 1), typed, lambda pair: f"{pair[0]}. {pair[1].title}")
     return [
         app_commands.Choice(name=_label(number, timeline), value=str(timeline.id))
@@ -346,7 +354,7 @@ class _StoryList(OwnedView):
         self._reopening = asyncio.Lock()  # a double click opens one thread
 
     async def turn(self, interaction: discord.Interaction, step: int) -> discord.Embed:
-        stories, actor = engine_of(interaction).stories, actor_of(interaction)
+        stories, actor = engine_of(interaction).stories.manager, actor_of(interaction)
         listed = [*await stories.of(actor), *await stories.joined_by(actor)]
         last = max(0, (len(listed) - 1) // PAGE)
         self._page = min(max(self._page + step, 0), last)
@@ -385,7 +393,7 @@ class _StoryList(OwnedView):
     async def reopen(self, interaction: discord.Interaction, select: ui.Select[Self]) -> None:
         chosen = select.values[0]
         await interaction.response.defer(ephemeral=True, thinking=True)
-        stories, actor = engine_of(interaction).stories, actor_of(interaction)
+        stories, actor = engine_of(interaction).stories.manager, actor_of(interaction)
         async with self._reopening:
             timeline = await stories.find(actor, chosen)
             if await _playable(interaction, timeline):
@@ -426,14 +434,14 @@ async def list_stories(interaction: discord.Interaction) -> None:
 @app_commands.autocomplete(which=own_stories)
 async def delete(interaction: discord.Interaction, which: str | None = None) -> None:
     engine, actor = engine_of(interaction), actor_of(interaction)
-    timeline = await engine.stories.own(actor, here(interaction), which)
+    timeline = await engine.stories.manager.own(actor, here(interaction), which)
     title = plain(timeline.title)
     question = (
         f"Delete **{title}**, at turn {timeline.depth:,}? "
-        f"{await engine.removal.consequence(timeline)} /story export keeps a copy."
+        f"{await engine.stories.deletion.consequence(timeline)} /story export keeps a copy."
     )
     if await confirm(interaction, question, "Delete"):
-        await engine.removal.delete(actor, timeline.id)
+        await engine.stories.deletion.delete(actor, timeline.id)
         stays = " Messages already posted stay in Discord." if timeline.place else ""
         await interaction.edit_original_response(content=f"Deleted **{title}**.{stays}")
 
@@ -451,11 +459,11 @@ async def export(
 ) -> None:
     await interaction.response.defer(ephemeral=True)
     engine, actor = engine_of(interaction), actor_of(interaction)
-    file = await engine.exports.export(
+    file = await engine.transfer.exports.export(
         actor,
         here(interaction),
         cast(Format, format),
-        timeline_id=(await engine.stories.find(actor, which)).id if which else None,
+        timeline_id=(await engine.stories.manager.find(actor, which)).id if which else None,
         limit=interaction.filesize_limit,
     )
     attachment = discord.File(io.BytesIO(file.data), file.filename)
@@ -478,14 +486,18 @@ async def import_story(
     check_story_size(file.size)
     await interaction.response.defer(ephemeral=True)
     engine, actor = engine_of(interaction), actor_of(interaction)
-    entry = await engine.catalogue.find(actor.realm, "character", character) if character else None
+    entry = (
+        await engine.catalogue.browse.find(actor.realm, "character", character)
+        if character
+        else None
+    )
     try:
         data = await file.read()
     except discord.HTTPException:
         raise Refusal("Discord did not hand over that file. Attach it again.") from None
-    arrival = await engine.imports.read(actor, data, file.filename, entry)
+    arrival = await engine.transfer.imports.read(actor, data, file.filename, entry)
     async with new_place(interaction, arrival.title, private=private) as place:
-        await engine.imports.begin(actor, arrival, place)
+        await engine.transfer.imports.begin(actor, arrival, place)
     where = f"in <#{place.id}>" if interaction.guild_id else "here"
     await respond(interaction, f"{plain(arrival.report)}\nPlay on {where}.")
 

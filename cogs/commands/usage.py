@@ -20,10 +20,12 @@ class Usage(commands.Cog):
         resets = f"Daily limits reset <t:{day}:R>, and monthly ones on <t:{month}:f>."
         embed = discord.Embed(title="Usage", description=resets)
         shared = "This server" if interaction.guild_id else "Your DMs, with background work"
-        for level, standing in (await engine.allowances.usage(actor)).items():
-            told = plain("\n".join(standing.told(engine.allowances.currency)))
+        for level, standing in (await engine.budgets.allowances.usage(actor)).items():
+            told = plain("\n".join(standing.told(engine.budgets.allowances.currency)))
             embed.add_field(name="You" if level == "user" else shared, value=told, inline=False)
-        await respond(interaction, embed=add_ledger(embed, await engine.credits.ledger(actor)))
+        await respond(
+            interaction, embed=add_ledger(embed, await engine.budgets.credits.ledger(actor))
+        )
 
 
 async def setup(bot: Greenroom) -> None:

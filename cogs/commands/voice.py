@@ -18,7 +18,7 @@ voice = app_commands.Group(name="voice", description="Hear the characters speak"
 @voice.command(description="Hear the latest reply in the character's voice")
 async def say(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True)
-    recordings, actor = engine_of(interaction).recordings, actor_of(interaction)
+    recordings, actor = engine_of(interaction).voice.recordings, actor_of(interaction)
     await recordings.latest(actor, here(interaction))
     if await agrees_to_pay(interaction, EXTRA, recordings.price):
         await recordings.say(actor, here(interaction))

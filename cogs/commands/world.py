@@ -60,7 +60,7 @@ def lore_fields(entry: LoreEntry) -> list[Field]:
 async def all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
     """Removed ones too."""
     try:
-        entries = await engine_of(interaction).published_entries.all(
+        entries = await engine_of(interaction).authoring.published.all(
             Author(actor_of(interaction)), "world"
         )
     except Refusal:
@@ -71,7 +71,7 @@ async def all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
 async def lore_entries(interaction: discord.Interaction, typed: str) -> Choices:
     try:
         name = interaction.namespace.name or ""
-        world = await engine_of(interaction).worlds.get(actor_of(interaction), name)
+        world = await engine_of(interaction).authoring.worlds.get(actor_of(interaction), name)
     except Refusal:
         return []
     return choices(matching(lore_labels(world), typed, str)[:25])
@@ -108,7 +108,7 @@ async def _write(
 @app_commands.default_permissions(manage_guild=True)
 class Worlds(commands.GroupCog, name="world", description="This server's worlds"):
     def __init__(self, engine: Engine) -> None:
-        self.worlds, self.published_entries = engine.worlds, engine.published_entries
+        self.worlds, self.published_entries = engine.authoring.worlds, engine.authoring.published
 
     @app_commands.command(description="Install a lorebook as a world, or a zip of them")
     @app_commands.describe(file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip")

@@ -183,7 +183,7 @@ async def _with_members(bot: Greenroom, messages: list[discord.Message]) -> list
 
 
 async def _member(bot: Greenroom, message: discord.Message) -> discord.User | discord.Member | None:
-    table = await bot.engine.intake.table(author_of(message), message.channel.id)
+    table = await bot.engine.reply.intake.table(author_of(message), message.channel.id)
     if message.guild is None or not (table and table.listens):
         return message.author
     with explained(list):

@@ -78,10 +78,10 @@ class Taken:
 class DiscordIntake:
     def __init__(self, bot: Greenroom) -> None:
         self._bot = bot
-        self._hearing = bot.engine.intake
-        self._edits = bot.engine.edits
-        self._dictation = bot.engine.dictation
-        self._recordings = bot.engine.recordings
+        self._hearing = bot.engine.reply.intake
+        self._edits = bot.engine.stories.edits
+        self._dictation = bot.engine.voice.dictation
+        self._recordings = bot.engine.voice.recordings
         self._transcripts = Transcripts(bot.engine.db, bot.sender)
         self._pairing = Pairing()
         # A refused voice message is stored nowhere, and must not be worked on a second time.

@@ -69,7 +69,7 @@ class Responses:
                 offer = f"-# {name}, your posts are not part of this story. Want a seat?"
                 await self._bot.sender.notify(place_id, offer, view=join_button())
             if question := taken.receipt.question:
-                await self._bot.engine.narrator.answer(
+                await self._bot.engine.reply.narrator.answer(
                     taken.author, place_id, question, posted=True
                 )
         except GreenroomError as error:
@@ -189,7 +189,7 @@ class MessageRouter:
             self.bookmarks.behind[place_id] = realm
             raise
         except PlaceGone:
-            await self._engine.stories.place_gone(realm, place_id)
+            await self._engine.stories.manager.place_gone(realm, place_id)
         except GreenroomError as error:
             log.info("Messages in %d cannot be fetched. %s", place_id, error)
         except Exception as error:
@@ -203,7 +203,7 @@ class MessageRouter:
         for message in missed.edited:
             await self.responses.telling_refusals(place_id, self.intake.edit(message, time.time()))
         if missed.new:
-            async with self._engine.stories.backlog(bookmark.timeline_id) as make_turns:
+            async with self._engine.stories.manager.backlog(bookmark.timeline_id) as make_turns:
                 for message in missed.new:
                     taken = await self.responses.telling_refusals(
                         place_id, self.intake.message(message, time.time())

@@ -13,8 +13,8 @@ Choices = list[app_commands.Choice[str]]
 
 async def offered_characters(interaction: discord.Interaction, query: str = "") -> list[Entry]:
     engine, actor = engine_of(interaction), actor_of(interaction)
-    found = await engine.catalogue.search(actor.realm, "character", query)
-    return await engine.ratings.offered(actor, found)
+    found = await engine.catalogue.browse.search(actor.realm, "character", query)
+    return await engine.safety.ratings.offered(actor, found)
 
 
 async def characters(interaction: discord.Interaction, typed: str) -> Choices:
@@ -24,10 +24,10 @@ async def characters(interaction: discord.Interaction, typed: str) -> Choices:
 
 async def worlds(interaction: discord.Interaction, typed: str) -> Choices:
     realm = actor_of(interaction).realm
-    found = await engine_of(interaction).catalogue.search(realm, "world", typed)
+    found = await engine_of(interaction).catalogue.browse.search(realm, "world", typed)
     return choices(entry.name for entry in found[:25])
 
 
 async def personas(interaction: discord.Interaction, typed: str) -> Choices:
-    own = await engine_of(interaction).personas.all(actor_of(interaction))
+    own = await engine_of(interaction).stories.personas.all(actor_of(interaction))
     return choices(matching((persona.name for persona in own), typed, str))

@@ -62,26 +62,28 @@ async def set_picture(
     interaction: discord.Interaction, draft_id: int, file: discord.Attachment
 ) -> Draft:
     async with downloaded(file, MAX_PICTURE_BYTES) as data:
-        drafts = engine_of(interaction).drafts
+        drafts = engine_of(interaction).authoring.drafts
         return await drafts.set_picture(actor_of(interaction), draft_id, data)
 
 
 async def publish_draft(interaction: discord.Interaction, draft_id: int) -> None:
     """Defer the interaction first."""
-    published = await engine_of(interaction).drafts.publish(actor_of(interaction), draft_id)
+    published = await engine_of(interaction).authoring.drafts.publish(
+        actor_of(interaction), draft_id
+    )
     await interaction.edit_original_response(
         content=announcement(published), embed=None, attachments=[], view=play_row(published.entry)
     )
 
 
 async def _draft(interaction: discord.Interaction, draft_id: int) -> Draft:
-    return await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+    return await engine_of(interaction).authoring.drafts.get(actor_of(interaction), draft_id)
 
 
 @action("draft-section")
 async def _section(interaction: discord.Interaction, draft_id: int, position: int) -> None:
     draft, section = await _draft(interaction, draft_id), list(SECTIONS)[position]
-    drafts = engine_of(interaction).drafts
+    drafts = engine_of(interaction).authoring.drafts
     await draft_form(
         f"{section}: {draft.card.name}",
         section_fields(section, draft.card, drafts.allowed_models),
@@ -108,7 +110,7 @@ async def _test(interaction: discord.Interaction, draft_id: int) -> None:
 
     async def ask(interaction: discord.Interaction, values: dict[str, str]) -> None:
         await interaction.response.defer(ephemeral=True, thinking=True)
-        assistant, actor = engine_of(interaction).assistant, actor_of(interaction)
+        assistant, actor = engine_of(interaction).authoring.assistant, actor_of(interaction)
         tested, reply = await assistant.test_reply(actor, draft_id, values["post"])
         lines = [f"**{plain(actor.name)}**", values["post"], f"\n**{plain(tested.card.name)}**"]
         await show_pages(interaction, "Test reply", [*lines, reply])
@@ -146,7 +148,7 @@ async def _ask_to_discard(interaction: discord.Interaction, draft_id: int) -> No
 @action("draft-discard")
 async def _discard(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).drafts.discard(actor_of(interaction), draft_id)
+    await engine_of(interaction).authoring.drafts.discard(actor_of(interaction), draft_id)
     await interaction.edit_original_response(
         content="Discarded the draft.", embed=None, attachments=[], view=None
     )

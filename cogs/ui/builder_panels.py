@@ -39,7 +39,9 @@ async def open_looks(interaction: discord.Interaction, draft_id: int) -> None:
 
 
 async def _look(interaction: discord.Interaction, draft_id: int) -> DraftImages:
-    return await engine_of(interaction).looks.get(actor_of(interaction), draft_id)
+    return await engine_of(interaction).authoring.reference_images.get(
+        actor_of(interaction), draft_id
+    )
 
 
 async def _show_looks(interaction: discord.Interaction, draft_id: int) -> None:
@@ -87,7 +89,7 @@ def _summary(look: DraftImages) -> discord.Embed:
 
 @action("draft-looks-describe")
 async def _describe(interaction: discord.Interaction, draft_id: int) -> None:
-    drafts = engine_of(interaction).drafts
+    drafts = engine_of(interaction).authoring.drafts
     card = (await drafts.get(actor_of(interaction), draft_id)).card
 
     async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
@@ -100,12 +102,14 @@ async def _describe(interaction: discord.Interaction, draft_id: int) -> None:
 
 @action("draft-looks-upload")
 async def _upload(interaction: discord.Interaction, draft_id: int) -> None:
-    await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+    await engine_of(interaction).authoring.drafts.get(actor_of(interaction), draft_id)
 
     async def save(interaction: discord.Interaction, _: dict[str, str]) -> None:
         await interaction.response.defer()
         async with downloaded(upload.values[0], MAX_PICTURE_BYTES) as data:
-            await engine_of(interaction).looks.upload(actor_of(interaction), draft_id, data)
+            await engine_of(interaction).authoring.reference_images.upload(
+                actor_of(interaction), draft_id, data
+            )
         await _show_looks(interaction, draft_id)
 
     form = Form("Reference picture", [], save)
@@ -116,21 +120,25 @@ async def _upload(interaction: discord.Interaction, draft_id: int) -> None:
 @action("draft-looks-reset")
 async def _use_portrait(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).looks.use_portrait(actor_of(interaction), draft_id)
+    await engine_of(interaction).authoring.reference_images.use_portrait(
+        actor_of(interaction), draft_id
+    )
     await _show_looks(interaction, draft_id)
 
 
 @action("draft-looks-portrait")
 async def _make_portrait(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).looks.make_portrait(actor_of(interaction), draft_id)
+    await engine_of(interaction).authoring.reference_images.make_portrait(
+        actor_of(interaction), draft_id
+    )
     await _show_looks(interaction, draft_id)
 
 
 @action("draft-looks-generate")
 async def _generate(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    candidates, actor = engine_of(interaction).candidates, actor_of(interaction)
+    candidates, actor = engine_of(interaction).authoring.candidates, actor_of(interaction)
     count = await candidates.on_offer(actor, draft_id)
     extra = f"set of {counted(count, EXTRA)}" if count > 1 else EXTRA
     if not await agrees_to_pay(interaction, extra, count * candidates.price):
@@ -184,7 +192,9 @@ async def _choose_candidate(
     interaction: discord.Interaction, draft_id: int, candidate_id: int
 ) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).looks.choose(actor_of(interaction), draft_id, candidate_id)
+    await engine_of(interaction).authoring.reference_images.choose(
+        actor_of(interaction), draft_id, candidate_id
+    )
     await _show_looks(interaction, draft_id)
 
 
@@ -192,7 +202,8 @@ async def _choose_candidate(
 async def open_voice(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer()
     await _show_voice(
-        interaction, await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)
+        interaction,
+        await engine_of(interaction).authoring.drafts.get(actor_of(interaction), draft_id),
     )
 
 
@@ -229,7 +240,7 @@ def _suggested(interaction: discord.Interaction) -> dict[str, tuple[Voice, str]]
 
 async def _save(interaction: discord.Interaction, draft_id: int, voice: Voice) -> None:
     await interaction.response.defer()
-    drafts = engine_of(interaction).drafts
+    drafts = engine_of(interaction).authoring.drafts
     await _show_voice(interaction, await drafts.set_voice(actor_of(interaction), draft_id, voice))
 
 
@@ -243,7 +254,7 @@ async def _choose_voice(interaction: discord.Interaction, draft_id: int) -> None
 
 @action("draft-voice-adjust")
 async def _adjust(interaction: discord.Interaction, draft_id: int) -> None:
-    card = (await engine_of(interaction).drafts.get(actor_of(interaction), draft_id)).card
+    card = (await engine_of(interaction).authoring.drafts.get(actor_of(interaction), draft_id)).card
 
     async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
         await _save(interaction, draft_id, voice_from(texts))
@@ -265,6 +276,8 @@ async def _adjust(interaction: discord.Interaction, draft_id: int) -> None:
 @action("draft-voice-sample")
 async def _sample(interaction: discord.Interaction, draft_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    sample = await engine_of(interaction).voice_samples.sample(actor_of(interaction), draft_id)
+    sample = await engine_of(interaction).authoring.voice_samples.sample(
+        actor_of(interaction), draft_id
+    )
     text = f"“{plain(sample.words)}”\n-# {plain(in_words(sample.voice))}"
     await respond(interaction, text, file=discord.File(io.BytesIO(sample.ogg), "sample.ogg"))

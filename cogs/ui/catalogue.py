@@ -158,7 +158,7 @@ async def show_versions(
     restore: int | None,
 ) -> None:
     await interaction.response.defer(ephemeral=True)
-    published_entries = engine_of(interaction).published_entries
+    published_entries = engine_of(interaction).authoring.published
     if restore is not None:
         await respond(
             interaction, announcement(await published_entries.restore(author, kind, name, restore))
@@ -213,8 +213,8 @@ async def send_export(
 async def play_entry(interaction: discord.Interaction, entry_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
     engine, actor = engine_of(interaction), actor_of(interaction)
-    entry = await engine.catalogue.get(actor.realm, entry_id)
-    await start_story(interaction, await engine.openings.plan(actor, entry))
+    entry = await engine.catalogue.browse.get(actor.realm, entry_id)
+    await start_story(interaction, await engine.stories.starter.plan(actor, entry))
 
 
 _play = action("play-character")(play_entry)
@@ -230,7 +230,7 @@ async def install(
     """The install commands' progress and results."""
 
     await interaction.response.defer(ephemeral=True)
-    installer = engine_of(interaction).installer
+    installer = engine_of(interaction).authoring.installer
     await installer.check(author)
     async with downloaded(file) as data:
         if total := await installer.count_bundle(data):
@@ -276,7 +276,9 @@ async def _install_many(
         return time.monotonic()
 
     said = await say(f"Installing {counted(total, 'file')}…")
-    async for name, outcome in engine_of(interaction).installer.install_bundle(author, data):
+    async for name, outcome in engine_of(interaction).authoring.installer.install_bundle(
+        author, data
+    ):
         if isinstance(outcome, Refusal):
             failed.append(f"❌ {shown(name, 100)}: {shown(str(outcome), 300)}")
         else:

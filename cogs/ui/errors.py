@@ -95,7 +95,7 @@ class AdmittingTree(ErrorTree):
 def _admit(interaction: discord.Interaction) -> None:
     client, guild_id = client_of(interaction), interaction.guild_id
     if client.settings.allowed_servers:
-        client.engine.rate_limiter.require_served(realm_of(guild_id, interaction.user.id))
+        client.engine.budgets.rate_limiter.require_served(realm_of(guild_id, interaction.user.id))
     if guild_id and client.get_guild(guild_id) is None:
         raise Refusal(
             "I am not a member of this server, so I cannot play here. Send me a DM, or ask a "

@@ -31,7 +31,7 @@ def text_field(text: str) -> Field:
 
 
 async def start_review(interaction: discord.Interaction, character_id: int | None = None) -> None:
-    waiting = await engine_of(interaction).memory_manager.waiting(
+    waiting = await engine_of(interaction).memories.manager.waiting(
         actor_of(interaction), character_id
     )
     if not waiting:
@@ -50,7 +50,7 @@ class _Review(OwnedView):
     async def page(self, interaction: discord.Interaction) -> discord.Embed:
         memory, *rest = self._left
         text = f"{plain(memory.text)}\n{details(memory)}"
-        if source := await engine_of(interaction).memory_manager.source(memory):
+        if source := await engine_of(interaction).memories.manager.source(memory):
             link = f"https://discord.com/channels/{interaction.guild_id or '@me'}"
             text += f" · [where you said it]({link}/{source[0]}/{source[1]})"
         if rest:
@@ -77,11 +77,15 @@ class _Review(OwnedView):
 
     async def _keep(self, interaction: discord.Interaction, chosen: list[Memory]) -> None:
         await interaction.response.defer()
-        kept = await engine_of(interaction).memory_manager.keep(actor_of(interaction), _ids(chosen))
+        kept = await engine_of(interaction).memories.manager.keep(
+            actor_of(interaction), _ids(chosen)
+        )
         await self._settle(interaction, chosen, "kept", len(kept))
 
     async def _discard(self, interaction: discord.Interaction, chosen: list[Memory]) -> int:
-        return await engine_of(interaction).forgetting.discard(actor_of(interaction), _ids(chosen))
+        return await engine_of(interaction).memories.forgetting.discard(
+            actor_of(interaction), _ids(chosen)
+        )
 
     @ui.button(label="Keep", style=discord.ButtonStyle.primary)
     async def keep(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
@@ -93,7 +97,7 @@ class _Review(OwnedView):
 
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer()
-            memory_manager = engine_of(interaction).memory_manager
+            memory_manager = engine_of(interaction).memories.manager
             await memory_manager.edit(actor_of(interaction), memory.id, values["text"])
             await self._settle(interaction, [memory], "kept", 1)
 
@@ -138,7 +142,7 @@ def _ids(memories: list[Memory]) -> list[int]:
 @action("keep-memories")
 async def keep_all(interaction: discord.Interaction, character_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    memory_manager, actor = engine_of(interaction).memory_manager, actor_of(interaction)
+    memory_manager, actor = engine_of(interaction).memories.manager, actor_of(interaction)
     kept = await memory_manager.keep(
         actor, [each.id for each in await memory_manager.waiting(actor, character_id)]
     )
@@ -169,7 +173,7 @@ async def on_play(
     interaction: discord.Interaction, character_id: int
 ) -> tuple[str, ui.View | None]:
     """What to add to the answer to /play."""
-    waiting = await engine_of(interaction).memory_manager.waiting(
+    waiting = await engine_of(interaction).memories.manager.waiting(
         actor_of(interaction), character_id
     )
     if not waiting:

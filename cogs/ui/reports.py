@@ -121,7 +121,7 @@ def buttons(report: Report) -> ui.View | None:
 @action("report-open")
 async def open_report(interaction: discord.Interaction, report_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    report_review = engine_of(interaction).report_review
+    report_review = engine_of(interaction).moderation.review
     case = await report_review.read(actor_of(interaction), here(interaction), report_id)
     status, view = status_line(case.report), buttons(case.report)
     await respond(interaction, status, embed=card(case), view=view)
@@ -131,13 +131,13 @@ async def open_report(interaction: discord.Interaction, report_id: int) -> None:
 async def decide(interaction: discord.Interaction, report_id: int, number: int) -> None:
     await interaction.response.defer()
     client, decision = client_of(interaction), list(_LABELS)[number]
-    settled = await client.engine.report_review.decide(
+    settled = await client.engine.moderation.review.decide(
         actor_of(interaction), here(interaction), report_id, decision
     )
     report = settled.report
     outcome = _OUTCOMES[decision] if settled.changed else "That was already settled."
     if left := [each for each in settled.to_delete if not await _delete(client, each)]:
-        report = await client.engine.report_review.could_not_delete(report)
+        report = await client.engine.moderation.review.could_not_delete(report)
         outcome = LEFT.format(" ".join(where(report, each) for each in left[:5]))
     if pressed := interaction.message:
         await interaction.edit_original_response(
@@ -198,7 +198,7 @@ class ReportPoster:
             return
         engine = self._bot.engine
         async with self._posting:
-            for channel_id, case in await engine.reporting.unposted(engine.owns):
+            for channel_id, case in await engine.moderation.reporting.unposted(engine.owns):
                 try:
                     posted = await self._bot.sender.notify(
                         channel_id,
@@ -209,4 +209,4 @@ class ReportPoster:
                 except DeliveryError as error:
                     log.warning("Channel %d did not take a report. %s", channel_id, error)
                 else:
-                    await engine.reporting.posted(case.report, channel_id, posted.id)
+                    await engine.moderation.reporting.posted(case.report, channel_id, posted.id)

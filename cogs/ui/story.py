@@ -27,7 +27,7 @@ async def try_again(
 ) -> None:
     await interaction.response.defer()
     pending = PendingReply(retake=bool(retake), unprompted=bool(unprompted), speakers=speakers)
-    await engine_of(interaction).steering.try_again(
+    await engine_of(interaction).stories.steering.try_again(
         actor_of(interaction), here(interaction), head_id, pending
     )
     await interaction.delete_original_response()
@@ -36,7 +36,7 @@ async def try_again(
 @action("retake")
 async def retake(interaction: discord.Interaction, reply_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).steering.retry(
+    await engine_of(interaction).stories.steering.retry(
         actor_of(interaction), here(interaction), "", reply_id
     )
 
@@ -44,7 +44,7 @@ async def retake(interaction: discord.Interaction, reply_id: int) -> None:
 @action("take")
 async def take(interaction: discord.Interaction, reply_id: int, step: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).rewinding.step_take(
+    await engine_of(interaction).stories.rewinding.step_take(
         actor_of(interaction), here(interaction), step, reply_id
     )
 
@@ -52,7 +52,7 @@ async def take(interaction: discord.Interaction, reply_id: int, step: int) -> No
 @action("continue")
 async def carry_on(interaction: discord.Interaction, reply_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).steering.carry_on(
+    await engine_of(interaction).stories.steering.carry_on(
         actor_of(interaction), here(interaction), reply_id
     )
 
@@ -60,7 +60,9 @@ async def carry_on(interaction: discord.Interaction, reply_id: int) -> None:
 @action("undo")
 async def undo(interaction: discord.Interaction, reply_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).rewinding.undo(actor_of(interaction), here(interaction), reply_id)
+    await engine_of(interaction).stories.rewinding.undo(
+        actor_of(interaction), here(interaction), reply_id
+    )
 
 
 def after_failure(timeline: Timeline, pending: PendingReply) -> ui.View:
@@ -88,7 +90,7 @@ def under_reply(said: ShownTurn) -> ui.View | None:
 
 async def first_play_notice(interaction: discord.Interaction) -> str:
     """To end a private answer with. It is blank after the first time."""
-    notice = await engine_of(interaction).wellbeing.welcome(interaction.user.id)
+    notice = await engine_of(interaction).safety.wellbeing.welcome(interaction.user.id)
     return notice and f"\n-# {notice}"
 
 
@@ -97,7 +99,7 @@ async def start_story(
 ) -> None:
     """Opens the story's thread and says where it is. Defer the interaction first."""
     async with new_place(interaction, plan.title, private=private) as place:
-        await engine_of(interaction).openings.begin(actor_of(interaction), plan, place)
+        await engine_of(interaction).stories.starter.begin(actor_of(interaction), plan, place)
     where = f"in <#{place.id}>" if interaction.guild_id else "here"
     name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
     offer, view = await memories.on_play(interaction, plan.character.id)
@@ -111,7 +113,7 @@ async def start_story(
 async def ask_to_join(interaction: discord.Interaction) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
     actor = actor_of(interaction)
-    outcome, timeline = await engine_of(interaction).seating.join(actor, here(interaction))
+    outcome, timeline = await engine_of(interaction).stories.players.join(actor, here(interaction))
     notice = await first_play_notice(interaction)
     if outcome is Joining.SEATED:
         await respond(interaction, SEATED + notice)
@@ -144,7 +146,7 @@ async def join(interaction: discord.Interaction) -> None:
 @action("admit")
 async def decide(interaction: discord.Interaction, user_id: int, admit: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).seating.decide(
+    await engine_of(interaction).stories.players.decide(
         actor_of(interaction), here(interaction), user_id, admit=bool(admit)
     )
     outcome = (
@@ -161,17 +163,17 @@ async def open_branch(interaction: discord.Interaction, turn: Turn, name: str) -
     """Opens a new thread at that turn, with a recap and a link back. Defer first."""
     client, actor, place_id = client_of(interaction), actor_of(interaction), here(interaction)
     engine = client.engine
-    source, title = await engine.checkpoints.plan_branch(actor, place_id, name)
+    source, title = await engine.stories.checkpoints.plan_branch(actor, place_id, name)
     private = source.place is None or source.place.private
     async with new_place(interaction, title, private=private) as place:
-        branch = await engine.checkpoints.branch(actor, place_id, turn, title)
+        branch = await engine.stories.checkpoints.branch(actor, place_id, turn, title)
         in_place = place.id == place_id
         origin = (
             "The story that was here is in /story list." if in_place else f"From <#{place_id}>."
         )
         recap = [
             plain(clip(line, 400))
-            for line in (await engine.recaps.for_thread(branch))[-RECAP_LINES:]
+            for line in (await engine.state.recaps.for_thread(branch))[-RECAP_LINES:]
         ]
         embed = discord.Embed(
             title=clip(f"A branch: {plain(title)}", 256),
@@ -180,6 +182,6 @@ async def open_branch(interaction: discord.Interaction, turn: Turn, name: str) -
         try:
             await client.sender.notify(place.id, embed=embed)
         finally:
-            await engine.stories.resume(actor, branch.id, place)
+            await engine.stories.manager.resume(actor, branch.id, place)
     where = "here" if in_place else f"in <#{place.id}>"
     await respond(interaction, f"The branch goes on {where}. The original is as you left it.")

@@ -37,7 +37,7 @@ async def new_place(
     If the block fails before that, the thread is discarded.
     """
     channel = interaction.channel
-    limits = engine_of(interaction).limits
+    limits = engine_of(interaction).budgets.story_limits
     if isinstance(channel, discord.DMChannel):
         await limits.new_thread(actor_of(interaction))
         yield place_of(channel)
@@ -67,7 +67,7 @@ async def _home_for(interaction: discord.Interaction, private: bool) -> Home:
         )
     if missing_permissions(interaction.permissions, "send_messages_in_threads"):
         raise NotAllowed("You may not write in threads here. Try another channel, or a DM to me.")
-    allowed = await engine_of(interaction).bindings.open_channels(actor_of(interaction))
+    allowed = await engine_of(interaction).stories.bindings.open_channels(actor_of(interaction))
     if allowed and home.id not in allowed:
         names = [f"#{c.name}" for c in map(home.guild.get_channel, allowed) if c]
         where = (

@@ -308,7 +308,7 @@ async def agrees_to_pay(interaction: discord.Interaction, extra: str, price: int
     """Shows the price, unless it is free. Defer first; on True, go on in `credits.spending`."""
     if not price:
         return True
-    quote = await engine_of(interaction).credits.quote(actor_of(interaction), extra, price)
+    quote = await engine_of(interaction).budgets.credits.quote(actor_of(interaction), extra, price)
     offer = _Offer(interaction.user.id, price)
     words = f"This {extra} costs {credits_told(price)}, and you have {quote.balance:,}."
     await respond(interaction, f"{words} If it fails, you pay nothing.", view=offer)

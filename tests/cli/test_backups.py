@@ -53,7 +53,7 @@ async def test_a_restore_brings_back_stories_but_no_erased_words_or_owed_replies
 
     (data / "automatic-backups").mkdir()
     shutil.copy(file, data / "automatic-backups" / "earlier.db")
-    assert (await server.engine.erasing.erase(alice.id)).purged and not on_disk(data)
+    assert (await server.engine.privacy.erasing.erase(alice.id)).purged and not on_disk(data)
     await alice.command(server.channel, "privacy optout")
     await admin.command(server.channel, "admin block", user=alice)
     async with server.engine.db.read() as tx:
@@ -79,7 +79,7 @@ async def test_a_restore_brings_back_stories_but_no_erased_words_or_owed_replies
 
 
 async def test_what_was_written_after_an_erasure_survives_a_restore(server, tmp_path):
-    await server.engine.erasing.erase(server.alice.id)
+    await server.engine.privacy.erasing.erase(server.alice.id)
     await server.exchange(thread := await server.play(), "A FRESH start.")
     await back_up(server.settings, tmp_path / "copy.db")
     await server.stop()

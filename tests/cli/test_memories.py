@@ -21,10 +21,10 @@ async def test_memories_are_managed_in_the_terminal(settings, model, capsys):
             if line.startswith("/"):
                 await run_command(session, line)
             else:
-                await engine.intake.hear(session.actor, PLACE.id, new_id(), line)
-            for timeline in await engine.stories.of(session.actor):
+                await engine.reply.intake.hear(session.actor, PLACE.id, new_id(), line)
+            for timeline in await engine.stories.manager.of(session.actor):
                 await engine.workers.settled(timeline.id)
-            await engine.state_worker.settled()
+            await engine.state.worker.settled()
             return capsys.readouterr().out
 
         model.answer(json.dumps({"memories": [{"text": text} for text in FACTS]}))

@@ -14,7 +14,7 @@ async def play(settings, *lines):
         session = Session(engine, surface, "Wren")
         for line in lines:
             await run_command(session, line)
-            for timeline in await engine.stories.of(session.actor):
+            for timeline in await engine.stories.manager.of(session.actor):
                 await engine.workers.settled(timeline.id)
 
 

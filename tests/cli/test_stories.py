@@ -17,7 +17,7 @@ async def test_stories_are_exported_imported_mapped_resumed_and_deleted(
 
         async def typed(line):
             await run_command(session, line)
-            for timeline in await engine.stories.of(session.actor):
+            for timeline in await engine.stories.manager.of(session.actor):
                 await engine.workers.settled(timeline.id)
             return capsys.readouterr().out
 

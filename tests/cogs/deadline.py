@@ -74,5 +74,13 @@ def watch(client, sim, offences):
     _watch(engine.db, "the write lock", *writes)
     _watch(engine.workers, "a reply under way", "hold")
     # These may be local, or switched off in a test, and so make no request.
-    for name in ("filters", "models", "recall", "catalogue_search", "speech", "images"):
-        _watch(getattr(engine, name), f"a model ({name})")
+    slow = {
+        "filters": engine.safety.filters,
+        "models": engine.models,
+        "recall": engine.recall,
+        "search": engine.catalogue.search,
+        "speech": engine.speech,
+        "images": engine.image_server,
+    }
+    for name, each in slow.items():
+        _watch(each, f"a model ({name})")

@@ -11,11 +11,11 @@ SAID = "I keep a ferret called Quillon."
 async def tell(server, thread, post=SAID, *proposed, by=None, **reading):
     """Plays a whole beat that begins with `post`, and has the state worker read it."""
     proposed = [{"text": each} if isinstance(each, str) else each for each in proposed or [FACT]]
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     server.model.answer(json.dumps({"memories": proposed, **reading}))
     for text in (post, *["Anyway."] * (BEAT_TURNS // 2 - 1)):
         await server.exchange(thread, text, "Hm.", by=by)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
 
 
 async def listed(server, place=None, by=None):

@@ -90,7 +90,7 @@ async def test_the_first_words_show_before_the_rest(server, monkeypatch, charact
 async def test_a_deleted_title_card_comes_back_with_the_faces(server, thread):
     card = thread.messages[0]
     await server.guild.add_member("mod", manage_messages=True).delete(card)
-    await server.engine.edits.message_deleted(card.id)  # in case the event is still to come
+    await server.engine.stories.edits.message_deleted(card.id)  # in case the event is still to come
     assert face(server, await server.exchange(thread, "Well?", "*She sobs.*")) == "sad"
 
 

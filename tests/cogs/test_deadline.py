@@ -33,7 +33,7 @@ async def a_model(interaction):
 
 
 async def a_model_that_filters(interaction):
-    await engine_of(interaction).filters.persona(actor_of(interaction), Persona(name="Ann"))
+    await engine_of(interaction).safety.filters.persona(actor_of(interaction), Persona(name="Ann"))
 
 
 @pytest.mark.parametrize("slow", [the_write_lock, the_network, a_model, a_model_that_filters])

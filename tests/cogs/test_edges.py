@@ -39,7 +39,7 @@ async def test_a_take_delivered_late_replaces_the_one_before(server):
     server.model.say("Two.")
     # Past the command's own check, as when the permission goes while the take is being written.
     alice = Actor(server_realm(server.guild.id), server.alice.id, "Alice")
-    await server.engine.steering.retry(alice, thread.id)
+    await server.engine.stories.steering.retry(alice, thread.id)
     await server.settled(thread)
     await server.stop()
     await thread.parent.allow_bot("send_messages_in_threads")

@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from bot.app import DATABASE
 from bot.store.db.migrate import migrate
+from bot.store.db.open import FILE_NAME
 from tests.cogs.commands.test_own_acts import configured, confirm, forget_the_sailor, records
 from tests.cogs.commands.test_players_privacy import branch_off
 from tests.cogs.commands.test_reports import stored
@@ -16,7 +16,7 @@ __all__ = ["configured"]
 async def upgraded(server, *damage):
     """Puts the bot's rows into a database of schema 21, and starts it on that."""
     await server.stop()
-    path = server.settings.data_dir / DATABASE
+    path = server.settings.data_dir / FILE_NAME
     newer = path.rename(path.with_name("newer"))
     with closing(sqlite3.connect(path, isolation_level=None)) as old:
         migrate(old, 21)
@@ -42,7 +42,10 @@ async def test_bars_that_a_stranger_set_are_lifted_and_a_players_own_stay(server
         await forget_the_sailor(server, person)
     await records(server)
     timeline = await server.timeline(hers)
-    before = await server.engine.status.of(timeline), await server.engine.recaps.of(timeline)
+    before = (
+        await server.engine.state.status.of(timeline),
+        await server.engine.state.recaps.of(timeline),
+    )
     assert before[0].relationships[0].chapter == 2
 
     story = f"story_id = {timeline.story_id}"
@@ -54,8 +57,8 @@ async def test_bars_that_a_stranger_set_are_lifted_and_a_players_own_stay(server
     )
     await records(server)
     assert (
-        await server.engine.status.of(timeline),
-        await server.engine.recaps.of(timeline),
+        await server.engine.state.status.of(timeline),
+        await server.engine.state.recaps.of(timeline),
     ) == before
     barred = await stored(server, "SELECT text FROM unrecallable JOIN turns ON id = turn_id")
     assert barred == [("I am a sailor too.",)]

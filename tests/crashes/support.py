@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import asynccontextmanager, closing, contextmanager
 from unittest.mock import Mock, patch
 
-from bot.app import DATABASE
 from bot.errors import StorageError
+from bot.store.db.open import FILE_NAME
 from tests.cogs.inbound.support import quiet
 
 
@@ -22,7 +22,7 @@ def bots_post(request):
 @asynccontextmanager
 async def crash(server, at, while_down=None):
     """Nothing that the bot does after that request has any effect, on Discord or on its file."""
-    path, crashed = server.settings.data_dir / DATABASE, []
+    path, crashed = server.settings.data_dir / FILE_NAME, []
     places = f"^/(channels|webhooks/(?!{server.discord.bot.id}))"
     with closing(sqlite3.connect(":memory:")) as then:
 

@@ -80,7 +80,7 @@ async def test_a_refusal_is_not_repeated_nor_an_erased_player_heard_again(server
     await alice.say(thread, "", attachments=[("message.txt", b"\xff\xfe\xfa")])
     await quiet(server, thread)
     await server.restart()
-    await server.engine.erasing.erase(bob.id)
+    await server.engine.privacy.erasing.erase(bob.id)
     async with down(server):
         await alice.say(thread, "Hello")
     assert await heard(server, thread) == ["", "Hello"]

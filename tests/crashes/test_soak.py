@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.soak_oracle import Seen, Written, judge
-from bot.app import DATABASE
+from bot.store.db.open import FILE_NAME
 
 SOAK = Path(__file__).parents[2] / "benchmarks" / "soak.py"
 
@@ -32,7 +32,7 @@ async def test_the_oracle_names_each_fault(server):
     words = [each.content for each in thread.messages if each.webhook_id]
     seen = Seen(thread.id, [1, 2], words, [2], 1)
     written = {n: Written(f"It is reply{n}.", frozenset([n + 1])) for n in (0, 1)}
-    path = server.settings.data_dir / DATABASE
+    path = server.settings.data_dir / FILE_NAME
 
     def faults(sql="", answers=written, **changes):
         copy = path.with_name("copy.db")

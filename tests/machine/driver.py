@@ -4,7 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 from unittest.mock import patch
 
-from bot.app import DATABASE, Engine
+from bot.app import Engine
 from bot.domain.realms import Actor, Place, server_realm
 from bot.domain.timelines import PendingReply
 from bot.domain.turns import Kind, TurnContent, next_turn
@@ -14,7 +14,7 @@ from bot.recall.indexer import Indexer
 from bot.recall.service import open_recall
 from bot.settings import Settings
 from bot.store import timelines, turns
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 from tests.machine.scripted import Models, Painter, RecordingSurface
 
 ANN = Actor(server_realm(1), 1, "Ann", manages_realm=True)
@@ -48,21 +48,23 @@ class Driver:
         try:
             return await work
         finally:
-            for timeline in await self.engine.stories.of(ANN):
+            for timeline in await self.engine.stories.manager.of(ANN):
                 await self.engine.workers.settled(timeline.id)
-            await self.engine.memory_cleanup.settled()
+            await self.engine.memories.cleanup.settled()
 
     async def start(self):
         """Only the rules move the state worker. No index is kept, so recall is by keywords."""
         self._open, folder = AsyncExitStack(), self.settings.data_dir
-        db = await self._open.enter_async_context(open_database(folder / DATABASE))
+        db = await self._open.enter_async_context(open_database(folder / FILE_NAME))
         with patch.object(Indexer, "run", _keep_no_index):
             recall = await self._open.enter_async_context(open_recall(self.settings, db))
         images = Images(self.settings, self.painter)
-        self.engine = Engine(self.settings, db, self.models, recall, self.surface, images=images)
-        self._open.push_async_callback(self.engine.close)
+        self.engine = Engine(
+            self.settings, db, self.models, recall, self.surface, image_server=images
+        )
+        self._open.push_async_callback(self.engine.stop_work)
         self._open.push_async_callback(self._abandon_step)
-        await self.engine.stories.take_up_unfinished()
+        await self.engine.stories.manager.take_up_unfinished()
 
     async def restart(self):
         await self._open.aclose()
@@ -70,18 +72,18 @@ class Driver:
 
     async def publish(self, card):
         data = write_card(card, None, "json", 0)
-        return await self.engine.installer.install_card(ANN, data, "card.json")
+        return await self.engine.authoring.installer.install_card(ANN, data, "card.json")
 
     async def add_persona(self, name, description):
-        await self.engine.personas.create(ANN, name, description)
+        await self.engine.stories.personas.create(ANN, name, description)
 
     async def begin(self, entry, place, pace):
-        plan = await self.engine.openings.plan(ANN, entry)
-        await self.engine.openings.begin(ANN, plan, Place(place, place, True))
-        await self.engine.stories.adjust(ANN, place, {"pace": pace})
+        plan = await self.engine.stories.starter.plan(ANN, entry)
+        await self.engine.stories.starter.begin(ANN, plan, Place(place, place, True))
+        await self.engine.stories.manager.adjust(ANN, place, {"pace": pace})
 
     async def post(self, place, message_id, text, times=1):
-        hear = self.engine.intake.hear
+        hear = self.engine.reply.intake.hear
         await asyncio.gather(*(hear(ANN, place, message_id, text) for _ in range(times)))
 
     async def post_and_hold_reply(self, place, message_id, text):
@@ -90,24 +92,24 @@ class Driver:
         await self.models.reply_gate.reached.wait()
 
     async def edit_post(self, message_id, text):
-        edits = self.engine.edits
+        edits = self.engine.stories.edits
         await (
             edits.message_edited(message_id, text) if text else edits.message_deleted(message_id)
         )
         self.models.reply_gate.open()
 
     async def retry(self, place, hint):
-        await self.engine.steering.retry(ANN, place, hint)
+        await self.engine.stories.steering.retry(ANN, place, hint)
 
     async def carry_on(self, place):
-        await self.engine.steering.carry_on(ANN, place)
+        await self.engine.stories.steering.carry_on(ANN, place)
 
     async def direct(self, place, text):
-        await self.engine.steering.direct(ANN, place, text)
+        await self.engine.stories.steering.direct(ANN, place, text)
 
     async def begin_picture(self, place, wish):
         self.painter.gate.shut()
-        drawing = self.engine.picture_generator.draw(ANN, place, wish, lambda news: None)
+        drawing = self.engine.images.generator.draw(ANN, place, wish, lambda news: None)
         self._drawing = asyncio.create_task(drawing)
         await self.painter.gate.reached.wait()
 
@@ -116,45 +118,47 @@ class Driver:
         await self._drawing
 
     async def set_note(self, place, text):
-        await self.engine.steering.set_standing_note(ANN, place, text)
+        await self.engine.stories.steering.set_standing_note(ANN, place, text)
 
     async def set_state(self, place, field, value):
-        await self.engine.status.set(ANN, place, field, value)
+        await self.engine.state.status.set(ANN, place, field, value)
 
     async def use_persona(self, place, name):
-        await self.engine.personas.use(ANN, name, place)
+        await self.engine.stories.personas.use(ANN, name, place)
 
     async def upgrade(self, place):
-        await self.engine.upgrades.apply(ANN, place)
+        await self.engine.stories.upgrades.apply(ANN, place)
 
     async def step_take(self, place, step):
-        await self.engine.rewinding.step_take(ANN, place, step)
+        await self.engine.stories.rewinding.step_take(ANN, place, step)
 
     async def undo(self, place):
-        await self.engine.rewinding.undo(ANN, place)
+        await self.engine.stories.rewinding.undo(ANN, place)
 
     async def redo(self, place):
-        await self.engine.rewinding.redo(ANN, place)
+        await self.engine.stories.rewinding.redo(ANN, place)
 
     async def save(self, place, name):
-        await self.engine.checkpoints.save(ANN, place, name)
+        await self.engine.stories.checkpoints.save(ANN, place, name)
 
     async def saved_turn(self, place, name):
-        return (await self.engine.checkpoints.find(ANN, place, name))[1]
+        return (await self.engine.stories.checkpoints.find(ANN, place, name))[1]
 
     async def turn(self, turn_id):
         async with self.engine.db.read() as tx:
             return await turns.get(tx, turn_id)
 
     async def restore(self, place, turn):
-        return await self.engine.rewinding.restore(ANN, place, turn, "there")
+        return await self.engine.stories.rewinding.restore(ANN, place, turn, "there")
 
     async def branch(self, place, turn, new_place):
-        branch = await self.engine.checkpoints.branch(ANN, place, turn, f"Branch {new_place}")
-        await self.engine.stories.resume(ANN, branch.id, Place(new_place, new_place, True))
+        branch = await self.engine.stories.checkpoints.branch(
+            ANN, place, turn, f"Branch {new_place}"
+        )
+        await self.engine.stories.manager.resume(ANN, branch.id, Place(new_place, new_place, True))
 
     async def timeline(self, place):
-        return await self.engine.stories.here(ANN, place)
+        return await self.engine.stories.manager.here(ANN, place)
 
     async def commit_reply(self, timeline):
         """As a reply would that was begun when `timeline` was read."""
@@ -167,8 +171,12 @@ class Driver:
     async def knowledge(self, place):
         """The next prompt, the state and the recap."""
         engine, timeline = self.engine, await self.timeline(place)
-        prompt = await engine.context.prompt(timeline, PendingReply())
-        return prompt, await engine.status.of(timeline), await engine.recaps.of(timeline)
+        prompt = await engine.reply.context.prompt(timeline, PendingReply())
+        return (
+            prompt,
+            await engine.state.status.of(timeline),
+            await engine.state.recaps.of(timeline),
+        )
 
     async def chronicle(self, steps=None):
         """Finishes any delayed step, and then takes so many, or all that there are."""
@@ -177,16 +185,16 @@ class Driver:
         if step:
             await step
         if steps is None:
-            await self.engine.state_worker.settled()
+            await self.engine.state.worker.settled()
         for _ in range(steps or 0):
-            await self.engine.state_worker.step()
+            await self.engine.state.worker.step()
 
     async def delay_state_worker(self):
         """Steps until the model is asked, and leaves that call unanswered."""
         await self.chronicle(0)
         self.models.background_gate.shut()
         reached = asyncio.create_task(self.models.background_gate.reached.wait())
-        self._step = asyncio.create_task(self.engine.state_worker.settled())
+        self._step = asyncio.create_task(self.engine.state.worker.settled())
         await asyncio.wait([reached, self._step], return_when=asyncio.FIRST_COMPLETED)
         reached.cancel()
 

@@ -74,11 +74,13 @@ class Remembering(RuleBasedStateMachine):
         self.tables.refresh()
         for spot in self.world.spots:
             spot.path = [row["id"] for row in self.tables.parent_walk(spot.place.id)]
-            spot.setup = self.driver.run_only(self.engine.casting.scene(spot.owner, spot.place.id))
+            spot.setup = self.driver.run_only(
+                self.engine.stories.cast.scene(spot.owner, spot.place.id)
+            )
         return result
 
     def chronicle(self):
-        self.driver.run_only(self.engine.state_worker.settled())
+        self.driver.run_only(self.engine.state.worker.settled())
         for spot in self.world.spots:
             for turn in (self.tables.turns[each] for each in spot.path):
                 if turn["closes_beat"] and turn["id"] not in self.read:
@@ -116,16 +118,16 @@ class Remembering(RuleBasedStateMachine):
         self.chronicle()
 
     def memory_id(self, fact):
-        return self.do(self.engine.memory_manager.find(fact.actor, 0, fact.mark)).id
+        return self.do(self.engine.memories.manager.find(fact.actor, 0, fact.mark)).id
 
     @initialize(channel=CHANNELS, posts=st.sampled_from([10, 2, 4]))
     def begin(self, channel, posts):
         for actor in (ANN, ANN_ABROAD):
             for name in CAST:
                 card = write_card(Card(name=name, greetings=("Hello.",)), None, "json", 0)
-                self.do(self.engine.installer.install_card(actor, card, "card.json"))
+                self.do(self.engine.authoring.installer.install_card(actor, card, "card.json"))
         for name in ("Cleo", "Ann"):
-            self.do(self.engine.personas.create(ANN, name))
+            self.do(self.engine.stories.personas.create(ANN, name))
         self.play(ANN, CAST[0], channel)
         self.post(0, 0, posts)
         self.keep(0, pin=False)
@@ -136,9 +138,9 @@ class Remembering(RuleBasedStateMachine):
     )
     def play(self, actor, name, at):
         if len(self.world.spots) < MAX_SPOTS:
-            entry = self.do(self.engine.catalogue.find(actor.realm, "character", name))
-            plan, place = self.do(self.engine.openings.plan(actor, entry)), self.place(at)
-            self.opened(actor, place, self.engine.openings.begin(actor, plan, place))
+            entry = self.do(self.engine.catalogue.browse.find(actor.realm, "character", name))
+            plan, place = self.do(self.engine.stories.starter.plan(actor, entry)), self.place(at)
+            self.opened(actor, place, self.engine.stories.starter.begin(actor, plan, place))
 
     @rule(on=ANY, by=ANY, times=st.integers(1, 3))
     def post(self, on, by, times):
@@ -146,7 +148,7 @@ class Remembering(RuleBasedStateMachine):
         for _ in range(times):
             (actor, player), number = self.seated(spot, by), next(self.numbers)
             text = f"I confide {mark(number)}, clue{number}, {TOPICS[number % len(TOPICS)]}."
-            self.do(self.engine.intake.hear(actor, spot.place.id, number, text))
+            self.do(self.engine.reply.intake.hear(actor, spot.place.id, number, text))
             post = next(t for t in spot.path if self.tables.turns[t]["text"] == text)
             fact = self.new_fact(actor, player.persona.id, spot, post=post)
             self.world.said[mark(number)] = post, fact
@@ -167,7 +169,7 @@ class Remembering(RuleBasedStateMachine):
         spot = self.spot(on)
         actor, player = self.seated(spot, by)
         fact = self.new_fact(actor, player.persona.id, spot, kept=True)
-        self.do(self.engine.adding.add(actor, spot.place.id, fact.mark))
+        self.do(self.engine.memories.manual.add(actor, spot.place.id, fact.mark))
         fact.hung[spot.path[-1]] = spot.place.audience
         self.chronicle()
 
@@ -177,16 +179,18 @@ class Remembering(RuleBasedStateMachine):
             fact = pick(waiting, which)
             if pin and sum(each.pinned for each in self.world.facts) < 2:
                 fact.pinned = bool(
-                    self.do(self.engine.memory_manager.toggle_pin(fact.actor, self.memory_id(fact)))
+                    self.do(
+                        self.engine.memories.manager.toggle_pin(fact.actor, self.memory_id(fact))
+                    )
                 )
             else:
-                self.do(self.engine.memory_manager.keep(fact.actor, [self.memory_id(fact)]))
+                self.do(self.engine.memories.manager.keep(fact.actor, [self.memory_id(fact)]))
             self.world.keep(fact)
 
     @rule(which=ANY)
     def discard_or_forget(self, which):
         if live := self.world.live():
-            fact, forgetting = pick(live, which), self.engine.forgetting
+            fact, forgetting = pick(live, which), self.engine.memories.forgetting
             memory_id, fact.gone = self.memory_id(fact), True
             self.attempt(
                 forgetting.forget(fact.actor, memory_id)
@@ -198,35 +202,39 @@ class Remembering(RuleBasedStateMachine):
     def consent(self, on, by, given):
         spot = self.spot(on)
         actor, _ = self.seated(spot, by)
-        self.do(self.engine.memory_manager.choose(actor, spot.place.id, None, given))
+        self.do(self.engine.memories.manager.choose(actor, spot.place.id, None, given))
         (spot.consents.add if given else spot.consents.discard)(actor.user_id)
 
     @rule(on=ANY, how=st.lists(st.sampled_from(["undo", "undo", "redo"]), min_size=1, max_size=3))
     def rewind(self, on, how):
         spot = self.spot(on)
         for name in how:
-            self.attempt(getattr(self.engine.rewinding, name)(spot.owner, spot.place.id))
+            self.attempt(getattr(self.engine.stories.rewinding, name)(spot.owner, spot.place.id))
 
     @rule(on=ANY, which=ANY, at=CHANNELS)
     def branch(self, on, which, at):
         source, place = self.spot(on), self.place(at)
         if len(self.world.spots) < MAX_SPOTS:
             turn = self.do(self.driver.turn(pick(source.path, which)))
-            made = self.do(self.engine.checkpoints.branch(source.owner, source.place.id, turn, "B"))
+            made = self.do(
+                self.engine.stories.checkpoints.branch(source.owner, source.place.id, turn, "B")
+            )
             self.opened(
-                source.owner, place, self.engine.stories.resume(source.owner, made.id, place)
+                source.owner,
+                place,
+                self.engine.stories.manager.resume(source.owner, made.id, place),
             )
             self.world.spots[-1].had_guest = len(source.setup.players) > 1  # they are invited
 
     @rule(on=ANY, name=st.sampled_from(CAST))
     def a_character_comes_or_goes(self, on, name):
-        spot, casting = self.spot(on), self.engine.casting
+        spot, casting = self.spot(on), self.engine.stories.cast
         there = name in [each.name for each in spot.setup.cast]
         self.attempt((casting.remove if there else casting.add)(spot.owner, spot.place.id, name))
 
     @rule(on=ANY)
     def a_player_comes_or_goes(self, on):
-        spot, seating = self.spot(on), self.engine.seating
+        spot, seating = self.spot(on), self.engine.stories.players
         guest = self.guest(spot)
         if spot.setup.player(guest.user_id):
             self.attempt(seating.leave(guest, spot.place.id))
@@ -237,4 +245,4 @@ class Remembering(RuleBasedStateMachine):
 
     @rule(on=ANY, name=st.sampled_from(["Cleo", "Ann"]))
     def change_persona(self, on, name):
-        self.attempt(self.engine.personas.use(ANN, name, self.spot(on).place.id))
+        self.attempt(self.engine.stories.personas.use(ANN, name, self.spot(on).place.id))

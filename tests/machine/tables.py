@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import asyncpg
 from anyio.from_thread import start_blocking_portal
 
-from bot.app import DATABASE
+from bot.store.db.open import FILE_NAME
 from tests import databases
 
 
@@ -43,8 +43,8 @@ class _Postgres:
 
 class Tables:
     def __init__(self, folder):
-        url = databases.urls.get(folder / DATABASE)
-        self._db, self._version = _Postgres(url) if url else _Sqlite(folder / DATABASE), None
+        url = databases.urls.get(folder / FILE_NAME)
+        self._db, self._version = _Postgres(url) if url else _Sqlite(folder / FILE_NAME), None
 
     def close(self):
         self._db.close()

@@ -40,7 +40,7 @@ class Machine(Remembering):
             return [(at, 1.0) for at in range(len(texts))][:limit]
 
         async def crossed(timeline, end):
-            stray = await self.engine.stories.here(wrong.owner, wrong.place.id)
+            stray = await self.engine.stories.manager.here(wrong.owner, wrong.place.id)
             return await type(shelf).load(shelf, stray, min(end, stray.depth + 1))
 
         recall.relevant, shelf.load, self.index = everything, crossed, "damaged"
@@ -75,9 +75,9 @@ class Machine(Remembering):
     @invariant()
     def no_mark_crosses_a_boundary(self):
         spot = self.touched
-        timeline = self.driver.run_only(self.engine.stories.here(spot.owner, spot.place.id))
+        timeline = self.driver.run_only(self.engine.stories.manager.here(spot.owner, spot.place.id))
         for character in (each.id for each in spot.setup.cast):
-            asking = self.engine.context.prompt(timeline, PendingReply(speakers=(character,)))
+            asking = self.engine.reply.context.prompt(timeline, PendingReply(speakers=(character,)))
             prompt = self.driver.run_only(asking)
             pinned = {fact.mark for fact in self.world.recallable(spot, character) if fact.pinned}
             assert (
@@ -86,7 +86,7 @@ class Machine(Remembering):
             self.met.update(f"{part.name}, index {self.index}" for part in prompt.parts)
 
     async def eligible(self, spot, character):
-        timeline = await self.engine.stories.here(spot.owner, spot.place.id)
+        timeline = await self.engine.stories.manager.here(spot.owner, spot.place.id)
         db, surface = self.engine.db, self.driver.surface
         found = await recallable(db, surface, timeline, spot.setup, character, timeline.depth)
         return marks_in(*(each.text for each in found))

@@ -74,7 +74,7 @@ class RightsMachine(RuleBasedStateMachine):
             for timeline_id in (await self.engine.db.reading(copy_rows)).timelines:
                 await self.engine.workers.settled(timeline_id)
             await self.driver.chronicle()
-            await self.engine.memory_cleanup.settled()
+            await self.engine.memories.cleanup.settled()
 
         self.driver.models.reply = f"Rose petals for a sailor, {mark(next(self.numbers))}"
         self.driver.run_only(and_settle())
@@ -111,8 +111,8 @@ class RightsMachine(RuleBasedStateMachine):
         person = pick(PEOPLE, who)
 
         async def begin():
-            plan = await self.engine.openings.plan(person, self.entry)
-            await self.engine.openings.begin(person, plan, self.new_place(private))
+            plan = await self.engine.stories.starter.plan(person, self.entry)
+            await self.engine.stories.starter.begin(person, plan, self.new_place(private))
 
         self.act(person, "begin", begin())
 
@@ -120,13 +120,13 @@ class RightsMachine(RuleBasedStateMachine):
     def seat(self, at, who):
         guest, place, timeline = self.spot(at, who)
         owner = PEOPLE[timeline.owner_id - 1]
-        self.act(owner, "invite", self.engine.seating.invite(owner, place, guest.user_id))
-        self.act(guest, "join", self.engine.seating.join(guest, place))
+        self.act(owner, "invite", self.engine.stories.players.invite(owner, place, guest.user_id))
+        self.act(guest, "join", self.engine.stories.players.join(guest, place))
 
     @rule(at=ANY, who=ANY, whom=ANY)
     def unseat(self, at, who, whom):
         person, place, _ = self.spot(at, who)
-        leave = self.engine.seating.leave(person, place, pick(PEOPLE, whom).user_id)
+        leave = self.engine.stories.players.leave(person, place, pick(PEOPLE, whom).user_id)
         self.act(person, "leave", leave)
 
     @rule(at=ANY, who=ANY)
@@ -134,25 +134,27 @@ class RightsMachine(RuleBasedStateMachine):
         (person, place, _), message_id = self.spot(at, who), next(self.numbers)
         self.messages.append((person, message_id))
         text = f"My sister Rose is a sailor, {mark(message_id)}"
-        self.act(person, "post", self.engine.intake.hear(person, place, message_id, text))
+        self.act(person, "post", self.engine.reply.intake.hear(person, place, message_id, text))
 
     @rule(which=ANY)
     def edit_post(self, which):
         person, message_id = pick(self.messages, which)
-        edit = self.engine.edits.message_edited(message_id, mark(next(self.numbers)))
+        edit = self.engine.stories.edits.message_edited(message_id, mark(next(self.numbers)))
         self.act(person, "edit_post", edit)
 
     @rule(at=ANY, who=ANY, back=ANY)
     def edit_reply(self, at, who, back):
         person, place, timeline = self.spot(at, who)
         _, message_id = self.shown(timeline, back)
-        edit = self.engine.edits.edit_reply(person, place, message_id, mark(message_id))
+        edit = self.engine.stories.edits.edit_reply(person, place, message_id, mark(message_id))
         self.act(person, "edit_reply", edit)
 
     @rule(at=ANY, who=ANY, name=st.sampled_from(["undo", "redo", "retry"]))
     def rewind(self, at, who, name):
         person, place, _ = self.spot(at, who)
-        use_case = self.engine.steering if name == "retry" else self.engine.rewinding
+        use_case = (
+            self.engine.stories.steering if name == "retry" else self.engine.stories.rewinding
+        )
         self.act(person, name, getattr(use_case, name)(person, place))
 
     @rule(at=ANY, who=ANY, back=ANY)
@@ -160,13 +162,18 @@ class RightsMachine(RuleBasedStateMachine):
         person, place, timeline = self.spot(at, who)
         turn, _ = self.shown(timeline, back)
         self.saving(
-            person, "restore", timeline, self.engine.rewinding.restore(person, place, turn, "")
+            person,
+            "restore",
+            timeline,
+            self.engine.stories.rewinding.restore(person, place, turn, ""),
         )
 
     @rule(at=ANY, who=ANY, name=st.sampled_from(NAMES))
     def save(self, at, who, name):
         person, place, timeline = self.spot(at, who)
-        self.saving(person, "save", timeline, self.engine.checkpoints.save(person, place, name))
+        self.saving(
+            person, "save", timeline, self.engine.stories.checkpoints.save(person, place, name)
+        )
 
     def saving(self, person, name, timeline, work):
         before = self.act(person, name, work)
@@ -177,7 +184,9 @@ class RightsMachine(RuleBasedStateMachine):
     @rule(at=ANY, who=ANY, name=st.sampled_from(NAMES))
     def delete_checkpoint(self, at, who, name):
         person, place, _ = self.spot(at, who)
-        self.act(person, "delete_checkpoint", self.engine.checkpoints.delete(person, place, name))
+        self.act(
+            person, "delete_checkpoint", self.engine.stories.checkpoints.delete(person, place, name)
+        )
 
     @rule(at=ANY, who=ANY, back=st.integers(0, 5), private=st.booleans())
     def branch(self, at, who, back, private):
@@ -185,8 +194,8 @@ class RightsMachine(RuleBasedStateMachine):
         turn, _ = self.shown(timeline, back)
 
         async def branch():
-            made = await self.engine.checkpoints.branch(person, place, turn, "A branch")
-            await self.engine.stories.resume(person, made.id, self.new_place(private))
+            made = await self.engine.stories.checkpoints.branch(person, place, turn, "A branch")
+            await self.engine.stories.manager.resume(person, made.id, self.new_place(private))
 
         self.act(person, "branch", branch())
         self.post(-1, who)
@@ -194,7 +203,7 @@ class RightsMachine(RuleBasedStateMachine):
     @rule(at=ANY, who=ANY)
     def delete(self, at, who):
         person, _, timeline = self.spot(at, who)
-        self.act(person, "delete", self.engine.removal.delete(person, timeline.id))
+        self.act(person, "delete", self.engine.stories.deletion.delete(person, timeline.id))
 
     @rule(
         at=ANY,
@@ -225,8 +234,10 @@ class RightsMachine(RuleBasedStateMachine):
         person = pick(PEOPLE, who)
 
         async def add_and_forget():
-            added = await self.engine.adding.add(person, 0, f"{person.name} is a sailor", "Mira")
-            await self.engine.forgetting.forget(person, added.memory_id)
+            added = await self.engine.memories.manual.add(
+                person, 0, f"{person.name} is a sailor", "Mira"
+            )
+            await self.engine.memories.forgetting.forget(person, added.memory_id)
 
         self.act(person, "forget", add_and_forget())
 
@@ -243,7 +254,7 @@ class RightsMachine(RuleBasedStateMachine):
     @rule(who=ANY)
     def erase(self, who):
         person = pick(PEOPLE, who)
-        self.act(person, "erase", self.engine.erasing.erase(person.user_id))
+        self.act(person, "erase", self.engine.privacy.erasing.erase(person.user_id))
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)

@@ -55,11 +55,13 @@ class TableMachine(RuleBasedStateMachine):
         self.engine, self.tables = self.driver.engine, []
         self.limits = {person: self.mark() for person in PEOPLE}
         for person, limit in self.limits.items():
-            self.run(self.engine.personas.create(person, person.name, "", f"Never {limit}."))
+            self.run(
+                self.engine.stories.personas.create(person, person.name, "", f"Never {limit}.")
+            )
         cards = [Card(name=name, greetings=("Hello.",)) for name in NAMES]
         entries = [self.run(self.driver.publish(card)) for card in cards]
         self.run(self.driver.begin(entries[0], 1, "fast"))
-        self.run(self.engine.stories.adjust(ANN, 1, {"joining": "open"}))
+        self.run(self.engine.stories.manager.adjust(ANN, 1, {"joining": "open"}))
         self.tables.append(Table(1, (Step(frozenset(NAMES[:1])),), [ANN]))
         # Every story begins with something missed, and enough after it to leave the window.
         self.post(0, 0, 0, 3)
@@ -78,7 +80,7 @@ class TableMachine(RuleBasedStateMachine):
         async def and_settle():
             result = await work
             for table in self.tables:
-                timeline = await self.engine.stories.here(table.seated[0], table.place)
+                timeline = await self.engine.stories.manager.here(table.seated[0], table.place)
                 await self.engine.workers.settled(timeline.id)
             return result
 
@@ -112,33 +114,39 @@ class TableMachine(RuleBasedStateMachine):
             text = (
                 f"{name}, I hid {said} at the {pick(['mill', 'well', 'forge'], int(said[2:-1]))}."
             )
-            work = self.engine.intake.hear(person, table.place, next(self.numbers), text)
+            work = self.engine.reply.intake.hear(person, table.place, next(self.numbers), text)
             self.answered(table, name, work, said)
 
     @rule(at=ANY, whom=ANY)
     def give_the_word(self, at, whom):
         table = pick(self.tables, at)
         name = pick(sorted(table.cast), whom)
-        self.answered(table, name, self.engine.casting.speak(table.seated[-1], table.place, name))
+        self.answered(
+            table, name, self.engine.stories.cast.speak(table.seated[-1], table.place, name)
+        )
 
     @rule(at=ANY, who=ANY)
     def join_or_leave(self, at, who):
         table, person = pick(self.tables, at), pick(PEOPLE, who)
         if person not in table.seated:
             table.seated.append(person)
-            self.run(self.engine.seating.join(person, table.place))
+            self.run(self.engine.stories.players.join(person, table.place))
         elif len(table.seated) == 1:
-            self.refused(self.engine.seating.leave(person, table.place))
+            self.refused(self.engine.stories.players.leave(person, table.place))
         else:
             table.seated.remove(person)
-            self.run(self.engine.seating.leave(person, table.place))
-            self.run(self.engine.intake.hear(person, table.place, next(self.numbers), self.mark()))
+            self.run(self.engine.stories.players.leave(person, table.place))
+            self.run(
+                self.engine.reply.intake.hear(person, table.place, next(self.numbers), self.mark())
+            )
             MET["a departure"] += 1
 
     @rule(at=ANY, whom=ANY)
     def change_cast(self, at, whom):
         table, name = pick(self.tables, at), pick(NAMES, whom)
-        change = self.engine.casting.remove if name in table.cast else self.engine.casting.add
+        change = (
+            self.engine.stories.cast.remove if name in table.cast else self.engine.stories.cast.add
+        )
         work = change(table.seated[-1], table.place, name)
         if table.cast == {name}:
             self.refused(work)
@@ -149,7 +157,7 @@ class TableMachine(RuleBasedStateMachine):
     @rule(at=ANY)
     def undo(self, at):
         table = pick(self.tables, at)
-        work = self.engine.rewinding.undo(table.seated[0], table.place)
+        work = self.engine.stories.rewinding.undo(table.seated[0], table.place)
         if len(table.path) == 1:
             self.refused(work)
         else:
@@ -159,7 +167,7 @@ class TableMachine(RuleBasedStateMachine):
     @rule(at=ANY)
     def save(self, at):
         table, name = pick(self.tables, at), self.mark()
-        self.run(self.engine.checkpoints.save(table.seated[-1], table.place, name))
+        self.run(self.engine.stories.checkpoints.save(table.seated[-1], table.place, name))
         table.saved[name] = table.path
 
     @rule(at=ANY, which=ANY, branch=st.booleans())
@@ -169,17 +177,17 @@ class TableMachine(RuleBasedStateMachine):
             return
         name, owner = pick(table.saved, which), table.seated[0]
         try:
-            _, turn = self.run(engine.checkpoints.find(owner, table.place, name))
+            _, turn = self.run(engine.stories.checkpoints.find(owner, table.place, name))
         except NotFound:  # it lies in a private branch where they have no seat
             assert not all(owner in each.seated for each in self.tables)
             return
         if branch and len(self.tables) < 3:
             maker, place = table.seated[-1], len(self.tables) + 1
-            made = self.run(engine.checkpoints.branch(maker, table.place, turn, name))
-            self.run(engine.stories.resume(maker, made.id, Place(place, place, True)))
+            made = self.run(engine.stories.checkpoints.branch(maker, table.place, turn, name))
+            self.run(engine.stories.manager.resume(maker, made.id, Place(place, place, True)))
             self.tables.append(Table(place, table.saved[name], [maker], table.saved))
-        elif self.run(engine.stories.here(owner, table.place)).head_id != turn.id:
-            self.run(engine.rewinding.restore(owner, table.place, turn, name))
+        elif self.run(engine.stories.manager.here(owner, table.place)).head_id != turn.id:
+            self.run(engine.stories.rewinding.restore(owner, table.place, turn, name))
             table.path = table.saved[name]
 
     @rule()
@@ -191,10 +199,13 @@ class TableMachine(RuleBasedStateMachine):
         assert not self.driver.surface.failures
         for table in self.tables:
             owner = table.seated[0]
-            scene = self.run(self.engine.casting.scene(owner, table.place))
+            scene = self.run(self.engine.stories.cast.scene(owner, table.place))
             assert {each.name for each in scene.cast} == table.cast
             assert {each.user_id for each in scene.players} == {p.user_id for p in table.seated}
-            assert self.run(self.engine.stories.here(owner, table.place)).owner_id == owner.user_id
+            assert (
+                self.run(self.engine.stories.manager.here(owner, table.place)).owner_id
+                == owner.user_id
+            )
 
 
 # What must have stood in the prompt of a character who had missed something, or little was proved.

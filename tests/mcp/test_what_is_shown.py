@@ -5,7 +5,6 @@ import pytest
 from mcp import Client, MCPError
 from pydantic import SecretStr
 
-from bot.app import DATABASE
 from bot.domain.cards import Card
 from bot.domain.realms import TERMINAL, Actor, RealmSettings, dm_realm, server_realm
 from bot.engine.authoring.publishing import Author
@@ -15,7 +14,7 @@ from bot.mcp.server import make_server
 from bot.settings import Settings
 from bot.store import catalogue, privacy, realms
 from bot.store.db import migrate
-from bot.store.db.open import open_database, open_read_only
+from bot.store.db.open import FILE_NAME, open_database, open_read_only
 from tests.cogs.conftest import server  # noqa: F401
 from tests.mcp.clients import call, card, names, over_stdio, refusal
 from tests.recall.embeddings_server import embeddings_server
@@ -40,7 +39,7 @@ async def test_beside_a_live_bot_it_follows_what_a_server_shares(server, tmp_pat
 
     async def install(name, actor=admin, personal=False, **fields):
         author, data = Author(actor, personal), card(name, **fields)
-        await engine.installer.install(author, "character", data, "card.json")
+        await engine.authoring.installer.install(author, "character", data, "card.json")
 
     async def as_admin(command, **options):
         return (await server.admin.command(server.channel, command, **options)).text
@@ -117,7 +116,7 @@ async def test_resources_and_lore_come_in_pages_and_like_names_get_their_own_ids
 
 @pytest.mark.parametrize("state", ["empty", "old", "newer", "damaged"])
 async def test_any_database_leaves_the_cast_shown_and_is_not_changed(tmp_path, monkeypatch, state):
-    path = tmp_path / DATABASE
+    path = tmp_path / FILE_NAME
     path.write_bytes(b"no database" * 100 if state == "damaged" else b"")
     if state in ("old", "newer"):
         first = {1: migrate.migrations()[1]}
@@ -132,7 +131,7 @@ async def test_any_database_leaves_the_cast_shown_and_is_not_changed(tmp_path, m
 
 
 async def test_the_database_refuses_a_write(data_dir):
-    async with open_read_only(data_dir / DATABASE) as db:
+    async with open_read_only(data_dir / FILE_NAME) as db:
         with pytest.raises(StorageError, match="read-only"):
             async with db.write() as tx:
                 await tx.run("DELETE FROM shelf")
@@ -142,7 +141,7 @@ async def test_it_reads_what_a_server_shares_from_postgresql(postgres_url, tmp_p
     realm, url = server_realm(1), SecretStr(postgres_url)
     async with connected(data_dir=tmp_path, database_url=url) as client:
         assert await shared(client) == {}
-        async with open_database(tmp_path / DATABASE, url) as db, db.write() as tx:
+        async with open_database(tmp_path / FILE_NAME, url) as db, db.write() as tx:
             await realms.save_settings(tx, realm, RealmSettings(share_over_mcp=True))
             entry = await catalogue.add_entry(tx, realm, "character")
             pell = catalogue.freeze(Card(name="Pell", description="Mends nets."))

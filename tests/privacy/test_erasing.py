@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bot.engine.state.extract import BACKLOG
+from bot.domain.turns import BACKLOG
 from tests.cogs.cards import card
 from tests.cogs.commands.test_reports import report, staffed, stored
 from tests.cogs.inbound.support import picture, quiet
@@ -28,7 +28,7 @@ def configured(model):
 
 async def erase(server):
     """Erases Alice, and finds nothing of hers on disk. Returns how many requests came before."""
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     assert on_disk(server.settings.data_dir)
     asked = len(server.model.requests)
     question = (await server.alice.command(server.channel, "privacy erase")).message
@@ -57,7 +57,7 @@ async def goes_on(server, place, asked, *, owner=True):
             assert "still here" in shown[-1]
         for command in ["undo"] * 7 + ["story status"] + ["redo"] * 7:
             shown.append(await shown_by(server, place, command))
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     shown += [message.text for message in place.messages[before:]]
     shown += [request.text for request in server.model.requests[asked:]]
     assert not [text for text in shown if "Zqx" in text or "went wrong" in text]
@@ -182,9 +182,9 @@ async def test_beats_too_old_to_be_read_again_keep_no_words_and_no_limit_is_lift
         if number % 9 == 0:
             await server.exchange(thread, "BOBSWORDS.", by=bob)
             await server.exchange(thread, "Zqxmore.")
-            await engine.state_worker.settled()
+            await engine.state.worker.settled()
     assert (await stored(server, "SELECT MAX(beat) FROM chronicles"))[0][0] > BACKLOG
-    await engine.state_worker.settled()
+    await engine.state.worker.settled()
     limits = f"""SELECT tokens, minor_until FROM spending JOIN consents USING (user_id)
                  WHERE user_id = {alice.id} ORDER BY period"""
     before = await stored(server, limits)
@@ -218,7 +218,7 @@ async def test_an_heir_is_erased_in_her_turn(server):
     for person, words in ((alice, "Zqxwords."), (bob, "BOBSWORDS.")):
         await server.admin.command(thread, "story invite", user=person)
         await server.exchange(thread, words, by=person)
-    await server.engine.erasing.erase(server.admin.id)
+    await server.engine.privacy.erasing.erase(server.admin.id)
     assert (await server.timeline(thread)).owner_id == alice.id
     await goes_on(server, thread, await erase(server))
 

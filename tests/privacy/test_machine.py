@@ -70,7 +70,7 @@ class ErasureMachine(RuleBasedStateMachine):
                 result = await work
             for timeline in await self.timelines():
                 await self.engine.workers.settled(timeline.id)
-            await self.engine.memory_cleanup.settled()
+            await self.engine.memories.cleanup.settled()
             return result
 
         return self.driver.run_only(and_settle())
@@ -84,48 +84,50 @@ class ErasureMachine(RuleBasedStateMachine):
         if not self.run(self.timelines()):
             self.begin(who)
         person, place = pick(PEOPLE, who), pick(self.run(self.timelines()), at).place.id
-        self.run(self.engine.seating.join(person, place))
+        self.run(self.engine.stories.players.join(person, place))
         return person, place
 
     @rule(who=ANY)
     def begin(self, who):
         person, place, engine = pick(PEOPLE, who), self.new_place(), self.engine
-        self.run(engine.personas.create(person, self.mark(person), self.mark(person)))
-        plan = self.run(engine.openings.plan(person, self.entry))
-        self.run(engine.openings.begin(person, plan, place))
-        self.run(engine.stories.adjust(person, place.id, {"joining": "open"}))
+        self.run(engine.stories.personas.create(person, self.mark(person), self.mark(person)))
+        plan = self.run(engine.stories.starter.plan(person, self.entry))
+        self.run(engine.stories.starter.begin(person, plan, place))
+        self.run(engine.stories.manager.adjust(person, place.id, {"joining": "open"}))
 
     @rule(at=ANY, who=ANY)
     def post(self, at, who):
         person, place = self.seated(at, who)
         text = f"I hid {self.mark(person)}. (OOC: {self.mark(person)})"
         self.models.reply = f"I think of {self.mark(person)}."
-        self.run(self.engine.intake.hear(person, place, next(self.numbers), text))
+        self.run(self.engine.reply.intake.hear(person, place, next(self.numbers), text))
         self.models.reply = "Go on."
 
     @rule(at=ANY, who=ANY, act=st.sampled_from(["note", "set", "edit", "undo", "redo", "leave"]))
     def act(self, at, who, act):
         (person, place), engine = self.seated(at, who), self.engine
         acts = {
-            "note": lambda: engine.steering.set_standing_note(person, place, self.mark(person)),
-            "set": lambda: engine.status.set(person, place, "location", self.mark(person)),
-            "edit": lambda: engine.edits.edit_reply(person, place, None, self.mark(person)),
-            "undo": lambda: engine.rewinding.undo(person, place),
-            "redo": lambda: engine.rewinding.redo(person, place),
-            "leave": lambda: engine.seating.leave(person, place),
+            "note": lambda: engine.stories.steering.set_standing_note(
+                person, place, self.mark(person)
+            ),
+            "set": lambda: engine.state.status.set(person, place, "location", self.mark(person)),
+            "edit": lambda: engine.stories.edits.edit_reply(person, place, None, self.mark(person)),
+            "undo": lambda: engine.stories.rewinding.undo(person, place),
+            "redo": lambda: engine.stories.rewinding.redo(person, place),
+            "leave": lambda: engine.stories.players.leave(person, place),
         }
         self.run(acts[act]())
 
     @rule(at=ANY, who=ANY)
     def save_and_branch(self, at, who):
-        (person, place), checkpoints = self.seated(at, who), self.engine.checkpoints
+        (person, place), checkpoints = self.seated(at, who), self.engine.stories.checkpoints
 
         async def branch():
             name = await checkpoints.save(person, place, self.mark(person))
             _, turn = await checkpoints.find(person, place, name)
             _, title = await checkpoints.plan_branch(person, place, name)
             made = await checkpoints.branch(person, place, turn, title)
-            await self.engine.stories.resume(person, made.id, self.new_place())
+            await self.engine.stories.manager.resume(person, made.id, self.new_place())
 
         self.run(branch())
 
@@ -140,13 +142,13 @@ class ErasureMachine(RuleBasedStateMachine):
             self.post(0, who)
             self.run(self.driver.delay_state_worker())
         self.nothing_erased_is_asked_about()
-        assert self.run(self.engine.erasing.erase(person.user_id)).purged
+        assert self.run(self.engine.privacy.erasing.erase(person.user_id)).purged
         self.erased |= self.words[person]
         self.chronicle()
         left = on_disk(self.folder, MARK) & self.erased
         assert not left
         for each in PEOPLE:
-            (file,) = self.run(self.engine.exporting.export(each.user_id)).files
+            (file,) = self.run(self.engine.privacy.data_export.export(each.user_id)).files
             with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
                 copy = b"".join(map(archive.read, archive.namelist())).decode()
             assert not marks_in(copy) & self.erased

@@ -4,13 +4,13 @@ import zipfile
 
 import pytest
 
-from bot.app import DATABASE
 from bot.engine.privacy.export import ZipParts
 from bot.engine.privacy.purge import Purging
 from bot.recall.service import open_recall
 from bot.store import privacy
 from bot.store.db import scrub
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
+from bot.tasks import Tasks
 
 
 async def test_a_purge_that_a_reader_holds_up_is_finished_after_a_restart(
@@ -18,17 +18,17 @@ async def test_a_purge_that_a_reader_holds_up_is_finished_after_a_restart(
 ):
     monkeypatch.setattr(scrub, "TRIES", 1)
     settings = settings.model_copy(update={"embedding_base_url": model.url})
-    path = settings.data_dir / DATABASE
+    path = settings.data_dir / FILE_NAME
     async with open_database(path) as db, open_recall(settings, db) as recall:
         async with db.write() as tx:
             await privacy.ask_for_purge(tx)
         async with db.read() as tx:
             await privacy.purges(tx)
-            assert not await Purging(db, recall, settings.data_dir).attempt()
+            assert not await Purging(db, recall, settings.data_dir, Tasks()).attempt()
     async with open_database(path) as db, open_recall(settings, db) as recall:
         async with db.read() as tx:
             assert list(await privacy.purges(tx)) == ["database"]
-        assert await Purging(db, recall, settings.data_dir).attempt()
+        assert await Purging(db, recall, settings.data_dir, Tasks()).attempt()
         async with db.read() as tx:
             assert not await privacy.purges(tx)
 
@@ -59,7 +59,7 @@ async def test_an_erasure_moves_the_index_and_embeds_nobodys_story_again(server)
     (old,), before = root.iterdir(), await engine.recall.indexer.index.chroma.count()
     server.model.embedded.clear()
 
-    assert (await engine.erasing.erase(server.alice.id)).purged
+    assert (await engine.privacy.erasing.erase(server.alice.id)).purged
     await engine.recall.settled()
     assert not old.exists() and not engine.recall.indexer.trouble
     assert await engine.recall.indexer.index.chroma.count() == before // 2

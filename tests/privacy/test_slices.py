@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from bot.app import DATABASE
 from bot.engine.privacy import erase, erase_in_story, retract
 from bot.engine.stories import manage
 from bot.store import erasure, pruning
 from bot.store.backups import snapshots
+from bot.store.db.open import FILE_NAME
 from tests.cogs.commands.test_players_privacy import branch_off
 from tests.cogs.commands.test_reports import stored
 from tests.privacy.test_erasing import configured, echo, goes_on
@@ -27,11 +27,11 @@ async def shared_story(server):
         await server.exchange(thread, "Zqxwords.", "Zqxwords indeed.")
         await server.exchange(thread, "BOBSWORDS.", "Yes, and Zqxname agrees.", by=bob)
     await server.do(thread, "ooc", text="Zqxnote", standing=True)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     server.model.answerer = lambda _: '{"happened": "Bob went on alone."}'
     for _ in range(4):
         await server.exchange(thread, "BOBSWORDS. Bob went on alone.", by=bob)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     server.model.answerer = echo
     return thread
 
@@ -47,11 +47,11 @@ async def test_a_long_story_is_played_on_during_a_guests_erasure(server, monkeyp
         monkeypatch.setattr(owner, step, original)
         for _ in range(3):
             await server.exchange(thread, "MEANWHILE.", "As Zqxname said.", by=server.bob)
-        await server.engine.state_worker.settled()
+        await server.engine.state.worker.settled()
         await original(*given)
 
     monkeypatch.setattr(owner, step, after_more_play)
-    assert (await server.engine.erasing.erase(server.alice.id)).purged
+    assert (await server.engine.privacy.erasing.erase(server.alice.id)).purged
     assert not on_disk(server.settings.data_dir)
     await goes_on(server, thread, len(server.model.requests))
     assert "MEANWHILE." in server.prompt and "As someone said." in server.prompt
@@ -76,15 +76,16 @@ async def fail(*_):
 async def test_an_erasure_that_is_cut_short_is_finished_at_the_next_start(server, owner, step):
     await server.exchange(await server.play(), "Zqxalone.")
     thread = await shared_story(server)
-    await server.engine.retention.close()
+    [retention] = [task for task in asyncio.all_tasks() if task.get_name() == "retention"]
+    retention.cancel()  # or it might finish the erasure before the restart
     with pytest.MonkeyPatch.context() as patch, pytest.raises(asyncio.CancelledError):
         patch.setattr(owner, step, fail)
-        await server.engine.erasing.erase(server.alice.id)
+        await server.engine.privacy.erasing.erase(server.alice.id)
     await server.restart()
     async with asyncio.timeout(60):
         while await stored(server, "SELECT 1 FROM erasures UNION SELECT 1 FROM purges"):
             await asyncio.sleep(0.02)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     assert len(await stored(server, "SELECT 1 FROM summaries WHERE text LIKE 'Bob went%'")) == 2
     await goes_on(server, thread, len(server.model.requests))
 
@@ -126,7 +127,7 @@ async def test_a_branch_may_be_deleted_in_the_middle_of_an_erasure(server, monke
     await server.exchange(branch, "Zqxapart.")
     for _ in range(2):
         await server.exchange(branch, "BOBSWORDS.", by=server.bob)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     timeline = await server.timeline(branch)
 
     async def after_the_deletion(*given):
@@ -134,7 +135,7 @@ async def test_a_branch_may_be_deleted_in_the_middle_of_an_erasure(server, monke
         await run(*given)
 
     monkeypatch.setattr(retract.Retraction, "run", after_the_deletion)
-    await server.engine.erasing.erase(server.alice.id)
+    await server.engine.privacy.erasing.erase(server.alice.id)
     await goes_on(server, thread, len(server.model.requests))
 
 
@@ -143,11 +144,11 @@ async def test_an_erasure_deletes_only_the_backups_that_hold_that_user(server):
     await server.exchange(await server.play(), "Zqxwords.")
     await engine.db.empty_log()
     backup = snapshots.next_path(data, "schema-21")
-    shutil.copy(data / DATABASE, backup)
+    shutil.copy(data / FILE_NAME, backup)
 
-    await engine.erasing.erase(server.admin.id)  # who has nothing at all
+    await engine.privacy.erasing.erase(server.admin.id)  # who has nothing at all
     await server.exchange(await server.play(by=server.bob), "Newer than it.", by=server.bob)
-    await engine.erasing.erase(server.bob.id)
+    await engine.privacy.erasing.erase(server.bob.id)
     assert backup.exists()
-    await engine.erasing.erase(server.alice.id)
+    await engine.privacy.erasing.erase(server.alice.id)
     assert not backup.exists() and not on_disk(data)

@@ -1,14 +1,13 @@
 import stat
 
-from bot.app import DATABASE
 from bot.engine.privacy.policy import policy
 from bot.settings import Settings
 from bot.store import personal_data
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 
 
 async def test_every_table_is_classified_for_export_and_erasure(data_dir):
-    async with open_database(data_dir / DATABASE) as db, db.read() as tx:
+    async with open_database(data_dir / FILE_NAME) as db, db.read() as tx:
         names = await tx.all("SELECT name FROM sqlite_master WHERE type = 'table'")
         columns = {n: {c[1] for c in await tx.all(f"PRAGMA table_info({n})")} for (n,) in names}
     classes = [
@@ -27,13 +26,19 @@ async def test_every_table_is_classified_for_export_and_erasure(data_dir):
 async def test_a_folder_that_already_existed_is_closed_to_others(data_dir):
     old, unrelated = data_dir / "index" / "1" / "vectors", data_dir / "notes.txt"
     old.parent.mkdir(parents=True)
-    for path in (old, unrelated, data_dir / DATABASE):
+    for path in (old, unrelated, data_dir / FILE_NAME):
         path.touch()
         path.chmod(0o644)
     data_dir.chmod(0o755)
-    async with open_database(data_dir / DATABASE) as db:
+    async with open_database(data_dir / FILE_NAME) as db:
         await db.clear_deleted()
-        for path in (data_dir, old, old.parent, data_dir / DATABASE, data_dir / f"{DATABASE}-wal"):
+        for path in (
+            data_dir,
+            old,
+            old.parent,
+            data_dir / FILE_NAME,
+            data_dir / f"{FILE_NAME}-wal",
+        ):
             assert not path.stat().st_mode & 0o077, path
     assert stat.S_IMODE(unrelated.stat().st_mode) == 0o644
 

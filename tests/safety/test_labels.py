@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from bot.engine.safety.labels import TRIAL
+from bot.engine.moderation.labels import TRIAL
 from cogs.ui.reports import RESUMED
 from tests.cogs.server import refused
 from tests.sim.model import Reply
@@ -45,7 +45,7 @@ async def beat(server, place, words, by=None):
     await server.exchange(place, words, by=by)
     post = next(each for each in reversed(place.messages) if each.content == words)
     await server.exchange(place, "And then?", by=by)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     await server.settled(place)
     return post
 
@@ -81,7 +81,7 @@ async def edit(server, post, words, by):
     revision = (await server.timeline(post.channel)).revision
     await by.edit(post, words)
     await server.revised(post.channel, revision + 1)
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
 
 
 async def test_a_hard_limit_stops_the_story_until_a_moderator_dismisses_it(server, desk):
@@ -136,7 +136,7 @@ async def test_a_reply_is_laid_to_whoever_asked_for_it_and_remove_deletes_it(ser
     await server.do(thread, "continue", by=server.bob)
     reply = thread.messages[-1]
     await server.exchange(thread, "Oh.")
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     assert f"Prompted by <@{server.bob.id}>" in desk.messages[0].embeds[0]["description"]
     await settle(server, desk.messages[0], "Remove", thread)
     assert reply.deleted and await goes_on(server, thread)
@@ -186,7 +186,7 @@ async def test_a_stop_withdraws_the_reply_that_is_being_written(server):
     await server.alice.say(thread, "More.")
     await server.model.until(lambda: server.model.replies[-1].held)
     release.set()
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     await server.settled(thread)
     assert "is stopped" in thread.messages[-1].text and "She never" not in thread.transcript()
 
@@ -232,7 +232,7 @@ async def test_a_rating_finding_steers_until_a_beat_is_clean(server, desk):
     await server.admin.command(server.channel, "admin settings", rating="mature")
     assert "strayed" not in await server.heard(thread)
     await server.admin.command(server.channel, "admin settings", rating="general")
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     assert "strayed" not in await server.heard(thread) and not desk.messages
     background = [each for each in server.model.requests if not each.streamed]
     assert len(background) == 4 + len(TRIAL), "one call a beat, and one trial"

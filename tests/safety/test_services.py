@@ -24,14 +24,14 @@ async def playing(settings, **changes):
     async with open_engine(settings.model_copy(update=changes), lambda db: surface) as engine:
         session = Session(engine, surface, "Ann")
         await open_story(session, None)
-        session.timeline = await engine.stories.here(session.actor, PLACE.id)
+        session.timeline = await engine.stories.manager.here(session.actor, PLACE.id)
         await engine.workers.settled(session.timeline.id)
         with paid_by(OPERATOR):  # for the tests that call a filter themselves
             yield session
 
 
 async def say(session, text):
-    await session.engine.intake.hear(session.actor, PLACE.id, new_id(), text)
+    await session.engine.reply.intake.hear(session.actor, PLACE.id, new_id(), text)
     await session.engine.workers.settled(session.timeline.id)
 
 
@@ -56,7 +56,7 @@ async def test_an_endpoint_sees_text_before_the_model_and_the_reader(
             "Fine." in out and "GRAPHIC" not in out + model.replies[-1].text and "withheld" in err
         )
 
-        filters, shown = session.engine.filters, asyncio.Queue()
+        filters, shown = session.engine.safety.filters, asyncio.Queue()
         in_force, moderation.inputs = await filters.ratings.of_story(session.timeline), []
         async with StreamFilter(filters, in_force, shown.put_nowait) as gate:
             for words in (30, 60, 120):
@@ -85,7 +85,7 @@ async def test_a_guard_model_is_understood_in_both_dialects(settings, model):
 
         async def check(answer, text="A post"):
             model.answerer = lambda request: answer
-            await session.engine.filters.said(session.timeline, text, by=1)
+            await session.engine.safety.filters.said(session.timeline, text, by=1)
 
         for answer in ("safe", "Safe.", "unsafe\nS1", "unsafe: romance"):
             await check(answer)
@@ -116,7 +116,9 @@ async def test_choices_breaks_and_coming_of_age_in_the_terminal(settings, model,
         with pytest.raises(Blocked, match="minor"):
             await say(session, "[sexual]")
 
-        wellbeing = Wellbeing(engine.db, TerminalSurface(), "", engine.ratings, lambda: now[0])
+        wellbeing = Wellbeing(
+            engine.db, TerminalSurface(), "", engine.safety.ratings, lambda: now[0]
+        )
         for minutes in (0, 20, 20, 10, 45, 20):
             now[0] += 60 * minutes
             await wellbeing.played(session.timeline, actor)

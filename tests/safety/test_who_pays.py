@@ -9,7 +9,7 @@ import pytest
 
 from bot.domain.budgets import period
 from bot.domain.realms import server_realm
-from bot.engine.state.extract import BACKLOG
+from bot.domain.turns import BACKLOG
 from bot.store import spending
 from tests.sim.model import Reply
 
@@ -36,7 +36,7 @@ async def spent(server, person=None):
 
 
 async def caught_up(server):
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     await server.engine.recall.settled()
 
 
@@ -91,7 +91,7 @@ async def test_an_import_reads_one_branch_at_the_importers_expense(server):
     answer = await server.bob.command(server.channel, "story import", file=upload)
     assert "Imported" in answer.text
     await server.restart()
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     assert 0 < len(readings(server)) <= BACKLOG + 4  # a restart may cut a call short
     assert all("B0." in each.text for each in readings(server))
     assert (await spent(server, server.bob)) == await spent(server)

@@ -12,6 +12,7 @@ from bot.recall import indexer, maintenance
 from bot.recall.maintenance import check_index
 from bot.recall.service import open_recall
 from bot.store import privacy
+from bot.tasks import Tasks
 from tests.recall.conftest import db, patience, server, story  # noqa: F401
 from tests.recall.embeddings_server import embeddings_server
 from tests.recall.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk
@@ -83,7 +84,7 @@ async def test_reindex_and_a_purge_touch_only_what_is_theirs(settings, chroma_se
         async with db.write() as tx:
             await tx.run("DELETE FROM stories WHERE id = ?", doomed.timeline.story_id)
             await privacy.ask_for_purge(tx)
-        assert await Purging(db, recall, settings.data_dir).attempt()
+        assert await Purging(db, recall, settings.data_dir, Tasks()).attempt()
         assert await chroma_server.counts() == {"greenroom-1": 0, ours: len(story.path)}
 
 

@@ -48,7 +48,7 @@ async def test_when_discord_demands_shards_one_process_runs_them_all(server):
         async with server.engine.db.read() as tx:
             return await privacy.departed(tx, time.time())
 
-    await server.engine.retention.removed_from(server_realm(server.guild.id))
+    await server.engine.privacy.retention.removed_from(server_realm(server.guild.id))
     await server.client.shards[0].reconnect()
 
     async def roll_called():
@@ -68,15 +68,15 @@ async def test_a_starting_process_leaves_other_shards_realms_alone(server):
     async def after_a_start(shard):
         change(server, shard_count=2, shard_ids=(shard,))
         async with open_engine(server.settings, lambda db: server.engine.surface) as engine:
-            await engine.retention.roll_call(set())
-            balance = (await engine.credits.ledger(alice)).balance
+            await engine.privacy.retention.roll_call(set())
+            balance = (await engine.budgets.credits.ledger(alice)).balance
             async with engine.db.write() as tx:
                 await credits.change(tx, alice.realm, alice.user_id, -2, "picture", shard + 1)
-            await engine.retention.sweep(time.time() + 99 * DAY)
+            await engine.privacy.retention.sweep(time.time() + 99 * DAY)
             async with engine.db.read() as tx:
                 return balance, len(await privacy.stories_in(tx, alice.realm, 9))
 
     assert await after_a_start(server.other_shard) == (5, 1)
     async with open_engine(server.settings, lambda db: server.engine.surface) as engine:
-        assert (await engine.credits.ledger(alice)).balance == 3
+        assert (await engine.budgets.credits.ledger(alice)).balance == 3
     assert await after_a_start(1 - server.other_shard) == (5, 0)

@@ -4,14 +4,13 @@ from contextlib import closing
 import pytest
 from pydantic import SecretStr
 
-from bot.app import DATABASE
 from bot.cli.running import sole_use
 from bot.domain.base import no_progress
 from bot.errors import SetupError, StorageError
 from bot.store import turns
 from bot.store.db import migrate
 from bot.store.db.copy import copy_database
-from bot.store.db.open import check_database, open_database
+from bot.store.db.open import FILE_NAME, check_database, open_database
 from bot.store.db.postgres import database
 from bot.store.db.postgres.connection import connected
 from tests.cli.process import run
@@ -36,7 +35,7 @@ async def test_an_installation_moves_to_postgresql_and_back(data_dir, postgres_u
         env["GREENROOM_DATA_DIR"] = str(data_dir)
         return run("copy-database", url, cwd=tmp_path, env=env)
 
-    async with open_database(file := data_dir / DATABASE) as db:
+    async with open_database(file := data_dir / FILE_NAME) as db:
         story = await Story.begin(db, [*small_talk(200), ODD])
     before = file.read_bytes()
     with sole_use(data_dir, "serve"):
@@ -74,15 +73,15 @@ async def test_an_installation_moves_to_postgresql_and_back(data_dir, postgres_u
     ],
 )
 async def test_a_copy_that_fails_leaves_the_target_empty(data_dir, postgres_url, damage, cause):
-    with closing(sqlite3.connect(data_dir / DATABASE, isolation_level=None)) as connection:
+    with closing(sqlite3.connect(data_dir / FILE_NAME, isolation_level=None)) as connection:
         connection.execute(damage)
     with pytest.raises((SetupError, StorageError), match=cause):
-        await copy_database(data_dir / DATABASE, SecretStr(postgres_url), no_progress)
+        await copy_database(data_dir / FILE_NAME, SecretStr(postgres_url), no_progress)
     assert await is_empty(postgres_url)
 
 
 async def test_an_old_schema_is_copied_as_it_is_and_migrated_later(tmp_path, postgres_url):
-    file, url = tmp_path / DATABASE, SecretStr(postgres_url)
+    file, url = tmp_path / FILE_NAME, SecretStr(postgres_url)
     with closing(sqlite3.connect(file, isolation_level=None)) as connection:
         migrate.migrate(connection, 5)
     await copy_database(file, url, no_progress)
@@ -93,5 +92,5 @@ async def test_an_old_schema_is_copied_as_it_is_and_migrated_later(tmp_path, pos
 
 async def test_one_postgresql_database_is_copied_to_another(data_dir, postgres_url):
     first, second = SecretStr(postgres_url), SecretStr(shared_server().new_database())
-    counts = await copy_database(data_dir / DATABASE, first, no_progress)
+    counts = await copy_database(data_dir / FILE_NAME, first, no_progress)
     assert counts["versions"] and await copy_database(first, second, no_progress) == counts

@@ -23,32 +23,32 @@ def _persona_parts(rest: str) -> tuple[str, dict[str, str]]:
 
 async def _create(session: Session, rest: str) -> None:
     name, texts = _persona_parts(rest)
-    persona = await session.engine.personas.create(session.actor, name, **texts)
+    persona = await session.engine.stories.personas.create(session.actor, name, **texts)
     session.note(f"You are {persona.name} in new stories. /persona use changes this one too.")
 
 
 async def _edit_persona(session: Session, rest: str) -> None:
     name, texts = _persona_parts(rest)
-    persona = await session.engine.personas.find(session.actor, name, PLACE.id)
-    await session.engine.personas.edit(session.actor, persona.but(**texts), PLACE.id)
+    persona = await session.engine.stories.personas.find(session.actor, name, PLACE.id)
+    await session.engine.stories.personas.edit(session.actor, persona.but(**texts), PLACE.id)
     session.note(f"Saved {persona.name}.")
 
 
 async def _use(session: Session, name: str) -> None:
-    outcome = await session.engine.personas.use(session.actor, name, PLACE.id)
+    outcome = await session.engine.stories.personas.use(session.actor, name, PLACE.id)
     session.note(f"You are {outcome.persona.name} in this story.")
 
 
 async def _list_personas(session: Session, _: str) -> None:
-    personas = await session.engine.personas.all(session.actor)
+    personas = await session.engine.stories.personas.all(session.actor)
     lines = [f"{persona.name}: {persona.description or 'no background'}" for persona in personas]
     session.note("\n".join(lines) or "You have no personas. Make one with /persona create.")
 
 
 async def _delete(session: Session, name: str) -> None:
-    persona = await session.engine.personas.find(session.actor, name)
+    persona = await session.engine.stories.personas.find(session.actor, name)
     if await session.confirm(f"Delete {persona.name}?"):
-        await session.engine.personas.delete(session.actor, persona)
+        await session.engine.stories.personas.delete(session.actor, persona)
         session.note(f"Deleted {persona.name}.")
 
 
@@ -68,11 +68,11 @@ def _memory_parts(rest: str) -> tuple[str, str]:
 
 
 async def _find(session: Session, typed: str) -> Memory:
-    return await session.engine.memory_manager.find(session.actor, PLACE.id, typed)
+    return await session.engine.memories.manager.find(session.actor, PLACE.id, typed)
 
 
 async def _list_memories(session: Session, character: str) -> None:
-    memory_manager = session.engine.memory_manager
+    memory_manager = session.engine.memories.manager
     if character:
         *_, own = await memory_manager.of_character(session.actor, PLACE.id, character)
     else:
@@ -83,7 +83,7 @@ async def _list_memories(session: Session, character: str) -> None:
 async def _waiting(session: Session, typed: str = "all") -> list[Memory]:
     if typed.lower() != "all":
         return [await _find(session, typed)]
-    own = await session.engine.memory_manager.all(session.actor, PLACE.id)
+    own = await session.engine.memories.manager.all(session.actor, PLACE.id)
     return [each for each in own if not each.latest.kept]
 
 
@@ -111,7 +111,7 @@ async def _review(session: Session, _: str) -> None:
 
 async def _keep(session: Session, typed: str) -> None:
     ids = [each.id for each in await _waiting(session, typed)]
-    kept = await session.engine.memory_manager.keep(session.actor, ids)
+    kept = await session.engine.memories.manager.keep(session.actor, ids)
     session.note(f"Kept {counted(len(kept))}." if kept else "Nothing there was waiting.")
 
 
@@ -119,18 +119,18 @@ async def _discard(session: Session, typed: str) -> None:
     ids = [each.id for each in await _waiting(session, typed)]
     if len(ids) > 1 and not await session.confirm(f"Discard {counted(len(ids))} for good?"):
         return
-    if not (count := await session.engine.forgetting.discard(session.actor, ids)):
+    if not (count := await session.engine.memories.forgetting.discard(session.actor, ids)):
         raise Refusal("Nothing there was waiting. /memory forget removes a kept memory.")
     session.note(f"Discarded {counted(count)}.")
 
 
 async def _add(session: Session, rest: str) -> None:
-    added = await session.engine.adding.add(session.actor, PLACE.id, *_memory_parts(rest))
+    added = await session.engine.memories.manual.add(session.actor, PLACE.id, *_memory_parts(rest))
     session.note(added.outcome)
 
 
 async def _search(session: Session, query: str) -> None:
-    found = await session.engine.memory_manager.search(session.actor, PLACE.id, query)
+    found = await session.engine.memories.manager.search(session.actor, PLACE.id, query)
     _show(session, found, "Nothing like that. /memory list shows them all.")
 
 
@@ -140,15 +140,14 @@ async def _edit_memory(session: Session, rest: str) -> None:
     if not text and not session.interactive:
         raise Refusal("Write it as /memory edit MEMORY | TEXT")
     text = text or await session.read("Memory: ", memory.text)
-    saved = await session.engine.memory_manager.edit(session.actor, memory.id, text)
+    saved = await session.engine.memories.manager.edit(session.actor, memory.id, text)
     session.note(f"Saved and kept: {saved}")
 
 
 async def _pin(session: Session, typed: str) -> None:
     memory = await _find(session, typed)
-    session.note(
-        f"{memory.text}\n{await session.engine.memory_manager.toggle_pin(session.actor, memory.id)}"
-    )
+    outcome = await session.engine.memories.manager.toggle_pin(session.actor, memory.id)
+    session.note(f"{memory.text}\n{outcome}")
 
 
 async def _forget(session: Session, rest: str) -> None:
@@ -156,22 +155,22 @@ async def _forget(session: Session, rest: str) -> None:
     if typed.lower() != "all":
         memory = await _find(session, typed)
         if await session.confirm(f"Forget “{memory.text}” for good?"):
-            await engine.forgetting.forget(session.actor, memory.id)
+            await engine.memories.forgetting.forget(session.actor, memory.id)
             session.note(f"Forgotten: {memory.text}")
         return
     if not character:
         raise Refusal("Say whose: /memory forget all | CHARACTER")
-    character_id, name, own = await engine.memory_manager.of_character(
+    character_id, name, own = await engine.memories.manager.of_character(
         session.actor, PLACE.id, character
     )
     if await session.confirm(f"Have {name} forget all about you ({counted(len(own))}), for good?"):
-        await engine.forgetting.forget_all(session.actor, character_id)
+        await engine.memories.forgetting.forget_all(session.actor, character_id)
         session.note(f"{name} has forgotten {counted(len(own))}.")
 
 
 async def _mode(session: Session, mode: str) -> None:
     session.note(
-        (await session.engine.memory_manager.choose(session.actor, PLACE.id, mode, None))[0]
+        (await session.engine.memories.manager.choose(session.actor, PLACE.id, mode, None))[0]
     )
 
 
@@ -179,13 +178,13 @@ async def _mode(session: Session, mode: str) -> None:
 
 
 async def _usage(session: Session, _: str) -> None:
-    allowances = session.engine.allowances
+    allowances = session.engine.budgets.allowances
     for standing in (await allowances.usage(session.actor)).values():
         session.note("\n".join(standing.told(allowances.currency)))
 
 
 async def _safety(session: Session, rest: str) -> None:
-    wellbeing, actor = session.engine.wellbeing, session.actor
+    wellbeing, actor = session.engine.safety.wellbeing, session.actor
     match rest.lower().split():
         case []:
             chosen = await wellbeing.choose(actor)
@@ -200,7 +199,7 @@ async def _safety(session: Session, rest: str) -> None:
             return
         case _:
             raise Refusal(f"Write it as /safety {USAGE}")
-    chosen["A new story"] = (await session.engine.ratings.of_actor(actor)).described
+    chosen["A new story"] = (await session.engine.safety.ratings.of_actor(actor)).described
     session.note("\n".join(f"{name}: {value}" for name, value in chosen.items()))
     if notice := await wellbeing.ages.notice(actor.user_id):
         how = " Answer with /safety under18 yes, or /safety under18 no." if notice.asks else ""
@@ -212,13 +211,13 @@ async def _policy(session: Session, _: str) -> None:
 
 
 async def _export(session: Session, name: str) -> None:
-    (file,) = (await session.engine.exporting.export(session.actor.user_id)).files
+    (file,) = (await session.engine.privacy.data_export.export(session.actor.user_id)).files
     session.note(f"Wrote {await asyncio.to_thread(save_export, file, name)}")
 
 
 async def _erase(session: Session, _: str) -> None:
     if await session.confirm(erase.QUESTION):
-        session.note((await session.engine.erasing.erase(session.actor.user_id)).told)
+        session.note((await session.engine.privacy.erasing.erase(session.actor.user_id)).told)
 
 
 COMMANDS = [

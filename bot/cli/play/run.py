@@ -14,6 +14,7 @@ from bot.cli.play.surface import TerminalSurface, complain
 from bot.cli.progress import terminal_progress
 from bot.cli.running import mention_embedded_model, sole_use
 from bot.domain.base import Progress, new_id
+from bot.engine.reply import failures
 from bot.errors import GreenroomError, Refusal, log_fault
 from bot.logs import log_to_stderr
 from bot.settings import Settings
@@ -68,9 +69,7 @@ async def run_command(session: Session, line: str) -> None:
 
 def run_play(settings: Settings, character: str | None) -> None:
     log_to_stderr(logging.WARNING, "bare")
-    logging.getLogger("bot.engine.reply.pipeline").setLevel(
-        logging.ERROR
-    )  # the surface says it better
+    logging.getLogger(failures.__name__).setLevel(logging.ERROR)  # the surface says it better
     settings = settings.for_terminal()
     with sole_use(settings.data_dir, "play"), terminal_progress() as progress:
         mention_embedded_model(settings)
@@ -85,11 +84,11 @@ async def _play(settings: Settings, character: str | None, progress: Progress) -
         with suppress(EOFError):
             if session.interactive:
                 print("Write to play. /help lists the commands; Ctrl-D leaves.\n", file=sys.stderr)
-            if notice := await engine.wellbeing.welcome(session.actor.user_id):
+            if notice := await engine.safety.wellbeing.welcome(session.actor.user_id):
                 print(f"{notice}\n", file=sys.stderr)
             await open_story(session, character)
             while True:
-                for timeline in (await engine.stories.of(session.actor))[:1]:
+                for timeline in (await engine.stories.manager.of(session.actor))[:1]:
                     await engine.workers.settled(timeline.id)
                 await _take(session, await session.read("> "))
 
@@ -99,8 +98,8 @@ async def _take(session: Session, line: str) -> None:
         if line.startswith("/") and not line.startswith("//"):
             await run_command(session, line)
         elif line:
-            await session.engine.stories.here(session.actor, PLACE.id)
-            await session.engine.intake.hear(session.actor, PLACE.id, new_id(), line)
+            await session.engine.stories.manager.here(session.actor, PLACE.id)
+            await session.engine.reply.intake.hear(session.actor, PLACE.id, new_id(), line)
     except GreenroomError as error:
         complain(error)
     except EOFError:

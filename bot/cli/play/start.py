@@ -18,28 +18,30 @@ async def open_story(session: Session, wanted: str | None) -> None:
     """Resumes the last story, or the last one with that character, and otherwise begins one."""
     engine, actor = session.engine, session.actor
     entry = await _character(session, wanted) if wanted else None
-    for timeline in await engine.stories.of(actor):
+    for timeline in await engine.stories.manager.of(actor):
         if entry is None or timeline.character_id == entry.id:
             print(f"Resuming {harmless(timeline.title)}. /play begins another.\n", file=sys.stderr)
-            await engine.stories.resume(actor, timeline.id, PLACE)
+            await engine.stories.manager.resume(actor, timeline.id, PLACE)
             return
     entry = entry or await _offer_cast(session)
-    await engine.openings.begin(actor, await engine.openings.plan(actor, entry), PLACE)
+    await engine.stories.starter.begin(
+        actor, await engine.stories.starter.plan(actor, entry), PLACE
+    )
 
 
 async def _character(session: Session, wanted: str) -> Entry:
     if wanted.lower().endswith(CARD_SUFFIXES) or await asyncio.to_thread(os.path.isfile, wanted):
-        return await session.engine.installer.install_card(
+        return await session.engine.authoring.installer.install_card(
             session.actor, *await read_upload(wanted)
         )
-    return await session.engine.catalogue.find(session.actor.realm, "character", wanted)
+    return await session.engine.catalogue.browse.find(session.actor.realm, "character", wanted)
 
 
 async def _offer_cast(session: Session) -> Entry:
     if not session.interactive:
         return await _character(session, DEFAULT_CHARACTER)
-    cast = await session.engine.catalogue.search(session.actor.realm, "character")
-    cast = await session.engine.ratings.offered(session.actor, cast)
+    cast = await session.engine.catalogue.browse.search(session.actor.realm, "character")
+    cast = await session.engine.safety.ratings.offered(session.actor, cast)
     session.note("\n".join(f"{n:3}. {e.name}: {e.tagline}" for n, e in enumerate(cast, 1)))
     by_number = {str(number): entry for number, entry in enumerate(cast, 1)}
     while True:
@@ -54,7 +56,7 @@ async def _play(session: Session, rest: str) -> None:
     wanted, *options = (part.strip() for part in rest.split("|"))
     chosen = {key.lower(): value for key, _, value in (o.partition(" ") for o in options)}
     entry = await _character(session, wanted) if wanted else await _offer_cast(session)
-    plan = await session.engine.openings.plan(
+    plan = await session.engine.stories.starter.plan(
         session.actor,
         entry,
         greeting=chosen.get("greeting"),
@@ -62,18 +64,18 @@ async def _play(session: Session, rest: str) -> None:
         world=chosen.get("world"),
         fresh="fresh" in chosen,
     )
-    await session.engine.openings.begin(session.actor, plan, PLACE)
-    if waiting := await session.engine.memory_manager.waiting(session.actor, entry.id):
+    await session.engine.stories.starter.begin(session.actor, plan, PLACE)
+    if waiting := await session.engine.memories.manager.waiting(session.actor, entry.id):
         session.note(f"Memories waiting: {len(waiting)}. /memory keep all, or /memory review.")
 
 
 async def _characters(session: Session, query: str) -> None:
     engine, actor = session.engine, session.actor
-    listed = await engine.catalogue.search(actor.realm, "character")
-    listed += await engine.catalogue.search(actor.realm, "world")
+    listed = await engine.catalogue.browse.search(actor.realm, "character")
+    listed += await engine.catalogue.browse.search(actor.realm, "world")
     with paid_by(Payer(actor.realm, actor.user_id)):
-        found = await engine.catalogue_search.find(
-            await engine.ratings.offered(actor, listed), query
+        found = await engine.catalogue.search.find(
+            await engine.safety.ratings.offered(actor, listed), query
         )
     lines = [
         f"{entry.name}{' (a world)' if entry.kind == 'world' else ''}: {entry.tagline}"

@@ -8,40 +8,40 @@ from bot.domain.messages import is_question
 
 async def _ooc(session: Session, text: str) -> None:
     engine = session.engine
-    act = engine.narrator.answer if is_question(text) else engine.steering.direct
+    act = engine.reply.narrator.answer if is_question(text) else engine.stories.steering.direct
     await act(session.actor, PLACE.id, text)
 
 
 async def _standing(session: Session, text: str) -> None:
-    await session.engine.steering.set_standing_note(session.actor, PLACE.id, text)
+    await session.engine.stories.steering.set_standing_note(session.actor, PLACE.id, text)
 
 
 async def _retry(session: Session, hint: str) -> None:
-    await session.engine.steering.retry(session.actor, PLACE.id, hint)
+    await session.engine.stories.steering.retry(session.actor, PLACE.id, hint)
 
 
 async def _previous(session: Session, _: str) -> None:
-    await session.engine.rewinding.step_take(session.actor, PLACE.id, -1)
+    await session.engine.stories.rewinding.step_take(session.actor, PLACE.id, -1)
 
 
 async def _next(session: Session, _: str) -> None:
-    await session.engine.rewinding.step_take(session.actor, PLACE.id, 1)
+    await session.engine.stories.rewinding.step_take(session.actor, PLACE.id, 1)
 
 
 async def _continue(session: Session, _: str) -> None:
-    await session.engine.steering.carry_on(session.actor, PLACE.id)
+    await session.engine.stories.steering.carry_on(session.actor, PLACE.id)
 
 
 async def _undo(session: Session, _: str) -> None:
-    await session.engine.rewinding.undo(session.actor, PLACE.id)
+    await session.engine.stories.rewinding.undo(session.actor, PLACE.id)
 
 
 async def _redo(session: Session, _: str) -> None:
-    await session.engine.rewinding.redo(session.actor, PLACE.id)
+    await session.engine.stories.rewinding.redo(session.actor, PLACE.id)
 
 
 async def _edit(session: Session, text: str) -> None:
-    edits = session.engine.edits
+    edits = session.engine.stories.edits
     if not text and session.interactive:
         reply = await edits.editable_reply(session.actor, PLACE.id, None)
         text = await session.read("", default=reply.text)
@@ -55,46 +55,46 @@ def _joined(words: re.Match[str]) -> str:
 async def _settings(session: Session, rest: str) -> None:
     name, _, value = re.sub("point of view|wait seconds|read aloud", _joined, rest).partition(" ")
     changes = {name.lower(): value.strip()} if name else {}
-    settings = await session.engine.stories.adjust(session.actor, PLACE.id, changes)
-    in_force = await session.engine.ratings.of_story(
-        await session.engine.stories.here(session.actor, PLACE.id)
+    settings = await session.engine.stories.manager.adjust(session.actor, PLACE.id, changes)
+    in_force = await session.engine.safety.ratings.of_story(
+        await session.engine.stories.manager.here(session.actor, PLACE.id)
     )
     shown = settings.described() | {"Rating in force": in_force.described}
     session.note("\n".join(f"{name}: {value}" for name, value in shown.items()))
 
 
 async def _prompt(session: Session, _: str) -> None:
-    account = await session.engine.accounts.latest(session.actor, PLACE.id)
+    account = await session.engine.stories.prompt_reports.latest(session.actor, PLACE.id)
     session.note("\n".join([account.text, "", account.heading, *account.lines]))
 
 
 async def _upgrade(session: Session, _: str) -> None:
-    for each in await session.engine.upgrades.pending(session.actor, PLACE.id):
+    for each in await session.engine.stories.upgrades.pending(session.actor, PLACE.id):
         session.note(f"{each.name} has another version. What changed: {', '.join(each.changes)}.")
     if await session.confirm("Upgrade?"):
-        await session.engine.upgrades.apply(session.actor, PLACE.id)
+        await session.engine.stories.upgrades.apply(session.actor, PLACE.id)
         session.note("Upgraded. /undo takes it back.")
 
 
 async def _add(session: Session, name: str) -> None:
-    await session.engine.casting.add(session.actor, PLACE.id, name)
+    await session.engine.stories.cast.add(session.actor, PLACE.id, name)
 
 
 async def _remove(session: Session, name: str) -> None:
-    await session.engine.casting.remove(session.actor, PLACE.id, name)
+    await session.engine.stories.cast.remove(session.actor, PLACE.id, name)
 
 
 async def _speak(session: Session, name: str) -> None:
-    await session.engine.casting.speak(session.actor, PLACE.id, name)
+    await session.engine.stories.cast.speak(session.actor, PLACE.id, name)
 
 
 async def _list(session: Session, _: str) -> None:
-    scene = await session.engine.casting.scene(session.actor, PLACE.id)
+    scene = await session.engine.stories.cast.scene(session.actor, PLACE.id)
     session.note(", ".join(each.name for each in scene.cast))
 
 
 async def _roll(session: Session, dice: str) -> None:
-    await session.engine.steering.roll(session.actor, PLACE.id, dice)
+    await session.engine.stories.steering.roll(session.actor, PLACE.id, dice)
 
 
 COMMANDS = [

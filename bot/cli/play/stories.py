@@ -29,34 +29,38 @@ _SIGNS = {Mark.START: "○", Mark.FORK: "┆", Mark.HERE: "▶", Mark.BRANCH: "�
 
 
 async def _save_checkpoint(session: Session, name: str) -> None:
-    session.note(f"Saved “{await session.engine.checkpoints.save(session.actor, PLACE.id, name)}”.")
+    session.note(
+        f"Saved “{await session.engine.stories.checkpoints.save(session.actor, PLACE.id, name)}”."
+    )
 
 
 async def _list_checkpoints(session: Session, _: str) -> None:
-    saved = await session.engine.checkpoints.all(session.actor, PLACE.id)
+    saved = await session.engine.stories.checkpoints.all(session.actor, PLACE.id)
     lines = [f"{each.name} (turn {each.depth})" for each in saved]
     session.note("\n".join(lines) or "There are no checkpoints yet. Try /checkpoint save NAME.")
 
 
 async def _restore(session: Session, name: str) -> None:
-    checkpoint, turn = await session.engine.checkpoints.find(session.actor, PLACE.id, name)
-    await session.engine.rewinding.restore(session.actor, PLACE.id, turn, f"“{checkpoint.name}”")
+    checkpoint, turn = await session.engine.stories.checkpoints.find(session.actor, PLACE.id, name)
+    await session.engine.stories.rewinding.restore(
+        session.actor, PLACE.id, turn, f"“{checkpoint.name}”"
+    )
 
 
 async def _branch(session: Session, name: str) -> None:
     engine, actor = session.engine, session.actor
-    checkpoint, turn = await engine.checkpoints.find(actor, PLACE.id, name)
-    _, title = await engine.checkpoints.plan_branch(actor, PLACE.id, checkpoint.name)
-    branch = await engine.checkpoints.branch(actor, PLACE.id, turn, title)
+    checkpoint, turn = await engine.stories.checkpoints.find(actor, PLACE.id, name)
+    _, title = await engine.stories.checkpoints.plan_branch(actor, PLACE.id, checkpoint.name)
+    branch = await engine.stories.checkpoints.branch(actor, PLACE.id, turn, title)
     heading = f"A branch: {title}. The original is in /story list. The story so far:"
-    session.note("\n".join([heading, *await engine.recaps.of(branch)]))
-    await engine.stories.resume(actor, branch.id, PLACE)
+    session.note("\n".join([heading, *await engine.state.recaps.of(branch)]))
+    await engine.stories.manager.resume(actor, branch.id, PLACE)
 
 
 async def _delete_checkpoint(session: Session, name: str) -> None:
-    checkpoint, _ = await session.engine.checkpoints.find(session.actor, PLACE.id, name)
+    checkpoint, _ = await session.engine.stories.checkpoints.find(session.actor, PLACE.id, name)
     if await session.confirm(f"Delete the checkpoint “{checkpoint.name}”?"):
-        await session.engine.checkpoints.delete(session.actor, PLACE.id, name)
+        await session.engine.stories.checkpoints.delete(session.actor, PLACE.id, name)
         session.note(f"Deleted “{checkpoint.name}”.")
 
 
@@ -66,7 +70,7 @@ async def _delete_checkpoint(session: Session, name: str) -> None:
 async def _catch_up(session: Session) -> None:
     """A person can ask again in a moment, but a script cannot."""
     if not session.interactive:
-        await session.engine.state_worker.settled()
+        await session.engine.state.worker.settled()
 
 
 def _sparkline(values: Sequence[int]) -> str:
@@ -75,7 +79,7 @@ def _sparkline(values: Sequence[int]) -> str:
 
 async def _status(session: Session, character: str) -> None:
     await _catch_up(session)
-    report = await session.engine.status.report(session.actor, PLACE.id, character)
+    report = await session.engine.state.status.report(session.actor, PLACE.id, character)
     lines: list[str] = []
     for each, bond in report.bonds:
         details = [bond.standing, bond.values_told]
@@ -103,14 +107,14 @@ async def _set(session: Session, rest: str) -> None:
         raise Refusal("Write it as /story set FIELD VALUE, such as /story set location the pier")
     if field in RELATIONSHIP_FIELDS:
         value, _, character = value.partition("|")
-    status = session.engine.status
+    status = session.engine.state.status
     session.note(await status.set(session.actor, PLACE.id, field, value, character.strip()))
 
 
 async def _recap(session: Session, _: str) -> None:
     await _catch_up(session)
-    timeline = await session.engine.stories.here(session.actor, PLACE.id)
-    lines = await session.engine.recaps.of(timeline)
+    timeline = await session.engine.stories.manager.here(session.actor, PLACE.id)
+    lines = await session.engine.state.recaps.of(timeline)
     session.note("\n".join(f"- {line}" for line in lines) or "Nothing has happened yet.")
 
 
@@ -122,22 +126,22 @@ async def _list_stories(session: Session, _: str) -> None:
         f"{number:3}. {each.title}, turn {each.depth:,}, played "
         + time.strftime("%Y-%m-%d %H:%M", time.localtime(each.played_at))
         + (" (this one)" if each.place else "")
-        for number, each in enumerate(await session.engine.stories.of(session.actor), 1)
+        for number, each in enumerate(await session.engine.stories.manager.of(session.actor), 1)
     ]
     session.note("\n".join(lines) or "You have no stories. Begin one with /play.")
 
 
 async def _resume(session: Session, which: str) -> None:
-    timeline = await session.engine.stories.find(session.actor, which)
+    timeline = await session.engine.stories.manager.find(session.actor, which)
     session.note(f"Resuming {timeline.title}.")
-    await session.engine.stories.resume(session.actor, timeline.id, PLACE)
+    await session.engine.stories.manager.resume(session.actor, timeline.id, PLACE)
 
 
 async def _delete_story(session: Session, which: str) -> None:
-    timeline = await session.engine.stories.own(session.actor, PLACE.id, which)
-    consequence = await session.engine.removal.consequence(timeline)
+    timeline = await session.engine.stories.manager.own(session.actor, PLACE.id, which)
+    consequence = await session.engine.stories.deletion.consequence(timeline)
     if await session.confirm(f"Delete {timeline.title}? {consequence}"):
-        await session.engine.removal.delete(session.actor, timeline.id)
+        await session.engine.stories.deletion.delete(session.actor, timeline.id)
         onward = " Go on with /play or /story resume." if timeline.place else ""
         session.note(f"Deleted {timeline.title}.{onward}")
 
@@ -149,7 +153,7 @@ async def _export(session: Session, rest: str) -> None:
         format = _FORMATS.get(name.strip("'\"").rpartition(".")[2].lower() or "html")
     if format is None:
         raise Refusal("Choose html, markdown, jsonl or json, or a file name that ends in one.")
-    export = await session.engine.exports.export(session.actor, PLACE.id, format)
+    export = await session.engine.transfer.exports.export(session.actor, PLACE.id, format)
     path = await asyncio.to_thread(save_export, export, name.strip())
     session.note(f"Wrote {path}\n{export.note}".strip())
 
@@ -174,14 +178,18 @@ async def _import(session: Session, rest: str) -> None:
     engine, actor = session.engine, session.actor
     name, _, character = (part.strip() for part in rest.partition("|"))
     character = character.removeprefix("character ")
-    entry = await engine.catalogue.find(actor.realm, "character", character) if character else None
-    arrival = await engine.imports.read(actor, *await read_upload(name), entry)
-    await engine.imports.begin(actor, arrival, PLACE)
+    entry = (
+        await engine.catalogue.browse.find(actor.realm, "character", character)
+        if character
+        else None
+    )
+    arrival = await engine.transfer.imports.read(actor, *await read_upload(name), entry)
+    await engine.transfer.imports.begin(actor, arrival, PLACE)
     session.note(arrival.report)
 
 
 async def _map(session: Session, _: str) -> None:
-    drawn = await session.engine.maps.of(session.actor, PLACE.id, MOST_MARKS)
+    drawn = await session.engine.stories.maps.of(session.actor, PLACE.id, MOST_MARKS)
     lines = [_line(stop, drawn.stops[stop.after or 0]) for stop in drawn.stops]
     session.note("\n".join([*lines, drawn.footnote]).rstrip())
 
@@ -197,21 +205,21 @@ def _line(stop: MapStop, before: MapStop) -> str:
 
 async def _picture(session: Session, wish: str) -> None:
     engine, actor = session.engine, session.actor
-    if not engine.images.configured:
-        portrait = await engine.portraits.at(actor, PLACE.id, wish)
+    if not engine.image_server.configured:
+        portrait = await engine.images.portraits.at(actor, PLACE.id, wish)
         session.note(portrait.told)
         if portrait.png:
             await _write(session, Export("portrait.png", portrait.png))
         return
-    if caveat := await engine.picture_generator.preview(actor, PLACE.id, wish):
+    if caveat := await engine.images.generator.preview(actor, PLACE.id, wish):
         session.note(caveat)
-    if price := engine.picture_generator.price:
-        quote = await engine.credits.quote(actor, EXTRA, price)
+    if price := engine.images.generator.price:
+        quote = await engine.budgets.credits.quote(actor, EXTRA, price)
         session.note(f"This costs {credits_told(price)}, and you have {quote.balance:,}.")
         if not await session.confirm("Draw it? If it fails, you pay nothing."):
             return
     with session.status("Drawing this moment") as on_progress:
-        drawing = await engine.picture_generator.draw(actor, PLACE.id, wish, on_progress)
+        drawing = await engine.images.generator.draw(actor, PLACE.id, wish, on_progress)
     await _write(session, Export("picture.jpg", drawing.jpeg))
 
 

@@ -26,6 +26,7 @@ from bot.providers.images.http import OnProgress
 from bot.providers.images.service import Images
 from bot.store import drafts
 from bot.store.db.interface import Database, Writer
+from bot.tasks import Tasks
 
 AT_A_TIME, KEPT = 3, 6
 
@@ -97,8 +98,10 @@ class ReferenceCandidates:
         rate_limiter: RateLimiter,
         credits: Credits,
         price: int,
+        tasks: Tasks,
     ) -> None:
         self._db = db
+        self._tasks = tasks
         self._drafts = drafts
         self._images = images
         self._filters = filters
@@ -106,8 +109,6 @@ class ReferenceCandidates:
         self._jobs = AuthorJobs(rate_limiter, "Your last candidates are still being drawn.")
         self._credits = credits
         self.price = price  # of one
-        self._drawing: set[asyncio.Task[None]] = set()
-        self._closed = False
 
     async def on_offer(self, actor: Actor, draft_id: int) -> int:
         """How many the actor can pay for. It refuses early, so that no price is shown in vain."""
@@ -137,21 +138,13 @@ class ReferenceCandidates:
                     return drawn, error
         return count, None
 
-    async def close(self) -> None:
-        self._closed = True
-        for task in self._drawing:
-            task.cancel()
-        await asyncio.gather(*self._drawing, return_exceptions=True)
-
     async def _unless_stopping(self, work: Coroutine[None, None, None]) -> None:
-        self._drawing.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._drawing.discard)
+        task = self._tasks.start("drawing a candidate", work)
         try:
-            if not self._closed:
-                await asyncio.wait([task])
+            await asyncio.wait([task])
         finally:
             task.cancel()
-        if task.cancelled() or not task.done():
+        if task.cancelled():
             raise Refusal("The bot is stopping. Ask again once it is back.")
         task.result()
 

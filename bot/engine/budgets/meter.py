@@ -39,6 +39,7 @@ from bot.settings import Settings, variable_name
 from bot.store import spending
 from bot.store.db.interface import Database, Writer
 from bot.store.spending import EVERYONE, OPERATOR, Account
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +141,7 @@ class BudgetMeter:
         self._queue = FairQueue(lanes)
         self._in_lane: set[int] = set()
         self._margins: dict[str, float] = {}
-        self._settling: set[asyncio.Task[None]] = set()
+        self._settling = Tasks()
         self._tidied = ""
 
     @asynccontextmanager
@@ -161,13 +162,13 @@ class BudgetMeter:
                 if most.read and (needed := tab.used.read / most.read) > margin:
                     self._margins[model] = min(WIDEST_MARGIN, needed * MARGIN)
                 change = cost(tab.used, price).less(reserved)
-                settling = asyncio.create_task(self._settle(reserving, change))
-                self._settling.add(settling)
-                settling.add_done_callback(self._settling.discard)
+                settling = self._settling.start(
+                    "settling a charge", self._settle(reserving, change)
+                )
                 await asyncio.shield(settling)
 
     async def aclose(self) -> None:
-        await asyncio.gather(*self._settling)
+        await self._settling.settled()
 
     @asynccontextmanager
     async def _lane(self, payer: Payer) -> AsyncIterator[None]:

@@ -21,9 +21,10 @@ from bot.engine.calls.interfaces import PLAYING_RATE, AudioLink, Room, RoomMembe
 from bot.engine.calls.listen import Listening, PlayerTurn, SpeechListener, WhoIsSpeaking
 from bot.engine.calls.speak import SpokenReply
 from bot.engine.surface import StreamingReply
-from bot.errors import GreenroomError, log_fault
+from bot.errors import GreenroomError
 from bot.store import consents, seats
 from bot.store.db.interface import Database, Reader
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class VoiceCall:
         self._tell = tell
         self._speaking_now = WhoIsSpeaking(link)
         self._listeners: dict[int, tuple[SpeechListener, asyncio.Task[None]]] = {}
-        self._closing: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._spoken_reply: SpokenReply | None = None
         self._active_at = time.monotonic()
         self._told: TTLCache[str, bool] = TTLCache(20, REPEAT_SECONDS)
@@ -63,16 +64,15 @@ class VoiceCall:
         """What any other was in the middle of saying is dropped."""
         self._link.listen(frozenset(players), self._on_audio)
         for user_id, (_, task) in list(self._listeners.items()):
-            if user_id not in players or task.done():
+            if user_id not in players or task.done():  # one that failed is begun again
                 del self._listeners[user_id]
                 task.cancel()
-                self._closing.add(task)
-                task.add_done_callback(self._closing.discard)
         for user_id in players.keys() - self._listeners.keys():
             listener = SpeechListener(
                 self._through.speech.detector, partial(self._turn, players[user_id])
             )
-            self._listeners[user_id] = listener, asyncio.create_task(_listen(listener))
+            task = self._tasks.spawn("listening in a call", listener.listen())
+            self._listeners[user_id] = listener, task
 
     def fall_silent(self) -> None:
         self.on_hold = True
@@ -82,7 +82,7 @@ class VoiceCall:
 
     async def close(self) -> None:
         self.fall_silent()
-        await asyncio.gather(*self._closing, return_exceptions=True)
+        await self._tasks.settled()
 
     def spoken_reply(
         self, voice: Voice, streaming: StreamingReply, *, narrate: bool
@@ -144,13 +144,6 @@ class VoiceCall:
             self._told[trouble] = True
             with suppress(GreenroomError):
                 await self._tell(trouble)
-
-
-async def _listen(listener: SpeechListener) -> None:
-    try:
-        await listener.listen()
-    except Exception as error:  # the next review gives the player a new ear
-        log_fault(log, "listening in a call", error)
 
 
 # Who may be heard in a call, and before whom the story may be spoken.

@@ -23,6 +23,7 @@ from bot.errors import DeliveryError, GreenroomError, NotAllowed, NotFound, Refu
 from bot.settings import Settings
 from bot.store import consents, seats, timelines
 from bot.store.db.interface import Database
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,8 @@ class CallSupervisor:
 
     async def attend(self) -> str:
         """Returns why the call is over."""
-        announcing = asyncio.create_task(self._announce())
+        tasks = Tasks()
+        tasks.spawn("a call's notices", self._announce())
         try:
             while not self._ending:
                 self._changed.clear()
@@ -86,8 +88,7 @@ class CallSupervisor:
             log_fault(log, "a call", error)
             self.end("Something went wrong on our side, and it has been logged.")
         finally:
-            announcing.cancel()
-            await asyncio.wait([announcing])
+            await tasks.close()
         return self._ending
 
     async def review(self) -> None:
@@ -184,8 +185,10 @@ class Calls:
         ratings: Ratings,
         credits: Credits,
         surface: Surface,
+        tasks: Tasks,
     ) -> None:
         self._settings = settings
+        self._tasks = tasks
         self._db = db
         self._active_calls = active_calls
         self._through = through
@@ -195,7 +198,8 @@ class Calls:
         # Discord lets a bot into one voice channel of a server at a time.
         self._ringing: set[Realm] = set()
         self._up: dict[Realm, tuple[CallSupervisor, asyncio.Task[None]]] = {}
-        self._closed = False
+        self._supervising = Tasks()  # never cancelled: each call ends itself, and says so
+        tasks.at_close(self._end_all)
 
     async def story_to_call(self, actor: Actor, place_id: int) -> Timeline:
         """The checks that come before a voice channel or a price is asked for."""
@@ -256,11 +260,10 @@ class Calls:
         if realm in self._up:
             self._up[realm][0].nudge()
 
-    async def close(self) -> None:
-        self._closed = True
+    async def _end_all(self) -> None:
         for supervisor, _ in self._up.values():
             supervisor.end("The bot is stopping.")
-        await asyncio.gather(*(attending for _, attending in self._up.values()))
+        await self._supervising.settled()
 
     async def _prepare(self, timeline: Timeline, room: Room) -> Setup:
         async with self._db.read() as tx:
@@ -280,7 +283,7 @@ class Calls:
         lost: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         try:
             link = await room.connect(lambda why: None if lost.done() else lost.set_result(why))
-            if self._closed:
+            if self._tasks.closed:
                 raise DeliveryError("The bot is stopping. Call again in a moment.")
         except BaseException:
             await room.leave()
@@ -292,7 +295,8 @@ class Calls:
         )
         lost.add_done_callback(lambda why: supervisor.end(why.result()))
         self._active_calls.calls[timeline.id] = call
-        self._up[caller.realm] = supervisor, asyncio.create_task(self._see_through(supervisor))
+        task = self._supervising.spawn("a call", self._see_through(supervisor))
+        self._up[caller.realm] = supervisor, task
         return supervisor
 
     async def _see_through(self, supervisor: CallSupervisor) -> None:

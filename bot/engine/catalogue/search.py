@@ -23,6 +23,7 @@ from bot.prompt.macros import Macros
 from bot.providers.embeddings import Embedder, Vectors, above
 from bot.recall import words
 from bot.recall.index import cosine_floor
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +77,9 @@ def search_text_of(definition: Card | World) -> SearchText:
 class SearchIndex:
     """Each version's search text, read and embedded in the background, and kept."""
 
-    def __init__(self, embedder: Embedder, load: Load) -> None:
+    def __init__(self, embedder: Embedder, load: Load, tasks: Tasks) -> None:
         self.floor: float | None = None  # the cosine of unrelated texts, once the model answers
+        self._tasks = tasks
         self._embedder = embedder
         self._load = load
         self._kept: LRUCache[int, SearchText] = LRUCache(KEPT)
@@ -122,17 +124,11 @@ class SearchIndex:
         for held in (self._kept, self._unread, self._unembedded):
             held.clear()
 
-    async def close(self) -> None:
-        self.clear()
-        await asyncio.gather(
-            *filter(None, (self._reading, self._embedding)), return_exceptions=True
-        )
-
     def _start(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         # One wait for all who search meanwhile, so a long job does not slow each of them.
         if not (_running(self._reading) or _running(self._embedding)):
             self._wait_until = time.monotonic() + WAIT_SECONDS
-        return asyncio.create_task(work)  # whoever is searching pays for it
+        return self._tasks.spawn("indexing the catalogue", work)  # whoever is searching pays
 
     def _embed_soon(self) -> None:
         resting = time.monotonic() < self._rest_until
@@ -200,8 +196,8 @@ async def stored_definition(versions: Versions, entry: Entry) -> Card | World:
 
 
 class CatalogueSearch:
-    def __init__(self, embedder: Embedder, load: Load) -> None:
-        self._index = SearchIndex(embedder, load)
+    def __init__(self, embedder: Embedder, load: Load, tasks: Tasks) -> None:
+        self._index = SearchIndex(embedder, load, tasks)
 
     async def find(self, entries: Sequence[Entry], query: str) -> Found:
         """Best first. A blank query finds them all."""
@@ -216,14 +212,14 @@ class CatalogueSearch:
         plain = await asyncio.to_thread(_plain_matches, entries, query)
         if plain and name_key(plain[0].name) == key:  # as when autocomplete gave the query
             return Found(plain, True)
-        gists = await self._index.of(entries)
+        texts = await self._index.of(entries)
         meaning = await self._index.meaning_of(query) if words.words(query) else None
         floor = self._index.floor or 0
-        related = await asyncio.to_thread(_related, gists, query, meaning, floor)
+        related = await asyncio.to_thread(_related, texts, query, meaning, floor)
         taken = {entry.version_id for entry in plain}
         return Found(
             [*plain, *(entries[at] for at in related if entries[at].version_id not in taken)],
-            meaning is not None and all(_comparable(search_text, meaning) for search_text in gists),
+            meaning is not None and all(_comparable(search_text, meaning) for search_text in texts),
         )
 
     async def prepare(self, entries: Sequence[Entry]) -> None:
@@ -231,9 +227,6 @@ class CatalogueSearch:
 
     def forget(self) -> None:
         self._index.clear()
-
-    async def close(self) -> None:
-        await self._index.close()
 
 
 def _plain_matches(entries: Sequence[Entry], query: str) -> list[Entry]:
@@ -249,13 +242,13 @@ def _comparable(search_text: SearchText | None, meaning: Vectors) -> bool:
 
 
 def _related(
-    gists: Sequence[SearchText | None], query: str, meaning: Vectors | None, floor: float
+    texts: Sequence[SearchText | None], query: str, meaning: Vectors | None, floor: float
 ) -> list[int]:
     """Their positions, best first."""
     asked = words.topics(query) or set(words.terms(query))
     least = LEAST if len(asked) > 1 else LEAST_FOR_A_WORD
     scores, shares = {}, {}
-    for at, search_text in enumerate(gists):
+    for at, search_text in enumerate(texts):
         if search_text is None:
             continue
         shares[at] = share = len(asked & search_text.terms) / max(len(asked), 1)

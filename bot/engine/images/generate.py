@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ from bot.providers.images.http import OnProgress
 from bot.providers.images.service import Images
 from bot.store import catalogue, credits, images, timelines, turns
 from bot.store.db.interface import Database, Reader
+from bot.tasks import Tasks
 
 EXTRA = "picture"  # as credits name it
 DROPPED = "The picture was dropped"
@@ -152,8 +154,10 @@ class PictureGenerator:
         rate_limiter: RateLimiter,
         credits: Credits,
         price: int,
+        tasks: Tasks,
     ) -> None:
         self._db = db
+        self._tasks = tasks
         self._versions = versions
         self._images = images
         self._surface = surface
@@ -176,7 +180,7 @@ class PictureGenerator:
         """Returns once it is shown. The actor has seen the price, and pays only if it is."""
         timeline = await self._story(actor, place_id)
         self._require_free(actor, timeline)
-        task = asyncio.create_task(self._draw(actor, place_id, wish, progress))
+        task = self._tasks.start("drawing a picture", self._draw(actor, place_id, wish, progress))
         job = self._jobs[actor.user_id] = _Job(timeline, task)
         task.add_done_callback(lambda _: self._jobs.pop(actor.user_id))
         try:
@@ -187,17 +191,11 @@ class PictureGenerator:
             raise Refusal(job.why_stopped)
         return task.result()
 
-    def withdraw(self, story_id: int) -> None:
+    def withdraw(self, story_ids: Collection[int]) -> None:
         for job in self._jobs.values():
-            if job.timeline.story_id == story_id:
+            if job.timeline.story_id in story_ids:
                 job.why_stopped = _ERASED
                 job.task.cancel()
-
-    async def close(self) -> None:
-        tasks = [job.task for job in self._jobs.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _draw(self, actor: Actor, place_id: int, wish: str, progress: OnProgress) -> Drawing:
         async with self._rate_limiter.asking(actor):

@@ -1,30 +1,31 @@
 """Making a memory go, and stay gone."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Sequence
 
 from bot.domain.memories import Telling
 from bot.domain.realms import Actor
-from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import require_welcome
+from bot.engine.events import Events
 from bot.engine.memories.duplicates import Wording, marks_of, telling_terms
 from bot.engine.privacy.footprint import Footprint
 from bot.engine.privacy.retract import Retraction
-from bot.errors import GreenroomError, NotFound, log_fault
+from bot.errors import GreenroomError, NotFound
 from bot.recall import words
 from bot.store import memories, personas, recall_index, timelines, turns
 from bot.store.db.interface import Database, Writer
-from bot.tasks import slices
+from bot.tasks import KeyedWorker, Tasks, slices
 
 log = logging.getLogger(__name__)
 
+MAX_UNTIDY = 100_000  # stories
+
 
 class Forgetting:
-    def __init__(self, db: Database, changed: Callable[[Timeline], None]) -> None:
+    def __init__(self, db: Database, events: Events) -> None:
         self._db = db
-        self._changed = changed
+        self._events = events
 
     async def discard(self, actor: Actor, memory_ids: Sequence[int]) -> int:
         """Turns down waiting ones. What was said stays part of its story."""
@@ -85,7 +86,7 @@ class Forgetting:
             await retraction.finish(tx)
             branches = await timelines.of_story(tx, story_id)
         for timeline in branches:
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
 
 
 def _states(turn: Turn, gists: set[Wording]) -> bool:
@@ -129,24 +130,17 @@ class MemoryCleanup:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._stories: set[int] = set()
-        self._worker: asyncio.Task[None] | None = None
+        # Not among the engine's tasks: a stop waits for it, since no later start would take it up.
+        self._worker = KeyedWorker(Tasks(), "tidying memories", self._tidy, MAX_UNTIDY)
 
     def nudge(self, story_id: int) -> None:
-        self._stories.add(story_id)
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        self._worker.nudge(story_id)
 
     async def settled(self) -> None:
-        if self._worker:
-            await asyncio.wait([self._worker])
+        await self._worker.settled()
 
-    async def _work(self) -> None:
-        while self._stories:
-            story_id = self._stories.pop()
-            try:
-                await self._db.writing(memories.tidy, story_id)
-            except GreenroomError as error:
-                log.warning("A story's memories were not tidied: %s", error)
-            except Exception as error:
-                log_fault(log, "tidying memories", error)
+    async def _tidy(self, story_id: int) -> None:
+        try:
+            await self._db.writing(memories.tidy, story_id)
+        except GreenroomError as error:
+            log.warning("A story's memories were not tidied: %s", error)

@@ -1,7 +1,7 @@
 """A player's own memories: finding them, deciding about them and adding them by hand."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.domain.base import new_id
@@ -26,6 +26,7 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent
 from bot.engine.access import as_player, require_welcome
 from bot.engine.catalogue.browse import Catalogue
+from bot.engine.events import Events
 from bot.engine.memories.duplicates import Wording, match
 from bot.engine.memories.forget import dismiss
 from bot.engine.memories.select import is_alone
@@ -237,14 +238,14 @@ class ManualMemories:
         catalogue: Catalogue,
         workers: TimelineWorkers,
         filters: Filters,
-        changed: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
         self._db = db
         self._filters = filters
         self._recall = recall
         self._catalogue = catalogue
         self._workers = workers
-        self._changed = changed
+        self._events = events
 
     async def turn_shown(self, actor: Actor, place_id: int, message_id: int) -> Turn | None:
         """The turn that a message shows, if that is part of a story of theirs."""
@@ -312,7 +313,7 @@ class ManualMemories:
                 audience=timeline.place.audience if timeline.place else None,
             )
             await _store(tx, telling, ids)
-        self._changed(timeline)
+        self._events.timeline_changed(timeline)
         names = listed([each.name for each in cast])
         return Added(telling.memory_id, text, f"{names} will remember this. /undo takes it back.")
 

@@ -30,7 +30,7 @@ class Proposals:
         self._recall = recall
         self._surface = surface
 
-    async def sift(self, beat: Beat, proposed: Sequence[ProposedMemory]) -> "_Filing":
+    async def sift(self, beat: Beat, proposed: Sequence[ProposedMemory]) -> "Filing":
         """Compares them with what is known, ahead of the transaction that stores them."""
         sifted = []
         for each in {(p.player, Wording.of(p.text)): p for p in proposed}.values():
@@ -44,7 +44,7 @@ class Proposals:
             known = [t for t in known if t.owner == owner and beat.setup.character(t.character_id)]
             found = await match(self._recall, each.text, each.replaces, player.name, known)
             sifted.append(_Sifted(owner, each, found))
-        return _Filing(self, beat, sifted)
+        return Filing(self, beat, sifted)
 
     async def chapter_began(self, timeline: Timeline, bond: Relationship) -> None:
         owner = Owner(timeline.realm, bond.pair.user_id, bond.pair.persona_id)
@@ -64,7 +64,9 @@ class Proposals:
 
 
 @dataclass
-class _Filing:
+class Filing:
+    """What is to be done with a reading's memories."""
+
     proposals: Proposals
     beat: Beat
     sifted: Sequence[_Sifted]

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 from bot.domain.budgets import period
 from bot.domain.timelines import Timeline
 from bot.engine.cluster import ClusterEvents
+from bot.engine.events import Events
 from bot.engine.privacy.erase_in_story import erase_from_story, no_hold
 from bot.engine.privacy.purge import Purging
 from bot.engine.reply.worker import TimelineWorkers
@@ -60,16 +61,13 @@ class Erasing:
         workers: TimelineWorkers,
         purging: Purging,
         cluster_events: ClusterEvents,
-        forget: Callable[[Iterable[int]], None],
-        changed: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
-        """`forget` withdraws those stories' background calls, and empties the caches."""
         self._db = db
         self._workers = workers
         self._purging = purging
         self._cluster_events = cluster_events
-        self._forget = forget
-        self._changed = changed
+        self._events = events
         self._turn = asyncio.Lock()
 
     async def quotes(self, user_id: int) -> Quotes:
@@ -84,6 +82,7 @@ class Erasing:
             async with self._db.write() as tx:
                 await erasure.begin(tx, user_id, time.time())
             erased = await self._erase(user_id)
+        self._events.user_erased(user_id)
         return (
             erased
             if erased.purged
@@ -114,11 +113,11 @@ class Erasing:
                 await privacy.ask_for_purge(tx, "database", "index")
             await erasure.finish(tx, user_id)
         if anything:
-            self._forget(stories)
+            self._events.stories_erased(stories)
         async with self._db.read() as reader:
             going_on = await _timelines_of(reader, shared)
         for timeline in self._cluster_events.ours(going_on):
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
         return Erased(len(stories) - len(shared), len(shared), not anything)
 
     async def _erase_from(self, story_id: int, user_id: int) -> bool:
@@ -129,7 +128,7 @@ class Erasing:
         throughout, at_times = (self._hold, no_hold) if short else (no_hold, self._hold)
         async with throughout(branches):
             goes_on = await erase_from_story(self._db, story_id, user_id, at_times)
-            self._forget([story_id])
+            self._events.stories_erased([story_id])
         return goes_on
 
     def _hold(self, among: Sequence[Timeline]) -> AbstractAsyncContextManager[None]:

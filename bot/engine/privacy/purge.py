@@ -11,6 +11,7 @@ from bot.store import privacy
 from bot.store.backups import snapshots
 from bot.store.db.interface import Database
 from bot.store.privacy import Files
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +23,12 @@ WAIT_SECONDS = 20
 
 
 class Purging:
-    def __init__(self, db: Database, recall: Recall, data_dir: Path) -> None:
+    def __init__(self, db: Database, recall: Recall, data_dir: Path, tasks: Tasks) -> None:
         self._db = db
+        self._tasks = tasks
         self._data_dir = data_dir
         self._recall = recall
         self._turn = asyncio.Lock()
-        self._attempts: set[asyncio.Task[bool]] = set()
         self._resting: dict[Files, float] = {}
 
     async def attempt(self) -> bool:
@@ -40,15 +41,9 @@ class Purging:
 
     async def attempt_briefly(self) -> bool:
         """For someone who is waiting. A long purge goes on after they have been answered."""
-        self._attempts.add(attempt := asyncio.create_task(self.attempt()))
-        attempt.add_done_callback(self._attempts.discard)
+        attempt = self._tasks.start("a purge", self.attempt())
         await asyncio.wait([attempt], timeout=WAIT_SECONDS)
-        return attempt.done() and attempt.result()
-
-    async def close(self) -> None:
-        for attempt in self._attempts:
-            attempt.cancel()
-        await asyncio.gather(*self._attempts, return_exceptions=True)
+        return attempt.done() and not attempt.cancelled() and attempt.result()
 
     async def discard_backups_of(self, user_id: int) -> None:
         await asyncio.to_thread(snapshots.discard, self._data_dir, user_id)

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
 from bot.domain.base import DAY
 from bot.domain.budgets import period
 from bot.domain.realms import Realm
+from bot.engine.events import Events
 from bot.engine.privacy.erase import Erasing
 from bot.engine.privacy.purge import Purging
 from bot.engine.reply.worker import TimelineWorkers
@@ -18,6 +19,7 @@ from bot.settings import Settings
 from bot.store import erasure, privacy, storage, timelines
 from bot.store.backups import snapshots
 from bot.store.db.interface import Database, Reader, write_alone
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -33,14 +35,16 @@ class Retention:
         workers: TimelineWorkers,
         erasing: Erasing,
         purging: Purging,
-        forget: Callable[[Iterable[int]], None],
+        events: Events,
         settings: Settings,
+        tasks: Tasks,
     ) -> None:
         self._db = db
+        self._tasks = tasks
         self._workers = workers
         self._erasing = erasing
         self._purging = purging
-        self._forget = forget
+        self._events = events
         self._shards = settings.shards
         self._data_dir = settings.data_dir
         self._idle_days = settings.retention_days
@@ -48,17 +52,11 @@ class Retention:
         self._roll_called = False  # until then, a server may have invited the bot back unseen
         self._sweep_at = 0.0
         self._abandoned: list[int] = []
-        self._task: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
         """Before anything is imported: a story that is still arriving has no timeline either."""
         self._abandoned = await self._db.reading(privacy.abandoned_stories, self._shards)
-        self._task = asyncio.create_task(self._work())
-
-    async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+        self._tasks.spawn("retention", self._work())
 
     async def removed_from(self, realm: Realm) -> None:
         async with self._db.write() as tx:
@@ -150,7 +148,7 @@ class Retention:
             if due:
                 await delete_timelines(self._db, story_id, branches)
                 await self._db.writing(privacy.ask_for_purge)
-        self._forget([story_id])
+        self._events.stories_erased([story_id])
 
 
 async def _is_idle(story_id: int, since: float, tx: Reader) -> bool:

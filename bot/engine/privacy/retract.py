@@ -4,8 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from bot.domain.state import Edit, Reading, State, fold
-from bot.domain.turns import Kind, Turn
-from bot.engine.state.extract import BACKLOG
+from bot.domain.turns import BACKLOG, Kind, Turn
 from bot.store import payers, retractions, states, turns
 from bot.store.db.interface import Database, Reader, Writer, write_alone
 from bot.tasks import slices

@@ -1,12 +1,11 @@
 """Puts stored turns before the player. Those of another channel are shown only when asked for."""
 
-from collections.abc import Callable
-
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, pictures_since
 from bot.engine.catalogue.versions import Versions
+from bot.engine.events import Events
 from bot.engine.images.subject import require_rating
 from bot.engine.safety.filters import Filters
 from bot.engine.surface import ShownTurn, Speaker, Surface
@@ -52,13 +51,18 @@ class PictureDisplay:
 
 class TurnDisplay:
     def __init__(
-        self, db: Database, versions: Versions, surface: Surface, pictures: PictureDisplay
+        self,
+        db: Database,
+        versions: Versions,
+        surface: Surface,
+        pictures: PictureDisplay,
+        events: Events,
     ) -> None:
         self._db = db
+        self._events = events
         self._versions = versions
         self._pictures = pictures
         self.surface = surface
-        self.on_new_reply: list[Callable[[Timeline, Turn], None]] = []
 
     async def said(self, timeline: Timeline, turn: Turn) -> ShownTurn:
         async def read(tx: Reader) -> tuple[Setup, list[int]]:
@@ -117,5 +121,4 @@ class TurnDisplay:
         """`new_reply` is one that has just been written, not one that is shown again."""
         await self._db.writing(timelines.set_undelivered, timeline.id, False)
         if new_reply:
-            for listener in self.on_new_reply:
-                listener(timeline, new_reply)
+            self._events.reply_posted(timeline, new_reply)

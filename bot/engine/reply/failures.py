@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
 from cachetools import TTLCache
 
 from bot.domain.timelines import PendingReply, Timeline
+from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.surface import Surface
 from bot.errors import GreenroomError, ModelError, Outage, StorageError, log_fault
 from bot.store import timelines
 from bot.store.db.interface import Database
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +27,15 @@ def wait_after(tries: int) -> float:
 
 
 class ReplyFailures:
-    def __init__(self, db: Database, surface: Surface, wake: Callable[[int], None]) -> None:
+    def __init__(
+        self, db: Database, surface: Surface, workers: TimelineWorkers, tasks: Tasks
+    ) -> None:
         self._db = db
+        self._tasks = tasks
         self._surface = surface
-        self._wake = wake
+        self._workers = workers
         self._tries: TTLCache[int, int] = TTLCache(10_000, 4 * LONGEST_WAIT_SECONDS)
-        self._waiting: dict[int, asyncio.Task[None]] = {}
+        self._waiting: set[int] = set()
 
     async def report(self, timeline_id: int, timeline: Timeline | None, error: Exception) -> None:
         """`timeline` is None if it could not even be read."""
@@ -70,7 +74,8 @@ class ReplyFailures:
         """Returns how many tries have lately failed."""
         tries = self._tries[timeline_id] = self._tries.get(timeline_id, 0) + 1
         if timeline_id not in self._waiting:
-            self._waiting[timeline_id] = asyncio.create_task(self._wait(timeline_id, tries))
+            self._waiting.add(timeline_id)
+            self._tasks.spawn("waiting to try a reply again", self._wait(timeline_id, tries))
         return tries
 
     async def _wait(self, timeline_id: int, tries: int) -> None:
@@ -82,10 +87,5 @@ class ReplyFailures:
                 async with self._db.write() as tx:
                     await timelines.touch(tx, timeline_id)
                 break
-        del self._waiting[timeline_id]
-        self._wake(timeline_id)
-
-    async def close(self) -> None:
-        for task in self._waiting.values():
-            task.cancel()
-        await asyncio.gather(*self._waiting.values(), return_exceptions=True)
+        self._waiting.remove(timeline_id)
+        self._workers.wake(timeline_id)

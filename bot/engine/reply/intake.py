@@ -1,7 +1,7 @@
 """Takes what players write into their stories: it is checked, and stored in the inbox."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -15,13 +15,14 @@ from bot.domain.turns import Turn, unanswered
 from bot.engine.access import is_welcome
 from bot.engine.budgets.rate_limit import RateLimiter, note_roles
 from bot.engine.budgets.story_limits import StoryLimits
+from bot.engine.events import Events
 from bot.engine.memories.forget import drop_derived
 from bot.engine.reply.context import fetch_pictures
+from bot.engine.reply.narrator import Narrator
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Wellbeing
-from bot.engine.stories.narrator import Narrator
 from bot.engine.stories.players import persona_of, seat
 from bot.engine.turns import held_until, recent, setup_of
 from bot.errors import Refusal
@@ -188,7 +189,7 @@ class MessageIntake:
         wellbeing: Wellbeing,
         rate_limiter: RateLimiter,
         limits: StoryLimits,
-        changed: Callable[[Timeline], None],
+        events: Events,
         *,
         keeps_pictures: bool,
     ) -> None:
@@ -200,7 +201,7 @@ class MessageIntake:
         self._workers = workers
         self._selector = selector
         self._narrator = narrator
-        self._changed = changed
+        self._events = events
         self._keeps_pictures = keeps_pictures
 
     async def table(self, actor: Actor, place_id: int) -> SceneNames | None:
@@ -268,7 +269,7 @@ class MessageIntake:
         if isinstance(stored, Outcome):
             return Receipt(stored)
         if stored.as_repost:
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
         if in_story or stored.as_repost:
             self._workers.heard(timeline.id)
         return Receipt(Outcome.HEARD, question)

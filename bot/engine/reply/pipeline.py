@@ -16,6 +16,7 @@ from bot.domain.turns import UNPROMPTED, Kind, Turn, TurnContent, next_turn
 from bot.engine.budgets.rate_limit import RateLimiter, payer_of
 from bot.engine.calls.call import ActiveCalls
 from bot.engine.catalogue.versions import Versions
+from bot.engine.events import Events
 from bot.engine.reply.context import PromptContext, speaker_for
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
@@ -48,7 +49,7 @@ class ReplyPipeline:
         rate_limiter: RateLimiter,
         active_calls: ActiveCalls,
         failures: ReplyFailures,
-        on_reply: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
         self._db = db
         self._active_calls = active_calls
@@ -60,7 +61,7 @@ class ReplyPipeline:
         self._display = display
         self._selector = selector
         self._rate_limiter = rate_limiter
-        self._on_reply = on_reply
+        self._events = events
         self.prompts: LRUCache[int, Prompt] = LRUCache(PROMPTS_KEPT)  # by the reply's turn
 
     async def answer(self, timeline_id: int, attempt: Attempt) -> None:
@@ -182,7 +183,7 @@ class ReplyPipeline:
 
         timeline, turn = await self._db.writing(extend)
         self.prompts[turn.id] = prompt
-        self._on_reply(timeline)
+        self._events.timeline_changed(timeline)
         return turn
 
 

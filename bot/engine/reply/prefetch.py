@@ -1,23 +1,21 @@
 """Work done ahead of a story's next post, so that its reply need not wait for it."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from bot.domain.base import DAY
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.realms import Realm
 from bot.domain.timelines import PendingReply, Timeline
 from bot.engine.reply.context import PromptContext
-from bot.errors import GreenroomError, log_fault
+from bot.errors import GreenroomError
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
 from bot.store import timelines, turns
 from bot.store.db.interface import Database
-from bot.tasks import ReplyPriority
-
-log = logging.getLogger(__name__)
+from bot.tasks import KeyedWorker, ReplyPriority, Tasks
 
 MAX_WAITING = 100
 
@@ -25,8 +23,9 @@ MAX_WAITING = 100
 class ModelPrefetch:
     """Has the embedded model read a story's prefix while the player reads its latest scene."""
 
-    def __init__(self, context: PromptContext, models: ChatModels) -> None:
+    def __init__(self, context: PromptContext, models: ChatModels, tasks: Tasks) -> None:
         self._context = context
+        self._tasks = tasks
         self._models = models
         self._task: asyncio.Task[None] | None = None
 
@@ -35,32 +34,21 @@ class ModelPrefetch:
             if self._task:
                 self._task.cancel()  # it caches one prefix
             with paid_by(Payer(timeline.realm, timeline.owner_id, background=True)):
-                self._task = asyncio.create_task(self._warm(timeline))
-
-    async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+                self._task = self._tasks.spawn("warming the model", self._warm(timeline))
 
     async def _warm(self, timeline: Timeline) -> None:
-        try:
+        with suppress(GreenroomError):  # the first reply meets the same trouble, and reports it
             await self._models.warm((await self._context.prompt(timeline, PendingReply())).request)
-        except GreenroomError:
-            pass  # the first reply meets the same trouble, and reports it
-        except Exception as error:
-            log_fault(log, "warming the model", error)
-
-
-# Has recall read a story's past before its next post, whose reply would otherwise wait for it.
 
 
 class RecallPrefetch:
-    def __init__(self, db: Database, recall: Recall, priority: ReplyPriority) -> None:
+    """Has recall read a story's past while somebody is typing in it."""
+
+    def __init__(self, db: Database, recall: Recall, priority: ReplyPriority, tasks: Tasks) -> None:
         self._db = db
         self._recall = recall
         self._priority = priority
-        self._places: dict[tuple[Realm, int], None] = {}  # the last is read first
-        self._worker: asyncio.Task[None] | None = None
+        self._worker = KeyedWorker(tasks, "reading a story ahead", self._read, MAX_WAITING)
 
     async def start(self, owns: Callable[[Realm], bool]) -> None:
         """The stories that were being played when the bot stopped."""
@@ -70,29 +58,14 @@ class RecallPrefetch:
 
     def expect(self, realm: Realm, place_id: int) -> None:
         """Somebody is typing there."""
-        if len(self._places) < MAX_WAITING:
-            self._places[realm, place_id] = None
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        self._worker.nudge((realm, place_id))
 
     async def settled(self) -> None:
-        if self._worker:
-            await asyncio.wait([self._worker])
+        await self._worker.settled()
 
-    async def close(self) -> None:
-        if self._worker:
-            self._worker.cancel()
-        await self.settled()
-
-    async def _work(self) -> None:
-        while self._places:
-            await self._priority.lull()
-            try:
-                place, _ = self._places.popitem()
-                if timeline := await self._db.reading(timelines.at_place, *place):
-                    head = await self._db.reading(turns.get, timeline.head_id)
-                    await self._recall.prepare(timeline, head.carried.window_start)
-            except GreenroomError:
-                pass  # its next reply meets the same trouble, and reports it
-            except Exception as error:
-                log_fault(log, "rereading a story", error)
+    async def _read(self, place: tuple[Realm, int]) -> None:
+        await self._priority.lull()
+        with suppress(GreenroomError):  # its next reply meets the same trouble, and reports it
+            if timeline := await self._db.reading(timelines.at_place, *place):
+                head = await self._db.reading(turns.get, timeline.head_id)
+                await self._recall.prepare(timeline, head.carried.window_start)

@@ -1,15 +1,12 @@
 """One task for each timeline that has work, so that its replies come one at a time."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from bot.errors import log_fault
-
-log = logging.getLogger(__name__)
+from bot.tasks import Tasks
 
 T = TypeVar("T")
 
@@ -80,19 +77,20 @@ class _Worker:
 
 
 class TimelineWorkers:
-    def __init__(self, answer: Callable[[int, Attempt], Awaitable[None]]) -> None:
-        self._answer = answer
+    answer: Callable[[int, Attempt], Awaitable[None]]  # set once the pipeline has been built
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
         self._busy: dict[int, _Worker] = {}
-        self._closed = False
 
     def wake(self, timeline_id: int) -> None:
         """Has the timeline given whatever it is owed, after any reply now under way."""
-        if self._closed:
+        if self._tasks.closed:  # what is owed is stored, and is taken up at the next start
             return
         worker = self._busy.setdefault(timeline_id, _Worker())
         worker.woken = True
         if worker.task is None:
-            worker.task = asyncio.create_task(self._work(timeline_id, worker))
+            worker.task = self._tasks.spawn("a timeline's worker", self._work(timeline_id, worker))
 
     def heard(self, timeline_id: int) -> None:
         """There is more input. A reply that nobody has seen yet starts again, to include it."""
@@ -132,16 +130,8 @@ class TimelineWorkers:
             yield
 
     async def settled(self, timeline_id: int) -> None:
-        while (worker := self._busy.get(timeline_id)) and worker.task:
+        while (worker := self._busy.get(timeline_id)) and worker.task and not worker.task.done():
             await asyncio.wait([worker.task])
-
-    async def close(self) -> None:
-        """Stops at once. What is owed is stored, and is taken up at the next start."""
-        self._closed = True
-        tasks = [each.task for each in self._busy.values() if each.task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _work(self, timeline_id: int, worker: _Worker) -> None:
         try:
@@ -150,9 +140,7 @@ class TimelineWorkers:
                     worker.woken = False
                     if not worker.holders:  # or the last of them wakes it again
                         worker.attempt = Attempt()
-                        await self._answer(timeline_id, worker.attempt)
-        except Exception as error:
-            log_fault(log, "a timeline's worker", error)
+                        await self.answer(timeline_id, worker.attempt)
         finally:
             worker.task = None
             if not worker.holders:

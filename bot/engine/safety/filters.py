@@ -29,6 +29,7 @@ from bot.prompt.wording import render
 from bot.providers.chat.models import ChatModels
 from bot.providers.moderation import ModerationEndpoint
 from bot.settings import Settings
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -268,6 +269,7 @@ class StreamFilter:
         self._filters = filters
         self._in_force = in_force
         self._show = show
+        self._tasks = Tasks()
         self._look: asyncio.Task[None] | None = None
         self._looks = 0
         self._looked_at = ""
@@ -276,9 +278,7 @@ class StreamFilter:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._look:
-            self._look.cancel()
-            await asyncio.gather(self._look, return_exceptions=True)
+        await self._tasks.close()
 
     def update(self, text: str) -> None:
         """Takes the whole text so far."""
@@ -295,7 +295,7 @@ class StreamFilter:
                 self._look.result()
             if self._looks < MAX_LOOKS and len(text) >= max(FIRST_LOOK, 2 * len(self._looked_at)):
                 self._looks, self._looked_at = self._looks + 1, text
-                self._look = asyncio.create_task(self._show_once_passed(text))
+                self._look = self._tasks.start("filtering a reply", self._show_once_passed(text))
 
     async def finish(self, text: str) -> None:
         if self._look:

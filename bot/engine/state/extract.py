@@ -2,17 +2,18 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Protocol
 
 from bot.domain.budgets import Payer, paid_by
-from bot.domain.safety.filter import Topic
-from bot.domain.state import Beat, Label, ProposedMemory, Reading, Relationship, State, fold
+from bot.domain.state import Beat, Reading, Relationship, State, fold
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import BACKLOG, Turn
+from bot.engine.events import Events
+from bot.engine.memories.proposals import Filing, Proposals
+from bot.engine.moderation.labels import Labels, Verdict
 from bot.engine.state.status import state_at
 from bot.engine.state.tries import AT_ONCE, Tries, after_limit
 from bot.errors import LimitReached, ModelError
@@ -26,33 +27,7 @@ from bot.tasks import rest_after
 
 log = logging.getLogger(__name__)
 
-BACKLOG = 25  # of more unread beats than this, the older ones are skipped
 BATCH = 25  # beats that need no model, in one transaction
-
-
-class Filing(Protocol):
-    """What is to be done with a reading's memories."""
-
-    async def store(self, tx: Writer) -> None: ...
-
-    async def announce(self) -> None:
-        """Once they are stored, unless a new chapter is being announced."""
-
-
-class Verdict(Protocol):
-    """What is to be done about a reading's labels."""
-
-    strayed: Topic | None
-
-    async def store(self, tx: Writer) -> None: ...
-
-    async def announce(self) -> None: ...
-
-
-OnLabels = Callable[[Beat, Sequence[Label]], Awaitable[Verdict]]
-OnProposals = Callable[[Beat, Sequence[ProposedMemory]], Awaitable[Filing]]
-OnReading = Callable[[Writer, Beat, Reading], Awaitable[None]]
-OnChapter = Callable[[Timeline, Relationship], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -76,15 +51,22 @@ class _Folded:
 
 
 class StateExtractor:
-    def __init__(self, db: Database, models: ChatModels, idle_seconds: float) -> None:
+    def __init__(
+        self,
+        db: Database,
+        models: ChatModels,
+        idle_seconds: float,
+        labels: Labels,
+        proposals: Proposals,
+        events: Events,
+    ) -> None:
         self._db = db
+        self._events = events
+        self._proposals = proposals
+        self._labels = labels
         self._models = models
         self._idle_seconds = idle_seconds
         self._tries = Tries()
-        self.on_labels: list[OnLabels] = []
-        self.on_proposals: list[OnProposals] = []
-        self.on_reading: list[OnReading] = []
-        self.on_chapter: list[OnChapter] = []
 
     async def advance(self, timeline_id: int, *, hurry: bool) -> float | None:
         """Returns when to come again: AT_ONCE after doing something, None if all is done."""
@@ -111,22 +93,22 @@ class StateExtractor:
         payer = Payer(work.timeline.realm, debt.user_id, background=True)
         try:
             with paid_by(payer), self._tries.trying(beat.last.id):
-                reading, verdicts = await self._read(beat, work.state)
+                reading, verdict = await self._read(beat, work.state)
                 if reading is None:
                     return AT_ONCE
-                filings = [await hook(beat, reading.memories) for hook in self.on_proposals]
+                filing = await self._proposals.sift(beat, reading.memories)
         except LimitReached as limit:
             if work.followed_by in (None, debt.user_id):
                 return after_limit(limit, hurry=hurry)
             return await self._store(work, postponing=debt)
-        return await self._store(work, reading, filings, verdicts)
+        return await self._store(work, reading, filing, verdict)
 
     async def _store(
         self,
         work: _Work,
         reading: Reading | None = None,
-        filings: Sequence[Filing] = (),
-        verdicts: Sequence[Verdict] = (),
+        filing: Filing | None = None,
+        verdict: Verdict | None = None,
         postponing: Debt | None = None,
     ) -> float:
         last, story_id = work.closed[0].last, work.timeline.story_id
@@ -147,22 +129,18 @@ class StateExtractor:
                 chapters = await _commit(tx, folded, snapshots=unchanged)
             if postponing:
                 await payers.postpone(tx, story_id, postponing)
-            if work.unread and reading:
-                for on_reading in self.on_reading:
-                    await on_reading(tx, work.unread, reading)
-            for filing in filings:
+            if filing:
                 await filing.store(tx)
-            for verdict in verdicts:
+            if verdict:
                 await verdict.store(tx)
         if not postponing:
             self._tries.clear(last.id)
-        for verdict in verdicts:
+        if verdict:
             await verdict.announce()
-        for filing in () if chapters else filings:
+        if filing and not chapters:  # a new chapter brings its own offer
             await filing.announce()
         for relationship in chapters:
-            for hook in self.on_chapter:
-                await hook(work.timeline, relationship)
+            await self._events.chapter_began(work.timeline, relationship)
         return AT_ONCE
 
     def _due(self, beat: Beat) -> float:
@@ -171,7 +149,7 @@ class StateExtractor:
         idled = min(beat.last.at, beat.timeline.played_at) + self._idle_seconds
         return max(idled if at_head else AT_ONCE, self._tries.not_before(beat.last.id))
 
-    async def _read(self, beat: Beat, state: State) -> tuple[Reading | None, list[Verdict]]:
+    async def _read(self, beat: Beat, state: State) -> tuple[Reading | None, Verdict | None]:
         setup = beat.setup
         known = state.seen(lambda depth: all(setup.witnessed(c.id, depth) for c in setup.cast))
         request = reading_request(beat, known, await self._models.context_tokens())
@@ -180,13 +158,12 @@ class StateExtractor:
                 request, reading_schema(beat), background=True
             )
             if answer is None:
-                return None, []
-            verdicts = [await hook(beat, labels_of(answer, beat)) for hook in self.on_labels]
+                return None, None
+            verdict = await self._labels.judge(beat, labels_of(answer, beat))
         except ModelError as error:
             log.warning("A beat was not read: %s %s", error, error.remedy)
-            return None, []
-        strayed = next((each.strayed for each in verdicts), None)
-        return reading_of(answer, beat, known).but(strayed=strayed), verdicts
+            return None, None
+        return reading_of(answer, beat, known).but(strayed=verdict.strayed), verdict
 
 
 def _folded(work: _Work, new: Reading | None) -> list[_Folded]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
@@ -26,6 +26,7 @@ from bot.domain.summaries import Summary, top_level
 from bot.domain.timelines import Timeline
 from bot.domain.turns import LONGEST_BEAT, Kind, TurnContent
 from bot.engine.access import as_player
+from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.stories.players import persona_of
@@ -134,13 +135,13 @@ class Status:
         workers: TimelineWorkers,
         surface: Surface,
         filters: Filters,
-        changed: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
         self._db = db
         self._surface = surface
         self._filters = filters
         self._workers = workers
-        self._changed = changed
+        self._events = events
 
     async def of(self, timeline: Timeline, depth: int | None = None) -> State:
         async with self._db.read() as tx:
@@ -196,7 +197,7 @@ class Status:
                 setup_id = await turns.add_setup(tx, timeline.story_id, setup)
             timeline = await append(tx, timeline, line, setup_id)
             now = await _holds(tx, timeline, line)
-        self._changed(timeline)
+        self._events.timeline_changed(timeline)
         if len(setup.players) > 1:  # a relationship's figures are that player's alone to see
             what = f"their {field}."
             if field not in RELATIONSHIP_FIELDS:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
 from bot.domain.realms import Shards
@@ -10,10 +11,9 @@ from bot.engine.state.extract import StateExtractor
 from bot.engine.state.summaries import Summariser
 from bot.engine.state.tries import AT_ONCE
 from bot.errors import GreenroomError, NotFound, log_fault
-from bot.providers.chat.models import ChatModels
 from bot.store import states
 from bot.store.db.interface import Database
-from bot.tasks import ReplyPriority
+from bot.tasks import ReplyPriority, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -26,34 +26,26 @@ class StateWorker:
     def __init__(
         self,
         db: Database,
-        models: ChatModels,
+        extractor: StateExtractor,
+        summariser: Summariser,
         priority: ReplyPriority,
-        idle_seconds: float,
         shards: Shards,
+        tasks: Tasks,
     ) -> None:
         self._db = db
+        self._jobs = (extractor, summariser)
         self._priority = priority
         self._shards = shards
-        self._beats = StateExtractor(db, models, idle_seconds)
-        self._summariser = Summariser(db, models, idle_seconds)
-        # Append to these. The first run inside a reading's transaction, the second after it.
-        self.on_reading, self.on_chapter = self._beats.on_reading, self._beats.on_chapter
-        self.on_proposals = self._beats.on_proposals  # these run before it, and may wait
-        self.on_labels = self._beats.on_labels  # as do these
+        self._tasks = tasks
         self._queue: dict[int, float] = {}  # when to look at each story, in order of arrival
         self._busy: dict[int, asyncio.Event] = {}
         self._steps: dict[int, asyncio.Task[float | None]] = {}
         self._woken = asyncio.Event()
-        self._workers: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         await self._find_work()
-        self._workers = [asyncio.create_task(self._work()) for _ in range(WORKERS)]
-
-    async def close(self) -> None:
-        for worker in self._workers:
-            worker.cancel()
-        await asyncio.gather(*self._workers, return_exceptions=True)
+        for _ in range(WORKERS):
+            self._tasks.spawn("the state worker", self._work())
 
     @property
     def backlog(self) -> int:
@@ -63,10 +55,10 @@ class StateWorker:
         self._queue[story_id] = AT_ONCE
         self._woken.set()
 
-    def withdraw(self, story_id: int) -> None:
-        """Gives up a call that is queued or under way, since the words in it have been erased."""
-        if step := self._steps.get(story_id):
-            step.cancel()
+    def withdraw(self, story_ids: Collection[int]) -> None:
+        """Gives up requests that are queued or under way, since their words have been erased."""
+        for story_id in self._steps.keys() & story_ids:
+            self._steps[story_id].cancel()
 
     async def step(self) -> bool:
         """Does one unit of work, without waiting for a beat to idle. False if there was none."""
@@ -129,7 +121,7 @@ class StateWorker:
     async def _advance(self, story_id: int, hurry: bool) -> float | None:
         waits = []
         for timeline in await self._db.reading(states.played, story_id):
-            for job in (self._beats, self._summariser):
+            for job in self._jobs:
                 with suppress(NotFound):  # it has just been deleted
                     if (due := await job.advance(timeline.id, hurry=hurry)) == AT_ONCE:
                         return due

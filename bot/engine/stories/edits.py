@@ -1,7 +1,7 @@
 """Edits and deletions. They change a turn's text on every branch, and drop what came of it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.domain.messages import PROXY_DELETES_WITHIN, Content, check_length
@@ -10,6 +10,7 @@ from bot.domain.setups import Standing
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, next_turn, unanswered
 from bot.engine.access import as_rewinder, is_welcome, note_stepping_in, require_own_doings
+from bot.engine.events import Events
 from bot.engine.memories.forget import drop_derived
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.worker import TimelineWorkers
@@ -49,14 +50,14 @@ class Edits:
         display: TurnDisplay,
         filters: Filters,
         wellbeing: Wellbeing,
-        changed: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
         self._db = db
         self._wellbeing = wellbeing
         self._filters = filters
         self._workers = workers
         self._display = display
-        self._changed = changed
+        self._events = events
 
     async def message_edited(self, message_id: int, content: Content | str) -> None:
         content = Content(content) if isinstance(content, str) else content
@@ -134,7 +135,7 @@ class Edits:
                     await timelines.set_undelivered(tx, timeline.id, True)
                     await note_stepping_in(tx, actor, timeline, "edit a reply")
             if new:
-                self._changed(timeline)
+                self._events.timeline_changed(timeline)
                 await self._display.swap(timeline, old, new)
                 await self._display.delivered(timeline)
                 return
@@ -188,7 +189,7 @@ class Edits:
 
     def announce(self, corrected: Sequence[Timeline]) -> None:
         for timeline in corrected:
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
             self._workers.wake(timeline.id)  # a reply under way there is now stale
 
 

@@ -21,6 +21,7 @@ from bot.engine.access import (
     story_at,
 )
 from bot.engine.catalogue.versions import Versions, changes_between
+from bot.engine.events import Events
 from bot.engine.reply.prefetch import ModelPrefetch
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.players import sit_down
@@ -262,12 +263,10 @@ def _upgraded(setup: Setup, upgrades: dict[int, Upgrade]) -> Setup:
 class StoryDeletion:
     """Deleting a timeline, with the turns that were its alone."""
 
-    def __init__(
-        self, db: Database, workers: TimelineWorkers, changed: Callable[[Timeline], None]
-    ) -> None:
+    def __init__(self, db: Database, workers: TimelineWorkers, events: Events) -> None:
         self._db = db
         self._workers = workers
-        self._changed = changed
+        self._events = events
 
     async def consequence(self, timeline: Timeline) -> str:
         """What its owner should know before agreeing."""
@@ -284,7 +283,7 @@ class StoryDeletion:
             async with self._db.read() as tx:
                 timeline = await own_timeline(tx, actor, timeline_id)
             await delete_timelines(self._db, timeline.story_id, [timeline])
-        self._changed(timeline)
+        self._events.timeline_changed(timeline)
 
 
 async def delete_timelines(

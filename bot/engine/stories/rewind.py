@@ -1,12 +1,11 @@
 """Moving a timeline's head through its tree. All that the story knows moves with it."""
 
-from collections.abc import Callable
-
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn, describe, describe_run, unanswered, undone
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.budgets.rate_limit import ask_for
+from bot.engine.events import Events
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.steering import require_idle, require_latest, set_pictures_aside
@@ -23,12 +22,12 @@ class Rewinding:
         db: Database,
         workers: TimelineWorkers,
         display: TurnDisplay,
-        changed: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
         self._db = db
         self._workers = workers
         self._display = display
-        self._changed = changed
+        self._events = events
 
     async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
         async with self._db.read() as tx:
@@ -55,7 +54,7 @@ class Rewinding:
                 await timelines.set_undelivered(tx, timeline.id, True)
                 if gone[0].kind is Kind.PICTURE:  # it came between a post and its reply
                     await timelines.owe(tx, timeline.id, owed)
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
             await self._display.surface.strike(timeline, gone)
             notice = (
                 f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
@@ -84,7 +83,7 @@ class Rewinding:
                     await ask_for(tx, actor, timeline, PendingReply())
                 elif back[0].kind is Kind.PICTURE and before.pending and not before.pending.retake:
                     await timelines.owe(tx, timeline.id, before.pending)
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
             await self._display.surface.tell(
                 timeline, f"↪ Back in the story: {describe_run(back)}."
             )
@@ -117,7 +116,7 @@ class Rewinding:
                 pictures, notice = await set_pictures_aside(tx, timeline, old)
                 timeline = await timelines.move(tx, timeline, new)
                 await timelines.set_undelivered(tx, timeline.id, True)
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
             await self._display.swap(timeline, old, new)
             if pictures:
                 await self._display.surface.strike(timeline, pictures)
@@ -144,7 +143,7 @@ class Rewinding:
                 await timelines.set_undelivered(tx, timeline.id, True)
                 if waiting := unanswered(await recent(tx, timeline)):
                     await ask_for(tx, actor, timeline, PendingReply())
-            self._changed(timeline)
+            self._events.timeline_changed(timeline)
             notice = f"The story goes back to {to}. What was left is saved as “{saved}”."
             await self._display.surface.tell(timeline, notice, cut=True)
             await self._display.show_latest(timeline)

@@ -21,6 +21,7 @@ from bot.engine.access import require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.catalogue.browse import castable, listed
 from bot.engine.catalogue.versions import Versions
+from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters, Part, texts_in
 from bot.engine.stories.manage import delete_timelines
@@ -298,14 +299,14 @@ class StoryImports:
         workers: TimelineWorkers,
         filters: Filters,
         limits: StoryLimits,
-        changed: Callable[[Timeline], None],
+        events: Events,
     ) -> None:
         self._db = db
         self._filters = filters
         self._limits = limits
         self._versions = versions
         self._workers = workers
-        self._changed = changed
+        self._events = events
         self._turn = asyncio.Semaphore(AT_ONCE)
 
     async def read(
@@ -364,7 +365,7 @@ class StoryImports:
                 )
             raise
         self._workers.wake(timeline.id)
-        self._changed(timeline)
+        self._events.timeline_changed(timeline)
         return timeline
 
     async def _add_marks(

@@ -27,6 +27,7 @@ from bot.providers.speech.service import Speech
 from bot.store import messages, timelines, turns, voice_messages
 from bot.store.db.interface import Database, Reader
 from bot.store.voice_messages import Agreement
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -135,16 +136,21 @@ class _Backlog:
 
 class ReadAloud:
     def __init__(
-        self, db: Database, recordings: Recordings, surface: Surface, on_call: Callable[[int], bool]
+        self,
+        db: Database,
+        recordings: Recordings,
+        surface: Surface,
+        on_call: Callable[[int], bool],
+        tasks: Tasks,
     ) -> None:
         """`on_call` says whether a timeline's replies are being spoken in a live call."""
         self._db = db
+        self._tasks = tasks
         self._recordings = recordings
         self._surface = surface
         self._on_call = on_call
         self._busy: dict[int, tuple[_Backlog, asyncio.Task[None]]] = {}
         self._told: LRUCache[int, set[type[Exception]]] = LRUCache(STORIES_REMEMBERED)
-        self._closed = False
 
     async def offer(self, actor: Actor, place_id: int) -> int:
         """The price of each recording, if the actor can switch reading aloud on there."""
@@ -160,28 +166,27 @@ class ReadAloud:
         self._told.pop(timeline.id, None)
 
     def replied(self, timeline: Timeline, turn: Turn) -> None:
-        """A new reply has been shown. This never waits."""
-        if timeline.settings.read_aloud == "off" or self._closed or self._on_call(timeline.id):
+        """A new reply has been shown. This never waits.
+
+        What is still waiting at a stop goes unread, and unpaid.
+        """
+        if (
+            timeline.settings.read_aloud == "off"
+            or self._tasks.closed
+            or self._on_call(timeline.id)
+        ):
             return
         if timeline.id not in self._busy:
             backlog = _Backlog()
-            self._busy[timeline.id] = backlog, asyncio.create_task(self._work(timeline, backlog))
+            task = self._tasks.spawn("reading aloud", self._work(timeline, backlog))
+            self._busy[timeline.id] = backlog, task
         backlog, _ = self._busy[timeline.id]
         backlog.overflowed |= len(backlog.turn_ids) == MAX_WAITING
         backlog.turn_ids.append(turn.id)
 
     async def settled(self, timeline_id: int) -> None:
-        while busy := self._busy.get(timeline_id):
+        while (busy := self._busy.get(timeline_id)) and not busy[1].done():
             await asyncio.wait([busy[1]])
-
-    async def close(self) -> None:
-        """What is still waiting goes unread, and unpaid."""
-        self._closed = True
-        workers = [worker for _, worker in self._busy.values()]
-        for worker in workers:
-            worker.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
-        self._busy.clear()
 
     async def _work(self, timeline: Timeline, backlog: _Backlog) -> None:
         try:

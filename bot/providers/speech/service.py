@@ -1,11 +1,10 @@
 """Speaking and hearing, by whichever engines are set up."""
 
-import asyncio
 import importlib.util
 import logging
 import os
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from bot.providers.speech.piper import PIPER_CHOICES, Choice
 from bot.providers.speech.threads import Downloads, Lane
 from bot.providers.speech.whisper import hint_of, language_code, words_of
 from bot.settings import Settings
+from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -184,14 +184,10 @@ async def open_speech(
     settings: Settings, progress: Progress = no_progress, meter: Meter = UNMETERED
 ) -> AsyncIterator[Speech]:
     """Returns at once. The recogniser is prepared in the background."""
-    speech = Speech(settings, progress, meter)
-    preparing = asyncio.create_task(_get_ready(speech) if settings.voice else asyncio.sleep(0))
-    try:
+    async with aclosing(Speech(settings, progress, meter)) as speech, Tasks() as tasks:
+        if settings.voice:
+            tasks.spawn("preparing the recogniser", _get_ready(speech))
         yield speech
-    finally:
-        preparing.cancel()
-        await asyncio.wait([preparing])
-        await speech.aclose()
 
 
 async def _get_ready(speech: Speech) -> None:

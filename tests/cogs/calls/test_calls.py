@@ -124,7 +124,7 @@ async def test_only_players_who_agreed_are_heard(server, talk):
     assert mostly(await talk.exchange(bob, "May I have a room?", "Of course you may."), "you may")
     assert [each.content.split("**")[1] for each in talk.transcripts] == ["Alice:", "Bob:"]
     assert "elephant" not in server.prompt.lower()
-    quotes = await server.engine.erasing.quotes(server.bob.id)
+    quotes = await server.engine.privacy.erasing.quotes(server.bob.id)
     assert quotes.transcripts == [(talk.thread.id, talk.transcripts[-1].id)]
 
 

@@ -104,7 +104,7 @@ async def test_the_prompt_and_the_narrator_tell_a_player_only_of_their_own(serve
         (server.alice, ["HERONS"], ["OTTERS", "HISREASON"]),
         (server.bob, ["OTTERS", "HISREASON"], ["HERONS", "HERREASON"]),
     ):
-        await server.engine.state_worker.settled()
+        await server.engine.state.worker.settled()
         server.model.answer("Nothing much.")
         await server.do(thread, "ooc", by=player, text="What do you know of us all?")
         asked = next(

@@ -37,7 +37,7 @@ async def test_a_guest_of_a_branch_gets_nothing_of_the_private_story_before_it(s
     thread = await begun_in_secret(server, private=True)
     branch = await joined(server, await branch_off(server, thread, server.alice))
     await server.exchange(branch, "And on.", "And on it goes.")
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     # Nor by way of a branch of his own, once the first story is gone.
     for place in (branch, own := await branch_off_again(server, branch)):
         text = await exported(server, place, server.bob)
@@ -47,7 +47,7 @@ async def test_a_guest_of_a_branch_gets_nothing_of_the_private_story_before_it(s
     text = await exported(server, branch, server.alice)
     assert "SECRET post" in text and "SECRET summary" in text and "left out" not in text
 
-    await server.engine.removal.delete(owner(server), (await server.timeline(thread)).id)
+    await server.engine.stories.deletion.delete(owner(server), (await server.timeline(thread)).id)
     assert "SECRET" not in await exported(server, own, server.bob)
     (file,) = (await server.bob.command(own, "story export", format="json")).message.attachments
     await server.bob.command(server.channel, "story import", file=(file.filename, file.data))

@@ -23,7 +23,7 @@ def configured(model):
 
 
 async def records(server):
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     return await stored(server, RECORDS), await stored(server, SUMMARIES)
 
 
@@ -77,13 +77,13 @@ async def test_forgetting_what_a_long_story_often_said_keeps_its_relationship(se
     thread = await server.play()
     for _ in range(64):
         await server.exchange(thread, "I am a sailor.", "A sailor, then.")
-        await server.engine.state_worker.settled()
+        await server.engine.state.worker.settled()
     await server.exchange(thread, "Anyway.")
-    await server.engine.state_worker.settled()
-    before = (await server.engine.status.of(await server.timeline(thread))).relationships
+    await server.engine.state.worker.settled()
+    before = (await server.engine.state.status.of(await server.timeline(thread))).relationships
     await forget_the_sailor(server, server.alice)
-    await server.engine.state_worker.settled()
-    after = (await server.engine.status.of(await server.timeline(thread))).relationships
+    await server.engine.state.worker.settled()
+    after = (await server.engine.state.status.of(await server.timeline(thread))).relationships
     assert before[0].chapter > 2
     assert (after[0].chapter, after[0].measures) == (before[0].chapter, before[0].measures)
 
@@ -153,7 +153,7 @@ async def test_a_guest_called_rose_takes_only_her_own_name_with_her(server):
     for _ in range(6):
         await server.exchange(thread, "Later.")
     await server.exchange(thread, "And now?", "Rose petals again, says Rose Thornquist.")
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
 
     await confirm(server, bob, server.channel, "privacy erase", "Erase")
     after, left = await records(server), await words(server)
@@ -237,5 +237,5 @@ async def test_an_erased_name_goes_however_it_is_joined_or_declined(server, name
     await server.seat(thread, bob)
     await server.exchange(thread, "Hello.", by=bob)
     await server.exchange(thread, "Who?", said)
-    await server.engine.erasing.erase(bob.id)
+    await server.engine.privacy.erasing.erase(bob.id)
     assert (await words(server))[-1] == left

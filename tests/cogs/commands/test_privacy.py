@@ -57,7 +57,7 @@ async def test_an_erased_marker_is_in_no_file_export_or_later_prompt(server):
     await server.exchange(shared, "BOBSWORDS here.", "An answer for Bob.", by=bob)
     await alice.command(shared, "checkpoint save", name=MARK)
     await alice.command(shared, "memory add", text=f"{MARK} likes tea")
-    await engine.state_worker.settled()
+    await engine.state.worker.settled()
     engine.recall.indexer.nudge((await server.timeline(shared)).story_id, urgent=True)
     await engine.recall.settled()
     (old_index,) = (data / "index").iterdir()
@@ -68,7 +68,7 @@ async def test_an_erased_marker_is_in_no_file_export_or_later_prompt(server):
     never = asyncio.Event()
     model.answer(Reply(json.dumps({"happened": MARK}), hold=never))
     await server.exchange(solo, f"{MARK} once more.", f"{MARK} still.")
-    reading = asyncio.create_task(engine.state_worker.settled())
+    reading = asyncio.create_task(engine.state.worker.settled())
     model.say(Reply(f"{MARK} late.", hold=never))
     await alice.say(shared, f"{MARK} in flight.")
     await model.until(lambda: sum(request.held for request in model.requests) == 2)
@@ -84,7 +84,7 @@ async def test_an_erased_marker_is_in_no_file_export_or_later_prompt(server):
         await server.timeline(solo) is None and (await server.timeline(shared)).owner_id == bob.id
     )
     await server.exchange(shared, "Still here.", "So you are.", by=bob)
-    await engine.state_worker.settled()
+    await engine.state.worker.settled()
     assert "BOBSWORDS" in server.prompt and "An answer for Bob." in server.prompt
     assert not [request for request in model.requests[asked:] if MARK in request.text]
     assert MARK not in await exported(alice, server.channel) + await exported(bob, server.channel)
@@ -96,13 +96,13 @@ async def test_opting_out_and_the_end_of_a_servers_grace(server):
     assert "90 days" in (await alice.command(thread, "privacy policy")).text
     await alice.command(thread, "privacy optout")
     actor = Actor(server_realm(server.guild.id), alice.id, "Alice")
-    assert await engine.intake.hear(actor, thread.id, 1, "IGNORED words.") is Outcome.IGNORED
+    assert await engine.reply.intake.hear(actor, thread.id, 1, "IGNORED words.") is Outcome.IGNORED
     refused(await alice.command(thread, "retry"), "/privacy optout")
     await alice.command(thread, "privacy optout")
     await server.exchange(thread, f"{MARK} is back.", "Good.")
     assert "IGNORED" not in server.prompt and not files_with(data, "IGNORED")
 
-    realm, retention = server_realm(server.guild.id), engine.retention
+    realm, retention = server_realm(server.guild.id), engine.privacy.retention
     await retention.roll_call(set())
     await retention.sweep(time.time() + 29 * DAY)
     await retention.invited_to(realm)
@@ -115,7 +115,7 @@ async def test_opting_out_and_the_end_of_a_servers_grace(server):
     await server.play()
     await retention.removed_from(realm)
     await retention.sweep(time.time() + 31 * DAY)
-    assert await engine.purging.attempt() and not files_with(data, MARK)
+    assert await engine.privacy.purging.attempt() and not files_with(data, MARK)
     async with engine.db.read() as tx:
         assert not await privacy.purges(tx) and not await privacy.stories_in(tx, realm, 1)
 

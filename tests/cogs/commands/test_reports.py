@@ -202,7 +202,9 @@ async def test_floods_are_bounded_and_other_realms_decide_nothing(server):
 
     async def file(user_id, message_id, reason=""):
         actor = Actor(realm, user_id, "someone")
-        return (await engine.reporting.file(actor, Shown(5, message_id), 9, reason)).case.report
+        return (
+            await engine.moderation.reporting.file(actor, Shown(5, message_id), 9, reason)
+        ).case.report
 
     with pytest.raises(Refusal, match="500"):
         await file(1, 1, "x" * 501)
@@ -217,16 +219,16 @@ async def test_floods_are_bounded_and_other_realms_decide_nothing(server):
     outsider = Actor(server_realm(2), 7, "far", manages_realm=True, moderates=True)
     for decision in Decision:
         with pytest.raises(NotFound):
-            await engine.report_review.decide(outsider, 5, made[0].id, decision)
-    assert not await engine.report_review.waiting(outsider, 5)
+            await engine.moderation.review.decide(outsider, 5, made[0].id, decision)
+    assert not await engine.moderation.review.waiting(outsider, 5)
 
     first, accused = (Actor(realm, user_id, "mod", moderates=True) for user_id in (8, 9))
     presses = [
-        await engine.report_review.decide(first, 5, made[0].id, Decision.BLOCK) for _ in "ab"
+        await engine.moderation.review.decide(first, 5, made[0].id, Decision.BLOCK) for _ in "ab"
     ]
     assert [each.changed for each in presses] == [True, False]
     with pytest.raises(NotAllowed):
-        await engine.report_review.decide(accused, 5, made[1].id, Decision.DISMISS)
+        await engine.moderation.review.decide(accused, 5, made[1].id, Decision.DISMISS)
     async with engine.db.read() as tx:
         assert len(await reports.waiting(tx, realm)) == PER_HOUR + PER_MESSAGE - 2
     assert await stored(server, "SELECT action FROM audit ORDER BY id") == [

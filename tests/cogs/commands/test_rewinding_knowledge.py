@@ -32,7 +32,7 @@ async def thread(server):
     await server.do(thread, "checkpoint save", name="door")
     for _ in range(4):
         await server.exchange(thread, f"I swear it: I hid {SECRET}.")
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
     assert_knows_all(await server.heard(thread))
     return thread
 

@@ -55,7 +55,7 @@ class Evening:
             await player.say(self.thread, post)
         await server.discord.until(lambda: reply in self.thread.messages[-1].content)
         await server.settled(self.thread)
-        await server.engine.state_worker.settled()
+        await server.engine.state.worker.settled()
         assert self.thread.messages[-1].author_name.startswith(name)
         assert self.thread.transcript().count(reply) == 1
 

@@ -24,7 +24,7 @@ async def test_a_story_is_chronicled_shown_corrected_and_inherited(server):
     assert (await server.exchange(thread, "Four", "No waiting.")).content == "No waiting."
     assert "still being read" in (await alice.command(thread, "story status")).text
     release.set()
-    await server.engine.state_worker.settled()
+    await server.engine.state.worker.settled()
 
     status = await alice.command(thread, "story status")
     for text in ("Warmth 22 · Trust 24", "lamp. (warmth +2, trust +4)", "the lamp room"):

@@ -46,7 +46,7 @@ async def test_a_price_is_shown_before_it_is_paid(server):
     async def sketch(interaction: discord.Interaction):
         await interaction.response.defer(ephemeral=True)
         if await agrees_to_pay(interaction, "sketch", 4):
-            async with server.engine.credits.spending(actor_of(interaction), "sketch", 4):
+            async with server.engine.budgets.credits.spending(actor_of(interaction), "sketch", 4):
                 pass
             await respond(interaction, "Drawn.")
 

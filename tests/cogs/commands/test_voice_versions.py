@@ -34,7 +34,9 @@ async def stored_voices(server, name="Pell"):
     async with server.engine.db.read() as tx:
         [entry] = [e for e in await catalogue.entries(tx, realm, "character") if e.name == name]
         releases = await catalogue.releases(tx, realm, entry.id)
-    versions = [await server.engine.versions.load(Card, each.version_id) for each in releases]
+    versions = [
+        await server.engine.catalogue.versions.load(Card, each.version_id) for each in releases
+    ]
     return [each.definition.voice for each in versions]
 
 

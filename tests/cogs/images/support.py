@@ -55,7 +55,7 @@ def actor(server, person, **rights):
 
 
 async def balance(server):
-    return (await server.engine.credits.ledger(actor(server, server.alice))).balance
+    return (await server.engine.budgets.credits.ledger(actor(server, server.alice))).balance
 
 
 async def stored(server):
@@ -69,4 +69,4 @@ async def install(server, name="Mira", colour="red", **fields):
     kind = "png" if colour else "json"
     data = write_card(card, png(colour) if colour else None, kind, 0)
     admin = actor(server, server.admin, manages_realm=True)
-    return await server.engine.installer.install_card(admin, data, f"card.{kind}")
+    return await server.engine.authoring.installer.install_card(admin, data, f"card.{kind}")

@@ -111,7 +111,7 @@ class TestWithModeration:
         for seen["answer"], why in (({"sexual": True}, "withheld"), (400, "not answering")):
             assert why in await outcome(server, await ask(server, thread))
         assert (await balance(server), await stored(server), pictures_in(thread)) == (30, 0, [])
-        server.engine.moderation.name = "a-model-for-text"
+        server.engine.moderation_endpoint.name = "a-model-for-text"
         await draw(server, thread)
         await server.do(thread, "undo")
         seen["answer"] = {"sexual": True}
@@ -126,7 +126,9 @@ class TestWithModeration:
         seen["answer"] = {}
         assert len((await generate(server, panel, pay="Spend 9 credits")).attachments) == 3
         assert seen["pictures"] == 5
-        assert (await server.engine.credits.ledger(actor(server, server.admin))).balance == 21
+        assert (
+            await server.engine.budgets.credits.ledger(actor(server, server.admin))
+        ).balance == 21
 
 
 async def test_every_bundled_character_can_be_drawn_at_the_first_scene(server, images):
@@ -134,4 +136,4 @@ async def test_every_bundled_character_can_be_drawn_at_the_first_scene(server, i
     for path in sorted(Path(__file__).parents[3].glob("characters/*.png")):
         name = yaml.safe_load(path.with_suffix(".yaml").read_text())["data"]["name"]
         thread = await server.play(name)
-        assert await server.engine.picture_generator.preview(asking, thread.id, "") == ""
+        assert await server.engine.images.generator.preview(asking, thread.id, "") == ""

@@ -194,7 +194,7 @@ async def test_a_moment_that_has_gone_is_not_pictured(server, images):
     await dropped(delete_the_post, "taken back or changed")
     await dropped(lambda: server.do(thread, "pause"), "paused")
     await server.do(thread, "pause")
-    await dropped(lambda: server.engine.erasing.erase(server.alice.id), "erased")
+    await dropped(lambda: server.engine.privacy.erasing.erase(server.alice.id), "erased")
 
 
 @PRICED
@@ -232,7 +232,7 @@ async def test_it_waits_for_another_take_of_a_later_reply(server, images, monkey
         if len(paces) == 1:  # as at the rate limit, until the picture comes
             await asyncio.Event().wait()
 
-    monkeypatch.setattr(server.engine.rate_limiter, "pace", pace)
+    monkeypatch.setattr(server.engine.budgets.rate_limiter, "pace", pace)
     server.model.say("Second take.")
     await server.alice.command(thread, "retry")
     await server.discord.until(lambda: paces)

@@ -80,9 +80,9 @@ async def test_pictures_shrink_and_then_give_way_to_the_upload_limit(server, ima
 
     async def within(limit):
         asking = actor(server, server.alice)
-        file = await server.engine.exports.export(asking, thread.id, "json", limit=limit)
+        file = await server.engine.transfer.exports.export(asking, thread.id, "json", limit=limit)
         assert len(file.data) <= limit
-        await server.engine.imports.read(asking, file.data, file.filename)
+        await server.engine.transfer.imports.read(asking, file.data, file.filename)
         data = file.data
         if file.filename.endswith(".zip"):
             data = zipfile.ZipFile(io.BytesIO(data)).read(file.filename.removesuffix(".zip"))

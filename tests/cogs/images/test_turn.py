@@ -66,9 +66,11 @@ async def test_a_report_names_who_asked_and_can_remove_it(server):
     form = (await server.alice.menu(message, "Report")).modal
     await server.alice.submit(form, dict.fromkeys(form.fields, "Rude."))
     admin = actor(server, server.admin, manages_realm=True)
-    (report,) = await server.engine.report_review.waiting(admin, thread.id)
+    (report,) = await server.engine.moderation.review.waiting(admin, thread.id)
     assert report.accused_id == server.bob.id and report.character_id
-    settled = await server.engine.report_review.decide(admin, thread.id, report.id, Decision.REMOVE)
+    settled = await server.engine.moderation.review.decide(
+        admin, thread.id, report.id, Decision.REMOVE
+    )
     assert [each.message_id for each in settled.to_delete] == [message.id]
     assert await stored(server) == 1
 
@@ -80,17 +82,17 @@ async def test_erasure_takes_pictures_that_a_player_had_a_part_in(server):
     his = await draw(server, thread, by=server.bob, prompt="my zqxboots")
     hers = await draw(server, thread, prompt="his zqxgreen hat")
     copy = zipfile.ZipFile(
-        io.BytesIO((await server.engine.exporting.export(server.bob.id)).files[0].data)
+        io.BytesIO((await server.engine.privacy.data_export.export(server.bob.id)).files[0].data)
     )
     drawn = [copy.read(name) for name in copy.namelist() if "drawn" in name]
     assert drawn == [his.attachments[0].data]
 
-    await server.engine.erasing.erase(server.bob.id)
+    await server.engine.privacy.erasing.erase(server.bob.id)
     folder = server.settings.data_dir
     files = b"".join(path.read_bytes() for path in folder.glob("greenroom.db*"))
     assert not on_disk(folder)
     assert [m.attachments[0].data in files for m in (before, his, hers)] == [True, False, False]
-    await server.engine.erasing.erase(server.alice.id)
+    await server.engine.privacy.erasing.erase(server.alice.id)
     assert await stored(server) == 0
 
 

@@ -7,7 +7,7 @@ async def test_a_storys_past_is_read_at_a_start_and_while_its_player_types(serve
     for number in range(8):
         await server.exchange(thread, f"Post {number}. " + "The river rises. " * 30)
     await server.restart()
-    await server.engine.recall_prefetch.settled()
+    await server.engine.reply.recall_prefetch.settled()
     timeline, cached = await server.timeline(thread), server.engine.recall._cache._kept
     assert len(cached[timeline.id].corpus)
 

@@ -171,7 +171,9 @@ async def test_the_latest_pictures_are_sent_small_and_go_with_their_message(serv
         await server.exchange(thread, "Maud, go on.")
     assert not seen(server) and "*shows a picture*" in server.prompt
     timeline = await server.timeline(thread)
-    await server.engine.removal.delete(Actor(timeline.realm, alice.id, "Alice"), timeline.id)
+    await server.engine.stories.deletion.delete(
+        Actor(timeline.realm, alice.id, "Alice"), timeline.id
+    )
     assert await pictures_stored(server) == 0
 
 
@@ -199,7 +201,7 @@ async def test_a_model_that_cannot_see_is_told_of_the_picture(server, refusal, r
 async def test_pictures_count_against_the_budget(server):
     thread = await server.play()
     await show(server, thread, "word " * 1500, picture("red"), picture("blue"))
-    prompt = await server.engine.context.prompt(
+    prompt = await server.engine.reply.context.prompt(
         await server.timeline(thread), PendingReply(retake=True)
     )
     assert len(seen(server)) == 1 and prompt.tokens + prompt.request.max_tokens <= 4096

@@ -5,8 +5,8 @@ import sqlite3
 from dataclasses import dataclass
 from itertools import compress
 
-from bot.app import DATABASE
 from bot.domain.realms import server_realm
+from bot.store.db.open import FILE_NAME
 from cogs.ui.views import agrees_to_pay
 from tests.cogs.cards import card, lorebook
 from tests.cogs.memory import tell
@@ -49,7 +49,7 @@ class World:
         }
         self.asker, self.newcomer = self.guild.add_member("ash"), self.guild.add_member("nia")
         self._database = sqlite3.connect(
-            server.settings.data_dir / DATABASE, check_same_thread=False
+            server.settings.data_dir / FILE_NAME, check_same_thread=False
         )
         self._copies, self._asking = [], {}
 
@@ -76,7 +76,9 @@ class World:
         await self.by(ADMIN, "world install", file=lorebook("Fen", content=LOCAL))
         await self.by(ADMIN, "character create", name="Sketch", description=LOCAL)
         await self.by(OWNER, "mycharacter install", file=card("Wren"))
-        self.pell = (await self.server.engine.catalogue.find(self.realm, "character", "Pell")).id
+        self.pell = (
+            await self.server.engine.catalogue.browse.find(self.realm, "character", "Pell")
+        ).id
         self.draft = self.value("SELECT id FROM drafts")
 
     async def _play_a_shared_story(self):
@@ -132,8 +134,8 @@ class World:
         engine = self.server.engine
         for (timeline_id,) in self._database.execute("SELECT id FROM timelines").fetchall():
             await engine.workers.settled(timeline_id)
-        await engine.state_worker.settled()
-        await engine.memory_cleanup.settled()
+        await engine.state.worker.settled()
+        await engine.memories.cleanup.settled()
 
     def value(self, sql):
         [(value,)] = self._database.execute(sql).fetchall()

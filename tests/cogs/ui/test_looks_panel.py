@@ -65,7 +65,7 @@ async def publish(server, panel, by=None):
 async def anchor_in(server, thread):
     async with server.engine.db.read() as tx:
         [character] = (await setup_of(tx, await server.timeline(thread))).cast
-    return await server.engine.versions.anchor(character.version)
+    return await server.engine.catalogue.versions.anchor(character.version)
 
 
 async def exported(server, name="Pell", **options):
@@ -249,13 +249,13 @@ async def test_a_members_gallery_and_candidates_are_exported_and_erased_with_the
     theirs |= set(shown(await generate(server, panel, alice)))
 
     async def pictures_in_export(person):
-        [file] = (await engine.exporting.export(person.id)).files
+        [file] = (await engine.privacy.data_export.export(person.id)).files
         with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
             return {archive.read(name) for name in archive.namelist()}
 
     assert len(theirs) == 4 and theirs <= await pictures_in_export(alice)
     assert not theirs & await pictures_in_export(server.admin)
-    await engine.erasing.erase(alice.id)
+    await engine.privacy.erasing.erase(alice.id)
     async with engine.db.read() as tx:
         left = await tx.all("SELECT png FROM pictures UNION SELECT png FROM draft_pictures")
     assert not theirs & {row[0] for row in left}

@@ -46,7 +46,7 @@ async def choose(server, panel, label, until, by=None):
 async def voice_in(server, thread):
     async with server.engine.db.read() as tx:
         [character] = (await setup_of(tx, await server.timeline(thread))).cast
-    return (await server.engine.versions.load(Card, character.version)).definition.voice
+    return (await server.engine.catalogue.versions.load(Card, character.version)).definition.voice
 
 
 @pytest.mark.parametrize("voice_on", [False])
@@ -102,8 +102,8 @@ async def test_a_sample_has_words_for_any_card_and_never_swaps_a_missing_voice(s
         ("", "Hello. I am Pell."),
     ]:
         await runner(server)("character install", file=card(first_mes=greeting, extensions=voice))
-        draft = await server.engine.drafts.edit(Author(actor), "Pell")
-        assert (await server.engine.voice_samples.sample(actor, draft.id)).words == words
+        draft = await server.engine.authoring.drafts.edit(Author(actor), "Pell")
+        assert (await server.engine.authoring.voice_samples.sample(actor, draft.id)).words == words
 
     panel = await voice_panel(server, name="Pell", tags="night")
     await fill(server, panel, "Adjust", {"Name": "ghost"}, "ghost (speech endpoint)")

@@ -60,4 +60,4 @@ def notices(place, sign):
 
 async def all_read(server, place):
     await quiet(server, place)
-    await server.engine.read_aloud.settled((await server.timeline(place)).id)
+    await server.engine.voice.read_aloud.settled((await server.timeline(place)).id)

@@ -22,7 +22,7 @@ async def played(server, message):
 
 async def balance(server, person):
     actor = Actor(server_realm(server.guild.id), person.id, "")
-    return (await server.engine.credits.ledger(actor)).balance
+    return (await server.engine.budgets.credits.ledger(actor)).balance
 
 
 async def agree(server, person, offer):
@@ -166,7 +166,7 @@ async def test_every_reply_is_read_in_order_and_the_text_never_waits(server, spe
     ]
     assert len(notices(thread, "faster than I can read")) == 1
 
-    monkeypatch.setattr(server.engine.read_aloud, "_on_call", lambda _: True)
+    monkeypatch.setattr(server.engine.voice.read_aloud, "_on_call", lambda _: True)
     await server.exchange(thread, "Maud?", "Said in a call.")
     await all_read(server, thread)
     assert len(speaking.calls) == 3
@@ -215,7 +215,7 @@ async def test_only_one_who_saw_the_price_pays_it(server, speaking):
     assert notices(branch, "nobody here has agreed") and not recordings(branch)
 
     await server.admin.command(server.channel, "admin credits", user=alice, amount=9)
-    server.engine.recordings.price = 3
+    server.engine.voice.recordings.price = 3
     await server.exchange(thread, "More", "Four.")
     await all_read(server, thread)
     assert (await balance(server, alice), await balance(server, bob)) == (9, 8)

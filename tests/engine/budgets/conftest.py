@@ -5,13 +5,13 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.app import DATABASE, Engine
+from bot.app import Engine
 from bot.domain.budgets import period
 from bot.domain.realms import Actor, Place, server_realm
 from bot.engine.budgets.meter import BudgetMeter
 from bot.providers.chat.models import open_chat_models
 from bot.store import spending, timelines
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 from tests.machine.scripted import RecordingSurface
 
 TAVERN, INN = server_realm(1), server_realm(2)
@@ -52,13 +52,15 @@ class House:
         self._message_ids = itertools.count(1)
 
     async def begin(self, actor):
-        entry = await self.engine.catalogue.find(actor.realm, "character", "Maud")
-        plan = await self.engine.openings.plan(actor, entry)
-        await self.engine.openings.begin(actor, plan, Place(actor.user_id, actor.user_id, True))
+        entry = await self.engine.catalogue.browse.find(actor.realm, "character", "Maud")
+        plan = await self.engine.stories.starter.plan(actor, entry)
+        await self.engine.stories.starter.begin(
+            actor, plan, Place(actor.user_id, actor.user_id, True)
+        )
         await self.settled(actor)
 
     async def post(self, actor, text="Hello."):
-        await self.engine.intake.hear(actor, actor.user_id, next(self._message_ids), text)
+        await self.engine.reply.intake.hear(actor, actor.user_id, next(self._message_ids), text)
 
     async def play(self, actor, text="Hello."):
         await self.post(actor, text)
@@ -89,15 +91,15 @@ class House:
 @pytest.fixture
 async def house(settings, model, caplog):
     async with (
-        open_database(settings.data_dir / DATABASE) as db,
+        open_database(settings.data_dir / FILE_NAME) as db,
         aclosing(BudgetMeter(settings, db)) as meter,
         open_chat_models(settings, meter=meter) as chat,
     ):
         now, surface = time.time(), _Surface()
         meter.clock = lambda: now  # or a test that spans midnight would see a reset
-        engine = Engine(settings, db, chat, _NothingRecalled(), surface, meter)
+        engine = Engine(settings, db, chat, _NothingRecalled(), surface)
         yield House(engine, meter, model, surface)
-        await engine.close()
+        await engine.stop_work()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 
 

@@ -45,28 +45,28 @@ async def test_fifty_players_at_once_cannot_pass_a_ceiling(house, model, named):
 async def test_rewinding_and_deleting_refund_nothing(house):
     engine, place = house.engine, ANN.user_id
     await house.begin(ANN)
-    await engine.checkpoints.save(ANN, place, "start")
+    await engine.stories.checkpoints.save(ANN, place, "start")
     await house.play(ANN)
     await house.play(ANN)
-    await engine.steering.retry(ANN, place)
+    await engine.stories.steering.retry(ANN, place)
     await house.settled(ANN)
     spent, depth = await house.spent(TAVERN, ANN.user_id), (await house.timeline(ANN)).depth
     assert (spent.calls, spent.tokens) == (3, house.billed)
 
-    await engine.rewinding.undo(ANN, place)
+    await engine.stories.rewinding.undo(ANN, place)
     assert (await house.timeline(ANN)).depth < depth
-    _, start = await engine.checkpoints.find(ANN, place, "start")
-    await engine.rewinding.restore(ANN, place, start, "start")
+    _, start = await engine.stories.checkpoints.find(ANN, place, "start")
+    await engine.stories.rewinding.restore(ANN, place, start, "start")
     assert (await house.timeline(ANN)).depth == 0
     await house.settled(ANN)
-    await engine.removal.delete(ANN, (await house.timeline(ANN)).id)
+    await engine.stories.deletion.delete(ANN, (await house.timeline(ANN)).id)
 
     assert await house.timeline(ANN) is None
     assert await house.spent(TAVERN, ANN.user_id) == await house.spent() == spent
 
 
 async def test_a_post_at_the_limit_is_answered_after_the_reset(house, model):
-    await house.engine.allowances.set(ADMIN, "member", Ceilings(daily_tokens=10_000))
+    await house.engine.budgets.allowances.set(ADMIN, "member", Ceilings(daily_tokens=10_000))
     await house.begin(ANN)
     await house.begin(BEN)
     model.say(Reply("Well met.", usage=(1000, 8500)))
@@ -76,17 +76,17 @@ async def test_a_post_at_the_limit_is_answered_after_the_reset(house, model):
     [refusal] = house.refusals
     assert refusal.startswith("Your daily limit of 10,000 tokens") and len(model.replies) == 2
     with pytest.raises(LimitReached):
-        await house.engine.narrator.answer(ANN, ANN.user_id, "Who is she?")
+        await house.engine.reply.narrator.answer(ANN, ANN.user_id, "Who is she?")
 
     house.meter.clock = lambda: house.surface.failures[0].until
     head = (await house.timeline(ANN)).head_id
-    await house.engine.steering.try_again(ANN, ANN.user_id, head, PendingReply())
+    await house.engine.stories.steering.try_again(ANN, ANN.user_id, head, PendingReply())
     await house.settled(ANN)
     assert "KEPT WORDS" in model.replies[2].text
 
 
 async def test_a_role_is_remembered_from_the_latest_action(house, model):
-    allowances = house.engine.allowances
+    allowances = house.engine.budgets.allowances
     await allowances.set(ADMIN, "member", Ceilings(daily_tokens=0))
     await allowances.set(ADMIN, 7, Ceilings(daily_tokens=50_000))
     await allowances.set(ADMIN, 8, Ceilings(daily_tokens=10))
@@ -102,7 +102,7 @@ async def test_a_role_is_remembered_from_the_latest_action(house, model):
 
 
 async def test_admins_alone_set_figures_and_cannot_raise_the_servers(house):
-    allowances = house.engine.allowances
+    allowances = house.engine.budgets.allowances
     with pytest.raises(NotAllowed):
         await allowances.set(ANN, "member", Ceilings(daily_tokens=1))
     with pytest.raises(NotAllowed):
@@ -123,15 +123,15 @@ async def test_background_work_waits_at_a_limit_and_keeps_its_tries(house, model
     await house.begin(ANN)
     for _ in range(4):
         await house.play(ANN)
-    await house.engine.allowances.set(ADMIN, "server", Ceilings(daily_tokens=1))
+    await house.engine.budgets.allowances.set(ADMIN, "server", Ceilings(daily_tokens=1))
     for _ in range(5):
-        await house.engine.state_worker.settled()
+        await house.engine.state.worker.settled()
     assert model.requests == model.replies
 
-    await house.engine.allowances.set(ADMIN, "server", Ceilings(), reset=True)
+    await house.engine.budgets.allowances.set(ADMIN, "server", Ceilings(), reset=True)
     model.answer(json.dumps({"location": "the cellar"}))
-    await house.engine.state_worker.settled()
-    assert "the cellar" in str(await house.engine.status.of(await house.timeline(ANN)))
+    await house.engine.state.worker.settled()
+    assert "the cellar" in str(await house.engine.state.status.of(await house.timeline(ANN)))
     own = (await house.spent(TAVERN, ANN.user_id)).tokens
     assert own == (await house.spent(TAVERN)).tokens == house.billed
 
@@ -146,7 +146,7 @@ async def test_a_burst_of_twenty_passes_and_the_next_post_waits(house, model):
     await house.post(ANN, "One more.")
     await model.until(lambda: any("is kept" in text for text in house.surface.told))
     with pytest.raises(Refusal, match="requests a minute"):
-        await house.engine.narrator.answer(ANN, ANN.user_id, "Why?")
+        await house.engine.reply.narrator.answer(ANN, ANN.user_id, "Why?")
     await house.play(BEN)
     assert len(model.requests) == 21 and "One more." not in model.replies[-1].text
 
@@ -164,9 +164,9 @@ async def test_only_short_simple_posts_go_to_the_cheaper_model(house, model):
     model.models.append("cheap")
     await house.begin(ANN)
     await house.play(ANN, "*I nod.*")
-    account = await house.engine.accounts.latest(ANN, ANN.user_id)
+    account = await house.engine.stories.prompt_reports.latest(ANN, ANN.user_id)
     assert "Model: cheap" in account.lines
-    await house.engine.steering.retry(ANN, ANN.user_id)
+    await house.engine.stories.steering.retry(ANN, ANN.user_id)
     await house.settled(ANN)
     await house.play(ANN, "Who took it?")
     await house.play(ANN, "I cross the room " * 6)
@@ -180,7 +180,7 @@ async def test_only_listed_servers_are_served(house, model):
         await house.begin(outsider)
         with pytest.raises(LimitReached, match="GREENROOM_ALLOWED_SERVERS"):
             await house.post(outsider)
-        await house.engine.steering.carry_on(outsider, outsider.user_id)
+        await house.engine.stories.steering.carry_on(outsider, outsider.user_id)
         await house.settled(outsider)
     assert not model.requests and len(house.refusals) == 2
     await house.play(ANN)

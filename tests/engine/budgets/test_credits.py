@@ -10,11 +10,11 @@ from tests.engine.budgets.conftest import ADMIN, ANN, BEN, INN
 
 
 async def balance(house, actor=ANN):
-    return (await house.engine.credits.ledger(actor)).balance
+    return (await house.engine.budgets.credits.ledger(actor)).balance
 
 
 async def test_only_what_was_delivered_is_paid_for(house):
-    bank, begun = house.engine.credits, asyncio.Event()
+    bank, begun = house.engine.budgets.credits, asyncio.Event()
     await bank.grant(ADMIN, ANN.user_id, 10)
     assert (await bank.quote(ANN, "picture", 3)).balance == 10
     async with bank.spending(ANN, "picture", 3):
@@ -49,7 +49,7 @@ async def test_only_what_was_delivered_is_paid_for(house):
 
 
 async def test_spending_at_once_never_overdraws(house):
-    bank = house.engine.credits
+    bank = house.engine.budgets.credits
     await bank.grant(ADMIN, ANN.user_id, 10)
 
     async def buy():
@@ -68,7 +68,7 @@ async def test_spending_at_once_never_overdraws(house):
 
 
 async def test_the_refill_tops_up_once_a_day_in_its_own_server(house, monkeypatch):
-    bank, now = house.engine.credits, 0
+    bank, now = house.engine.budgets.credits, 0
     monkeypatch.setattr(credits, "time", SimpleNamespace(time=lambda: now))
     await bank.set_refill(ADMIN, 5)
     await bank.grant(ADMIN, BEN.user_id, 4)

@@ -21,8 +21,8 @@ async def test_a_call_that_nobody_pays_for_is_not_made(house, model):
 
 async def test_an_author_pays_for_a_draft_and_its_test_reply(house, model):
     model.answer('{"name": "Wren", "description": "A ferry keeper."}')
-    draft, _ = await house.engine.assistant.generate(Author(ADMIN), "a ferry keeper")
-    await house.engine.assistant.test_reply(ADMIN, draft.id, "Hello.")
+    draft, _ = await house.engine.authoring.assistant.generate(Author(ADMIN), "a ferry keeper")
+    await house.engine.authoring.assistant.test_reply(ADMIN, draft.id, "Hello.")
     spent = await house.spent(TAVERN, ADMIN.user_id)
     assert (spent.calls, spent.tokens) == (len(model.requests), house.billed) and model.replies
 
@@ -30,20 +30,20 @@ async def test_an_author_pays_for_a_draft_and_its_test_reply(house, model):
 async def test_a_guest_pays_for_what_they_ask_for(house):
     engine, place = house.engine, ANN.user_id
     await house.begin(ANN)
-    await engine.seating.invite(ANN, place, BEN.user_id)
-    await engine.intake.hear(BEN, place, 1, "May I come in?")
+    await engine.stories.players.invite(ANN, place, BEN.user_id)
+    await engine.reply.intake.hear(BEN, place, 1, "May I come in?")
     await house.settled(ANN)
-    for ask in (engine.steering.retry, engine.steering.carry_on):
+    for ask in (engine.stories.steering.retry, engine.stories.steering.carry_on):
         await ask(BEN, place)
         await house.settled(ANN)
-    await engine.narrator.answer(BEN, place, "Where are we?")
+    await engine.reply.narrator.answer(BEN, place, "Where are we?")
     assert (await house.spent(TAVERN, BEN.user_id)).calls == 4
     assert (await house.spent(TAVERN, ANN.user_id)).calls == 0
 
 
 @configure(guard_model="guard")
 async def test_a_text_that_the_guard_has_no_room_to_check_is_refused_with_the_reason(house, model):
-    await house.engine.allowances.set(ADMIN, "member", Ceilings(daily_tokens=1))
+    await house.engine.budgets.allowances.set(ADMIN, "member", Ceilings(daily_tokens=1))
     with pytest.raises(LimitReached, match=r"could not be checked.*Your daily limit"):
         await house.begin(ANN)
     assert not model.requests

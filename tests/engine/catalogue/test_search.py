@@ -9,6 +9,7 @@ from bot.domain.realms import SHARED
 from bot.engine.catalogue import search
 from bot.engine.catalogue.search import CatalogueSearch
 from bot.providers.embeddings import RemoteEmbedder
+from bot.tasks import Tasks
 from tests.recall.embeddings_server import embeddings_server
 
 CARDS = [
@@ -37,10 +38,12 @@ async def find(embeddings):
         found = await catalogue_search.find(ENTRIES, query)
         return [entry.name for entry in found.entries], found.by_meaning
 
-    async with aclosing(RemoteEmbedder(embeddings.url, None, "birds")) as embedder:
-        catalogue_search = CatalogueSearch(embedder, load)
+    async with (
+        aclosing(RemoteEmbedder(embeddings.url, None, "birds")) as embedder,
+        Tasks() as tasks,
+    ):
+        catalogue_search = CatalogueSearch(embedder, load, tasks)
         yield find
-        await catalogue_search.close()
 
 
 async def test_plain_words_come_before_meanings_and_a_version_is_embedded_once(find, embeddings):

@@ -2,10 +2,9 @@
 
 from types import SimpleNamespace
 
-from bot.app import DATABASE
 from bot.engine.memories.duplicates import DuplicateMatch, match
 from bot.recall import service as recalling
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 
 SAME, NEWER, OTHER = DuplicateMatch(repeats=1), DuplicateMatch(replaces=1), DuplicateMatch()
 # The known fact, the new one, what it is said to overturn; then by meaning, and by keywords.
@@ -31,7 +30,7 @@ async def test_repeats_and_changes_are_told_from_other_facts(settings, monkeypat
 
     monkeypatch.setattr(recalling, "WAIT_SECONDS", 120)
     async with (
-        open_database(settings.data_dir / DATABASE) as db,
+        open_database(settings.data_dir / FILE_NAME) as db,
         recalling.open_recall(settings, db) as recall,
     ):
         await recall.settled()

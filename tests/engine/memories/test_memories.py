@@ -27,12 +27,12 @@ async def test_a_repeat_merges_and_a_newer_fact_supersedes_until_it_is_undone(an
     await ann.undo(1)
     for place in (1, 2):
         assert "Paris" in (prompt := await ann.prompt(place)) and LYON not in prompt
-    await ann.do(ann.engine.rewinding.redo(ANN, 1))
+    await ann.do(ann.engine.stories.rewinding.redo(ANN, 1))
     assert "Paris" not in await ann.prompt(2)
 
 
 async def test_a_waiting_fact_supersedes_only_in_its_own_story(ann):
-    await ann.do(ann.engine.adding.add(ANN, 0, PARIS, "Maud"))
+    await ann.do(ann.engine.memories.manual.add(ANN, 0, PARIS, "Maud"))
     await ann.tell(1, "I left.", "Ann no longer lives in Paris.")
     assert PARIS not in await ann.prompt(1) and PARIS in await ann.prompt(2)
 
@@ -43,20 +43,22 @@ async def test_a_kept_memory_survives_another_take_of_a_later_reply(ann, mode):
     await ann.tell(1, "I have a ferret.", FERRET)
     [memory] = await ann.memory_manager.all(ANN)
     await ann.memory_manager.keep(ANN, [memory.id])
-    await ann.do(ann.engine.steering.retry(ANN, 1, ""))
+    await ann.do(ann.engine.stories.steering.retry(ANN, 1, ""))
     if mode == "auto":  # nobody vouched for it, so the new take is read afresh
         ann.model.answer(f'{{"memories": [{{"text": "{FERRET}"}}]}}')
-        await ann.engine.state_worker.settled()
+        await ann.engine.state.worker.settled()
     assert FERRET in await ann.prompt(2) and await ann.texts() == [FERRET]
 
 
 async def test_only_kept_memories_that_stood_outlive_their_story(ann):
     await ann.tell(1, "Things.", FERRET, "Ann dreads geese.")
     await ann.memory_manager.keep(ANN, [(await ann.memory_manager.find(ANN, 1, "ferret")).id])
-    await ann.do(ann.engine.adding.add(ANN, 1, PARIS))
+    await ann.do(ann.engine.memories.manual.add(ANN, 1, PARIS))
     await ann.undo(1)
     await ann.say(1)
-    await ann.do(ann.engine.removal.delete(ANN, (await ann.engine.stories.here(ANN, 1)).id))
+    await ann.do(
+        ann.engine.stories.deletion.delete(ANN, (await ann.engine.stories.manager.here(ANN, 1)).id)
+    )
     assert await ann.texts() == [FERRET] and FERRET in await ann.prompt(2)
     assert "geese" not in (stored := await ann.stored()) and PARIS not in stored
 
@@ -68,7 +70,9 @@ async def test_nothing_is_stored_when_off_or_once_discarded(ann):
     await ann.mode("ask")
     await ann.tell(1, "A pet.", FERRET)
     assert (
-        await ann.engine.forgetting.discard(ANN, [m.id for m in await ann.memory_manager.all(ANN)])
+        await ann.engine.memories.forgetting.discard(
+            ANN, [m.id for m in await ann.memory_manager.all(ANN)]
+        )
         == 1
     )
     await ann.tell(2, "Again.", "Ann keeps a white ferret, called Quillon", PARIS)
@@ -78,12 +82,14 @@ async def test_nothing_is_stored_when_off_or_once_discarded(ann):
 async def test_a_forgotten_fact_is_barred_wherever_it_was_stated(ann):
     await ann.tell(1, "Meet Quillon, my ferret.", FERRET, reply="A weasel!", happened=FERRET)
     await ann.tell(2, "Hello.", reply="Still keep that ferret, Quillon?", happened=FERRET)
-    await ann.do(ann.engine.forgetting.forget(ANN, (await ann.memory_manager.find(ANN, 1, "1")).id))
+    await ann.do(
+        ann.engine.memories.forgetting.forget(ANN, (await ann.memory_manager.find(ANN, 1, "1")).id)
+    )
     asked = len(ann.model.requests)
-    await ann.engine.state_worker.settled()
+    await ann.engine.state.worker.settled()
     read_again = [request.text for request in ann.model.requests[asked:]]
     assert len(read_again) == 2 and "Quillon" not in str(read_again) + await ann.stored()
-    timelines = await ann.engine.stories.of(ANN)
+    timelines = await ann.engine.stories.manager.of(ANN)
     async with ann.engine.db.read() as tx:
         left = str([await recall_index.recallable(tx, each.id, range(99)) for each in timelines])
     assert "Hello." in left and "Quillon" not in left and "weasel" not in left
@@ -100,7 +106,7 @@ async def test_something_that_was_coming_up_is_raised_once_afterwards(ann, monke
     assert "how it went" in await ann.prompt(1)  # only looking uses nothing up
     asking = "Ann has an interview. (learnt 3 weeks ago) This is over by now. Ask Ann how it went"
     assert asking in await ann.say(2)
-    await ann.do(ann.engine.steering.retry(ANN, 2, ""))
+    await ann.do(ann.engine.stories.steering.retry(ANN, 2, ""))
     assert asking in ann.model.replies[-1].text
     assert "how it went" not in await ann.say(2) + await ann.say(1)
 
@@ -112,7 +118,9 @@ async def test_pins_are_capped_and_always_there(ann, monkeypatch):
 
     monkeypatch.setattr(ann.engine.recall, "relevant", nothing)
     texts = [f"Secret{n} is a thing that Ann told." for n in range(MAX_PINS + 1)]
-    *ids, extra = [(await ann.engine.adding.add(ANN, 0, t, "Maud")).memory_id for t in texts]
+    *ids, extra = [
+        (await ann.engine.memories.manual.add(ANN, 0, t, "Maud")).memory_id for t in texts
+    ]
     for memory_id in ids:
         await ann.memory_manager.toggle_pin(ANN, memory_id)
     with pytest.raises(Refusal, match="room for 5"):
@@ -129,9 +137,9 @@ async def test_at_the_limit_a_waiting_memory_gives_way_and_a_kept_one_never(ann,
     monkeypatch.setattr(memories, "MAX_MEMORIES", 2)
     await ann.tell(1, "A pet.", FERRET)
     for text in (PARIS, "Ann dreads geese."):
-        await ann.engine.adding.add(ANN, 0, text, "Maud")
-    depth = (await ann.engine.stories.here(ANN, 1)).depth
+        await ann.engine.memories.manual.add(ANN, 0, text, "Maud")
+    depth = (await ann.engine.stories.manager.here(ANN, 1)).depth
     with pytest.raises(Refusal, match="Make room"):
-        await ann.do(ann.engine.adding.add(ANN, 1, "Ann sings."))
+        await ann.do(ann.engine.memories.manual.add(ANN, 1, "Ann sings."))
     assert await ann.texts() == [PARIS, "Ann dreads geese."]
-    assert (await ann.engine.stories.here(ANN, 1)).depth == depth
+    assert (await ann.engine.stories.manager.here(ANN, 1)).depth == depth

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from bot.app import DATABASE, Engine
+from bot.app import Engine
 from bot.domain.realms import TERMINAL, Actor, Place
 from bot.domain.setups import Character
 from bot.domain.timelines import PendingReply
@@ -11,7 +11,7 @@ from bot.domain.turns import Kind, TurnContent, next_turn
 from bot.engine.turns import change_setup, setup_of
 from bot.providers.chat.models import open_chat_models
 from bot.store import states, timelines, turns
-from bot.store.db.open import open_database
+from bot.store.db.open import FILE_NAME, open_database
 from tests.machine.scripted import RecordingSurface
 
 ANN = Actor(TERMINAL, 1, "Ann")
@@ -38,10 +38,10 @@ class Table:
         self.engine, self.db, self.model = engine, engine.db, model
 
     async def begin(self, actor=ANN, **options):
-        entry = await self.engine.catalogue.find(actor.realm, "character", "Maud")
-        plan = await self.engine.openings.plan(actor, entry, **options)
+        entry = await self.engine.catalogue.browse.find(actor.realm, "character", "Maud")
+        plan = await self.engine.stories.starter.plan(actor, entry, **options)
         self.engine.workers.wake = lambda timeline_id: None  # there is no surface
-        self.id = (await self.engine.openings.begin(actor, plan, PLACE)).id
+        self.id = (await self.engine.stories.starter.begin(actor, plan, PLACE)).id
         self.maud = entry.id
 
     async def timeline(self):
@@ -69,21 +69,21 @@ class Table:
     async def read(self, post="Hello.", **answer):
         self.model.answer(json.dumps(answer))
         turn = await self.beats(post)
-        await self.engine.state_worker.settled()
+        await self.engine.state.worker.settled()
         return turn
 
     async def state(self):
-        return await self.engine.status.of(await self.timeline())
+        return await self.engine.state.status.of(await self.timeline())
 
     async def bond(self):
-        return (await self.engine.status.report(ANN, PLACE.id)).bonds[0][1]
+        return (await self.engine.state.status.report(ANN, PLACE.id)).bonds[0][1]
 
     async def set(self, field, value, character=None):
-        return await self.engine.status.set(ANN, PLACE.id, field, value, character)
+        return await self.engine.state.status.set(ANN, PLACE.id, field, value, character)
 
     async def prompt(self, *speakers, retake=False):
         pending = PendingReply(speakers=speakers, retake=retake)
-        prompt = await self.engine.context.prompt(await self.timeline(), pending)
+        prompt = await self.engine.reply.context.prompt(await self.timeline(), pending)
         return "\n".join(message.content for message in prompt.request.messages)
 
     async def rewind(self, turn_id):
@@ -96,7 +96,7 @@ class Table:
             await states.forget_turn(tx, turn)
 
     async def bring_in_another(self):
-        cast = await self.engine.catalogue.search(TERMINAL, "character")
+        cast = await self.engine.catalogue.browse.search(TERMINAL, "character")
         entry = next(each for each in cast if each.id != self.maud)
         newcomer = Character(id=entry.id, version=entry.version_id, name="Newt")
         async with self.db.write() as tx:
@@ -118,13 +118,13 @@ class Table:
 @pytest.fixture
 async def table(settings, model, caplog):
     async with (
-        open_database(settings.data_dir / DATABASE) as db,
+        open_database(settings.data_dir / FILE_NAME) as db,
         open_chat_models(settings) as chat,
     ):
         table = Table(Engine(settings, db, chat, _NothingRecalled(), RecordingSurface()), model)
         await table.begin()
         yield table
-        await table.engine.close()
+        await table.engine.stop_work()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 
 

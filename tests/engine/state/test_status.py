@@ -18,7 +18,7 @@ async def test_an_edit_holds_at_once_and_outranks_an_unread_beat(table):
     prompt = await table.prompt()
     assert all(text in prompt for text in ("the moon", "The lamp broke", "with anything", "guard"))
 
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     state = await table.state()
     assert (state.texts("location"), state.texts("time")) == (["the moon"], ["dusk"])
     await table.rewind(before)
@@ -52,7 +52,7 @@ async def test_bad_edits_are_refused_and_add_no_turn(table):
         with pytest.raises(Refusal, match=why):
             await table.set(field, value, character)
     with pytest.raises(NotAllowed):
-        await table.engine.status.set(replace(ANN, user_id=2), PLACE.id, "time", "noon")
+        await table.engine.state.status.set(replace(ANN, user_id=2), PLACE.id, "time", "noon")
     assert (await table.timeline()).depth == depth
     assert await table.set("trust", "50", "newt") == "Trust with Newt: 50"
 
@@ -63,7 +63,7 @@ async def test_a_new_story_inherits_values_but_no_reasons(table):
     bond = await table.bond()
     assert (bond.warmth, bond.reasons) == (24, ()) and not (await table.state()).world
 
-    await table.engine.personas.create(ANN, "Wren")
+    await table.engine.stories.personas.create(ANN, "Wren")
     others = [replace(ANN, user_id=2), replace(ANN, realm=server_realm(5)), ANN]
     for actor in others:
         await table.begin(actor)

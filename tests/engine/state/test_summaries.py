@@ -15,14 +15,14 @@ def tell(request):
 async def play(table, numbers):
     table.model.answerer = tell
     told = await table.beats(*(f"Post #{number}" for number in numbers))
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     return told
 
 
 async def trim(table, number):
     """Plays one more beat, with all before it out of the window."""
     await table.beats(f"Post #{number}", window_start=(await table.timeline()).depth + 1)
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
 
 
 async def told(table, *speakers):
@@ -39,7 +39,7 @@ async def test_what_leaves_the_window_is_condensed_in_levels(table):
     before = await told(table)
     await play(table, [25, 26, 27])
     assert await told(table) == before
-    recap = await table.engine.recaps.of(await table.timeline())
+    recap = await table.engine.state.recaps.of(await table.timeline())
     assert recap == ["Told #0 to #15.", "Told #16 to #19.", "Told #20 to #23."] + [
         f"Told #{number}." for number in range(24, 28)
     ]
@@ -52,7 +52,7 @@ async def test_a_correction_remakes_only_the_summaries_over_it(table):
     asked = len(table.model.requests)
     await table.correct(first, "Post #0")
     assert "#900" not in await table.stored() and "#4 to #7" in await told(table)
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     assert await told(table) == ["#0 to #15", "#16"]
     assert len(table.model.requests) == asked + 3
 
@@ -77,7 +77,7 @@ async def test_a_recap_quotes_what_is_not_yet_chronicled_and_stops_at_a_depth(ta
     await play(table, [0])
     depth = (await table.timeline()).depth
     await table.beats("Later")
-    timeline, recaps = await table.timeline(), table.engine.recaps
+    timeline, recaps = await table.timeline(), table.engine.state.recaps
     assert await recaps.of(timeline) == ["Told #0.", *["Ann: Later", "Maud: Hm."] * 2]
     assert await recaps.of(timeline, depth) == ["Told #0."]
     assert (await recaps.of(timeline, 0))[0].startswith("Maud: The inn")

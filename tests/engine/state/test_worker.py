@@ -5,7 +5,7 @@ import pytest
 
 from bot.domain.chat import estimate_tokens
 from bot.domain.state import State
-from bot.engine.state.extract import BACKLOG
+from bot.domain.turns import BACKLOG
 from bot.engine.state.tries import MAX_TRIES
 from bot.engine.stories.manage import delete_timelines
 from bot.store import checkpoints, states
@@ -26,7 +26,7 @@ async def test_a_reading_reaches_the_prompt_as_behaviour_and_rewinds(table):
     assert await table.prompt() == before
     await table.rewind(later)
     assert await table.prompt() == prompt
-    assert not await table.engine.state_worker.step() and len(table.model.requests) == 2
+    assert not await table.engine.state.worker.step() and len(table.model.requests) == 2
 
 
 async def test_what_is_lost_or_settled_leaves_the_state(table):
@@ -41,7 +41,7 @@ async def test_what_is_lost_or_settled_leaves_the_state(table):
 async def test_a_beat_is_skipped_after_bounded_failures(table, failure):
     table.model.answer(*[failure] * MAX_TRIES, '{"time": "dusk"}')
     await table.beats("One", "Two")
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     assert (await table.state()).texts("time") == ["dusk"]
     async with table.db.read() as tx:
         rows = await tx.all("SELECT skipped FROM chronicles ORDER BY beat")
@@ -54,7 +54,7 @@ async def test_a_long_beat_fits_a_utility_model_that_refuses_schemas(table):
     table.model.refuses_json_schema = table.model.refuses_json_object = True
     table.model.answer('Here it is:\n```json\n{"location": "the pier"}\n```')
     await table.beats("word " * 1500)
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     assert (await table.state()).texts("location") == ["the pier"]
     request = table.model.requests[-1]
     assert request.model == "small"
@@ -73,9 +73,9 @@ async def test_a_correction_rereads_one_beat_and_refolds_every_branch(table):
     assert "SECRET" not in await table.stored()
     assert (await table.bond()).trust == 24, "later readings count before they are folded again"
     table.model.answer('{"time": "noon"}')
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     await table.rewind(north)
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     state = await table.state()
     assert (state.texts("location"), state.texts("time")) == (["north"], ["noon"])
     assert len(table.model.requests) == 4
@@ -95,7 +95,7 @@ async def test_a_reading_in_flight_is_dropped_when_its_words_are_erased(table):
     release = asyncio.Event()
     table.model.answer(Reply('{"happened": "A SECRET."}', hold=release), "{}")
     told = await table.beats("Hello")
-    settling = asyncio.create_task(table.engine.state_worker.settled())
+    settling = asyncio.create_task(table.engine.state.worker.settled())
     await table.model.until(lambda: table.model.requests and table.model.requests[0].held)
     await table.correct(told, "")
     release.set()
@@ -108,14 +108,14 @@ async def test_forgotten_turns_and_silent_beats_are_not_sent(table):
     async with table.db.write() as tx:
         await tx.run("INSERT INTO unrecallable SELECT id FROM turns WHERE text = ?", told.text)
     await table.set("time", "noon")
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     [request] = table.model.requests
     assert "SECRET" not in request.text and "Hm." in request.text
 
 
 async def test_only_the_end_of_a_long_backlog_is_read(table):
     await table.beats(*(f"Post {number}." for number in range(300)))
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     assert len(table.model.requests) == BACKLOG
     assert f"Post {300 - BACKLOG}." in table.model.requests[0].text
     async with table.db.read() as tx:
@@ -126,7 +126,7 @@ async def test_only_the_end_of_a_long_backlog_is_read(table):
 async def test_at_start_it_reads_all_but_a_beat_that_may_yet_be_retried(table):
     table.model.answer('{"time": "one"}', '{"time": "two"}')
     await table.beats("One", "Two")
-    state_worker = table.engine.state_worker
+    state_worker = table.engine.state.worker
     await state_worker.start()
     await table.model.until(lambda: any(state_worker._queue.values()))  # it has set itself a time
     assert (await table.state()).texts("time") == ["one"]
@@ -136,8 +136,8 @@ async def test_at_start_it_reads_all_but_a_beat_that_may_yet_be_retried(table):
 
 @pytest.mark.parametrize("configured", [{"chronicler_idle_seconds": 0.2}])
 async def test_the_latest_beat_is_read_once_it_has_idled(table):
-    await table.engine.state_worker.start()
-    table.engine.state_worker.nudge((await table.beats("One")).story_id)
+    await table.engine.state.worker.start()
+    table.engine.state.worker.nudge((await table.beats("One")).story_id)
     assert "One" in (await table.model.until(lambda: table.model.requests))[0].text
 
 
@@ -145,27 +145,29 @@ async def test_stories_take_turns(table):
     await table.beats("First", "First", "First")
     await table.begin()
     await table.beats("Second")
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     assert any("Second" in request.text for request in table.model.requests[:2])
 
 
-async def test_a_new_chapter_saves_a_checkpoint_and_tells_the_hooks(table):
-    readings, chapters = [], []
+async def test_a_new_chapter_saves_a_checkpoint_and_is_told(table, monkeypatch):
+    readings, chapters, proposals = [], [], table.engine.memories.proposals
+    sift = proposals.sift
 
-    async def on_reading(tx, beat, reading):
-        readings.extend((m.text, m.turn_id in [t.id for t in beat.turns]) for m in reading.memories)
+    async def noting(beat, memories):
+        readings.extend((m.text, m.turn_id in [t.id for t in beat.turns]) for m in memories)
+        return await sift(beat, memories)
 
     async def on_chapter(timeline, bond):
         chapters.append(bond.chapter)
 
-    table.engine.state_worker.on_reading.append(on_reading)
-    table.engine.state_worker.on_chapter.append(on_chapter)
-    await table.engine.stories.adjust(ANN, PLACE.id, {"pace": "fast"})
+    monkeypatch.setattr(proposals, "sift", noting)
+    table.engine.events.chapter_began.listen(on_chapter)
+    await table.engine.stories.manager.adjust(ANN, PLACE.id, {"pace": "fast"})
     first = await table.read(feelings=warmer(), memories=[{"text": "Ann has a cat."}])
     await table.read(feelings=warmer())
     table.model.answer(json.dumps({"feelings": warmer()}))
     await table.correct(first, "Reworded")
-    await table.engine.state_worker.settled()
+    await table.engine.state.worker.settled()
     timeline = await table.timeline()
     async with table.db.read() as tx:
         [saved] = await checkpoints.of_story(tx, timeline.story_id)
@@ -190,6 +192,6 @@ async def test_a_deleted_story_leaves_no_records(table):
     await delete_timelines(table.db, timeline.story_id, [timeline])
     async with table.db.read() as tx:
         assert await states.first_state(tx, timeline.story_id) == State()
-    table.engine.state_worker.nudge(timeline.story_id)
-    await table.engine.state_worker.settled()
+    table.engine.state.worker.nudge(timeline.story_id)
+    await table.engine.state.worker.settled()
     assert await table.stored() == "[]"

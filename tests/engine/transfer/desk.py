@@ -21,9 +21,9 @@ class Desk:
         self.engine, self.db, self.model = engine, engine.db, model
 
     async def begin(self, name="Maud"):
-        entry = await self.engine.catalogue.find(ANN.realm, "character", name)
-        plan = await self.engine.openings.plan(ANN, entry)
-        self.timeline = await self.engine.openings.begin(ANN, plan, new_place())
+        entry = await self.engine.catalogue.browse.find(ANN.realm, "character", name)
+        plan = await self.engine.stories.starter.plan(ANN, entry)
+        self.timeline = await self.engine.stories.starter.begin(ANN, plan, new_place())
         await self.engine.workers.settled(self.timeline.id)
         return await self.head(self.timeline)
 
@@ -63,17 +63,19 @@ class Desk:
 
     async def export(self, format="json", timeline=None, by=ANN, **options):
         place = (timeline or self.timeline).place
-        return await self.engine.exports.export(by, place.id, format, **options)
+        return await self.engine.transfer.exports.export(by, place.id, format, **options)
 
     async def take_in(self, data, filename="story.json", character=None, by=BO, private=False):
-        entry = character and await self.engine.catalogue.find(by.realm, "character", character)
-        self.arrival = await self.engine.imports.read(by, data, filename, entry)
-        timeline = await self.engine.imports.begin(by, self.arrival, new_place(private))
+        entry = character and await self.engine.catalogue.browse.find(
+            by.realm, "character", character
+        )
+        self.arrival = await self.engine.transfer.imports.read(by, data, filename, entry)
+        timeline = await self.engine.transfer.imports.begin(by, self.arrival, new_place(private))
         await self.engine.workers.settled(timeline.id)
         return timeline
 
     async def prompt_after(self, timeline, post, by=BO):
-        await self.engine.intake.hear(by, timeline.place.id, new_id(), post)
+        await self.engine.reply.intake.hear(by, timeline.place.id, new_id(), post)
         await self.engine.workers.settled(timeline.id)
         return self.model.replies[-1].text
 

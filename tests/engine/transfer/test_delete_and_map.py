@@ -17,12 +17,12 @@ async def test_deleting_a_branch_takes_only_what_was_its_alone(desk):
     branch = await desk.branch(await desk.grow(post, "Gone."), "Side")
 
     with pytest.raises(NotAllowed):
-        await desk.engine.removal.delete(BO, branch.id)
-    await desk.engine.removal.delete(ANN, branch.id)
+        await desk.engine.stories.deletion.delete(BO, branch.id)
+    await desk.engine.stories.deletion.delete(ANN, branch.id)
     left = await desk.column("SELECT text FROM turns WHERE depth > 0 ORDER BY depth")
     assert left == ["shared", "Shared.", "saved", "Saved."]
 
-    await desk.engine.removal.delete(ANN, desk.timeline.id)
+    await desk.engine.stories.deletion.delete(ANN, desk.timeline.id)
     for table in ("stories", "turns", "setups", "checkpoints", "path"):
         assert not await desk.column(f"SELECT 1 FROM {table}")
 
@@ -32,8 +32,8 @@ async def test_a_title_that_two_stories_share_is_not_guessed(desk):
     older = desk.timeline
     await desk.begin()
     with pytest.raises(Refusal, match="such as 1 or 2"):
-        await desk.engine.stories.find(ANN, "maud")
-    assert (await desk.engine.stories.find(ANN, "2")).id == older.id
+        await desk.engine.stories.manager.find(ANN, "maud")
+    assert (await desk.engine.stories.manager.find(ANN, "2")).id == older.id
 
 
 async def test_a_crowded_tree_is_reduced_to_a_few_true_rows(desk):
@@ -43,7 +43,7 @@ async def test_a_crowded_tree_is_reduced_to_a_few_true_rows(desk):
         await desk.save(grown[-1], f"Mark {number}")
     here = await desk.move(grown[-3])
 
-    drawn = await desk.engine.maps.of(ANN, desk.timeline.place.id)
+    drawn = await desk.engine.stories.maps.of(ANN, desk.timeline.place.id)
     named = [stop for stop in drawn.stops if stop.number]
     assert [stop.number for stop in named] == list(range(1, MOST_MARKS + 1))
     assert drawn.left_out == 61 - MOST_MARKS and len(drawn.stops) <= 2 * MOST_MARKS

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot.engine.events import Event
 from bot.errors import NotFound, Refusal, StorageError
 from bot.store import checkpoints
 from tests.engine.transfer.desk import BO, new_place
@@ -17,11 +18,11 @@ async def long_story(desk, turns, timelines):
 
 
 async def test_twenty_thousand_turns_on_26_timelines_come_back(desk, monkeypatch):
-    monkeypatch.setattr(desk.engine.imports, "_changed", lambda timeline: None)  # nor indexed
+    monkeypatch.setattr(desk.engine.events, "timeline_changed", Event())  # nor indexed
     export = await long_story(desk, 20_000, 26)
     assert export.note == "/story import takes it back."
-    arrival = await desk.engine.imports.read(BO, export.data, export.filename)
-    importing = asyncio.create_task(desk.engine.imports.begin(BO, arrival, new_place()))
+    arrival = await desk.engine.transfer.imports.read(BO, export.data, export.filename)
+    importing = asyncio.create_task(desk.engine.transfer.imports.begin(BO, arrival, new_place()))
     seen = set()  # by another writer, meanwhile
     while not importing.done():
         async with desk.db.write() as tx:

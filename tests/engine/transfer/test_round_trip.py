@@ -25,9 +25,9 @@ async def test_the_whole_tree_comes_back_as_the_importers_and_play_goes_on(desk)
     assert (await desk.export(timeline=timeline, by=BO)).data == first.data
     authors = "SELECT DISTINCT author_id FROM turns WHERE story_id = ?"
     assert set(await desk.column(authors, timeline.story_id)) == {None, BO.user_id}
-    _, cellar = await desk.engine.stories.of(BO)
+    _, cellar = await desk.engine.stories.manager.of(BO)
     assert (cellar.title, cellar.place, cellar.settings.length) == ("The cellar", None, "long")
-    assert await desk.engine.stories.was_private(cellar)
+    assert await desk.engine.stories.manager.was_private(cellar)
     prompt = await desk.prompt_after(timeline, "And now?")
     assert "heron" in prompt and "Kept." in prompt
     assert "Discarded." not in prompt and "to the cellar" not in prompt
@@ -51,8 +51,8 @@ async def test_state_and_summaries_survive_with_no_model_call(desk):
     await desk.move(await desk.grow(head, "dusk", kind=Kind.EDIT, field="time"))
 
     timeline = await desk.take_in((await desk.export()).data)
-    await desk.engine.state_worker.settled()
-    state = await desk.engine.status.of(timeline)
+    await desk.engine.state.worker.settled()
+    state = await desk.engine.state.status.of(timeline)
     (bond,) = state.relationships
     assert (bond.pair.user_id, bond.warmth, bond.trust) == (BO.user_id, 60, 36)
     assert (state.texts("location"), state.texts("time")) == (["Pier"], ["dusk"])
@@ -82,11 +82,11 @@ async def test_nothing_private_leaves(desk, format):
     await desk.grow(head, "whispered SECRET", "SECRET answer", by=BO)
 
     text = (await desk.export(format)).data.decode()
-    card = (await desk.engine.versions.load(Card, setup.cast[0].version)).definition
+    card = (await desk.engine.catalogue.versions.load(Card, setup.cast[0].version)).definition
     assert "said aloud" in text
     for private in ("SECRET", str(ANN.user_id), str(BO.user_id), card.description[:40]):
         assert private not in text
-    assert "SECRET" not in str(await desk.engine.maps.of(ANN, desk.timeline.place.id))
+    assert "SECRET" not in str(await desk.engine.stories.maps.of(ANN, desk.timeline.place.id))
     stranger = type(BO)(BO.realm, 9, "Cy")
     with pytest.raises(NotAllowed):
         await desk.export(format, by=stranger)
@@ -94,7 +94,7 @@ async def test_nothing_private_leaves(desk, format):
 
 async def test_witnesses_are_worked_out_from_the_changes_of_cast(desk):
     head = await desk.grow(await desk.begin(), "a password", "Noted.")
-    tolly = await desk.engine.catalogue.find(ANN.realm, "character", "Tolly")
+    tolly = await desk.engine.catalogue.browse.find(ANN.realm, "character", "Tolly")
     async with desk.db.read() as tx:
         setup = await turns.setup(tx, head.setup_id)
     setup = setup.with_character(Character(id=tolly.id, version=tolly.version_id, name="Tolly"), 3)
@@ -123,13 +123,13 @@ async def test_a_character_is_found_by_version_then_by_name_or_chosen(desk):
     data = data.replace(b"Maud Ferrow", b"Nobody")
     with pytest.raises(NotFound, match=r"“Nobody”.*/character install"):
         await desk.take_in(data)
-    tolly = await desk.engine.catalogue.find(ANN.realm, "character", "Tolly")
+    tolly = await desk.engine.catalogue.browse.find(ANN.realm, "character", "Tolly")
     assert (await desk.take_in(data, character="Tolly")).character_id == tolly.id
 
 
 async def test_the_importers_boundaries_bind_an_imported_persona(desk):
     await desk.begin()
-    await desk.engine.personas.create(BO, "Wren", boundaries="No spiders")
+    await desk.engine.stories.personas.create(BO, "Wren", boundaries="No spiders")
     timeline = await desk.take_in((await desk.export()).data)
     prompt = await desk.prompt_after(timeline, "Hi")
     assert "No spiders" in prompt and "Ann: Hi" in prompt

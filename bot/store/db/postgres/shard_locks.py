@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from bot.domain.realms import Shards
 from bot.errors import StorageError, Unreachable
 from bot.store.db.postgres.connection import PostgresConnection, connected
+from bot.tasks import Tasks
 
 CHECK_SECONDS = 5
 TRIES, RETRY_SECONDS = 8, 0.25  # the server takes a moment to notice that a process has died
@@ -37,13 +38,10 @@ async def claimed(
         return
     async with connected(url.get_secret_value()) as connection:
         await _claim(connection, shards)
-        keeping = asyncio.create_task(_keep(connection, shards))
-        keeping.add_done_callback(lambda task: None if task.cancelled() else stop())
-        try:
+        async with Tasks() as tasks:
+            keeping = tasks.start("keeping the claim on shards", _keep(connection, shards))
+            keeping.add_done_callback(lambda task: None if task.cancelled() else stop())
             yield
-        finally:
-            keeping.cancel()
-            await asyncio.wait([keeping])
         if not keeping.cancelled():
             keeping.result()
 

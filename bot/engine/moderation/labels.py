@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -17,6 +17,7 @@ from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.state import Beat, Label, State
 from bot.domain.timelines import StorySettings, Timeline
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
+from bot.engine.events import Events
 from bot.engine.moderation.reports import Reporting
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, why_stopped
@@ -146,18 +147,19 @@ class Labels:
         reporting: Reporting,
         workers: TimelineWorkers,
         surface: Surface,
+        events: Events,
     ) -> None:
         self._db = db
+        self._events = events
         self._trust = LabelTrust(models)
         self._ratings = ratings
         self._reporting = reporting
         self._workers = workers
         self._surface = surface
-        self.on_report: list[Callable[[], Awaitable[None]]] = []
 
-    async def judge(self, beat: Beat, labels: Sequence[Label]) -> "_Verdict":
+    async def judge(self, beat: Beat, labels: Sequence[Label]) -> "Verdict":
         """Ahead of the transaction that stores the beat's reading. It may ask the model."""
-        verdict = _Verdict(self, beat)
+        verdict = Verdict(self, beat)
         if labels := [each for each in labels if not _calls_for_help(each)]:
             rules = (await self._ratings.of_story(beat.timeline, beat.setup)).rules
             found = [Label(e.turn, topic) for e in labels if (topic := rules.breach([e.topic]))]
@@ -183,12 +185,13 @@ class Labels:
                 async with self._workers.hold(timeline.id):
                     if timeline.place and not timeline.pending:  # a reply that is owed says it
                         await self._surface.tell(timeline, notice, aloud=True)
-        for hook in self.on_report:
-            await hook()
+        await self._events.report_filed()
 
 
 @dataclass
-class _Verdict:
+class Verdict:
+    """What is to be done about a reading's labels."""
+
     labels: Labels
     beat: Beat
     grave: Sequence[Label] = field(default_factory=list)

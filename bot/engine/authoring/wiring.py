@@ -1,0 +1,49 @@
+from bot.engine.authoring.drafts import Drafts
+from bot.engine.authoring.install import Installer
+from bot.engine.authoring.previews import DraftAssistant, SampleReplies, VoiceSamples
+from bot.engine.authoring.publishing import PublishedEntries
+from bot.engine.authoring.reference_images import ReferenceCandidates, ReferenceImages
+from bot.engine.authoring.worlds import Worlds
+from bot.engine.budgets.wiring import BudgetUseCases
+from bot.engine.catalogue.versions import Versions
+from bot.engine.core import Core
+from bot.engine.reply.stream import ReplyStreamer
+from bot.engine.safety.filters import Filters
+from bot.providers.chat.models import ChatModels
+from bot.providers.images.service import Images
+from bot.providers.speech.service import Speech
+
+
+class AuthoringUseCases:
+    def __init__(
+        self,
+        core: Core,
+        models: ChatModels,
+        speech: Speech,
+        images: Images,
+        versions: Versions,
+        streamer: ReplyStreamer,
+        filters: Filters,
+        budgets: BudgetUseCases,
+    ) -> None:
+        db, settings, limiter = core.db, core.settings, budgets.rate_limiter
+        self.installer = Installer(db, filters, settings.allowed_models)
+        self.published = PublishedEntries(db, versions)
+        self.worlds = Worlds(db, filters)
+        self.drafts = drafts = Drafts(db, filters, settings.allowed_models)
+        self.sample_replies = SampleReplies(models, streamer, settings.allowed_models)
+        self.assistant = DraftAssistant(
+            db, versions, drafts, models, self.sample_replies, filters, limiter
+        )
+        self.voice_samples = VoiceSamples(drafts, speech, filters, limiter)
+        self.reference_images = ReferenceImages(db)
+        self.candidates = ReferenceCandidates(
+            db,
+            drafts,
+            images,
+            filters,
+            limiter,
+            budgets.credits,
+            settings.picture_price,
+            core.tasks,
+        )

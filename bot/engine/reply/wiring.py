@@ -1,0 +1,75 @@
+from bot.engine.budgets.wiring import BudgetUseCases
+from bot.engine.calls.call import ActiveCalls
+from bot.engine.catalogue.versions import Versions
+from bot.engine.core import Core
+from bot.engine.reply.context import PromptContext
+from bot.engine.reply.display import PictureDisplay, TurnDisplay
+from bot.engine.reply.failures import ReplyFailures
+from bot.engine.reply.intake import MessageIntake
+from bot.engine.reply.narrator import Narrator
+from bot.engine.reply.pipeline import ReplyPipeline
+from bot.engine.reply.prefetch import ModelPrefetch, RecallPrefetch
+from bot.engine.reply.speakers import SpeakerSelector
+from bot.engine.reply.stream import ReplyStreamer
+from bot.engine.safety.wiring import SafetyUseCases
+from bot.providers.chat.models import ChatModels
+from bot.recall.service import Recall
+from bot.tasks import ReplyPriority
+
+
+class ReplyUseCases:
+    def __init__(
+        self,
+        core: Core,
+        models: ChatModels,
+        recall: Recall,
+        priority: ReplyPriority,
+        versions: Versions,
+        active_calls: ActiveCalls,
+        safety: SafetyUseCases,
+        budgets: BudgetUseCases,
+    ) -> None:
+        db, settings, surface, events = core.db, core.settings, core.surface, core.events
+        filters, wellbeing, limiter = safety.filters, safety.wellbeing, budgets.rate_limiter
+        speakers = SpeakerSelector(db, versions)
+        self.context = PromptContext(
+            db, versions, recall, models, settings.allowed_models, safety.ratings, surface, priority
+        )
+        self.streamer = ReplyStreamer(
+            models, priority, starts_in_reasoning=settings.starts_in_reasoning
+        )
+        self.display = TurnDisplay(
+            db, versions, surface, PictureDisplay(db, surface, filters), events
+        )
+        failures = ReplyFailures(db, surface, core.workers, core.tasks)
+        self.pipeline = ReplyPipeline(
+            db,
+            versions,
+            self.context,
+            self.streamer,
+            self.display,
+            speakers,
+            filters,
+            limiter,
+            active_calls,
+            failures,
+            events,
+        )
+        self.narrator = Narrator(db, self.context, models, surface, filters, wellbeing, limiter)
+        self.intake = MessageIntake(
+            db,
+            core.workers,
+            speakers,
+            self.narrator,
+            filters,
+            wellbeing,
+            limiter,
+            budgets.story_limits,
+            events,
+            keeps_pictures=models.takes_pictures,
+        )
+        self.model_prefetch = ModelPrefetch(self.context, models, core.tasks)
+        self.recall_prefetch = RecallPrefetch(db, recall, priority, core.tasks)
+
+        core.workers.answer = self.pipeline.answer
+        events.stories_erased.listen(lambda _: self.pipeline.prompts.clear())

@@ -1,0 +1,46 @@
+from bot.engine.budgets.story_limits import StoryLimits
+from bot.engine.catalogue.wiring import CatalogueUseCases
+from bot.engine.core import Core
+from bot.engine.reply.wiring import ReplyUseCases
+from bot.engine.safety.wiring import SafetyUseCases
+from bot.engine.stories.cast import Cast
+from bot.engine.stories.checkpoints import Checkpoints, StoryMaps
+from bot.engine.stories.edits import Edits
+from bot.engine.stories.manage import StoryDeletion, StoryManager, Upgrades
+from bot.engine.stories.personas import Personas
+from bot.engine.stories.players import Pauses, Players
+from bot.engine.stories.prompt_report import PromptReports
+from bot.engine.stories.rewind import Rewinding
+from bot.engine.stories.start import Bindings, StoryStarter
+from bot.engine.stories.steering import Steering
+
+
+class StoryUseCases:
+    def __init__(
+        self,
+        core: Core,
+        catalogue: CatalogueUseCases,
+        reply: ReplyUseCases,
+        safety: SafetyUseCases,
+        limits: StoryLimits,
+    ) -> None:
+        db, surface, workers, events = core.db, core.surface, core.workers, core.events
+        versions, display, prefetch = catalogue.versions, reply.display, reply.model_prefetch
+        filters, wellbeing = safety.filters, safety.wellbeing
+        self.starter = StoryStarter(
+            db, catalogue.browse, versions, workers, prefetch, filters, limits
+        )
+        self.bindings = Bindings(db, self.starter, workers)
+        self.manager = StoryManager(db, workers, prefetch, surface, core.settings.shards.owns)
+        self.upgrades = Upgrades(db, versions, workers)
+        self.deletion = StoryDeletion(db, workers, events)
+        self.steering = Steering(db, workers, display, filters, wellbeing)
+        self.rewinding = Rewinding(db, workers, display, events)
+        self.edits = Edits(db, workers, display, filters, wellbeing, events)
+        self.checkpoints = Checkpoints(db, limits)
+        self.maps = StoryMaps(db)
+        self.prompt_reports = PromptReports(db, reply.context, reply.pipeline.prompts)
+        self.personas = Personas(db, workers, filters)
+        self.players = Players(db, workers, surface, safety.ratings)
+        self.pauses = Pauses(db, workers, surface)
+        self.cast = Cast(db, versions, workers, surface, safety.ratings)
