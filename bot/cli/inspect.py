@@ -8,7 +8,6 @@ from typing import Any
 import typer
 
 from bot.domain.cards import EXPRESSION, REFERENCE, in_words
-from bot.domain.turns import Kind
 from bot.errors import BadFile
 from bot.formats.bulk import is_bundle, read_bundle
 from bot.formats.documents import printable
@@ -19,7 +18,6 @@ from bot.formats.stories.read import is_story_file, read_story
 
 Summary = dict[str, Any]
 _EXCERPT = 400
-_SPOKEN = (Kind.OPENING, Kind.POST, Kind.REPLY)
 
 
 def inspect(file: Path, json: bool = False) -> None:
@@ -48,7 +46,7 @@ def _of_story(story: StoryFile) -> Summary:
         "format": FORMAT,
         "character": first.cast[0].name,
         "user": first.persona.name,
-        "messages": sum(turn.kind in _SPOKEN and bool(turn.text) for turn in story.path()),
+        "messages": sum(turn.kind.traits.spoken and bool(turn.text) for turn in story.path()),
         "timelines": len(story.timelines),
         "checkpoints": len(story.checkpoints),
         "warnings": [],

@@ -257,7 +257,7 @@ class Edit:
     def of(cls, turn: Turn, setup: Setup) -> "Edit":
         player = setup.player(turn.author_id)
         pair = Pair.of(player, turn.character_id) if player and turn.character_id else None
-        return cls(turn.field, turn.text, turn.depth, pair)
+        return cls(turn.edited_field, turn.text, turn.depth, pair)
 
     def applied_to(self, state: State) -> State:
         """One that was erased, or came damaged from an imported file, changes nothing."""

@@ -1,8 +1,9 @@
 """The tree of turns. Whatever a turn inherits is fixed from its ancestry when it is made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import assert_never
 
 from bot.domain.base import Value, new_id
 from bot.domain.names import listed
@@ -28,6 +29,38 @@ class Kind(StrEnum):
     EDIT = "edit"  # state set by hand
     MEMORY = "memory"  # a memory added by hand
     PICTURE = "picture"  # a player has the moment drawn; the text describes the picture
+
+    @property
+    def traits(self) -> "Traits":
+        return _TRAITS[self]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What the rest of the code asks of a kind of turn. A new kind needs a row in `_TRAITS`."""
+
+    spoken: bool = False  # it is part of the conversation, not an act upon the story
+    by_character: bool = False
+    shown: bool = False  # the bot posts it under a character's name
+    in_prompt: bool = False  # a character is given it as history
+    recallable: bool = False
+    exported: bool = False  # to the pages that are for reading; a story file holds every kind
+    # At once, so that the words of one beat have one setup, and with it one set of witnesses.
+    closes_beat: bool = False
+    # It changes nothing: no record is made from it, and takes and a pending reply look past it.
+    incidental: bool = False
+
+
+_WORDS = Traits(spoken=True, in_prompt=True, recallable=True, exported=True)
+_TRAITS = {
+    Kind.OPENING: replace(_WORDS, by_character=True, shown=True),
+    Kind.POST: _WORDS,
+    Kind.REPLY: replace(_WORDS, by_character=True, shown=True),
+    Kind.CHANGE: Traits(closes_beat=True, exported=True),
+    Kind.EDIT: Traits(closes_beat=True),
+    Kind.MEMORY: Traits(),
+    Kind.PICTURE: Traits(shown=True, in_prompt=True, exported=True, incidental=True),
+}
 
 
 class Carried(Value):
@@ -64,7 +97,7 @@ class Turn:
     speaker: str
     text: str  # blank once deleted
     direction: str
-    field: str
+    field: str  # read it through `is_roll` and the other properties
     author_id: int | None
     character_id: int | None
     setup_id: int
@@ -75,38 +108,58 @@ class Turn:
     at: float
 
     @property
-    def line(self) -> TurnContent:
+    def content(self) -> TurnContent:
         """What it says, to be placed elsewhere in the tree."""
         said = (self.kind, self.speaker, self.text, self.at)
         return TurnContent(*said, self.author_id, self.direction, self.field, self.character_id)
 
     @property
     def by_character(self) -> bool:
-        return self.kind in (Kind.OPENING, Kind.REPLY)
+        return self.kind.traits.by_character
 
     @property
     def spoken(self) -> bool:
-        """Whether it is part of the conversation, not an act upon the story."""
-        return self.by_character or self.kind is Kind.POST
+        return self.kind.traits.spoken
+
+    @property
+    def is_roll(self) -> bool:
+        return self.field == ROLL
+
+    @property
+    def is_unprompted(self) -> bool:
+        return self.kind is Kind.REPLY and self.field == UNPROMPTED
+
+    @property
+    def changes_seats(self) -> bool:
+        return self.field == SEATS
+
+    @property
+    def edited_field(self) -> str:
+        """What an EDIT sets. Blank for any other turn."""
+        return self.field if self.kind is Kind.EDIT else ""
 
 
-def first_turn(story_id: int, setup_id: int, line: TurnContent) -> Turn:
-    return _place(line, story_id, None, 0, setup_id, 0, 0, Carried())
+def first_turn(story_id: int, setup_id: int, content: TurnContent) -> Turn:
+    return _place(content, story_id, None, 0, setup_id, 0, 0, Carried())
 
 
 def next_turn(
-    parent: Turn, line: TurnContent, *, setup_id: int | None = None, carried: Carried | None = None
+    parent: Turn,
+    content: TurnContent,
+    *,
+    setup_id: int | None = None,
+    carried: Carried | None = None,
 ) -> Turn:
     depth = parent.depth + 1
     beat, start = parent.beat, parent.beat_start
     if parent.closes_beat:
         beat, start = beat + 1, depth
     setup_id, carried = setup_id or parent.setup_id, carried or parent.carried
-    return _place(line, parent.story_id, parent.id, depth, setup_id, beat, start, carried)
+    return _place(content, parent.story_id, parent.id, depth, setup_id, beat, start, carried)
 
 
 def _place(
-    line: TurnContent,
+    content: TurnContent,
     story_id: int,
     parent_id: int | None,
     depth: int,
@@ -116,47 +169,46 @@ def _place(
     carried: Carried,
 ) -> Turn:
     length = depth - beat_start + 1
-    replies = line.kind in (Kind.OPENING, Kind.REPLY)
+    traits = content.kind.traits
     return Turn(
         id=new_id(),
         story_id=story_id,
         parent_id=parent_id,
         depth=depth,
-        kind=line.kind,
-        speaker=line.speaker,
-        text=line.text,
-        direction=line.direction,
-        field=line.field,
-        author_id=line.author_id,
-        character_id=line.character_id,
+        kind=content.kind,
+        speaker=content.speaker,
+        text=content.text,
+        direction=content.direction,
+        field=content.field,
+        author_id=content.author_id,
+        character_id=content.character_id,
         setup_id=setup_id,
         beat=beat,
         beat_start=beat_start,
         closes_beat=(
-            (replies and length >= BEAT_TURNS)
+            traits.closes_beat
+            or (traits.by_character and length >= BEAT_TURNS)
             or length >= LONGEST_BEAT
-            # So the words of one beat have one setup, and with it one set of witnesses.
-            or line.kind in (Kind.EDIT, Kind.CHANGE)
         ),
         carried=carried.but(
-            messages=carried.messages + (replies or line.kind is Kind.POST),
-            replies=carried.replies + replies,
+            messages=carried.messages + traits.spoken,
+            replies=carried.replies + traits.by_character,
         ),
-        at=line.at,
+        at=content.at,
     )
 
 
-# What one undo takes back.
-
-
 def undone(path: Sequence[Turn]) -> Sequence[Turn]:
-    """The last post with every reply to it, or the last other action. Empty at the first scene."""
+    """What one undo takes back: the last post with its replies, or the last other action.
+
+    Empty at the first scene.
+    """
     if not path[-1].spoken:
         return path[-1:]
     for at in reversed(range(len(path))):
         turn = path[at]
-        if turn.kind is Kind.POST or (turn.kind is Kind.REPLY and turn.field == UNPROMPTED):
-            return path[at - 1 :] if at and path[at - 1].field == SEATS else path[at:]
+        if turn.kind is Kind.POST or turn.is_unprompted:
+            return path[at - 1 :] if at and path[at - 1].changes_seats else path[at:]
     return ()
 
 
@@ -177,7 +229,7 @@ def pictures_since(path: Sequence[Turn], turn: Turn) -> list[Turn]:
 
 def describe_run(turns: Sequence[Turn]) -> str:
     """Its first turn, and any change that was made between a post and its reply."""
-    first, *rest = [turn for turn in turns if turn.field != SEATS] or turns[:1]
+    first, *rest = [turn for turn in turns if not turn.changes_seats] or turns[:1]
     return listed([describe(first), *(describe(turn) for turn in rest if not turn.spoken)])
 
 
@@ -191,9 +243,12 @@ def describe(turn: Turn) -> str:
         case Kind.CHANGE:
             return words
         case Kind.EDIT:
-            return f"setting {turn.field.replace('_', ' ')} to “{words}”"
+            return f"setting {turn.edited_field.replace('_', ' ')} to “{words}”"
         case Kind.MEMORY:
             return "a memory added by hand"
         case Kind.PICTURE:
             return f"“{words.rstrip('.')}”" if words else "a deleted picture"
-    return f"{turn.speaker}’s “{words}”" if words else "a deleted message"
+        case Kind.OPENING | Kind.POST | Kind.REPLY:
+            return f"{turn.speaker}’s “{words}”" if words else "a deleted message"
+        case _:
+            assert_never(turn.kind)

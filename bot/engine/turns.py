@@ -32,12 +32,12 @@ async def take_in(tx: Writer, timeline_id: int) -> Timeline:
         if not (incoming.text or incoming.direction):  # deleted while it waited
             await inbox.close(tx, incoming.message_id, None)
             continue
-        line = TurnContent(
+        content = TurnContent(
             Kind.POST, incoming.speaker, incoming.text, incoming.at, incoming.author_id
         )
-        line = replace(line, direction=incoming.direction, character_id=incoming.addressee)
+        content = replace(content, direction=incoming.direction, character_id=incoming.addressee)
         pending = PendingReply(asked=False, not_before=held_until(incoming))
-        timeline = await add_post(tx, timeline, line, pending)
+        timeline = await add_post(tx, timeline, content, pending)
         await inbox.close(tx, incoming.message_id, timeline.head_id)
     return timeline
 
@@ -47,26 +47,26 @@ def held_until(incoming: InboxMessage) -> float:
 
 
 async def add_post(
-    tx: Writer, timeline: Timeline, line: TurnContent, pending: PendingReply
+    tx: Writer, timeline: Timeline, content: TurnContent, pending: PendingReply
 ) -> Timeline:
     """Joins and departures enter the path here, so that one undo takes them with the post."""
     stored = await turns.setup_at(tx, timeline.head_id)
     setup = at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
     if setup != stored:
-        change = TurnContent(Kind.CHANGE, "", "a change of players", line.at, field=SEATS)
+        change = TurnContent(Kind.CHANGE, "", "a change of players", content.at, field=SEATS)
         setup_id = await turns.add_setup(tx, timeline.story_id, setup)
         timeline = await append(tx, timeline, change, setup_id)
-    name = line.speaker or (setup.player(line.author_id) or setup.players[0]).name
-    await append(tx, timeline, replace(line, speaker=name))
-    await timelines.owe(tx, timeline.id, pending.but(asker=line.author_id))
+    name = content.speaker or (setup.player(content.author_id) or setup.players[0]).name
+    await append(tx, timeline, replace(content, speaker=name))
+    await timelines.owe(tx, timeline.id, pending.but(asker=content.author_id))
     return await timelines.get(tx, timeline.id)
 
 
 async def append(
-    tx: Writer, timeline: Timeline, line: TurnContent, setup_id: int | None = None
+    tx: Writer, timeline: Timeline, content: TurnContent, setup_id: int | None = None
 ) -> Timeline:
     head = await turns.get(tx, timeline.head_id)
-    extended = await timelines.extend(tx, timeline, next_turn(head, line, setup_id=setup_id))
+    extended = await timelines.extend(tx, timeline, next_turn(head, content, setup_id=setup_id))
     if not timeline.pending or timeline.pending.retake:
         return extended
     await timelines.owe(tx, timeline.id, timeline.pending)
@@ -77,5 +77,5 @@ async def change_setup(
     tx: Writer, timeline: Timeline, actor: Actor, what: str, setup: Setup
 ) -> Timeline:
     """Adds a turn under another setup. `what` tells a player who later undoes it."""
-    line = TurnContent(Kind.CHANGE, actor.name, what, time.time(), actor.user_id)
-    return await append(tx, timeline, line, await turns.add_setup(tx, timeline.story_id, setup))
+    content = TurnContent(Kind.CHANGE, actor.name, what, time.time(), actor.user_id)
+    return await append(tx, timeline, content, await turns.add_setup(tx, timeline.story_id, setup))

@@ -10,7 +10,7 @@ from bot.domain.memories import RecalledPassage
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.timelines import StorySettings
-from bot.domain.turns import Carried, Kind, Turn
+from bot.domain.turns import Carried, Turn
 from bot.prompt.lore.index import LoreIndex
 from bot.prompt.lore.rules import FiredLore
 
@@ -58,7 +58,7 @@ class Story:
         return [
             turn
             for turn in self.turns
-            if (turn.spoken or turn.kind is Kind.PICTURE) and (turn.text or turn.direction)
+            if turn.kind.traits.in_prompt and (turn.text or turn.direction)
             if self.setup.witnessed(self.character_id, turn.depth)
         ]
 

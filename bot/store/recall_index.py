@@ -8,10 +8,11 @@ from bot.domain.realms import UNSHARDED, Shards
 from bot.domain.turns import Turn
 from bot.store import turns
 from bot.store.db.interface import Reader, Writer, marks
+from bot.store.turns import kinds
 
 # The one rule of eligibility, besides lying on the path.
-_RECALLABLE = """turns.kind IN ('opening', 'post', 'reply') AND turns.text <> ''
-                 AND NOT EXISTS (SELECT 1 FROM unrecallable WHERE turn_id = turns.id)"""
+_RECALLABLE = f"""turns.kind IN {kinds(lambda each: each.recallable)} AND turns.text <> ''
+                  AND NOT EXISTS (SELECT 1 FROM unrecallable WHERE turn_id = turns.id)"""
 _UNINDEXED = f"NOT EXISTS (SELECT 1 FROM index_entries WHERE turn_id = turns.id) AND {_RECALLABLE}"
 _SAID = "turns.id, turns.depth, turns.speaker, turns.text, turns.at"
 

@@ -21,6 +21,8 @@ _BEHIND = """FROM timelines JOIN turns head ON head.id = timelines.head_id
 # A branch that has no place and was never played, as after an import, is left until it is.
 _PLAYED = "(timelines.place_id IS NOT NULL OR head.written_in = timelines.id)"
 
+_SPOKEN = turns.kinds(lambda each: each.spoken)
+_CLOSING = turns.kinds(lambda each: each.closes_beat)
 _FROM_TURN_ON = """WITH RECURSIVE later (id) AS (
                        SELECT id FROM turns WHERE id = ?
                        UNION ALL
@@ -144,11 +146,11 @@ async def unfolded(
 async def backlog_end(tx: Reader, timeline_id: int, after: int, keep: int) -> int:
     """The depth up to which unread beats must be passed over to leave `keep` of them, or -1."""
     depth = await tx.value(
-        """SELECT path.depth FROM path JOIN turns ON turns.id = path.turn_id
-           WHERE timeline_id = ? AND path.depth > ? AND closes_beat = 1
-           AND NOT (beat_start = path.depth AND kind IN ('edit', 'change'))
-           AND NOT EXISTS (SELECT 1 FROM chronicles WHERE turn_id = turns.id)
-           ORDER BY path.depth DESC LIMIT 1 OFFSET ?""",
+        f"""SELECT path.depth FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE timeline_id = ? AND path.depth > ? AND closes_beat = 1
+            AND NOT (beat_start = path.depth AND kind IN {_CLOSING})
+            AND NOT EXISTS (SELECT 1 FROM chronicles WHERE turn_id = turns.id)
+            ORDER BY path.depth DESC LIMIT 1 OFFSET ?""",
         *(timeline_id, after, keep),
     )
     return -1 if depth is None else int(depth)
@@ -157,11 +159,11 @@ async def backlog_end(tx: Reader, timeline_id: int, after: int, keep: int) -> in
 async def readable(tx: Reader, timeline_id: int, first: int, last: int) -> list[Turn]:
     """What was said between two depths, less what has been deleted or forgotten."""
     rows = await tx.all(
-        """SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
-           WHERE timeline_id = ? AND path.depth BETWEEN ? AND ?
-           AND kind IN ('opening', 'post', 'reply') AND (text <> '' OR direction <> '')
-           AND NOT EXISTS (SELECT 1 FROM unrecallable WHERE turn_id = turns.id)
-           ORDER BY path.depth""",
+        f"""SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE timeline_id = ? AND path.depth BETWEEN ? AND ?
+            AND kind IN {_SPOKEN} AND (text <> '' OR direction <> '')
+            AND NOT EXISTS (SELECT 1 FROM unrecallable WHERE turn_id = turns.id)
+            ORDER BY path.depth""",
         *(timeline_id, first, last),
     )
     return [turns.from_row(row) for row in rows]

@@ -1,15 +1,23 @@
 """Stories, their setups and their trees of turns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bot.domain.base import new_id
 from bot.domain.realms import Realm
 from bot.domain.setups import Setup
-from bot.domain.turns import Carried, Kind, Turn
+from bot.domain.turns import Carried, Kind, Traits, Turn
 from bot.errors import NotFound
 from bot.store.db.interface import Reader, Row, Writer, marks
 
 DELETED = "That story has been deleted. Begin another with /play."
+
+
+def kinds(wanted: Callable[[Traits], bool]) -> str:
+    """The kinds of turn that have a trait, as a list for SQL's `IN`."""
+    return f"({', '.join(repr(kind.value) for kind in Kind if wanted(kind.traits))})"
+
+
+_BY_CHARACTER = kinds(lambda each: each.by_character)
 
 
 def from_row(row: Row) -> Turn:
@@ -175,9 +183,9 @@ async def correct(tx: Writer, turn: Turn, text: str, direction: str = "") -> Non
 
 async def latest_by_character(tx: Reader, timeline_id: int) -> Turn | None:
     row = await tx.one(
-        """SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
-           WHERE timeline_id = ? AND kind IN ('opening', 'reply') AND text <> ''
-           ORDER BY path.depth DESC LIMIT 1""",
+        f"""SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE timeline_id = ? AND kind IN {_BY_CHARACTER} AND text <> ''
+            ORDER BY path.depth DESC LIMIT 1""",
         timeline_id,
     )
     return None if row is None else from_row(row)

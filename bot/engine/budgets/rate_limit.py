@@ -130,5 +130,5 @@ class RateLimiter:
 
 def _simple(turn: Turn) -> bool:
     short = len(turn.text.encode(errors="replace")) <= SIMPLE_LENGTH
-    plain = not (turn.direction or turn.field or {"?", "\uff1f", "\u061f"} & set(turn.text))
+    plain = not (turn.direction or turn.is_roll or {"?", "\uff1f", "\u061f"} & set(turn.text))
     return turn.kind is Kind.POST and short and plain and len(turn.text.split()) <= SIMPLE_WORDS

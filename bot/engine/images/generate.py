@@ -87,7 +87,7 @@ class PictureDelivery:
         require_rating(done.drawing.rating, await self._ratings.of_story(timeline), DROPPED)
         if timeline.undelivered:
             await self._display.catch_up(timeline)
-        line = TurnContent(
+        content = TurnContent(
             *(Kind.PICTURE, moment.lead.name, moment.description, time.time(), actor.user_id),
             character_id=moment.lead.id,
         )
@@ -95,7 +95,7 @@ class PictureDelivery:
         async with self._db.write() as tx:
             await _still_wanted(tx, done)
             before = await take_in(tx, timeline.id)
-            timeline = await append(tx, before, line)
+            timeline = await append(tx, before, content)
             turn = await turns.get(tx, timeline.head_id)
             await images.add(tx, {turn.id: done.drawing})
             await credits.release(tx, done.hold, refund=False)

@@ -10,7 +10,7 @@ from bot.domain.safety.filter import Topic
 from bot.domain.safety.ratings import Cap, Rating, below, missing
 from bot.domain.setups import NARRATOR, Character, Setup
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, Turn
+from bot.domain.turns import Turn
 from bot.engine.catalogue.versions import Versions
 from bot.engine.safety.filters import Part, reason
 from bot.engine.safety.ratings import InForce
@@ -70,7 +70,7 @@ async def moment_of(
         subject,
         description(subject, known),
         _caveat([a.name for a in left_out], [a.name for a in bare], max_references),
-        [*latest, *[turn for turn in path if turn.kind is not Kind.PICTURE][-1:]],
+        [*latest, *[turn for turn in path if not turn.kind.traits.incidental][-1:]],
     )
 
 

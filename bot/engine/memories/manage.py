@@ -302,8 +302,8 @@ class ManualMemories:
         async with self._workers.hold(timeline.id), self._db.write() as tx:
             await as_player(tx, actor, place_id)
             # The turn has no words, since other players and exports can see turns.
-            line = TurnContent(Kind.MEMORY, player.name, "", telling.at, actor.user_id)
-            timeline = await append(tx, await take_in(tx, timeline.id), line)
+            content = TurnContent(Kind.MEMORY, player.name, "", telling.at, actor.user_id)
+            timeline = await append(tx, await take_in(tx, timeline.id), content)
             telling = replace(
                 telling,
                 story_id=timeline.story_id,

@@ -130,8 +130,8 @@ def _beat(lines: Sequence[str]) -> Beat:
     voices = ((Kind.POST, "Corin"), (Kind.REPLY, "Ilse"))
     said = [TurnContent(*voices[number % 2], text, 0) for number, text in enumerate(lines)]
     turns = [first_turn(0, 0, said[0])]
-    for line in said[1:]:
-        turns.append(next_turn(turns[-1], line))
+    for content in said[1:]:
+        turns.append(next_turn(turns[-1], content))
     timeline = Timeline(
         0, 0, TERMINAL, 1, 1, "", None, 0, 0, 0, (), None, False, StorySettings(), 0
     )

@@ -126,8 +126,7 @@ class Reporting:
             turn_id = await turn_shown(tx, shown.message_id)
             turn = await turns.get(tx, turn_id) if turn_id else None
             earlier = await ancestors(tx, turn) if turn else []
-            as_character = turn and (turn.by_character or turn.kind is Kind.PICTURE)
-            character_id = turn.character_id if turn and as_character else None
+            character_id = turn.character_id if turn and turn.kind.traits.shown else None
             if incoming := await inbox.get(tx, shown.message_id):
                 author_id = incoming.author_id  # a proxy bot's repost hides them
             elif turn:

@@ -148,12 +148,12 @@ class ReplyPipeline:
                 text = await attempt.write(spoken_reply.deliver(write))
             else:
                 text = await attempt.write(write(streaming.update))
-            unprompted = pending.unprompted or (pending.retake and head.field == UNPROMPTED)
-            line = TurnContent(
+            unprompted = pending.unprompted or (pending.retake and head.is_unprompted)
+            content = TurnContent(
                 Kind.REPLY, card.called, text, time.time(), character_id=character.id
             )
-            line = replace(line, field=UNPROMPTED) if unprompted else line
-            turn = await self._commit(timeline, head, pending, line, prompt)
+            content = replace(content, field=UNPROMPTED) if unprompted else content
+            turn = await self._commit(timeline, head, pending, content, prompt)
             await streaming.finish(await self._display.said(timeline, turn))
         if pending.retake:
             await self._display.strike_other_takes(timeline, turn)
@@ -164,16 +164,16 @@ class ReplyPipeline:
         timeline: Timeline,
         head: Turn,
         pending: PendingReply,
-        line: TurnContent,
+        content: TurnContent,
         prompt: Prompt,
     ) -> Turn:
-        following = await self._selector.after(timeline, pending, line.text)
+        following = await self._selector.after(timeline, pending, content.text)
 
         async def extend(tx: interface.Writer) -> tuple[Timeline, Turn]:
             parent = (
                 await turns.get(tx, head.parent_id) if pending.retake and head.parent_id else head
             )
-            turn = next_turn(parent, line, carried=prompt.carried)
+            turn = next_turn(parent, content, carried=prompt.carried)
             extended = await timelines.extend(tx, timeline, turn)
             await payers.note_turns(tx, [turn.id], payer_of(timeline, pending).user_id)
             await timelines.set_undelivered(tx, timeline.id, True)

@@ -190,19 +190,21 @@ class Status:
         await self._filters.said(timeline, value, by=actor.user_id)
         async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
-            line = await _edit(tx, timeline, actor, field, value, character)
+            content = await _edit(tx, timeline, actor, field, value, character)
             # It may be the first thing that a newcomer does, before the path knows of them.
             setup, setup_id = await setup_of(tx, timeline), None
             if setup != await turns.setup_at(tx, timeline.head_id):
                 setup_id = await turns.add_setup(tx, timeline.story_id, setup)
-            timeline = await append(tx, timeline, line, setup_id)
-            now = await _holds(tx, timeline, line)
+            timeline = await append(tx, timeline, content, setup_id)
+            now = await _holds(tx, timeline, content)
         self._events.timeline_changed(timeline)
         if len(setup.players) > 1:  # a relationship's figures are that player's alone to see
             what = f"their {field}."
             if field not in RELATIONSHIP_FIELDS:
-                what = f"{LABELS[field].lower()}: {shorten(line.text, MAX_ITEM, placeholder='…')}"
-            await self._surface.tell(timeline, f"✏️ {line.speaker} corrects {what}")
+                what = (
+                    f"{LABELS[field].lower()}: {shorten(content.text, MAX_ITEM, placeholder='…')}"
+                )
+            await self._surface.tell(timeline, f"✏️ {content.speaker} corrects {what}")
         return now
 
 
@@ -236,8 +238,8 @@ async def _edit(
     )
 
 
-async def _holds(tx: Reader, timeline: Timeline, line: TurnContent) -> str:
-    if character := (await setup_of(tx, timeline)).character(line.character_id):
-        return f"{line.field.capitalize()} with {character.name}: {line.text}"
-    texts = (await state_at(tx, timeline, timeline.depth)).texts(line.field)
-    return f"{LABELS[line.field]}: {'; '.join(texts) or 'none'}"
+async def _holds(tx: Reader, timeline: Timeline, content: TurnContent) -> str:
+    if character := (await setup_of(tx, timeline)).character(content.character_id):
+        return f"{content.field.capitalize()} with {character.name}: {content.text}"
+    texts = (await state_at(tx, timeline, timeline.depth)).texts(content.field)
+    return f"{LABELS[content.field]}: {'; '.join(texts) or 'none'}"

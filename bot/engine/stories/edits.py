@@ -127,8 +127,8 @@ class Edits:
                 timeline, new = await take_in(tx, timeline.id), None
                 if old.id == timeline.head_id and old.parent_id:
                     parent = await turns.get(tx, old.parent_id)
-                    line = replace(old.line, text=text, at=time.time())
-                    new = replace(next_turn(parent, line), carried=old.carried)
+                    content = replace(old.content, text=text, at=time.time())
+                    new = replace(next_turn(parent, content), carried=old.carried)
                     timeline = await timelines.extend(tx, timeline, new)
                     await editors.add(tx, new.id, actor.user_id, old.id)
                     await payers.note_turns(tx, [new.id], actor.user_id)
@@ -197,7 +197,7 @@ async def correct(
     tx: Writer, turn: Turn, text: str, direction: str, by: int | None = None
 ) -> list[Timeline]:
     """Returns the timelines that hold the turn, to `announce` after the commit."""
-    if turn.kind is Kind.PICTURE:  # from which nothing is derived
+    if turn.kind.traits.incidental:  # nothing is derived from it
         await turns.correct(tx, turn, text, direction)
         await images.drop_blanked(tx, turn.story_id)
     else:
@@ -211,7 +211,7 @@ async def correct(
         if await turns.is_on_path(tx, timeline.id, turn)
     ]
     for timeline in holding:
-        await _drop_idle_call(tx, timeline, turn)
+        await _drop_idle_reply(tx, timeline, turn)
     return holding
 
 
@@ -244,12 +244,12 @@ async def _require_own_on_every_branch(tx: Reader, actor: Actor, turn: Turn) -> 
         raise NotAllowed(_SHARED)
 
 
-async def _drop_idle_call(tx: Writer, timeline: Timeline, corrected: Turn) -> None:
+async def _drop_idle_reply(tx: Writer, timeline: Timeline, corrected: Turn) -> None:
     """No reply is owed to a post that has been deleted."""
     if (
         timeline.pending
         and corrected.id == timeline.head_id
-        and corrected.kind is not Kind.PICTURE
+        and not corrected.kind.traits.incidental
         and not unanswered(await recent(tx, timeline))
     ):
         await timelines.owe(tx, timeline.id, None)

@@ -2,7 +2,7 @@
 
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Kind, Turn, describe, describe_run, unanswered, undone
+from bot.domain.turns import Turn, describe, describe_run, unanswered, undone
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.events import Events
@@ -52,7 +52,7 @@ class Rewinding:
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
                 await timelines.set_undelivered(tx, timeline.id, True)
-                if gone[0].kind is Kind.PICTURE:  # it came between a post and its reply
+                if gone[0].kind.traits.incidental:  # it came between a post and its reply
                     await timelines.owe(tx, timeline.id, owed)
             self._events.timeline_changed(timeline)
             await self._display.surface.strike(timeline, gone)
@@ -81,14 +81,16 @@ class Rewinding:
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
                     await ask_for(tx, actor, timeline, PendingReply())
-                elif back[0].kind is Kind.PICTURE and before.pending and not before.pending.retake:
+                elif (
+                    back[0].kind.traits.incidental and before.pending and not before.pending.retake
+                ):
                     await timelines.owe(tx, timeline.id, before.pending)
             self._events.timeline_changed(timeline)
             await self._display.surface.tell(
                 timeline, f"↪ Back in the story: {describe_run(back)}."
             )
             for turn in back:
-                if (turn.by_character or turn.kind is Kind.PICTURE) and turn.text:
+                if turn.kind.traits.shown and turn.text:
                     await self._display.show(timeline, turn)
             await self._display.delivered(timeline)
 
@@ -104,7 +106,7 @@ class Rewinding:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
                 path = await recent(tx, timeline)
-                old = next((t for t in reversed(path) if t.kind is not Kind.PICTURE), path[0])
+                old = next((t for t in reversed(path) if not t.kind.traits.incidental), path[0])
                 if not old.by_character:
                     raise Refusal("The story has changed since that reply. /undo that first.")
                 takes = await trees.takes(tx, timeline, old)

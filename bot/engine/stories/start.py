@@ -122,10 +122,10 @@ class StoryStarter:
             text = "" if setup.greeting is None else card.greetings[setup.greeting]
             macros = Macros(card.called, setup.players[0].name, story_id, story_id, time.time())
             text = macros.expand(text).strip()
-            line = TurnContent(
+            content = TurnContent(
                 Kind.OPENING, card.called, text, time.time(), character_id=plan.character.id
             )
-            root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), line)
+            root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), content)
             await turns.add(tx, [root])
             timeline = await timelines.add(
                 tx, actor.realm, actor.user_id, plan.title, root, StorySettings()

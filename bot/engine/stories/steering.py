@@ -6,7 +6,7 @@ from bot.domain.dice import Roll, roll
 from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import ROLL, UNPROMPTED, Kind, Turn, TurnContent, pictures_since, unanswered
+from bot.domain.turns import ROLL, Kind, Turn, TurnContent, pictures_since, unanswered
 from bot.engine.access import (
     as_director,
     as_player,
@@ -49,7 +49,7 @@ async def plan_retry(
     await require_own_doings(tx, actor, timeline, last.depth, answered=True)
     pending = PendingReply(speakers=(last.character_id or 0,))
     pictures, notice = await set_pictures_aside(tx, timeline, last)
-    since = [turn for turn in path if turn.depth > last.depth and turn.kind is not Kind.PICTURE]
+    since = [t for t in path if t.depth > last.depth and not t.kind.traits.incidental]
     if not since:
         if last.id != timeline.head_id:
             await timelines.move(tx, timeline, last)
@@ -61,8 +61,8 @@ async def plan_retry(
         raise Refusal("The story has changed since that reply. /undo that first, or /continue.")
     timeline = await timelines.move(tx, timeline, await turns.get(tx, last.parent_id))
     for turn in since:
-        timeline = await append(tx, timeline, turn.line, turn.setup_id)
-    return pending.but(unprompted=last.field == UNPROMPTED), [last, *pictures], notice
+        timeline = await append(tx, timeline, turn.content, turn.setup_id)
+    return pending.but(unprompted=last.is_unprompted), [last, *pictures], notice
 
 
 async def set_pictures_aside(tx: Writer, timeline: Timeline, reply: Turn) -> tuple[list[Turn], str]:
@@ -180,9 +180,11 @@ class Steering:
                 timeline = await take_in(tx, timeline.id)
                 await sit_down(tx, actor, timeline)
                 name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
-                line = TurnContent(Kind.POST, name, "", time.time(), actor.user_id, direction=text)
+                content = TurnContent(
+                    Kind.POST, name, "", time.time(), actor.user_id, direction=text
+                )
                 await note_roles(tx, actor)
-                timeline = await add_post(tx, timeline, line, PendingReply())
+                timeline = await add_post(tx, timeline, content, PendingReply())
             await self._display.surface.tell(timeline, f"🎬 {name} directs: {text}")
 
     async def roll(self, actor: Actor, place_id: int, dice: str) -> Roll:
@@ -197,9 +199,9 @@ class Steering:
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await sit_down(tx, actor, timeline)
-                line = TurnContent(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
+                content = TurnContent(Kind.POST, "", text, time.time(), actor.user_id, field=ROLL)
                 await note_roles(tx, actor)
-                timeline = await add_post(tx, timeline, line, PendingReply(asked=False))
+                timeline = await add_post(tx, timeline, content, PendingReply(asked=False))
                 name = (await turns.get(tx, timeline.head_id)).speaker
             await self._display.surface.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
         return result

@@ -85,7 +85,7 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
         setup = None
         if parent is None or parent.setup_id != turn.setup_id:
             setup = _setup(Setup.model_validate_json(stored.setups[turn.setup_id]), named, user_id)
-        personal = turn.kind is Kind.MEMORY or turn.field in RELATIONSHIP_FIELDS
+        personal = turn.kind is Kind.MEMORY or turn.edited_field in RELATIONSHIP_FIELDS
         reading = readings.get(turn.id)
         return SavedTurn.model_construct(
             id=numbers[turn.id],

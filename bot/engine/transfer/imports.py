@@ -185,20 +185,20 @@ def unpack(story: StoryFile, casting: ImportedCast, user_id: int) -> ImportedTre
             depth = parent.depth + 1 if parent else 0
             tree.setups[setup_id] = _setup(saved.setup, casting, before, depth)
         character = cast.get(saved.character)
-        line = TurnContent(
+        content = TurnContent(
             saved.kind,
             saved.speaker or (character or tree.setups[setup_id].players[0]).name,
             saved.text,
             min(saved.at or (parent.at if parent else now), now),
-            author_id=None if saved.kind in (Kind.OPENING, Kind.REPLY) else user_id,
+            author_id=None if saved.kind.traits.by_character else user_id,
             direction=saved.direction,
             field=saved.field,
             character_id=character.id if character else None,
         )
         tree.turns[saved.id] = turn = (
-            next_turn(parent, line, setup_id=setup_id)
+            next_turn(parent, content, setup_id=setup_id)
             if parent
-            else first_turn(story_id, setup_id, line)
+            else first_turn(story_id, setup_id, content)
         )
         if not saved.recallable:
             tree.unrecallable.append(turn.id)
