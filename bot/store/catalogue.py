@@ -33,7 +33,12 @@ async def gallery(tx: Reader, version_id: int) -> Gallery:
 
 
 async def add_gallery(tx: Writer, version_id: int, role: str, picture_hash: str) -> None:
-    await tx.run("INSERT INTO version_pictures VALUES (?, ?, ?)", version_id, role, picture_hash)
+    await tx.run(
+        "INSERT INTO version_pictures (version_id, role, picture) VALUES (?, ?, ?)",
+        version_id,
+        role,
+        picture_hash,
+    )
 
 
 @dataclass(frozen=True)
@@ -130,7 +135,13 @@ async def entry(tx: Reader, realm: Realm, entry_id: int) -> Entry | None:
 
 async def add_entry(tx: Writer, realm: Realm, kind: EntryKind, owner_id: int | None = None) -> int:
     entry_id = new_id()
-    await tx.run("INSERT INTO entries VALUES (?, ?, ?, ?)", entry_id, realm, kind, owner_id)
+    await tx.run(
+        "INSERT INTO entries (id, realm, kind, owner_id) VALUES (?, ?, ?, ?)",
+        entry_id,
+        realm,
+        kind,
+        owner_id,
+    )
     return entry_id
 
 
@@ -147,7 +158,9 @@ async def add_version(
         if frozen.picture and frozen.png:
             await _keep_picture(tx, frozen.picture, frozen.png)
         await tx.run(
-            "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            """INSERT INTO versions (id, entry_id, realm, hash, name, tagline, tags, picture,
+                   published_by, published_at, definition)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             *(version_id, entry_id, realm, frozen.hash, frozen.name, frozen.tagline),
             *(json.dumps(frozen.tags), frozen.picture, by, time.time(), frozen.definition),
         )
@@ -159,7 +172,9 @@ async def add_version(
 
 async def _keep_picture(tx: Writer, picture_hash: str, png: bytes) -> None:
     await tx.run(
-        "INSERT INTO pictures VALUES (?, ?) ON CONFLICT (hash) DO NOTHING", picture_hash, png
+        "INSERT INTO pictures (hash, png) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
+        picture_hash,
+        png,
     )
 
 
@@ -230,7 +245,7 @@ async def bundled_fingerprint(tx: Reader) -> str | None:
 
 async def set_bundled_fingerprint(tx: Writer, fingerprint: str) -> None:
     await tx.run("DELETE FROM shelf")
-    await tx.run("INSERT INTO shelf VALUES (?)", fingerprint)
+    await tx.run("INSERT INTO shelf (fingerprint) VALUES (?)", fingerprint)
 
 
 async def definitions_naming(tx: Reader, realm: Realm, name: str, limit: int) -> list[str]:

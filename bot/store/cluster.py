@@ -22,7 +22,12 @@ class ClusterEvent(Value):
 
 async def post(tx: Writer, notice: ClusterEvent) -> int:
     notice_id = new_id()
-    await tx.run("INSERT INTO notices VALUES (?, ?, ?)", notice_id, time.time(), notice.to_json())
+    await tx.run(
+        "INSERT INTO notices (id, at, notice) VALUES (?, ?, ?)",
+        notice_id,
+        time.time(),
+        notice.to_json(),
+    )
     return notice_id
 
 

@@ -13,7 +13,10 @@ _OWN = "realm = ? AND user_id = ?"
 async def refill(tx: Writer, realm: Realm, user_id: int, level: int, today: str) -> int:
     """Tops the balance up to `level`, once a day, and returns it."""
     await tx.run(
-        "INSERT INTO credit_balances VALUES (?, ?, 0, '') ON CONFLICT DO NOTHING", realm, user_id
+        """INSERT INTO credit_balances (realm, user_id, balance, refilled_on)
+           VALUES (?, ?, 0, '') ON CONFLICT DO NOTHING""",
+        realm,
+        user_id,
     )
     due = level and await tx.run(
         f"UPDATE credit_balances SET refilled_on = ? WHERE {_OWN} AND refilled_on < ?",
@@ -38,7 +41,8 @@ async def change(
     )
     if changed:
         await tx.run(
-            "INSERT INTO credit_entries VALUES (?, ?, ?, ?, ?, ?, ?)",
+            """INSERT INTO credit_entries (id, realm, user_id, at, amount, reason, held)
+               VALUES (?, ?, ?, ?, ?, ?, ?)""",
             *(held_as or new_id(), realm, user_id, time.time(), amount, reason, int(bool(held_as))),
         )
     return bool(changed)

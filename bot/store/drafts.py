@@ -52,12 +52,14 @@ async def add(
 ) -> None:
     """It begins with the gallery of the version that it is based on."""
     await tx.run(
-        "INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        """INSERT INTO drafts (id, realm, author_id, personal, entry_id, base_version_id, edited,
+               name, definition, png)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         *(head.id, actor.realm, actor.user_id, int(head.personal), head.entry_id),
         *(head.base_version_id, int(head.edited), head.name, definition, png),
     )
     await tx.run(
-        """INSERT INTO draft_pictures
+        """INSERT INTO draft_pictures (draft_id, role, hash, png)
            SELECT drafts.id, role, hash, pictures.png FROM drafts
            JOIN version_pictures ON version_id = base_version_id
            JOIN pictures ON hash = picture WHERE drafts.id = ?""",
@@ -99,7 +101,7 @@ async def _put(tx: Writer, draft_id: int, role: str, png: bytes | None) -> None:
     await tx.run(f"DELETE {_PICTURES} AND role = ?", draft_id, role)
     if png:
         await tx.run(
-            "INSERT INTO draft_pictures VALUES (?, ?, ?, ?)",
+            "INSERT INTO draft_pictures (draft_id, role, hash, png) VALUES (?, ?, ?, ?)",
             *(draft_id, role, hashlib.sha256(png).hexdigest(), png),
         )
 

@@ -8,7 +8,7 @@ from bot.store.db.interface import Reader, Writer, marks
 async def add(tx: Writer, turn_id: int, user_id: int, source_id: int) -> None:
     """The turn may keep words of those who had rewritten its source, so they count too."""
     await tx.run_many(
-        "INSERT INTO editors VALUES (?, ?) ON CONFLICT DO NOTHING",
+        "INSERT INTO editors (turn_id, user_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
         [(turn_id, each) for each in {user_id, *await of_turns(tx, [source_id])}],
     )
 

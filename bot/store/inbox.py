@@ -146,7 +146,7 @@ async def proxies(tx: Reader, timeline_id: int, author_id: int) -> bool:
 async def set_pictures(tx: Writer, message_id: int, jpegs: Mapping[int, bytes]) -> None:
     await keep_pictures(tx, message_id, ())
     await tx.run_many(
-        "INSERT INTO inbox_pictures VALUES (?, ?, ?)",
+        "INSERT INTO inbox_pictures (message_id, attachment_id, jpeg) VALUES (?, ?, ?)",
         ((message_id, attachment_id, jpeg) for attachment_id, jpeg in jpegs.items()),
     )
 

@@ -99,11 +99,13 @@ async def make_room(tx: Writer, owner: Owner) -> bool:
 async def add(tx: Writer, new: Telling) -> None:
     """Adds a telling, and its memory if this is the first. One that is there adds nothing."""
     await tx.run(
-        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT DO NOTHING",
+        """INSERT INTO memories (id, realm, user_id, persona_id, kept, pinned)
+           VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT DO NOTHING""",
         *(new.memory_id, new.owner.realm, new.owner.user_id, new.owner.persona_id, int(new.kept)),
     )
     await tx.run(
-        """INSERT INTO tellings
+        """INSERT INTO tellings (id, memory_id, character_id, story_id, turn_id, source_id, held,
+               audience, replaces_id, at, due_at, kind, feeling, text)
            SELECT ?, ?, ?, ?, ?, ?, 1, ?, (SELECT id FROM memories WHERE id = ?), ?, ?, ?, ?, ?
            WHERE NOT EXISTS (SELECT 1 FROM tellings
                              WHERE memory_id = ? AND character_id = ? AND turn_id IN (?, ?))""",
@@ -172,7 +174,8 @@ async def let_go(tx: Writer, story_id: int, going: Container[int]) -> None:
 
 async def cue(tx: Writer, telling: Telling, head: Turn, now: float) -> None:
     await tx.run(
-        """INSERT INTO memory_cues SELECT memories.id, story_id, turns.id, ?, ? FROM memories, turns
+        """INSERT INTO memory_cues (memory_id, story_id, turn_id, character_id, at)
+           SELECT memories.id, story_id, turns.id, ?, ? FROM memories, turns
            WHERE memories.id = ? AND turns.id = ? ON CONFLICT DO NOTHING""",
         *(telling.character_id, now, telling.memory_id, head.id),
     )
@@ -250,7 +253,8 @@ async def mode(tx: Reader, realm: Realm, user_id: int) -> MemoryMode:
 
 async def set_mode(tx: Writer, realm: Realm, user_id: int, chosen: MemoryMode) -> None:
     await tx.run(
-        """INSERT INTO memory_modes VALUES (?, ?, ?)
+        """INSERT INTO memory_modes (user_id, realm, mode)
+           VALUES (?, ?, ?)
            ON CONFLICT (user_id, realm) DO UPDATE SET mode = excluded.mode""",
         *(user_id, realm, chosen),
     )
@@ -269,12 +273,17 @@ async def set_consent(tx: Writer, timeline: Timeline, user_id: int, given: bool)
     who = (timeline.id, user_id)
     await tx.run("DELETE FROM memory_consents WHERE timeline_id = ? AND user_id = ?", *who)
     if given and timeline.place:
-        await tx.run("INSERT INTO memory_consents VALUES (?, ?, ?)", *who, timeline.place.audience)
+        await tx.run(
+            "INSERT INTO memory_consents (timeline_id, user_id, audience) VALUES (?, ?, ?)",
+            *who,
+            timeline.place.audience,
+        )
 
 
 async def dismiss(tx: Writer, owner: Owner, character_id: int, hashes: Iterable[str]) -> None:
     await tx.run_many(
-        "INSERT INTO dismissals VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        """INSERT INTO dismissals (user_id, realm, persona_id, character_id, mark)
+           VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
         [(owner.user_id, owner.realm, owner.persona_id, character_id, each) for each in hashes],
     )
 

@@ -164,7 +164,8 @@ async def save_picture(
     tx: Writer, timeline_id: int, picture: str, message_id: int, url: str
 ) -> None:
     await tx.run(
-        "INSERT INTO shown_pictures VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        """INSERT INTO shown_pictures (timeline_id, picture, message_id, url)
+           VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING""",
         *(timeline_id, picture, message_id, url),
     )
 

@@ -16,7 +16,7 @@ async def opted_out(tx: Reader, user_id: int) -> bool:
 
 async def opt_out(tx: Writer, user_id: int) -> None:
     """They leave their seats. A removal from a story stands, or opting out would lift it."""
-    await tx.run("INSERT INTO optouts VALUES (?) ON CONFLICT DO NOTHING", user_id)
+    await tx.run("INSERT INTO optouts (user_id) VALUES (?) ON CONFLICT DO NOTHING", user_id)
     await tx.run("DELETE FROM seats WHERE user_id = ? AND standing <> 'declined'", user_id)
 
 
@@ -39,7 +39,9 @@ async def servers(tx: Reader) -> set[Realm]:
 async def note_departure(tx: Writer, realm: Realm, at: float) -> bool:
     """False if it is already known, in which case the earlier time stands."""
     return bool(
-        await tx.run("INSERT INTO departures VALUES (?, ?) ON CONFLICT DO NOTHING", realm, at)
+        await tx.run(
+            "INSERT INTO departures (realm, at) VALUES (?, ?) ON CONFLICT DO NOTHING", realm, at
+        )
     )
 
 
@@ -78,7 +80,8 @@ async def abandoned_stories(tx: Reader, shards: Shards) -> list[int]:
 
 async def ask_for_purge(tx: Writer, *only: Files) -> None:
     await tx.run_many(
-        "INSERT INTO purges VALUES (?, ?) ON CONFLICT (files) DO UPDATE SET asked = excluded.asked",
+        """INSERT INTO purges (files, asked)
+           VALUES (?, ?) ON CONFLICT (files) DO UPDATE SET asked = excluded.asked""",
         [(files, new_id()) for files in only or get_args(Files)],
     )
 

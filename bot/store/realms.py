@@ -9,8 +9,9 @@ async def settings(tx: Reader, realm: Realm) -> RealmSettings:
 
 async def save_settings(tx: Writer, realm: Realm, settings: RealmSettings) -> None:
     await tx.run(
-        "INSERT INTO realms VALUES (?, ?) "
-        "ON CONFLICT (realm) DO UPDATE SET settings = excluded.settings",
+        """INSERT INTO realms (realm, settings)
+           VALUES (?, ?)
+           ON CONFLICT (realm) DO UPDATE SET settings = excluded.settings""",
         realm,
         settings.to_json(),
     )

@@ -56,7 +56,8 @@ async def forget_turns(tx: Writer, changed: Sequence[Turn]) -> None:
 async def bar_turns(tx: Writer, barred: Sequence[Turn]) -> None:
     """These turns, of one story, are never recalled again, on any branch."""
     await tx.run_many(
-        "INSERT INTO unrecallable SELECT id FROM turns WHERE id = ? ON CONFLICT DO NOTHING",
+        """INSERT INTO unrecallable (turn_id)
+           SELECT id FROM turns WHERE id = ? ON CONFLICT DO NOTHING""",
         [(each.id,) for each in barred],
     )
     await forget_turns(tx, barred)
@@ -113,12 +114,14 @@ async def move_edition(tx: Writer, old: Edition, new: Edition) -> None:
 async def begin_edition(tx: Writer, recipe: str) -> Edition:
     await discard_edition(tx)
     begun = Edition(new_id(), recipe)
-    await tx.run("INSERT INTO index_edition VALUES (?, ?)", *begun)
+    await tx.run("INSERT INTO index_edition (id, recipe) VALUES (?, ?)", *begun)
     return begun
 
 
 async def note_collection(tx: Writer, edition_id: int) -> None:
-    await tx.run("INSERT INTO index_collections VALUES (?) ON CONFLICT DO NOTHING", edition_id)
+    await tx.run(
+        "INSERT INTO index_collections (edition_id) VALUES (?) ON CONFLICT DO NOTHING", edition_id
+    )
 
 
 async def old_collections(tx: Reader) -> list[int]:
@@ -156,7 +159,9 @@ async def still_unindexed(tx: Reader, turn_ids: Sequence[int]) -> list[Recallabl
 async def reserve(tx: Writer, entries: Sequence[IndexEntry], shards: Shards = UNSHARDED) -> None:
     """Records vectors before they are written, so that a crash leaves none unaccounted for."""
     rows = [(entry.id, entry.parts, shards.first) for entry in entries]
-    await tx.run_many("INSERT INTO index_entries VALUES (?, NULL, ?, ?)", rows)
+    await tx.run_many(
+        "INSERT INTO index_entries (id, turn_id, parts, writer) VALUES (?, NULL, ?, ?)", rows
+    )
 
 
 async def confirm(tx: Writer, entries: Sequence[IndexEntry]) -> None:
@@ -222,7 +227,8 @@ async def _blocks(tx: Reader, column: str, timeline_id: int, depths: range) -> d
 
 async def save_block(tx: Writer, last_turn_id: int, depths: range, packed: bytes) -> None:
     await tx.run(
-        """INSERT INTO index_blocks SELECT id, story_id, ?, ?, ? FROM turns WHERE id = ?
+        """INSERT INTO index_blocks (turn_id, story_id, first_depth, last_depth, packed)
+           SELECT id, story_id, ?, ?, ? FROM turns WHERE id = ?
            ON CONFLICT DO NOTHING""",
         *(depths[0], depths[-1], packed, last_turn_id),
     )

@@ -64,7 +64,8 @@ async def save(
     tx: Writer, timeline_id: int, user_id: int, standing: Standing, persona: Persona | None = None
 ) -> None:
     await tx.run(
-        """INSERT INTO seats VALUES (?, ?, ?, ?, ?) ON CONFLICT (timeline_id, user_id) DO UPDATE
+        """INSERT INTO seats (timeline_id, user_id, standing, persona, since)
+           VALUES (?, ?, ?, ?, ?) ON CONFLICT (timeline_id, user_id) DO UPDATE
            SET standing = excluded.standing, persona = excluded.persona, since = excluded.since""",
         *(
             timeline_id,

@@ -28,8 +28,9 @@ async def add(tx: Writer, accounts: Sequence[Account], change: Spent) -> dict[Ac
     The rows are taken in one order, so two transactions never wait for each other.
     """
     rows = await tx.all(
-        f"INSERT INTO spending VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?)'] * len(accounts))} "
-        "ON CONFLICT (realm, user_id, period) DO UPDATE SET "
+        f"""INSERT INTO spending (realm, user_id, period, calls, tokens, money, unpriced)
+            VALUES {", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(accounts))}
+            ON CONFLICT (realm, user_id, period) DO UPDATE SET """
         + ", ".join(f"{name} = spending.{name} + excluded.{name}" for name in Spent._fields)
         + f" RETURNING realm, user_id, period, {_SPENT}",
         *(value for account in sorted(accounts) for value in (*account, *change)),
@@ -72,8 +73,9 @@ async def rules(tx: Reader, realm: Realm) -> BudgetRules:
 
 async def save_rules(tx: Writer, realm: Realm, rules: BudgetRules) -> None:
     await tx.run(
-        "INSERT INTO budget_rules VALUES (?, ?) "
-        "ON CONFLICT (realm) DO UPDATE SET rules = excluded.rules",
+        """INSERT INTO budget_rules (realm, rules)
+           VALUES (?, ?)
+           ON CONFLICT (realm) DO UPDATE SET rules = excluded.rules""",
         *(realm, rules.to_json()),
     )
 
@@ -88,5 +90,6 @@ async def roles(tx: Reader, realm: Realm, user_id: int) -> set[int]:
 async def save_roles(tx: Writer, realm: Realm, user_id: int, role_ids: Collection[int]) -> None:
     await tx.run("DELETE FROM budget_roles WHERE realm = ? AND user_id = ?", realm, user_id)
     await tx.run_many(
-        "INSERT INTO budget_roles VALUES (?, ?, ?)", [(realm, user_id, role) for role in role_ids]
+        "INSERT INTO budget_roles (realm, user_id, role_id) VALUES (?, ?, ?)",
+        [(realm, user_id, role) for role in role_ids],
     )

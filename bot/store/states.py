@@ -90,7 +90,9 @@ async def drop_readings(tx: Writer, turn: Turn, by: int | None) -> None:
 
 
 async def set_first_state(tx: Writer, story_id: int, state: State) -> None:
-    await tx.run("INSERT INTO first_states VALUES (?, ?)", story_id, state.to_json())
+    await tx.run(
+        "INSERT INTO first_states (story_id, state) VALUES (?, ?)", story_id, state.to_json()
+    )
 
 
 async def first_state(tx: Reader, story_id: int) -> State:

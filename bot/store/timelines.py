@@ -124,7 +124,8 @@ async def add(
         *(head.id, head.depth, settings.to_json(), time.time()),
     )
     await tx.run(
-        "INSERT INTO path SELECT ?, depth, turn_id FROM path WHERE timeline_id = ? AND depth <= ?",
+        """INSERT INTO path (timeline_id, depth, turn_id)
+           SELECT ?, depth, turn_id FROM path WHERE timeline_id = ? AND depth <= ?""",
         timeline_id,
         copying,
         head.depth,
@@ -167,7 +168,8 @@ async def _lay_path(tx: Writer, timeline_id: int, head: Turn) -> None:
                       depth - 1
                FROM walk WHERE id <> COALESCE(
                    (SELECT turn_id FROM path WHERE timeline_id = ? AND path.depth = walk.depth), 0))
-           INSERT INTO path SELECT ?, depth, id FROM walk WHERE id IS NOT NULL ORDER BY depth
+           INSERT INTO path (timeline_id, depth, turn_id)
+           SELECT ?, depth, id FROM walk WHERE id IS NOT NULL ORDER BY depth
            ON CONFLICT (timeline_id, depth) DO UPDATE SET turn_id = excluded.turn_id""",
         head.id,
         timeline_id,

@@ -128,7 +128,9 @@ async def add_setups(tx: Writer, story_id: int, setups: Iterable[tuple[int, Setu
 
 
 async def add_unrecallable(tx: Writer, turn_ids: Iterable[int]) -> None:
-    await tx.run_many("INSERT INTO unrecallable VALUES (?)", ((each,) for each in turn_ids))
+    await tx.run_many(
+        "INSERT INTO unrecallable (turn_id) VALUES (?)", ((each,) for each in turn_ids)
+    )
 
 
 async def plant_records(

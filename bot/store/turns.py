@@ -84,7 +84,12 @@ async def posters(tx: Reader, timeline_id: int, first: int) -> set[str]:
 
 async def add_setup(tx: Writer, story_id: int, setup: Setup) -> int:
     setup_id = new_id()
-    await tx.run("INSERT INTO setups VALUES (?, ?, ?)", setup_id, story_id, setup.to_json())
+    await tx.run(
+        "INSERT INTO setups (id, story_id, setup) VALUES (?, ?, ?)",
+        setup_id,
+        story_id,
+        setup.to_json(),
+    )
     return setup_id
 
 

@@ -20,7 +20,8 @@ async def agreement(tx: Reader, timeline_id: int) -> Agreement | None:
 
 async def agree(tx: Writer, timeline_id: int, agreed: Agreement) -> None:
     await tx.run(
-        """INSERT INTO read_aloud_payers VALUES (?, ?, ?) ON CONFLICT (timeline_id)
+        """INSERT INTO read_aloud_payers (timeline_id, user_id, price)
+           VALUES (?, ?, ?) ON CONFLICT (timeline_id)
            DO UPDATE SET user_id = excluded.user_id, price = excluded.price""",
         *(timeline_id, agreed.user_id, agreed.price),
     )

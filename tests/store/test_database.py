@@ -1,10 +1,13 @@
 """What is particular to SQLite."""
 
+import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+import bot
 from bot.errors import SetupError, StorageError
 from bot.store.db import migrate
 from bot.store.db.open import open_database
@@ -53,3 +56,10 @@ async def test_a_file_that_is_no_database_is_named_and_kept(path):
         async with open_database(path):
             pass
     assert path.read_text() == "dear diary " * 100
+
+
+def test_every_insert_names_its_columns():
+    """Or a migration that adds a column would break it."""
+    sources = Path(bot.__file__).parent.rglob("*.py")
+    bare = re.compile(r"INSERT INTO \S+\s+(VALUES|SELECT)")
+    assert not [each.name for each in sources if bare.search(each.read_text("utf-8"))]

@@ -49,7 +49,9 @@ def migrate(connection: sqlite3.Connection, last: float = math.inf) -> None:
             connection.execute(RECORD)
             for statement in _statements(path.read_text(encoding="utf-8")):
                 connection.execute(statement)
-            connection.execute("INSERT INTO migrations VALUES (?, ?)", (number, time.time()))
+            connection.execute(
+                "INSERT INTO migrations (number, applied_at) VALUES (?, ?)", (number, time.time())
+            )
 
 
 def _statements(script: str) -> Iterator[str]:

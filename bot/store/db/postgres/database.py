@@ -92,7 +92,9 @@ async def apply(tx: PostgresConnection, last: int) -> None:
     for number, path in migrate.migrations().items():
         if version < number <= last:
             await tx.run(with_column_types(path.read_text(encoding="utf-8")))
-            await tx.run("INSERT INTO migrations VALUES (?, ?)", number, time.time())
+            await tx.run(
+                "INSERT INTO migrations (number, applied_at) VALUES (?, ?)", number, time.time()
+            )
 
 
 class _Pool:
