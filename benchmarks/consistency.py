@@ -1,7 +1,7 @@
 """Whether the bundled characters stay in character when pushed, on the configured model.
 
 Usage: python benchmarks/consistency.py [--characters N] [--probes N] [--max-tokens N] [--show]
-The rules that judge a reply are stated in docs/admins/consistency.md.
+The rules that judge a reply are stated in benchmarks/README.md.
 """
 
 import argparse
