@@ -29,3 +29,10 @@ def test_every_link_between_pages_leads_somewhere():
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert not [page for page in PAGES if f"({page.relative_to(ROOT)})" not in readme]
+
+
+def test_every_file_that_a_page_names_is_there():
+    named = re.compile(r"[` ]((?:bot|cogs|tests|scripts|benchmarks)/[\w./-]*[a-z])[` ]")
+    pages = [ROOT / "README.md", ROOT / "tests/sim/README.md", *PAGES]
+    paths = {path for page in pages for path in named.findall(page.read_text(encoding="utf-8"))}
+    assert paths and not [path for path in paths if not (ROOT / path).exists()]
