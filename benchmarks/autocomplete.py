@@ -53,12 +53,12 @@ async def measure(folder: Path) -> dict[str, float]:
     async with open_database(folder / "greenroom.db") as db:
         names = await stock(db, realm, rng)
         await stock(db, server_realm(2), rng)
-        shelf = Catalogue(db)
+        catalogue = Catalogue(db)
         for _ in range(KEYSTROKES):
             name = rng.choice(names)
             typed = name[: rng.randrange(8)]
             began, began_cpu = time.perf_counter(), time.process_time()
-            found = await shelf.search(realm, "character", typed)
+            found = await catalogue.search(realm, "character", typed)
             wall.append(time.perf_counter() - began)
             cpu.append(time.process_time() - began_cpu)
             assert name in (entry.name for entry in found)

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from pace_evening import Evening, Exchange, evening
+from pace_server import BusyServer, Exchange, busy_server
 from rich.console import Console
 from rich.table import Table
 from running_bot import Rates
@@ -44,7 +44,7 @@ async def keep_pinging(gateway: Any) -> None:
         await asyncio.sleep(0.02)
 
 
-async def busy(scene: Evening, threads: int, rounds: int) -> dict[str, Any]:
+async def busy(scene: BusyServer, threads: int, rounds: int) -> dict[str, Any]:
     exchanges: list[Exchange] = []
     [gateway] = scene.discord.gateway.live
     first_call, first_ping = len(scene.discord.requests), len(gateway.lags)
@@ -71,7 +71,7 @@ async def busy(scene: Evening, threads: int, rounds: int) -> dict[str, Any]:
     }
 
 
-async def repeated_prefix(scene: Evening, turns: int) -> float:
+async def repeated_prefix(scene: BusyServer, turns: int) -> float:
     """By characters, since the scripted model has no tokenizer."""
     prompts = await scene.long_story(turns)
     repeated = sum(len(os.path.commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
@@ -81,14 +81,14 @@ async def repeated_prefix(scene: Evening, turns: int) -> float:
 async def grown(times: int) -> dict[str, Any]:
     """Ten threads play, in an installation with so many times the stories, turns and characters."""
     histories = [100 * times] * 10 + [100] * 10 * (times - 1)
-    async with evening(histories, characters=BUNDLED * (times - 1)) as scene:
+    async with busy_server(histories, characters=BUNDLED * (times - 1)) as scene:
         scene.discord.rates = Rates()
         return await busy(scene, 10, 4) | {"ready_s": round(scene.bot.seconds_to_ready, 2)}
 
 
 async def measure(options: argparse.Namespace) -> dict[str, Any]:
     result: dict[str, Any] = {}
-    async with evening([options.history] * max(options.threads)) as scene:
+    async with busy_server([options.history] * max(options.threads)) as scene:
         result["ready_s"] = round(scene.bot.seconds_to_ready, 2)
         for name, hidden in (("threads", None), ("rumoured_limit", RUMOURED_LIMIT)):
             result[name] = {}

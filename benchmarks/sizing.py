@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from pace_evening import POSTS, READING, REPLIES, SETTINGS
+from pace_server import POSTS, READING, REPLIES, SETTINGS
 from rich.console import Console
 from rich.table import Table
 from running_bot import DiscordSim, ModelSim, Request, running_bot
@@ -37,7 +37,7 @@ def prose(texts: list[str], words: int) -> str:
     return " ".join(drawn.split()[:words]) + "."
 
 
-def chronicle(request: Request) -> str:
+def reading(request: Request) -> str:
     if "response_format" not in request.body:
         return prose(REPLIES, 100)
     return json.dumps({**READING, "happened": prose(REPLIES, 20)})
@@ -61,7 +61,7 @@ async def turns(exchanges: int) -> dict[str, Any]:
     quick = {"DATABASE_URL": url, "DISCORD_REQUESTS_PER_SECOND": "10000"}
     settings = SETTINGS | {f"GREENROOM_{name}": value for name, value in quick.items()}
     async with DiscordSim() as discord, ModelSim() as model:
-        model.reply_with, model.answerer = lambda _: prose(REPLIES, REPLY_WORDS), chronicle
+        model.reply_with, model.answerer = lambda _: prose(REPLIES, REPLY_WORDS), reading
         guild = discord.add_guild("Tavern")
         tables = [(guild.add_member(f"p{n}"), guild.add_channel(f"c{n}")) for n in range(STORIES)]
 

@@ -1,4 +1,4 @@
-"""Plays a night through kills and faults, and checks that nothing was lost or doubled.
+"""Plays through kills and faults, and checks that nothing was lost or doubled.
 
 python benchmarks/soak.py [--messages 2000] [--kills 50] [--tables 16] [--seed 1]
 """
@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from running_bot import DiscordSim, ModelSim
-from soak_night import Night
-from soak_oracle import FAULTS, judge
+from soak_judge import FAULTS, judge
+from soak_server import SoakServer
 
 AIM_SECONDS = 2  # the longest wait, once the model is at work, for the request aimed at
 POSTS = r"^/webhooks/\d+/[^/]+$|^/channels/\d+/messages$"
@@ -33,35 +33,35 @@ AIMS: dict[str, Callable[[Any], object]] = {
 }
 
 
-async def full_disk(night: Night, messages: int) -> None:
-    await night.write(messages // 3)
-    night.fill_disk(True)
-    await night.write(messages - messages // 3)
-    night.fill_disk(False)
+async def full_disk(server: SoakServer, messages: int) -> None:
+    await server.write(messages // 3)
+    server.fill_disk(True)
+    await server.write(messages - messages // 3)
+    server.fill_disk(False)
 
 
-async def errors_after_effect(night: Night, messages: int) -> None:
-    night.discord.fail_next("POST", POSTS, 502, after_effect=True, times=3)
-    night.discord.fail_next("PATCH", EDITS, 500, after_effect=True, times=3)
-    await night.write(messages)
+async def errors_after_effect(server: SoakServer, messages: int) -> None:
+    server.discord.fail_next("POST", POSTS, 502, after_effect=True, times=3)
+    server.discord.fail_next("PATCH", EDITS, 500, after_effect=True, times=3)
+    await server.write(messages)
 
 
-async def stalled_model(night: Night, messages: int) -> None:
-    await night.write(messages - 1)
-    night.stalls = 3
-    await night.write(1)
+async def stalled_model(server: SoakServer, messages: int) -> None:
+    await server.write(messages - 1)
+    server.stalls = 3
+    await server.write(1)
 
 
-def dropped_gateway(resumable: bool) -> Callable[[Night, int], Awaitable[None]]:
-    async def drop(night: Night, messages: int) -> None:
-        await night.write(messages // 2)
-        await night.discord.disconnect(resumable)
-        await night.write(messages - messages // 2)
+def dropped_gateway(resumable: bool) -> Callable[[SoakServer, int], Awaitable[None]]:
+    async def drop(server: SoakServer, messages: int) -> None:
+        await server.write(messages // 2)
+        await server.discord.disconnect(resumable)
+        await server.write(messages - messages // 2)
 
     return drop
 
 
-TROUBLES: dict[str, Callable[[Night, int], Awaitable[None]]] = {
+TROUBLES: dict[str, Callable[[SoakServer, int], Awaitable[None]]] = {
     "full disks": full_disk,
     "runs of 5xx after the effect": errors_after_effect,
     "stalled models": stalled_model,
@@ -70,16 +70,16 @@ TROUBLES: dict[str, Callable[[Night, int], Awaitable[None]]] = {
 }
 
 
-async def life(night: Night, messages: int, aim: str | None) -> None:
+async def life(server: SoakServer, messages: int, aim: str | None) -> None:
     """From one start of the bot to its kill. Players write throughout."""
     killed: list[str] = []
-    spared, moment = night.random.randrange(3), night.random.random() * 0.5
-    asked = len(night.written)
+    spared, moment = server.random.randrange(3), server.random.random() * 0.5
+    asked = len(server.written)
 
     def kill(at: str) -> None:
         if not killed:
             killed.append(at)
-            night.bot.kill()
+            server.bot.kill()
 
     def watch(request: Any) -> None:
         nonlocal spared
@@ -89,62 +89,62 @@ async def life(night: Night, messages: int, aim: str | None) -> None:
             else:
                 asyncio.get_running_loop().call_later(moment, kill, "a random moment")
 
-    night.discord.on_request = watch
-    await night.start()
-    await night.write(messages // 5)
-    await night.discord.until(lambda: night.discord.gateway.live or killed)
-    left = await night.write(messages - messages // 5, until=lambda: bool(killed))
+    server.discord.on_request = watch
+    await server.start()
+    await server.write(messages // 5)
+    await server.discord.until(lambda: server.discord.gateway.live or killed)
+    left = await server.write(messages - messages // 5, until=lambda: bool(killed))
     with suppress(TimeoutError):
-        await night.discord.until(lambda: killed or len(night.written) > asked)
-        await night.discord.until(lambda: killed, timeout=AIM_SECONDS)
+        await server.discord.until(lambda: killed or len(server.written) > asked)
+        await server.discord.until(lambda: killed, timeout=AIM_SECONDS)
     kill("a random moment")
-    night.discord.on_request = None
-    night.counts.update(["kills", f"kills at {killed[0]}"])
-    await night.ended()
-    await night.write(left, pause=0)
+    server.discord.on_request = None
+    server.counts.update(["kills", f"kills at {killed[0]}"])
+    await server.ended()
+    await server.write(left, pause=0)
 
 
-async def troubled_life(night: Night, messages: int, troubles: list[str]) -> None:
+async def troubled_life(server: SoakServer, messages: int, troubles: list[str]) -> None:
     """The bot must get over each by itself, with no restart to help it."""
-    await night.start()
-    await night.ready()
+    await server.start()
+    await server.ready()
     for trouble in troubles:
-        await TROUBLES[trouble](night, messages)
-        night.counts.update([trouble, *([] if await night.settle() else ["never settled"])])
-    night.stalls = 0
-    night.discord.clear_faults()
+        await TROUBLES[trouble](server, messages)
+        server.counts.update([trouble, *([] if await server.settle() else ["never settled"])])
+    server.stalls = 0
+    server.discord.clear_faults()
 
 
-async def soak(night: Night, messages: int, kills: int, tables: int) -> None:
-    guild = night.discord.add_guild("Tavern")
+async def soak(server: SoakServer, messages: int, kills: int, tables: int) -> None:
+    guild = server.discord.add_guild("Tavern")
     for number in range(5):
         guild.add_channel(f"room-{number}")
     rounds = max(1, kills // 20)
     share = messages // (kills + rounds * len(TROUBLES))
-    await night.start()
-    await night.ready()
-    await night.seat(tables)
-    night.bot.terminate()
-    await night.ended()
+    await server.start()
+    await server.ready()
+    await server.seat(tables)
+    server.bot.terminate()
+    await server.ended()
     aims = list(islice(cycle([*AIMS, None, None]), kills))
-    night.random.shuffle(aims)
+    server.random.shuffle(aims)
     for part in range(rounds):
         for aim in aims[part::rounds]:
-            await life(night, share, aim)
-        await troubled_life(night, share, night.random.sample(list(TROUBLES), len(TROUBLES)))
+            await life(server, share, aim)
+        await troubled_life(server, share, server.random.sample(list(TROUBLES), len(TROUBLES)))
         if part == rounds - 1:
-            await night.write(messages - night.counts["messages"])
-            night.counts.update([] if await night.settle() else ["never settled"])
-            await quiet(night)
-        night.bot.terminate()
-        await night.ended()
+            await server.write(messages - server.counts["messages"])
+            server.counts.update([] if await server.settle() else ["never settled"])
+            await quiet(server)
+        server.bot.terminate()
+        await server.ended()
 
 
-async def quiet(night: Night) -> None:
+async def quiet(server: SoakServer) -> None:
     """Old buttons are taken off when there is time."""
     requests = -1
-    while requests != len(night.discord.requests):
-        requests = len(night.discord.requests)
+    while requests != len(server.discord.requests):
+        requests = len(server.discord.requests)
         await asyncio.sleep(2)
 
 
@@ -152,22 +152,22 @@ async def measure(messages: int, kills: int, tables: int, seed: int) -> dict[str
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         async with DiscordSim() as discord, ModelSim() as model:
-            night = Night(discord, model, Path(folder), seed)
+            server = SoakServer(discord, model, Path(folder), seed)
             try:
-                await soak(night, messages, kills, tables)
+                await soak(server, messages, kills, tables)
             finally:
                 with suppress(ProcessLookupError):
-                    night.bot.kill()
-        seen = [table.seen() for table in night.tables]
-        found = judge(Path(folder, "greenroom.db"), seen, night.written)
+                    server.bot.kill()
+        seen = [table.seen() for table in server.tables]
+        found = judge(Path(folder, "greenroom.db"), seen, server.written)
     faults = {name: found[name] for name in FAULTS}
-    faults["never settled"] = night.counts.pop("never settled", 0)
+    faults["never settled"] = server.counts.pop("never settled", 0)
     return {
         "seed": seed,
-        **dict(sorted(night.counts.items())),
-        "model requests": len(night.written),
+        **dict(sorted(server.counts.items())),
+        "model requests": len(server.written),
         "messages by characters": sum(len(each.words) for each in seen),
-        "faults logged": len(re.findall(rb"ERROR [^\n]*\n  File ", night.log)),
+        "faults logged": len(re.findall(rb"ERROR [^\n]*\n  File ", server.log)),
         "seconds": round(time.monotonic() - began),
         **faults,
         "clean": not any(faults.values()),

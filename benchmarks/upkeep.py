@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from pace_evening import POSTS, READING, REPLIES, SETTINGS
+from pace_server import POSTS, READING, REPLIES, SETTINGS
 from rich.console import Console
 from rich.table import Table
 from running_bot import DiscordSim, ModelSim, Request, RunningBot, running_bot
@@ -44,7 +44,7 @@ def prose(texts: list[str], passages: int) -> str:
     return " ".join(_chance.choices(texts, k=passages))
 
 
-def chronicle(request: Request) -> str:
+def reading(request: Request) -> str:
     return json.dumps(READING) if "response_format" in request.body else READING["happened"]
 
 
@@ -167,7 +167,7 @@ class Players:
 
 async def measure(length: int, megabytes: int) -> list[dict[str, Any]]:
     async with DiscordSim() as discord, ModelSim() as model:
-        model.reply_with, model.answerer = lambda _: prose(REPLIES, 2), chronicle
+        model.reply_with, model.answerer = lambda _: prose(REPLIES, 2), reading
         at = Players(discord)
         with tempfile.TemporaryDirectory() as data:
             settings = SETTINGS | {

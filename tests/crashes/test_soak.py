@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.soak_oracle import Seen, Written, judge
+from benchmarks.soak_judge import Seen, Written, judge
 from bot.store.db.open import FILE_NAME
 
 SOAK = Path(__file__).parents[2] / "benchmarks" / "soak.py"

@@ -115,7 +115,7 @@ def test_any_jumble_of_marks_splits_within_the_limit(text, limit):
     parts = split_message(text, limit)
     assert all(part.strip() and message_length(part) <= limit for part in parts)
     letters = iter("".join(parts))
-    assert all(incoming in letters for incoming in bare(text))
+    assert all(letter in letters for letter in bare(text))
 
 
 @seeded

@@ -62,9 +62,9 @@ class Base(RuleBasedStateMachine):
     @initialize(
         pace=st.sampled_from(["fast", "natural", "slow burn"]),
         exchanges=st.sampled_from([16, 0, 7, 12]),
-        chronicled=st.sampled_from([True, False]),
+        state_updated=st.sampled_from([True, False]),
     )
-    def begin(self, pace, exchanges, chronicled):
+    def begin(self, pace, exchanges, state_updated):
         self.personas = {name: f"Known as {self.mark()}." for name in ("Bea", "Ann")}
         for name, description in self.personas.items():
             self.run(self.driver.add_persona(name, description))
@@ -76,8 +76,8 @@ class Base(RuleBasedStateMachine):
         self.compare(self.threads[0])
         for number in range(exchanges):
             self.exchange(self.threads[0], TOPICS[number % len(TOPICS)])
-        if chronicled:
-            self.run(self.driver.chronicle())
+        if state_updated:
+            self.run(self.driver.update_state())
 
     def mark(self):
         return mark(next(self.numbers))

@@ -178,7 +178,7 @@ class Driver:
             await engine.state.recaps.of(timeline),
         )
 
-    async def chronicle(self, steps=None):
+    async def update_state(self, steps=None):
         """Finishes any delayed step, and then takes so many, or all that there are."""
         self.models.background_gate.open()
         step, self._step = self._step, None
@@ -191,7 +191,7 @@ class Driver:
 
     async def delay_state_worker(self):
         """Steps until the model is asked, and leaves that call unanswered."""
-        await self.chronicle(0)
+        await self.update_state(0)
         self.models.background_gate.shut()
         reached = asyncio.create_task(self.models.background_gate.reached.wait())
         self._step = asyncio.create_task(self.engine.state.worker.settled())

@@ -79,7 +79,7 @@ class Remembering(RuleBasedStateMachine):
             )
         return result
 
-    def chronicle(self):
+    def update_state(self):
         self.driver.run_only(self.engine.state.worker.settled())
         for spot in self.world.spots:
             for turn in (self.tables.turns[each] for each in spot.path):
@@ -93,7 +93,7 @@ class Remembering(RuleBasedStateMachine):
     def attempt(self, work):
         with suppress(Refusal):
             self.do(work)
-        self.chronicle()
+        self.update_state()
 
     def spot(self, number):
         self.touched = pick(self.world.spots, number)
@@ -115,7 +115,7 @@ class Remembering(RuleBasedStateMachine):
         self.world.spots.append(spot := Spot(actor, place, 0))
         self.touched = spot
         spot.story = self.do(work).story_id
-        self.chronicle()
+        self.update_state()
 
     def memory_id(self, fact):
         return self.do(self.engine.memories.manager.find(fact.actor, 0, fact.mark)).id
@@ -153,7 +153,7 @@ class Remembering(RuleBasedStateMachine):
             fact = self.new_fact(actor, player.persona.id, spot, post=post)
             self.world.said[mark(number)] = post, fact
             self.replied(spot)
-            self.chronicle()
+            self.update_state()
 
     def replied(self, spot):
         """Extend this to check the requests behind a post's replies."""
@@ -171,7 +171,7 @@ class Remembering(RuleBasedStateMachine):
         fact = self.new_fact(actor, player.persona.id, spot, kept=True)
         self.do(self.engine.memories.manual.add(actor, spot.place.id, fact.mark))
         fact.hung[spot.path[-1]] = spot.place.audience
-        self.chronicle()
+        self.update_state()
 
     @rule(which=ANY, pin=st.booleans())
     def keep(self, which, pin):

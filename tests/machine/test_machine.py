@@ -11,11 +11,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.machine.chronicling import Chronicling
 from tests.machine.knowing import Knowing
 from tests.machine.picturing import Picturing
 from tests.machine.playing import Playing
 from tests.machine.prompting import Prompting
+from tests.machine.state_updates import StateUpdates
 
 LONG_RUN = int(os.environ.get("MACHINE_STORIES", 0))
 SETTINGS = settings(
@@ -52,7 +52,7 @@ def play(machine, database, stories, **changes):
 
 
 @seed(int(os.environ.get("MACHINE_SEED", 1)))
-class Machine(Playing, Picturing, Chronicling, Knowing, Prompting):
+class Machine(Playing, Picturing, StateUpdates, Knowing, Prompting):
     pass
 
 

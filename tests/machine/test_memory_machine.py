@@ -34,16 +34,16 @@ class Machine(Remembering):
     def damage_the_index(self, other):
         """It then finds every memory relevant, and answers with another timeline's turns."""
         recall, wrong = self.engine.recall, self.spot(other)
-        shelf = recall._cache
+        cache = recall._cache
 
         async def everything(texts, scene, limit):
             return [(at, 1.0) for at in range(len(texts))][:limit]
 
         async def crossed(timeline, end):
             stray = await self.engine.stories.manager.here(wrong.owner, wrong.place.id)
-            return await type(shelf).load(shelf, stray, min(end, stray.depth + 1))
+            return await type(cache).load(cache, stray, min(end, stray.depth + 1))
 
-        recall.relevant, shelf.load, self.index = everything, crossed, "damaged"
+        recall.relevant, cache.load, self.index = everything, crossed, "damaged"
 
     def replied(self, spot):
         asked = text_of(self.driver.models.asked[RAMBLE])
@@ -51,7 +51,7 @@ class Machine(Remembering):
         assert marks_in(asked) <= self.world.knowable(spot, speaker.id)
 
     @invariant()
-    def the_chronicler_reads_what_one_character_heard_in_one_story(self):
+    def a_reading_is_of_what_one_character_heard_in_one_story(self):
         knowable = [
             self.world.knowable(spot, stay.character_id)
             for spot in self.world.spots

@@ -73,7 +73,7 @@ class RightsMachine(RuleBasedStateMachine):
                 MET[f"{name} refused"] += 1
             for timeline_id in (await self.engine.db.reading(copy_rows)).timelines:
                 await self.engine.workers.settled(timeline_id)
-            await self.driver.chronicle()
+            await self.driver.update_state()
             await self.engine.memories.cleanup.settled()
 
         self.driver.models.reply = f"Rose petals for a sailor, {mark(next(self.numbers))}"

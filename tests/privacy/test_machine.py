@@ -43,7 +43,7 @@ class ErasureMachine(RuleBasedStateMachine):
         self.begin(0)
         for who in range(len(PEOPLE)):  # so that any erasure has something to remove
             self.post(0, who)
-        self.chronicle()
+        self.update_state()
 
     def teardown(self):
         try:
@@ -132,8 +132,8 @@ class ErasureMachine(RuleBasedStateMachine):
         self.run(branch())
 
     @rule()
-    def chronicle(self):
-        self.run(self.driver.chronicle())
+    def update_state(self):
+        self.run(self.driver.update_state())
 
     @rule(who=ANY, in_flight=st.booleans())
     def erase(self, who, in_flight):
@@ -144,7 +144,7 @@ class ErasureMachine(RuleBasedStateMachine):
         self.nothing_erased_is_asked_about()
         assert self.run(self.engine.privacy.erasing.erase(person.user_id)).purged
         self.erased |= self.words[person]
-        self.chronicle()
+        self.update_state()
         left = on_disk(self.folder, MARK) & self.erased
         assert not left
         for each in PEOPLE:

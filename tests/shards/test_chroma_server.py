@@ -1,4 +1,4 @@
-"""The index on a Chroma server, with a keeper for each shard in one process."""
+"""The index on a Chroma server, with an indexer for each shard in one process."""
 
 import asyncio
 import shutil
@@ -17,7 +17,7 @@ from tests.recall.conftest import db, patience, server, story  # noqa: F401
 from tests.recall.embeddings_server import embeddings_server
 from tests.recall.stories import BY_MEANING, BY_WORD, FACT, Story, small_talk
 from tests.recall.test_healing import assert_whole, edition
-from tests.shards.fleet import eventually
+from tests.shards.processes import eventually
 
 # ruff: noqa: F811
 

@@ -11,7 +11,7 @@ from bot.store.db.open import open_database
 from bot.store.db.postgres import shard_locks
 from bot.store.db.postgres.connection import connected
 from cogs import gateway
-from tests.shards.fleet import eventually
+from tests.shards.processes import eventually
 
 SHARED = "DATABASE_URL=postgresql://u@127.0.0.1/d CHROMA_URL=http://127.0.0.1:1"
 

@@ -9,7 +9,7 @@ from bot.errors import SetupError
 from bot.store import credits, privacy
 from cogs import gateway
 from tests.cogs.server import Server, said
-from tests.shards.fleet import eventually
+from tests.shards.processes import eventually
 from tests.sim.discord import DiscordSim
 
 

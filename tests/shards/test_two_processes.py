@@ -8,7 +8,7 @@ import pytest
 
 from tests.cli.process import run
 from tests.cogs.server import said
-from tests.shards.fleet import Fleet, eventually
+from tests.shards.processes import Processes, eventually
 from tests.sim.discord import DiscordSim
 from tests.sim.model import Reply
 
@@ -39,19 +39,19 @@ async def evening(tmp_path, model, postgres_url, chroma_server):
             "CHRONICLER_IDLE_SECONDS": 0,
         }
         env = {f"GREENROOM_{name}": str(value) for name, value in settings.items()}
-        fleet = Fleet(tmp_path, model.env | discord.env | env)
+        processes = Processes(tmp_path, model.env | discord.env | env)
         yield SimpleNamespace(
             discord=discord,
             model=model,
             chroma=chroma_server,
-            fleet=fleet,
+            processes=processes,
             channels=channels,
             desk=desk,
             ann=ann,
             ben=ben,
             admin=admin,
         )
-        await fleet.close()
+        await processes.close()
 
 
 async def play(evening, person, shard, character="Maud"):
@@ -73,7 +73,7 @@ async def exchange(evening, person, place, post, reply):
 async def answered(evening, place, text):
     async def nothing_owed():
         sql = "SELECT 1 FROM timelines WHERE place_id = ? AND owed IS NULL AND undelivered = 0"
-        return await evening.fleet.rows(sql, place.id)
+        return await evening.processes.rows(sql, place.id)
 
     await evening.discord.until(lambda: text in place.messages[-1].text)
     await eventually(nothing_owed)
@@ -87,14 +87,16 @@ def cards(folder, name):
 
 
 async def test_two_shard_processes(evening, tmp_path):
-    fleet, discord = evening.fleet, evening.discord
+    processes, discord = evening.processes, evening.discord
     await asyncio.gather(
-        fleet.start(0, **cards(tmp_path / "first", "Osric")),
-        fleet.start(1, **cards(tmp_path / "second", "Quillon")),
+        processes.start(0, **cards(tmp_path / "first", "Osric")),
+        processes.start(1, **cards(tmp_path / "second", "Quillon")),
     )
     assert discord.command_syncs == 1
 
-    twin = asyncio.create_task(run("serve", **fleet.where(1, GREENROOM_DATA_DIR=f"{tmp_path}/t")))
+    twin = asyncio.create_task(
+        run("serve", **processes.where(1, GREENROOM_DATA_DIR=f"{tmp_path}/t"))
+    )
     threads = await both_play_from_one_catalogue(evening)
     await a_report_from_a_dm_is_settled_on_the_other_shard(evening)
     code, _, err = await twin
@@ -103,8 +105,8 @@ async def test_two_shard_processes(evening, tmp_path):
     await one_is_killed_while_the_other_goes_on(evening, threads)
     await the_operators_ceiling_is_shared(evening, threads)
 
-    assert not await fleet.rows("SELECT * FROM departures")
-    log = await fleet.stop()
+    assert not await processes.rows("SELECT * FROM departures")
+    log = await processes.stop()
     assert 'File "' not in log and "keywords for now" not in log, log
     assert not discord.refusals
 
@@ -114,7 +116,7 @@ async def both_play_from_one_catalogue(evening):
     for shard, thread in enumerate(threads):
         await exchange(evening, evening.ben, thread, "Hello.", f"Welcome to {shard}.")
         assert said(thread) == [f"Welcome to {shard}."]
-    assert not await evening.fleet.tables_with("Quillon")
+    assert not await evening.processes.tables_with("Quillon")
     return threads
 
 
@@ -137,7 +139,7 @@ async def a_report_from_a_dm_is_settled_on_the_other_shard(evening):
 
 
 async def an_erasure_reaches_the_other_process(evening):
-    ann, ben, model, fleet = evening.ann, evening.ben, evening.model, evening.fleet
+    ann, ben, model, processes = evening.ann, evening.ben, evening.model, evening.processes
     solo, shared = [await play(evening, ann, 1) for _ in range(2)]
     await ann.command(shared, "story invite", user=ben)
     await ben.command(shared, "story join")
@@ -166,20 +168,20 @@ async def an_erasure_reaches_the_other_process(evening):
     await answered(evening, shared, "Only you, Ben.")
     assert MARK not in model.replies[-1].text and "is what you" not in shared.transcript()
     assert shared.transcript().count("Only you, Ben.") == 1
-    assert not await fleet.tables_with(MARK) and not await vectors()
+    assert not await processes.tables_with(MARK) and not await vectors()
 
     await ann.command(evening.channels[0], "privacy optout")
     assert "opted out" in (await ann.command(evening.channels[1], "play", character="Maud")).text
 
 
 async def one_is_killed_while_the_other_goes_on(evening, threads):
-    ben, model, fleet = evening.ben, evening.model, evening.fleet
+    ben, model, processes = evening.ben, evening.model, evening.processes
     model.say(Reply("Half of a thought here", hold=asyncio.Event(), hold_after=3))
     await ben.say(threads[1], "Go on.")
     await evening.discord.until(lambda: "Half" in threads[1].messages[-1].text)
     half = threads[1].messages[-1].id
-    await eventually(lambda: fleet.rows("SELECT 1 FROM posts WHERE message_id = ?", half))
-    await fleet.kill(1)
+    await eventually(lambda: processes.rows("SELECT 1 FROM posts WHERE message_id = ?", half))
+    await processes.kill(1)
     await exchange(evening, ben, threads[0], "Still there?", "Still here.")
 
     # The other has a reply in flight during the restart, which must be left alone.
@@ -188,7 +190,7 @@ async def one_is_killed_while_the_other_goes_on(evening, threads):
     await ben.say(threads[0], "Take your time.")
     await model.until(lambda: "Take your time." in model.replies[-1].text)
     asked = len(model.replies)
-    await fleet.start(1)
+    await processes.start(1)
     await answered(evening, threads[1], "Whole.")
     released.set()
     await answered(evening, threads[0], "Slowly does it.")

@@ -69,8 +69,8 @@ async def shared_story(server):
 
 async def reopen(server, thread, channel):
     await thread.lock()
-    shelf = (await server.alice.command(channel, "story list")).message
-    await server.alice.choose(shelf, next(iter(shelf.selects[0].options)))
+    listed = (await server.alice.command(channel, "story list")).message
+    await server.alice.choose(listed, next(iter(listed.selects[0].options)))
     await server.settled(channel.threads[-1])
     return channel.threads[-1]
 

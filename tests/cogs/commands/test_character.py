@@ -125,9 +125,9 @@ async def test_only_admins_and_the_admin_role_may_install(server):
     role = server.guild.add_role("Keepers")
     keeper = server.guild.add_member("keeper", roles=[role])
     await server.restart()
-    run, as_indexer = runner(server), runner(server, keeper)
+    run, as_keeper = runner(server), runner(server, keeper)
     with pytest.raises(ClientRefusal):
-        await as_indexer("character install", file=card())
+        await as_keeper("character install", file=card())
     with pytest.raises(ClientRefusal):
         await server.admin.command(server.admin.dm, "character install", file=card())
     for command, options in [
@@ -136,13 +136,13 @@ async def test_only_admins_and_the_admin_role_may_install(server):
         ("world create", {"name": "Fen"}),
         ("admin settings", {"admin_role": role}),
     ]:
-        assert "Manage Server" in (await as_indexer(command, force=True, **options)).text
+        assert "Manage Server" in (await as_keeper(command, force=True, **options)).text
 
     await run("admin settings", admin_role=role)
-    assert "Installed" in (await as_indexer("character install", file=card(), force=True)).text
-    assert "Only" in (await as_indexer("admin settings", clear_admin_role=True, force=True)).text
+    assert "Installed" in (await as_keeper("character install", file=card(), force=True)).text
+    assert "Only" in (await as_keeper("admin settings", clear_admin_role=True, force=True)).text
     await run("admin settings", clear_admin_role=True)
-    assert "Manage Server" in (await as_indexer("character retire", name="Pell", force=True)).text
+    assert "Manage Server" in (await as_keeper("character retire", name="Pell", force=True)).text
 
 
 async def test_browsing_pages_filters_and_plays(server):

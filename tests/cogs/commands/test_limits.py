@@ -30,12 +30,12 @@ async def test_a_burst_passes_and_a_flood_does_not(server):
     refused(await alice.command(thread, "checkpoint branch", name="fork"), "/story list", "5 min")
     refused(await alice.command(channel, "story import", file=chat()), "in a short time")
     await channel.threads[1].lock()
-    shelf = (await alice.command(channel, "story list")).message
-    while not shelf.selects:
-        page = shelf.embeds[0]["footer"]["text"]
-        await alice.click(shelf, "Next")
-        await server.discord.until(lambda page=page: shelf.embeds[0]["footer"]["text"] != page)
-    refused(await alice.choose(shelf, next(iter(shelf.selects[0].options))), "in a short time")
+    listed = (await alice.command(channel, "story list")).message
+    while not listed.selects:
+        page = listed.embeds[0]["footer"]["text"]
+        await alice.click(listed, "Next")
+        await server.discord.until(lambda page=page: listed.embeds[0]["footer"]["text"] != page)
+    refused(await alice.choose(listed, next(iter(listed.selects[0].options))), "in a short time")
     assert len(channel.threads) == 25
     await server.play(by=server.bob)
 

@@ -239,3 +239,18 @@ async def test_an_erased_name_goes_however_it_is_joined_or_declined(server, name
     await server.exchange(thread, "Who?", said)
     await server.engine.privacy.erasing.erase(bob.id)
     assert (await words(server))[-1] == left
+
+
+async def test_a_guest_cannot_rewrite_the_original_from_their_branch(server):
+    thread = await server.play()
+    await server.seat(thread, server.bob)
+    reply = await server.exchange(thread, "Maud, hello", "For Alice.")
+    await server.bob.menu(reply, "Branch from here")
+    branch = server.channel.threads[-1]
+    await server.settled(branch)
+    copy = branch.messages[-1]
+    await server.exchange(branch, "Maud, it is me", by=server.bob)
+    form = (await server.bob.menu(copy, "Edit reply")).modal
+    refused(await server.bob.submit(form, {"Reply": "Forged."}), "another player")
+    await server.exchange(thread, "Maud, again")
+    assert "For Alice." in server.prompt

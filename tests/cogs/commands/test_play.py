@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 
 from cogs.outbound.streaming import LiveReply
+from tests.cogs.server import refused
 from tests.sim.model import Reply
 
 
@@ -199,3 +200,17 @@ async def test_the_prompt_stays_in_budget_and_keeps_its_prefix_between_trims(ser
     assert max(len(request.text) for request in server.model.replies) < 2048 * 3.5
     kept = [new[: len(old) - 1] == old[:-1] for old, new in pairwise(requests)]
     assert sum(kept) >= 9
+
+
+async def test_a_dm_with_no_story_points_to_play_once(server):
+    dm = server.alice.dm
+    await server.alice.say(dm, "Hello?")
+    await server.discord.until(lambda: "/play" in dm.transcript())
+    await server.alice.say(dm, "Anyone?")
+    await server.alice.command(dm, "play", character="Maud")
+    assert dm.transcript().count("no story here") == 1
+
+
+async def test_a_name_that_cannot_be_seen_is_no_name(server):
+    create = server.alice.command(server.channel, "persona create", name="\u200b", description="x")
+    refused(await create, "needs a name")

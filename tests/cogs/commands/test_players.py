@@ -189,3 +189,12 @@ async def test_admins_choose_where_stories_are_opened(server):
     await server.play(channel=stage)
     await server.admin.command(stage, "admin settings", play_anywhere=True)
     await server.play()
+
+
+async def test_a_guest_finds_the_story_in_their_list(server):
+    thread = await server.play()
+    await server.alice.command(thread, "story invite", user=server.bob)
+    assert "no stories" in (await server.bob.command(server.channel, "story list")).text
+    await server.bob.command(thread, "story join")
+    listing = (await server.bob.command(server.channel, "story list")).text
+    assert "as a guest" in listing and f"<#{thread.id}>" in listing

@@ -75,8 +75,8 @@ async def test_a_guest_in_a_private_story(server):
 
     await server.do(thread, "pause", by=bob)
     await thread.lock()
-    shelf = (await alice.command(server.channel, "story list")).message
-    await alice.choose(shelf, next(iter(shelf.selects[0].options)))
+    listed = (await alice.command(server.channel, "story list")).message
+    await alice.choose(listed, next(iter(listed.selects[0].options)))
     await server.exchange(server.channel.threads[-1], "Back again.", by=bob)
     assert bob in server.channel.threads[-1].members
 

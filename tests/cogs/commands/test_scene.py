@@ -14,7 +14,7 @@ from tests.sim.discord.proxies import ProxyBot
 PLACES = ("mill", "well", "forge", "chapel", "jetty")
 
 
-def chronicle(request):
+def reading(request):
     """Repeats every mark that it is given in every record, so that a leak would show."""
     marks = " ".join(sorted(marks_in(request.text))[-6:])
     if "New passage" not in request.text:
@@ -23,7 +23,7 @@ def chronicle(request):
     return json.dumps({"happened": f"They spoke of {new}.", "location": f"room {marks}"})
 
 
-class Evening:
+class SharedScene:
     def __init__(self, server, thread):
         self.server, self.thread = server, thread
         self.proxy, self.proxied = ProxyBot(server.discord), None
@@ -72,44 +72,44 @@ class Evening:
 @pytest.mark.parametrize("configured", [{"context_tokens": 2600}])
 async def test_fifty_turns_at_a_shared_table(server):
     carol = server.guild.add_member("carol", nick="Carol")
-    server.model.answerer = chronicle
+    server.model.answerer = reading
     thread, alice, bob = await server.play(), server.alice, server.bob
-    evening = Evening(server, thread)
-    evening.proxied = carol
-    await evening.play(4)
+    scene = SharedScene(server, thread)
+    scene.proxied = carol
+    await scene.play(4)
     await server.seat(thread, bob)
-    evening.players.append(bob)
-    await evening.change_cast("add", "Tolly")
-    await evening.play(10)
+    scene.players.append(bob)
+    await scene.change_cast("add", "Tolly")
+    await scene.play(10)
     await server.admin.say(thread, "CHATTER: this is fun to watch")
     await server.seat(thread, carol)
-    evening.players.append(carol)
-    await evening.change_cast("add", "Ziba")
-    await evening.play(8)
+    scene.players.append(carol)
+    await scene.change_cast("add", "Ziba")
+    await scene.play(8)
 
     await server.do(thread, "checkpoint save", name="the fork")
-    at_fork = list(evening.heard)
-    await evening.change_cast("remove", "Tolly")
-    await evening.play(5)
+    at_fork = list(scene.heard)
+    await scene.change_cast("remove", "Tolly")
+    await scene.play(5)
     await server.do(thread, "checkpoint restore", name="the fork")
-    evening.heard, evening.cast = list(at_fork), ["Maud", "Tolly", "Ziba"]
-    await evening.play(5)
-    await evening.change_cast("remove", "Maud")
+    scene.heard, scene.cast = list(at_fork), ["Maud", "Tolly", "Ziba"]
+    await scene.play(5)
+    await scene.change_cast("remove", "Maud")
     await server.do(thread, "story leave")
-    evening.players.remove(alice)
-    await evening.play(6)
-    await evening.change_cast("add", "Maud")
-    await evening.play(6)
+    scene.players.remove(alice)
+    await scene.play(6)
+    await scene.change_cast("add", "Maud")
+    await scene.play(6)
 
     await bob.command(thread, "checkpoint branch", name="the fork")
-    evening.thread = server.channel.threads[-1]
-    evening.heard, evening.cast = list(at_fork), ["Maud", "Tolly", "Ziba"]
-    await server.settled(evening.thread)
-    await evening.play(6)
+    scene.thread = server.channel.threads[-1]
+    scene.heard, scene.cast = list(at_fork), ["Maud", "Tolly", "Ziba"]
+    await server.settled(scene.thread)
+    await scene.play(6)
 
     if path := os.environ.get("SCENE_TRANSCRIPT"):
-        Path(path).write_text(f"{thread.transcript()}\n\n{evening.thread.transcript()}")
-    assert evening.posts == 50 and len(evening.layers) == 3, evening.layers
+        Path(path).write_text(f"{thread.transcript()}\n\n{scene.thread.transcript()}")
+    assert scene.posts == 50 and len(scene.layers) == 3, scene.layers
     assert any("Corvid: " in request.text for request in server.model.replies)
     assert not any("CHATTER" in request.text for request in server.model.requests)
     assert not server.discord.refusals

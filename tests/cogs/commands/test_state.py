@@ -14,7 +14,7 @@ READING = {
 }
 
 
-async def test_a_story_is_chronicled_shown_corrected_and_inherited(server):
+async def test_a_storys_state_is_kept_shown_corrected_and_inherited(server):
     alice, thread = server.alice, await server.play()
     release = asyncio.Event()
     server.model.answer(Reply(json.dumps(READING), hold=release))
@@ -54,3 +54,12 @@ async def test_the_fullest_status_fits_in_an_embed(server):
             await server.alice.command(thread, "story set", field=field, value=value)
     status = await server.alice.command(thread, "story status")
     assert "What has happened" in status.text and not server.discord.refusals
+
+
+async def test_an_undo_names_the_correction_that_goes_with_it(server):
+    thread = await server.play()
+    await server.exchange(thread, "Hi")
+    await server.do(thread, "story set", field="location", value="The moon")
+    await server.do(thread, "retry")
+    await server.do(thread, "undo")
+    assert "Alice’s “Hi” and setting location to “The moon”" in thread.messages[-1].text

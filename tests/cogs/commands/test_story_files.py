@@ -1,6 +1,8 @@
 import asyncio
 
 from bot.store import checkpoints, timelines, turns
+from tests.cogs.server import said
+from tests.sim.model import Reply
 
 
 async def test_a_story_is_exported_and_another_player_imports_it(server):
@@ -93,3 +95,18 @@ async def test_a_long_list_turns_its_pages(server):
     await server.alice.click(listing, "Next")
     await server.discord.until(lambda: "12. Maud Ferrow" in listing.text)
     assert len(listing.selects[0].options) == 1 and not server.discord.refusals
+
+
+async def test_a_post_whose_thread_was_deleted_is_answered_on_reopening(server):
+    thread = await server.play()
+    server.model.say(Reply("Never.", hold=asyncio.Event()))
+    await server.alice.say(thread, "Hi")
+    await server.model.until(lambda: server.model.replies)
+    await thread.delete()
+    async with asyncio.timeout(60):
+        while await server.timeline(thread):
+            await asyncio.sleep(0.01)
+    listing = (await server.alice.command(server.channel, "story list")).message
+    server.model.say("At last.")
+    await server.alice.choose(listing, "1. Maud Ferrow & Alice (turn 1)")
+    await server.discord.until(lambda: said(server.channel.threads[-1]) == ["At last."])

@@ -1,6 +1,6 @@
 import asyncio
 
-from tests.cogs.server import said
+from tests.cogs.server import refused, said
 from tests.sim.model import Reply
 
 
@@ -182,3 +182,14 @@ async def test_a_story_moves_to_a_new_version_only_on_request(server):
     await server.alice.click(offer, "Upgrade")
     await server.discord.until(lambda: "Upgraded" in offer.text)
     assert "NEW" in await server.heard(thread)
+
+
+async def test_a_long_reply_is_edited_in_parts_and_a_lost_permission_is_named(server):
+    thread = await server.play()
+    reply = await server.exchange(thread, "Go on", "\n\n".join(["A long tale. " * 100] * 4))
+    form = (await server.alice.menu(reply, "Edit reply")).modal
+    await server.alice.submit(form, {"Reply": "Short.", "Part 2": "And sweet."})
+    assert thread.messages[-1].content == "Short.\n\nAnd sweet."
+
+    await server.channel.deny_bot("send_messages_in_threads")
+    refused(await server.alice.command(thread, "retry"), "Send Messages in Threads")

@@ -92,12 +92,12 @@ async def test_nobody_opens_a_thread_through_the_bot_that_they_could_not_themsel
     await closed.delete()
     await channel.deny(alice, flag)
 
-    shelf = (await alice.command(channel, "story list")).message
+    listed = (await alice.command(channel, "story list")).message
     for attempt in (
         alice.command(channel, "play", character="Maud", private=private),
         alice.command(thread, "checkpoint branch", name="start"),
         alice.command(channel, "story import", file=(file.filename, file.data), private=private),
-        alice.choose(shelf, *shelf.selects[0].options),
+        alice.choose(listed, *listed.selects[0].options),
     ):
         refused(await attempt, name, instead)
     assert channel.threads == [thread]

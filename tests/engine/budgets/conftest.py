@@ -44,7 +44,7 @@ class _Surface(RecordingSurface):
         self.told.append(answer)
 
 
-class House:
+class MeteredBot:
     """The real engine, meter and chat client. Each player's place has their own number."""
 
     def __init__(self, engine, meter, model, surface):
@@ -89,7 +89,7 @@ class House:
 
 
 @pytest.fixture
-async def house(settings, model, caplog):
+async def metered(settings, model, caplog):
     async with (
         open_database(settings.data_dir / FILE_NAME) as db,
         aclosing(BudgetMeter(settings, db)) as meter,
@@ -98,7 +98,7 @@ async def house(settings, model, caplog):
         now, surface = time.time(), _Surface()
         meter.clock = lambda: now  # or a test that spans midnight would see a reset
         engine = Engine(settings, db, chat, _NothingRecalled(), surface)
-        yield House(engine, meter, model, surface)
+        yield MeteredBot(engine, meter, model, surface)
         await engine.stop_work()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 

@@ -33,49 +33,49 @@ def _the_operator_pays():
         yield
 
 
-async def streamed(house):
-    return "".join([chunk.text async for chunk in house.engine.models.stream(REQUEST)])
+async def streamed(metered):
+    return "".join([chunk.text async for chunk in metered.engine.models.stream(REQUEST)])
 
 
 @configure(price_input=2, price_output=10, model_prices="spare=0.5/1", fallback_model="spare")
-async def test_each_attempt_is_charged_at_its_models_price(house, model):
+async def test_each_attempt_is_charged_at_its_models_price(metered, model):
     model.models.append("spare")
     model.say(Reply("Hi.", usage=(100, 20)))
-    await streamed(house)
-    assert await house.spent() == Spent(1, 120, 400)
+    await streamed(metered)
+    assert await metered.spent() == Spent(1, 120, 400)
 
     model.answer(Reply(status=429, retry_after=0), Reply(status=402), Reply("Ho.", usage=(10, 1)))
-    await house.engine.models.complete(REQUEST)
-    assert await house.spent() == Spent(2, 131, 406)
+    await metered.engine.models.complete(REQUEST)
+    assert await metered.spent() == Spent(2, 131, 406)
 
     model.say(Reply(drop=True), Reply("Hi.", usage=(0, 0)))
-    await streamed(house)
-    spent = await house.spent()
+    await streamed(metered)
+    spent = await metered.spent()
     assert spent.calls == 4 and 131 + 200 < spent.tokens < 131 + 300
 
 
-async def test_a_call_in_flight_counts_in_full_and_a_cancelled_one_by_estimate(house, model):
+async def test_a_call_in_flight_counts_in_full_and_a_cancelled_one_by_estimate(metered, model):
     model.say(Reply("word " * 90, hold=asyncio.Event(), hold_after=70))
     seen = []
 
     async def read():
-        async with aclosing(house.engine.models.stream(REQUEST)) as chunks:
+        async with aclosing(metered.engine.models.stream(REQUEST)) as chunks:
             async for chunk in chunks:
                 seen.append(chunk)
 
     reading = asyncio.create_task(read())
     await model.until(lambda: len(seen) == 70)
-    assert (await house.spent()).tokens > 600  # which is what a crash would leave
+    assert (await metered.spent()).tokens > 600  # which is what a crash would leave
     reading.cancel()
     await asyncio.wait([reading])
-    spent = await house.spent()
+    spent = await metered.spent()
     assert 200 < spent.tokens < 240
     assert cost_told(spent, "USD") == "cost unknown, since no price is set"
 
 
-async def test_cancelling_at_any_moment_leaves_nothing_reserved(house):
+async def test_cancelling_at_any_moment_leaves_nothing_reserved(metered):
     async def call():
-        async with house.meter.request("m", Usage(100, 100), queued=True):
+        async with metered.meter.request("m", Usage(100, 100), queued=True):
             await asyncio.Event().wait()
 
     for steps in range(1, 40):
@@ -86,33 +86,33 @@ async def test_cancelling_at_any_moment_leaves_nothing_reserved(house):
         await asyncio.sleep(0)
         task.cancel()
         await asyncio.wait([task])
-    await house.meter.aclose()
-    assert await house.spent() == Spent()
+    await metered.meter.aclose()
+    assert await metered.spent() == Spent()
 
 
-async def test_a_server_that_refuses_to_report_is_estimated_with_its_reasoning(house, model):
+async def test_a_server_that_refuses_to_report_is_estimated_with_its_reasoning(metered, model):
     model.refuses_stream_options = True
     model.say(Reply("Hi.", reasoning="Hmm... " * 100))
-    assert await streamed(house) == "Hi."
-    spent = await house.spent()
-    assert spent.calls == 1 and house.billed <= spent.tokens < house.billed * 1.5
+    assert await streamed(metered) == "Hi."
+    spent = await metered.spent()
+    assert spent.calls == 1 and metered.billed <= spent.tokens < metered.billed * 1.5
 
 
 @configure(operator_daily_tokens=100)
-async def test_remote_embeddings_are_metered(house, model):
-    async with aclosing(RemoteEmbedder(model.url, model.key, "m", house.meter)) as embedder:
+async def test_remote_embeddings_are_metered(metered, model):
+    async with aclosing(RemoteEmbedder(model.url, model.key, "m", metered.meter)) as embedder:
         await embedder.embed(["a" * 175], "passage")
         with pytest.raises(LimitReached, match="whole bot's daily"):
             await embedder.embed(["a" * 175], "passage")
-    assert (await house.spent()).tokens == 50
+    assert (await metered.spent()).tokens == 50
 
 
 @configure(concurrent_calls=1)
-async def test_a_check_inside_a_reply_does_not_wait_for_that_reply(house, model):
+async def test_a_check_inside_a_reply_does_not_wait_for_that_reply(metered, model):
     with paid_by(Payer(TAVERN, 1)):
-        async with asyncio.timeout(60), aclosing(house.engine.models.stream(REQUEST)) as chunks:
+        async with asyncio.timeout(60), aclosing(metered.engine.models.stream(REQUEST)) as chunks:
             await anext(chunks)
-            assert await house.engine.models.complete(REQUEST) == "{}"
+            assert await metered.engine.models.complete(REQUEST) == "{}"
 
 
 async def test_a_busy_realm_takes_turns_with_the_rest_and_background_comes_last():

@@ -31,8 +31,8 @@ class _NothingRecalled:
         return []
 
 
-class Table:
-    """A story whose turns are written straight into the store, and whose chronicler is stepped."""
+class SteppedStory:
+    """A story whose turns are written straight into the store, with its state worker stepped."""
 
     def __init__(self, engine, model):
         self.engine, self.db, self.model = engine, engine.db, model
@@ -116,15 +116,17 @@ class Table:
 
 
 @pytest.fixture
-async def table(settings, model, caplog):
+async def story(settings, model, caplog):
     async with (
         open_database(settings.data_dir / FILE_NAME) as db,
         open_chat_models(settings) as chat,
     ):
-        table = Table(Engine(settings, db, chat, _NothingRecalled(), RecordingSurface()), model)
-        await table.begin()
-        yield table
-        await table.engine.stop_work()
+        story = SteppedStory(
+            Engine(settings, db, chat, _NothingRecalled(), RecordingSurface()), model
+        )
+        await story.begin()
+        yield story
+        await story.engine.stop_work()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 
 

@@ -13,144 +13,144 @@ from tests.engine.state.conftest import ANN, PLACE, warmer
 from tests.sim.model import Reply
 
 
-async def test_a_reading_reaches_the_prompt_as_behaviour_and_rewinds(table):
-    await table.read(location="the quay", happened="Ann arrived.")
-    before, saved = await table.prompt(), (await table.timeline()).head_id
-    await table.read(location="the lamp room", gained=["Ann's key"], feelings=warmer("She knelt."))
-    later, prompt = (await table.timeline()).head_id, await table.prompt()
+async def test_a_reading_reaches_the_prompt_as_behaviour_and_rewinds(story):
+    await story.read(location="the quay", happened="Ann arrived.")
+    before, saved = await story.prompt(), (await story.timeline()).head_id
+    await story.read(location="the lamp room", gained=["Ann's key"], feelings=warmer("She knelt."))
+    later, prompt = (await story.timeline()).head_id, await story.prompt()
     assert all(text in prompt for text in ("Location: the lamp room", "Ann's key", "She knelt."))
     assert "is now reserved" in prompt and "24" not in prompt and "is now" not in before
-    assert "Location: the quay" in await table.prompt(retake=True)
+    assert "Location: the quay" in await story.prompt(retake=True)
 
-    await table.rewind(saved)
-    assert await table.prompt() == before
-    await table.rewind(later)
-    assert await table.prompt() == prompt
-    assert not await table.engine.state.worker.step() and len(table.model.requests) == 2
+    await story.rewind(saved)
+    assert await story.prompt() == before
+    await story.rewind(later)
+    assert await story.prompt() == prompt
+    assert not await story.engine.state.worker.step() and len(story.model.requests) == 2
 
 
-async def test_what_is_lost_or_settled_leaves_the_state(table):
-    await table.read(gained=["Ann's brass key", "Ann's map"], new_threads=["Find the oil"])
-    await table.read(lost=["the brass key", "Ann's", "a hat"], closed_threads=["find the oil."])
-    assert "Possessions: Ann's brass key; Ann's map" in table.model.requests[-1].text
-    state = await table.state()
+async def test_what_is_lost_or_settled_leaves_the_state(story):
+    await story.read(gained=["Ann's brass key", "Ann's map"], new_threads=["Find the oil"])
+    await story.read(lost=["the brass key", "Ann's", "a hat"], closed_threads=["find the oil."])
+    assert "Possessions: Ann's brass key; Ann's map" in story.model.requests[-1].text
+    state = await story.state()
     assert (state.texts("possessions"), state.texts("threads")) == (["Ann's map"], [])
 
 
 @pytest.mark.parametrize("failure", ["I cannot help with that.", Reply(status=401)])
-async def test_a_beat_is_skipped_after_bounded_failures(table, failure):
-    table.model.answer(*[failure] * MAX_TRIES, '{"time": "dusk"}')
-    await table.beats("One", "Two")
-    await table.engine.state.worker.settled()
-    assert (await table.state()).texts("time") == ["dusk"]
-    async with table.db.read() as tx:
+async def test_a_beat_is_skipped_after_bounded_failures(story, failure):
+    story.model.answer(*[failure] * MAX_TRIES, '{"time": "dusk"}')
+    await story.beats("One", "Two")
+    await story.engine.state.worker.settled()
+    assert (await story.state()).texts("time") == ["dusk"]
+    async with story.db.read() as tx:
         rows = await tx.all("SELECT skipped FROM chronicles ORDER BY beat")
     assert [row[0] for row in rows] == [1, 0]
 
 
 @pytest.mark.parametrize("configured", [{"context_tokens": 2048, "utility_model": "small"}])
-async def test_a_long_beat_fits_a_utility_model_that_refuses_schemas(table):
-    table.model.models.append("small")
-    table.model.refuses_json_schema = table.model.refuses_json_object = True
-    table.model.answer('Here it is:\n```json\n{"location": "the pier"}\n```')
-    await table.beats("word " * 1500)
-    await table.engine.state.worker.settled()
-    assert (await table.state()).texts("location") == ["the pier"]
-    request = table.model.requests[-1]
+async def test_a_long_beat_fits_a_utility_model_that_refuses_schemas(story):
+    story.model.models.append("small")
+    story.model.refuses_json_schema = story.model.refuses_json_object = True
+    story.model.answer('Here it is:\n```json\n{"location": "the pier"}\n```')
+    await story.beats("word " * 1500)
+    await story.engine.state.worker.settled()
+    assert (await story.state()).texts("location") == ["the pier"]
+    request = story.model.requests[-1]
     assert request.model == "small"
     assert estimate_tokens(request.text) + request.body["max_tokens"] <= 2048
 
 
-async def test_a_correction_rereads_one_beat_and_refolds_every_branch(table):
-    told = await table.read("I have a SECRET", happened="A SECRET.", gained=["SECRET coin"])
-    fork = (await table.timeline()).head_id
-    await table.read(location="north", lost=["SECRET coin"], feelings=warmer())
-    north = (await table.timeline()).head_id
-    await table.rewind(fork)
-    await table.read(location="south", feelings=warmer())
+async def test_a_correction_rereads_one_beat_and_refolds_every_branch(story):
+    told = await story.read("I have a SECRET", happened="A SECRET.", gained=["SECRET coin"])
+    fork = (await story.timeline()).head_id
+    await story.read(location="north", lost=["SECRET coin"], feelings=warmer())
+    north = (await story.timeline()).head_id
+    await story.rewind(fork)
+    await story.read(location="south", feelings=warmer())
 
-    await table.correct(told, "")
-    assert "SECRET" not in await table.stored()
-    assert (await table.bond()).trust == 24, "later readings count before they are folded again"
-    table.model.answer('{"time": "noon"}')
-    await table.engine.state.worker.settled()
-    await table.rewind(north)
-    await table.engine.state.worker.settled()
-    state = await table.state()
+    await story.correct(told, "")
+    assert "SECRET" not in await story.stored()
+    assert (await story.bond()).trust == 24, "later readings count before they are folded again"
+    story.model.answer('{"time": "noon"}')
+    await story.engine.state.worker.settled()
+    await story.rewind(north)
+    await story.engine.state.worker.settled()
+    state = await story.state()
     assert (state.texts("location"), state.texts("time")) == (["north"], ["noon"])
-    assert len(table.model.requests) == 4
+    assert len(story.model.requests) == 4
 
 
-async def test_a_correction_leaves_a_sibling_branch_alone(table):
-    await table.read(time="dawn")
-    fork = (await table.timeline()).head_id
-    await table.read(happened="Went north.")
-    north = await table.stored()
-    await table.rewind(fork)
-    await table.correct(await table.read(happened="Went south."), "")
-    assert await table.stored() == north
+async def test_a_correction_leaves_a_sibling_branch_alone(story):
+    await story.read(time="dawn")
+    fork = (await story.timeline()).head_id
+    await story.read(happened="Went north.")
+    north = await story.stored()
+    await story.rewind(fork)
+    await story.correct(await story.read(happened="Went south."), "")
+    assert await story.stored() == north
 
 
-async def test_a_reading_in_flight_is_dropped_when_its_words_are_erased(table):
+async def test_a_reading_in_flight_is_dropped_when_its_words_are_erased(story):
     release = asyncio.Event()
-    table.model.answer(Reply('{"happened": "A SECRET."}', hold=release), "{}")
-    told = await table.beats("Hello")
-    settling = asyncio.create_task(table.engine.state.worker.settled())
-    await table.model.until(lambda: table.model.requests and table.model.requests[0].held)
-    await table.correct(told, "")
+    story.model.answer(Reply('{"happened": "A SECRET."}', hold=release), "{}")
+    told = await story.beats("Hello")
+    settling = asyncio.create_task(story.engine.state.worker.settled())
+    await story.model.until(lambda: story.model.requests and story.model.requests[0].held)
+    await story.correct(told, "")
     release.set()
     await settling
-    assert "SECRET" not in await table.stored() and len(table.model.requests) == 2
+    assert "SECRET" not in await story.stored() and len(story.model.requests) == 2
 
 
-async def test_forgotten_turns_and_silent_beats_are_not_sent(table):
-    told = await table.beats("A SECRET")
-    async with table.db.write() as tx:
+async def test_forgotten_turns_and_silent_beats_are_not_sent(story):
+    told = await story.beats("A SECRET")
+    async with story.db.write() as tx:
         await tx.run("INSERT INTO unrecallable SELECT id FROM turns WHERE text = ?", told.text)
-    await table.set("time", "noon")
-    await table.engine.state.worker.settled()
-    [request] = table.model.requests
+    await story.set("time", "noon")
+    await story.engine.state.worker.settled()
+    [request] = story.model.requests
     assert "SECRET" not in request.text and "Hm." in request.text
 
 
-async def test_only_the_end_of_a_long_backlog_is_read(table):
-    await table.beats(*(f"Post {number}." for number in range(300)))
-    await table.engine.state.worker.settled()
-    assert len(table.model.requests) == BACKLOG
-    assert f"Post {300 - BACKLOG}." in table.model.requests[0].text
-    async with table.db.read() as tx:
+async def test_only_the_end_of_a_long_backlog_is_read(story):
+    await story.beats(*(f"Post {number}." for number in range(300)))
+    await story.engine.state.worker.settled()
+    assert len(story.model.requests) == BACKLOG
+    assert f"Post {300 - BACKLOG}." in story.model.requests[0].text
+    async with story.db.read() as tx:
         assert await tx.value("SELECT COUNT(state) FROM chronicles") == 300
 
 
 @pytest.mark.parametrize("configured", [{"chronicler_idle_seconds": 3600}])
-async def test_at_start_it_reads_all_but_a_beat_that_may_yet_be_retried(table):
-    table.model.answer('{"time": "one"}', '{"time": "two"}')
-    await table.beats("One", "Two")
-    state_worker = table.engine.state.worker
+async def test_at_start_it_reads_all_but_a_beat_that_may_yet_be_retried(story):
+    story.model.answer('{"time": "one"}', '{"time": "two"}')
+    await story.beats("One", "Two")
+    state_worker = story.engine.state.worker
     await state_worker.start()
-    await table.model.until(lambda: any(state_worker._queue.values()))  # it has set itself a time
-    assert (await table.state()).texts("time") == ["one"]
+    await story.model.until(lambda: any(state_worker._queue.values()))  # it has set itself a time
+    assert (await story.state()).texts("time") == ["one"]
     await state_worker.settled()
-    assert (await table.state()).texts("time") == ["two"]
+    assert (await story.state()).texts("time") == ["two"]
 
 
 @pytest.mark.parametrize("configured", [{"chronicler_idle_seconds": 0.2}])
-async def test_the_latest_beat_is_read_once_it_has_idled(table):
-    await table.engine.state.worker.start()
-    table.engine.state.worker.nudge((await table.beats("One")).story_id)
-    assert "One" in (await table.model.until(lambda: table.model.requests))[0].text
+async def test_the_latest_beat_is_read_once_it_has_idled(story):
+    await story.engine.state.worker.start()
+    story.engine.state.worker.nudge((await story.beats("One")).story_id)
+    assert "One" in (await story.model.until(lambda: story.model.requests))[0].text
 
 
-async def test_stories_take_turns(table):
-    await table.beats("First", "First", "First")
-    await table.begin()
-    await table.beats("Second")
-    await table.engine.state.worker.settled()
-    assert any("Second" in request.text for request in table.model.requests[:2])
+async def test_stories_take_turns(story):
+    await story.beats("First", "First", "First")
+    await story.begin()
+    await story.beats("Second")
+    await story.engine.state.worker.settled()
+    assert any("Second" in request.text for request in story.model.requests[:2])
 
 
-async def test_a_new_chapter_saves_a_checkpoint_and_is_told(table, monkeypatch):
-    readings, chapters, proposals = [], [], table.engine.memories.proposals
+async def test_a_new_chapter_saves_a_checkpoint_and_is_told(story, monkeypatch):
+    readings, chapters, proposals = [], [], story.engine.memories.proposals
     sift = proposals.sift
 
     async def noting(beat, memories):
@@ -161,37 +161,37 @@ async def test_a_new_chapter_saves_a_checkpoint_and_is_told(table, monkeypatch):
         chapters.append(bond.chapter)
 
     monkeypatch.setattr(proposals, "sift", noting)
-    table.engine.events.chapter_began.listen(on_chapter)
-    await table.engine.stories.manager.adjust(ANN, PLACE.id, {"pace": "fast"})
-    first = await table.read(feelings=warmer(), memories=[{"text": "Ann has a cat."}])
-    await table.read(feelings=warmer())
-    table.model.answer(json.dumps({"feelings": warmer()}))
-    await table.correct(first, "Reworded")
-    await table.engine.state.worker.settled()
-    timeline = await table.timeline()
-    async with table.db.read() as tx:
+    story.engine.events.chapter_began.listen(on_chapter)
+    await story.engine.stories.manager.adjust(ANN, PLACE.id, {"pace": "fast"})
+    first = await story.read(feelings=warmer(), memories=[{"text": "Ann has a cat."}])
+    await story.read(feelings=warmer())
+    story.model.answer(json.dumps({"feelings": warmer()}))
+    await story.correct(first, "Reworded")
+    await story.engine.state.worker.settled()
+    timeline = await story.timeline()
+    async with story.db.read() as tx:
         [saved] = await checkpoints.of_story(tx, timeline.story_id)
     assert (saved.name, saved.turn_id) == ("Chapter 2 with Maud", timeline.head_id)
     assert (readings, chapters) == ([("Ann has a cat.", True)], [2])
 
 
-async def test_a_newcomer_and_its_chronicler_know_nothing_from_before(table):
-    await table.read(new_threads=["the SECRET word"], feelings=warmer("A SECRET kindness."))
-    newt = await table.bring_in_another()
+async def test_a_newcomer_and_its_readings_know_nothing_from_before(story):
+    await story.read(new_threads=["the SECRET word"], feelings=warmer("A SECRET kindness."))
+    newt = await story.bring_in_another()
     feelings = [{"character": "Newt", **warmer("Ann waved.")[0]}]
-    await table.read(location="the pier", feelings=feelings)
-    assert "SECRET" not in table.model.requests[-1].text
-    theirs, mauds = await table.prompt(newt), await table.prompt(table.maud)
+    await story.read(location="the pier", feelings=feelings)
+    assert "SECRET" not in story.model.requests[-1].text
+    theirs, mauds = await story.prompt(newt), await story.prompt(story.maud)
     assert "SECRET" not in theirs and "the pier" in theirs and "Ann waved." in theirs
     assert "SECRET word" in mauds and "SECRET kindness" in mauds and "Ann waved." not in mauds
 
 
-async def test_a_deleted_story_leaves_no_records(table):
-    await table.read(happened="Ann came.")
-    timeline = await table.timeline()
-    await delete_timelines(table.db, timeline.story_id, [timeline])
-    async with table.db.read() as tx:
+async def test_a_deleted_story_leaves_no_records(story):
+    await story.read(happened="Ann came.")
+    timeline = await story.timeline()
+    await delete_timelines(story.db, timeline.story_id, [timeline])
+    async with story.db.read() as tx:
         assert await states.first_state(tx, timeline.story_id) == State()
-    table.engine.state.worker.nudge(timeline.story_id)
-    await table.engine.state.worker.settled()
-    assert await table.stored() == "[]"
+    story.engine.state.worker.nudge(timeline.story_id)
+    await story.engine.state.worker.settled()
+    assert await story.stored() == "[]"

@@ -5,53 +5,59 @@ import pytest
 from bot.engine.events import Event
 from bot.errors import NotFound, Refusal, StorageError
 from bot.store import checkpoints
-from tests.engine.transfer.desk import BO, new_place
+from tests.engine.transfer.support import BO, new_place
 
 
-async def long_story(desk, turns, timelines):
-    head = await desk.grow(await desk.begin(), *["go on", "And so it went."] * (turns // 2 - 1))
-    await desk.save(head, "The fork")
+async def long_story(terminal, turns, timelines):
+    head = await terminal.grow(
+        await terminal.begin(), *["go on", "And so it went."] * (turns // 2 - 1)
+    )
+    await terminal.save(head, "The fork")
     for number in range(1, timelines):
-        await desk.branch(await desk.grow(head, f"way {number}", "So be it."), f"Way {number}")
-    await desk.move(await desk.grow(head, "the main way", "The end."))
-    return await desk.export()
+        await terminal.branch(
+            await terminal.grow(head, f"way {number}", "So be it."), f"Way {number}"
+        )
+    await terminal.move(await terminal.grow(head, "the main way", "The end."))
+    return await terminal.export()
 
 
-async def test_twenty_thousand_turns_on_26_timelines_come_back(desk, monkeypatch):
-    monkeypatch.setattr(desk.engine.events, "timeline_changed", Event())  # nor indexed
-    export = await long_story(desk, 20_000, 26)
+async def test_twenty_thousand_turns_on_26_timelines_come_back(terminal, monkeypatch):
+    monkeypatch.setattr(terminal.engine.events, "timeline_changed", Event())  # nor indexed
+    export = await long_story(terminal, 20_000, 26)
     assert export.note == "/story import takes it back."
-    arrival = await desk.engine.transfer.imports.read(BO, export.data, export.filename)
-    importing = asyncio.create_task(desk.engine.transfer.imports.begin(BO, arrival, new_place()))
+    arrival = await terminal.engine.transfer.imports.read(BO, export.data, export.filename)
+    importing = asyncio.create_task(
+        terminal.engine.transfer.imports.begin(BO, arrival, new_place())
+    )
     seen = set()  # by another writer, meanwhile
     while not importing.done():
-        async with desk.db.write() as tx:
+        async with terminal.db.write() as tx:
             sizes = "SELECT (SELECT COUNT(*) FROM turns) / 5000, (SELECT COUNT(*) FROM timelines)"
             seen.add(tuple(await tx.one(sizes)))
         await asyncio.wait([importing], timeout=0.02)
     assert len({turns for turns, _ in seen}) > 2 and len({lines for _, lines in seen}) > 2
-    assert (await desk.export(timeline=importing.result(), by=BO)).data == export.data
+    assert (await terminal.export(timeline=importing.result(), by=BO)).data == export.data
     ends = """SELECT COUNT(*) FROM timelines JOIN path ON timeline_id = timelines.id
               JOIN turns ON turns.id = turn_id WHERE owner_id = ? AND path.depth > 19998
               AND turn_id IN (head_id, (SELECT parent_id FROM turns WHERE id = head_id))"""
-    assert await desk.column(ends, BO.user_id) == [52]
+    assert await terminal.column(ends, BO.user_id) == [52]
 
 
 @pytest.mark.parametrize("configured", [{"max_stored_mb": 1}])
 @pytest.mark.parametrize(("turns", "fits"), [(1500, True), (3000, False)])
-async def test_an_export_minds_what_a_member_may_store(desk, turns, fits):
-    export = await long_story(desk, turns, 1)
+async def test_an_export_minds_what_a_member_may_store(terminal, turns, fits):
+    export = await long_story(terminal, turns, 1)
     assert "a member may store 1 MB" in export.note and ("takes it back" in export.note) == fits
     if fits:
-        await desk.take_in(export.data)
+        await terminal.take_in(export.data)
     else:
         with pytest.raises(Refusal, match="past 1 MB"):
-            await desk.take_in(export.data)
+            await terminal.take_in(export.data)
 
 
 @pytest.mark.parametrize("upset", ["a full disk", "erasure"])
-async def test_an_import_that_breaks_off_leaves_nothing(desk, monkeypatch, upset):
-    export, add = await long_story(desk, 40, 3), checkpoints.add
+async def test_an_import_that_breaks_off_leaves_nothing(terminal, monkeypatch, upset):
+    export, add = await long_story(terminal, 40, 3), checkpoints.add
 
     async def break_off(tx, turn, *more):
         if upset == "a full disk":
@@ -61,5 +67,5 @@ async def test_an_import_that_breaks_off_leaves_nothing(desk, monkeypatch, upset
 
     monkeypatch.setattr(checkpoints, "add", break_off)
     with pytest.raises(StorageError if upset == "a full disk" else NotFound):
-        await desk.take_in(export.data)
-    assert await desk.column("SELECT id FROM stories") == [desk.timeline.story_id]
+        await terminal.take_in(export.data)
+    assert await terminal.column("SELECT id FROM stories") == [terminal.timeline.story_id]

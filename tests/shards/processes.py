@@ -7,7 +7,7 @@ from bot.store.db.postgres.connection import connected
 from tests.cli.process import start
 
 
-class Fleet:
+class Processes:
     def __init__(self, folder, env):
         self.folder, self.env = folder, env
         self.running, self._all = {}, []

@@ -25,11 +25,11 @@ def _said_in(nodes):
     return set().union(*(node.marks for node in nodes if node.spoken))
 
 
-class Chronicling(Base):
+class StateUpdates(Base):
     @rule(answer=ANSWERS, steps=st.integers(1, 5))
     def state_worker_steps(self, answer, steps):
         self.script(answer)
-        self.run(self.driver.chronicle(steps))
+        self.run(self.driver.update_state(steps))
 
     @rule(answer=ANSWERS)
     def state_worker_is_delayed(self, answer):
@@ -40,7 +40,7 @@ class Chronicling(Base):
     @rule(answer=ANSWERS)
     def state_worker_catches_up(self, answer):
         self.script(answer)
-        self.run(self.driver.chronicle())
+        self.run(self.driver.update_state())
         tables = self.tables()
         for thread in self.threads:
             assert len(self.snapshots(thread, tables)) == len(thread.head.beats)
@@ -55,7 +55,7 @@ class Chronicling(Base):
             message_id, node = posts[which % len(posts)]
             node.text = self.words()
             self.run(self.driver.edit_post(message_id, node.text))
-        self.run(self.driver.chronicle(0))
+        self.run(self.driver.update_state(0))
 
     @rule()
     def restart(self):
@@ -71,7 +71,7 @@ class Chronicling(Base):
         return [(node, row) for node, row in rows if row and row["state"]]
 
     @invariant()
-    def chronicles_cover_a_prefix_exactly_once(self):
+    def states_cover_a_prefix_exactly_once(self):
         tables = self.tables()
         for thread in self.threads:
             beats, covered = thread.head.beats, self.snapshots(thread, tables)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from running_bot import DiscordSim, ModelSim, Reply, Request
-from soak_oracle import POST, Seen, Written
+from soak_judge import POST, Seen, Written
 
 WORDS = ("fire", "burns", "low", "while", "rain", "taps", "shutters", "and", "kettles", "sing")
 PATIENCE_SECONDS = 90
@@ -29,7 +29,7 @@ SETTINGS = {
 
 
 @dataclass
-class Table:
+class Thread:
     player: Any
     place: Any
     sent: list[int] = field(default_factory=list)
@@ -48,12 +48,12 @@ def _words(message: Any) -> str:
     return "".join(embed["description"] for embed in message.embeds if "author" in embed)
 
 
-class Night:
+class SoakServer:
     def __init__(self, discord: DiscordSim, model: ModelSim, folder: Path, seed: int) -> None:
         self.discord, self.model, self.folder = discord, model, folder
         self.random = random.Random(seed)
         self._style = random.Random(seed)  # apart, since the model is asked at varying moments
-        self.tables: list[Table] = []
+        self.tables: list[Thread] = []
         self.written: dict[int, Written] = {}
         self.counts: Counter[str] = Counter()
         self.stalls = 0  # of the next requests
@@ -97,7 +97,7 @@ class Night:
             player = guild.add_member(f"player{number}", manage_guild=number == 0)
             home = [bound, player.dm, plain, *rooms * count][number]
             await player.command(home, "admin bind" if home is bound else "play", character="Maud")
-            self.tables.append(Table(player, home.threads[-1] if number > 1 else home))
+            self.tables.append(Thread(player, home.threads[-1] if number > 1 else home))
         await self.discord.until(lambda: all(each.seen().words for each in self.tables))
 
     async def write(
@@ -122,7 +122,7 @@ class Night:
             return False
         return True
 
-    async def _answered(self, table: Table) -> bool:
+    async def _answered(self, table: Thread) -> bool:
         for message in reversed(table.place.messages):
             if message.author is table.player:
                 return False

@@ -34,7 +34,7 @@ class Step:
 
 
 @dataclass
-class Table:
+class Scene:
     place: int
     path: tuple
     seated: list  # the owner first
@@ -46,7 +46,7 @@ class Table:
 
 
 @seed(1)
-class TableMachine(RuleBasedStateMachine):
+class SharedSceneMachine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self._folder = tempfile.TemporaryDirectory()
@@ -62,12 +62,12 @@ class TableMachine(RuleBasedStateMachine):
         entries = [self.run(self.driver.publish(card)) for card in cards]
         self.run(self.driver.begin(entries[0], 1, "fast"))
         self.run(self.engine.stories.manager.adjust(ANN, 1, {"joining": "open"}))
-        self.tables.append(Table(1, (Step(frozenset(NAMES[:1])),), [ANN]))
+        self.tables.append(Scene(1, (Step(frozenset(NAMES[:1])),), [ANN]))
         # Every story begins with something missed, and enough after it to leave the window.
         self.post(0, 0, 0, 3)
         self.change_cast(0, 1)
         self.post(0, 0, 0, 9)
-        self.chronicle()
+        self.update_state()
 
     def teardown(self):
         self.driver.close()
@@ -185,14 +185,14 @@ class TableMachine(RuleBasedStateMachine):
             maker, place = table.seated[-1], len(self.tables) + 1
             made = self.run(engine.stories.checkpoints.branch(maker, table.place, turn, name))
             self.run(engine.stories.manager.resume(maker, made.id, Place(place, place, True)))
-            self.tables.append(Table(place, table.saved[name], [maker], table.saved))
+            self.tables.append(Scene(place, table.saved[name], [maker], table.saved))
         elif self.run(engine.stories.manager.here(owner, table.place)).head_id != turn.id:
             self.run(engine.stories.rewinding.restore(owner, table.place, turn, name))
             table.path = table.saved[name]
 
     @rule()
-    def chronicle(self):
-        self.run(self.driver.chronicle())
+    def update_state(self):
+        self.run(self.driver.update_state())
 
     @invariant()
     def the_table_is_as_it_should_be(self):
@@ -214,5 +214,5 @@ LAYERS = ("The story so far", "Earlier in this story", "room zq")
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
 def test_the_table_holds(either_database):
-    play(TableMachine, either_database, 5)
+    play(SharedSceneMachine, either_database, 5)
     assert is_brief(either_database) or all(MET[each] for each in (*LAYERS, "a departure")), MET

@@ -57,7 +57,7 @@ class Exchange:
 
 
 @dataclass
-class Evening:
+class BusyServer:
     discord: DiscordSim
     model: ModelSim
     tables: list[tuple[Any, Any]] = field(default_factory=list)  # players and their threads
@@ -73,7 +73,7 @@ class Evening:
         self._asked[number] = request
         return self._replies[number]
 
-    def chronicle(self, request: Request) -> Reply:
+    def reading(self, request: Request) -> Reply:
         done = asyncio.Event()
         asyncio.get_running_loop().call_later(self._state_worker_seconds, done.set)
         wants_json = "response_format" in request.body
@@ -159,13 +159,13 @@ class Evening:
 
 
 @asynccontextmanager
-async def evening(histories: list[int], characters: int = 0) -> AsyncIterator[Evening]:
+async def busy_server(histories: list[int], characters: int = 0) -> AsyncIterator[BusyServer]:
     """A story for each history, of so many turns. The bot has been restarted since they began."""
     async with DiscordSim() as discord, ModelSim() as model:
-        guild, scene = discord.add_guild("Tavern"), Evening(discord, model)
+        guild, scene = discord.add_guild("Tavern"), BusyServer(discord, model)
         channels = [guild.add_channel(f"room-{number}") for number in range(CHANNELS)]
         players = [guild.add_member(f"player{number}") for number in range(len(histories))]
-        model.reply_with, model.answerer = scene.answer, scene.chronicle
+        model.reply_with, model.answerer = scene.answer, scene.reading
         with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as cards:
             await asyncio.to_thread(_write_cards, Path(cards), characters)
             settings = {**SETTINGS, "GREENROOM_DATA_DIR": data, "GREENROOM_CHARACTERS_DIR": cards}

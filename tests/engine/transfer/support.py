@@ -16,7 +16,7 @@ def new_place(private=False):
     return Place(place_id := new_id(), place_id, private)
 
 
-class Desk:
+class Terminal:
     def __init__(self, engine, model):
         self.engine, self.db, self.model = engine, engine.db, model
 

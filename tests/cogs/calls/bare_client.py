@@ -25,7 +25,7 @@ def is_tone(samples, hertz):
     return abs(peak - hertz) < 15 and wave.std() > 2000
 
 
-class Booth:
+class BareClient:
     def __init__(self, sim):
         self.sim, self.guild = sim, sim.add_guild("Tavern")
         self.channel = self.guild.add_channel("Booth", kind="voice")

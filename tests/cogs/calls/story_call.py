@@ -26,7 +26,7 @@ def mostly(heard, said):
     return sum(word in words(heard) for word in words(said)) >= 0.8 * len(words(said))
 
 
-class Talk:
+class StoryCall:
     def __init__(self, server, thread, room):
         self.server, self.thread, self.room = server, thread, room
         self.until = server.discord.until
