@@ -1,14 +1,9 @@
-"""Rolls sums of dice and numbers, such as 2d6+3 or 4d6kh3.
-
-The `dice` library takes any size of roll, and dice that explode for ever, so only terms that
-have been checked here reach it.
-"""
+"""Rolls sums of dice and numbers, such as 2d6+3 or 4d6kh3."""
 
 import random
 from collections import Counter
 from dataclasses import dataclass
 
-import dice as library
 import regex
 
 from bot.domain.names import name_key
@@ -59,13 +54,10 @@ def _throw(term: regex.Match[str], chance: random.Random) -> tuple[str, int]:
     count = int(term["count"] or 1)
     if not count:
         raise Refusal(f"Roll at least one die. {_EXAMPLES}")
-    notation = f"{count}d{_sides(term['sides'])}"
-    if term["rule"]:
-        notation += _keeping(term["rule"], int(term["many"] or 1), count)
-    parsed = library.roll(notation, raw=True)
-    kept = Counter(parsed.evaluate_cached(random=chance))
-    thrown = parsed.operands[0] if term["rule"] else parsed.result
-    dropped = Counter(thrown) - kept
+    lowest, highest = _faces(term["sides"])
+    thrown = [chance.randint(lowest, highest) for _ in range(count)]
+    kept = _kept(thrown, term["rule"], int(term["many"] or 1)) if term["rule"] else thrown
+    dropped = Counter(thrown) - Counter(kept)
     shown = list(thrown)
     for face in dropped.elements():
         shown.remove(face)
@@ -73,15 +65,17 @@ def _throw(term: regex.Match[str], chance: random.Random) -> tuple[str, int]:
     return f"({', '.join(map(str, shown))}{aside})", sum(shown)
 
 
-def _sides(sides: str) -> str:
-    if sides.isdecimal() and not 1 <= int(sides) <= MAX_SIDES:
+def _faces(sides: str) -> tuple[int, int]:
+    """The lowest and the highest."""
+    if not sides.isdecimal():
+        return (1, 100) if sides == "%" else (-1, 1)
+    if not 1 <= int(sides) <= MAX_SIDES:
         raise Refusal(f"A die can have from 1 to {MAX_SIDES} sides. {_EXAMPLES}")
-    return sides
+    return 1, int(sides)
 
 
-def _keeping(rule: str, many: int, count: int) -> str:
-    """The notation that players know, in the library's."""
-    keep = many if rule.startswith("k") else count - many
-    if not 1 <= keep <= count:
+def _kept(thrown: list[int], rule: str, many: int) -> list[int]:
+    keep = many if rule.startswith("k") else len(thrown) - many
+    if not 1 <= keep <= len(thrown):
         raise Refusal(f"Keep at least one die, and no more than you roll. {_EXAMPLES}")
-    return f"{'h' if rule in ('k', 'kh', 'dl') else 'l'}{keep}"
+    return sorted(thrown, reverse=rule in ("k", "kh", "dl"))[:keep]
