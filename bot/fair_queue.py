@@ -1,47 +1,78 @@
-"""Shares the model's few lanes, so that one busy realm cannot starve the rest."""
+"""The line for a server's few lanes, in which one busy realm cannot starve the rest."""
 
 import asyncio
 import time
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from bot.errors import LimitReached
 
-MAX_WAITING_IN_REALM = 200
-MAX_WAITING = 2000
-LONGEST_WAIT_SECONDS = 900
-RETRY_SECONDS = 30
+_Call = asyncio.Future[None]
+_Lines = dict[Hashable, deque[_Call]]
 
-_Lines = dict[Hashable, deque[asyncio.Future[None]]]
+
+@dataclass(frozen=True)
+class QueueRules:
+    is_full: Callable[[int, int], bool]  # given how many wait in the realm, and in all
+    longest_wait: float
+    refusal: str
+    retry_seconds: float
+    newcomers_first: bool  # whether a realm that joins passes those that are being served
+
+
+MODEL_CALLS = QueueRules(
+    # A realm with nobody in line always gets a place.
+    is_full=lambda in_realm, in_all: in_realm >= 200 or (in_realm > 0 and in_all > 2000),
+    longest_wait=900,
+    refusal="Too many requests are waiting for the model. Try again in a minute.",
+    retry_seconds=30,
+    newcomers_first=False,
+)
+PICTURES = QueueRules(
+    is_full=lambda in_realm, in_all: in_realm >= 8 or in_all >= 32,
+    longest_wait=480,  # Discord lets a command be answered for 15 minutes
+    refusal="Too many pictures are waiting to be drawn. Try again in a few minutes.",
+    retry_seconds=60,
+    newcomers_first=True,
+)
 
 
 class FairQueue:
-    """A free lane goes to the realm that has the fewest, in rotation. Replies go first."""
+    """A free lane goes to the realm that has the fewest, in rotation. Background work goes last."""
 
-    def __init__(self, lanes: int) -> None:
-        self._lanes = lanes
+    def __init__(self, lanes: int, rules: QueueRules = MODEL_CALLS) -> None:
+        self._lanes, self._rules = lanes, rules
         self._running: Counter[Hashable] = Counter()
-        self._replies: _Lines = {}
+        self._urgent: _Lines = {}
         self._background: _Lines = {}
+        self._on_place: dict[_Call, Callable[[int], None]] = {}
+        self._told: dict[_Call, int] = {}
 
     @asynccontextmanager
-    async def turn(self, realm: Hashable, *, background: bool) -> AsyncIterator[None]:
-        lines = self._background if background else self._replies
-        ahead = len(lines.get(realm, ()))
-        # A realm with nobody in line always gets a place.
-        if ahead >= MAX_WAITING_IN_REALM or (ahead and sum(map(len, lines.values())) > MAX_WAITING):
-            raise _busy()
-        called = asyncio.get_running_loop().create_future()
-        lines.setdefault(realm, deque()).append(called)
-        self._call_next()
+    async def turn(
+        self,
+        realm: Hashable,
+        *,
+        background: bool = False,
+        on_place: Callable[[int], None] | None = None,
+    ) -> AsyncIterator[None]:
+        """While it waits, `on_place` is given each new place in line. The first is 1."""
+        lines = self._background if background else self._urgent
+        called = self._join(lines, realm)
+        if on_place:
+            self._on_place[called] = on_place
         try:
+            self._call_next()
             if not called.done():
-                await asyncio.wait([called], timeout=LONGEST_WAIT_SECONDS)
+                await asyncio.wait([called], timeout=self._rules.longest_wait)
             if not called.done():
-                raise _busy()
+                raise self._refusal()
             yield
         finally:
+            self._on_place.pop(called, None)
             if called.done():
                 self._running -= Counter([realm])
             else:
@@ -50,18 +81,34 @@ class FairQueue:
                     del lines[realm]
             self._call_next()
 
+    def _join(self, lines: _Lines, realm: Hashable) -> _Call:
+        if self._rules.is_full(len(lines.get(realm, ())), sum(map(len, lines.values()))):
+            raise self._refusal()
+        called = asyncio.get_running_loop().create_future()
+        lines.setdefault(realm, deque()).append(called)
+        if self._rules.newcomers_first:
+            for served in [each for each in lines if each in self._running]:
+                lines[served] = lines.pop(served)
+        return called
+
     def _call_next(self) -> None:
-        while self._running.total() < self._lanes and (lines := self._replies or self._background):
+        while self._running.total() < self._lanes and (lines := self._urgent or self._background):
             realm = min(lines, key=self._running.__getitem__)
             line = lines.pop(realm)
             line.popleft().set_result(None)
             self._running[realm] += 1
             if line:
                 lines[realm] = line  # at the back
+        if self._on_place:
+            self._tell_places()
 
+    def _tell_places(self) -> None:
+        rounds = chain(zip_longest(*self._urgent.values()), zip_longest(*self._background.values()))
+        places = {called: at for at, called in enumerate(filter(None, chain(*rounds)), start=1)}
+        before, self._told = self._told, places
+        for called, place in places.items():
+            if called in self._on_place and before.get(called) != place:
+                self._on_place[called](place)
 
-def _busy() -> LimitReached:
-    return LimitReached(
-        "Too many requests are waiting for the model. Try again in a minute.",
-        time.time() + RETRY_SECONDS,
-    )
+    def _refusal(self) -> LimitReached:
+        return LimitReached(self._rules.refusal, time.time() + self._rules.retry_seconds)

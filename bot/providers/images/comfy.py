@@ -14,7 +14,6 @@ import aiohttp
 
 from bot.providers.images import http
 from bot.providers.images.http import Drawn, ImageFailure, ImageServer, OnProgress
-from bot.providers.images.waiting import waiting_behind
 from bot.providers.images.workflow import NodeKind, Workflow
 
 log = logging.getLogger(__name__)
@@ -132,7 +131,7 @@ class Comfy:
         while (ahead := await self._jobs_ahead(job)) is not None:
             if ahead != told:
                 told = ahead
-                on_progress(waiting_behind(ahead) if ahead else "Drawing")
+                on_progress(http.waiting_behind(ahead) if ahead else "Drawing")
             await asyncio.sleep(pause)
             pause = min(LONGEST_PAUSE, pause * 1.3)
 

@@ -187,3 +187,7 @@ class Backend(Protocol):
 
     async def check(self) -> str:
         """Says what it found at the server, without drawing. Raises `Failure`."""
+
+
+def waiting_behind(others: int) -> str:
+    return f"Waiting behind {others} other{'s' if others > 1 else ''}"

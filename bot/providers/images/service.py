@@ -11,11 +11,11 @@ from PIL import Image
 
 from bot.domain.budgets import UNMETERED, Meter, Tab, Usage, current_payer
 from bot.errors import Refusal
+from bot.fair_queue import PICTURES, FairQueue
 from bot.providers.images import http
 from bot.providers.images.comfy import Comfy
 from bot.providers.images.http import Backend, Drawn, ImageFailure, ImageServer, OnProgress
 from bot.providers.images.openai import OpenAIImages, SdCpp
-from bot.providers.images.waiting import Line
 from bot.providers.images.workflow import DEFAULT, Workflow
 from bot.settings import Settings
 
@@ -92,7 +92,8 @@ class Images:
         if settings.image_references is not None:
             self.max_references = min(self.max_references, settings.image_references)
         hosted = settings.image_backend == "openai"
-        self._line = Line(settings.image_concurrency or (_HOSTED_LANES if hosted else 1))
+        lanes = settings.image_concurrency or (_HOSTED_LANES if hosted else 1)
+        self._queue = FairQueue(lanes, PICTURES)
 
     def require(self) -> None:
         self._required()
@@ -136,12 +137,12 @@ class Images:
         if not (prompt := plain(prompt)):
             raise Refusal("Describe the picture in words.")
         read = len(prompt.encode()) // 3 + TOKENS_A_REFERENCE * len(references)
-        estimate = Usage(read, TOKENS_A_PICTURE)
+        estimate, realm = Usage(read, TOKENS_A_PICTURE), current_payer().realm
         try:
             # In this order, so that nobody waits in line only to hear that a budget is spent.
             async with (
                 self._meter.request(backend.model, estimate) as tab,
-                self._line.turn(current_payer().realm, on_progress),
+                self._queue.turn(realm, on_place=lambda at: on_progress(http.waiting_behind(at))),
             ):
                 tab.used = estimate
                 drawn = await self._in_time(backend.draw(prompt, references, on_progress), tab)

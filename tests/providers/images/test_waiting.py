@@ -1,12 +1,13 @@
 import asyncio
 from contextlib import aclosing
+from dataclasses import replace
 
 import pytest
 
 from bot.domain.budgets import Payer, paid_by
 from bot.engine.budgets.meter import BudgetMeter
 from bot.errors import LimitReached
-from bot.providers.images import waiting
+from bot.fair_queue import PICTURES
 from bot.providers.images.service import open_images
 from bot.settings import Settings
 from bot.store.db.open import open_database
@@ -34,7 +35,7 @@ async def test_servers_take_turns_and_are_told_their_place(start):
 async def test_a_full_line_refuses_one_server_and_not_the_next(start, till):
     sim, images = await start("sdcpp")
     sim.hold.clear()
-    tasks = [ask(images, "guild:1", "a") for _ in range(1 + waiting.MOST_WAITING_IN_A_REALM)]
+    tasks = [ask(images, "guild:1", "a") for _ in range(1 + 8)]
     with pytest.raises(LimitReached, match="Too many pictures"):
         await ask(images, "guild:1", "one more")
     other = ask(images, "guild:2", "b")
@@ -46,7 +47,9 @@ async def test_a_full_line_refuses_one_server_and_not_the_next(start, till):
 
 
 async def test_a_wait_has_an_end(start, monkeypatch):
-    monkeypatch.setattr(waiting, "LONGEST_WAIT", 0.05)
+    monkeypatch.setattr(
+        "bot.providers.images.service.PICTURES", replace(PICTURES, longest_wait=0.05)
+    )
     sim, images = await start("sdcpp")
     sim.hold.clear()
     first = ask(images, "guild:1", "a")
