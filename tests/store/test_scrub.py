@@ -2,6 +2,7 @@ import asyncio
 import random
 import re
 import sqlite3
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -54,3 +55,29 @@ async def test_deleted_words_leave_the_file_while_others_write(tmp_path, laid_ou
             assert await tx.value("PRAGMA integrity_check") == "ok"
             assert [tuple(row) for row in await tx.all("SELECT * FROM notes WHERE id >= 0")] == kept
             assert await tx.value("SELECT COUNT(*) FROM notes WHERE id < 0") >= len(written) - 1 > 0
+
+
+async def test_every_checkpoint_runs_on_the_writers_thread(tmp_path, monkeypatch):
+    """On another, it could race a commit and corrupt the file. This also fails if an upgrade of
+    aiosqlite takes away the private names by which work gets there."""
+    connect, statements = sqlite3.connect, []
+
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(
+            lambda sql: statements.append((sql, threading.current_thread()))
+        )
+        return connection
+
+    def threads_of(words):
+        return {thread for sql, thread in statements if words in sql}
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    async with open_database(tmp_path / "greenroom.db") as db:
+        async with db.write() as tx:
+            await tx.run("CREATE TABLE notes (id INTEGER PRIMARY KEY, name TEXT, words TEXT)")
+        await db.writing(churn, random.Random(3), 1000)
+        await db.clear_deleted()
+        await db.empty_log()
+    (writer,) = threads_of("INTO notes")
+    assert threads_of("wal_checkpoint(PASSIVE)") == threads_of("wal_checkpoint") == {writer}

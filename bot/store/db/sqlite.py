@@ -70,7 +70,11 @@ class _OnThread(_Statements):
 
 
 class SqliteConnection(aiosqlite.Connection, _Statements):
-    """One connection to SQLite, on a thread of its own."""
+    """One connection to SQLite, on a thread of its own.
+
+    Whole transactions and the scrubber's checkpoints must run on that thread, for which aiosqlite
+    has no public way. So its version is pinned, and only `_call` uses its private names.
+    """
 
     def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
         super().__init__(connect, iter_chunk_size=64)
