@@ -1,4 +1,8 @@
-"""The protocol's tools, resources and prompt, answered from a `Library`."""
+"""The protocol's tools, resources and prompt, answered from a `Library`.
+
+This uses the SDK's low-level server. `MCPServer` ignores a misspelt argument, cannot page
+resources, and logs what callers sent.
+"""
 
 import asyncio
 import logging
@@ -27,15 +31,10 @@ from bot.prompt.wording import render
 
 log = logging.getLogger(__name__)
 
-MAX_ID = 200
-
-_READ_ONLY = types.ToolAnnotations(
-    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
-)
-
 Params = TypeVar("Params")
 Result = TypeVar("Result")
 
+MAX_ID = 200
 RESOURCE_PAGE = 100
 JSON = "application/json"
 KINDS: tuple[EntryKind, ...] = ("character", "world")
@@ -45,6 +44,9 @@ INSTRUCTIONS = (
 )
 
 _URI = re.compile(r"greenroom://(character|world)s/([^/]+)")
+_READ_ONLY = types.ToolAnnotations(
+    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
 
 
 class Arguments(BaseModel):
@@ -122,25 +124,6 @@ TOOLS = [
 ]
 
 
-async def call(library: Library, name: str, arguments: dict[str, object] | None) -> BaseModel:
-    """The four tools."""
-
-    kind: EntryKind = "character" if "character" in name else "world"
-    if name.startswith("get_"):
-        get = Get.given(arguments)
-        item = await library.get(kind, get.id)
-        return details(item, await library.definition(item.entry), get.cursor)
-    search = Search.given(arguments)
-    items, by_meaning = await library.search(kind, search.query)
-    page, next_cursor = page_of(items, search.cursor, search.limit)
-    return Matches(
-        results=[summary(item) for item in page],
-        total=len(items),
-        next_cursor=next_cursor,
-        by_meaning=by_meaning,
-    )
-
-
 PROMPT = types.Prompt(
     name="start_scene",
     title="Start a scene",
@@ -150,33 +133,6 @@ PROMPT = types.Prompt(
         for name, field in Scene.model_fields.items()
     ],
 )
-
-
-async def start_scene(library: Library, scene: Scene) -> types.GetPromptResult:
-    """The prompt that starts a scene in the assistant's own chat."""
-
-    card = await library.definition((await library.get("character", scene.character)).entry)
-    world = None
-    if scene.world:
-        world = await library.definition((await library.get("world", scene.world)).entry)
-    assert isinstance(card, Card) and not isinstance(world, Card)
-    text = await asyncio.to_thread(_written, card, world, scene.player.strip() or "Player")
-    return types.GetPromptResult(
-        description=f"A scene with {card.name}",
-        messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))],
-    )
-
-
-def _written(card: Card, world: World | None, player: str) -> str:
-    return render(
-        "mcp_scene",
-        card=card,
-        world=world,
-        player=player,
-        rating=rating_of(card.tags),
-        minor=presented_as_minor(card),
-        expand=Macros(card.called, player, now=time.time()).expand,
-    )
 
 
 def make_server(library: Library) -> Server[Any]:
@@ -220,12 +176,29 @@ async def _call_tool(library: Library, params: types.CallToolRequestParams) -> t
     if params.name not in names:
         raise NotFound(f"There is no such tool. The tools are {', '.join(names)}.")
     try:
-        result = await call(library, params.name, params.arguments)
+        result = await _run_tool(library, params.name, params.arguments)
     except GreenroomError as error:  # as a result, so that the model reads it and can try again
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
     return types.CallToolResult(
         content=[types.TextContent(text=result.model_dump_json())],
         structured_content=result.model_dump(mode="json"),
+    )
+
+
+async def _run_tool(library: Library, name: str, arguments: dict[str, object] | None) -> BaseModel:
+    kind: EntryKind = "character" if "character" in name else "world"
+    if name.startswith("get_"):
+        get = Get.given(arguments)
+        item = await library.get(kind, get.id)
+        return details(item, await library.definition(item.entry), get.cursor)
+    search = Search.given(arguments)
+    items, by_meaning = await library.search(kind, search.query)
+    page, next_cursor = page_of(items, search.cursor, search.limit)
+    return Matches(
+        results=[summary(item) for item in page],
+        total=len(items),
+        next_cursor=next_cursor,
+        by_meaning=by_meaning,
     )
 
 
@@ -277,4 +250,30 @@ async def _get_prompt(
 ) -> types.GetPromptResult:
     if params.name != PROMPT.name:
         raise NotFound(f"There is no such prompt. The only one is {PROMPT.name}.")
-    return await start_scene(library, Scene.given(params.arguments))
+    return await _start_scene(library, Scene.given(params.arguments))
+
+
+async def _start_scene(library: Library, scene: Scene) -> types.GetPromptResult:
+    """The prompt that starts a scene in the assistant's own chat."""
+    card = await library.definition((await library.get("character", scene.character)).entry)
+    world = None
+    if scene.world:
+        world = await library.definition((await library.get("world", scene.world)).entry)
+    assert isinstance(card, Card) and not isinstance(world, Card)
+    text = await asyncio.to_thread(_scene_text, card, world, scene.player.strip() or "Player")
+    return types.GetPromptResult(
+        description=f"A scene with {card.name}",
+        messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))],
+    )
+
+
+def _scene_text(card: Card, world: World | None, player: str) -> str:
+    return render(
+        "mcp_scene",
+        card=card,
+        world=world,
+        player=player,
+        rating=rating_of(card.tags),
+        minor=presented_as_minor(card),
+        expand=Macros(card.called, player, now=time.time()).expand,
+    )
