@@ -95,3 +95,14 @@ def test_any_value_reads_back(tmp_path_factory, value):
     path.write_text("\ufeffA=old\nB='kept'\nA=older\n", "utf-8")
     update_env(path, {"A": value})
     assert read_env(path) == {"A": value, "B": "kept"}
+
+
+def test_a_name_in_any_case_is_changed_behind_a_link_and_closed_to_others(tmp_path):
+    real, link = tmp_path / "real", tmp_path / ".env"
+    real.write_text("greenroom_model=old\nDiscord_Token=old\n")
+    real.chmod(0o644)
+    link.symlink_to(real)
+    update_env(link, {"GREENROOM_MODEL": "it's #1 \\", "DISCORD_TOKEN": None})
+    saved = load_settings(link)
+    assert (saved.model, saved.discord_token) == ("it's #1 \\", None)
+    assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o600
