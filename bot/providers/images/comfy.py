@@ -19,49 +19,8 @@ from bot.providers.images.workflow import NodeKind, Workflow
 log = logging.getLogger(__name__)
 
 _NAME = re.compile(r"[\w.:| +-]{1,80}")
-
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 _TIDYING_SECONDS = 5
-
-
-# ComfyUI's complaints. Only names of nodes, inputs and errors are repeated, never a value.
-
-
-def unfit(remedy: str) -> ImageFailure:
-    return ImageFailure("The picture server is not set up for the bot's workflow.", remedy)
-
-
-def rejected(answer: Any) -> ImageFailure:
-    problems = [
-        f"{_name(node['class_type'])} {_name(error.get('extra_info', {}).get('input_name'))}: "
-        f"{_name(error['type'])}"
-        for node in (answer.get("node_errors") or {}).values()
-        for error in node["errors"]
-    ]
-    found = "; ".join(problems[:5]) or _name(answer["error"]["type"])
-    return unfit(f"ComfyUI rejected it ({found}). Run greenroom doctor.")
-
-
-def stopped(status: Any) -> ImageFailure:
-    events = dict(status["messages"])
-    if "execution_error" not in events:
-        return lost()
-    error = events["execution_error"]
-    return ImageFailure(
-        "The picture server had an error while drawing.",
-        f"{_name(error['node_type'])} raised {_name(error['exception_type'])}. See ComfyUI's log.",
-    )
-
-
-def lost() -> ImageFailure:
-    return ImageFailure(
-        "The picture server dropped this picture. Try again.",
-        "ComfyUI was restarted, or somebody cancelled the job there.",
-    )
-
-
-def _name(value: Any) -> str:
-    return value if isinstance(value, str) and _NAME.fullmatch(value) else "?"
 
 
 class Comfy:
@@ -99,7 +58,7 @@ class Comfy:
             if value not in choices
         ]
         if missing:
-            raise unfit(f"ComfyUI lacks {', '.join(missing)}.")
+            raise _unfit(f"ComfyUI lacks {', '.join(missing)}.")
         return "ComfyUI has every node and model of the workflow"
 
     async def _learn_kinds(self) -> None:
@@ -107,7 +66,7 @@ class Comfy:
             if name in self._kinds:
                 continue
             if not (info := (await self._get(f"/object_info/{quote(name, safe='')}")).get(name)):
-                raise unfit(f"ComfyUI has no node {name}. Update or add to it.")
+                raise _unfit(f"ComfyUI has no node {name}. Update or add to it.")
             required, optional = (info["input"].get(each, {}) for each in ("required", "optional"))
             self._kinds[name] = NodeKind(required | optional, required, info["output"])
 
@@ -123,7 +82,7 @@ class Comfy:
         body = {"prompt": graph, "prompt_id": job}
         answer = await self._server.ask("POST", "/prompt", also=400, json=body)
         if answer.status == 400:
-            raise rejected(await answer.json())
+            raise _rejected(await answer.json())
         return str((await answer.json())["prompt_id"])  # old versions choose their own
 
     async def _wait(self, job: str, on_progress: OnProgress) -> None:
@@ -144,9 +103,9 @@ class Comfy:
 
     async def _fetch(self, job: str) -> bytes:
         if not (record := (await self._get(f"/history/{quote(job, safe='')}")).get(job)):
-            raise lost()
+            raise _lost()
         if record["status"]["status_str"] != "success":
-            raise stopped(record["status"])
+            raise _stopped(record["status"])
         [file, *_] = record["outputs"][self._workflow.output]["images"]
         query = {name: file[name] for name in ("filename", "subfolder", "type")}
         return (await self._server.ask("GET", "/view", params=query)).body
@@ -175,3 +134,41 @@ def _understood() -> Iterator[None]:
         yield
     except (AttributeError, LookupError, TypeError, ValueError):
         raise http.no_picture() from None
+
+
+def _unfit(remedy: str) -> ImageFailure:
+    return ImageFailure("The picture server is not set up for the bot's workflow.", remedy)
+
+
+def _rejected(answer: Any) -> ImageFailure:
+    problems = [
+        f"{_name(node['class_type'])} {_name(error.get('extra_info', {}).get('input_name'))}: "
+        f"{_name(error['type'])}"
+        for node in (answer.get("node_errors") or {}).values()
+        for error in node["errors"]
+    ]
+    found = "; ".join(problems[:5]) or _name(answer["error"]["type"])
+    return _unfit(f"ComfyUI rejected it ({found}). Run greenroom doctor.")
+
+
+def _stopped(status: Any) -> ImageFailure:
+    events = dict(status["messages"])
+    if "execution_error" not in events:
+        return _lost()
+    error = events["execution_error"]
+    return ImageFailure(
+        "The picture server had an error while drawing.",
+        f"{_name(error['node_type'])} raised {_name(error['exception_type'])}. See ComfyUI's log.",
+    )
+
+
+def _lost() -> ImageFailure:
+    return ImageFailure(
+        "The picture server dropped this picture. Try again.",
+        "ComfyUI was restarted, or somebody cancelled the job there.",
+    )
+
+
+def _name(value: Any) -> str:
+    """Of a complaint, only names of nodes, inputs and errors are repeated, never a value."""
+    return value if isinstance(value, str) and _NAME.fullmatch(value) else "?"

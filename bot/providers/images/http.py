@@ -24,9 +24,25 @@ _CONNECT_SECONDS = 10
 OnProgress = Callable[[str], None]
 
 
-# Turns what a picture server did into words for players and for the operator.
-#
-# A server's own words are matched but never repeated: they can quote the key or the story.
+@dataclass(frozen=True)
+class Drawn:
+    data: bytes  # not yet known to be a picture
+    usage: Usage | None = None
+
+
+class Backend(Protocol):
+    """What every kind of picture server offers."""
+
+    model: str  # the name that it is priced under
+    max_references: int
+
+    async def draw(
+        self, prompt: str, references: Sequence[bytes], on_progress: OnProgress
+    ) -> Drawn:
+        """From text alone if there are no references. Raises `ImageFailure`."""
+
+    async def check(self) -> str:
+        """Says what it found at the server, without drawing. Raises `ImageFailure`."""
 
 
 class ImageFailure(ModelError):
@@ -35,7 +51,59 @@ class ImageFailure(ModelError):
         self.billed = billed  # the server may have done the work, and so may charge for it
 
 
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: bytes
+
+    async def json(self) -> Any:
+        try:
+            return await asyncio.to_thread(json.loads, self.body)
+        except (ValueError, RecursionError):
+            raise no_picture() from None
+
+
+class ImageServer:
+    """The one address that the operator gave. Only connecting is timed: callers bound the rest."""
+
+    def __init__(self, url: str, key: SecretStr | None) -> None:
+        self._url = url
+        self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+        self._session: aiohttp.ClientSession | None = None
+
+    async def ask(self, method: str, path: str, *, also: int = 200, **options: Any) -> Answer:
+        """Raises `ImageFailure`, unless the status is 200 or `also`."""
+        self._session = self._session or aiohttp.ClientSession(
+            headers=self._headers, timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
+        )
+        try:
+            async with self._session.request(
+                method, self._url + path, allow_redirects=False, **options
+            ) as response:
+                body = bytearray()
+                async for block in response.content.iter_any():
+                    body += block
+                    if len(body) > MOST_BYTES:
+                        raise too_large()
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, ValueError):
+            raise unreachable() from None
+        except aiohttp.ClientError:
+            raise broke_off() from None
+        if response.status not in (200, also):
+            raise from_status(response.status, body.decode(errors="replace"), path)
+        return Answer(response.status, bytes(body))
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+def waiting_behind(others: int) -> str:
+    return f"Waiting behind {others} other{'s' if others > 1 else ''}"
+
+
 def from_status(status: int, complaint: str, path: str) -> ImageFailure:
+    """The complaint is matched but never repeated: it can quote the key or the story."""
     complaint = complaint[:4000].lower()
     if _FILTERED.search(complaint):
         return ImageFailure(
@@ -116,78 +184,3 @@ def too_large() -> ImageFailure:
     return ImageFailure(
         "The picture server sent far too much.", "Have it draw smaller pictures.", billed=True
     )
-
-
-# Requests to the one address that the operator gave.
-
-
-@dataclass(frozen=True)
-class Answer:
-    status: int
-    body: bytes
-
-    async def json(self) -> Any:
-        try:
-            return await asyncio.to_thread(json.loads, self.body)
-        except (ValueError, RecursionError):
-            raise no_picture() from None
-
-
-class ImageServer:
-    """Sets no time limit but on connecting: callers bound a whole picture."""
-
-    def __init__(self, url: str, key: SecretStr | None) -> None:
-        self._url = url
-        self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-        self._session: aiohttp.ClientSession | None = None
-
-    async def ask(self, method: str, path: str, *, also: int = 200, **options: Any) -> Answer:
-        """Raises `Failure`, unless the status is 200 or `also`."""
-        self._session = self._session or aiohttp.ClientSession(
-            headers=self._headers, timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
-        )
-        try:
-            async with self._session.request(
-                method, self._url + path, allow_redirects=False, **options
-            ) as response:
-                body = bytearray()
-                async for block in response.content.iter_any():
-                    body += block
-                    if len(body) > MOST_BYTES:
-                        raise too_large()
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, ValueError):
-            raise unreachable() from None
-        except aiohttp.ClientError:
-            raise broke_off() from None
-        if response.status not in (200, also):
-            raise from_status(response.status, body.decode(errors="replace"), path)
-        return Answer(response.status, bytes(body))
-
-    async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
-
-
-@dataclass(frozen=True)
-class Drawn:
-    data: bytes  # not yet known to be a picture
-    usage: Usage | None = None
-
-
-class Backend(Protocol):
-    """What every kind of picture server offers."""
-
-    model: str  # the name that it is priced under
-    max_references: int
-
-    async def draw(
-        self, prompt: str, references: Sequence[bytes], on_progress: OnProgress
-    ) -> Drawn:
-        """From text alone if there are no references. Raises `Failure`."""
-
-    async def check(self) -> str:
-        """Says what it found at the server, without drawing. Raises `Failure`."""
-
-
-def waiting_behind(others: int) -> str:
-    return f"Waiting behind {others} other{'s' if others > 1 else ''}"

@@ -1,8 +1,4 @@
-"""The OpenAI images API, and stable-diffusion.cpp, which serves it with ways of its own.
-
-It starts from the first upload, as in image-to-image, and also offers every upload to the model as
-a reference. A model that is not made for editing ignores references, and the server says nothing.
-"""
+"""The OpenAI images API, and stable-diffusion.cpp, which serves it with ways of its own."""
 
 import asyncio
 import base64
@@ -33,11 +29,8 @@ _PROBE = {
 
 class OpenAIImages:
     def __init__(self, server: ImageServer, settings: Settings) -> None:
-        self._server, self._size, self._quality = (
-            server,
-            settings.image_size,
-            settings.image_quality,
-        )
+        self._server = server
+        self._size, self._quality = settings.image_size, settings.image_quality
         self.model = settings.image_model
         self.max_references = 16
 
@@ -46,10 +39,10 @@ class OpenAIImages:
     ) -> Drawn:
         on_progress("Drawing")
         fields = {"model": self.model, "size": self._size, "quality": self._quality}
-        return await request_picture(self._server, {"prompt": prompt, **fields}, references)
+        return await _request_picture(self._server, {"prompt": prompt, **fields}, references)
 
     async def check(self) -> str:
-        names = await listed_models(self._server)
+        names = await _listed_models(self._server)
         if "sd-cpp-local" in names:
             raise http.no_model("It is stable-diffusion.cpp: set GREENROOM_IMAGE_BACKEND=sdcpp.")
         if self.model not in names:
@@ -57,44 +50,11 @@ class OpenAIImages:
         return f"the server lists {self.model}"
 
 
-async def request_picture(
-    server: ImageServer, fields: dict[str, str], references: Sequence[bytes]
-) -> Drawn:
-    if references:
-        form = aiohttp.FormData(fields, quote_fields=False)
-        for number, data in enumerate(references, start=1):
-            form.add_field("image[]", data, filename=f"{number}.png", content_type="image/png")
-        answer = await server.ask("POST", "/images/edits", data=form)
-    else:
-        answer = await server.ask("POST", "/images/generations", json=fields)
-    return await asyncio.to_thread(_read, await answer.json())
-
-
-async def listed_models(server: ImageServer) -> set[str]:
-    answer = await server.ask("GET", "/models")
-    try:
-        return {each["id"] for each in (await answer.json())["data"]}
-    except (http.ImageFailure, LookupError, TypeError):
-        raise http.not_there("It sent no list of models.") from None
-
-
-def _read(answer: Any) -> Drawn:
-    try:
-        [first, *_] = answer["data"]
-        if first.get("url") and not first.get("b64_json"):
-            raise http.no_picture("It sent a link, which is never followed, and no b64_json.")
-        data = base64.b64decode(first["b64_json"])
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise http.no_picture() from None
-    usage = answer.get("usage") if isinstance(answer.get("usage"), dict) else {}
-    counts = {
-        "prompt_tokens": usage.get("input_tokens"),
-        "completion_tokens": usage.get("output_tokens"),
-    }
-    return Drawn(data, reported_usage({"usage": counts}))
-
-
 class SdCpp:
+    """It starts from the first upload, as in image-to-image, and also offers every upload to the
+    model as a reference. A model not made for editing ignores those, and the server says nothing.
+    """
+
     def __init__(self, server: ImageServer, settings: Settings) -> None:
         self._server = server
         self._width, self._height = map(int, settings.image_size.split("x"))
@@ -119,7 +79,7 @@ class SdCpp:
         return await self._request(prompt, references, arguments)
 
     async def check(self) -> str:
-        await listed_models(self._server)
+        await _listed_models(self._server)
         await self._prove_that_it_edits()
         if self._edits:
             return "stable-diffusion.cpp has a model that heeds references"
@@ -145,7 +105,44 @@ class SdCpp:
     ) -> Drawn:
         """The size is among the arguments: a `size` field would crop the uploads."""
         prompt += f"<sd_cpp_extra_args>{json.dumps(arguments)}</sd_cpp_extra_args>"
-        return await request_picture(self._server, {"prompt": prompt}, references)
+        return await _request_picture(self._server, {"prompt": prompt}, references)
+
+
+async def _request_picture(
+    server: ImageServer, fields: dict[str, str], references: Sequence[bytes]
+) -> Drawn:
+    if references:
+        form = aiohttp.FormData(fields, quote_fields=False)
+        for number, data in enumerate(references, start=1):
+            form.add_field("image[]", data, filename=f"{number}.png", content_type="image/png")
+        answer = await server.ask("POST", "/images/edits", data=form)
+    else:
+        answer = await server.ask("POST", "/images/generations", json=fields)
+    return await asyncio.to_thread(_drawn, await answer.json())
+
+
+async def _listed_models(server: ImageServer) -> set[str]:
+    answer = await server.ask("GET", "/models")
+    try:
+        return {each["id"] for each in (await answer.json())["data"]}
+    except (http.ImageFailure, LookupError, TypeError):
+        raise http.not_there("It sent no list of models.") from None
+
+
+def _drawn(answer: Any) -> Drawn:
+    try:
+        [first, *_] = answer["data"]
+        if first.get("url") and not first.get("b64_json"):
+            raise http.no_picture("It sent a link, which is never followed, and no b64_json.")
+        data = base64.b64decode(first["b64_json"])
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise http.no_picture() from None
+    usage = answer.get("usage") if isinstance(answer.get("usage"), dict) else {}
+    counts = {
+        "prompt_tokens": usage.get("input_tokens"),
+        "completion_tokens": usage.get("output_tokens"),
+    }
+    return Drawn(data, reported_usage({"usage": counts}))
 
 
 def _shaped_like(png: bytes, area: int) -> dict[str, int]:

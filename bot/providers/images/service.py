@@ -1,4 +1,4 @@
-"""Drawing pictures, by whichever back end is set up."""
+"""Drawing pictures by whichever back end is set up: a safe prompt in, a clean JPEG out."""
 
 import asyncio
 import io
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 LONGEST_SIDE = 1536
 _MOST_PIXELS = 4096 * 4096
 
-LONGEST = 8000
+_LONGEST_PROMPT = 8000
 # With no angle bracket left, no tag can survive or form anew: <sd_cpp_extra_args>, <lora:…>,
 # a tokenizer's <|im_end|>. Round and square brackets and backslashes are the syntax of weights,
 # and braces that of wildcards.
@@ -37,43 +37,6 @@ _BREAK = re.compile(r"\bBREAK\b")
 # What a picture is counted as, where the server reports nothing.
 TOKENS_A_PICTURE, TOKENS_A_REFERENCE = 4000, 1500
 _HOSTED_LANES = 4
-
-
-# Makes a server's answer fit to post: decoded, bounded, and with none of its metadata.
-
-
-def develop(data: bytes) -> bytes:
-    """A JPEG. Servers write the prompt and the whole graph into their files, so it is made anew."""
-    try:
-        with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as opened:
-            if opened.width * opened.height > _MOST_PIXELS:
-                raise http.too_large()
-            picture = opened.convert("RGBA")
-    except Image.DecompressionBombError:
-        raise http.too_large() from None
-    except (OSError, ValueError, SyntaxError):
-        raise http.no_picture() from None
-    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    flat = Image.new("RGB", picture.size, "white")
-    flat.paste(picture, mask=picture)
-    if flat.getbbox() is None:
-        raise http.ImageFailure(
-            "The picture came out black, so the server's filter may have stopped it.",
-            "A safety checker does that, as does a model run at too low a precision.",
-            billed=True,
-        )
-    file = io.BytesIO()
-    flat.save(file, "JPEG", quality=92, subsampling=0)
-    return file.getvalue()
-
-
-def plain(prompt: str) -> str:
-    """Takes from a prompt whatever a picture server would read as an order, not as words."""
-
-    text = _ASIDE.sub(", ", _SYNTAX.sub(" ", prompt[:LONGEST]))
-    text = _LEFT_OVER.sub("", re.sub(" +", " ", text))
-    # Last, since closing a gap could have formed one of these.
-    return _BREAK.sub("break", _EMBEDDING.sub(" ", text)).strip(" ,\n")
 
 
 def _unheard(_: str) -> None:
@@ -147,7 +110,7 @@ class Images:
                 tab.used = estimate
                 drawn = await self._in_time(backend.draw(prompt, references, on_progress), tab)
                 tab.used = drawn.usage or estimate
-            return await asyncio.to_thread(develop, drawn.data)
+            return await asyncio.to_thread(_clean_jpeg, drawn.data)
         except ImageFailure as failure:
             log.warning("No picture: %s %s", failure, failure.remedy)
             raise
@@ -187,3 +150,36 @@ async def open_images(settings: Settings, meter: Meter = UNMETERED) -> AsyncIter
     """Asks the server nothing, so the bot starts while it is down."""
     async with open_backend(settings) as backend:
         yield Images(settings, backend, meter)
+
+
+def plain(prompt: str) -> str:
+    """Takes from a prompt whatever a picture server would read as an order, not as words."""
+    text = _ASIDE.sub(", ", _SYNTAX.sub(" ", prompt[:_LONGEST_PROMPT]))
+    text = _LEFT_OVER.sub("", re.sub(" +", " ", text))
+    # Last, since closing a gap could have formed one of these.
+    return _BREAK.sub("break", _EMBEDDING.sub(" ", text)).strip(" ,\n")
+
+
+def _clean_jpeg(data: bytes) -> bytes:
+    """A JPEG. Servers write the prompt and the whole graph into their files, so it is made anew."""
+    try:
+        with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as opened:
+            if opened.width * opened.height > _MOST_PIXELS:
+                raise http.too_large()
+            picture = opened.convert("RGBA")
+    except Image.DecompressionBombError:
+        raise http.too_large() from None
+    except (OSError, ValueError, SyntaxError):
+        raise http.no_picture() from None
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    flat = Image.new("RGB", picture.size, "white")
+    flat.paste(picture, mask=picture)
+    if flat.getbbox() is None:
+        raise http.ImageFailure(
+            "The picture came out black, so the server's filter may have stopped it.",
+            "A safety checker does that, as does a model run at too low a precision.",
+            billed=True,
+        )
+    file = io.BytesIO()
+    flat.save(file, "JPEG", quality=92, subsampling=0)
+    return file.getvalue()

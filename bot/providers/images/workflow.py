@@ -1,4 +1,4 @@
-"""A ComfyUI graph with marked places for the prompt and the references."""
+"""A ComfyUI graph in its API format, with marked places for the prompt and the references."""
 
 import re
 import secrets
@@ -19,9 +19,6 @@ _REFERENCE = re.compile(r"%reference([1-9]\d?)%")
 _OUTPUTS = ("SaveImage", "PreviewImage")
 
 
-# ComfyUI's graphs, in its API format: nodes by id, whose inputs are values or links.
-
-
 class Node(BaseModel):
     class_type: str
     inputs: dict[str, Any]
@@ -36,7 +33,7 @@ class Node(BaseModel):
         }
 
 
-Graph = dict[str, Node]
+Graph = dict[str, Node]  # by id
 
 
 @dataclass(frozen=True)
@@ -54,13 +51,64 @@ class NodeKind:
         return None
 
 
-def in_order(graph: Graph) -> list[str]:
+class Workflow:
+    """Holds only the nodes that its one output needs."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.output = _output(graph)
+        needed = _feeding(graph, self.output)
+        self.graph = {key: node for key, node in graph.items() if key in needed}
+        self.max_references = self._references_in(self.graph)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            graph = TypeAdapter(Graph).validate_json(path.read_text(encoding="utf-8-sig"))
+            if missing := [key for key in _in_order(graph) if key not in graph]:
+                raise SetupError(f"links to a node {missing[0]} that it does not have")
+            return cls(graph)
+        except OSError as error:
+            problem = f"cannot be read: {error.strerror}"
+        except (ValidationError, UnicodeError):
+            problem = "is not JSON in ComfyUI's API format. Save it with Export (API)"
+        except ValueError:
+            problem = "has a loop"
+        except SetupError as error:
+            problem = str(error)
+        raise SetupError(f"The workflow {path} {problem}. Check GREENROOM_IMAGE_WORKFLOW.")
+
+    def filled(
+        self, prompt: str, files: Sequence[str], size: str, kinds: Mapping[str, NodeKind]
+    ) -> dict[str, Any]:
+        """The graph to send, less the places for references that there are no `files` for."""
+        spare = [key for key, node in self.graph.items() if _reference_number(node) > len(files)]
+        graph = _without(self.graph, spare, kinds)
+        if not _is_prompted(graph, self.output) or self._references_in(graph) < len(files):
+            raise _needs_more(len(files))
+        width, height = map(int, size.split("x"))
+        values: dict[str, Any] = {"%width%": width, "%height%": height}
+        values |= {f"%reference{number}%": file for number, file in enumerate(files, start=1)}
+        for node in graph.values():
+            for name, value in node.inputs.items():
+                if name in ("seed", "noise_seed") and name not in node.links:
+                    node.inputs[name] = secrets.randbelow(2**31)
+                elif isinstance(value, str):
+                    node.inputs[name] = values.get(value) or value.replace(_PROMPT, prompt)
+        return {key: graph[key].model_dump() for key in _feeding(graph, self.output)}
+
+    def _references_in(self, graph: Graph) -> int:
+        """How many, counting from the first, all reach the picture."""
+        numbers = {_reference_number(graph[key]) for key in _shaping(graph, self.output)}
+        return next(count for count in range(100) if count + 1 not in numbers)
+
+
+def _in_order(graph: Graph) -> list[str]:
     """Sources first. Raises ValueError if there is a loop."""
     sources = {key: [source for source, _ in node.links.values()] for key, node in graph.items()}
     return list(TopologicalSorter(sources).static_order())
 
 
-def feeding(
+def _feeding(
     graph: Graph, end: str, follows: Callable[[Node, str], bool] = lambda *_: True
 ) -> set[str]:
     """A node and all that it is made from, by the inputs that `follows` accepts."""
@@ -73,7 +121,7 @@ def feeding(
     return found
 
 
-def shaping(graph: Graph, end: str) -> set[str]:
+def _shaping(graph: Graph, end: str) -> set[str]:
     """The nodes whose content, as far as the graph shows, can appear in `end`."""
 
     def carries_content(node: Node, name: str) -> bool:
@@ -82,14 +130,14 @@ def shaping(graph: Graph, end: str) -> set[str]:
         noised_away = name == "latent_image" and node.inputs.get("denoise") == 1
         return not (mask or noised_away or name in ("negative", "width", "height"))
 
-    return feeding(graph, end, carries_content)
+    return _feeding(graph, end, carries_content)
 
 
-def without(graph: Graph, unwanted: Collection[str], kinds: Mapping[str, NodeKind]) -> Graph:
+def _without(graph: Graph, unwanted: Collection[str], kinds: Mapping[str, NodeKind]) -> Graph:
     """Takes nodes out. One that needed them is bypassed, as in ComfyUI's editor, or goes too."""
     kept: Graph = {}
     detours: dict[tuple[str, int], list[Any]] = {}
-    for key in (key for key in in_order(graph) if key not in unwanted):
+    for key in (key for key in _in_order(graph) if key not in unwanted):
         node, kind = graph[key].model_copy(deep=True), kinds[graph[key].class_type]
         whole = True
         for name, link in node.links.items():
@@ -109,57 +157,6 @@ def without(graph: Graph, unwanted: Collection[str], kinds: Mapping[str, NodeKin
     return kept
 
 
-class Workflow:
-    """Holds only the nodes that its one output needs."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.output = _output(graph)
-        needed = feeding(graph, self.output)
-        self.graph = {key: node for key, node in graph.items() if key in needed}
-        self.max_references = self._references_in(self.graph)
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            graph = TypeAdapter(Graph).validate_json(path.read_text(encoding="utf-8-sig"))
-            if missing := [key for key in in_order(graph) if key not in graph]:
-                raise SetupError(f"links to a node {missing[0]} that it does not have")
-            return cls(graph)
-        except OSError as error:
-            problem = f"cannot be read: {error.strerror}"
-        except (ValidationError, UnicodeError):
-            problem = "is not JSON in ComfyUI's API format. Save it with Export (API)"
-        except ValueError:
-            problem = "has a loop"
-        except SetupError as error:
-            problem = str(error)
-        raise SetupError(f"The workflow {path} {problem}. Check GREENROOM_IMAGE_WORKFLOW.")
-
-    def filled(
-        self, prompt: str, files: Sequence[str], size: str, kinds: Mapping[str, NodeKind]
-    ) -> dict[str, Any]:
-        """The graph to send, less the places for references that there are no `files` for."""
-        spare = [key for key, node in self.graph.items() if _number(node) > len(files)]
-        graph = without(self.graph, spare, kinds)
-        if not _is_prompted(graph, self.output) or self._references_in(graph) < len(files):
-            raise _needs_more(len(files))
-        width, height = map(int, size.split("x"))
-        values: dict[str, Any] = {"%width%": width, "%height%": height}
-        values |= {f"%reference{number}%": file for number, file in enumerate(files, start=1)}
-        for node in graph.values():
-            for name, value in node.inputs.items():
-                if name in ("seed", "noise_seed") and name not in node.links:
-                    node.inputs[name] = secrets.randbelow(2**31)
-                elif isinstance(value, str):
-                    node.inputs[name] = values.get(value) or value.replace(_PROMPT, prompt)
-        return {key: graph[key].model_dump() for key in feeding(graph, self.output)}
-
-    def _references_in(self, graph: Graph) -> int:
-        """How many, counting from the first, all reach the picture."""
-        numbers = {_number(graph[key]) for key in shaping(graph, self.output)}
-        return next(count for count in range(100) if count + 1 not in numbers)
-
-
 def _output(graph: Graph) -> str:
     for class_type in _OUTPUTS:
         for key, node in graph.items():
@@ -169,14 +166,14 @@ def _output(graph: Graph) -> str:
 
 
 def _is_prompted(graph: Graph, output: str) -> bool:
-    return any(_PROMPT in text for key in shaping(graph, output) for text in _texts(graph[key]))
+    return any(_PROMPT in text for key in _shaping(graph, output) for text in _texts(graph[key]))
 
 
 def _texts(node: Node) -> list[str]:
     return [value for value in node.inputs.values() if isinstance(value, str)]
 
 
-def _number(node: Node) -> int:
+def _reference_number(node: Node) -> int:
     """Which reference a node loads, or 0."""
     found = (_REFERENCE.fullmatch(text) for text in _texts(node))
     return max((int(each[1]) for each in found if each), default=0)
