@@ -37,6 +37,12 @@ def test_windows_code_pages_are_guessed(encoding, text):
     assert read_card(data, "a").card.description == text
 
 
+@pytest.mark.parametrize("name", ["→", "✧･ﾟ: *✧･ﾟ:* Mia *:･ﾟ✧"])
+def test_valid_utf8_is_never_taken_for_a_code_page(name):
+    file = read_card(f"name: '{name}'\ngreeting: Hi\n".encode(), "a")
+    assert (file.card.name, file.warnings) == (name, ())
+
+
 @pytest.mark.parametrize("wrapping", [b"```json\r\n%s\r\n```\r\n", b"// mine\n%s", b"\n %s\0\0"])
 def test_pasted_json_is_unwrapped(wrapping):
     assert read_card(wrapping % as_json(CARD), "a") == read_card(as_json(CARD), "a")
