@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from bot.errors import BadFile
 from bot.formats import files
 from bot.formats.archive import Archive, is_zip
-from bot.formats.cards.read import holds_one_card, may_hold_card, with_picture
+from bot.formats.cards.png import may_hold_card
+from bot.formats.cards.read import holds_one_card, with_picture
 from bot.formats.documents import printable
 from bot.formats.files import AnyFile, CardFile
 from bot.formats.read import load, read_file
@@ -22,10 +23,35 @@ _PAPERS = {
 }
 
 
-def is_clutter(name: str) -> bool:
-    parts = name.lower().split("/")
-    hidden = any(part.startswith(".") and part not in (".", "..") for part in parts)
-    return hidden or not _CLUTTER.isdisjoint(parts) or parts[-1] in _PAPERS
+def is_bundle(data: bytes) -> bool:
+    """False for a CHARX, a BYAF, and a zip that cannot be opened: `read_file` takes those."""
+    try:
+        return is_zip(data) and not holds_one_card(Archive(data))
+    except BadFile:
+        return False
+
+
+def count_members(data: bytes) -> int:
+    """How many results `read_bundle` gives."""
+    return _zip_batch(data).count()
+
+
+def read_bundle(data: bytes) -> Iterator[Result]:
+    """Each file's path and content, in order of path.
+
+    Raises BadFile at once if the zip as a whole is damaged, empty or past a limit.
+    """
+    return _zip_batch(data).read()
+
+
+def read_folder(path: Path) -> Iterator[Result]:
+    """Each file's path below the folder and its content, in order of path."""
+    if not path.is_dir():
+        return iter([(path.name, BadFile(f"There is no folder at {path}."))])
+    names = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+    return _Batch(
+        (name for name in names if not _is_clutter(name)), lambda n: load(path / n)
+    ).read()
 
 
 @dataclass(frozen=True)
@@ -34,7 +60,7 @@ class _Item:
     picture: str | None
 
 
-class Batch:
+class _Batch:
     """A picture with the name of a JSON or YAML file belongs to it, and is not listed itself
     unless it holds a card of its own."""
 
@@ -78,41 +104,18 @@ def _stem(name: str) -> str:
     return name.removesuffix(PurePosixPath(name).suffix).lower()
 
 
-def is_bundle(data: bytes) -> bool:
-    """False for a CHARX, a BYAF, and a zip that cannot be opened: `read_file` takes those."""
-    try:
-        return is_zip(data) and not holds_one_card(Archive(data))
-    except BadFile:
-        return False
-
-
-def count_members(data: bytes) -> int:
-    """How many results `read_bundle` gives."""
-    return _open(data).count()
-
-
-def read_bundle(data: bytes) -> Iterator[Result]:
-    """Each file's path and content, in order of path.
-
-    Raises BadFile at once if the zip as a whole is damaged, empty or past a limit.
-    """
-    return _open(data).read()
-
-
-def _open(data: bytes) -> Batch:
+def _zip_batch(data: bytes) -> _Batch:
     archive = Archive(data)
-    names = [name for name in archive.names if not is_clutter(name)]
+    names = [name for name in archive.names if not _is_clutter(name)]
     if not names:
         raise BadFile("This zip is empty: it holds no cards, lorebooks or chat logs.")
     files.check_count(len(names), files.MAX_BUNDLE_FILES, "files to install at once")
     size = sum(map(archive.size, names))
     files.check_size(size, files.MAX_BUNDLE_BYTES, "Once inflated, this zip")
-    return Batch(names, archive.read)
+    return _Batch(names, archive.read)
 
 
-def read_folder(path: Path) -> Iterator[Result]:
-    """Each file's path below the folder and its content, in order of path."""
-    if not path.is_dir():
-        return iter([(path.name, BadFile(f"There is no folder at {path}."))])
-    names = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
-    return Batch((name for name in names if not is_clutter(name)), lambda n: load(path / n)).read()
+def _is_clutter(name: str) -> bool:
+    parts = name.lower().split("/")
+    hidden = any(part.startswith(".") and part not in (".", "..") for part in parts)
+    return hidden or not _CLUTTER.isdisjoint(parts) or parts[-1] in _PAPERS

@@ -23,48 +23,16 @@ from bot.formats.documents import (
 from bot.formats.files import ChatFile
 from bot.formats.stories.file import DATA_URL
 
-_LATEST = 32_503_680_000  # the year 3000
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_STAMP = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s ?(?:(\d{1,3})ms)?")
-# Not strptime, whose month names follow the machine's locale.
-_SPOKEN = re.compile(r"([a-z]{3})[a-z]* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?([ap])m")
-
 _HEADER_FIELDS = {"user_name", "character_name", "chat_metadata"}
 _CHAT_LINE = re.compile(r'\s*\{.*?"(mes|chat_metadata|character_name)"\s*:')
 # Not splitlines(), which also breaks at characters that JSON allows inside a string.
 _LINE = re.compile(r"[^\r\n]+")
 
-
-# The many ways SillyTavern has written a message's date. One with no zone is taken as UTC.
-
-
-def read_date(value: Any) -> float | None:
-    """Unix seconds, or None if the value is no date."""
-    if (number := as_number(value)) is not None:
-        seconds = number / 1000 if number > _LATEST else number
-    else:
-        try:
-            moment = _parse(value.strip() if isinstance(value, str) else "")
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (ValueError, OverflowError):
-            return None
-    return seconds if 0 <= seconds <= _LATEST else None
-
-
-def write_date(seconds: float) -> str:
-    moment = datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def _parse(text: str) -> datetime:
-    if stamp := _STAMP.fullmatch(text):
-        year, month, day, hour, minute, second, milliseconds = map(int, stamp.groups("0"))
-        return datetime(year, month, day, hour, minute, second, milliseconds * 1000)
-    if spoken := _SPOKEN.fullmatch(text.lower()):
-        day, year, hour, minute = map(int, spoken.group(2, 3, 4, 5))
-        hour = hour % 12 + (12 if spoken[6] == "p" else 0)
-        return datetime(year, _MONTHS.index(spoken[1]) + 1, day, hour, minute)
-    return datetime.fromisoformat(text)
+_LATEST = 32_503_680_000  # the year 3000
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_STAMP = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s ?(?:(\d{1,3})ms)?")
+# Not strptime, whose month names follow the machine's locale.
+_SPOKEN_DATE = re.compile(r"([a-z]{3})[a-z]* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?([ap])m")
 
 
 def looks_like_chat(text: str) -> bool:
@@ -154,11 +122,11 @@ def _records(text: str) -> Iterator[tuple[int, Any]]:
 
 
 def _read_message(own: Fields) -> LoggedMessage:
-    takes = [_unwrap(take) for take in as_list(own.take("swipes"))] or [""]
+    takes = [_take_text(take) for take in as_list(own.take("swipes"))] or [""]
     chosen = as_integer(own.take("swipe_id"))
     # `mes` is what was on screen: an edit may not have reached its swipe.
     if own.rest.get("mes") is not None:
-        shown = _unwrap(own.take("mes"))
+        shown = _take_text(own.take("mes"))
         if chosen is None or chosen >= len(takes):
             chosen = takes.index(shown) if shown in takes else len(takes) - (takes == [""])
         takes[chosen : chosen + 1] = [shown]
@@ -173,7 +141,7 @@ def _read_message(own: Fields) -> LoggedMessage:
     )
 
 
-def _unwrap(text: Any) -> str:
+def _take_text(text: Any) -> str:
     return as_text(text.get("message") if isinstance(text, dict) else text)  # Chub wraps it
 
 
@@ -182,3 +150,32 @@ def _name(stated: str, messages: list[LoggedMessage], from_user: bool) -> str:
         return name
     speakers = (each.name for each in messages if each.from_user == from_user and not each.hidden)
     return next(filter(None, speakers), "User" if from_user else "Character")
+
+
+def read_date(value: Any) -> float | None:
+    """Unix seconds, from any way that SillyTavern has written a date. No zone means UTC."""
+    if (number := as_number(value)) is not None:
+        seconds = number / 1000 if number > _LATEST else number
+    else:
+        try:
+            moment = _parse_date(value.strip() if isinstance(value, str) else "")
+            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            return None
+    return seconds if 0 <= seconds <= _LATEST else None
+
+
+def write_date(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _parse_date(text: str) -> datetime:
+    if stamp := _STAMP.fullmatch(text):
+        year, month, day, hour, minute, second, milliseconds = map(int, stamp.groups("0"))
+        return datetime(year, month, day, hour, minute, second, milliseconds * 1000)
+    if spoken := _SPOKEN_DATE.fullmatch(text.lower()):
+        day, year, hour, minute = map(int, spoken.group(2, 3, 4, 5))
+        hour = hour % 12 + (12 if spoken[6] == "p" else 0)
+        return datetime(year, _MONTHS.index(spoken[1]) + 1, day, hour, minute)
+    return datetime.fromisoformat(text)

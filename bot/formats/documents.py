@@ -1,4 +1,7 @@
-"""Bytes to text, and JSON and YAML to plain values, in bounded time and memory."""
+"""Bytes to text, JSON and YAML to plain values, and loosely typed fields as they were meant.
+
+Each step takes bounded time and memory.
+"""
 
 import base64
 import json
@@ -34,21 +37,18 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _YAML_START = re.compile(
     r"^[ \t]*[\"']?(char_name|name|first_mes|greeting|spec|entries)[\"']?:", re.MULTILINE
 )
-_TAG = "tag:yaml.org,2002:"
+_YAML_TAG = "tag:yaml.org,2002:"
 
 ROLES: tuple[Role, ...] = ("system", "user", "assistant")
-_LARGEST = 2**31 - 1
+_LARGEST_INTEGER = 2**31 - 1
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _COMMA_SEPARATED = re.compile(r"/(?:[^/\\]|\\.){1,500}+/[a-z]*+(?=\s*+(?:,|$))|[^,\s][^,]*")
-
-
-# Bytes to text that can be stored and shown.
 
 
 def decode(data: bytes) -> tuple[str, tuple[str, ...]]:
     """The text, and a warning if its encoding had to be guessed."""
     check_size(len(data), MAX_TEXT_BYTES, "The text in this file")
-    try:
+    try:  # not left to the guesser, which takes valid UTF-8 rich in symbols for a code page
         return data.decode(json.detect_encoding(data), "surrogatepass").lstrip("\ufeff"), ()
     except UnicodeDecodeError as error:
         if error.end >= len(data):  # cut mid-character; the parser will say where
@@ -117,13 +117,6 @@ def unwrap(text: str) -> str:
     return text
 
 
-def check_values(json_text: str, limit: int) -> None:
-    """Counts without parsing, since a parsed value takes far more memory than its text."""
-    if _separators(json_text) > limit:  # only then is it worth leaving out the prose
-        bare = _JSON_STRING.sub("", json_text, count=2 * limit + 2)
-        files.check_count(_separators(bare), limit, "values")
-
-
 def parse_json(text: str, first_line: int = 1) -> Any:
     check_values(text, files.MAX_VALUES)
     try:
@@ -144,17 +137,11 @@ def parse_json(text: str, first_line: int = 1) -> Any:
         raise BadFile(f"A number at or after line {first_line} is too long to read.") from None
 
 
-def parse_yaml(text: str) -> Any:
-    files.check_size(len(text), files.MAX_YAML_BYTES, "This YAML file")
-    text = clean(text)
-    try:
-        _measure_yaml(text)
-        return _plain(yaml.load(text, _Loader))
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", None) or "it holds a control character"
-        raise BadFile(f"The YAML is damaged or cut off{where} ({problem[:100]}).") from None
+def check_values(json_text: str, limit: int) -> None:
+    """Counts without parsing, since a parsed value takes far more memory than its text."""
+    if _separators(json_text) > limit:  # only then is it worth leaving out the prose
+        bare = _JSON_STRING.sub("", json_text, count=2 * limit + 2)
+        files.check_count(_separators(bare), limit, "values")
 
 
 def _separators(text: str) -> int:
@@ -173,13 +160,26 @@ def _plain(value: Any, depth: int = 1) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def parse_yaml(text: str) -> Any:
+    files.check_size(len(text), files.MAX_YAML_BYTES, "This YAML file")
+    text = clean(text)
+    try:
+        _measure_yaml(text)
+        return _plain(yaml.load(text, _YamlLoader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or "it holds a control character"
+        raise BadFile(f"The YAML is damaged or cut off{where} ({problem[:100]}).") from None
+
+
 def _measure_yaml(text: str) -> None:
     """Refuses what would be too deep or too large once built, before building any of it."""
     values = characters = 0
     opened: list[tuple[str | None, int, int]] = []
     anchors: dict[str | None, tuple[int, int]] = {}
-    for event in yaml.parse(text, _Loader):
-        if getattr(event, "tag", None) not in (None, "!", _TAG + "str"):
+    for event in yaml.parse(text, _YamlLoader):
+        if getattr(event, "tag", None) not in (None, "!", _YAML_TAG + "str"):
             raise BadFile("The YAML uses a type tag (!...), which a card has no use for.")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
@@ -204,7 +204,7 @@ def _measure_yaml(text: str) -> None:
         files.check_size(characters, files.MAX_YAML_BYTES, "With its aliases, this YAML file")
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _YamlLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Knows only JSON's types, so that No, 007 and 12:30 stay the text that was written."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
@@ -217,10 +217,7 @@ for _type, _pattern in {
     "float": r"-?[0-9]{1,18}\.[0-9]{0,17}[1-9]",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(_TAG + _type, re.compile(rf"(?:{_pattern})\Z"), None)
-
-
-# Loosely typed values, read as their author meant them.
+    _YamlLoader.add_implicit_resolver(_YAML_TAG + _type, re.compile(rf"(?:{_pattern})\Z"), None)
 
 
 class Fields:
@@ -300,13 +297,13 @@ def as_number(value: Any) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def as_integer(value: Any, low: int = 0, high: int = _LARGEST) -> int | None:
+def as_integer(value: Any, low: int = 0, high: int = _LARGEST_INTEGER) -> int | None:
     number = as_number(value)
     return None if number is None else max(low, min(high, round(number)))
 
 
 def as_rank(value: Any) -> int | None:
-    return as_integer(value, low=-_LARGEST)
+    return as_integer(value, low=-_LARGEST_INTEGER)
 
 
 def as_role(value: Any) -> Role:

@@ -1,7 +1,4 @@
-"""What a file turned out to hold, and how much it may. docs/admins/formats.md has the figures.
-
-Warnings are plain text and may quote the file.
-"""
+"""What a file turned out to hold, and the limits on it, which docs/admins/formats.md lists."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -43,7 +40,7 @@ MAX_BUNDLE_BYTES = 2048 * MB
 @dataclass(frozen=True, kw_only=True)
 class _File:
     format: str
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # plain text, which may quote the file
 
     def warned(self, *warnings: str) -> Self:
         return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))

@@ -1,4 +1,4 @@
-"""Lorebooks in any program's spelling, inside a card or standing alone as a world."""
+"""Lorebooks, inside a card or alone as a world: read in any program's spelling, written in V3's."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -50,7 +50,112 @@ _IGNORED = {
 }
 
 
-# One lore entry, in any program's spelling, and back in the V3 card's.
+def lorebook_format(document: dict[str, Any]) -> str | None:
+    data, entries = document.get("data"), document.get("entries")
+    if document.get("spec") == "lorebook_v3" or (isinstance(data, dict) and "entries" in data):
+        return "v3-lorebook"
+    if document.get("type") == "risu" and isinstance(data, list | dict):
+        return "risu-lorebook"
+    if "lorebookVersion" in document:
+        return "novelai-lorebook"
+    if document.get("kind") == "memory":
+        return "agnai-lorebook"
+    if not isinstance(entries, list | dict) or (
+        entries and not any(map(_is_entry, _entry_list(entries)))
+    ):
+        return None
+    return "st-world-info" if isinstance(entries, dict) else "character-book"
+
+
+def read_lorebook_file(document: dict[str, Any], format: str, fallback_name: str) -> LorebookFile:
+    if format == "risu-lorebook":
+        document = {"name": document.get("name"), "entries": document["data"]}
+    book = Fields(document.get("data", document) if format == "v3-lorebook" else document)
+    extensions = book.child("extensions")
+    ours = extensions.child("greenroom")
+    texts = {field: ours.text(field) for field in _WORLD_FIELDS}
+    name = one_line(as_text(book.rest.get("name"))) or fallback_name
+    book.rest["name"] = ours.rest.pop("lore_name", book.rest.get("name"))
+    extensions.keep("greenroom", ours.rest)
+    book.keep("extensions", extensions.rest)
+    lore = read_book(book.rest)
+    if lore == Lorebook(name=name):
+        lore = None
+    warnings = list(lore_warnings(lore))
+    if not (lore and lore.entries) and not any(texts.values()):
+        warnings.append("The lorebook has no entries.")
+    world = World(name=name, lore=lore, **texts)
+    return LorebookFile(format=format, warnings=tuple(warnings), world=world)
+
+
+def read_book(raw: Any) -> Lorebook | None:
+    book = Fields({"entries": raw} if isinstance(raw, list) else raw)
+    entries = _entry_list(book.take("entries"))
+    check_count(len(entries), MAX_LORE_ENTRIES, "lore entries")
+    # originalData is SillyTavern's stale second copy of the whole book.
+    book.take("originalData", "kind", "lorebookVersion", "spec", "spec_version")
+    book.keep("extensions", book.child("extensions").rest)
+    lore = Lorebook(
+        name=book.text("name"),
+        description=book.text("description"),
+        entries=tuple(_read_entry(entry) for entry in entries if isinstance(entry, dict)),
+        scan_depth=as_integer(book.take("scan_depth", "scanDepth")),
+        token_budget=as_integer(book.take("token_budget", "tokenBudget")),
+        recursive=as_flag(book.take("recursive_scanning", "recursiveScanning")),
+        unread=book.rest,
+    )
+    return None if lore == Lorebook() else lore
+
+
+def lore_warnings(lore: Lorebook | None) -> Iterator[str]:
+    entries = lore.entries if lore else ()
+    if blank := sum(not entry.content.strip() for entry in entries):
+        yield f"Lore entries with no text do nothing ({blank} of {len(entries)})."
+    for setting, warning in _IGNORED.items():
+        if any(_sets(entry, setting) for entry in entries):
+            yield warning
+
+
+def write_book(lore: Lorebook, decorators: bool = True) -> dict[str, Any]:
+    settings = {
+        "scan_depth": lore.scan_depth,
+        "token_budget": lore.token_budget,
+        "recursive_scanning": lore.recursive,
+    }
+    return {
+        "name": lore.name,
+        "description": lore.description,
+        **_without_nulls(settings),
+        "extensions": {},
+        **lore.unread,
+        "entries": [_write_entry(entry, decorators) for entry in lore.entries],
+    }
+
+
+def world_document(world: World) -> dict[str, Any]:
+    book = write_book(world.lore or Lorebook())
+    ours = Fields(book["extensions"].get("greenroom")).rest
+    ours |= {field: getattr(world, field) for field in _WORLD_FIELDS}
+    if world.lore and world.lore.name != world.name:
+        ours["lore_name"] = world.lore.name
+    book |= {"name": world.name, "extensions": book["extensions"] | {"greenroom": ours}}
+    return {"spec": "lorebook_v3", "data": book}
+
+
+def _is_entry(value: Any) -> bool:
+    return isinstance(value, dict) and not _ENTRY_FIELDS.isdisjoint(value)
+
+
+def _entry_list(entries: Any) -> list[Any]:
+    if isinstance(entries, dict):
+        lone = _is_entry(entries) and not any(map(_is_entry, entries.values()))
+        return [entries] if lone else numbered(entries)
+    return entries if isinstance(entries, list) else []
+
+
+def _sets(entry: LoreEntry, setting: str) -> bool:
+    value = first(entry.unread.get(setting), entry.unread.get("extensions", {}).get(setting))
+    return any(value.values()) if isinstance(value, dict) else bool(value)
 
 
 def _as_logic(value: Any) -> Logic | None:
@@ -97,7 +202,7 @@ _OPTIONS: dict[str, tuple[Callable[[Any], Any], tuple[str, ...]]] = {
 }
 
 
-def read_entry(raw: dict[str, Any]) -> LoreEntry:
+def _read_entry(raw: dict[str, Any]) -> LoreEntry:
     own = Fields(raw)
     extensions = own.child("extensions")
     # World Info that began in a card keeps a stale copy of its settings in extensions.
@@ -136,7 +241,7 @@ def read_entry(raw: dict[str, Any]) -> LoreEntry:
     return LoreEntry(**given, unread=own.rest)
 
 
-def write_entry(entry: LoreEntry, decorators: bool) -> dict[str, Any]:
+def _write_entry(entry: LoreEntry, decorators: bool) -> dict[str, Any]:
     options = {names[0]: getattr(entry, field) for field, (_, names) in _OPTIONS.items()}
     options |= {"role": ROLES.index(entry.role), "useProbability": True}
     written = {
@@ -150,120 +255,14 @@ def write_entry(entry: LoreEntry, decorators: bool) -> dict[str, Any]:
         "constant": entry.constant,
         "selective": entry.selective,
         "insertion_order": entry.order,
-        "extensions": entry.unread.get("extensions", {}) | without_nulls(options),
+        "extensions": entry.unread.get("extensions", {}) | _without_nulls(options),
     }
     if entry.position is not None:
         before = entry.position is Position.BEFORE_CHARACTER
         written["position"] = "before_char" if before else "after_char"
     optional = {"case_sensitive": entry.case_sensitive, "priority": entry.priority}
-    return written | without_nulls(optional)
+    return written | _without_nulls(optional)
 
 
-def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def lorebook_format(document: dict[str, Any]) -> str | None:
-    data, entries = document.get("data"), document.get("entries")
-    if document.get("spec") == "lorebook_v3" or (isinstance(data, dict) and "entries" in data):
-        return "v3-lorebook"
-    if document.get("type") == "risu" and isinstance(data, list | dict):
-        return "risu-lorebook"
-    if "lorebookVersion" in document:
-        return "novelai-lorebook"
-    if document.get("kind") == "memory":
-        return "agnai-lorebook"
-    if not isinstance(entries, list | dict) or (entries and not any(map(_is_entry, _all(entries)))):
-        return None
-    return "st-world-info" if isinstance(entries, dict) else "character-book"
-
-
-def read_lorebook_file(document: dict[str, Any], format: str, fallback_name: str) -> LorebookFile:
-    if format == "risu-lorebook":
-        document = {"name": document.get("name"), "entries": document["data"]}
-    book = Fields(document.get("data", document) if format == "v3-lorebook" else document)
-    extensions = book.child("extensions")
-    ours = extensions.child("greenroom")
-    texts = {field: ours.text(field) for field in _WORLD_FIELDS}
-    name = one_line(as_text(book.rest.get("name"))) or fallback_name
-    book.rest["name"] = ours.rest.pop("lore_name", book.rest.get("name"))
-    extensions.keep("greenroom", ours.rest)
-    book.keep("extensions", extensions.rest)
-    lore = read_book(book.rest)
-    if lore == Lorebook(name=name):
-        lore = None
-    warnings = list(lore_warnings(lore))
-    if not (lore and lore.entries) and not any(texts.values()):
-        warnings.append("The lorebook has no entries.")
-    world = World(name=name, lore=lore, **texts)
-    return LorebookFile(format=format, warnings=tuple(warnings), world=world)
-
-
-def read_book(raw: Any) -> Lorebook | None:
-    book = Fields({"entries": raw} if isinstance(raw, list) else raw)
-    entries = _all(book.take("entries"))
-    check_count(len(entries), MAX_LORE_ENTRIES, "lore entries")
-    # originalData is SillyTavern's stale second copy of the whole book.
-    book.take("originalData", "kind", "lorebookVersion", "spec", "spec_version")
-    book.keep("extensions", book.child("extensions").rest)
-    lore = Lorebook(
-        name=book.text("name"),
-        description=book.text("description"),
-        entries=tuple(read_entry(entry) for entry in entries if isinstance(entry, dict)),
-        scan_depth=as_integer(book.take("scan_depth", "scanDepth")),
-        token_budget=as_integer(book.take("token_budget", "tokenBudget")),
-        recursive=as_flag(book.take("recursive_scanning", "recursiveScanning")),
-        unread=book.rest,
-    )
-    return None if lore == Lorebook() else lore
-
-
-def lore_warnings(lore: Lorebook | None) -> Iterator[str]:
-    entries = lore.entries if lore else ()
-    if blank := sum(not entry.content.strip() for entry in entries):
-        yield f"Lore entries with no text do nothing ({blank} of {len(entries)})."
-    for setting, warning in _IGNORED.items():
-        if any(_sets(entry, setting) for entry in entries):
-            yield warning
-
-
-def write_book(lore: Lorebook, decorators: bool = True) -> dict[str, Any]:
-    settings = {
-        "scan_depth": lore.scan_depth,
-        "token_budget": lore.token_budget,
-        "recursive_scanning": lore.recursive,
-    }
-    return {
-        "name": lore.name,
-        "description": lore.description,
-        **without_nulls(settings),
-        "extensions": {},
-        **lore.unread,
-        "entries": [write_entry(entry, decorators) for entry in lore.entries],
-    }
-
-
-def world_document(world: World) -> dict[str, Any]:
-    book = write_book(world.lore or Lorebook())
-    ours = Fields(book["extensions"].get("greenroom")).rest
-    ours |= {field: getattr(world, field) for field in _WORLD_FIELDS}
-    if world.lore and world.lore.name != world.name:
-        ours["lore_name"] = world.lore.name
-    book |= {"name": world.name, "extensions": book["extensions"] | {"greenroom": ours}}
-    return {"spec": "lorebook_v3", "data": book}
-
-
-def _is_entry(value: Any) -> bool:
-    return isinstance(value, dict) and not _ENTRY_FIELDS.isdisjoint(value)
-
-
-def _all(entries: Any) -> list[Any]:
-    if isinstance(entries, dict):
-        lone = _is_entry(entries) and not any(map(_is_entry, entries.values()))
-        return [entries] if lone else numbered(entries)
-    return entries if isinstance(entries, list) else []
-
-
-def _sets(entry: LoreEntry, setting: str) -> bool:
-    value = first(entry.unread.get(setting), entry.unread.get("extensions", {}).get(setting))
-    return any(value.values()) if isinstance(value, dict) else bool(value)

@@ -6,7 +6,9 @@ from typing import TypeVar
 from bot.errors import BadFile
 from bot.formats import chats, documents, lorebooks
 from bot.formats.archive import is_zip
-from bot.formats.cards.read import card_file, read_archive_card, read_picture_card, translate
+from bot.formats.cards.foreign import translate
+from bot.formats.cards.png import read_picture_card
+from bot.formats.cards.read import card_file, read_archive_card
 from bot.formats.documents import decode, name_from, one_line
 from bot.formats.files import MAX_FILE_BYTES, AnyFile, CardFile, ChatFile, LorebookFile, check_size
 from bot.formats.images import is_picture

@@ -27,10 +27,12 @@ _AGNAI = {
     "characterVersion": "character_version",
 }
 
-_PLACEHOLDER = re.compile(r"(?:#\$?(?=\{\w+\}:))?(?<!\{)\{(character|user)\}(?!\})", re.IGNORECASE)
-_LABEL = re.compile(r"\s*\{\{(char|user)\}\}:")
-_SAMPLER = "Backyard's model and sampler settings are ignored."
-_CHATS = "The chat history in the file is left out."
+_BACKYARD_PLACEHOLDER = re.compile(
+    r"(?:#\$?(?=\{\w+\}:))?(?<!\{)\{(character|user)\}(?!\})", re.IGNORECASE
+)
+_SPEAKER_LABEL = re.compile(r"\s*\{\{(char|user)\}\}:")
+_SAMPLER_IGNORED = "Backyard's model and sampler settings are ignored."
+_CHATS_LEFT_OUT = "The chat history in the file is left out."
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ class Translation:
     written_description: str | None = None
 
 
-def translate(document: dict[str, Any]) -> Translation | None:
+def translate(document: Any) -> Translation | None:
+    if not isinstance(document, dict):
+        return None
+    if backyard := _backyard_legacy(document):
+        return backyard
     data = Fields(document.get("data")).rest
     if data and (_spec(document).startswith("chara_card") or _is_tavern(data)):
         return _tavern(document, data)
@@ -114,48 +120,46 @@ def _renamed(document: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     return own.rest
 
 
-# Backyard AI's characters: the legacy export and the parts of a BYAF archive.
-
-
-def translate_legacy(document: dict[str, Any]) -> Translation | None:
+def _backyard_legacy(document: dict[str, Any]) -> Translation | None:
     own = Fields(document.get("character"))
     if not own.rest.keys() & {"aiName", "aiPersona"}:
         return None
     persona = own.text("aiPersona")
-    data = _common(own, own.text("aiName", "aiDisplayName"), persona) | {
+    data = _backyard_common(own, own.text("aiName", "aiDisplayName"), persona) | {
         "scenario": _macros(own.take("scenario")),
         "first_mes": _macros(own.take("firstMessage")),
         "mes_example": _macros(own.take("customDialogue")),
         "system_prompt": _macros(own.take("basePrompt")),
     }
     chats = any(Fields(chat).take("ChatItems") for chat in as_list(own.take("Chat")))
-    warnings = [_SAMPLER] * ("temperature" in own.rest) + [_CHATS] * chats
+    warnings = [_SAMPLER_IGNORED] * ("temperature" in own.rest) + [_CHATS_LEFT_OUT] * chats
     return Translation("backyard-legacy", data, tuple(warnings), persona)
 
 
 def translate_byaf(manifest: Any, character: Any, scenarios: list[Any]) -> Translation:
+    """From the parts of Backyard AI's archive."""
     own, main = Fields(character), Fields(scenarios[0] if scenarios else None)
     persona = own.text("persona")
-    greetings = [text for each in scenarios for text in _messages(each, "firstMessages")]
-    examples = _messages(main.rest, "exampleMessages")
-    data = _common(own, own.text("name", "displayName"), persona) | {
+    greetings = [text for each in scenarios for text in _byaf_messages(each, "firstMessages")]
+    examples = _byaf_messages(main.rest, "exampleMessages")
+    data = _backyard_common(own, own.text("name", "displayName"), persona) | {
         "scenario": _macros(main.take("narrative")),
         "alternate_greetings": list(dict.fromkeys(greetings)),
         "mes_example": "\n".join(
-            text if _LABEL.match(text) else "{{char}}: " + text for text in examples
+            text if _SPEAKER_LABEL.match(text) else "{{char}}: " + text for text in examples
         ),
         "system_prompt": _macros(main.take("formattingInstructions")),
         "creator": Fields(manifest).child("author").text("name"),
     }
-    warnings = [_SAMPLER] * ("temperature" in main.rest)
+    warnings = [_SAMPLER_IGNORED] * ("temperature" in main.rest)
     if any(Fields(each).take("messages") for each in scenarios):
-        warnings.append(_CHATS)
+        warnings.append(_CHATS_LEFT_OUT)
     if len(scenarios) > 1:
         warnings.append("The first scenario is used; the others give only their greetings.")
     return Translation("byaf", data, tuple(warnings), persona)
 
 
-def _common(own: Fields, name: str, persona: str) -> dict[str, Any]:
+def _backyard_common(own: Fields, name: str, persona: str) -> dict[str, Any]:
     items = own.take("loreItems")
     items = items if isinstance(items, list) else as_list(items)
     check_count(len(items), MAX_LORE_ENTRIES, "lore entries")
@@ -171,12 +175,12 @@ def _common(own: Fields, name: str, persona: str) -> dict[str, Any]:
     }
 
 
-def _messages(scenario: Any, name: str) -> tuple[str, ...]:
+def _byaf_messages(scenario: Any, name: str) -> tuple[str, ...]:
     messages = as_list(Fields(scenario).take(name))
     return as_texts([_macros(m.get("text") if isinstance(m, dict) else m) for m in messages])
 
 
 def _macros(value: Any) -> str:
-    return _PLACEHOLDER.sub(
+    return _BACKYARD_PLACEHOLDER.sub(
         lambda found: "{{user}}" if found[1].lower() == "user" else "{{char}}", as_text(value)
     )

@@ -1,13 +1,12 @@
-"""Reads a card out of its file: a document, a PNG or other picture, or a zip (CHARX, BYAF)."""
+"""A card and its pictures from a parsed document, and from a zip (CHARX or BYAF)."""
 
 import posixpath
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from bot.errors import BadFile
-from bot.formats import files, images
+from bot.formats import files
 from bot.formats.archive import Archive
 from bot.formats.cards import foreign, tavern
 from bot.formats.cards.assets import (
@@ -18,30 +17,11 @@ from bot.formats.cards.assets import (
     uri_of,
     with_gallery,
 )
-from bot.formats.cards.foreign import translate_byaf
-from bot.formats.documents import Fields, as_list, as_texts, decode, decode_base64, parse_json
-from bot.formats.files import (
-    MAX_TEXT_BYTES,
-    MAX_VALUES,
-    CardFile,
-    TooLarge,
-    check_count,
-    check_size,
-)
-from bot.formats.images import is_picture, read_exif, read_picture
+from bot.formats.documents import Fields, as_list, as_texts, decode, parse_json
+from bot.formats.files import CardFile, TooLarge
+from bot.formats.images import is_picture, read_picture
 
 _REMOTE = ("http://", "https://")
-
-_KEYWORDS = ("ccv3", "chara")  # the first wins
-_DECIMAL_BYTES = re.compile(rb"123(?:, ?\d{1,3})++")  # 123 is "{"
-_CARD_COMMENT = re.compile(rb'\{\s*"|ey[JA]|ew[o0]|123,')  # the same, plain or encoded
-_CUT_OFF = "This picture is cut off or damaged, and its card with it. Download it again."
-
-
-def translate(document: Any) -> foreign.Translation | None:
-    if not isinstance(document, dict):
-        return None
-    return foreign.translate_legacy(document) or foreign.translate(document)
 
 
 def card_file(
@@ -94,105 +74,11 @@ def _picture(uri: str, find_asset: FindAsset, carrier: bytes | None) -> bytes | 
     return found or carrier
 
 
-# Cards hidden in pictures: in PNG text chunks, or in the EXIF comment.
-
-
-class NoCard(BadFile):
-    def __init__(self) -> None:
-        super().__init__(
-            "This picture holds no character card. A preview, a screenshot or a picture saved "
-            "again loses its card: download the original file, or use the card's JSON."
-        )
-
-
-def may_hold_card(data: bytes) -> bool:
-    """A quick look, which reads neither the card nor the pixels."""
-    if not data.startswith(images.SIGNATURE):
-        return bool(_CARD_COMMENT.match(images.user_comment(read_exif(data))))
-    picture = images.Png(data)
-    comment = images.user_comment(picture.exif())
-    return any(map(picture.text_chunk, _KEYWORDS)) or bool(_CARD_COMMENT.match(comment))
-
-
-def read_picture_card(data: bytes, fallback_name: str) -> CardFile:
-    if not data.startswith(images.SIGNATURE):
-        carrier = "webp" if data.startswith(b"RIFF") else "jpeg"
-        return _from_exif(read_exif(data), carrier, data, fallback_name)
-    picture = images.Png(data)
-    failure: BadFile | None = None
-    for chunk in filter(None, map(picture.text_chunk, _KEYWORDS)):
-        try:
-            file = _from_payload(chunk.text(), "png", data, fallback_name, _assets_of(picture))
-        except TooLarge:
-            raise
-        except BadFile as error:
-            failure = failure or error
-            continue
-        if failure:
-            file = file.warned("The V3 card in this picture is damaged, so its V2 copy was read.")
-        if not chunk.intact:
-            file = file.warned("The card's checksum is wrong, so its text may be damaged.")
-        if not picture.complete:
-            file = file.warned("The file is cut off, so a part of the card may be missing.")
-        return file
-    if failure:
-        raise failure
-    if not picture.complete and not may_hold_card(data):
-        raise BadFile(_CUT_OFF)
-    return _from_exif(picture.exif(), "png", data, fallback_name)
-
-
-def _from_exif(block: bytes, carrier: str, data: bytes, fallback_name: str) -> CardFile:
-    comment = images.user_comment(block)
-    if not _CARD_COMMENT.match(comment):
-        raise NoCard
-    return _from_payload(comment, f"{carrier}-exif", data, fallback_name, lambda path: None)
-
-
-def _from_payload(
-    payload: bytes, carrier: str, data: bytes, fallback_name: str, find_asset: FindAsset
-) -> CardFile:
-    text, warnings = decode(_unwrap(payload.strip()))
-    if not text.strip():
-        raise NoCard
-    translation = translate(parse_json(text))
-    if translation is None:
-        raise NoCard
-    format = f"{translation.dialect}-{carrier}"
-    return card_file(translation, format, fallback_name, find_asset, data).warned(*warnings)
-
-
-def _unwrap(payload: bytes) -> bytes:
-    check_size(len(payload), MAX_TEXT_BYTES, "The card inside this picture")
-    if payload.startswith(b"rcc||"):
-        raise BadFile(
-            "This card is encrypted by RisuAI. Ask its creator for an ordinary PNG, JSON or CHARX."
-        )
-    if payload.removeprefix(b"\xef\xbb\xbf").startswith(b"{"):
-        return payload
-    if _DECIMAL_BYTES.fullmatch(payload):
-        check_count(payload.count(b","), MAX_VALUES, "values")
-        return bytes(int(number[0]) % 256 for number in re.finditer(rb"\d{1,3}", payload))
-    return decode_base64(payload)
-
-
-def _assets_of(picture: images.Png) -> FindAsset:
-    def find(name: str) -> bytes | None:
-        chunk = picture.text_chunk(f"chara-ext-asset_:{name}")
-        chunk = chunk or picture.text_chunk(f"chara-ext-asset_{name}")
-        return decode_base64(chunk.text()) if chunk else None
-
-    return find
-
-
-# Cards that are zips: CHARX and Backyard's BYAF.
-
-
 def holds_one_card(archive: Archive) -> bool:
     if "card.json" in archive:
         return True
     try:
-        return bool(_paths(_json(archive, "manifest.json"), "characters"))
+        return bool(_manifest_paths(_member_json(archive, "manifest.json"), "characters"))
     except BadFile:  # it has no manifest, another program's, or a BYAF's that is damaged
         return "manifest.json" in archive and any(n.startswith("scenarios/") for n in archive.names)
 
@@ -211,7 +97,7 @@ def read_archive_card(data: bytes, fallback_name: str) -> CardFile:
 
 def _read_charx(archive: Archive, jpeg: bytes | None, fallback_name: str) -> CardFile:
     text, warnings = decode(archive.read("card.json", files.MAX_TEXT_BYTES))
-    translation = translate(parse_json(text))
+    translation = foreign.translate(parse_json(text))
     if translation is None:
         raise BadFile("The card.json in this archive is not a character card.")
     format = f"{translation.dialect}-charx"
@@ -222,22 +108,22 @@ def _read_charx(archive: Archive, jpeg: bytes | None, fallback_name: str) -> Car
 
 
 def _read_byaf(archive: Archive, fallback_name: str) -> CardFile:
-    manifest = _json(archive, "manifest.json")
-    path, *more_characters = _paths(manifest, "characters")
-    scenario_paths = _paths(manifest, "scenarios")
+    manifest = _member_json(archive, "manifest.json")
+    path, *more_characters = _manifest_paths(manifest, "characters")
+    scenario_paths = _manifest_paths(manifest, "scenarios")
     size = sum(archive.size(each) for each in (path, *scenario_paths) if each in archive)
     files.check_size(size, files.MAX_TEXT_BYTES, "Once inflated, the text in this archive")
     # Parsed as one document, so that the limit on values covers them all.
     texts = [decode(archive.read(each))[0] for each in (path, *scenario_paths)]
     try:
         character, *scenarios = parse_json(f"[{','.join(texts)}]") or [None]
-    except files.TooLarge:
+    except TooLarge:
         raise
     except BadFile:
         character = None
     if not isinstance(character, dict):
         raise BadFile("A character or scenario in this archive is damaged. Export it again.")
-    file = card_file(translate_byaf(manifest, character, scenarios), "byaf", fallback_name)
+    file = card_file(foreign.translate_byaf(manifest, character, scenarios), "byaf", fallback_name)
     if more_characters:
         file = file.warned("Only the first character in the archive is read.")
     images = [Fields(image).text("path") for image in as_list(character.get("images"))]
@@ -249,9 +135,9 @@ def _read_byaf(archive: Archive, fallback_name: str) -> CardFile:
     return with_picture(file, lambda: archive.read(picture))
 
 
-def _json(archive: Archive, name: str) -> Any:
+def _member_json(archive: Archive, name: str) -> Any:
     return parse_json(decode(archive.read(name, files.MAX_TEXT_BYTES))[0])
 
 
-def _paths(manifest: Any, name: str) -> tuple[str, ...]:
+def _manifest_paths(manifest: Any, name: str) -> tuple[str, ...]:
     return tuple(path for path in as_texts(Fields(manifest).take(name)) if path.endswith(".json"))

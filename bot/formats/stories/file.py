@@ -1,4 +1,4 @@
-"""What a story file carries of the state worker's work. State is folded again from these."""
+"""Greenroom's own story file: its records, their limits, and how it is written."""
 
 import base64
 import io
@@ -18,15 +18,6 @@ from bot.domain.turns import Kind
 from bot.errors import BadFile
 from bot.formats.documents import one_line, printable
 
-_MOST = max(KEPT.values())
-
-LONGEST_SIDE = 1536
-MAX_PICTURES = 200  # in one file
-MAX_ENCODED = 4_000_000  # characters
-MAX_PIXELS = 4096 * 4096
-QUALITY = 88
-DATA_URL = "data:image/jpeg;base64,"
-
 FORMAT: Final = "greenroom-story"
 VERSION: Final = 2
 WITHOUT_PICTURES: Final = 1  # such a file is still written so that earlier releases can read it
@@ -36,9 +27,15 @@ MAX_TURN_TEXT = 40_000
 MAX_CAST = 8
 MAX_TIMELINES = 200
 MAX_CHECKPOINTS = 5_000
+_MAX_ITEMS = max(KEPT.values())
 LATEST = 32_503_680_000  # the year 3000; past it, a time is not in seconds
 
-Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
+LONGEST_SIDE = 1536
+MAX_PICTURES = 200  # in one file
+MAX_ENCODED_PICTURE = 4_000_000  # characters
+MAX_PIXELS = 4096 * 4096
+JPEG_QUALITY = 88
+DATA_URL = "data:image/jpeg;base64,"
 
 
 def _world_field(name: str) -> str:
@@ -47,6 +44,7 @@ def _world_field(name: str) -> str:
     return name
 
 
+Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
 Name = Annotated[str, AfterValidator(one_line)]
 Sentence = Annotated[str, Field(max_length=1000), AfterValidator(printable)]
 WorldField = Annotated[str, AfterValidator(_world_field)]
@@ -74,23 +72,22 @@ class SavedShift(Value):
 
 
 class SavedReading(Value):
-    """What the beat that ends at a turn changed."""
+    """What the beat that ends at a turn changed. State is folded again from these."""
 
     skipped: bool = False
     pace: Pace = "natural"
     happened: Sentence = ""
-    added: dict[WorldField, Annotated[tuple[Sentence, ...], Field(max_length=_MOST)]] = Field({})
-    removed: dict[WorldField, Annotated[tuple[int, ...], Field(max_length=_MOST)]] = Field({})
-    shifts: tuple[SavedShift, ...] = Field(default=(), max_length=_MOST)
+    added: dict[WorldField, Annotated[tuple[Sentence, ...], Field(max_length=_MAX_ITEMS)]] = Field(
+        {}
+    )
+    removed: dict[WorldField, Annotated[tuple[int, ...], Field(max_length=_MAX_ITEMS)]] = Field({})
+    shifts: tuple[SavedShift, ...] = Field(default=(), max_length=_MAX_ITEMS)
     # Of the runs of beats that end here, from level 1 up.
-    summaries: tuple[Annotated[str, Field(max_length=4000)], ...] = Field((), max_length=_MOST)
-
-
-# A story's pictures, as they are stored and as its files carry them.
+    summaries: tuple[Annotated[str, Field(max_length=4000)], ...] = Field((), max_length=_MAX_ITEMS)
 
 
 class SavedPicture(Value):
-    jpeg: str = Field(max_length=MAX_ENCODED, repr=False)  # in Base64
+    jpeg: str = Field(max_length=MAX_ENCODED_PICTURE, repr=False)  # in Base64
     rating: Rating = "general"
     caveat: Sentence = ""
 
@@ -105,24 +102,6 @@ class SavedPicture(Value):
         except ValueError:
             raise BadFile("The picture is not in Base64.") from None
         return Drawing(as_jpeg(data), self.rating, self.caveat)
-
-
-def as_jpeg(data: bytes, side: int = LONGEST_SIDE) -> bytes:
-    """Only the pixels are kept: generators write their prompt and graph into the file."""
-    try:
-        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            image.thumbnail((side, side), Image.Resampling.LANCZOS)
-            flat = Image.new("RGBA", image.size, "white")
-            flat.alpha_composite(image.convert("RGBA"))
-    except Image.DecompressionBombError:
-        raise BadFile(f"The picture has more than {MAX_PIXELS:,} pixels.") from None
-    except Exception:  # Pillow's decoders raise errors of many kinds on damaged data
-        raise BadFile("The picture is damaged, or is neither a JPEG nor a PNG.") from None
-    out = io.BytesIO()
-    flat.convert("RGB").save(out, "JPEG", quality=QUALITY)
-    return out.getvalue()
 
 
 class Named(Value):
@@ -174,7 +153,7 @@ class SavedTimeline(Value):
 
 
 class StoryFile(Value):
-    """Greenroom's own story file, as docs/players/story-files.md describes it.
+    """The whole file, as docs/players/story-files.md describes it.
 
     It names characters and worlds and holds none of their text. It holds no user's id.
     """
@@ -214,3 +193,21 @@ def write_story(story: StoryFile) -> bytes:
         lines = ",".join(f"\n  {json.dumps(each, ensure_ascii=False)}" for each in dumped)
         parts.append(f'"{key}": [{lines}\n]')
     return ("{\n" + ",\n".join(parts) + "\n}\n").encode()
+
+
+def as_jpeg(data: bytes, side: int = LONGEST_SIDE) -> bytes:
+    """Only the pixels are kept: generators write their prompt and graph into the file."""
+    try:
+        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image.thumbnail((side, side), Image.Resampling.LANCZOS)
+            flat = Image.new("RGBA", image.size, "white")
+            flat.alpha_composite(image.convert("RGBA"))
+    except Image.DecompressionBombError:
+        raise BadFile(f"The picture has more than {MAX_PIXELS:,} pixels.") from None
+    except Exception:  # Pillow's decoders raise errors of many kinds on damaged data
+        raise BadFile("The picture is damaged, or is neither a JPEG nor a PNG.") from None
+    out = io.BytesIO()
+    flat.convert("RGB").save(out, "JPEG", quality=JPEG_QUALITY)
+    return out.getvalue()

@@ -42,12 +42,11 @@ MAX_SETUPS = 2_000
 MAX_ENTRANCES = 200  # on one path; every stored setup repeats those before it
 MAX_PATH_TURNS = 2_000_000  # over all timelines, each of which stores its whole path
 
-_OURS = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
-_BETWEEN = re.compile(r"[\s,:]*")
+_STORY_MARK = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
+_JSON_GAP = re.compile(r"[\s,:]*")
+_PLACEHOLDER = re.compile(r"\{\{(user|char)\}\}", re.IGNORECASE)
 
 Location = Sequence[int | str]
-
-_PLACEHOLDER = re.compile(r"\{\{(user|char)\}\}", re.IGNORECASE)
 
 
 def check_story_size(size: int) -> None:
@@ -55,7 +54,7 @@ def check_story_size(size: int) -> None:
 
 
 def is_story_file(data: bytes) -> bool:
-    return bool(_OURS.search(data.replace(b"\0", b"")))  # UTF-16 too
+    return bool(_STORY_MARK.search(data.replace(b"\0", b"")))  # UTF-16 too
 
 
 def read_story(data: bytes, filename: str) -> StoryFile | ChatFile:
@@ -68,13 +67,13 @@ def read_story(data: bytes, filename: str) -> StoryFile | ChatFile:
         elif "card.json" not in names:
             raise BadFile(f"This zip holds {len(names)} files. Import one story at a time.")
     if is_story_file(data):
-        return _read_ours(documents.unwrap(decode(data)[0]))
+        return _read_story_file(documents.unwrap(decode(data)[0]))
     if filename.lower().endswith((".md", ".html")):
         raise BadFile("That export is for reading. Export the story as JSON, and import that.")
     return read_chat(data, filename)
 
 
-def _read_ours(text: str) -> StoryFile:
+def _read_story_file(text: str) -> StoryFile:
     document = documents.parse_json(text)
     if not isinstance(document, dict):
         raise _damaged(text, (), "it should be one JSON object")
@@ -165,14 +164,12 @@ def _members(text: str, start: int) -> Iterator[tuple[Any, int]]:
 
 
 def _skip(text: str, at: int) -> int:
-    gap = _BETWEEN.match(text, at)
+    gap = _JSON_GAP.match(text, at)
     return gap.end() if gap else at
 
 
-# Between a story's tree and a chat log's list of messages. A reply's takes are its swipes.
-
-
 def as_chat(story: StoryFile) -> ChatLog:
+    """The first timeline. A reply's takes are its swipes."""
     replies: dict[int | None, list[SavedTurn]] = defaultdict(list)
     for turn in story.turns:
         if turn.kind in (Kind.OPENING, Kind.REPLY) and turn.text:
@@ -214,7 +211,7 @@ def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
     for number, message in shown:
         parent = head
         for at, take in enumerate(message.takes):
-            text = _named(take, log).strip()
+            text = _with_names(take, log).strip()
             if len(text) > MAX_TURN_TEXT:
                 raise BadFile(
                     f"Message {number} of this chat has more than {MAX_TURN_TEXT:,} characters. "
@@ -259,7 +256,7 @@ def _cast(log: ChatLog, shown: list[LoggedMessage], installed: Collection[str]) 
     return {called: lead} | {key: speakers[key] for key in others[: MAX_CAST - 1]}
 
 
-def _named(text: str, log: ChatLog) -> str:
+def _with_names(text: str, log: ChatLog) -> str:
     names = {"user": log.user_name, "char": log.character_name}
     return _PLACEHOLDER.sub(lambda match: names[match[1].casefold()], text)
 
