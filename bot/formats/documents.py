@@ -51,7 +51,8 @@ def decode(data: bytes) -> tuple[str, tuple[str, ...]]:
     try:  # not left to the guesser, which takes valid UTF-8 rich in symbols for a code page
         return data.decode(json.detect_encoding(data), "surrogatepass").lstrip("\ufeff"), ()
     except UnicodeDecodeError as error:
-        if error.end >= len(data):  # cut mid-character; the parser will say where
+        # Cut mid-character, and the parser will say where. After plain ASCII it may be a letter.
+        if error.end >= len(data) and not data[: error.start].isascii():
             return data[: error.start].decode(error.encoding, "replace").lstrip("\ufeff"), ()
     guess = charset_normalizer.from_bytes(data, cp_isolation=_WINDOWS_ENCODINGS).best()
     if guess is None:

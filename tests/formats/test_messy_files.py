@@ -37,6 +37,11 @@ def test_windows_code_pages_are_guessed(encoding, text):
     assert read_card(data, "a").card.description == text
 
 
+def test_a_code_pages_letter_at_the_very_end_is_not_taken_for_a_cut():
+    file = read_card("name: Mia\ngreeting: Welcome to the café".encode("cp1252"), "a")
+    assert file.card.greetings[0] == "Welcome to the café" and "not UTF-8" in file.warnings[0]
+
+
 @pytest.mark.parametrize("name", ["→", "✧･ﾟ: *✧･ﾟ:* Mia *:･ﾟ✧"])
 def test_valid_utf8_is_never_taken_for_a_code_page(name):
     file = read_card(f"name: '{name}'\ngreeting: Hi\n".encode(), "a")
