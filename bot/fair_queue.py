@@ -10,8 +10,8 @@ from itertools import chain, zip_longest
 
 from bot.errors import LimitReached
 
-_Call = asyncio.Future[None]
-_Lines = dict[Hashable, deque[_Call]]
+_Waiter = asyncio.Future[None]
+_Lines = dict[Hashable, deque[_Waiter]]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class QueueRules:
     newcomers_first: bool  # whether a realm that joins passes those that are being served
 
 
-MODEL_CALLS = QueueRules(
+MODEL_REQUESTS = QueueRules(
     # A realm with nobody in line always gets a place.
     is_full=lambda in_realm, in_all: in_realm >= 200 or (in_realm > 0 and in_all > 2000),
     longest_wait=900,
@@ -43,13 +43,13 @@ PICTURES = QueueRules(
 class FairQueue:
     """A free lane goes to the realm that has the fewest, in rotation. Background work goes last."""
 
-    def __init__(self, lanes: int, rules: QueueRules = MODEL_CALLS) -> None:
+    def __init__(self, lanes: int, rules: QueueRules = MODEL_REQUESTS) -> None:
         self._lanes, self._rules = lanes, rules
         self._running: Counter[Hashable] = Counter()
         self._urgent: _Lines = {}
         self._background: _Lines = {}
-        self._on_place: dict[_Call, Callable[[int], None]] = {}
-        self._told: dict[_Call, int] = {}
+        self._on_place: dict[_Waiter, Callable[[int], None]] = {}
+        self._told: dict[_Waiter, int] = {}
 
     @asynccontextmanager
     async def turn(
@@ -61,37 +61,37 @@ class FairQueue:
     ) -> AsyncIterator[None]:
         """While it waits, `on_place` is given each new place in line. The first is 1."""
         lines = self._background if background else self._urgent
-        called = self._join(lines, realm)
+        waiter = self._join(lines, realm)
         if on_place:
-            self._on_place[called] = on_place
+            self._on_place[waiter] = on_place
         try:
-            self._call_next()
-            if not called.done():
-                await asyncio.wait([called], timeout=self._rules.longest_wait)
-            if not called.done():
+            self._admit_next()
+            if not waiter.done():
+                await asyncio.wait([waiter], timeout=self._rules.longest_wait)
+            if not waiter.done():
                 raise self._refusal()
             yield
         finally:
-            self._on_place.pop(called, None)
-            if called.done():
+            self._on_place.pop(waiter, None)
+            if waiter.done():
                 self._running -= Counter([realm])
             else:
-                lines[realm].remove(called)
+                lines[realm].remove(waiter)
                 if not lines[realm]:
                     del lines[realm]
-            self._call_next()
+            self._admit_next()
 
-    def _join(self, lines: _Lines, realm: Hashable) -> _Call:
+    def _join(self, lines: _Lines, realm: Hashable) -> _Waiter:
         if self._rules.is_full(len(lines.get(realm, ())), sum(map(len, lines.values()))):
             raise self._refusal()
-        called = asyncio.get_running_loop().create_future()
-        lines.setdefault(realm, deque()).append(called)
+        waiter = asyncio.get_running_loop().create_future()
+        lines.setdefault(realm, deque()).append(waiter)
         if self._rules.newcomers_first:
             for served in [each for each in lines if each in self._running]:
                 lines[served] = lines.pop(served)
-        return called
+        return waiter
 
-    def _call_next(self) -> None:
+    def _admit_next(self) -> None:
         while self._running.total() < self._lanes and (lines := self._urgent or self._background):
             realm = min(lines, key=self._running.__getitem__)
             line = lines.pop(realm)
@@ -104,11 +104,11 @@ class FairQueue:
 
     def _tell_places(self) -> None:
         rounds = chain(zip_longest(*self._urgent.values()), zip_longest(*self._background.values()))
-        places = {called: at for at, called in enumerate(filter(None, chain(*rounds)), start=1)}
+        places = {waiter: at for at, waiter in enumerate(filter(None, chain(*rounds)), start=1)}
         before, self._told = self._told, places
-        for called, place in places.items():
-            if called in self._on_place and before.get(called) != place:
-                self._on_place[called](place)
+        for waiter, place in places.items():
+            if waiter in self._on_place and before.get(waiter) != place:
+                self._on_place[waiter](place)
 
     def _refusal(self) -> LimitReached:
         return LimitReached(self._rules.refusal, time.time() + self._rules.retry_seconds)

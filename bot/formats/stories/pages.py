@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from bot.domain.turns import Kind
 from bot.formats.stories.file import StoryFile
 
 _EMPHASIS = re.compile(r"(?<!\*)(\*{1,3})(?![\s*])([^*]+)(?<!\s)\1(?!\*)")
@@ -52,7 +51,7 @@ def write_page(story: StoryFile) -> bytes:
 
 def _render(template: str, story: StoryFile) -> bytes:
     path = story.path()
-    told = [t for t in path if t.kind not in (Kind.EDIT, Kind.MEMORY) and (t.text or t.direction)]
+    told = [t for t in path if t.kind.traits.exported and (t.text or t.direction)]
     days = [datetime.fromtimestamp(t.at, UTC).date().isoformat() for t in told if t.at]
     checkpoints: dict[int, list[str]] = {}
     for checkpoint in story.checkpoints:

@@ -7,7 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from pydantic import ValidationError
 
@@ -172,25 +172,33 @@ def as_chat(story: StoryFile) -> ChatLog:
     """The first timeline. A reply's takes are its swipes."""
     replies: dict[int | None, list[SavedTurn]] = defaultdict(list)
     for turn in story.turns:
-        if turn.kind in (Kind.OPENING, Kind.REPLY) and turn.text:
+        if turn.kind.traits.by_character and turn.text:
             replies[turn.parent].append(turn)
-    path, messages = story.path(), []
-    for turn in path:
-        if turn.kind is Kind.POST and (turn.text or turn.direction):
-            text = f"{turn.text} (OOC: {turn.direction})".strip() if turn.direction else turn.text
-            messages.append(LoggedMessage(turn.speaker, True, (text,), sent_at=turn.at))
-        elif turn.kind in (Kind.OPENING, Kind.REPLY) and turn.text:
-            takes = [each for each in replies[turn.parent] if each.speaker == turn.speaker]
-            texts, chosen = tuple(take.text for take in takes), takes.index(turn)
-            messages.append(LoggedMessage(turn.speaker, False, texts, chosen, sent_at=turn.at))
-        elif turn.kind is Kind.PICTURE and turn.text:
-            # Hidden from the model, which would otherwise take it for the character's words.
-            picture = turn.picture.model_dump() if turn.picture else {}
-            messages.append(
-                LoggedMessage(turn.speaker, False, (turn.text,), 0, True, turn.at, picture)
-            )
+    path = story.path()
+    messages = [each for turn in path if (each := _as_message(turn, replies[turn.parent]))]
     setup = [turn.setup for turn in path if turn.setup][-1]
     return ChatLog(setup.cast[0].name, setup.persona.name, tuple(messages))
+
+
+def _as_message(turn: SavedTurn, siblings: Sequence[SavedTurn]) -> LoggedMessage | None:
+    if not (turn.text or (turn.kind is Kind.POST and turn.direction)):
+        return None
+    match turn.kind:
+        case Kind.POST:
+            text = f"{turn.text} (OOC: {turn.direction})".strip() if turn.direction else turn.text
+            return LoggedMessage(turn.speaker, True, (text,), sent_at=turn.at)
+        case Kind.OPENING | Kind.REPLY:
+            takes = [each for each in siblings if each.speaker == turn.speaker]
+            texts, chosen = tuple(take.text for take in takes), takes.index(turn)
+            return LoggedMessage(turn.speaker, False, texts, chosen, sent_at=turn.at)
+        case Kind.PICTURE:
+            # Hidden from the model, which would otherwise take it for the character's words.
+            picture = turn.picture.model_dump() if turn.picture else {}
+            return LoggedMessage(turn.speaker, False, (turn.text,), 0, True, turn.at, picture)
+        case Kind.CHANGE | Kind.EDIT | Kind.MEMORY:
+            return None
+        case _:
+            assert_never(turn.kind)
 
 
 def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
