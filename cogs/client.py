@@ -5,89 +5,36 @@ import importlib
 import logging
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any, cast
 from weakref import WeakSet
 
-import aiohttp
 import discord
 from discord import app_commands
 from discord.ext import commands
 
-from bot.app import Engine, open_engine
+from bot.app import open_engine
 from bot.domain.base import Progress, no_progress
 from bot.domain.realms import Realm, server_realm
-from bot.engine.stories.edits import drop_deleted_partial_reply
-from bot.errors import GreenroomError, NotFound, StorageError, log_fault
+from bot.errors import log_fault
+from bot.monitoring.health import Vitals
 from bot.settings import Settings
-from bot.store import bookmarks, messages, timelines
 from bot.store.db.postgres.shard_locks import claimed
-from cogs.gateway import INTENTS, IdentifyTurns, run_client, sync_if_changed
-from cogs.outbound.channels import Code, is_loading
+from cogs.base_client import BaseClient
+from cogs.gateway import INTENTS, IdentifyTurns, connection_trouble, run_client, sync_if_changed
+from cogs.outbound.channels import is_loading
 from cogs.outbound.discordpy_hooks import pacing_trace
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import MessageSender
-from cogs.outbound.surface import DiscordSurface, Leftovers
+from cogs.outbound.surface import DiscordSurface
+from cogs.recovery import before_connecting, clear_leftovers, drop_deleted_partial_replies
 from cogs.ui.errors import AdmittingTree
 from cogs.ui.text import NO_MENTIONS
 from cogs.ui.views import LastingButton
 
 log = logging.getLogger(__name__)
 
-LOOKING_SECONDS = 10
-_PASSING = (discord.HTTPException, aiohttp.ClientError, OSError, GreenroomError)
 
 LAST_EVENTS_SECONDS = 3
-
-
-# Putting right, at the start, what the last run left half done.
-
-
-async def before_connecting(engine: Engine, surface: Leftovers) -> None:
-    await surface.suspect_unfinished(engine.owns)
-    try:
-        await engine.stories.manager.owe_untold_failures()
-        async with engine.db.write() as tx:
-            await bookmarks.begin_where_unset(tx)
-    except StorageError as error:
-        log.warning("%s", error)
-
-
-async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -> None:
-    """Between logging in and connecting, so that no reply has yet been begun again."""
-
-    async def look(partial_reply: messages.ShownMessage) -> None:
-        timeline = await engine.db.reading(timelines.get, partial_reply.timeline_id)
-        if timeline.place is None or not engine.owns(timeline.realm):
-            return
-        try:
-            async with asyncio.timeout(LOOKING_SECONDS):
-                await client.http.get_message(timeline.place.id, partial_reply.message_id)
-        except discord.NotFound as error:
-            if error.code == Code.UNKNOWN_MESSAGE:
-                async with engine.db.write() as tx:
-                    await drop_deleted_partial_reply(tx, partial_reply.message_id)
-
-    partial_replies = await engine.db.reading(messages.live_partial_replies)
-    for outcome in await asyncio.gather(*map(look, partial_replies), return_exceptions=True):
-        if isinstance(outcome, _PASSING):
-            log.info("A draft could not be looked for, so its reply is shown again.")
-        elif outcome:
-            raise outcome
-
-
-async def clear_leftovers(
-    engine: Engine, surface: Leftovers, wanted: Callable[[Realm], bool]
-) -> None:
-    """A story that is owed a reply has its place swept before that. This is for the others."""
-    for timeline_id in list(surface.suspect):
-        with suppress(NotFound, StorageError):
-            timeline = await engine.db.reading(timelines.get, timeline_id)
-            if timeline_id in surface.suspect and wanted(timeline.realm):
-                async with engine.workers.hold(timeline_id, patient=True):
-                    timeline = await engine.db.reading(timelines.get, timeline_id)
-                    if timeline.place:
-                        await surface.sweep(timeline)
 
 
 EXTENSIONS = (
@@ -113,8 +60,7 @@ EXTENSIONS = (
 )
 
 
-class Greenroom(commands.Bot):
-    engine: Engine
+class Greenroom(BaseClient):
     surface: DiscordSurface
 
     def __init__(self, settings: Settings, **sharding: Any) -> None:
@@ -135,8 +81,7 @@ class Greenroom(commands.Bot):
             **sharding,
         )
         self.settings = settings
-        # Long commands, which a stop cuts short and which then get a moment to say so.
-        self.long_commands: WeakSet[asyncio.Task[Any]] = WeakSet()
+        self.long_commands = WeakSet()
         self.sender = MessageSender(self, self.scheduler)
         self._late_servers: set[int] = set()
 
@@ -193,6 +138,15 @@ class ShardedGreenroom(Greenroom, commands.AutoShardedBot):
     async def close(self) -> None:
         await self._identifying.close()
         await super().close()
+
+
+def vitals_of(client: Greenroom) -> Vitals:
+    return Vitals(
+        client.engine,
+        lambda: connection_trouble(client),
+        lambda: dict(client.scheduler.answers),
+        lambda: client.scheduler.waiting,
+    )
 
 
 async def run_bot(

@@ -94,6 +94,14 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
             await asyncio.gather(connected, stopped, return_exceptions=True)
 
 
+def connection_trouble(client: discord.Client) -> str | None:
+    # Not is_ready(), which stays true for as long as discord.py tries to reconnect.
+    if isinstance(client, discord.AutoShardedClient):
+        down = [str(number) for number, shard in client.shards.items() if shard.is_closed()]
+        return f"not connected to Discord: shard {', '.join(down)}" if down else None
+    return None if client.ws and client.ws.open else "not connected to Discord"
+
+
 def require_token(settings: Settings) -> str:
     if settings.discord_token is None:
         raise SetupError(f"There is no Discord token. {_GET_A_TOKEN}")

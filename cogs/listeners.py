@@ -10,7 +10,7 @@ from discord.ext import commands
 
 from bot.domain.realms import Actor, server_realm
 from bot.errors import GreenroomError
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.inbound.proxies import may_be_a_players
 from cogs.inbound.router import MessageRouter
 from cogs.outbound.channels import SentMessage
@@ -18,7 +18,7 @@ from cogs.ui.context import author_of, realm_of
 
 
 class Listen(commands.Cog):
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self.bot = bot
         self.engine = bot.engine
         self.sender = bot.sender
@@ -126,7 +126,7 @@ class Listen(commands.Cog):
 class Servers(commands.Cog):
     """The bot's comings and goings, which decide how long a server's data is kept."""
 
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self.bot = bot
         self.retention = bot.engine.privacy.retention
 
@@ -144,6 +144,6 @@ class Servers(commands.Cog):
         await self.retention.removed_from(server_realm(guild.id))
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Listen(bot))
     await bot.add_cog(Servers(bot))

@@ -15,10 +15,9 @@ from bot.errors import GreenroomError, StorageError, Unreachable, log_fault
 from bot.logs import log_to_stderr
 from bot.monitoring.server import monitoring
 from bot.settings import Settings, unused_keys
-from cogs.client import Greenroom, run_bot
+from cogs.client import Greenroom, run_bot, vitals_of
 from cogs.gateway import require_token
 from cogs.ui.permissions import invite_url
-from cogs.vitals import vitals_of
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from discord import ui
 from bot.domain.realms import Actor, server_realm
 from bot.engine.calls.interfaces import AudioLink, RoomMember
 from bot.errors import DeliveryError
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.inbound.intake import transcript
 from cogs.ui.context import actor_of, engine_of, member_actor
 from cogs.ui.text import plain, respond
@@ -56,7 +56,7 @@ def consent_buttons() -> ui.View:
 class DiscordRoom:
     def __init__(
         self,
-        bot: Greenroom,
+        bot: BaseClient,
         channel: discord.VoiceChannel,
         place: discord.Thread | discord.TextChannel,
     ) -> None:

@@ -19,7 +19,7 @@ from bot.engine.authoring.publishing import MAX_PER_MEMBER
 from bot.engine.budgets.usage import Overview, Whose
 from bot.errors import Refusal
 from bot.store.audit import AuditEntry
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, engine_of, here, place_of
 from cogs.ui.reports import open_report, reporter, where
@@ -355,5 +355,5 @@ async def stats(interaction: discord.Interaction) -> None:
     await respond(interaction, embed=embed, file=chart)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     bot.tree.add_command(admin)

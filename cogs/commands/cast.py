@@ -6,7 +6,7 @@ from bot.app import Engine
 from bot.domain.names import matching
 from bot.domain.setups import NARRATOR
 from bot.errors import Refusal
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
@@ -69,5 +69,5 @@ class Cast(commands.GroupCog, name="cast", description="The characters in this s
         await respond(interaction, f"**Characters:** {plain(cast)}\n**Players:** {plain(players)}")
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Cast(bot.engine))

@@ -17,7 +17,7 @@ from bot.engine.authoring.previews import MAX_IDEA
 from bot.engine.authoring.publishing import Author
 from bot.errors import NotAllowed, Refusal
 from bot.formats.write import CardFormat
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import builder, catalogue
 from cogs.ui.autocomplete import Choices
 from cogs.ui.catalogue import entry_line, send_export, show_versions
@@ -216,6 +216,6 @@ class MyCharacter(CharacterCommands, name="mycharacter", description="Characters
     personal = True
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Character(bot.engine))
     await bot.add_cog(MyCharacter(bot.engine))

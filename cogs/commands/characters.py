@@ -12,7 +12,7 @@ from bot.domain.budgets import Payer, paid_by
 from bot.domain.catalogue import Entry
 from bot.domain.names import matching
 from bot.errors import NotFound
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.catalogue import counted, picture_file, play_entry, shown
@@ -141,5 +141,5 @@ class Characters(commands.Cog):
         await Browser(interaction.user.id, entries, tag).show(interaction)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Characters())

@@ -5,7 +5,7 @@ from discord.ext import commands
 from bot.app import Engine
 from bot.domain.names import matching
 from bot.errors import Refusal
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.story import open_branch
@@ -76,5 +76,5 @@ class Checkpoints(commands.GroupCog, name="checkpoint", description="Save, resto
             await interaction.edit_original_response(content=f"Deleted {shown}.")
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Checkpoints(bot.engine))

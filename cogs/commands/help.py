@@ -2,7 +2,7 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui.text import respond
 
 INTRODUCTION = (
@@ -42,5 +42,5 @@ class Help(commands.Cog):
         await respond(interaction, embed=embed)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Help())

@@ -8,7 +8,7 @@ from bot.domain.memories import MAX_TEXT, MemoryMode, counted
 from bot.domain.names import matching
 from bot.domain.turns import Turn
 from bot.errors import Refusal
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
@@ -195,6 +195,6 @@ async def remember(interaction: discord.Interaction, message: discord.Message) -
     await Form("Remember this", fields, save).open(interaction)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Memory(bot.engine))
     bot.tree.add_command(remember)

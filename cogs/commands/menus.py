@@ -10,7 +10,7 @@ from bot.domain.reports import MAX_REASON, Shown
 from bot.domain.turns import MAX_POST, describe
 from bot.engine.moderation.reports import Filed
 from bot.errors import DeliveryError, Refusal
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import reports
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.reports import buttons
@@ -88,7 +88,7 @@ async def report(interaction: discord.Interaction, message: discord.Message) -> 
     await Form("Report this message", [field], send).open(interaction)
 
 
-async def _deliver(client: Greenroom, filed: Filed, seen: str) -> str:
+async def _deliver(client: BaseClient, filed: Filed, seen: str) -> str:
     """Returns what happened, for the reporter."""
     made = filed.case.report
     if filed.channel_id is None:
@@ -108,7 +108,7 @@ async def _deliver(client: Greenroom, filed: Filed, seen: str) -> str:
     return f"Sent to {'whoever runs me' if made.from_dm else 'the moderators'}. Thank you."
 
 
-def _ask(client: Greenroom) -> str:
+def _ask(client: BaseClient) -> str:
     if contact := client.settings.operator_contact:
         return f"Write to whoever runs me: {plain(contact)}"
     if (application := client.application) is None:
@@ -117,7 +117,7 @@ def _ask(client: Greenroom) -> str:
     return f"Write to whoever runs me: {plain(owner)}, on Discord."
 
 
-def _shown(client: Greenroom, message: discord.Message) -> Shown:
+def _shown(client: BaseClient, message: discord.Message) -> Shown:
     by_our_webhook = bool(message.webhook_id) and message.application_id == client.application_id
     # An answer to a command looks like a webhook's message, but is deleted as the bot's own.
     webhook_id = message.webhook_id if by_our_webhook and not message.interaction_metadata else None
@@ -132,7 +132,7 @@ def _seen(message: discord.Message) -> str:
     return "\n".join(filter(None, parts))
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     for menu in (branch, rewind, edit_reply):
         bot.tree.add_command(menu)
     bot.tree.add_command(report)

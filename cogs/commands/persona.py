@@ -7,7 +7,7 @@ from discord.ext import commands
 from bot.app import Engine
 from bot.domain.names import MAX_NAME, tidy_name
 from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, Persona
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, here
 from cogs.ui.text import clip, plain, respond
@@ -133,5 +133,5 @@ class Personas(commands.GroupCog, name="persona", description="Who you are in yo
             await interaction.edit_original_response(content=f"Deleted {shown}.")
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Personas(bot.engine))

@@ -8,7 +8,7 @@ import discord
 from discord import app_commands
 
 from bot.engine.images.generate import EXTRA, MAX_WISH
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of, engine_of, here, outlast_a_stop
 from cogs.ui.text import plain, respond
 from cogs.ui.views import agrees_to_pay, showing_progress, try_showing
@@ -19,7 +19,7 @@ DRAWING = "🎨 Drawing this moment. Play on meanwhile."
 @app_commands.command(description="Draw the present moment of the story")
 @app_commands.describe(prompt="What the picture should show most of all")
 async def picture(
-    interaction: discord.Interaction[Greenroom],
+    interaction: discord.Interaction[BaseClient],
     prompt: app_commands.Range[str, 1, MAX_WISH] | None = None,
 ) -> None:
     await interaction.response.defer(ephemeral=True)
@@ -51,5 +51,5 @@ async def _progress(interaction: discord.Interaction) -> AsyncIterator[Callable[
         await try_showing(edit, outcome)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     bot.tree.add_command(picture)

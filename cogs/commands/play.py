@@ -5,7 +5,7 @@ from discord.ext import commands
 from bot.app import Engine
 from bot.domain.names import matching
 from bot.errors import NotFound
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of
@@ -65,5 +65,5 @@ class Play(commands.Cog):
         await start_story(interaction, plan, private=private)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Play(bot.engine))

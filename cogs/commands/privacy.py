@@ -10,7 +10,7 @@ from discord.ext import commands
 
 from bot.engine.privacy.erase import QUESTION
 from bot.engine.privacy.policy import BACK, OUT, policy
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.outbound.channels import SentMessage
 from cogs.ui.text import plain, respond
 from cogs.ui.views import confirm
@@ -20,7 +20,7 @@ _TRANSCRIPTS = " My transcripts of what you said aloud are being deleted."
 
 
 class Privacy(commands.GroupCog, name="privacy", description="Your data, and who sees it"):
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self.bot = bot
         self.engine = bot.engine
 
@@ -73,5 +73,5 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
         await respond(interaction, OUT if out else BACK)
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Privacy(bot))

@@ -7,7 +7,7 @@ from discord.ext import commands
 
 from bot.domain.safety.ratings import Rating
 from bot.errors import GreenroomError
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of, engine_of, outlast_a_stop
 from cogs.ui.reports import ReportPoster
 from cogs.ui.text import plain, respond
@@ -81,7 +81,7 @@ async def answer_age(interaction: discord.Interaction, under_18: int) -> None:
     await respond(interaction, await ages.answer(actor_of(interaction), under_18=bool(under_18)))
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     poster = ReportPoster(bot)
     bot.engine.events.report_filed.listen(poster.post_waiting)
     await bot.add_cog(Safety(poster))

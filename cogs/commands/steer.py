@@ -4,7 +4,7 @@ from discord.ext import commands
 
 from bot.app import Engine
 from bot.domain.messages import is_question
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of, here
 from cogs.ui.permissions import missing_permissions
 from cogs.ui.text import respond
@@ -87,5 +87,5 @@ class Steer(commands.Cog):
         await respond(interaction, "Paused. Nobody is told who did it." if paused else "Resumed.")
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Steer(bot.engine))

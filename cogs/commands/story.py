@@ -29,7 +29,7 @@ from bot.engine.state.status import StatusReport
 from bot.engine.transfer.export import Format
 from bot.errors import DeliveryError, Refusal
 from bot.formats.stories.read import check_story_size
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.inbound.proxies import PROXY_BOTS
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
@@ -502,5 +502,5 @@ async def import_story(
     await respond(interaction, f"{plain(arrival.report)}\nPlay on {where}.")
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     bot.tree.add_command(story)

@@ -5,7 +5,7 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.domain.budgets import WINDOWS, resets_at
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.text import plain, respond
 from cogs.ui.views import add_ledger
@@ -28,5 +28,5 @@ class Usage(commands.Cog):
         )
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Usage())

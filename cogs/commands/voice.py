@@ -6,8 +6,8 @@ from discord import app_commands
 from bot.domain.timelines import Timeline
 from bot.engine.voice.read_aloud import EXTRA
 from bot.errors import Refusal
+from cogs.base_client import BaseClient
 from cogs.calls.room import AGREED, DiscordRoom, consent_buttons, terms
-from cogs.client import Greenroom
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.text import respond
 from cogs.ui.views import agrees_to_pay
@@ -82,5 +82,5 @@ def _voice_channel_of(user: discord.User | discord.Member) -> discord.VoiceChann
     return channel
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     bot.tree.add_command(voice)

@@ -15,7 +15,7 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.publishing import Author, Published
 from bot.engine.authoring.worlds import find_lore, lore_labels
 from bot.errors import Refusal
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.ui import autocomplete, catalogue
 from cogs.ui.autocomplete import Choices
 from cogs.ui.catalogue import announcement, entry_line, send_export, show_versions
@@ -236,5 +236,5 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
         await show_pages(interaction, "Worlds", map(entry_line, entries))
 
 
-async def setup(bot: Greenroom) -> None:
+async def setup(bot: BaseClient) -> None:
     await bot.add_cog(Worlds(bot.engine))

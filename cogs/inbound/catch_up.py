@@ -15,7 +15,7 @@ from bot.store import bookmarks, inbox, messages
 from bot.store.bookmarks import Bookmark
 from bot.store.db.interface import Database
 from bot.store.inbox import InboxMessage
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.inbound.proxies import PROXY_BOTS, REPOST_WITHIN, may_be_a_players
 from cogs.outbound.channels import explained
 from cogs.ui.context import author_of
@@ -118,7 +118,9 @@ class Missed:
     unclaimed: bool = False  # a proxy bot's repost, whose original is gone
 
 
-async def missed_in(bot: Greenroom, bookmark: Bookmark, read_to: int, before: int | None) -> Missed:
+async def missed_in(
+    bot: BaseClient, bookmark: Bookmark, read_to: int, before: int | None
+) -> Missed:
     """`before` is a message that is waiting its turn. May raise DeliveryError."""
     kind, _, number = bookmark.realm.partition(":")
     guild_id = int(number) if kind == "server" else None
@@ -171,7 +173,7 @@ def _followed(message_id: int, messages: Sequence[discord.Message]) -> bool:
     )
 
 
-async def _with_members(bot: Greenroom, messages: list[discord.Message]) -> list[discord.Message]:
+async def _with_members(bot: BaseClient, messages: list[discord.Message]) -> list[discord.Message]:
     """History gives no roles and no nicknames. Those who have left the server are dropped."""
     members: dict[int, discord.User | discord.Member | None] = {}
     for message in messages:
@@ -182,7 +184,9 @@ async def _with_members(bot: Greenroom, messages: list[discord.Message]) -> list
     return [each for each in messages if each.webhook_id or members[each.author.id]]
 
 
-async def _member(bot: Greenroom, message: discord.Message) -> discord.User | discord.Member | None:
+async def _member(
+    bot: BaseClient, message: discord.Message
+) -> discord.User | discord.Member | None:
     table = await bot.engine.reply.intake.table(author_of(message), message.channel.id)
     if message.guild is None or not (table and table.listens):
         return message.author

@@ -14,7 +14,7 @@ from bot.engine.stories.edits import drop_deleted_partial_reply
 from bot.errors import DeliveryError, GreenroomError, StorageError, Undownloadable
 from bot.store import inbox, messages, voice_messages
 from bot.store.db.interface import Database
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.inbound.content import content_of, is_spoken, long_text, replied_to, voice_message
 from cogs.inbound.proxies import REMEMBERED, Original, Pairing, ProxyPair, without_quote
 from cogs.outbound.channels import SentMessage
@@ -76,7 +76,7 @@ class Taken:
 
 
 class DiscordIntake:
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
         self._hearing = bot.engine.reply.intake
         self._edits = bot.engine.stories.edits

@@ -16,7 +16,7 @@ from bot.engine.reply.intake import Outcome
 from bot.errors import DeliveryError, GreenroomError, Outage, StorageError, log_fault
 from bot.store import bookmarks, inbox, timelines
 from bot.store.bookmarks import Bookmark
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.inbound.catch_up import MOST_MESSAGES, Bookmarks, Missed, missed_in
 from cogs.inbound.intake import DiscordIntake, Taken
 from cogs.inbound.proxies import may_be_a_players
@@ -42,7 +42,7 @@ READ_LATER = "I will read what is written here once that is mended, so do not se
 class Responses:
     """What the bot itself says when it is handed a message."""
 
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
 
     async def say(self, place_id: int, text: str) -> None:
@@ -77,7 +77,7 @@ class Responses:
 
 
 class MessageRouter:
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
         self._engine = bot.engine
         self.intake = DiscordIntake(bot)

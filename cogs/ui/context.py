@@ -1,22 +1,20 @@
 """From Discord's objects to the engine's."""
 
 import asyncio
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import discord
 
 from bot.app import Engine
 from bot.domain.realms import Actor, Place, Realm, dm_realm, server_realm
 from bot.errors import Refusal
-
-if TYPE_CHECKING:
-    from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 
 _RESTRICTABLE = (discord.TextChannel, discord.Thread, discord.ForumChannel, discord.VoiceChannel)
 
 
-def client_of(interaction: discord.Interaction) -> "Greenroom":
-    return cast("Greenroom", interaction.client)
+def client_of(interaction: discord.Interaction) -> BaseClient:
+    return cast(BaseClient, interaction.client)
 
 
 def engine_of(interaction: discord.Interaction) -> Engine:

@@ -11,7 +11,7 @@ from bot.domain.reports import Decision, Report, Shown
 from bot.domain.turns import Turn
 from bot.engine.moderation.reports import ReportCase
 from bot.errors import DeliveryError
-from cogs.client import Greenroom
+from cogs.base_client import BaseClient
 from cogs.outbound.channels import PlaceGone, SentMessage, find_place
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain, respond
@@ -157,7 +157,7 @@ def _restated(message: discord.Message, report: Report) -> str:
     return clip(f"{status_line(report)}\n{rest}".strip(), MESSAGE_LIMIT)
 
 
-async def _update_posted(client: Greenroom, report: Report, posted: Shown) -> None:
+async def _update_posted(client: BaseClient, report: Report, posted: Shown) -> None:
     try:
         place = await find_place(client, posted.place_id)
         place.require("read_message_history")
@@ -172,7 +172,7 @@ async def _update_posted(client: Greenroom, report: Report, posted: Shown) -> No
         log.info("Report %d was left as posted. %s", report.id, error)
 
 
-async def _delete(client: Greenroom, shown: Shown) -> bool:
+async def _delete(client: BaseClient, shown: Shown) -> bool:
     if not shown.ours:
         try:
             place = await find_place(client, shown.place_id)
@@ -188,7 +188,7 @@ async def _delete(client: Greenroom, shown: Shown) -> bool:
 class ReportPoster:
     """Puts the reports that labels have made before the moderators."""
 
-    def __init__(self, bot: Greenroom) -> None:
+    def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
         self._posting = asyncio.Lock()
 

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.monitoring import health as health_module
 from bot.monitoring.server import monitoring
-from cogs.vitals import vitals_of
+from cogs.client import vitals_of
 from tests.cli.process import run, start
 from tests.cli.test_serve import discord as discord
 from tests.cli.test_serve import where as where
