@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import logging
+import pkgutil
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
@@ -12,6 +13,7 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
+import cogs.commands
 from bot.app import open_engine
 from bot.domain.base import Progress, no_progress
 from bot.domain.realms import Realm, server_realm
@@ -19,6 +21,7 @@ from bot.errors import log_fault
 from bot.monitoring.health import Vitals
 from bot.settings import Settings
 from bot.store.db.postgres.shard_locks import claimed
+from cogs import listeners
 from cogs.base_client import BaseClient
 from cogs.gateway import INTENTS, IdentifyTurns, connection_trouble, run_client, sync_if_changed
 from cogs.outbound.channels import is_loading
@@ -35,29 +38,6 @@ log = logging.getLogger(__name__)
 
 
 LAST_EVENTS_SECONDS = 3
-
-
-EXTENSIONS = (
-    "cogs.commands.play",
-    "cogs.listeners",
-    "cogs.commands.steer",
-    "cogs.commands.cast",
-    "cogs.commands.checkpoint",
-    "cogs.commands.menus",
-    "cogs.commands.persona",
-    "cogs.commands.memory",
-    "cogs.commands.story",
-    "cogs.commands.voice",
-    "cogs.commands.picture",
-    "cogs.commands.characters",
-    "cogs.commands.character",
-    "cogs.commands.world",
-    "cogs.commands.usage",
-    "cogs.commands.admin",
-    "cogs.commands.safety",
-    "cogs.commands.privacy",
-    "cogs.commands.help",
-)
 
 
 class Greenroom(BaseClient):
@@ -86,9 +66,11 @@ class Greenroom(BaseClient):
         self._late_servers: set[int] = set()
 
     async def load_cogs(self) -> None:
+        """The listeners, and every file in cogs/commands. Each has a `setup`."""
+        await listeners.setup(self)
         # Not load_extension, which would run each module a second time under its own name.
-        for name in EXTENSIONS:
-            await importlib.import_module(name).setup(self)
+        for found in pkgutil.iter_modules(cogs.commands.__path__, "cogs.commands."):
+            await importlib.import_module(found.name).setup(self)
 
     async def setup_hook(self) -> None:
         self.add_dynamic_items(LastingButton)

@@ -1,3 +1,5 @@
+"""/cast: the characters in a scene."""
+
 import discord
 from discord import app_commands
 from discord.ext import commands
@@ -30,16 +32,16 @@ async def _in_scene(interaction: discord.Interaction, typed: str) -> Choices:
     return choices(matching((each.name for each in scene.cast), typed, str))
 
 
-class Cast(commands.GroupCog, name="cast", description="The characters in this scene"):
+class CastCommands(commands.GroupCog, name="cast", description="The characters in this scene"):
     def __init__(self, engine: Engine) -> None:
-        self.casting = engine.stories.cast
+        self.cast = engine.stories.cast
 
     @app_commands.command(description="Bring another character, or a narrator, into the scene")
     @app_commands.describe(character="Who")
     @app_commands.autocomplete(character=_castable)
     async def add(self, interaction: discord.Interaction, character: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        added = await self.casting.add(actor_of(interaction), here(interaction), character)
+        added = await self.cast.add(actor_of(interaction), here(interaction), character)
         await respond(interaction, f"Speak to {plain(added.name)} by name, or use /cast speak.")
 
     @app_commands.command(description="Have a character leave the scene")
@@ -47,7 +49,7 @@ class Cast(commands.GroupCog, name="cast", description="The characters in this s
     @app_commands.autocomplete(character=_in_scene)
     async def remove(self, interaction: discord.Interaction, character: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        gone = await self.casting.remove(actor_of(interaction), here(interaction), character)
+        gone = await self.cast.remove(actor_of(interaction), here(interaction), character)
         await respond(
             interaction, f"{plain(gone.name)} will remember this much, if you add them again."
         )
@@ -57,12 +59,12 @@ class Cast(commands.GroupCog, name="cast", description="The characters in this s
     @app_commands.autocomplete(character=_in_scene)
     async def speak(self, interaction: discord.Interaction, character: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        speaker = await self.casting.speak(actor_of(interaction), here(interaction), character)
+        speaker = await self.cast.speak(actor_of(interaction), here(interaction), character)
         await respond(interaction, f"{plain(speaker.name)} is next.")
 
     @app_commands.command(name="list", description="See who is in the scene")
     async def list_(self, interaction: discord.Interaction) -> None:
-        scene = await self.casting.scene(actor_of(interaction), here(interaction))
+        scene = await self.cast.scene(actor_of(interaction), here(interaction))
         cast, players = (
             ", ".join(each.name for each in side) for side in (scene.cast, scene.players)
         )
@@ -70,4 +72,4 @@ class Cast(commands.GroupCog, name="cast", description="The characters in this s
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Cast(bot.engine))
+    await bot.add_cog(CastCommands(bot.engine))

@@ -30,7 +30,7 @@ _OPTIONS = {key: hint for key, hint in HINTS.items() if key != "tagline"}
 _PICTURE = "Their portrait"
 
 
-class CharacterCommands(commands.GroupCog):
+class _Subcommands(commands.GroupCog):
     personal: ClassVar[bool]
 
     def __init__(self, engine: Engine) -> None:
@@ -207,15 +207,15 @@ class CharacterCommands(commands.GroupCog):
 
 @app_commands.guild_only()
 @app_commands.default_permissions(manage_guild=True)
-class Character(CharacterCommands, name="character", description="This server's characters"):
+class CharacterCommands(_Subcommands, name="character", description="This server's characters"):
     personal = False
 
 
 @app_commands.guild_only()
-class MyCharacter(CharacterCommands, name="mycharacter", description="Characters of your own"):
+class MyCharacterCommands(_Subcommands, name="mycharacter", description="Characters of your own"):
     personal = True
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Character(bot.engine))
-    await bot.add_cog(MyCharacter(bot.engine))
+    await bot.add_cog(CharacterCommands(bot.engine))
+    await bot.add_cog(MyCharacterCommands(bot.engine))

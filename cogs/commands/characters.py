@@ -116,7 +116,7 @@ async def _tags(interaction: discord.Interaction, typed: str) -> Choices:
     return choices(matching(common_tags(entries), typed, str)[:25])
 
 
-class Characters(commands.Cog):
+class CharactersCommands(commands.Cog):
     @app_commands.command(description="Browse the characters, and pick one to play with")
     @app_commands.describe(
         query="A name, a tag, or the kind of character that you want", tag="Only with this tag"
@@ -142,4 +142,4 @@ class Characters(commands.Cog):
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Characters())
+    await bot.add_cog(CharactersCommands())

@@ -1,3 +1,5 @@
+"""/checkpoint: saving a moment, going back to it and branching from it."""
+
 import discord
 from discord import app_commands
 from discord.ext import commands
@@ -23,7 +25,9 @@ async def _names(interaction: discord.Interaction, typed: str) -> Choices:
     return choices(matching((each.name for each in saved), typed, str))
 
 
-class Checkpoints(commands.GroupCog, name="checkpoint", description="Save, restore and branch"):
+class CheckpointCommands(
+    commands.GroupCog, name="checkpoint", description="Save, restore and branch"
+):
     def __init__(self, engine: Engine) -> None:
         self.checkpoints = engine.stories.checkpoints
         self.rewinding = engine.stories.rewinding
@@ -77,4 +81,4 @@ class Checkpoints(commands.GroupCog, name="checkpoint", description="Save, resto
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Checkpoints(bot.engine))
+    await bot.add_cog(CheckpointCommands(bot.engine))

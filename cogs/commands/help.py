@@ -1,3 +1,5 @@
+"""/help: how to play, on one page."""
+
 import discord
 from discord import app_commands
 from discord.ext import commands
@@ -33,7 +35,7 @@ TOPICS = {
 }
 
 
-class Help(commands.Cog):
+class HelpCommands(commands.Cog):
     @app_commands.command(description="How to play")
     async def help(self, interaction: discord.Interaction) -> None:
         embed = discord.Embed(title="Roleplay with AI characters", description=INTRODUCTION)
@@ -43,4 +45,4 @@ class Help(commands.Cog):
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Help())
+    await bot.add_cog(HelpCommands())

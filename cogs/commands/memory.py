@@ -1,10 +1,11 @@
+"""/memory, and Remember this in a message's menu."""
+
 import discord
 from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine
-from bot.domain import memories
-from bot.domain.memories import MAX_TEXT, MemoryMode, counted
+from bot.domain.memories import MAX_TEXT, Memory, MemoryMode, counted
 from bot.domain.names import matching
 from bot.domain.turns import Turn
 from bot.errors import Refusal
@@ -29,11 +30,11 @@ async def _memories(interaction: discord.Interaction, typed: str) -> Choices:
     return [app_commands.Choice(name=_label(each), value=str(each.id)) for each in found[:25]]
 
 
-def _label(memory: memories.Memory) -> str:
+def _label(memory: Memory) -> str:
     return clip(f"{memory.number}. {memory.text}", CHOICE_LENGTH)
 
 
-async def _find(interaction: discord.Interaction, typed: str) -> memories.Memory:
+async def _find(interaction: discord.Interaction, typed: str) -> Memory:
     """Discord sometimes submits a choice's label in place of its value."""
     memory_manager, actor, place_id = (
         engine_of(interaction).memories.manager,
@@ -61,14 +62,16 @@ async def _add(
     await respond(interaction, f"{quoted(added.text)}\n{plain(added.outcome)}")
 
 
-class Memory(commands.GroupCog, name="memory", description="What characters remember of you"):
+class MemoryCommands(
+    commands.GroupCog, name="memory", description="What characters remember of you"
+):
     def __init__(self, engine: Engine) -> None:
         self.memory_manager, self.forgetting = engine.memories.manager, engine.memories.forgetting
 
     @app_commands.command(name="list", description="See what characters remember of you")
     @app_commands.describe(character="Only this character's memories")
     @app_commands.autocomplete(character=_knowers)
-    async def show(self, interaction: discord.Interaction, character: str | None = None) -> None:
+    async def list_(self, interaction: discord.Interaction, character: str | None = None) -> None:
         actor, place_id = actor_of(interaction), here(interaction)
         if character:
             *_, own = await self.memory_manager.of_character(actor, place_id, character)
@@ -196,5 +199,5 @@ async def remember(interaction: discord.Interaction, message: discord.Message) -
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Memory(bot.engine))
+    await bot.add_cog(MemoryCommands(bot.engine))
     bot.tree.add_command(remember)

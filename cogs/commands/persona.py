@@ -1,3 +1,5 @@
+"""/persona: who a player is in their stories."""
+
 from collections.abc import Sequence
 
 import discord
@@ -41,7 +43,7 @@ def _fields(persona: Persona) -> Sequence[Field]:
     ]
 
 
-class Personas(commands.GroupCog, name="persona", description="Who you are in your stories"):
+class PersonaCommands(commands.GroupCog, name="persona", description="Who you are in your stories"):
     def __init__(self, engine: Engine) -> None:
         self.personas = engine.stories.personas
 
@@ -134,4 +136,4 @@ class Personas(commands.GroupCog, name="persona", description="Who you are in yo
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Personas(bot.engine))
+    await bot.add_cog(PersonaCommands(bot.engine))

@@ -1,4 +1,4 @@
-"""/picture."""
+"""/picture: the present moment drawn, or the character's portrait where nothing can draw."""
 
 import io
 from collections.abc import AsyncIterator, Callable
@@ -6,36 +6,43 @@ from contextlib import asynccontextmanager
 
 import discord
 from discord import app_commands
+from discord.ext import commands
 
+from bot.app import Engine
 from bot.engine.images.generate import EXTRA, MAX_WISH
 from cogs.base_client import BaseClient
-from cogs.ui.context import actor_of, engine_of, here, outlast_a_stop
+from cogs.ui.context import actor_of, here, outlast_a_stop
 from cogs.ui.text import plain, respond
 from cogs.ui.views import agrees_to_pay, showing_progress, try_showing
 
 DRAWING = "🎨 Drawing this moment. Play on meanwhile."
 
 
-@app_commands.command(description="Draw the present moment of the story")
-@app_commands.describe(prompt="What the picture should show most of all")
-async def picture(
-    interaction: discord.Interaction[BaseClient],
-    prompt: app_commands.Range[str, 1, MAX_WISH] | None = None,
-) -> None:
-    await interaction.response.defer(ephemeral=True)
-    engine, asked = engine_of(interaction), (actor_of(interaction), here(interaction), prompt or "")
-    if not engine.image_server.configured:
-        portrait = await engine.images.portraits.at(*asked)
-        alt = f"The portrait of {portrait.name}"
-        file = discord.File(io.BytesIO(portrait.png or b""), "portrait.png", description=alt)
-        await respond(interaction, plain(portrait.told), file=file if portrait.png else None)
-        return
-    if caveat := await engine.images.generator.preview(*asked):
-        await respond(interaction, plain(caveat))
-    if await agrees_to_pay(interaction, EXTRA, engine.images.generator.price):
-        outlast_a_stop(interaction)
-        async with _progress(interaction) as on_progress:
-            await engine.images.generator.draw(*asked, on_progress)
+class PictureCommands(commands.Cog):
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @app_commands.command(description="Draw the present moment of the story")
+    @app_commands.describe(prompt="What the picture should show most of all")
+    async def picture(
+        self,
+        interaction: discord.Interaction,
+        prompt: app_commands.Range[str, 1, MAX_WISH] | None = None,
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        asked = (actor_of(interaction), here(interaction), prompt or "")
+        if not self.engine.image_server.configured:
+            portrait = await self.engine.images.portraits.at(*asked)
+            alt = f"The portrait of {portrait.name}"
+            file = discord.File(io.BytesIO(portrait.png or b""), "portrait.png", description=alt)
+            await respond(interaction, plain(portrait.told), file=file if portrait.png else None)
+            return
+        if caveat := await self.engine.images.generator.preview(*asked):
+            await respond(interaction, plain(caveat))
+        if await agrees_to_pay(interaction, EXTRA, self.engine.images.generator.price):
+            outlast_a_stop(interaction)
+            async with _progress(interaction) as on_progress:
+                await self.engine.images.generator.draw(*asked, on_progress)
 
 
 @asynccontextmanager
@@ -52,4 +59,4 @@ async def _progress(interaction: discord.Interaction) -> AsyncIterator[Callable[
 
 
 async def setup(bot: BaseClient) -> None:
-    bot.tree.add_command(picture)
+    await bot.add_cog(PictureCommands(bot.engine))

@@ -1,3 +1,5 @@
+"""/play: beginning a story."""
+
 import discord
 from discord import app_commands
 from discord.ext import commands
@@ -27,7 +29,7 @@ async def _greetings(interaction: discord.Interaction, typed: str) -> Choices:
     return choices(matching(offered, typed, str))
 
 
-class Play(commands.Cog):
+class PlayCommands(commands.Cog):
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
 
@@ -66,4 +68,4 @@ class Play(commands.Cog):
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Play(bot.engine))
+    await bot.add_cog(PlayCommands(bot.engine))

@@ -19,7 +19,7 @@ _IN_DISCORD = "Messages already in Discord stay there, and so do threads' names.
 _TRANSCRIPTS = " My transcripts of what you said aloud are being deleted."
 
 
-class Privacy(commands.GroupCog, name="privacy", description="Your data, and who sees it"):
+class PrivacyCommands(commands.GroupCog, name="privacy", description="Your data, and who sees it"):
     def __init__(self, bot: BaseClient) -> None:
         self.bot = bot
         self.engine = bot.engine
@@ -74,4 +74,4 @@ class Privacy(commands.GroupCog, name="privacy", description="Your data, and who
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Privacy(bot))
+    await bot.add_cog(PrivacyCommands(bot))

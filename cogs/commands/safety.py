@@ -1,3 +1,5 @@
+"""/safety: a player's own limits, the question of their age, and reports that labels file."""
+
 from contextlib import suppress
 
 import discord
@@ -16,7 +18,7 @@ from cogs.ui.views import action, row
 ASK_AGAIN_SECONDS = 3600
 
 
-class Safety(commands.Cog):
+class SafetyCommands(commands.Cog):
     def __init__(self, poster: ReportPoster) -> None:
         self._poster = poster
         self._asked: TTLCache[int, bool] = TTLCache(10_000, ASK_AGAIN_SECONDS)
@@ -84,4 +86,4 @@ async def answer_age(interaction: discord.Interaction, under_18: int) -> None:
 async def setup(bot: BaseClient) -> None:
     poster = ReportPoster(bot)
     bot.engine.events.report_filed.listen(poster.post_waiting)
-    await bot.add_cog(Safety(poster))
+    await bot.add_cog(SafetyCommands(poster))

@@ -1,3 +1,5 @@
+"""/usage: a player's spending, limits and credits."""
+
 import time
 
 import discord
@@ -11,7 +13,7 @@ from cogs.ui.text import plain, respond
 from cogs.ui.views import add_ledger
 
 
-class Usage(commands.Cog):
+class UsageCommands(commands.Cog):
     @app_commands.command(description="See what you have used, your limits and your credits")
     async def usage(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
@@ -29,4 +31,4 @@ class Usage(commands.Cog):
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Usage())
+    await bot.add_cog(UsageCommands())

@@ -1,67 +1,71 @@
-"""/voice."""
+"""/voice: replies read aloud, and live calls."""
 
 import discord
 from discord import app_commands
+from discord.ext import commands
 
+from bot.app import Engine
 from bot.domain.timelines import Timeline
 from bot.engine.voice.read_aloud import EXTRA
 from bot.errors import Refusal
 from cogs.base_client import BaseClient
 from cogs.calls.room import AGREED, DiscordRoom, consent_buttons, terms
-from cogs.ui.context import actor_of, client_of, engine_of, here
+from cogs.ui.context import actor_of, client_of, here
 from cogs.ui.text import respond
 from cogs.ui.views import agrees_to_pay
 
-voice = app_commands.Group(name="voice", description="Hear the characters speak")
 
+class VoiceCommands(commands.GroupCog, name="voice", description="Hear the characters speak"):
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
-@voice.command(description="Hear the latest reply in the character's voice")
-async def say(interaction: discord.Interaction) -> None:
-    await interaction.response.defer(ephemeral=True)
-    recordings, actor = engine_of(interaction).voice.recordings, actor_of(interaction)
-    await recordings.latest(actor, here(interaction))
-    if await agrees_to_pay(interaction, EXTRA, recordings.price):
-        await recordings.say(actor, here(interaction))
-        await respond(interaction, "The recording is posted.")
+    @app_commands.command(description="Hear the latest reply in the character's voice")
+    async def say(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        recordings, actor = self.engine.voice.recordings, actor_of(interaction)
+        await recordings.latest(actor, here(interaction))
+        if await agrees_to_pay(interaction, EXTRA, recordings.price):
+            await recordings.say(actor, here(interaction))
+            await respond(interaction, "The recording is posted.")
 
+    @app_commands.command(description="Bring this story's characters into your voice channel")
+    async def call(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        bot, actor, place = client_of(interaction), actor_of(interaction), interaction.channel
+        calls = self.engine.calls
+        timeline = await calls.story_to_call(actor, here(interaction))
+        if not isinstance(place, discord.Thread | discord.TextChannel):
+            raise Refusal(
+                "Discord lets bots call only in servers. Here, send a voice message instead."
+            )
+        channel = _voice_channel_of(interaction.user)
+        if not await agrees_to_pay(interaction, "call, for each minute,", bot.settings.call_price):
+            return
+        await calls.start(actor, place.id, DiscordRoom(bot, channel, place))
+        joined = f"I have joined {channel.mention}. `/voice hangup` ends the call."
+        joined += _turn_taking(timeline)
+        if await calls.agreed(actor):
+            await respond(interaction, f"{joined} Just speak, and interrupt whenever you like.")
+        else:
+            await respond(
+                interaction, f"{joined} Press **Hear me**, then speak.", view=consent_buttons()
+            )
 
-@voice.command(description="Bring this story's characters into your voice channel")
-async def call(interaction: discord.Interaction) -> None:
-    await interaction.response.defer(ephemeral=True)
-    bot, actor, place = client_of(interaction), actor_of(interaction), interaction.channel
-    calls = bot.engine.calls
-    timeline = await calls.story_to_call(actor, here(interaction))
-    if not isinstance(place, discord.Thread | discord.TextChannel):
-        raise Refusal("Discord lets bots call only in servers. Here, send a voice message instead.")
-    channel = _voice_channel_of(interaction.user)
-    if not await agrees_to_pay(interaction, "call, for each minute,", bot.settings.call_price):
-        return
-    await calls.start(actor, place.id, DiscordRoom(bot, channel, place))
-    joined = (
-        f"I have joined {channel.mention}. `/voice hangup` ends the call.{_turn_taking(timeline)}"
-    )
-    if await calls.agreed(actor):
-        await respond(interaction, f"{joined} Just speak, and interrupt whenever you like.")
-    else:
-        await respond(
-            interaction, f"{joined} Press **Hear me**, then speak.", view=consent_buttons()
+    @app_commands.command(description="End the call in this server")
+    async def hangup(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        await self.engine.calls.hang_up(actor_of(interaction))
+        await respond(interaction, "I have hung up. The story goes on in its thread.")
+
+    @app_commands.command(description="Choose whether you are heard in calls")
+    async def consent(self, interaction: discord.Interaction) -> None:
+        bot = client_of(interaction)
+        agreed = await self.engine.calls.agreed(actor_of(interaction))
+        now = (
+            AGREED if agreed else "You have not agreed to be heard, so your voice is never decoded."
         )
-
-
-@voice.command(description="End the call in this server")
-async def hangup(interaction: discord.Interaction) -> None:
-    await interaction.response.defer(ephemeral=True)
-    await engine_of(interaction).calls.hang_up(actor_of(interaction))
-    await respond(interaction, "I have hung up. The story goes on in its thread.")
-
-
-@voice.command(description="Choose whether you are heard in calls")
-async def consent(interaction: discord.Interaction) -> None:
-    bot = client_of(interaction)
-    agreed = await bot.engine.calls.agreed(actor_of(interaction))
-    now = AGREED if agreed else "You have not agreed to be heard, so your voice is never decoded."
-    sent_away = bot.settings.transcription_base_url is not None
-    await respond(interaction, f"{terms(sent_away)}\n{now}", view=consent_buttons())
+        sent_away = bot.settings.transcription_base_url is not None
+        await respond(interaction, f"{terms(sent_away)}\n{now}", view=consent_buttons())
 
 
 def _turn_taking(timeline: Timeline) -> str:
@@ -83,4 +87,4 @@ def _voice_channel_of(user: discord.User | discord.Member) -> discord.VoiceChann
 
 
 async def setup(bot: BaseClient) -> None:
-    bot.tree.add_command(voice)
+    await bot.add_cog(VoiceCommands(bot.engine))

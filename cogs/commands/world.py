@@ -1,4 +1,4 @@
-"""/world."""
+"""/world: writing, installing and exporting a server's worlds and their lore."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -106,7 +106,7 @@ async def _write(
 
 @app_commands.guild_only()
 @app_commands.default_permissions(manage_guild=True)
-class Worlds(commands.GroupCog, name="world", description="This server's worlds"):
+class WorldCommands(commands.GroupCog, name="world", description="This server's worlds"):
     def __init__(self, engine: Engine) -> None:
         self.worlds, self.published_entries = engine.authoring.worlds, engine.authoring.published
 
@@ -237,4 +237,4 @@ class Worlds(commands.GroupCog, name="world", description="This server's worlds"
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Worlds(bot.engine))
+    await bot.add_cog(WorldCommands(bot.engine))

@@ -313,9 +313,9 @@ PANELS = [
     control("_Review.keep", OWNER, REVIEW, "Keep"),
     control("_Review.discard", OWNER, REVIEW, "Discard"),
     control("_Review.keep_all", OWNER, REVIEW, "Keep all"),
-    control("_StoryList.reopen", OWNER, SHELF),
-    control("_StoryList.back", OWNER, SHELF, "Previous"),
-    control("_StoryList.forward", OWNER, SHELF, "Next"),
+    control("StoryList.reopen", OWNER, SHELF),
+    control("StoryList.back", OWNER, SHELF, "Previous"),
+    control("StoryList.forward", OWNER, SHELF, "Next"),
     control("Browser play", OWNER, BROWSER, "Play"),
     control("_Confirmation.agree", OWNER, DELETING, "Delete"),
     *outlasting(

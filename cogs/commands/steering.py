@@ -1,3 +1,5 @@
+"""Steering a story: /ooc, /retry, /continue, /undo, /redo, /roll and /pause."""
+
 import discord
 from discord import app_commands
 from discord.ext import commands
@@ -10,7 +12,7 @@ from cogs.ui.permissions import missing_permissions
 from cogs.ui.text import respond
 
 
-class Steer(commands.Cog):
+class SteeringCommands(commands.Cog):
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
 
@@ -88,4 +90,4 @@ class Steer(commands.Cog):
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Steer(bot.engine))
+    await bot.add_cog(SteeringCommands(bot.engine))
