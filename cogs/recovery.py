@@ -14,7 +14,7 @@ from bot.engine.stories.edits import drop_deleted_partial_reply
 from bot.errors import GreenroomError, NotFound, StorageError
 from bot.store import bookmarks, messages, timelines
 from cogs.outbound.channels import Code
-from cogs.outbound.surface import Leftovers
+from cogs.outbound.surface import DiscordSurface
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ LOOKING_SECONDS = 10
 _PASSING = (discord.HTTPException, aiohttp.ClientError, OSError, GreenroomError)
 
 
-async def before_connecting(engine: Engine, surface: Leftovers) -> None:
+async def before_connecting(engine: Engine, surface: DiscordSurface) -> None:
     await surface.suspect_unfinished(engine.owns)
     try:
         await engine.stories.manager.owe_untold_failures()
@@ -56,7 +56,7 @@ async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -
 
 
 async def clear_leftovers(
-    engine: Engine, surface: Leftovers, wanted: Callable[[Realm], bool]
+    engine: Engine, surface: DiscordSurface, wanted: Callable[[Realm], bool]
 ) -> None:
     """A story that is owed a reply has its place swept before that. This is for the others."""
     for timeline_id in list(surface.suspect):

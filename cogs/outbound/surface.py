@@ -28,130 +28,164 @@ from cogs.ui.text import clip, plain
 log = logging.getLogger(__name__)
 
 ALT_LENGTH = 1024
-
 RECORDING_CAPTION = "🔊 Read aloud"
 RECORDING_FILE = "reply.ogg"
 
-SEARCHED = 100  # messages, which is one request
+STRAYS_SOUGHT_AMONG = 100  # messages, which is one request
 MOST_STRAYS = 4  # more than failures leave: the database is older than the thread
 
 
-def place_of(timeline: Timeline) -> int:
-    if timeline.place is None:
-        raise DeliveryError("That story has no thread. Reopen it from /story list.")
-    return timeline.place.id
-
-
-def as_posted(post: ShownMessage) -> SentMessage:
-    return SentMessage(post.message_id, post.webhook_id)
-
-
-class Posting:
-    """What the parts of the surface share."""
-
+class DiscordSurface:
     def __init__(self, db: Database, sender: MessageSender) -> None:
         self._db = db
         self._sender = sender
         self._avatars = Avatars(db, sender)
         self.suspect: set[int] = set()  # timelines whose places may hold leftovers
 
-    async def _remove(self, timeline: Timeline, there: Sequence[ShownMessage]) -> bool:
+    async def age_restricted(self, timeline: Timeline) -> bool:
+        return await self._sender.age_restricted(_place_id(timeline))
+
+    async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
+        """Whether everyone in its place is known to be one of them. It never raises."""
+        if timeline.place is None or not timeline.place.private:
+            return False
+        if timeline.realm.startswith("dm:"):
+            return timeline.realm in map(dm_realm, user_ids)
+        return await self._sender.readers.are_among(timeline.place.id, user_ids)
+
+    # Turns.
+
+    @asynccontextmanager
+    async def stream_reply(
+        self, timeline: Timeline, speaker: Speaker
+    ) -> AsyncIterator[StreamingReply]:
+        retake = timeline.pending is not None and timeline.pending.retake
+        depth = timeline.depth if retake else timeline.depth + 1
+        async with self._live(timeline, speaker, depth, typing=True) as streaming:
+            yield streaming
+
+    async def show(self, timeline: Timeline, shown: ShownTurn) -> None:
+        await self.sweep(timeline)
+        async with self._db.read() as tx:
+            there = await messages.of_turn(tx, timeline.id, shown.turn.id)
         if not there:
-            return True
-        with self._suspect_if_it_fails(timeline):
-            await self._db.writing(messages.condemn, there)
-            gone = [await self._sender.remove(place_of(timeline), as_posted(p)) for p in there]
-            async with self._db.write() as tx:
-                await messages.forget(tx, there)
-        if not all(gone):
-            self.suspect.add(timeline.id)
-        return all(gone)
-
-    async def _before_deleting(self, timeline: Timeline, posted: SentMessage) -> None:
-        """Or after a crash, the bot's own deletion would be taken for a moderator's."""
-        post = ShownMessage(posted.message_id, posted.webhook_id, timeline.id)
-        try:
-            await self._db.writing(messages.condemn, [post])
-        except StorageError as error:  # it stays, until the place can be swept
-            self.suspect.add(timeline.id)
-            raise DeliveryError(str(error)) from error
-
-    async def _clear_buttons(self, timeline: Timeline, post: ShownMessage) -> None:
-        async def note() -> None:
-            with suppress(StorageError):  # they are then cleared a second time
-                await self._db.writing(messages.buttons_cleared, post)
-
-        await self._sender.clear_buttons(place_of(timeline), as_posted(post), note)
-
-    @contextmanager
-    def _suspect_if_it_fails(self, timeline: Timeline) -> Iterator[None]:
-        """Round anything that changes Discord and then the record of it."""
-        try:
-            yield
-        except (DeliveryError, StorageError):
-            self.suspect.add(timeline.id)
-            raise
-
-
-class Notices(Posting):
-    """The part of the surface that speaks as the bot, outside the story."""
-
-    async def tell(
-        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
-    ) -> None:
-        if cut:
-            async with self._db.write() as tx:
-                await messages.cut(tx, timeline.id)
-        words = plain(" ".join(text.split()))
-        shown = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
-        try:
-            await self._sender.notify(place_of(timeline), shown)
-        except DeliveryError as error:  # a bare error would have the player do it a second time
-            raise DeliveryError(f"That is done, but I could not show it. {error}") from None
-
-    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
-        asked = plain(clip(" ".join(question.split()), 200))
-        text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
-        await self._sender.notify(place_of(timeline), text)
-
-    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
-        text, view = memories.in_thread(offer)
-        await self._sender.notify(place_of(timeline), text, view=view)
-
-    async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
-        text = f"{plain(str(error))} Nothing you wrote is lost."
-        await self._sender.notify(
-            place_of(timeline), text, view=story.after_failure(timeline, pending)
+            async with self._live(
+                timeline, shown.speaker, shown.turn.depth, typing=False
+            ) as streaming:
+                await streaming.finish(shown)
+            return
+        await self._sender.set_view(
+            _place_id(timeline), _as_sent(there[-1]), story.under_reply(shown)
         )
+        await self.record(timeline, shown, [_as_sent(message) for message in there])
 
+    async def replace(self, timeline: Timeline, old: Turn, shown: ShownTurn) -> None:
+        async with self._db.read() as tx:
+            there = await messages.of_turn(tx, timeline.id, old.id)
+            recordings = await messages.recordings(tx, timeline.id, old.id)
+        await self._remove(timeline, recordings)
+        latest = shown.turn.id == timeline.head_id or any(message.has_buttons for message in there)
+        if not (there or latest):
+            return
+        try:
+            place_id = _place_id(timeline)
+            expressions = await self._avatars.expressions(
+                timeline, place_id, shown.speaker, shown.turn.depth
+            )
+            identity = expressions.saying(shown.turn.text)
+            # A webhook's avatar cannot be edited, so a take with another face is posted anew.
+            last_take = old.id != shown.turn.id == timeline.head_id
+            anew = last_take and identity != expressions.saying(old.text)
+            sent = await self._sender.rewrite(
+                place_id,
+                identity,
+                [_as_sent(message) for message in there if not (anew and message.webhook_id)],
+                shown.turn.text,
+                story.under_reply(shown) if latest else None,
+                partial(self._before_deleting, timeline),
+            )
+        except DeliveryError:
+            self.suspect.add(timeline.id)  # another take is swept away before the next post
+            raise
+        left = [message for message in there if _as_sent(message) not in sent]
+        await self.record(timeline, shown, sent, latest=latest, instead_of=left)
+        if not await self._remove(timeline, left):
+            await self._mark_left(timeline, old)
 
-# How a picture turn looks in its thread.
+    async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
+        async with self._db.read() as tx:
+            standing = [(turn, await messages.of_turn(tx, timeline.id, turn.id)) for turn in turns]
+            for turn, there in standing:
+                there += await messages.recordings(tx, timeline.id, turn.id)
+        left = [turn for turn, there in standing if not await self._remove(timeline, there)]
+        for turn in left:
+            await self._mark_left(timeline, turn)
 
+    async def record(
+        self,
+        timeline: Timeline,
+        shown: ShownTurn,
+        sent: Sequence[SentMessage],
+        *,
+        latest: bool = True,
+        instead_of: Sequence[ShownMessage] = (),
+    ) -> None:
+        """Notes where a turn stands. Only the latest reply keeps its buttons."""
+        with_buttons = sent[-1:] if latest and story.under_reply(shown) else []
+        new = [
+            ShownMessage(
+                each.message_id, each.webhook_id, timeline.id, shown.turn.id, each in with_buttons
+            )
+            for each in sent
+        ]
 
-def picture_caption(turn: Turn, drawing: Drawing) -> str:
-    lines = (f"🖼️ {turn.text}", drawing.caveat)
-    return "\n".join(f"-# {clip(plain(' '.join(line.split())), 900)}" for line in lines if line)
+        async def save(tx: Writer) -> list[ShownMessage]:
+            await messages.save(tx, new)
+            if instead_of:
+                await messages.condemn(tx, instead_of)
+            older = await messages.with_buttons(tx, timeline.id) if latest else []
+            older = [message for message in older if message not in new]
+            await messages.set_buttons_stale(tx, older)
+            return older
 
+        with self._suspect_if_it_fails(timeline):
+            older = await self._db.writing(save)
+        for message in older:
+            await self._clear_buttons(timeline, message)
 
-def picture_upload(turn: Turn, drawing: Drawing) -> Upload:
-    return Upload("picture.jpg", drawing.jpeg, clip(turn.text, ALT_LENGTH))
+    @asynccontextmanager
+    async def _live(
+        self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
+    ) -> AsyncIterator["_StreamingReply"]:
+        async def note_partial_reply(sent: SentMessage) -> None:
+            message = ShownMessage(sent.message_id, sent.webhook_id, timeline.id)
+            with suppress(StorageError), self._suspect_if_it_fails(timeline):
+                await self._db.writing(messages.save_partial_reply, message)
 
+        await self.sweep(timeline)
+        withdrawn = await self._db.reading(messages.partial_replies, timeline.id)
+        await self._remove(timeline, withdrawn)
+        place_id = _place_id(timeline)
+        with self._suspect_if_it_fails(timeline):
+            expressions = await self._avatars.expressions(timeline, place_id, speaker, depth)
+            on_delete = partial(self._before_deleting, timeline)
+            reply = self._sender.live(
+                place_id, expressions.plain, note_partial_reply, on_delete, typing=typing
+            )
+            async with reply as live:
+                with closing(FirstWords(live, expressions)) as first_words:
+                    yield _StreamingReply(self, timeline, live, first_words)
+        if self._sender.take_doubt(place_id):
+            self.suspect.add(timeline.id)
+            await self.sweep(timeline)
 
-async def _stands(tx: Reader, timeline: Timeline, turn: Turn) -> bool:
-    """Whether the turn is still in the story, in that place and with those words."""
-    try:
-        now, stored = await timelines.get(tx, timeline.id), await turns.get(tx, turn.id)
-    except NotFound:
-        return False
-    unchanged = (now.place, stored.text) == (timeline.place, turn.text)
-    return unchanged and await turns.is_on_path(tx, timeline.id, turn)
+    async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
+        await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
 
-
-class Uploads(Posting):
-    """The part of the surface that posts files: recordings and pictures."""
+    # Recordings and pictures.
 
     async def require_recordings(self, timeline: Timeline) -> None:
-        await self._sender.require_uploads(place_of(timeline))
+        await self._sender.require_uploads(_place_id(timeline))
 
     async def show_recording(
         self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
@@ -159,12 +193,10 @@ class Uploads(Posting):
         async with self._db.read() as tx:
             if not await _stands(tx, timeline, turn):
                 return False
-        place_id, upload = place_of(timeline), Upload(RECORDING_FILE, ogg)
+        place_id, upload = _place_id(timeline), Upload(RECORDING_FILE, ogg)
         identity = await self._avatars.identity(timeline, place_id, speaker)
-        posted = await self._sender.upload(place_id, identity, RECORDING_CAPTION, upload)
-        new = ShownMessage(
-            posted.message_id, posted.webhook_id, timeline.id, turn.id, recording=True
-        )
+        sent = await self._sender.upload(place_id, identity, RECORDING_CAPTION, upload)
+        new = ShownMessage(sent.message_id, sent.webhook_id, timeline.id, turn.id, recording=True)
         # In one transaction, so that whoever takes the turn back either finds it or is seen here.
         async with self._db.write() as tx:
             earlier = await messages.recordings(tx, timeline.id, turn.id)
@@ -174,27 +206,54 @@ class Uploads(Posting):
         return stands
 
     async def require_pictures(self, timeline: Timeline) -> None:
-        await self._sender.require_uploads(place_of(timeline))
+        await self._sender.require_uploads(_place_id(timeline))
 
     async def show_picture(
         self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
     ) -> None:
-        identity = await self._avatars.identity(timeline, place_of(timeline), speaker)
-        caption, upload = picture_caption(turn, drawing), picture_upload(turn, drawing)
+        identity = await self._avatars.identity(timeline, _place_id(timeline), speaker)
+        caption, upload = _picture_caption(turn, drawing), _picture_upload(turn, drawing)
         with self._suspect_if_it_fails(timeline):
-            posted = await self._sender.upload(place_of(timeline), identity, caption, upload)
-            new = ShownMessage(posted.message_id, posted.webhook_id, timeline.id, turn.id)
+            sent = await self._sender.upload(_place_id(timeline), identity, caption, upload)
+            new = ShownMessage(sent.message_id, sent.webhook_id, timeline.id, turn.id)
             async with self._db.write() as tx:
                 await messages.save(tx, [new])
 
+    # What the bot says as itself, outside the story.
 
-# The part of the surface that clears away what a crash or a failure left in a story's place.
-#
-# A webhook's post has no nonce, and is recorded only once Discord has answered. But nothing is
-# posted unless the timeline says that it is unfinished, so only those places need looking at.
+    async def tell(
+        self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
+    ) -> None:
+        if cut:
+            async with self._db.write() as tx:
+                await messages.cut(tx, timeline.id)
+        words = plain(" ".join(text.split()))
+        notice = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
+        try:
+            await self._sender.notify(_place_id(timeline), notice)
+        except DeliveryError as error:  # a bare error would have the player do it a second time
+            raise DeliveryError(f"That is done, but I could not show it. {error}") from None
 
+    async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
+        asked = plain(clip(" ".join(question.split()), 200))
+        text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
+        await self._sender.notify(_place_id(timeline), text)
 
-class Leftovers(Posting):
+    async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
+        text, view = memories.in_thread(offer)
+        await self._sender.notify(_place_id(timeline), text, view=view)
+
+    async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
+        text = f"{plain(str(error))} Nothing you wrote is lost."
+        await self._sender.notify(
+            _place_id(timeline), text, view=story.after_failure(timeline, pending)
+        )
+
+    # Clearing away what a crash or a failure left in a story's place.
+    #
+    # A webhook's post has no nonce, and is recorded only once Discord has answered. But nothing is
+    # posted unless the timeline says that it is unfinished, so only those places need looking at.
+
     async def suspect_unfinished(self, owns: Callable[[Realm], bool]) -> None:
         """At the start, before anything is posted."""
         async with self._db.read() as tx:
@@ -218,17 +277,17 @@ class Leftovers(Posting):
         await self._remove(timeline, [*unwanted, *strays])
         async with self._db.read() as tx:
             stale = await messages.with_stale_buttons(tx, timeline.id)
-        for post in stale:
-            await self._clear_buttons(timeline, post)
+        for message in stale:
+            await self._clear_buttons(timeline, message)
         if seen:
             self.suspect.discard(timeline.id)
 
     async def _strays(self, timeline: Timeline) -> list[ShownMessage]:
         """The bot's own messages that it has no record of."""
-        latest = await self._sender.latest(place_of(timeline), SEARCHED)
+        latest = await self._sender.latest(_place_id(timeline), STRAYS_SOUGHT_AMONG)
         ours = list(filter(self._is_always_recorded, latest))
         async with self._db.read() as tx:
-            bookmark = await bookmarks.at_place(tx, timeline.realm, place_of(timeline))
+            bookmark = await bookmarks.at_place(tx, timeline.realm, _place_id(timeline))
             known = await messages.known(tx, [message.id for message in ours])
         if bookmark is None or bookmark.timeline_id != timeline.id:
             return []
@@ -247,162 +306,92 @@ class Leftovers(Posting):
         words = message.content + "".join(each.description or "" for each in message.embeds)
         return self._sender.speaks_in(message) and words != RECORDING_CAPTION
 
+    # Keeping Discord and the record of it in step.
+
+    async def _remove(self, timeline: Timeline, there: Sequence[ShownMessage]) -> bool:
+        if not there:
+            return True
+        with self._suspect_if_it_fails(timeline):
+            await self._db.writing(messages.condemn, there)
+            gone = [
+                await self._sender.remove(_place_id(timeline), _as_sent(each)) for each in there
+            ]
+            async with self._db.write() as tx:
+                await messages.forget(tx, there)
+        if not all(gone):
+            self.suspect.add(timeline.id)
+        return all(gone)
+
+    async def _before_deleting(self, timeline: Timeline, sent: SentMessage) -> None:
+        """Or after a crash, the bot's own deletion would be taken for a moderator's."""
+        message = ShownMessage(sent.message_id, sent.webhook_id, timeline.id)
+        try:
+            await self._db.writing(messages.condemn, [message])
+        except StorageError as error:  # it stays, until the place can be swept
+            self.suspect.add(timeline.id)
+            raise DeliveryError(str(error)) from error
+
+    async def _clear_buttons(self, timeline: Timeline, message: ShownMessage) -> None:
+        async def note() -> None:
+            with suppress(StorageError):  # they are then cleared a second time
+                await self._db.writing(messages.buttons_cleared, message)
+
+        await self._sender.clear_buttons(_place_id(timeline), _as_sent(message), note)
+
+    @contextmanager
+    def _suspect_if_it_fails(self, timeline: Timeline) -> Iterator[None]:
+        """Round anything that changes Discord and then the record of it."""
+        try:
+            yield
+        except (DeliveryError, StorageError):
+            self.suspect.add(timeline.id)
+            raise
+
 
 @dataclass
 class _StreamingReply:
-    surface: "DiscordSurface"
+    surface: DiscordSurface
     timeline: Timeline
     live: LiveReply
-    opening: FirstWords
+    first_words: FirstWords
 
     @property
     def shown(self) -> bool:
         return self.live.shown
 
     def update(self, text: str) -> None:
-        self.opening.update(text)
+        self.first_words.update(text)
 
-    async def finish(self, said: ShownTurn) -> None:
-        self.opening.choose(said.turn.text)
-        posted = await self.live.finish(said.turn.text, story.under_reply(said))
-        await self.surface.record(self.timeline, said, posted)
+    async def finish(self, shown: ShownTurn) -> None:
+        self.first_words.choose(shown.turn.text)
+        sent = await self.live.finish(shown.turn.text, story.under_reply(shown))
+        await self.surface.record(self.timeline, shown, sent)
 
 
-class DiscordSurface(Notices, Uploads, Leftovers):
-    @asynccontextmanager
-    async def stream_reply(
-        self, timeline: Timeline, speaker: Speaker
-    ) -> AsyncIterator[StreamingReply]:
-        retake = timeline.pending is not None and timeline.pending.retake
-        depth = timeline.depth if retake else timeline.depth + 1
-        async with self._live(timeline, speaker, depth, typing=True) as streaming:
-            yield streaming
+def _place_id(timeline: Timeline) -> int:
+    if timeline.place is None:
+        raise DeliveryError("That story has no thread. Reopen it from /story list.")
+    return timeline.place.id
 
-    async def age_restricted(self, timeline: Timeline) -> bool:
-        return await self._sender.age_restricted(place_of(timeline))
 
-    async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
-        """Whether everyone in its place is known to be one of them. It never raises."""
-        if timeline.place is None or not timeline.place.private:
-            return False
-        if timeline.realm.startswith("dm:"):
-            return timeline.realm in map(dm_realm, user_ids)
-        return await self._sender.readers.are_among(timeline.place.id, user_ids)
+def _as_sent(message: ShownMessage) -> SentMessage:
+    return SentMessage(message.message_id, message.webhook_id)
 
-    async def show(self, timeline: Timeline, said: ShownTurn) -> None:
-        await self.sweep(timeline)
-        async with self._db.read() as tx:
-            there = await messages.of_turn(tx, timeline.id, said.turn.id)
-        if not there:
-            async with self._live(
-                timeline, said.speaker, said.turn.depth, typing=False
-            ) as streaming:
-                await streaming.finish(said)
-            return
-        await self._sender.set_view(
-            place_of(timeline), as_posted(there[-1]), story.under_reply(said)
-        )
-        await self.record(timeline, said, [as_posted(post) for post in there])
 
-    async def replace(self, timeline: Timeline, old: Turn, said: ShownTurn) -> None:
-        async with self._db.read() as tx:
-            there = await messages.of_turn(tx, timeline.id, old.id)
-            recordings = await messages.recordings(tx, timeline.id, old.id)
-        await self._remove(timeline, recordings)
-        latest = said.turn.id == timeline.head_id or any(post.has_buttons for post in there)
-        if not (there or latest):
-            return
-        try:
-            place_id = place_of(timeline)
-            expressions = await self._avatars.expressions(
-                timeline, place_id, said.speaker, said.turn.depth
-            )
-            identity = expressions.saying(said.turn.text)
-            # A webhook's avatar cannot be edited, so a take with another face is posted anew.
-            last_take = old.id != said.turn.id == timeline.head_id
-            anew = last_take and identity != expressions.saying(old.text)
-            posted = await self._sender.rewrite(
-                place_id,
-                identity,
-                [as_posted(post) for post in there if not (anew and post.webhook_id)],
-                said.turn.text,
-                story.under_reply(said) if latest else None,
-                partial(self._before_deleting, timeline),
-            )
-        except DeliveryError:
-            self.suspect.add(timeline.id)  # another take is swept away before the next post
-            raise
-        left = [post for post in there if as_posted(post) not in posted]
-        await self.record(timeline, said, posted, latest=latest, instead_of=left)
-        if not await self._remove(timeline, left):
-            await self._mark_left(timeline, old)
+def _picture_caption(turn: Turn, drawing: Drawing) -> str:
+    lines = (f"🖼️ {turn.text}", drawing.caveat)
+    return "\n".join(f"-# {clip(plain(' '.join(line.split())), 900)}" for line in lines if line)
 
-    async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
-        async with self._db.read() as tx:
-            standing = [(turn, await messages.of_turn(tx, timeline.id, turn.id)) for turn in turns]
-            for turn, there in standing:
-                there += await messages.recordings(tx, timeline.id, turn.id)
-        left = [turn for turn, there in standing if not await self._remove(timeline, there)]
-        for turn in left:
-            await self._mark_left(timeline, turn)
 
-    async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
-        await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
+def _picture_upload(turn: Turn, drawing: Drawing) -> Upload:
+    return Upload("picture.jpg", drawing.jpeg, clip(turn.text, ALT_LENGTH))
 
-    async def record(
-        self,
-        timeline: Timeline,
-        said: ShownTurn,
-        posted: Sequence[SentMessage],
-        *,
-        latest: bool = True,
-        instead_of: Sequence[ShownMessage] = (),
-    ) -> None:
-        """Notes where a turn stands. Only the latest reply keeps its buttons."""
-        with_buttons = posted[-1:] if latest and story.under_reply(said) else []
-        new = [
-            ShownMessage(
-                each.message_id, each.webhook_id, timeline.id, said.turn.id, each in with_buttons
-            )
-            for each in posted
-        ]
 
-        async def save(tx: Writer) -> list[ShownMessage]:
-            await messages.save(tx, new)
-            if instead_of:
-                await messages.condemn(tx, instead_of)
-            older = await messages.with_buttons(tx, timeline.id) if latest else []
-            older = [post for post in older if post not in new]
-            await messages.set_buttons_stale(tx, older)
-            return older
-
-        with self._suspect_if_it_fails(timeline):
-            older = await self._db.writing(save)
-        for post in older:
-            await self._clear_buttons(timeline, post)
-
-    @asynccontextmanager
-    async def _live(
-        self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
-    ) -> AsyncIterator[_StreamingReply]:
-        async def note_partial_reply(posted: SentMessage) -> None:
-            streaming = ShownMessage(posted.message_id, posted.webhook_id, timeline.id)
-            with suppress(StorageError), self._suspect_if_it_fails(timeline):
-                await self._db.writing(messages.save_partial_reply, streaming)
-
-        await self.sweep(timeline)
-        withdrawn = await self._db.reading(messages.partial_replies, timeline.id)
-        await self._remove(timeline, withdrawn)
-        place_id = place_of(timeline)
-        with self._suspect_if_it_fails(timeline):
-            expressions = await self._avatars.expressions(timeline, place_id, speaker, depth)
-            on_delete = partial(self._before_deleting, timeline)
-            reply = self._sender.live(
-                place_id, expressions.plain, note_partial_reply, on_delete, typing=typing
-            )
-            async with reply as live:
-                with closing(FirstWords(live, expressions)) as opening:
-                    yield _StreamingReply(self, timeline, live, opening)
-        if self._sender.take_doubt(place_id):
-            self.suspect.add(timeline.id)
-            await self.sweep(timeline)
+async def _stands(tx: Reader, timeline: Timeline, turn: Turn) -> bool:
+    """Whether the turn is still in the story, in that place and with those words."""
+    try:
+        now, stored = await timelines.get(tx, timeline.id), await turns.get(tx, turn.id)
+    except NotFound:
+        return False
+    unchanged = (now.place, stored.text) == (timeline.place, turn.text)
+    return unchanged and await turns.is_on_path(tx, timeline.id, turn)
