@@ -164,7 +164,12 @@ async def post_title_card(
 
 
 def is_title_card(message: discord.Message) -> bool:
-    return any(embed.footer.text == HOW_TO_PLAY for embed in message.embeds)
+    """For one that a crash kept off the record, so that it can be swept away.
+
+    Nothing else that the bot posts as itself may have this shape: a branch's recap has no footer,
+    and a link's preview stands under some text.
+    """
+    return not message.content and any(each.title and each.footer.text for each in message.embeds)
 
 
 def _filename(speaker: Speaker, picture: str) -> str:
