@@ -21,6 +21,7 @@ from bot.errors import log_fault
 from bot.monitoring.health import Vitals
 from bot.settings import Settings
 from bot.store.db.postgres.shard_locks import claimed
+from bot.tasks import Tasks
 from cogs import listeners
 from cogs.base_client import BaseClient
 from cogs.gateway import INTENTS, IdentifyTurns, connection_trouble, run_client, sync_if_changed
@@ -161,11 +162,11 @@ async def run_bot(
 
         client.add_listener(announce, "on_ready")
         disconnect = asyncio.Event()
-        winding_down = asyncio.create_task(wind_down())
         try:
-            await run_client(client, settings, disconnect)
+            async with Tasks() as tasks:
+                tasks.spawn("winding down", wind_down())
+                await run_client(client, settings, disconnect)
         finally:
-            winding_down.cancel()
             await _finish_events()
 
 

@@ -15,6 +15,7 @@ from discord import app_commands
 from bot.errors import SetupError, StorageError, Unreachable
 from bot.settings import Settings
 from bot.store.db.interface import Database, take_turns
+from bot.tasks import Tasks
 from cogs.outbound.discordpy_hooks import use_endpoints
 
 log = logging.getLogger(__name__)
@@ -78,9 +79,9 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
     use_endpoints(settings)
     for name in ("discord.client", "discord.shard"):
         logging.getLogger(name).addFilter(_shorten_reconnects)
-    async with client:
-        connected = asyncio.create_task(_connect(client, token, settings))
-        stopped = asyncio.create_task(stop.wait())
+    async with client, Tasks() as tasks:
+        connected = tasks.start("connection", _connect(client, token, settings))
+        stopped = tasks.start("stop", stop.wait())
         try:
             await asyncio.wait([connected, stopped], return_when=asyncio.FIRST_COMPLETED)
             if connected.done():
@@ -89,9 +90,6 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
             if client.is_ready():
                 # Before cancelling, or the socket drops and the bot seems online for a while.
                 await client.close()
-            connected.cancel()
-            stopped.cancel()
-            await asyncio.gather(connected, stopped, return_exceptions=True)
 
 
 def connection_trouble(client: discord.Client) -> str | None:
@@ -183,14 +181,12 @@ class IdentifyTurns:
 
     def __init__(self) -> None:
         self._here = asyncio.Lock()
-        self._turns: set[asyncio.Task[None]] = set()
+        self._turns = Tasks()
 
     async def wait(self, db: Database) -> None:
         """Returns when it is this shard's turn, which then lasts for five seconds."""
         begun = asyncio.Event()
-        turn = asyncio.create_task(self._take(db, begun))
-        self._turns.add(turn)
-        turn.add_done_callback(self._turns.discard)
+        turn = self._turns.spawn("identifying", self._take(db, begun))
         try:
             await begun.wait()
         except asyncio.CancelledError:
@@ -198,9 +194,7 @@ class IdentifyTurns:
             raise
 
     async def close(self) -> None:
-        for turn in self._turns:
-            turn.cancel()
-        await asyncio.gather(*self._turns, return_exceptions=True)
+        await self._turns.close()
 
     async def _take(self, db: Database, begun: asyncio.Event) -> None:
         async with self._here, AsyncExitStack() as stack:

@@ -16,6 +16,7 @@ from bot.engine.reply.intake import Outcome
 from bot.errors import DeliveryError, GreenroomError, Outage, StorageError, log_fault
 from bot.store import bookmarks, inbox, timelines
 from bot.store.bookmarks import Bookmark
+from bot.tasks import Tasks
 from cogs.base_client import BaseClient
 from cogs.inbound.catch_up import MOST_MESSAGES, Bookmarks, Missed, missed_in
 from cogs.inbound.intake import DiscordIntake, Taken
@@ -87,17 +88,14 @@ class MessageRouter:
         self._fetched: TTLCache[int, bool] = TTLCache(10_000, 600)  # their events may yet come
         self._told: TTLCache[int, bool] = TTLCache(10_000, 600)
         self._fell_behind = asyncio.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
 
     def start(self) -> None:
-        self._tasks |= set(
-            map(asyncio.create_task, (self._keep_up(), self.bookmarks.keep_saving()))
-        )
+        self._tasks.spawn("catching up", self._keep_up())
+        self._tasks.spawn("saving bookmarks", self.bookmarks.keep_saving())
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.close()
         await self.bookmarks.save()
 
     async def survey(self, guild_id: int | None) -> None:
@@ -211,9 +209,7 @@ class MessageRouter:
                     self._fetched[message.id] = True
                     self.bookmarks.advance(bookmark.realm, place_id, message.id)
                     if taken:
-                        task = asyncio.create_task(self.responses.follow_up(place_id, taken))
-                        self._tasks.add(task)
-                        task.add_done_callback(self._tasks.discard)
+                        self._tasks.spawn("a follow-up", self.responses.follow_up(place_id, taken))
                         await make_turns()
         self.bookmarks.advance(bookmark.realm, place_id, missed.read_to)
         for due, notice in ((missed.left_out, LEFT_OUT), (missed.unclaimed, UNCLAIMED)):

@@ -10,6 +10,7 @@ import discord
 from discord.utils import MISSING
 
 from bot.errors import DeliveryError, log_fault
+from bot.tasks import Tasks
 from cogs.outbound import requests
 from cogs.outbound.channels import (
     Channel,
@@ -43,6 +44,7 @@ class ButtonRemover:
         self._scheduler = scheduler
         self._jobs: dict[int, tuple[RateRoute, Job]] = {}  # by message
         self._under_way: dict[int, asyncio.Event] = {}
+        self._tasks = Tasks()
         self._worker: asyncio.Task[None] | None = None
 
     async def tidy(self, message_id: int, route: RateRoute, job: Job) -> None:
@@ -52,7 +54,7 @@ class ButtonRemover:
         elif len(self._jobs) < MAX_WAITING:
             self._jobs[message_id] = route, job
             if self._worker is None or self._worker.done():
-                self._worker = asyncio.create_task(self._work())
+                self._worker = self._tasks.spawn("tidying", self._work())
 
     async def call_off(self, message_id: int) -> None:
         """The message is about to be changed, and that change must be the last."""
@@ -61,9 +63,7 @@ class ButtonRemover:
             await done.wait()
 
     async def close(self) -> None:
-        if self._worker:
-            self._worker.cancel()
-            await asyncio.wait([self._worker])
+        await self._tasks.close()
 
     async def _work(self) -> None:
         while self._jobs:

@@ -14,6 +14,7 @@ import discord
 from bot.domain.markup import close_markup, split_message
 from bot.errors import DeliveryError, log_fault
 from bot.metrics import text_shown
+from bot.tasks import Tasks
 from cogs.outbound.channels import DiscordPlace, Identity, SentMessage
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, channel_route, edit_route
 from cogs.outbound.requests import MessageRequests
@@ -25,8 +26,8 @@ OnPost = Callable[[SentMessage], Awaitable[object]]
 
 TYPING_SECONDS = 8  # Discord shows it for ten.
 
-# asyncio holds tasks weakly, and these must outlive a caller that is cancelled twice.
-_withdrawals: set[asyncio.Task[None]] = set()
+# Never closed: these must outlive a caller that is cancelled twice.
+_withdrawals = Tasks()
 
 
 # One reply, kept in step with the messages that show it.
@@ -201,10 +202,7 @@ class LiveReply:
         if self._typing:
             self._typing.cancel()
         if not self._finished:
-            withdrawal = asyncio.create_task(self._withdraw())
-            _withdrawals.add(withdrawal)
-            withdrawal.add_done_callback(_withdrawals.discard)
-            await asyncio.shield(withdrawal)
+            await asyncio.shield(_withdrawals.start("withdrawal", self._withdraw()))
 
     def _close(self) -> None:
         if self._resting and not self._closing:
