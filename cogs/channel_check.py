@@ -26,7 +26,7 @@ from bot.settings import Settings
 from cogs.gateway import run_client
 from cogs.outbound.avatars import FILENAME, post_title_card
 from cogs.outbound.channels import Identity, SentMessage, Upload, explained
-from cogs.outbound.discordpy_hooks import pacing_trace
+from cogs.outbound.discordpy_hooks import hush_voice_warnings, pacing_trace
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.webhooks import CHECK_WEBHOOK_NAME
@@ -78,7 +78,7 @@ def _step(report: CheckReport, subject: str) -> Iterator[None]:
 
 class _Client(discord.Client):
     def __init__(self, settings: Settings, channel_id: int) -> None:
-        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        hush_voice_warnings()
         scheduler = Scheduler()
         super().__init__(
             intents=discord.Intents(guilds=True),

@@ -24,9 +24,16 @@ from bot.store.db.postgres.shard_locks import claimed
 from bot.tasks import Tasks
 from cogs import listeners
 from cogs.base_client import BaseClient
-from cogs.gateway import INTENTS, IdentifyTurns, connection_trouble, run_client, sync_if_changed
+from cogs.gateway import (
+    INTENTS,
+    IdentifyTurns,
+    connection_trouble,
+    finish_events,
+    run_client,
+    sync_if_changed,
+)
 from cogs.outbound.channels import is_loading
-from cogs.outbound.discordpy_hooks import pacing_trace
+from cogs.outbound.discordpy_hooks import hush_voice_warnings, pacing_trace
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.surface import DiscordSurface
@@ -45,8 +52,7 @@ class Greenroom(BaseClient):
     surface: DiscordSurface
 
     def __init__(self, settings: Settings, **sharding: Any) -> None:
-        # The voice commands say what is missing, and only to those who want it.
-        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        hush_voice_warnings()
         self.scheduler = Scheduler(settings.shards.share_of(settings.discord_requests_per_second))
         super().__init__(
             command_prefix=(),
@@ -167,13 +173,4 @@ async def run_bot(
                 tasks.spawn("winding down", wind_down())
                 await run_client(client, settings, disconnect)
         finally:
-            await _finish_events()
-
-
-async def _finish_events() -> None:
-    """Lets messages that have already arrived be stored, before the database closes."""
-    events = [task for task in asyncio.all_tasks() if task.get_name().startswith("discord.py: on_")]
-    if events:
-        _, slow = await asyncio.wait(events, timeout=LAST_EVENTS_SECONDS)
-        for task in slow:
-            task.cancel()
+            await finish_events(LAST_EVENTS_SECONDS)

@@ -92,6 +92,15 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
                 await client.close()
 
 
+async def finish_events(seconds: float) -> None:
+    """Lets messages that have already arrived be stored, before the database closes."""
+    events = [task for task in asyncio.all_tasks() if task.get_name().startswith("discord.py: on_")]
+    if events:
+        _, slow = await asyncio.wait(events, timeout=seconds)
+        for task in slow:
+            task.cancel()
+
+
 def connection_trouble(client: discord.Client) -> str | None:
     # Not is_ready(), which stays true for as long as discord.py tries to reconnect.
     if isinstance(client, discord.AutoShardedClient):

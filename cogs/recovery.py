@@ -39,9 +39,10 @@ async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -
         timeline = await engine.db.reading(timelines.get, partial_reply.timeline_id)
         if timeline.place is None or not engine.owns(timeline.realm):
             return
+        place = client.get_partial_messageable(timeline.place.id)
         try:
             async with asyncio.timeout(LOOKING_SECONDS):
-                await client.http.get_message(timeline.place.id, partial_reply.message_id)
+                await place.fetch_message(partial_reply.message_id)
         except discord.NotFound as error:
             if error.code == Code.UNKNOWN_MESSAGE:
                 async with engine.db.write() as tx:

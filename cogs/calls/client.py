@@ -14,7 +14,7 @@ from bot.engine.calls.interfaces import Playback
 from bot.errors import DeliveryError, log_fault
 from cogs.calls import codec
 from cogs.calls.sender import Sender
-from cogs.calls.session import BROKEN, VoiceSession
+from cogs.calls.session import BROKEN, SessionClient, VoiceSession
 from cogs.ui.permissions import FOR_CALLS, missing_permissions, permission_remedy
 
 log = logging.getLogger(__name__)
@@ -180,15 +180,13 @@ def _check_entry(channel: discord.VoiceChannel) -> None:
         raise DeliveryError("That voice channel is full. Make room for me, or use another.")
 
 
-class CallClient(discord.VoiceClient):
+class CallClient(SessionClient):
     """An `AudioLink` whose sound is end-to-end encrypted both ways, or does not flow at all."""
 
     channel: discord.VoiceChannel
-    supported_modes = (codec.MODE,)
 
     def __init__(self, client: discord.Client, channel: discord.abc.Connectable) -> None:
-        self._session = VoiceSession(self, self._announce_change)
-        super().__init__(client, channel)
+        super().__init__(client, channel, self._announce_change)
         self.on_lost: Callable[[], None] | None = None
         self._presence = Presence(self.channel, self._session, self._end)
         self._sender = Sender(self._session)
@@ -222,9 +220,6 @@ class CallClient(discord.VoiceClient):
         await self.disconnect()
 
     # What discord.py calls
-
-    def create_connection_state(self) -> VoiceSession:
-        return self._session
 
     async def connect(self, *, timeout: float, **options: bool) -> None:
         joined = False

@@ -1,7 +1,5 @@
 """One session with a voice server. All that leans on discord.py's voice internals is here.
 
-All that leans on discord.py's internals is in this file.
-
 discord.py 2.7.1 speaks the websocket's protocol and does the DAVE handshake. Its reader thread
 is not used, as that can wait 30 s on a closed socket. With the socket on the event loop, davey's
 keys are also used by one thread alone, which is all that they allow.
@@ -205,3 +203,21 @@ class VoiceSession(VoiceConnectionState):
             # Proposals that davey refuses end discord.py's polling. Another member's commit may
             # still serve, and if it does not, discord.py asks to be let in again.
             log_fault(log, "A change to a call's keys was refused", error)
+
+
+class SessionClient(discord.VoiceClient):
+    """A voice client whose connection is a `VoiceSession`."""
+
+    supported_modes = (codec.MODE,)
+
+    def __init__(
+        self,
+        client: discord.Client,
+        channel: discord.abc.Connectable,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._session = VoiceSession(self, on_change)
+        super().__init__(client, channel)
+
+    def create_connection_state(self) -> VoiceSession:
+        return self._session

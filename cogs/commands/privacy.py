@@ -53,7 +53,8 @@ class PrivacyCommands(commands.GroupCog, name="privacy", description="Your data,
         quotes = await self.engine.privacy.erasing.quotes(interaction.user.id)
         for channel_id, message_id in quotes.reports:
             with suppress(discord.HTTPException):  # it is gone already, or out of reach
-                await self.bot.http.delete_message(channel_id, message_id)
+                channel = self.bot.get_partial_messageable(channel_id)
+                await channel.get_partial_message(message_id).delete()
 
         async def erase() -> None:
             erased = await self.engine.privacy.erasing.erase(interaction.user.id)

@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import aiohttp
 import discord
 from cachetools import TTLCache
-from discord.utils import DEFAULT_FILE_SIZE_LIMIT_BYTES, MISSING
+from discord.utils import MISSING
 
 from bot.errors import DeliveryError, Outage
 from cogs.inbound.proxies import PROXY_BOTS
@@ -132,7 +133,7 @@ class DiscordPlace:
 
     @property
     def upload_limit(self) -> int:
-        return self.home.guild.filesize_limit if self.home else DEFAULT_FILE_SIZE_LIMIT_BYTES
+        return self.home.guild.filesize_limit if self.home else discordpy_hooks.DM_UPLOAD_LIMIT
 
     def require(self, *extra: str) -> None:
         """Refuse here what Discord would, as it bans addresses that are refused too often."""
@@ -282,12 +283,6 @@ class Readers:
         return roster.confirmed and self._rosters.get(thread_id) is roster
 
     async def _members(self, thread_id: int, user_ids: Collection[int]) -> set[int]:
-        async def is_member(user_id: int) -> bool:
-            try:
-                await self._client.http.get_thread_member(thread_id, user_id)
-            except discord.NotFound:
-                return False
-            return True
-
+        is_member = partial(discordpy_hooks.is_thread_member, self._client, thread_id)
         found = await asyncio.gather(*map(is_member, user_ids))
         return {user_id for user_id, there in zip(user_ids, found, strict=True) if there}

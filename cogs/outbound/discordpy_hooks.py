@@ -1,4 +1,7 @@
-"""Where discord.py's requests are reached into: to pace them, and to point them elsewhere."""
+"""Reaching into discord.py's internals, chiefly to put its requests through the scheduler.
+
+Only this file, gateway.py and calls/session.py may use them.
+"""
 
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -11,21 +14,48 @@ import yarl
 from discord.asset import Asset
 from discord.gateway import DiscordWebSocket
 from discord.http import Route
+from discord.utils import DEFAULT_FILE_SIZE_LIMIT_BYTES
 from discord.webhook.async_ import AsyncWebhookAdapter, async_context
 
 from bot.settings import Settings
-from cogs.outbound.rate_limits import RateRoute, Scheduler, Ticket, route_of, seconds_in
+from cogs.outbound.rate_limits import (
+    RateRoute,
+    Scheduler,
+    Ticket,
+    route_of,
+    seconds_in,
+    webhook_route,
+)
 
 REQUEST_TIMEOUT = aiohttp.ClientTimeout(total=20)
 TOO_MANY_OLD_EDITS = 30046
 OLD_EDIT_WAIT_SECONDS = 5
+DM_UPLOAD_LIMIT = DEFAULT_FILE_SIZE_LIMIT_BYTES
 
 _API = Route.BASE
 _GATEWAY = str(DiscordWebSocket.DEFAULT_GATEWAY)
 _CDN = Asset.BASE
 
 
-# Putting discord.py's requests through the scheduler.
+def use_endpoints(settings: Settings) -> None:
+    """For a proxy or a simulator. discord.py keeps its addresses for the whole process."""
+    Route.BASE = settings.discord_api_url or _API
+    DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord_gateway_url or _GATEWAY)
+    Asset.BASE = settings.discord_cdn_url or _CDN
+
+
+def hush_voice_warnings() -> None:
+    """The voice commands say what is missing, and only to those who want it."""
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
+async def is_thread_member(client: discord.Client, thread_id: int, user_id: int) -> bool:
+    """`Thread.fetch_member` needs the thread, which may not have been fetched yet."""
+    try:
+        await client.http.get_thread_member(thread_id, user_id)
+    except discord.NotFound:
+        return False
+    return True
 
 
 class InDoubt(Exception):
@@ -73,13 +103,12 @@ async def _learn(scheduler: Scheduler, ticket: Ticket, response: aiohttp.ClientR
     return response.status == 429 and not old_edit and "X-RateLimit-Global" not in response.headers
 
 
-def webhook_session(
-    session: aiohttp.ClientSession,
-    scheduler: Scheduler,
-    route: RateRoute,
-    on_hidden_limit: Callable[[], None],
-) -> aiohttp.ClientSession:
-    return cast(aiohttp.ClientSession, _WebhookSession(session, scheduler, route, on_hidden_limit))
+def pace_webhook(
+    webhook: discord.Webhook, scheduler: Scheduler, on_hidden_limit: Callable[[], None]
+) -> discord.Webhook:
+    paced = _WebhookSession(webhook.session, scheduler, webhook_route(webhook.id), on_hidden_limit)
+    webhook.session = cast(aiohttp.ClientSession, paced)
+    return webhook
 
 
 @contextmanager
@@ -146,12 +175,3 @@ class _Answer:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._response, name)
-
-
-# Pointing discord.py at a proxy or a simulator. It keeps its addresses for the whole process.
-
-
-def use_endpoints(settings: Settings) -> None:
-    Route.BASE = settings.discord_api_url or _API
-    DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord_gateway_url or _GATEWAY)
-    Asset.BASE = settings.discord_cdn_url or _CDN

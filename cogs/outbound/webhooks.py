@@ -7,12 +7,13 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import discord
 
 from cogs.outbound.channels import CAUSES, Code, DiscordPlace, Home
-from cogs.outbound.discordpy_hooks import webhook_session
-from cogs.outbound.rate_limits import Scheduler, webhook_route
+from cogs.outbound.discordpy_hooks import pace_webhook
+from cogs.outbound.rate_limits import Scheduler
 
 log = logging.getLogger(__name__)
 
@@ -97,13 +98,14 @@ class Webhooks:
         return known.ours or []
 
     async def _load(self, home: Home, known: _Known, wanted: int) -> None:
+        paced = partial(pace_webhook, scheduler=self._scheduler, on_hidden_limit=known.strain)
         try:
             if (ours := known.ours) is None:
                 listed = sorted(filter(self._is_ours, await home.webhooks()), key=lambda w: w.id)
-                ours = known.ours = [self._paced(webhook, known) for webhook in listed]
+                ours = known.ours = [paced(webhook) for webhook in listed]
             while len(ours) < wanted:
                 made = await home.create_webhook(name=self._name, reason="Characters' voices")
-                ours.append(self._paced(made, known))
+                ours.append(paced(made))
         except discord.HTTPException as error:
             if known.ours:
                 known.refused_until = time.monotonic() + SECONDS_AFTER_REFUSAL
@@ -120,11 +122,6 @@ class Webhooks:
                 raise
             known.refused_until = time.monotonic() + SECONDS_AFTER_REFUSAL
             log.warning("Characters speak through embeds in channel %d. %s", home.id, known.remedy)
-
-    def _paced(self, webhook: discord.Webhook, known: _Known) -> discord.Webhook:
-        route = webhook_route(webhook.id)
-        webhook.session = webhook_session(webhook.session, self._scheduler, route, known.strain)
-        return webhook
 
     def _is_ours(self, webhook: discord.Webhook) -> bool:
         if webhook.name == CHECK_WEBHOOK_NAME != self._name:
