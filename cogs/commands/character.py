@@ -13,6 +13,7 @@ from bot.domain.cards import Card
 from bot.domain.names import matching
 from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import Draft, greeting_key, texts_of
+from bot.engine.authoring.fields import HINTS, essentials
 from bot.engine.authoring.previews import MAX_IDEA
 from bot.engine.authoring.publishing import Author
 from bot.errors import NotAllowed, Refusal
@@ -22,7 +23,6 @@ from cogs.ui import builder, catalogue
 from cogs.ui.autocomplete import Choices
 from cogs.ui.catalogue import entry_line, send_export, show_versions
 from cogs.ui.context import actor_of
-from cogs.ui.forms import HINTS, essentials
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import show_pages
 

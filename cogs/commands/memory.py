@@ -8,14 +8,16 @@ from bot.app import Engine
 from bot.domain.memories import MAX_TEXT, Memory, MemoryMode, counted
 from bot.domain.names import matching
 from bot.domain.turns import Turn
+from bot.engine.authoring.fields import Field
 from bot.errors import Refusal
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
+from cogs.ui.forms import Form
 from cogs.ui.memories import entry, quoted, start_review, text_field
 from cogs.ui.text import CHOICE_LENGTH, choices, clip, plain, respond
-from cogs.ui.views import Field, Form, confirm, show_pages
+from cogs.ui.views import confirm, show_pages
 
 NONE_YET = "No memories yet. They come as you play, and /memory add makes one."
 WHICH = "Its number in /memory list, or some of its words"

@@ -8,19 +8,19 @@ from discord import app_commands
 from bot.domain.markup import split_message
 from bot.domain.reports import MAX_REASON, Shown
 from bot.domain.turns import MAX_POST, describe
+from bot.engine.authoring.fields import Field
 from bot.engine.moderation.reports import Filed
 from bot.errors import DeliveryError, Refusal
 from cogs.base_client import BaseClient
 from cogs.ui import reports
 from cogs.ui.context import actor_of, client_of, engine_of, here
+from cogs.ui.forms import BOX, Form
 from cogs.ui.reports import buttons
 from cogs.ui.story import open_branch
 from cogs.ui.text import plain, respond
-from cogs.ui.views import Field, Form
 
 log = logging.getLogger(__name__)
 
-BOX = 4000  # the characters that one box of a form holds
 
 WAITS = "It waits for this server's admins in /admin reports. If it is urgent, tell one."
 

@@ -9,11 +9,13 @@ from discord.ext import commands
 from bot.app import Engine
 from bot.domain.names import MAX_NAME, tidy_name
 from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, Persona
+from bot.engine.authoring.fields import Field
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, here
+from cogs.ui.forms import Form
 from cogs.ui.text import clip, plain, respond
-from cogs.ui.views import Field, Form, confirm, show_pages
+from cogs.ui.views import confirm, show_pages
 
 _ABOUT = {
     "description": "Background and looks, as characters should know them",

@@ -12,6 +12,7 @@ from bot.domain.cards import World
 from bot.domain.lore import LoreEntry
 from bot.domain.names import matching
 from bot.domain.realms import Actor
+from bot.engine.authoring.fields import Field
 from bot.engine.authoring.publishing import Author, Published
 from bot.engine.authoring.worlds import find_lore, lore_labels
 from bot.errors import Refusal
@@ -22,7 +23,7 @@ from cogs.ui.catalogue import announcement, entry_line, send_export, show_versio
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.forms import LongForm
 from cogs.ui.text import choices, plain, respond
-from cogs.ui.views import Field, show_pages
+from cogs.ui.views import show_pages
 
 WORLD_HINTS = {
     "rules": "What is always true here. The model reads it for every reply",

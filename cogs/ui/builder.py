@@ -7,6 +7,7 @@ from discord import ButtonStyle
 
 from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import Draft
+from bot.engine.authoring.fields import SECTIONS, Field, section_fields
 from cogs.ui.builder_panels import open_looks, open_voice
 from cogs.ui.catalogue import (
     MAX_PICTURE_BYTES,
@@ -19,9 +20,9 @@ from cogs.ui.catalogue import (
     status,
 )
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.forms import SECTIONS, LongForm, section_fields
+from cogs.ui.forms import Form, LongForm
 from cogs.ui.text import plain
-from cogs.ui.views import Field, Form, action, row, show_pages
+from cogs.ui.views import action, row, show_pages
 
 Revise = Callable[[Actor, dict[str, str]], Awaitable[Draft]]
 

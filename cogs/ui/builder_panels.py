@@ -7,8 +7,9 @@ from typing import Any, cast
 import discord
 from discord import ButtonStyle, ui
 
-from bot.domain.cards import RULES, Voice, in_words, voice_from, voice_of
+from bot.domain.cards import Voice, in_words, voice_from, voice_of
 from bot.engine.authoring.drafts import Draft
+from bot.engine.authoring.fields import looks_fields, voice_fields
 from bot.engine.authoring.reference_images import KEPT, DraftImages
 from bot.engine.images.generate import EXTRA
 from bot.errors import ModelError, Refusal
@@ -22,9 +23,9 @@ from cogs.ui.catalogue import (
     status,
 )
 from cogs.ui.context import actor_of, engine_of, outlast_a_stop
-from cogs.ui.forms import LongForm, looks_fields
+from cogs.ui.forms import Form, LongForm
 from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, plain, respond
-from cogs.ui.views import Action, Field, Form, action, agrees_to_pay, row, showing_progress
+from cogs.ui.views import Action, action, agrees_to_pay, row, showing_progress
 
 log = logging.getLogger(__name__)
 
@@ -259,18 +260,7 @@ async def _adjust(interaction: discord.Interaction, draft_id: int) -> None:
     async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
         await _save(interaction, draft_id, voice_from(texts))
 
-    fields = [
-        Field(
-            key,
-            key.capitalize(),
-            str(value),
-            required=key == "name",
-            max_length=80,
-            hint=f"It is {RULES[key]}",
-        )
-        for key, value in voice_of(card)
-    ]
-    await Form(f"Voice: {card.name}", fields, save).open(interaction)
+    await Form(f"Voice: {card.name}", voice_fields(card), save).open(interaction)
 
 
 @action("draft-voice-sample")

@@ -23,9 +23,10 @@ from bot.errors import BadFile, Refusal
 from bot.formats.files import MAX_FILE_BYTES, MB, check_size
 from bot.prompt.macros import Macros
 from cogs.ui.context import actor_of, engine_of
+from cogs.ui.forms import Form
 from cogs.ui.story import start_story
 from cogs.ui.text import clip, plain, respond
-from cogs.ui.views import Form, action, row, show_pages
+from cogs.ui.views import action, row, show_pages
 
 _EXCERPT = 450  # eleven of these stay within an embed's 6,000 characters
 

@@ -1,157 +1,83 @@
-"""The character builder's forms, and forms for more than a modal holds."""
+"""Forms: one modal of text boxes, or several for more than one holds."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Self
 
 import discord
 from discord import ui
 
-from bot.domain.cards import Card
 from bot.domain.markup import message_length
-from bot.domain.names import MAX_NAME
-from bot.engine.authoring.drafts import LOOKS, SAMPLING, greeting_key, texts_of
-from bot.errors import Refusal
+from bot.engine.authoring.fields import Field
+from bot.errors import NotAllowed, Refusal
+from cogs.ui.errors import present_error
 from cogs.ui.text import clip, respond
-from cogs.ui.views import Field, Form, OnSubmit, OwnedView
+from cogs.ui.views import OwnedView
 
-HINTS = {
-    "description": "Who they are: looks, past, what they want. {{user}} stands for the player",
-    "personality": "How they think and treat people",
-    "speaking_style": "How they talk",
-    "boundaries": "What they never do, and what stays out of their stories",
-    "scenario": "Where and how they meet the player",
-    "greeting": "The first scene. Give the player something to do",
-    "examples": "Lines that begin {{user}}: and {{char}}:, with <START> between exchanges",
-    "tags": "Separated by commas, for browsing",
-    "tagline": "One line for /characters. The model never sees it",
-}
-
-BOX = 4000
+FORM_SECONDS = 3600  # Discord never says that a form was dismissed, so each must expire.
+BOX = 4000  # the characters that one box holds
 PIECE = 3000  # leaves room to write more
-BOXES = 5
+BOXES = 5  # in one modal
 PAGES = 25
 
-
-# The builder's forms: which parts of a card each one holds, and what it says about them.
-
-
-def _prose(key: str, label: str, hint: str = "") -> Field:
-    return Field(key, label, long=True, hint=hint or HINTS[key])
+OnSubmit = Callable[[discord.Interaction, dict[str, str]], Awaitable[None]]
 
 
-_DESCRIPTION = _prose("description", "Description")
-_PERSONALITY = _prose("personality", "Personality")
-_SCENARIO = _prose("scenario", "Scenario")
-_NAME = Field("name", "Name", required=True, max_length=MAX_NAME)
+class Form(ui.Modal):
+    """Up to five text boxes. `on_submit` gets each one's text, trimmed, under its key."""
 
-_ESSENTIALS = (
-    *(_NAME, _DESCRIPTION, _PERSONALITY, _SCENARIO),
-    _prose(greeting_key(0), "Greeting", HINTS["greeting"]),
-)
+    def __init__(self, title: str, fields: Sequence[Field], on_submit: OnSubmit) -> None:
+        super().__init__(title=clip(title, 45), timeout=FORM_SECONDS)
+        self._submit = on_submit
+        self._user_id: int | None = None
+        self._boxes = {field.key: _text_box(field) for field in fields}
+        for field in fields:
+            self.add_item(
+                ui.Label(
+                    text=clip(field.label, 45),
+                    description=clip(field.hint, 100) or None,
+                    component=self._boxes[field.key],
+                )
+            )
 
-_LOOKS = (
-    Field(
-        "appearance",
-        "Appearance",
-        long=True,
-        max_length=LOOKS["appearance"],
-        hint="What never changes: age, build, face, hair, usual clothes. No pose or place",
-    ),
-    Field(
-        "art_style",
-        "Art style",
-        max_length=LOOKS["art_style"],
-        hint="Such as: ink and watercolour, in muted colours",
-    ),
-)
+    async def open(self, interaction: discord.Interaction) -> None:
+        self._user_id = interaction.user.id
+        await interaction.response.send_modal(self)
 
-# Buttons carry a section's position, so add new ones at the end.
-SECTIONS: dict[str, Sequence[Field]] = {
-    "Profile": (
-        _NAME,
-        Field("nickname", "Nickname", max_length=MAX_NAME, hint="What {{char}} stands for"),
-        Field("tagline", "Tagline", max_length=200, hint=HINTS["tagline"]),
-        Field("tags", "Tags", max_length=500, hint=HINTS["tags"]),
-        _prose("creator_notes", "Creator's notes", "For people. The model never sees them"),
-    ),
-    "Character": (
-        *(_DESCRIPTION, _PERSONALITY),
-        *(_prose("speaking_style", "Speaking style"), _prose("boundaries", "Boundaries")),
-    ),
-    "Scene": (_SCENARIO, _prose("examples", "Examples")),
-    "Greetings": (),
-    "Instructions": (
-        _prose("system_prompt", "System prompt", "Replaces the default; {{original}} includes it"),
-        _prose("post_history", "Post-history instructions", "Sent after the story so far"),
-    ),
-    "Model": [
-        Field(
-            key,
-            key.replace("_", " ").capitalize(),
-            max_length=12,
-            hint=f"{least} to {most}; empty for the default",
-        )
-        for key, (least, most) in SAMPLING.items()
-    ],
-}
+    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
+        if interaction.user.id != self._user_id:
+            raise NotAllowed("This form is someone else's. Run the command to get your own.")
+        return True
+
+    async def on_submit(self, interaction: discord.Interaction, /) -> None:
+        values = {key: (box.value or "").strip() for key, box in self._boxes.items()}
+        await self._submit(interaction, values)
+
+    async def on_error(  # type: ignore[override]
+        self, interaction: discord.Interaction, error: Exception, /
+    ) -> None:
+        await present_error(interaction, error)
 
 
-def essentials(card: Card) -> list[Field]:
-    return _filled(_ESSENTIALS, card)
-
-
-def looks_fields(card: Card) -> list[Field]:
-    return _filled(_LOOKS, card)
-
-
-def section_fields(section: str, card: Card, models: Sequence[str]) -> list[Field]:
-    fields = list(SECTIONS[section])
-    if section == "Greetings":
-        count = len(card.greetings)
-        fields = [
-            _prose(greeting_key(at), f"Greeting {at + 1}", "Empty it to remove it")
-            for at in range(count)
-        ]
-        fields.append(_prose(greeting_key(count), "New greeting", HINTS["greeting"]))
-    elif section == "Model" and (models or card.model):
-        hint = f"Empty for the usual one. Allowed: {', '.join(models) or 'no other'}"
-        fields.insert(0, Field("model", "Model", max_length=200, hint=hint))
-    return _filled(fields, card)
-
-
-def _filled(fields: Sequence[Field], card: Card) -> list[Field]:
-    texts = texts_of(card)
-    return [replace(field, default=texts.get(field.key, "")) for field in fields]
-
-
-# Forms for more than a modal holds: long text gets several boxes, and many boxes get pages.
-
-
-def pieces(text: str) -> list[str]:
-    """They join up to `text` exactly, and break between paragraphs where they can."""
-    if message_length(text) <= BOX:
-        return [text]
-    found = []
-    while message_length(head := text[: PIECE + 1]) > PIECE:
-        head = head[: PIECE if message_length(head) <= BOX else PIECE // 2]
-        breaks = (head.rfind(gap, len(head) // 2) for gap in ("\n\n", "\n", " "))
-        end = next((at + 1 for at in breaks if at > 0), len(head))
-        found.append(text[:end])
-        text = text[end:]
-    return [*found, text]
-
-
-def _rewritten(piece: str, typed: str) -> str:
-    """A form trims its text and changes line ends, neither of which is an edit."""
-    if typed.replace("\r\n", "\n") == piece.strip().replace("\r\n", "\n"):
-        return piece
-    before, after = piece[: len(piece) - len(piece.lstrip())], piece[len(piece.rstrip()) :]
-    return before + typed + after if typed else ""
+def _text_box(field: Field) -> ui.TextInput[Form]:
+    limit = min(field.max_length, BOX)
+    if len(field.default) > limit:
+        # Shortening it to fit would lose the rest as soon as the form is sent.
+        raise Refusal(f"{field.label} is longer than the {limit:,} characters that a form holds.")
+    return ui.TextInput(
+        custom_id=field.key,
+        style=discord.TextStyle.paragraph if field.long else discord.TextStyle.short,
+        default=field.default or None,
+        required=field.required,
+        max_length=limit,
+    )
 
 
 class LongForm:
-    """`on_submit` gets every field's whole text, whichever page was sent."""
+    """Long text gets several boxes, and many boxes get pages.
+
+    `on_submit` gets every field's whole text, whichever page was sent.
+    """
 
     def __init__(self, title: str, fields: Sequence[Field], on_submit: OnSubmit) -> None:
         self._title = title
@@ -216,3 +142,25 @@ class _Chooser(OwnedView):
     @ui.select(placeholder="Part to edit")
     async def choose(self, interaction: discord.Interaction, select: ui.Select[Self]) -> None:
         await self._form.open_page(interaction, int(select.values[0]))
+
+
+def pieces(text: str) -> list[str]:
+    """They join up to `text` exactly, and break between paragraphs where they can."""
+    if message_length(text) <= BOX:
+        return [text]
+    found = []
+    while message_length(head := text[: PIECE + 1]) > PIECE:
+        head = head[: PIECE if message_length(head) <= BOX else PIECE // 2]
+        breaks = (head.rfind(gap, len(head) // 2) for gap in ("\n\n", "\n", " "))
+        end = next((at + 1 for at in breaks if at > 0), len(head))
+        found.append(text[:end])
+        text = text[end:]
+    return [*found, text]
+
+
+def _rewritten(piece: str, typed: str) -> str:
+    """A form trims its text and changes line ends, neither of which is an edit."""
+    if typed.replace("\r\n", "\n") == piece.strip().replace("\r\n", "\n"):
+        return piece
+    before, after = piece[: len(piece) - len(piece.lstrip())], piece[len(piece.rstrip()) :]
+    return before + typed + after if typed else ""

@@ -6,9 +6,11 @@ import discord
 from discord import ui
 
 from bot.domain.memories import MAX_TEXT, Memory, Offer, counted
+from bot.engine.authoring.fields import Field
 from cogs.ui.context import actor_of, engine_of
+from cogs.ui.forms import Form
 from cogs.ui.text import clip, plain, respond
-from cogs.ui.views import Field, Form, OwnedView, action, confirm, row, show_pages
+from cogs.ui.views import OwnedView, action, confirm, row, show_pages
 
 AHEAD = 8  # of those still to come, this many are shown
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -20,11 +20,9 @@ from cogs.ui.text import NO_MENTIONS, Edit, clip, plain, respond
 
 VIEW_SECONDS = 600  # Inside the 15 minutes for which an interaction may edit its message.
 CONFIRM_SECONDS = 120
-FORM_SECONDS = 3600  # Discord never says that a form was dismissed, so each must expire.
 PAGE_LINES = 15
 PAGE_LENGTH = 4000
 
-OnSubmit = Callable[[discord.Interaction, dict[str, str]], Awaitable[None]]
 
 Handler = Callable[..., Awaitable[None]]
 
@@ -65,67 +63,6 @@ class OwnedView(ui.View):
         if self._edit_message is not None:
             with suppress(discord.HTTPException, aiohttp.ClientError):
                 await self._edit_message(view=self, allowed_mentions=NO_MENTIONS)
-
-
-@dataclass(frozen=True)
-class Field:
-    key: str
-    label: str
-    default: str = ""
-    long: bool = False
-    required: bool = False
-    max_length: int = 4000
-    hint: str = ""
-
-
-class Form(ui.Modal):
-    """Up to five text boxes. `on_submit` gets each one's text, trimmed, under its key."""
-
-    def __init__(self, title: str, fields: Sequence[Field], on_submit: OnSubmit) -> None:
-        super().__init__(title=clip(title, 45), timeout=FORM_SECONDS)
-        self._submit = on_submit
-        self._user_id: int | None = None
-        self._boxes = {field.key: _text_box(field) for field in fields}
-        for field in fields:
-            self.add_item(
-                ui.Label(
-                    text=clip(field.label, 45),
-                    description=clip(field.hint, 100) or None,
-                    component=self._boxes[field.key],
-                )
-            )
-
-    async def open(self, interaction: discord.Interaction) -> None:
-        self._user_id = interaction.user.id
-        await interaction.response.send_modal(self)
-
-    async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
-        if interaction.user.id != self._user_id:
-            raise NotAllowed("This form is someone else's. Run the command to get your own.")
-        return True
-
-    async def on_submit(self, interaction: discord.Interaction, /) -> None:
-        values = {key: (box.value or "").strip() for key, box in self._boxes.items()}
-        await self._submit(interaction, values)
-
-    async def on_error(  # type: ignore[override]
-        self, interaction: discord.Interaction, error: Exception, /
-    ) -> None:
-        await present_error(interaction, error)
-
-
-def _text_box(field: Field) -> ui.TextInput[Form]:
-    limit = min(field.max_length, 4000)
-    if len(field.default) > limit:
-        # Shortening it to fit would lose the rest as soon as the form is sent.
-        raise Refusal(f"{field.label} is longer than the {limit:,} characters that a form holds.")
-    return ui.TextInput(
-        custom_id=field.key,
-        style=discord.TextStyle.paragraph if field.long else discord.TextStyle.short,
-        default=field.default or None,
-        required=field.required,
-        max_length=limit,
-    )
 
 
 class _Confirmation(OwnedView):

@@ -7,10 +7,12 @@ from discord import app_commands
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.chat import ChatRequest, Message
 from bot.domain.setups import Persona
+from bot.engine.authoring.fields import Field
 from cogs.ui import views
 from cogs.ui.context import actor_of, engine_of
+from cogs.ui.forms import Form
 from cogs.ui.text import respond
-from cogs.ui.views import Field, Form, OwnedView
+from cogs.ui.views import OwnedView
 from tests.cogs.cards import card
 from tests.cogs.rights.world import message_with_button, press
 

@@ -1,10 +1,12 @@
 import discord
 import pytest
 
+from bot.engine.authoring.fields import Field
 from bot.errors import ModelError, Refusal, SetupError
 from cogs.ui.errors import APOLOGY, ErrorTree
+from cogs.ui.forms import Form
 from cogs.ui.text import respond
-from cogs.ui.views import Field, Form, OwnedView, confirm, show_pages
+from cogs.ui.views import OwnedView, confirm, show_pages
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from discord import app_commands, ui
 import cogs
 from cogs.client import Greenroom
 from cogs.ui import views
-from cogs.ui.views import Form, OwnedView
+from cogs.ui.forms import Form
+from cogs.ui.views import OwnedView
 from tests.cogs.rights.table import TABLE
 
 OPENERS = {"Form": "Form", "LongForm": "Form", "confirm": "confirm"}
