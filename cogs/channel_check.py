@@ -25,9 +25,10 @@ from bot.formats.images import placeholder
 from bot.settings import Settings
 from cogs.gateway import run_client
 from cogs.outbound.avatars import FILENAME, post_title_card
-from cogs.outbound.channels import Identity, SentMessage, Upload, explained
 from cogs.outbound.discordpy_hooks import hush_voice_warnings, pacing_trace
 from cogs.outbound.rate_limits import Scheduler
+from cogs.outbound.refusals import explained
+from cogs.outbound.requests import Identity, SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.webhooks import CHECK_WEBHOOK_NAME
 from cogs.ui import threads

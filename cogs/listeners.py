@@ -13,7 +13,7 @@ from bot.errors import GreenroomError
 from cogs.base_client import BaseClient
 from cogs.inbound.proxies import may_be_a_players
 from cogs.inbound.router import MessageRouter
-from cogs.outbound.channels import SentMessage
+from cogs.outbound.requests import SentMessage
 from cogs.ui.context import author_of, realm_of
 
 

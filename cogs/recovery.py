@@ -13,7 +13,7 @@ from bot.domain.realms import Realm
 from bot.engine.stories.edits import drop_deleted_partial_reply
 from bot.errors import GreenroomError, NotFound, StorageError
 from bot.store import bookmarks, messages, timelines
-from cogs.outbound.channels import Code
+from cogs.outbound.refusals import Code
 from cogs.outbound.surface import DiscordSurface
 
 log = logging.getLogger(__name__)

@@ -19,10 +19,11 @@ from bot.engine.authoring.publishing import Author
 from bot.errors import NotAllowed, Refusal
 from bot.formats.write import CardFormat
 from cogs.base_client import BaseClient
-from cogs.ui import builder, catalogue
+from cogs.ui import builder
 from cogs.ui.autocomplete import Choices
-from cogs.ui.catalogue import entry_line, send_export, show_versions
+from cogs.ui.catalogue import entry_line, show_versions
 from cogs.ui.context import actor_of
+from cogs.ui.files import install_file, send_export
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import show_pages
 
@@ -56,7 +57,7 @@ class _Subcommands(commands.GroupCog):
     @app_commands.command(description="Install a character card, or a zip of them")
     @app_commands.describe(file="A PNG, JSON, YAML, CHARX or BYAF card, or a zip")
     async def install(self, interaction: discord.Interaction, file: discord.Attachment) -> None:
-        await catalogue.install(interaction, self._author(interaction), "character", file)
+        await install_file(interaction, self._author(interaction), "character", file)
 
     @app_commands.command(description="Write a new character, as a draft")
     @app_commands.describe(name="Their name", picture=_PICTURE, **_OPTIONS)

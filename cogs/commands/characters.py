@@ -15,9 +15,10 @@ from bot.errors import NotFound
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
-from cogs.ui.catalogue import counted, picture_file, play_entry, shown
+from cogs.ui.catalogue import play_entry
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.text import choices, clip
+from cogs.ui.files import picture_file
+from cogs.ui.text import choices, clip, counted, plain_within
 from cogs.ui.views import OwnedView
 
 PAGE = 5  # a row of buttons
@@ -51,7 +52,8 @@ class Browser(OwnedView):
         embeds, files = [], []
         for entry in page:
             embed = discord.Embed(
-                title=shown(entry.name, 256), description=shown(entry.tagline, 300) or None
+                title=plain_within(entry.name, 256),
+                description=plain_within(entry.tagline, 300) or None,
             )
             if tags := tags_of(entry):
                 embed.set_footer(text=clip(" · ".join(tags), 150))
@@ -61,7 +63,7 @@ class Browser(OwnedView):
             embeds.append(embed)
         self._lay_out(page, last)
         heading = counted(len(found), "character")
-        heading += f" tagged {shown(self._tag, 100)}" if self._tag else ""
+        heading += f" tagged {plain_within(self._tag, 100)}" if self._tag else ""
         heading += f" · page {self._page + 1} of {last + 1}" if last else ""
         await interaction.edit_original_response(
             content=heading, embeds=embeds, attachments=files, view=self

@@ -11,7 +11,7 @@ from discord.ext import commands
 from bot.engine.privacy.erase import QUESTION
 from bot.engine.privacy.policy import BACK, OUT, policy
 from cogs.base_client import BaseClient
-from cogs.outbound.channels import SentMessage
+from cogs.outbound.requests import SentMessage
 from cogs.ui.text import plain, respond
 from cogs.ui.views import confirm
 

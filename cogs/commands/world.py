@@ -17,10 +17,11 @@ from bot.engine.authoring.publishing import Author, Published
 from bot.engine.authoring.worlds import find_lore, lore_labels
 from bot.errors import Refusal
 from cogs.base_client import BaseClient
-from cogs.ui import autocomplete, catalogue
+from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
-from cogs.ui.catalogue import announcement, entry_line, send_export, show_versions
+from cogs.ui.catalogue import announcement, entry_line, show_versions
 from cogs.ui.context import actor_of, engine_of
+from cogs.ui.files import install_file, send_export
 from cogs.ui.forms import LongForm
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import show_pages
@@ -114,7 +115,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
     @app_commands.command(description="Install a lorebook as a world, or a zip of them")
     @app_commands.describe(file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip")
     async def install(self, interaction: discord.Interaction, file: discord.Attachment) -> None:
-        await catalogue.install(interaction, _author(interaction), "world", file)
+        await install_file(interaction, _author(interaction), "world", file)
 
     @app_commands.command(description="Write a new world")
     @app_commands.describe(name="Its name", **WORLD_HINTS)

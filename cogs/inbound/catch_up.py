@@ -17,7 +17,7 @@ from bot.store.db.interface import Database
 from bot.store.inbox import InboxMessage
 from cogs.base_client import BaseClient
 from cogs.inbound.proxies import PROXY_BOTS, REPOST_WITHIN, may_be_a_players
-from cogs.outbound.channels import explained
+from cogs.outbound.refusals import explained
 from cogs.ui.context import author_of
 
 DAY = 86_400

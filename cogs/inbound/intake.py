@@ -17,7 +17,7 @@ from bot.store.db.interface import Database
 from cogs.base_client import BaseClient
 from cogs.inbound.content import content_of, is_spoken, long_text, replied_to, voice_message
 from cogs.inbound.proxies import REMEMBERED, Original, Pairing, ProxyPair, without_quote
-from cogs.outbound.channels import SentMessage
+from cogs.outbound.requests import SentMessage
 from cogs.outbound.sender import MessageSender
 from cogs.ui.context import author_of
 from cogs.ui.text import plain

@@ -21,7 +21,8 @@ from cogs.base_client import BaseClient
 from cogs.inbound.catch_up import MOST_MESSAGES, Bookmarks, Missed, missed_in
 from cogs.inbound.intake import DiscordIntake, Taken
 from cogs.inbound.proxies import may_be_a_players
-from cogs.outbound.channels import Order, PlaceGone
+from cogs.outbound.channels import PlaceOrder
+from cogs.outbound.refusals import PlaceGone
 from cogs.ui.context import realm_of
 from cogs.ui.story import join_button
 from cogs.ui.text import plain
@@ -82,7 +83,7 @@ class MessageRouter:
         self._bot = bot
         self._engine = bot.engine
         self.intake = DiscordIntake(bot)
-        self.order = Order()
+        self.order = PlaceOrder()
         self.responses = Responses(bot)
         self.bookmarks = Bookmarks(bot, bot.engine.db)
         self._fetched: TTLCache[int, bool] = TTLCache(10_000, 600)  # their events may yet come

@@ -22,7 +22,7 @@ from bot.errors import DeliveryError
 from bot.formats.images import as_avatar
 from bot.store import catalogue, messages, turns
 from bot.store.db.interface import Database
-from cogs.outbound.channels import Identity
+from cogs.outbound.requests import Identity
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
 from cogs.ui.text import clip, plain

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, cast
 
@@ -17,78 +18,49 @@ from discord.utils import MISSING
 
 from bot.domain.markup import message_length
 from bot.errors import DeliveryError, Outage
-from cogs.outbound.channels import (
-    TOO_LARGE,
-    UNREACHABLE,
-    Code,
-    DiscordPlace,
-    Identity,
-    SentMessage,
-    Upload,
-)
+from cogs.outbound.channels import DiscordPlace
 from cogs.outbound.discordpy_hooks import InDoubt, webhook_request
+from cogs.outbound.refusals import TOO_LARGE, UNREACHABLE, Code
 from cogs.outbound.webhooks import Webhooks
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain
 
 NAME_LIMIT = 80
 AVATAR_URL_LIMIT = 2048
+DESCRIPTION_LIMIT = 1024
 HAIR_SPACE = "\u200a"
 
-_RESERVED = re.compile(r"d(?=iscord)|c(?=lyde)|e(?=veryone)|\bh(?=ere\b)|`(?=``)", re.IGNORECASE)
-_ADDRESS = re.compile(r"https?://\S+")
 
 ATTEMPTS = 3
-DESCRIPTION_LIMIT = 1024
 SETTLE_SECONDS = 0.5  # For a post in doubt to reach the history; longer at each attempt.
 HISTORY_SEARCHED = 50
 REMEMBERED, REMEMBERED_SECONDS = 10_000, 3600
 
+_RESERVED = re.compile(r"d(?=iscord)|c(?=lyde)|e(?=veryone)|\bh(?=ere\b)|`(?=``)", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://\S+")
 _WEBHOOK_GONE = (Code.UNKNOWN_WEBHOOK, Code.INVALID_WEBHOOK_TOKEN)
 
 
-# How a voice is dressed: as a webhook's name and picture, as an embed, or as plain text.
+@dataclass(frozen=True)
+class Identity:
+    """The name and picture that a message appears under."""
+
+    name: str
+    avatar_url: str | None = None
 
 
-def usernames(identity: Identity) -> tuple[str, str]:
-    """Names to try in order. Some of Discord's rules are unpublished, hence the second."""
-    name = _name(identity)
-    altered = _RESERVED.sub(lambda match: match[0] + HAIR_SPACE, name)
-    return clip(altered, NAME_LIMIT), clip(HAIR_SPACE.join(name), NAME_LIMIT)
+@dataclass(frozen=True)
+class SentMessage:
+    """A message of ours. With no webhook, the bot sent it as itself."""
+
+    message_id: int
+    webhook_id: int | None = None
 
 
-def avatar(identity: Identity) -> str:
-    """Never empty: a message without a picture may borrow the last speaker's."""
-    url = identity.avatar_url or ""
-    if len(url) <= AVATAR_URL_LIMIT and _ADDRESS.fullmatch(url):
-        return url
-    stock = zlib.crc32(identity.name.encode(errors="replace")) % len(discord.DefaultAvatar)
-    return f"https://cdn.discordapp.com/embed/avatars/{stock}.png"
-
-
-def as_embed(identity: Identity, text: str) -> discord.Embed:
-    return discord.Embed(description=text).set_author(
-        name=_name(identity), icon_url=avatar(identity)
-    )
-
-
-def as_text(identity: Identity, text: str) -> str:
-    return f"**{plain(_name(identity))}**\n{text}"
-
-
-def flatten(embed: discord.Embed) -> str:
-    """An embed's words, for a channel where the bot may not embed."""
-    lines = [
-        embed.author.name and f"**{plain(embed.author.name)}**",
-        embed.title and f"**{embed.title}**",
-        embed.description,
-        *(f"**{field.name}**\n{field.value}" for field in embed.fields),
-        embed.footer.text and f"-# {plain(embed.footer.text)}",
-    ]
-    return "\n".join(line for line in lines if line)
-
-
-def _name(identity: Identity) -> str:
-    return clip(" ".join(identity.name.split()), NAME_LIMIT) or "Character"
+@dataclass(frozen=True)
+class Upload:
+    filename: str
+    data: bytes = field(repr=False)
+    description: str = ""  # its alt text
 
 
 class MessageRequests:
@@ -104,7 +76,7 @@ class MessageRequests:
 
     def room(self, place: DiscordPlace, identity: Identity) -> int:
         """The most text that fits in one message, however it ends up being sent."""
-        heading = "" if place.permissions.embed_links else as_text(identity, "")
+        heading = "" if place.permissions.embed_links else _as_text(identity, "")
         return MESSAGE_LIMIT - message_length(heading)
 
     async def webhook_for(self, place: DiscordPlace, lane: int) -> int | None:
@@ -128,8 +100,8 @@ class MessageRequests:
         if upload and len(upload.data) > place.upload_limit:
             raise DeliveryError(TOO_LARGE)
         with place.explaining():
-            if posted := await self._send_by_webhook(place, identity, text, view, upload, lane):
-                return posted
+            if sent := await self._send_by_webhook(place, identity, text, view, upload, lane):
+                return sent
             try:
                 message = await place.channel.send(
                     **_as_bot(place, identity, text),
@@ -145,37 +117,37 @@ class MessageRequests:
     async def edit(
         self,
         place: DiscordPlace,
-        posted: SentMessage,
+        sent: SentMessage,
         identity: Identity,
         text: str,
         view: discord.ui.View | None,
     ) -> bool:
         """Returns False if the message is gone, or can no longer be edited."""
-        body = {"content": text} if posted.webhook_id else _as_bot(place, identity, text)
-        return await self._edit(place, posted, **body, view=view)
+        body = {"content": text} if sent.webhook_id else _as_bot(place, identity, text)
+        return await self._edit(place, sent, **body, view=view)
 
     async def set_view(
-        self, place: DiscordPlace, posted: SentMessage, view: discord.ui.View | None
+        self, place: DiscordPlace, sent: SentMessage, view: discord.ui.View | None
     ) -> bool:
-        return await self._edit(place, posted, view=view)
+        return await self._edit(place, sent, view=view)
 
-    async def delete(self, place: DiscordPlace, posted: SentMessage) -> bool:
+    async def delete(self, place: DiscordPlace, sent: SentMessage) -> bool:
         """Returns whether the message is now gone."""
-        if posted.message_id in self.deleted_by_others:
+        if sent.message_id in self.deleted_by_others:
             return True
-        if self.deleted.setdefault(posted.message_id, False):
+        if self.deleted.setdefault(sent.message_id, False):
             return True
-        gone = self.deleted[posted.message_id] = await self._delete(place, posted)
+        gone = self.deleted[sent.message_id] = await self._delete(place, sent)
         return gone
 
-    async def _delete(self, place: DiscordPlace, posted: SentMessage) -> bool:
+    async def _delete(self, place: DiscordPlace, sent: SentMessage) -> bool:
         with place.explaining():
             try:
-                if await self._through_webhook(place, posted, Webhook.delete_message):
+                if await self._through_webhook(place, sent, Webhook.delete_message):
                     return True
-                if posted.webhook_id and not place.permissions.manage_messages:
+                if sent.webhook_id and not place.permissions.manage_messages:
                     return False
-                await place.awake(place.channel.get_partial_message(posted.message_id).delete)
+                await place.awake(place.channel.get_partial_message(sent.message_id).delete)
             except discord.NotFound:
                 pass
             return True
@@ -190,11 +162,11 @@ class MessageRequests:
         lane: int,
     ) -> SentMessage | None:
         """Returns None where the bot has to speak for the character instead."""
-        for username in usernames(identity):
+        for username in _usernames(identity):
             try:
                 with webhook_request():
-                    look = Identity(username, avatar(identity))
-                    return await self._execute(place, look, text, view, upload, lane)
+                    attempt = Identity(username, _avatar_url(identity))
+                    return await self._execute(place, attempt, text, view, upload, lane)
             except discord.HTTPException as error:
                 if error.code != Code.INVALID_FORM:
                     raise
@@ -203,7 +175,7 @@ class MessageRequests:
     async def _execute(
         self,
         place: DiscordPlace,
-        look: Identity,
+        identity: Identity,
         text: str,
         view: discord.ui.View | None,
         upload: Upload | None,
@@ -217,8 +189,8 @@ class MessageRequests:
             try:
                 message = await webhook.send(
                     text,
-                    username=look.name,
-                    avatar_url=look.avatar_url,
+                    username=identity.name,
+                    avatar_url=identity.avatar_url,
                     thread=place.thread,
                     view=view or MISSING,
                     file=_file(upload),
@@ -229,10 +201,10 @@ class MessageRequests:
             except InDoubt:
                 self.doubts[place.channel.id] = True
                 await asyncio.sleep(SETTLE_SECONDS * attempt)
-                if posted := await self._find(place, webhook, text, newest_before):
+                if sent := await self._find(place, webhook, text, newest_before):
                     if view:  # discord.py listens only to the views it knows it has sent.
-                        await self.set_view(place, posted, view)
-                    return posted
+                        await self.set_view(place, sent, view)
+                    return sent
             except discord.HTTPException as error:
                 # An unknown thread may mean that an admin moved the webhook to another channel.
                 maybe_moved = error.code == Code.UNKNOWN_CHANNEL and attempt == 1
@@ -262,39 +234,37 @@ class MessageRequests:
         self._recent.append(message.id)
         return SentMessage(message.id, webhook.id)
 
-    async def _edit(self, place: DiscordPlace, posted: SentMessage, **changes: Any) -> bool:
+    async def _edit(self, place: DiscordPlace, sent: SentMessage, **changes: Any) -> bool:
         changes["allowed_mentions"] = NO_MENTIONS  # Discord does not remember it between edits.
         with place.explaining():
             try:
-                if posted.webhook_id:
-                    return await self._through_webhook(
-                        place, posted, Webhook.edit_message, **changes
-                    )
-                message = place.channel.get_partial_message(posted.message_id)
+                if sent.webhook_id:
+                    return await self._through_webhook(place, sent, Webhook.edit_message, **changes)
+                message = place.channel.get_partial_message(sent.message_id)
                 await place.awake(partial(message.edit, **changes))
             except discord.HTTPException as error:
                 if error.code not in (Code.UNKNOWN_MESSAGE, Code.TOO_MANY_OLD_EDITS):
                     raise
-                if error.code == Code.UNKNOWN_MESSAGE and posted.message_id not in self.deleted:
-                    self.deleted_by_others[posted.message_id] = True
+                if error.code == Code.UNKNOWN_MESSAGE and sent.message_id not in self.deleted:
+                    self.deleted_by_others[sent.message_id] = True
                 return False
             return True
 
     async def _through_webhook(
         self,
         place: DiscordPlace,
-        posted: SentMessage,
+        sent: SentMessage,
         action: Callable[..., Awaitable[object]],
         **changes: Any,
     ) -> bool:
         """Edit or delete by the webhook that made the message. False if we no longer have it."""
-        webhook = posted.webhook_id and await self._webhooks.by_id(place, posted.webhook_id)
+        webhook = sent.webhook_id and await self._webhooks.by_id(place, sent.webhook_id)
         if not webhook:
             return False
         try:
             with webhook_request():
                 await place.awake(
-                    partial(action, webhook, posted.message_id, thread=place.thread, **changes)
+                    partial(action, webhook, sent.message_id, thread=place.thread, **changes)
                 )
         except discord.HTTPException as error:
             if error.code not in _WEBHOOK_GONE:
@@ -304,15 +274,60 @@ class MessageRequests:
         return True
 
 
+# How a character appears: as a webhook's name and picture, as an embed, or as plain text.
+
+
+def _usernames(identity: Identity) -> tuple[str, str]:
+    """Names to try in order. Some of Discord's rules are unpublished, hence the second."""
+    name = _tidy_name(identity)
+    altered = _RESERVED.sub(lambda match: match[0] + HAIR_SPACE, name)
+    return clip(altered, NAME_LIMIT), clip(HAIR_SPACE.join(name), NAME_LIMIT)
+
+
+def _avatar_url(identity: Identity) -> str:
+    """Never empty: a message without a picture may borrow the last speaker's."""
+    url = identity.avatar_url or ""
+    if len(url) <= AVATAR_URL_LIMIT and _ADDRESS.fullmatch(url):
+        return url
+    stock = zlib.crc32(identity.name.encode(errors="replace")) % len(discord.DefaultAvatar)
+    return f"https://cdn.discordapp.com/embed/avatars/{stock}.png"
+
+
+def _as_embed(identity: Identity, text: str) -> discord.Embed:
+    return discord.Embed(description=text).set_author(
+        name=_tidy_name(identity), icon_url=_avatar_url(identity)
+    )
+
+
+def _as_text(identity: Identity, text: str) -> str:
+    return f"**{plain(_tidy_name(identity))}**\n{text}"
+
+
+def _as_bot(place: DiscordPlace, identity: Identity, text: str) -> dict[str, Any]:
+    if place.permissions.embed_links:
+        return {"content": None, "embed": _as_embed(identity, text)}
+    return {"content": _as_text(identity, text), "embed": None}
+
+
+def flatten_embed(embed: discord.Embed) -> str:
+    """An embed's words, for a channel where the bot may not embed."""
+    lines = [
+        embed.author.name and f"**{plain(embed.author.name)}**",
+        embed.title and f"**{embed.title}**",
+        embed.description,
+        *(f"**{field.name}**\n{field.value}" for field in embed.fields),
+        embed.footer.text and f"-# {plain(embed.footer.text)}",
+    ]
+    return "\n".join(line for line in lines if line)
+
+
+def _tidy_name(identity: Identity) -> str:
+    return clip(" ".join(identity.name.split()), NAME_LIMIT) or "Character"
+
+
 def _file(upload: Upload | None) -> discord.File:
     """A file can be sent only once, so each attempt needs its own."""
     if upload is None:
         return cast(discord.File, MISSING)
     description = clip(upload.description, DESCRIPTION_LIMIT) or None
     return discord.File(io.BytesIO(upload.data), upload.filename, description=description)
-
-
-def _as_bot(place: DiscordPlace, identity: Identity, text: str) -> dict[str, Any]:
-    if place.permissions.embed_links:
-        return {"content": None, "embed": as_embed(identity, text)}
-    return {"content": as_text(identity, text), "embed": None}

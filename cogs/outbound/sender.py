@@ -11,20 +11,11 @@ from discord.utils import MISSING
 
 from bot.errors import DeliveryError, log_fault
 from bot.tasks import Tasks
-from cogs.outbound import requests
-from cogs.outbound.channels import (
-    Channel,
-    DiscordPlace,
-    Identity,
-    Order,
-    PlaceGone,
-    Readers,
-    SentMessage,
-    Upload,
-    find_place,
-)
+from cogs.outbound.channels import Channel, DiscordPlace, PlaceOrder, find_place
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, edit_route
-from cogs.outbound.requests import MessageRequests
+from cogs.outbound.readers import Readers
+from cogs.outbound.refusals import PlaceGone
+from cogs.outbound.requests import Identity, MessageRequests, SentMessage, Upload, flatten_embed
 from cogs.outbound.streaming import LiveReply, OnPost, ReplyMessages
 from cogs.outbound.webhooks import WEBHOOK_NAME, Webhooks
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
@@ -99,7 +90,7 @@ class MessageSender:
         self._webhooks = Webhooks(client, scheduler, webhook_name)
         self._requests = MessageRequests(self._webhooks)
         self._button_remover = ButtonRemover(scheduler)
-        self._ahead = Order()
+        self._ahead = PlaceOrder()
         self.readers = Readers(client)
 
     async def close(self) -> None:
@@ -269,7 +260,7 @@ class MessageSender:
         place = await find_place(self._client, place_id)
         place.require(*(["attach_files"] if files else []))
         if embed is not None and not place.permissions.embed_links:
-            content, embed = f"{content or ''}\n{requests.flatten(embed)}".strip(), None
+            content, embed = f"{content or ''}\n{flatten_embed(embed)}".strip(), None
         with place.explaining():
             return await place.channel.send(
                 clip(content, MESSAGE_LIMIT) if content else None,

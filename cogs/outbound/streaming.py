@@ -15,9 +15,9 @@ from bot.domain.markup import close_markup, split_message
 from bot.errors import DeliveryError, log_fault
 from bot.metrics import text_shown
 from bot.tasks import Tasks
-from cogs.outbound.channels import DiscordPlace, Identity, SentMessage
+from cogs.outbound.channels import DiscordPlace
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, channel_route, edit_route
-from cogs.outbound.requests import MessageRequests
+from cogs.outbound.requests import Identity, MessageRequests, SentMessage
 from cogs.outbound.webhooks import Webhooks
 
 log = logging.getLogger(__name__)

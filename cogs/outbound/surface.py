@@ -19,7 +19,7 @@ from bot.store import bookmarks, messages, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.messages import ShownMessage
 from cogs.outbound.avatars import Avatars, FirstWords, is_title_card
-from cogs.outbound.channels import SentMessage, Upload
+from cogs.outbound.requests import SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
 from cogs.ui import memories, story

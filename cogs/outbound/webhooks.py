@@ -11,9 +11,10 @@ from functools import partial
 
 import discord
 
-from cogs.outbound.channels import CAUSES, Code, DiscordPlace, Home
+from cogs.outbound.channels import DiscordPlace, Home
 from cogs.outbound.discordpy_hooks import pace_webhook
 from cogs.outbound.rate_limits import Scheduler
+from cogs.outbound.refusals import CAUSES, Code
 
 log = logging.getLogger(__name__)
 

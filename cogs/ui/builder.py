@@ -5,31 +5,27 @@ from collections.abc import Awaitable, Callable, Sequence
 import discord
 from discord import ButtonStyle
 
+from bot.domain.cards import in_words, voice_of
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts import Draft
+from bot.engine.authoring.drafts import SAMPLING, Draft, texts_of
 from bot.engine.authoring.fields import SECTIONS, Field, section_fields
+from bot.prompt.macros import Macros
 from cogs.ui.builder_panels import open_looks, open_voice
-from cogs.ui.catalogue import (
-    MAX_PICTURE_BYTES,
-    announcement,
-    downloaded,
-    picture_box,
-    picture_file,
-    play_row,
-    preview,
-    status,
-)
+from cogs.ui.catalogue import announcement, draft_status, play_row, size_of
 from cogs.ui.context import actor_of, engine_of
+from cogs.ui.files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
 from cogs.ui.forms import Form, LongForm
-from cogs.ui.text import plain
+from cogs.ui.text import clip, plain, plain_within
 from cogs.ui.views import action, row, show_pages
+
+_EXCERPT = 450  # eleven of these stay within an embed's 6,000 characters
 
 Revise = Callable[[Actor, dict[str, str]], Awaitable[Draft]]
 
 
 async def show_panel(interaction: discord.Interaction, draft: Draft, note: str = "") -> None:
     """Defer the interaction first."""
-    embed = preview(draft)
+    embed = _preview(draft)
     files = [picture_file(draft.png)] if draft.png else []
     embed.set_thumbnail(url=files[0].uri if files else None)
     buttons = row(
@@ -45,8 +41,44 @@ async def show_panel(interaction: discord.Interaction, draft: Draft, note: str =
         _ask_to_discard.button(draft.id, label="Discard", style=ButtonStyle.danger, row=2),
     )
     await interaction.edit_original_response(
-        content=f"{status(draft)}\n{note}".strip(), embed=embed, attachments=files, view=buttons
+        content=f"{draft_status(draft)}\n{note}".strip(),
+        embed=embed,
+        attachments=files,
+        view=buttons,
     )
+
+
+def _preview(draft: Draft) -> discord.Embed:
+    card, texts = draft.card, texts_of(draft.card)
+    macros = Macros(card.called, draft.author.actor.name)
+    embed = discord.Embed(
+        title=plain_within(card.name, 256), description=plain_within(card.tagline, 300) or None
+    )
+    parts = {
+        "Description": card.description,
+        "Personality": card.personality,
+        "Speaking style": card.speaking_style,
+        "Boundaries": card.boundaries,
+        "Scenario": card.scenario,
+        "Greeting": card.greetings[0] if card.greetings else "",
+        "Examples": card.examples,
+        "Appearance": card.appearance,
+        "Tags": texts["tags"],
+        "Model": ", ".join(
+            f"{key.replace('_', ' ')} {texts[key]}"
+            for key in ("model", *SAMPLING)
+            if texts.get(key)
+        ),
+    }
+    for label, text in parts.items():
+        if text := macros.for_readers(text[: 2 * _EXCERPT]).strip():
+            # A greeting is a scene, so its italics are shown as players will see them.
+            value = clip(text, _EXCERPT) if label == "Greeting" else plain_within(text, _EXCERPT)
+            embed.add_field(name=label, value=value, inline=False)
+    embed.add_field(
+        name="Voice", value=plain_within(in_words(voice_of(card)), _EXCERPT), inline=False
+    )
+    return embed.set_footer(text=size_of(card))
 
 
 def draft_form(title: str, fields: Sequence[Field], revise: Revise) -> LongForm:

@@ -13,18 +13,11 @@ from bot.engine.authoring.fields import looks_fields, voice_fields
 from bot.engine.authoring.reference_images import KEPT, DraftImages
 from bot.engine.images.generate import EXTRA
 from bot.errors import ModelError, Refusal
-from cogs.ui.catalogue import (
-    MAX_PICTURE_BYTES,
-    counted,
-    downloaded,
-    picture_box,
-    picture_file,
-    shown,
-    status,
-)
+from cogs.ui.catalogue import draft_status
 from cogs.ui.context import actor_of, engine_of, outlast_a_stop
+from cogs.ui.files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
 from cogs.ui.forms import Form, LongForm
-from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, plain, respond
+from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, counted, plain, plain_within, respond
 from cogs.ui.views import Action, action, agrees_to_pay, row, showing_progress
 
 log = logging.getLogger(__name__)
@@ -62,7 +55,7 @@ async def _show_looks(interaction: discord.Interaction, draft_id: int) -> None:
         buttons.append(_make_portrait.button(draft_id, label="Make it the portrait too", row=1))
     buttons.append(_BACK.button(draft_id, label="Back", row=1))
     await interaction.edit_original_response(
-        content=status(look.draft), embed=embed, attachments=files, view=row(*buttons)
+        content=draft_status(look.draft), embed=embed, attachments=files, view=row(*buttons)
     )
 
 
@@ -73,7 +66,7 @@ def _summary(look: DraftImages) -> discord.Embed:
     else:
         reference = "The portrait." if portrait else "None yet. Upload one, or generate candidates."
     embed = discord.Embed(
-        title=shown(f"Looks: {card.name}", 256),
+        title=plain_within(f"Looks: {card.name}", 256),
         description="Every /picture of this character starts from what is here.",
     )
     parts = {
@@ -84,7 +77,7 @@ def _summary(look: DraftImages) -> discord.Embed:
     }
     for label, text in parts.items():
         if text:
-            embed.add_field(name=label, value=shown(text, 1024), inline=False)
+            embed.add_field(name=label, value=plain_within(text, 1024), inline=False)
     return embed
 
 
@@ -211,7 +204,7 @@ async def open_voice(interaction: discord.Interaction, draft_id: int) -> None:
 async def _show_voice(interaction: discord.Interaction, draft: Draft) -> None:
     voice = voice_of(draft.card)
     embed = discord.Embed(
-        title=shown(f"Voice: {draft.card.name}", 256), description=plain(in_words(voice))
+        title=plain_within(f"Voice: {draft.card.name}", 256), description=plain(in_words(voice))
     )
     if not draft.card.voice:
         embed.set_footer(text="A default, from the name and pronouns. Publishing fixes it.")
@@ -228,7 +221,7 @@ async def _show_voice(interaction: discord.Interaction, draft: Draft) -> None:
         _BACK.button(draft.id, label="Back"),
     )
     await interaction.edit_original_response(
-        content=status(draft), embed=embed, attachments=[], view=controls
+        content=draft_status(draft), embed=embed, attachments=[], view=controls
     )
 
 

@@ -7,7 +7,8 @@ import discord
 from discord import app_commands
 
 from bot.errors import GreenroomError, ModelError, Refusal, SetupError, log_fault
-from cogs.outbound.channels import CAUSES, LOADING, is_loading
+from cogs.outbound.channels import is_loading
+from cogs.outbound.refusals import CAUSES, LOADING
 from cogs.ui.context import client_of, realm_of
 from cogs.ui.permissions import invite_url, missing_permissions, permission_name, permission_remedy
 from cogs.ui.text import plain, respond

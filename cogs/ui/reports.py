@@ -12,7 +12,9 @@ from bot.domain.turns import Turn
 from bot.engine.moderation.reports import ReportCase
 from bot.errors import DeliveryError
 from cogs.base_client import BaseClient
-from cogs.outbound.channels import PlaceGone, SentMessage, find_place
+from cogs.outbound.channels import find_place
+from cogs.outbound.refusals import PlaceGone
+from cogs.outbound.requests import SentMessage
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain, respond
 from cogs.ui.views import action, row

@@ -1,4 +1,4 @@
-"""Turning plain text into something that Discord shows as written."""
+"""Text that Discord shows as written and within its limits, and private answers to commands."""
 
 import re
 from collections.abc import Awaitable, Callable, Iterable
@@ -53,6 +53,15 @@ def clip(text: str, limit: int) -> str:
         return ""
     kept = text.encode("utf-16-le", "replace")[: 2 * (limit - 1)].decode("utf-16-le", "ignore")
     return kept.rstrip().rstrip("\\") + "…"
+
+
+def plain_within(text: str, limit: int) -> str:
+    """Escaping can double a text, so it is clipped afterwards."""
+    return clip(plain(text[: limit + 1]), limit)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def choices(names: Iterable[str]) -> list[app_commands.Choice[str]]:

@@ -12,7 +12,8 @@ from bot.domain.names import listed
 from bot.domain.realms import Place
 from bot.errors import DeliveryError, NotAllowed, Refusal, StorageError
 from bot.store import timelines
-from cogs.outbound.channels import Code, Order, explained
+from cogs.outbound.channels import PlaceOrder
+from cogs.outbound.refusals import Code, explained
 from cogs.ui.context import actor_of, engine_of, place_of
 from cogs.ui.permissions import missing_permissions, permission_name
 from cogs.ui.text import NO_MENTIONS, clip, plain
@@ -25,7 +26,7 @@ NOTICES_SEARCHED = 20
 
 Home = discord.TextChannel | discord.ForumChannel
 
-_adding = Order()
+_adding = PlaceOrder()
 
 
 @asynccontextmanager

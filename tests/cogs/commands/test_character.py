@@ -3,7 +3,7 @@ import json
 import pytest
 
 from bot.formats.read import read_card
-from cogs.ui import catalogue
+from cogs.ui import files
 from tests.cogs.cards import card, lorebook, picture, press, prompt_of_new_story, runner, zipped
 from tests.sim.discord import ClientRefusal
 
@@ -100,7 +100,7 @@ async def test_bad_files_are_refused_and_change_nothing(server, monkeypatch):
         (lorebook(), "/world install"),
     ]:
         assert cause in (await run("character install", file=file)).text
-    monkeypatch.setattr(catalogue.downloaded.__wrapped__, "__defaults__", (10,))
+    monkeypatch.setattr(files.downloaded.__wrapped__, "__defaults__", (10,))
     assert "too large" in (await run("character install", file=card())).text
     assert (await run("character list")).text == before
 

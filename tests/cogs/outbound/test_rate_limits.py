@@ -5,8 +5,8 @@ import asyncio
 import discord
 import pytest
 
-from cogs.outbound.channels import Identity
 from cogs.outbound.rate_limits import Scheduler, Urgency, webhook_route
+from cogs.outbound.requests import Identity
 from tests.sim.discord import Rates
 
 MARA = Identity("Mara", None)

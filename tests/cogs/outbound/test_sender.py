@@ -6,7 +6,7 @@ import pytest
 
 from bot.errors import DeliveryError
 from cogs.outbound import requests
-from cogs.outbound.channels import Identity
+from cogs.outbound.requests import Identity
 from cogs.outbound.sender import MessageSender
 
 MARA = Identity("Mara", "https://example.com/mara.png")

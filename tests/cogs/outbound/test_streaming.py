@@ -4,8 +4,8 @@ import pytest
 
 from bot.errors import DeliveryError
 from cogs.outbound import streaming
-from cogs.outbound.channels import Identity
 from cogs.outbound.rate_limits import Scheduler
+from cogs.outbound.requests import Identity
 from cogs.outbound.sender import MessageSender
 
 MARA = Identity("Mara", None)
