@@ -24,7 +24,7 @@ from bot.errors import DeliveryError, SetupError
 from bot.formats.images import placeholder
 from bot.settings import Settings
 from cogs.gateway import run_client
-from cogs.outbound.avatars import FILENAME, post_title_card
+from cogs.outbound.avatars import PORTRAIT_FILE, post_title_card
 from cogs.outbound.discordpy_hooks import hush_voice_warnings, pacing_trace
 from cogs.outbound.rate_limits import Scheduler
 from cogs.outbound.refusals import explained
@@ -105,7 +105,7 @@ class _Client(discord.Client):
             raise SetupError(f"Discord has no channel with that ID. {FIND_THE_ID}") from None
         if isinstance(channel, discord.Thread):
             self._channel_id = channel.parent_id
-        elif not isinstance(channel, threads.Home):
+        elif not isinstance(channel, threads.ThreadHome):
             raise SetupError(NO_THREADS)
         self._guild_id = channel.guild.id
         if self.shard_count:
@@ -115,8 +115,8 @@ class _Client(discord.Client):
         if guild.id == self._guild_id:
             self.loaded.set()
 
-    def home(self) -> threads.Home:
-        if not isinstance(home := self.get_channel(self._channel_id), threads.Home):
+    def home(self) -> threads.ThreadHome:
+        if not isinstance(home := self.get_channel(self._channel_id), threads.ThreadHome):
             raise SetupError(NO_THREADS)
         return home
 
@@ -142,7 +142,7 @@ async def _connected(settings: Settings, channel_id: int) -> AsyncIterator[_Clie
         await running  # if it failed, its own error says more
 
 
-async def _someone_in(client: _Client, home: threads.Home) -> discord.abc.Snowflake:
+async def _someone_in(client: _Client, home: threads.ThreadHome) -> discord.abc.Snowflake:
     """The bot's owner plays the part of a player, or else the server's owner does."""
     if (app := client.application) and (owner := app.team.owner if app.team else app.owner):
         try:
@@ -158,9 +158,9 @@ async def _someone_in(client: _Client, home: threads.Home) -> discord.abc.Snowfl
 @dataclass
 class _Check:
     client: _Client
-    home: threads.Home
+    home: threads.ThreadHome
     report: CheckReport
-    posted: dict[int, list[SentMessage]] = field(default_factory=dict)  # by thread
+    sent: dict[int, list[SentMessage]] = field(default_factory=dict)  # by thread
 
     async def run(self, player: discord.abc.Snowflake) -> None:
         self._permissions()
@@ -194,7 +194,7 @@ class _Check:
             if missing := missing_permissions(self._held, *needed):
                 raise SetupError(permission_remedy(missing))
             thread = await threads.create_thread(self.home, TITLE, private=private)
-            self.posted[thread.id] = []
+            self.sent[thread.id] = []
             tidying.push_async_callback(self._discard, kind, thread)
             closed = await threads.add_first_member(thread, player)
             self.report.ok("opened, and a member added")
@@ -231,30 +231,30 @@ class _Check:
         return found if isinstance(found, discord.Thread) else thread
 
     async def _posts(self, kind: str, thread: discord.Thread) -> None:
-        sender, posted, png = self.client.sender, self.posted[thread.id], placeholder()
-        voice, reply = Identity(TITLE), []
+        sender, sent, png = self.client.sender, self.sent[thread.id], placeholder()
+        identity, reply = Identity(TITLE), []
         with _step(self.report, f"{kind}, title card"):
-            card_id, urls = await post_title_card(sender, thread.id, SPEAKER, {FILENAME: png})
-            posted.append(SentMessage(card_id))
-            if FILENAME not in urls:
+            card_id, urls = await post_title_card(sender, thread.id, SPEAKER, {PORTRAIT_FILE: png})
+            sent.append(SentMessage(card_id))
+            if PORTRAIT_FILE not in urls:
                 remedy = permission_remedy(
                     missing_permissions(self._held, "attach_files", "embed_links")
                 )
                 raise SetupError(f"Characters will have no pictures. {remedy}")
-            voice = Identity(TITLE, urls[FILENAME])
+            identity = Identity(TITLE, urls[PORTRAIT_FILE])
             self.report.ok("posted, with its picture")
         with _step(self.report, f"{kind}, webhook"):
-            posted += (reply := await sender.post(thread.id, voice, "This is a character's post."))
+            sent += (reply := await sender.post(thread.id, identity, "This is a character's post."))
             if reply[0].webhook_id is None:
                 remedy = await sender.why_no_webhook(thread.id)
                 raise SetupError(f"Characters will speak through embeds. {remedy}")
             self.report.ok("posted under a character's name")
-            await self._avatar(thread, voice, reply[0])
+            await self._avatar(thread, identity, reply[0])
         if reply:
             with _step(self.report, f"{kind}, edit"):
                 buttons = row(Action("check").button(label="A button", disabled=True))
-                edited = await sender.rewrite(thread.id, voice, reply, "It is edited.", buttons)
-                posted += edited
+                edited = await sender.rewrite(thread.id, identity, reply, "It is edited.", buttons)
+                sent += edited
                 if edited != reply:
                     raise SetupError(
                         "The post could not be edited, so replies will not stream. "
@@ -262,13 +262,13 @@ class _Check:
                     )
                 self.report.ok("edited, and buttons added")
         with _step(self.report, f"{kind}, upload"):
-            posted.append(await sender.upload(thread.id, voice, "", Upload("picture.png", png)))
+            sent.append(await sender.upload(thread.id, identity, "", Upload("picture.png", png)))
             self.report.ok("a file was posted")
 
-    async def _avatar(self, thread: discord.Thread, voice: Identity, post: SentMessage) -> None:
-        if not (voice.avatar_url and self._held.read_message_history):
+    async def _avatar(self, thread: discord.Thread, identity: Identity, sent: SentMessage) -> None:
+        if not (identity.avatar_url and self._held.read_message_history):
             return
-        if (await thread.fetch_message(post.message_id)).author.avatar:
+        if (await thread.fetch_message(sent.message_id)).author.avatar:
             self.report.ok("Discord took the title card's picture as its avatar")
         else:
             self.report.note(
@@ -278,8 +278,8 @@ class _Check:
 
     async def _discard(self, kind: str, thread: discord.Thread) -> None:
         with _step(self.report, f"{kind}, clean-up"):
-            posted = dict.fromkeys(self.posted[thread.id])
-            emptied = all([await self.client.sender.remove(thread.id, each) for each in posted])
+            sent = dict.fromkeys(self.sent[thread.id])
+            emptied = all([await self.client.sender.remove(thread.id, each) for each in sent])
             outcome = await threads.discard_thread(thread)
             if outcome == "deleted":
                 self.report.ok("deleted")

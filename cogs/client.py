@@ -44,7 +44,6 @@ from cogs.ui.views import LastingButton
 
 log = logging.getLogger(__name__)
 
-
 LAST_EVENTS_SECONDS = 3
 
 

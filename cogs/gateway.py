@@ -1,4 +1,4 @@
-"""Staying connected to Discord within its limits, and saying what to mend when that fails."""
+"""Connecting to Discord within its limits, registering commands, and what to mend if it fails."""
 
 import asyncio
 import hashlib
@@ -20,8 +20,9 @@ from cogs.outbound.discordpy_hooks import use_endpoints
 
 log = logging.getLogger(__name__)
 
-FREELY = 0.5  # the share of the day's allowance that is spent without waiting
+SPENT_FREELY = 0.5  # the share of the day's allowance that is spent without waiting
 RESERVE = 0.1  # for sessions that a running bot has to begin again
+IDENTIFY_SECONDS = 5
 
 INTENTS = discord.Intents(
     guilds=True,
@@ -42,36 +43,6 @@ _GET_A_TOKEN = (
 )
 _BAD_TOKEN = f"Discord refused the token. {_GET_A_TOKEN}"
 
-IDENTIFY_SECONDS = 5
-
-
-# Discord resets the token of a bot that begins more than 1,000 sessions in a day.
-
-
-def seconds_to_wait(total: int, remaining: int, reset_after: float, needed: int) -> float:
-    """Spreads what is left over the time until it is renewed."""
-    if remaining - needed >= total * (1 - FREELY):
-        return 0
-    starts = (remaining - total * RESERVE) // needed
-    return reset_after / max(starts + 1, 1)
-
-
-async def spare_identifies(client: discord.Client) -> None:
-    """Before connecting. Discord keeps the count, so this holds however the bot is restarted."""
-    try:
-        _, _, limit = await client.http.get_bot_gateway()
-    except discord.GatewayNotFound:
-        return
-    needed = len(getattr(client, "shard_ids", None) or ()) or 1
-    total, remaining = limit["total"], limit["remaining"]
-    if wait := seconds_to_wait(total, remaining, limit["reset_after"] / 1000, needed):
-        log.warning(
-            "The bot has connected so often that only %d of Discord's %d sessions a day are left, "
-            "so it waits %.0f s. Look earlier in the log for what keeps stopping it.",
-            *(remaining, total, wait),
-        )
-        await asyncio.sleep(wait)
-
 
 async def run_client(client: discord.Client, settings: Settings, stop: asyncio.Event) -> None:
     """Log in and stay connected until `stop` is set. The client is closed however this ends."""
@@ -80,7 +51,7 @@ async def run_client(client: discord.Client, settings: Settings, stop: asyncio.E
     for name in ("discord.client", "discord.shard"):
         logging.getLogger(name).addFilter(_shorten_reconnects)
     async with client, Tasks() as tasks:
-        connected = tasks.start("connection", _connect(client, token, settings))
+        connected = tasks.start("connection", _log_in_and_connect(client, token, settings))
         stopped = tasks.start("stop", stop.wait())
         try:
             await asyncio.wait([connected, stopped], return_when=asyncio.FIRST_COMPLETED)
@@ -118,7 +89,7 @@ def require_token(settings: Settings) -> str:
     return token
 
 
-async def _connect(client: discord.Client, token: str, settings: Settings) -> None:
+async def _log_in_and_connect(client: discord.Client, token: str, settings: Settings) -> None:
     try:
         await client.login(token)
     except discord.LoginFailure:
@@ -131,10 +102,10 @@ async def _connect(client: discord.Client, token: str, settings: Settings) -> No
     except (aiohttp.ClientError, TimeoutError):
         raise _unreachable("Discord cannot be reached.", settings.discord_api_url, "API") from None
     await spare_identifies(client)
-    await _listen(client, settings)
+    await _stay_connected(client, settings)
 
 
-async def _listen(client: discord.Client, settings: Settings) -> None:
+async def _stay_connected(client: discord.Client, settings: Settings) -> None:
     try:
         await client.connect()
     except discord.PrivilegedIntentsRequired:
@@ -185,6 +156,34 @@ def _shorten_reconnects(record: logging.LogRecord) -> bool:
     return True
 
 
+# Discord resets the token of a bot that begins more than 1,000 sessions in a day.
+
+
+def seconds_to_wait(total: int, remaining: int, reset_after: float, needed: int) -> float:
+    """Spreads what is left over the time until it is renewed."""
+    if remaining - needed >= total * (1 - SPENT_FREELY):
+        return 0
+    starts = (remaining - total * RESERVE) // needed
+    return reset_after / max(starts + 1, 1)
+
+
+async def spare_identifies(client: discord.Client) -> None:
+    """Before connecting. Discord keeps the count, so this holds however the bot is restarted."""
+    try:
+        _, _, limit = await client.http.get_bot_gateway()
+    except discord.GatewayNotFound:
+        return
+    needed = len(getattr(client, "shard_ids", None) or ()) or 1
+    total, remaining = limit["total"], limit["remaining"]
+    if wait := seconds_to_wait(total, remaining, limit["reset_after"] / 1000, needed):
+        log.warning(
+            "The bot has connected so often that only %d of Discord's %d sessions a day are left, "
+            "so it waits %.0f s. Look earlier in the log for what keeps stopping it.",
+            *(remaining, total, wait),
+        )
+        await asyncio.sleep(wait)
+
+
 class IdentifyTurns:
     """Discord lets a bot open one session in five seconds, however many processes it has."""
 
@@ -213,16 +212,13 @@ class IdentifyTurns:
             await asyncio.sleep(IDENTIFY_SECONDS)
 
 
-# Registering slash commands only when they changed, since Discord caps how often one may.
-
-
 async def sync_if_changed(tree: app_commands.CommandTree[Any], stamp_file: Path) -> bool:
-    """Returns whether the commands were sent. Call it after logging in."""
+    """Discord caps how often commands may be sent. Returns whether they were. Log in first."""
     stamp = _stamp(tree)
-    if await asyncio.to_thread(_read, stamp_file) == stamp:
+    if await asyncio.to_thread(_read_stamp, stamp_file) == stamp:
         return False
     await tree.sync()
-    await asyncio.to_thread(_write, stamp_file, stamp)
+    await asyncio.to_thread(_write_stamp, stamp_file, stamp)
     return True
 
 
@@ -234,14 +230,14 @@ def _stamp(tree: app_commands.CommandTree[Any]) -> bytes:
     return hashlib.sha256(payload.encode()).hexdigest().encode()
 
 
-def _read(stamp_file: Path) -> bytes | None:
+def _read_stamp(stamp_file: Path) -> bytes | None:
     try:
         return stamp_file.read_bytes()
     except OSError:
         return None
 
 
-def _write(stamp_file: Path, stamp: bytes) -> None:
+def _write_stamp(stamp_file: Path, stamp: bytes) -> None:
     try:
         stamp_file.parent.mkdir(parents=True, exist_ok=True)
         stamp_file.write_bytes(stamp)

@@ -18,6 +18,8 @@ from cogs.ui.context import author_of, realm_of
 
 
 class Listen(commands.Cog):
+    """Messages, edits, deletions and typing, and the gaps in them when a session ends."""
+
     def __init__(self, bot: BaseClient) -> None:
         self.bot = bot
         self.engine = bot.engine

@@ -35,7 +35,7 @@ async def before_connecting(engine: Engine, surface: DiscordSurface) -> None:
 async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -> None:
     """Between logging in and connecting, so that no reply has yet been begun again."""
 
-    async def look(partial_reply: messages.ShownMessage) -> None:
+    async def drop_if_deleted(partial_reply: messages.ShownMessage) -> None:
         timeline = await engine.db.reading(timelines.get, partial_reply.timeline_id)
         if timeline.place is None or not engine.owns(timeline.realm):
             return
@@ -49,7 +49,9 @@ async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -
                     await drop_deleted_partial_reply(tx, partial_reply.message_id)
 
     partial_replies = await engine.db.reading(messages.live_partial_replies)
-    for outcome in await asyncio.gather(*map(look, partial_replies), return_exceptions=True):
+    for outcome in await asyncio.gather(
+        *map(drop_if_deleted, partial_replies), return_exceptions=True
+    ):
         if isinstance(outcome, _PASSING):
             log.info("A draft could not be looked for, so its reply is shown again.")
         elif outcome:

@@ -1,0 +1,1 @@
+"""Live voice calls: joining a channel, and the sound to and from it."""

@@ -1,4 +1,4 @@
-"""A call's sound on the wire: Opus frames in encrypted RTP packets."""
+"""A call's sound on the wire: mono Opus frames in encrypted RTP packets."""
 
 import ctypes
 import struct
@@ -37,23 +37,13 @@ _SIGNATURES = {
     "opus_decoder_destroy": (None, [c_void_p]),
 }
 
-MODE: Final = "aead_xchacha20_poly1305_rtpsize"  # the one that every voice server must offer
-SEQUENCES = 1 << 16
-
-_HEADER = struct.Struct(">BBHII")
-_VERSION_MASK, _VERSION_2 = 0xC0, 0x80
-_PADDED, _EXTENDED, _CSRC_COUNT = 0x20, 0x10, 0x0F
-_TYPE_MASK, _OPUS = 0x7F, 120
-_WORD = 4
-
-
-# Mono Opus, from the library inside PyAV's wheel.
-#
-# discord.py's binding is fixed at 48 kHz stereo, and PyAV's cannot conceal a lost packet.
-
 
 @cache
 def library() -> ctypes.CDLL:
+    """The libopus inside PyAV's wheel.
+
+    discord.py's binding is fixed at 48 kHz stereo, and PyAV's cannot conceal a lost packet.
+    """
     package = Path(av.__file__).parent
     folders = package.with_name("av.libs"), package / ".dylibs"  # Linux, macOS
     found = [path for folder in folders for path in folder.glob("libopus[-.]*")]
@@ -113,6 +103,16 @@ class Decoder:
 
 
 # RTP packets (RFC 3550), under the transport encryption between us and the voice server.
+
+
+MODE: Final = "aead_xchacha20_poly1305_rtpsize"  # the one that every voice server must offer
+SEQUENCES = 1 << 16
+
+_HEADER = struct.Struct(">BBHII")
+_VERSION_MASK, _VERSION_2 = 0xC0, 0x80
+_PADDED, _EXTENDED, _CSRC_COUNT = 0x20, 0x10, 0x0F
+_TYPE_MASK, _OPUS = 0x7F, 120
+_WORD = 4
 
 
 @dataclass(frozen=True, repr=False)

@@ -32,27 +32,6 @@ WITHDRAWN = "Your voice is no longer decoded in any call. You can still listen, 
 C = TypeVar("C", bound=discord.abc.Snowflake)
 
 
-# The buttons by which a person agrees to be heard in calls, or stops.
-
-
-def terms(sent_away: bool) -> str:
-    return TERMS + (" This bot sends it to a transcription service." if sent_away else "")
-
-
-@action("hear-me")
-async def hear_me(interaction: discord.Interaction, agreed: int) -> None:
-    await interaction.response.defer(ephemeral=True, thinking=True)
-    await engine_of(interaction).calls.set_agreed(actor_of(interaction), bool(agreed))
-    await respond(interaction, AGREED if agreed else WITHDRAWN)
-
-
-def consent_buttons() -> ui.View:
-    return row(
-        hear_me.button(1, label="Hear me", style=discord.ButtonStyle.primary),
-        hear_me.button(0, label="Stop hearing me"),
-    )
-
-
 class DiscordRoom:
     def __init__(
         self,
@@ -123,4 +102,22 @@ class DiscordRoom:
 
     @property
     def _terms(self) -> str:
-        return terms(self._bot.settings.transcription_base_url is not None)
+        return consent_terms(self._bot.settings.transcription_base_url is not None)
+
+
+def consent_terms(sent_away: bool) -> str:
+    return TERMS + (" This bot sends it to a transcription service." if sent_away else "")
+
+
+@action("hear-me")
+async def hear_me(interaction: discord.Interaction, agreed: int) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    await engine_of(interaction).calls.set_agreed(actor_of(interaction), bool(agreed))
+    await respond(interaction, AGREED if agreed else WITHDRAWN)
+
+
+def consent_buttons() -> ui.View:
+    return row(
+        hear_me.button(1, label="Hear me", style=discord.ButtonStyle.primary),
+        hear_me.button(0, label="Stop hearing me"),
+    )

@@ -28,9 +28,6 @@ from cogs.calls.receiver import Receiver
 
 log = logging.getLogger(__name__)
 
-_LARGEST_DATAGRAM = 4096
-_MOST_AT_ONCE = 32  # so that a flood leaves the loop time for other work
-
 BROKEN = (discord.ConnectionClosed, aiohttp.ClientError, OSError)  # which includes time-outs
 QUIET_SECONDS = 20  # Heartbeats are answered every 5 s.
 CLOSING_SECONDS = 1
@@ -38,34 +35,8 @@ _PAUSE_SAMPLES = 10 * FRAME_SAMPLES
 _DAVE_MARKER = b"\xfa\xfa"
 _DISCOVERY_BYTES = 74
 _KEEPALIVE = bytes(8)
-
-
-class Udp:
-    """The socket that carries a call's sound, read on the event loop."""
-
-    def __init__(self, on_datagram: Callable[[bytes], None]) -> None:
-        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self.socket.setblocking(False)
-        self._on_datagram = on_datagram
-        self._loop = asyncio.get_running_loop()
-        self._loop.add_reader(self.socket, self._read)
-
-    def send(self, datagram: bytes) -> None:
-        with suppress(OSError):  # Any datagram may be lost.
-            self.socket.send(datagram)
-
-    def close(self) -> None:
-        if self.socket.fileno() >= 0:
-            self._loop.remove_reader(self.socket)
-            self.socket.close()
-
-    def _read(self) -> None:
-        for _ in range(_MOST_AT_ONCE):
-            try:
-                datagram = self.socket.recv(_LARGEST_DATAGRAM)
-            except OSError:
-                return
-            self._on_datagram(datagram)
+_LARGEST_DATAGRAM = 4096
+_MOST_AT_ONCE = 32  # so that a flood leaves the loop time for other work
 
 
 class VoiceSession(VoiceConnectionState):
@@ -221,3 +192,31 @@ class SessionClient(discord.VoiceClient):
 
     def create_connection_state(self) -> VoiceSession:
         return self._session
+
+
+class Udp:
+    """The socket that carries a call's sound, read on the event loop."""
+
+    def __init__(self, on_datagram: Callable[[bytes], None]) -> None:
+        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.socket.setblocking(False)
+        self._on_datagram = on_datagram
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self.socket, self._read)
+
+    def send(self, datagram: bytes) -> None:
+        with suppress(OSError):  # Any datagram may be lost.
+            self.socket.send(datagram)
+
+    def close(self) -> None:
+        if self.socket.fileno() >= 0:
+            self._loop.remove_reader(self.socket)
+            self.socket.close()
+
+    def _read(self) -> None:
+        for _ in range(_MOST_AT_ONCE):
+            try:
+                datagram = self.socket.recv(_LARGEST_DATAGRAM)
+            except OSError:
+                return
+            self._on_datagram(datagram)

@@ -24,7 +24,7 @@ from bot.store.audit import AuditEntry
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, here, place_of
-from cogs.ui.reports import open_report, reporter, where
+from cogs.ui.reports import location_of, open_report, reporter_of
 from cogs.ui.text import clip, plain, respond
 from cogs.ui.views import add_ledger, refill_told, row, show_pages
 
@@ -161,8 +161,8 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
             return
         numbered = list(enumerate(waiting[:REPORTS_LISTED], 1))
         lines = [
-            f"**{number}.** <t:{int(each.at)}:R>, by {reporter(each)}, "
-            f"in {where(each)} " + clip(plain(" ".join(each.reason.split())), 80)
+            f"**{number}.** <t:{int(each.at)}:R>, by {reporter_of(each)}, "
+            f"in {location_of(each)} " + clip(plain(" ".join(each.reason.split())), 80)
             for number, each in numbered
         ]
         embed = discord.Embed(

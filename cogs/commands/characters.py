@@ -21,17 +21,17 @@ from cogs.ui.files import picture_file
 from cogs.ui.text import choices, clip, counted, plain_within
 from cogs.ui.views import OwnedView
 
-PAGE = 5  # a row of buttons
+ON_A_PAGE = 5  # a row of buttons
 TAGS_OFFERED = 24
 _EVERY_TAG = "*"
 
 
-def tags_of(entry: Entry) -> list[str]:
+def _tags_of(entry: Entry) -> list[str]:
     return list(dict.fromkeys(filter(None, (tag.strip().lower()[:50] for tag in entry.tags))))
 
 
-def common_tags(entries: list[Entry]) -> list[str]:
-    counts = Counter(tag for entry in entries for tag in tags_of(entry))
+def _common_tags(entries: list[Entry]) -> list[str]:
+    counts = Counter(tag for entry in entries for tag in _tags_of(entry))
     return [tag for tag, _ in counts.most_common()]
 
 
@@ -39,23 +39,23 @@ class Browser(OwnedView):
     def __init__(self, user_id: int, entries: list[Entry], tag: str | None) -> None:
         super().__init__(user_id)
         self._entries = entries
-        self._tags = sorted(common_tags(entries)[:TAGS_OFFERED])
+        self._tags = sorted(_common_tags(entries)[:TAGS_OFFERED])
         self._tag = tag
         self._page = 0
 
     async def show(self, interaction: discord.Interaction) -> None:
         """Defer the interaction first."""
-        found = [each for each in self._entries if not self._tag or self._tag in tags_of(each)]
-        last = (len(found) - 1) // PAGE
+        found = [each for each in self._entries if not self._tag or self._tag in _tags_of(each)]
+        last = (len(found) - 1) // ON_A_PAGE
         self._page = min(max(self._page, 0), last)
-        page = found[self._page * PAGE :][:PAGE]
+        page = found[self._page * ON_A_PAGE :][:ON_A_PAGE]
         embeds, files = [], []
         for entry in page:
             embed = discord.Embed(
                 title=plain_within(entry.name, 256),
                 description=plain_within(entry.tagline, 300) or None,
             )
-            if tags := tags_of(entry):
+            if tags := _tags_of(entry):
                 embed.set_footer(text=clip(" · ".join(tags), 150))
             if png := await engine_of(interaction).catalogue.browse.picture(entry.picture):
                 files.append(picture_file(png, entry.id))
@@ -115,7 +115,7 @@ class Browser(OwnedView):
 
 async def _tags(interaction: discord.Interaction, typed: str) -> Choices:
     entries = await autocomplete.offered_characters(interaction)
-    return choices(matching(common_tags(entries), typed, str)[:25])
+    return choices(matching(_common_tags(entries), typed, str)[:25])
 
 
 class CharactersCommands(commands.Cog):
@@ -134,7 +134,7 @@ class CharactersCommands(commands.Cog):
         with paid_by(Payer(actor.realm, actor.user_id)):
             entries = (await engine.catalogue.search.find(offered, query)).entries
         tag = tag.strip().lower()
-        if not any(not tag or tag in tags_of(entry) for entry in entries):
+        if not any(not tag or tag in _tags_of(entry) for entry in entries):
             raise NotFound(
                 "No character matches that. Use /characters alone to see them all."
                 if query or tag

@@ -15,7 +15,7 @@ from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.forms import Form
-from cogs.ui.memories import entry, quoted, start_review, text_field
+from cogs.ui.memories import memory_field, memory_line, quoted, start_review
 from cogs.ui.text import CHOICE_LENGTH, choices, clip, plain, respond
 from cogs.ui.views import confirm, show_pages
 
@@ -24,32 +24,34 @@ WHICH = "Its number in /memory list, or some of its words"
 RECENT = "Messages still in a story's recent history stay in view until they pass out of it."
 
 
-async def _memories(interaction: discord.Interaction, typed: str) -> Choices:
+async def _own_memories(interaction: discord.Interaction, typed: str) -> Choices:
     own = await engine_of(interaction).memories.manager.all(
         actor_of(interaction), here(interaction)
     )
     found = matching(reversed(own), typed, lambda each: f"{each.number}. {each.text}")
-    return [app_commands.Choice(name=_label(each), value=str(each.id)) for each in found[:25]]
+    return [
+        app_commands.Choice(name=_memory_label(each), value=str(each.id)) for each in found[:25]
+    ]
 
 
-def _label(memory: Memory) -> str:
+def _memory_label(memory: Memory) -> str:
     return clip(f"{memory.number}. {memory.text}", CHOICE_LENGTH)
 
 
 async def _find(interaction: discord.Interaction, typed: str) -> Memory:
     """Discord sometimes submits a choice's label in place of its value."""
-    memory_manager, actor, place_id = (
+    manager, actor, place_id = (
         engine_of(interaction).memories.manager,
         actor_of(interaction),
         here(interaction),
     )
-    for each in await memory_manager.all(actor, place_id):
-        if _label(each).split() == typed.split():
+    for each in await manager.all(actor, place_id):
+        if _memory_label(each).split() == typed.split():
             return each
-    return await memory_manager.find(actor, place_id, typed)
+    return await manager.find(actor, place_id, typed)
 
 
-async def _knowers(interaction: discord.Interaction, typed: str) -> Choices:
+async def _characters_who_remember(interaction: discord.Interaction, typed: str) -> Choices:
     own = await engine_of(interaction).memories.manager.all(actor_of(interaction))
     return choices(matching(sorted({n for m in own for n in m.characters.values()}), typed, str))
 
@@ -68,18 +70,18 @@ class MemoryCommands(
     commands.GroupCog, name="memory", description="What characters remember of you"
 ):
     def __init__(self, engine: Engine) -> None:
-        self.memory_manager, self.forgetting = engine.memories.manager, engine.memories.forgetting
+        self.manager, self.forgetting = engine.memories.manager, engine.memories.forgetting
 
     @app_commands.command(name="list", description="See what characters remember of you")
     @app_commands.describe(character="Only this character's memories")
-    @app_commands.autocomplete(character=_knowers)
+    @app_commands.autocomplete(character=_characters_who_remember)
     async def list_(self, interaction: discord.Interaction, character: str | None = None) -> None:
         actor, place_id = actor_of(interaction), here(interaction)
         if character:
-            *_, own = await self.memory_manager.of_character(actor, place_id, character)
+            *_, own = await self.manager.of_character(actor, place_id, character)
         else:
-            own = await self.memory_manager.all(actor, place_id)
-        await show_pages(interaction, "Your memories", [*map(entry, own[::-1])] or [NONE_YET])
+            own = await self.manager.all(actor, place_id)
+        await show_pages(interaction, "Your memories", [*map(memory_line, own[::-1])] or [NONE_YET])
 
     @app_commands.command(description="Keep, edit or discard the memories that are waiting")
     async def review(self, interaction: discord.Interaction) -> None:
@@ -100,13 +102,13 @@ class MemoryCommands(
     @app_commands.describe(query="What to look for")
     async def search(self, interaction: discord.Interaction, query: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        found = await self.memory_manager.search(actor_of(interaction), here(interaction), query)
-        lines = [*map(entry, found)] or ["Nothing like that. /memory list shows them all."]
+        found = await self.manager.search(actor_of(interaction), here(interaction), query)
+        lines = [*map(memory_line, found)] or ["Nothing like that. /memory list shows them all."]
         await show_pages(interaction, "Memories found", lines)
 
     @app_commands.command(description="Reword a memory")
     @app_commands.describe(memory=WHICH, text="Its new words; a form opens if left out")
-    @app_commands.autocomplete(memory=_memories)
+    @app_commands.autocomplete(memory=_own_memories)
     async def edit(
         self, interaction: discord.Interaction, memory: str, text: str | None = None
     ) -> None:
@@ -114,26 +116,26 @@ class MemoryCommands(
 
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer(ephemeral=True, thinking=True)
-            saved = await self.memory_manager.edit(actor_of(interaction), found.id, values["text"])
+            saved = await self.manager.edit(actor_of(interaction), found.id, values["text"])
             await respond(interaction, f"{quoted(saved)}\nSaved and kept.")
 
         if text is None:
-            await Form("Edit memory", [text_field(found.text)], save).open(interaction)
+            await Form("Edit memory", [memory_field(found.text)], save).open(interaction)
         else:
             await save(interaction, {"text": text})
 
     @app_commands.command(description="Have a memory always in mind, or unpin it")
     @app_commands.describe(memory=WHICH)
-    @app_commands.autocomplete(memory=_memories)
+    @app_commands.autocomplete(memory=_own_memories)
     async def pin(self, interaction: discord.Interaction, memory: str) -> None:
         await interaction.response.defer(ephemeral=True)
         found = await _find(interaction, memory)
-        outcome = await self.memory_manager.toggle_pin(actor_of(interaction), found.id)
+        outcome = await self.manager.toggle_pin(actor_of(interaction), found.id)
         await respond(interaction, f"{quoted(found.text)}\n{outcome}")
 
     @app_commands.command(description="Forget one memory, or all that a character has of you")
     @app_commands.describe(memory=WHICH, character="Or: forget all of this character's")
-    @app_commands.autocomplete(memory=_memories, character=_knowers)
+    @app_commands.autocomplete(memory=_own_memories, character=_characters_who_remember)
     async def forget(
         self,
         interaction: discord.Interaction,
@@ -149,9 +151,7 @@ class MemoryCommands(
                 return
             await self.forgetting.forget(actor, found.id)
         elif character:
-            character_id, name, own = await self.memory_manager.of_character(
-                actor, place_id, character
-            )
+            character_id, name, own = await self.manager.of_character(actor, place_id, character)
             question = f"Have {plain(name)} forget all about you ({counted(len(own))}), for good?"
             if not await confirm(interaction, question, "Forget"):
                 return
@@ -172,7 +172,7 @@ class MemoryCommands(
         share_here: bool | None = None,
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        lines = await self.memory_manager.choose(
+        lines = await self.manager.choose(
             actor_of(interaction), here(interaction), mode, share_here
         )
         await respond(interaction, plain("\n".join(lines)))
@@ -194,7 +194,7 @@ async def remember(interaction: discord.Interaction, message: discord.Message) -
     async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
         await _add(interaction, values["text"], values.get("character"), turn)
 
-    fields = [text_field(clip(text, MAX_TEXT))]
+    fields = [memory_field(clip(text, MAX_TEXT))]
     if not in_story:
         fields.append(Field("character", "Who should remember it", required=True, max_length=100))
     await Form("Remember this", fields, save).open(interaction)

@@ -1,4 +1,4 @@
-"""What a right-click or a long press on a message offers, under Apps."""
+"""A message's menu, under Apps: branch, rewind, edit and report. Remember this is in memory.py."""
 
 import logging
 
@@ -12,17 +12,15 @@ from bot.engine.authoring.fields import Field
 from bot.engine.moderation.reports import Filed
 from bot.errors import DeliveryError, Refusal
 from cogs.base_client import BaseClient
-from cogs.ui import reports
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.forms import BOX, Form
-from cogs.ui.reports import buttons
+from cogs.ui.reports import decision_buttons, report_embed, status_line
 from cogs.ui.story import open_branch
 from cogs.ui.text import plain, respond
 
 log = logging.getLogger(__name__)
 
-
-WAITS = "It waits for this server's admins in /admin reports. If it is urgent, tell one."
+REPORT_WAITS = "It waits for this server's admins in /admin reports. If it is urgent, tell one."
 
 
 @app_commands.context_menu(name="Branch from here")
@@ -64,23 +62,25 @@ async def edit_reply(interaction: discord.Interaction, message: discord.Message)
     await Form("Edit reply", fields, save).open(interaction)
 
 
-# Report, in every message's menu.
-
-
 @app_commands.context_menu(name="Report")
 async def report(interaction: discord.Interaction, message: discord.Message) -> None:
     client, actor = client_of(interaction), actor_of(interaction)
     reporting = client.engine.moderation.reporting
     if not reporting.has_readers(actor):
-        await respond(interaction, f"Nothing was sent, as DMs have no moderators. {_ask(client)}")
+        await respond(
+            interaction,
+            f"Nothing was sent, as DMs have no moderators. {_how_to_reach_operator(client)}",
+        )
         return
     await reporting.check(actor, message.id)
 
     async def send(interaction: discord.Interaction, values: dict[str, str]) -> None:
         await interaction.response.defer(ephemeral=True, thinking=True)
         author_id = None if message.author.bot or message.webhook_id else message.author.id
-        filed = await reporting.file(actor, _shown(client, message), author_id, values["reason"])
-        await respond(interaction, await _deliver(client, filed, _seen(message)))
+        filed = await reporting.file(
+            actor, _reported_message(client, message), author_id, values["reason"]
+        )
+        await respond(interaction, await _post_report(client, filed, _words_as_seen(message)))
 
     readers = "The moderators see" if interaction.guild_id else "Whoever runs me sees"
     hint = f"{readers} your name, this message and a few turns before it."
@@ -88,27 +88,27 @@ async def report(interaction: discord.Interaction, message: discord.Message) -> 
     await Form("Report this message", [field], send).open(interaction)
 
 
-async def _deliver(client: BaseClient, filed: Filed, seen: str) -> str:
+async def _post_report(client: BaseClient, filed: Filed, seen: str) -> str:
     """Returns what happened, for the reporter."""
     made = filed.case.report
     if filed.channel_id is None:
-        return f"Your report is saved, but no channel is set for reports. {WAITS}"
+        return f"Your report is saved, but no channel is set for reports. {REPORT_WAITS}"
     try:
         posted = await client.sender.notify(
             filed.channel_id,
-            reports.status_line(made),
-            embed=reports.card(filed.case, seen),
-            view=buttons(made),
+            status_line(made),
+            embed=report_embed(filed.case, seen),
+            view=decision_buttons(made),
         )
     except DeliveryError as error:
         log.warning("Channel %d did not take a report. %s", filed.channel_id, error)
-        then = _ask(client) if made.from_dm else WAITS
+        then = _how_to_reach_operator(client) if made.from_dm else REPORT_WAITS
         return f"Your report is saved, but I could not post it in the channel for reports. {then}"
     await client.engine.moderation.reporting.posted(made, filed.channel_id, posted.id)
     return f"Sent to {'whoever runs me' if made.from_dm else 'the moderators'}. Thank you."
 
 
-def _ask(client: BaseClient) -> str:
+def _how_to_reach_operator(client: BaseClient) -> str:
     if contact := client.settings.operator_contact:
         return f"Write to whoever runs me: {plain(contact)}"
     if (application := client.application) is None:
@@ -117,7 +117,7 @@ def _ask(client: BaseClient) -> str:
     return f"Write to whoever runs me: {plain(owner)}, on Discord."
 
 
-def _shown(client: BaseClient, message: discord.Message) -> Shown:
+def _reported_message(client: BaseClient, message: discord.Message) -> Shown:
     by_our_webhook = bool(message.webhook_id) and message.application_id == client.application_id
     # An answer to a command looks like a webhook's message, but is deleted as the bot's own.
     webhook_id = message.webhook_id if by_our_webhook and not message.interaction_metadata else None
@@ -125,7 +125,7 @@ def _shown(client: BaseClient, message: discord.Message) -> Shown:
     return Shown(message.channel.id, message.id, ours, webhook_id)
 
 
-def _seen(message: discord.Message) -> str:
+def _words_as_seen(message: discord.Message) -> str:
     """Where the bot has no webhook, a character's words stand in an embed."""
     parts = [message.content, *(embed.description for embed in message.embeds)]
     parts += [f"(File: {each.filename})" for each in message.attachments]
@@ -133,6 +133,5 @@ def _seen(message: discord.Message) -> str:
 
 
 async def setup(bot: BaseClient) -> None:
-    for menu in (branch, rewind, edit_reply):
+    for menu in (branch, rewind, edit_reply, report):
         bot.tree.add_command(menu)
-    bot.tree.add_command(report)

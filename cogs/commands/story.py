@@ -31,7 +31,7 @@ from cogs.inbound.proxies import PROXY_BOTS
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
-from cogs.ui.story import ask_to_join, call_on, join_button
+from cogs.ui.story import ask_to_join, join_button, ping
 from cogs.ui.story_panels import STATUS_CHART, StoryList, map_key, status_embed, story_label
 from cogs.ui.text import CHOICE_COUNT, choices, clip, plain, respond
 from cogs.ui.threads import add_member, new_place
@@ -196,9 +196,7 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         if isinstance(channel, discord.Thread):
             await add_member(channel, user)
         await respond(interaction, "Invited. They can read everything in this thread.")
-        await call_on(
-            interaction, user.id, f"{plain(actor.name)} invites you to play.", join_button()
-        )
+        await ping(interaction, user.id, f"{plain(actor.name)} invites you to play.", join_button())
 
     @app_commands.command(description="Join this story, or ask its owner to let you")
     async def join(self, interaction: discord.Interaction) -> None:

@@ -9,7 +9,7 @@ from bot.domain.timelines import Timeline
 from bot.engine.voice.read_aloud import EXTRA
 from bot.errors import Refusal
 from cogs.base_client import BaseClient
-from cogs.calls.room import AGREED, DiscordRoom, consent_buttons, terms
+from cogs.calls.room import AGREED, DiscordRoom, consent_buttons, consent_terms
 from cogs.ui.context import actor_of, client_of, here
 from cogs.ui.text import respond
 from cogs.ui.views import agrees_to_pay
@@ -65,7 +65,7 @@ class VoiceCommands(commands.GroupCog, name="voice", description="Hear the chara
             AGREED if agreed else "You have not agreed to be heard, so your voice is never decoded."
         )
         sent_away = bot.settings.transcription_base_url is not None
-        await respond(interaction, f"{terms(sent_away)}\n{now}", view=consent_buttons())
+        await respond(interaction, f"{consent_terms(sent_away)}\n{now}", view=consent_buttons())
 
 
 def _turn_taking(timeline: Timeline) -> str:

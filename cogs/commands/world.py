@@ -40,10 +40,7 @@ LORE_HINTS = {
 _WHICH = "Which world"
 
 
-# The forms and autocompletes of /world.
-
-
-def world_fields(world: World) -> list[Field]:
+def _world_fields(world: World) -> list[Field]:
     return [
         Field("rules", "Rules", world.rules, long=True, hint=WORLD_HINTS["rules"]),
         Field("setting", "Setting", world.setting, long=True, hint=WORLD_HINTS["setting"]),
@@ -51,7 +48,7 @@ def world_fields(world: World) -> list[Field]:
     ]
 
 
-def lore_fields(entry: LoreEntry) -> list[Field]:
+def _lore_fields(entry: LoreEntry) -> list[Field]:
     return [
         Field("title", "Title", entry.comment, max_length=100, hint=LORE_HINTS["title"]),
         Field("keys", "Keys", ", ".join(entry.keys), hint=LORE_HINTS["keys"]),
@@ -59,7 +56,7 @@ def lore_fields(entry: LoreEntry) -> list[Field]:
     ]
 
 
-async def all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
+async def _all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
     """Removed ones too."""
     try:
         entries = await engine_of(interaction).authoring.published.all(
@@ -70,7 +67,7 @@ async def all_worlds(interaction: discord.Interaction, typed: str) -> Choices:
     return choices(matching((entry.name for entry in entries), typed, str)[:25])
 
 
-async def lore_entries(interaction: discord.Interaction, typed: str) -> Choices:
+async def _lore_entries(interaction: discord.Interaction, typed: str) -> Choices:
     try:
         name = interaction.namespace.name or ""
         world = await engine_of(interaction).authoring.worlds.get(actor_of(interaction), name)
@@ -110,7 +107,7 @@ async def _write(
 @app_commands.default_permissions(manage_guild=True)
 class WorldCommands(commands.GroupCog, name="world", description="This server's worlds"):
     def __init__(self, engine: Engine) -> None:
-        self.worlds, self.published_entries = engine.authoring.worlds, engine.authoring.published
+        self.worlds, self.published = engine.authoring.worlds, engine.authoring.published
 
     @app_commands.command(description="Install a lorebook as a world, or a zip of them")
     @app_commands.describe(file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip")
@@ -131,7 +128,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
         await _write(
             interaction,
             world.name,
-            world_fields(world),
+            _world_fields(world),
             lambda actor, texts: self.worlds.create(actor, name, texts),
             ask=not (rules or setting),
         )
@@ -152,7 +149,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
         await _write(
             interaction,
             world.name,
-            world_fields(world),
+            _world_fields(world),
             lambda actor, texts: self.worlds.edit(actor, world.name, texts, rename),
             ask=not (rules or setting or tagline or rename),
         )
@@ -164,7 +161,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
         remove="Remove that entry",
         **LORE_HINTS,
     )
-    @app_commands.autocomplete(name=autocomplete.worlds, entry=lore_entries)
+    @app_commands.autocomplete(name=autocomplete.worlds, entry=_lore_entries)
     async def lore(
         self,
         interaction: discord.Interaction,
@@ -187,7 +184,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
                 raise Refusal("Name the entry to remove.")
             return await self.worlds.remove_lore(actor, world.name, old)
 
-        fields = lore_fields(old or LoreEntry())
+        fields = _lore_fields(old or LoreEntry())
         await _write(interaction, f"Lore: {world.name}", fields, publish, ask=not (text or remove))
 
     @app_commands.command(description="Set the world that a character's new stories are played in")
@@ -197,7 +194,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
         self, interaction: discord.Interaction, character: str, world: str | None = None
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        entry, home = await self.published_entries.attach(_author(interaction), character, world)
+        entry, home = await self.published.attach(_author(interaction), character, world)
         where = f"are set in **{plain(home.name)}**" if home else "have no world"
         await respond(
             interaction,
@@ -206,7 +203,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
 
     @app_commands.command(description="See a world's history, or go back to a version")
     @app_commands.describe(name=_WHICH, restore="The number of a version to make current")
-    @app_commands.autocomplete(name=all_worlds)
+    @app_commands.autocomplete(name=_all_worlds)
     async def versions(
         self, interaction: discord.Interaction, name: str, restore: int | None = None
     ) -> None:
@@ -214,10 +211,10 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
 
     @app_commands.command(description="Download a world as a lorebook")
     @app_commands.describe(name=_WHICH)
-    @app_commands.autocomplete(name=all_worlds)
+    @app_commands.autocomplete(name=_all_worlds)
     async def export(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        entry, data = await self.published_entries.export(_author(interaction), "world", name)
+        entry, data = await self.published.export(_author(interaction), "world", name)
         await send_export(interaction, entry.name, data, "json")
 
     @app_commands.command(description="Take a world out of the catalogue; its stories go on")
@@ -225,7 +222,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
     @app_commands.autocomplete(name=autocomplete.worlds)
     async def remove(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        entry = await self.published_entries.retire(_author(interaction), "world", name)
+        entry = await self.published.retire(_author(interaction), "world", name)
         await respond(
             interaction,
             f"Removed **{plain(entry.name)}**. Stories already set there go on. "
@@ -234,7 +231,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
 
     @app_commands.command(name="list", description="See the worlds")
     async def list_(self, interaction: discord.Interaction) -> None:
-        entries = await self.published_entries.all(_author(interaction), "world")
+        entries = await self.published.all(_author(interaction), "world")
         await show_pages(interaction, "Worlds", map(entry_line, entries))
 
 

@@ -1,0 +1,1 @@
+"""Players' messages, on their way from Discord to the engine."""

@@ -30,15 +30,11 @@ MOST_MESSAGES = 100  # which is one request
 OLDEST = DAY
 
 
-# Keeps each place's bookmark, and knows the places in which messages may have been missed.
-
-
-def first_id_at(moment: float) -> int:
-    return discord.utils.time_snowflake(datetime.fromtimestamp(moment, UTC))
-
-
 class Bookmarks:
-    """A place that is `behind` must be caught up before its bookmark moves again."""
+    """Keeps each place's bookmark, and knows the places in which messages may have been missed.
+
+    A place that is `behind` must be caught up before its bookmark moves again.
+    """
 
     def __init__(self, client: discord.Client, db: Database) -> None:
         self._client = client
@@ -50,7 +46,7 @@ class Bookmarks:
 
     def read_to(self, bookmark: Bookmark) -> int:
         _, unsaved = self._unsaved.get(bookmark.place_id, (None, 0))
-        return max(bookmark.read_to, unsaved, first_id_at(bookmark.since))
+        return max(bookmark.read_to, unsaved, _first_id_at(bookmark.since))
 
     def advance(self, realm: Realm, place_id: int, message_id: int) -> None:
         _, unsaved = self._unsaved.get(place_id, (realm, 0))
@@ -105,9 +101,6 @@ class Bookmarks:
         return listed + unlisted[:MOST_ARCHIVED]
 
 
-# Works out what happened in a place while the bot was not listening, from one page of history.
-
-
 @dataclass
 class Missed:
     new: list[discord.Message] = field(default_factory=list)
@@ -121,7 +114,7 @@ class Missed:
 async def missed_in(
     bot: BaseClient, bookmark: Bookmark, read_to: int, before: int | None
 ) -> Missed:
-    """`before` is a message that is waiting its turn. May raise DeliveryError."""
+    """From one page of history, up to a message that is waiting. May raise DeliveryError."""
     kind, _, number = bookmark.realm.partition(":")
     guild_id = int(number) if kind == "server" else None
     place = bot.get_partial_messageable(bookmark.place_id, guild_id=guild_id)
@@ -135,7 +128,7 @@ async def missed_in(
         return missed
 
     theirs = [each for each in page if may_be_a_players(each, bot.application_id)]
-    since = first_id_at(bookmark.since)
+    since = _first_id_at(bookmark.since)
     async with bot.engine.db.read() as tx:
         known = {each.id for each in theirs if await inbox.get(tx, each.id)}
         span = (bookmark.timeline_id, max(page[0].id, since), page[-1].id)
@@ -153,7 +146,7 @@ async def missed_in(
         for each in unread
     )
 
-    oldest = first_id_at(time.time() - OLDEST)
+    oldest = _first_id_at(time.time() - OLDEST)
     missed.new = await _with_members(bot, [each for each in unread if each.id > oldest])
     overflows = len(page) == MOST_MESSAGES and page[0].id > read_to
     missed.left_out = overflows or any(each.id <= oldest for each in unread)
@@ -187,11 +180,15 @@ async def _with_members(bot: BaseClient, messages: list[discord.Message]) -> lis
 async def _member(
     bot: BaseClient, message: discord.Message
 ) -> discord.User | discord.Member | None:
-    table = await bot.engine.reply.intake.table(author_of(message), message.channel.id)
-    if message.guild is None or not (table and table.listens):
+    scene = await bot.engine.reply.intake.table(author_of(message), message.channel.id)
+    if message.guild is None or not (scene and scene.listens):
         return message.author
     with explained(list):
         try:
             return await message.guild.fetch_member(message.author.id)
         except discord.NotFound:
             return None
+
+
+def _first_id_at(moment: float) -> int:
+    return discord.utils.time_snowflake(datetime.fromtimestamp(moment, UTC))

@@ -20,15 +20,6 @@ from bot.errors import BadFile, Undownloadable
 from bot.prompt.wording import render
 from cogs.ui.text import clip
 
-_MARKUP = re.compile(
-    r"<(?:(?P<sign>@[!&]?|#)(?P<id>\d{1,20})"
-    r"|a?(?P<emoji>:\w{1,32}:)\d{1,20}"
-    r"|t:(?P<seconds>-?\d{1,13})(?::(?P<style>[a-zA-Z]))?"
-    r"|(?P<command>/[\w -]{1,100}):\d{1,20})>"
-)
-_DATE, _TIME = "%d %B %Y", "%H:%M UTC"
-_STYLES = {"d": _DATE, "D": _DATE, "t": _TIME, "T": _TIME}
-
 LONG_POST = "message.txt"  # what Discord's client makes of text that is too long for a message
 MAX_TEXT_BYTES = 4 * MAX_POST + 4  # the longest post at four bytes a character, and a BOM
 MAX_PICTURE_BYTES = 25 * 1024 * 1024
@@ -37,33 +28,14 @@ MAX_CAPTION = 300
 # From a message's arrival, so that a run of slow downloads holds up a place for no longer.
 DOWNLOAD_SECONDS = 20
 
-
-def readable(text: str, people: Mapping[int, str], guild: discord.Guild | None) -> str:
-    """Discord's own markup as words that a character can read."""
-
-    def words(found: re.Match[str]) -> str:
-        if found["seconds"]:
-            return _moment(int(found["seconds"]), found["style"])
-        if not found["sign"]:
-            return found["emoji"] or found["command"]
-        target = int(found["id"])
-        if found["sign"] == "#":
-            channel = guild.get_channel_or_thread(target) if guild else None
-            return f"#{channel.name}" if channel else "somewhere"
-        if found["sign"] == "@&":
-            role = guild.get_role(target) if guild else None
-            return role.name if role else "someone"
-        return people.get(target, "someone")
-
-    return _MARKUP.sub(words, text)
-
-
-def _moment(seconds: int, style: str | None) -> str:
-    try:
-        moment = datetime.fromtimestamp(seconds, UTC)
-    except (OverflowError, OSError, ValueError):
-        return "some time"
-    return moment.strftime(_STYLES.get(style or "", f"{_DATE}, {_TIME}"))
+_MARKUP = re.compile(
+    r"<(?:(?P<sign>@[!&]?|#)(?P<id>\d{1,20})"
+    r"|a?(?P<emoji>:\w{1,32}:)\d{1,20}"
+    r"|t:(?P<seconds>-?\d{1,13})(?::(?P<style>[a-zA-Z]))?"
+    r"|(?P<command>/[\w -]{1,100}):\d{1,20})>"
+)
+_DATE, _TIME = "%d %B %Y", "%H:%M UTC"
+_STYLES = {"d": _DATE, "D": _DATE, "t": _TIME, "T": _TIME}
 
 
 async def long_text(message: discord.Message, arrived: float) -> str:
@@ -85,12 +57,12 @@ async def long_text(message: discord.Message, arrived: float) -> str:
 
 
 def content_of(
-    message: discord.Message, text: str, table: SceneNames, bot_id: int, arrived: float
+    message: discord.Message, text: str, scene: SceneNames, bot_id: int, arrived: float
 ) -> Content:
     """`text` is what the player wrote. Pictures are fetched only if the engine asks for them."""
     people = {user.id: user.display_name for user in message.mentions}
-    people |= {**table.players, bot_id: table.character}
-    words = partial(readable, people=people, guild=message.guild)
+    people |= {**scene.players, bot_id: scene.character}
+    words = partial(_readable, people=people, guild=message.guild)
 
     forwards = message.message_snapshots
     files = [each for each in message.attachments if each.filename != LONG_POST]
@@ -136,3 +108,31 @@ async def _download(file: discord.Attachment, limit: int, arrived: float) -> byt
             async with asyncio.timeout(arrived + DOWNLOAD_SECONDS - time.time()):
                 return await file.read()
     return None
+
+
+def _readable(text: str, people: Mapping[int, str], guild: discord.Guild | None) -> str:
+    """Discord's own markup as words that a character can read."""
+
+    def words(found: re.Match[str]) -> str:
+        if found["seconds"]:
+            return _timestamp_in_words(int(found["seconds"]), found["style"])
+        if not found["sign"]:
+            return found["emoji"] or found["command"]
+        target = int(found["id"])
+        if found["sign"] == "#":
+            channel = guild.get_channel_or_thread(target) if guild else None
+            return f"#{channel.name}" if channel else "somewhere"
+        if found["sign"] == "@&":
+            role = guild.get_role(target) if guild else None
+            return role.name if role else "someone"
+        return people.get(target, "someone")
+
+    return _MARKUP.sub(words, text)
+
+
+def _timestamp_in_words(seconds: int, style: str | None) -> str:
+    try:
+        moment = datetime.fromtimestamp(seconds, UTC)
+    except (OverflowError, OSError, ValueError):
+        return "some time"
+    return moment.strftime(_STYLES.get(style or "", f"{_DATE}, {_TIME}"))

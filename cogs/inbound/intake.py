@@ -24,49 +24,8 @@ from cogs.ui.text import plain
 
 log = logging.getLogger(__name__)
 
-PART = 1500  # characters, which leaves a message room for a name and for escapes
-
+TRANSCRIPT_PART = 1500  # characters, which leaves a message room for a name and for escapes
 REDELIVERED_WITHIN = 3600  # seconds
-
-
-def transcript(name: str, words: str) -> str:
-    return f"🎤 **{plain(name)}:** {plain(words)}"
-
-
-class Transcripts:
-    """Shows what was heard in a voice message, for as long as that message counts."""
-
-    def __init__(self, db: Database, sender: MessageSender) -> None:
-        self._db = db
-        self._sender = sender
-
-    async def show(self, place_id: int, voice_message_id: int, name: str, words: str) -> None:
-        """Does nothing if it is already there."""
-        async with self._db.read() as tx:
-            if await voice_messages.transcript(tx, voice_message_id):
-                return
-        try:
-            for part in textwrap.wrap(words, PART):
-                shown = await self._sender.notify(place_id, transcript(name, part))
-                async with self._db.write() as tx:
-                    await voice_messages.add_transcript(tx, voice_message_id, shown.id)
-        except (DeliveryError, StorageError) as error:
-            # The words are in the story, so must not be sent again.
-            log.warning("A transcript was not shown. %s", error)
-
-    async def message_deleted(self, place_id: int, message_id: int) -> None:
-        """After the engine has been told, since a proxy bot's repost may now speak for it."""
-        async with self._db.read() as tx:
-            incoming = await inbox.get(tx, message_id)
-            if incoming and incoming.shown_by != message_id:
-                return
-            voice_message_id = incoming.message_id if incoming else message_id
-            parts = await voice_messages.transcript(tx, voice_message_id)
-        if parts:
-            async with self._db.write() as tx:
-                await voice_messages.forget_transcript(tx, voice_message_id)
-        for part in parts:
-            await self._sender.remove(place_id, SentMessage(part))
 
 
 @dataclass(frozen=True)
@@ -78,7 +37,7 @@ class Taken:
 class DiscordIntake:
     def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
-        self._hearing = bot.engine.reply.intake
+        self._intake = bot.engine.reply.intake
         self._edits = bot.engine.stories.edits
         self._dictation = bot.engine.voice.dictation
         self._recordings = bot.engine.voice.recordings
@@ -88,8 +47,8 @@ class DiscordIntake:
         self._listened_to: TTLCache[int, bool] = TTLCache(REMEMBERED, REDELIVERED_WITHIN)
 
     async def message(self, message: discord.Message, arrived: float) -> Taken | None:
-        table = await self._hearing.table(author_of(message), message.channel.id)
-        if table is None:
+        scene = await self._intake.table(author_of(message), message.channel.id)
+        if scene is None:
             return None
         if message.webhook_id:
             pair = self._pairing.repost_came(message)
@@ -97,17 +56,17 @@ class DiscordIntake:
         original = Original(message, arrived)
         if pair := self._pairing.original_came(original):
             return await self._repost(pair, arrived)
-        return await self._original(original, table)
+        return await self._original(original, scene)
 
     async def edit(self, message: discord.Message, arrived: float) -> None:
         unfurled = message.embeds and message.edited_at is None
-        if unfurled or is_spoken(message) or not await self._hearing.message_counts(message.id):
+        if unfurled or is_spoken(message) or not await self._intake.message_counts(message.id):
             return
         # A story that has moved to another thread is still corrected from its old one.
-        table = await self._hearing.table(author_of(message), message.channel.id)
+        scene = await self._intake.table(author_of(message), message.channel.id)
         text = without_quote(message.content) if message.webhook_id else message.content
         text = f"{text}\n{await long_text(message, arrived)}"
-        content = self._content(message, text, table or SceneNames("someone", {}, False), arrived)
+        content = self._content(message, text, scene or SceneNames("someone", {}, False), arrived)
         await self._edits.message_edited(message.id, content)
 
     def deletion_coming(self, message_id: int) -> None:
@@ -129,18 +88,18 @@ class DiscordIntake:
     def forget_author(self, user_id: int) -> None:
         self._pairing.forget_author(user_id)
 
-    async def _original(self, original: Original, table: SceneNames) -> Taken | None:
+    async def _original(self, original: Original, scene: SceneNames) -> Taken | None:
         message, text = original.message, original.message.content
         try:
-            if table.listens and is_spoken(message):
+            if scene.listens and is_spoken(message):
                 return await self._spoken(original, message)
-            if table.listens:
+            if scene.listens:
                 original.long_text = await long_text(message, original.arrived)
                 text = f"{text}\n{original.long_text}"
             if self._pairing.deleted(message.id):
                 return None  # a repost may yet speak for it
             return await self._hand_over(
-                original, self._content(message, text, table, original.arrived)
+                original, self._content(message, text, scene, original.arrived)
             )
         except StorageError:
             self._listened_to.pop(message.id, None)  # it is fetched again once there is room
@@ -156,17 +115,17 @@ class DiscordIntake:
 
     async def _repost(self, pair: ProxyPair, arrived: float) -> Taken | None:
         original, repost, text = pair.original, pair.repost, pair.text
-        table = await self._hearing.table(author_of(original.message), repost.channel.id)
-        if table is None:
+        scene = await self._intake.table(author_of(original.message), repost.channel.id)
+        if scene is None:
             return None
-        if table.listens and is_spoken(original.message):
+        if scene.listens and is_spoken(original.message):
             return await self._spoken(original, repost)
         if original.long_text is not None:
             text = f"{text}\n{original.long_text}"
-        elif table.listens:
+        elif scene.listens:
             text = f"{text}\n{await long_text(repost, arrived)}"
-        content = self._content(repost, text, table, arrived)
-        return await self._hand_over(original, content, self._copy(original, repost))
+        content = self._content(repost, text, scene, arrived)
+        return await self._hand_over(original, content, self._as_repost(original, repost))
 
     async def _spoken(self, original: Original, source: discord.Message) -> Taken | None:
         """`source` holds the sound: the voice message itself, or a proxy bot's repost of it."""
@@ -181,16 +140,16 @@ class DiscordIntake:
             original.spoken = await self._dictation.words(author, place_id, voice_message(source))
         if self._pairing.deleted(source.id):
             return None
-        copy = None if source is message else self._copy(original, source)
+        copy = None if source is message else self._as_repost(original, source)
         async with self._bot.sender.ahead_of_replies(place_id):
             taken = await self._hand_over(original, Content(original.spoken), copy)
-            table = await self._hearing.table(author, place_id)
-            if table and taken.receipt.outcome is Outcome.HEARD:
-                name = table.players.get(author.user_id, author.name)
+            scene = await self._intake.table(author, place_id)
+            if scene and taken.receipt.outcome is Outcome.HEARD:
+                name = scene.players.get(author.user_id, author.name)
                 await self._transcripts.show(place_id, message.id, name, original.spoken)
         return taken
 
-    def _copy(self, original: Original, repost: discord.Message) -> Repost:
+    def _as_repost(self, original: Original, repost: discord.Message) -> Repost:
         return Repost(repost.id, repost.author.name, self._pairing.deleted(original.message.id))
 
     async def _hand_over(
@@ -201,10 +160,50 @@ class DiscordIntake:
         posted = Posted(
             message.id, content, original.arrived, replied_to(message), mentions_bot, repost
         )
-        return Taken(author, await self._hearing.receive(author, message.channel.id, posted))
+        return Taken(author, await self._intake.receive(author, message.channel.id, posted))
 
     def _content(
-        self, message: discord.Message, text: str, table: SceneNames, arrived: float
+        self, message: discord.Message, text: str, scene: SceneNames, arrived: float
     ) -> Content:
         bot_id = self._bot.user.id if self._bot.user else 0
-        return content_of(message, text.strip(), table, bot_id, arrived)
+        return content_of(message, text.strip(), scene, bot_id, arrived)
+
+
+def transcript(name: str, words: str) -> str:
+    return f"🎤 **{plain(name)}:** {plain(words)}"
+
+
+class Transcripts:
+    """Shows what was heard in a voice message, for as long as that message counts."""
+
+    def __init__(self, db: Database, sender: MessageSender) -> None:
+        self._db = db
+        self._sender = sender
+
+    async def show(self, place_id: int, voice_message_id: int, name: str, words: str) -> None:
+        """Does nothing if it is already there."""
+        async with self._db.read() as tx:
+            if await voice_messages.transcript(tx, voice_message_id):
+                return
+        try:
+            for part in textwrap.wrap(words, TRANSCRIPT_PART):
+                shown = await self._sender.notify(place_id, transcript(name, part))
+                async with self._db.write() as tx:
+                    await voice_messages.add_transcript(tx, voice_message_id, shown.id)
+        except (DeliveryError, StorageError) as error:
+            # The words are in the story, so must not be sent again.
+            log.warning("A transcript was not shown. %s", error)
+
+    async def message_deleted(self, place_id: int, message_id: int) -> None:
+        """After the engine has been told, since a proxy bot's repost may now speak for it."""
+        async with self._db.read() as tx:
+            incoming = await inbox.get(tx, message_id)
+            if incoming and incoming.shown_by != message_id:
+                return
+            voice_message_id = incoming.message_id if incoming else message_id
+            parts = await voice_messages.transcript(tx, voice_message_id)
+        if parts:
+            async with self._db.write() as tx:
+                await voice_messages.forget_transcript(tx, voice_message_id)
+        for part in parts:
+            await self._sender.remove(place_id, SentMessage(part))

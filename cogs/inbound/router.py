@@ -32,50 +32,12 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PASSING = (StorageError, Outage)  # these pass by themselves, so the message is fetched again
-
 AT_ONCE = 4  # places, so that catching up leaves Discord's limit to those who are playing
 LEFT_OUT = (
     f"-# I was away, and have read only the last day's messages here, {MOST_MESSAGES} at most."
 )
 UNCLAIMED = "-# I was away, and cannot tell whose a proxied post here is. Send it again."
 READ_LATER = "I will read what is written here once that is mended, so do not send it again."
-
-
-class Responses:
-    """What the bot itself says when it is handed a message."""
-
-    def __init__(self, bot: BaseClient) -> None:
-        self._bot = bot
-
-    async def say(self, place_id: int, text: str) -> None:
-        with suppress(DeliveryError):
-            await self._bot.sender.notify(place_id, text)
-
-    async def telling_refusals(self, place_id: int, work: Awaitable[T]) -> T | None:
-        """Raises only what is `PASSING`."""
-        try:
-            return await work
-        except PASSING:
-            raise
-        except GreenroomError as error:
-            await self.say(place_id, plain(str(error)))
-        except Exception as error:  # it would fail again, and the place would never catch up
-            log_fault(log, "a message", error)
-        return None
-
-    async def follow_up(self, place_id: int, taken: Taken) -> None:
-        """What need not keep the place's other messages waiting."""
-        try:
-            if taken.receipt.outcome is Outcome.NEWCOMER:
-                name = plain(taken.author.name)
-                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
-                await self._bot.sender.notify(place_id, offer, view=join_button())
-            if question := taken.receipt.question:
-                await self._bot.engine.reply.narrator.answer(
-                    taken.author, place_id, question, posted=True
-                )
-        except GreenroomError as error:
-            await self.say(place_id, plain(str(error)))
 
 
 class MessageRouter:
@@ -216,6 +178,43 @@ class MessageRouter:
         for due, notice in ((missed.left_out, LEFT_OUT), (missed.unclaimed, UNCLAIMED)):
             if due:
                 await self.responses.say(place_id, notice)
+
+
+class Responses:
+    """What the bot itself says when it is handed a message."""
+
+    def __init__(self, bot: BaseClient) -> None:
+        self._bot = bot
+
+    async def say(self, place_id: int, text: str) -> None:
+        with suppress(DeliveryError):
+            await self._bot.sender.notify(place_id, text)
+
+    async def telling_refusals(self, place_id: int, work: Awaitable[T]) -> T | None:
+        """Raises only what is `PASSING`."""
+        try:
+            return await work
+        except PASSING:
+            raise
+        except GreenroomError as error:
+            await self.say(place_id, plain(str(error)))
+        except Exception as error:  # it would fail again, and the place would never catch up
+            log_fault(log, "a message", error)
+        return None
+
+    async def follow_up(self, place_id: int, taken: Taken) -> None:
+        """What need not keep the place's other messages waiting."""
+        try:
+            if taken.receipt.outcome is Outcome.NEWCOMER:
+                name = plain(taken.author.name)
+                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
+                await self._bot.sender.notify(place_id, offer, view=join_button())
+            if question := taken.receipt.question:
+                await self._bot.engine.reply.narrator.answer(
+                    taken.author, place_id, question, posted=True
+                )
+        except GreenroomError as error:
+            await self.say(place_id, plain(str(error)))
 
 
 def _realm_at(message: discord.Message) -> Realm | None:

@@ -1,0 +1,1 @@
+"""The engine's turns, on their way to Discord."""

@@ -1,7 +1,5 @@
 """Characters' avatars without a web server, and which expression a reply wears.
 
-A webhook's avatar cannot be edited, so it is chosen before posting.
-
 A character's portrait and expressions are uploaded once in each story, on a title card. Discord
 keeps an attachment's address fresh when it is given without its signature.
 """
@@ -30,10 +28,10 @@ from cogs.ui.text import clip, plain
 log = logging.getLogger(__name__)
 
 WAIT_SECONDS = 0.8  # from the first word, for those that may show a mood
-
-FILENAME = "portrait.png"
-HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
 MOOD_LASTS = 6  # turns
+
+PORTRAIT_FILE = "portrait.png"
+HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Expressions:
 
 
 class FirstWords:
-    """Holds a reply's first words back until its face is chosen."""
+    """Holds a reply's first words back until its face is chosen: an avatar cannot be edited."""
 
     def __init__(self, live: LiveReply, expressions: Expressions) -> None:
         self._live = live
@@ -93,7 +91,7 @@ class Avatars:
     async def identity(self, timeline: Timeline, place_id: int, speaker: Speaker) -> Identity:
         """With the portrait, whatever the mood."""
         urls = await self._urls(timeline, place_id, speaker)
-        return Identity(speaker.name, urls[FILENAME] or None)
+        return Identity(speaker.name, urls[PORTRAIT_FILE] or None)
 
     async def expressions(
         self, timeline: Timeline, place_id: int, speaker: Speaker, depth: int
@@ -103,11 +101,11 @@ class Avatars:
         by_mood = {
             mood: Identity(speaker.name, url)
             for mood, picture in speaker.faces.items()
-            if (url := urls[_filename(speaker, picture)])
+            if (url := urls[_face_file(speaker, picture)])
         }
         before = await self._mood_before(timeline, speaker, depth) if by_mood else None
         return Expressions(
-            Identity(speaker.name, urls[FILENAME] or None), by_mood, speaker.names, before
+            Identity(speaker.name, urls[PORTRAIT_FILE] or None), by_mood, speaker.names, before
         )
 
     async def _mood_before(self, timeline: Timeline, speaker: Speaker, depth: int) -> Mood | None:
@@ -118,10 +116,10 @@ class Avatars:
 
     async def _urls(self, timeline: Timeline, place_id: int, speaker: Speaker) -> dict[str, str]:
         """By filename. An address is blank where the picture could not be uploaded."""
-        faces = {_filename(speaker, picture): picture for picture in speaker.faces.values()}
+        faces = {_face_file(speaker, picture): picture for picture in speaker.faces.values()}
         # A face is cropped, so it has a key of its own even if it is also the portrait.
         keys = {name: f"face:{picture}" for name, picture in faces.items()}
-        keys[FILENAME] = speaker.picture or speaker.name
+        keys[PORTRAIT_FILE] = speaker.picture or speaker.name
         known = await self._db.reading(messages.picture_urls, timeline.id)
         if known.keys() >= set(keys.values()):
             return {name: known[key] for name, key in keys.items()}
@@ -130,7 +128,7 @@ class Avatars:
             pngs = {name: await catalogue.picture(tx, each) for name, each in faces.items()}
         files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}
         if portrait:
-            files[FILENAME] = portrait
+            files[PORTRAIT_FILE] = portrait
         card_id, shown = await post_title_card(self._sender, place_id, speaker, files)
         urls = {name: shown.get(name, "") for name in keys}
         async with self._db.write() as tx:
@@ -146,21 +144,21 @@ async def post_title_card(
     embed = discord.Embed(
         title=clip(plain(speaker.name), 256), description=clip(plain(speaker.tagline), 400)
     ).set_footer(text=HOW_TO_PLAY)
-    card = None
+    message = None
     if pngs:
         pictured = embed.copy()
-        if FILENAME in pngs:
-            pictured.set_thumbnail(url=f"attachment://{FILENAME}")
+        if PORTRAIT_FILE in pngs:
+            pictured.set_thumbnail(url=f"attachment://{PORTRAIT_FILE}")
         try:
             files = [discord.File(io.BytesIO(png), name) for name, png in pngs.items()]
-            card = await sender.notify(place_id, embed=pictured, files=files)
+            message = await sender.notify(place_id, embed=pictured, files=files)
         except DeliveryError as error:
             log.warning("A character goes without its picture. %s", error)
-    card = card or await sender.notify(place_id, embed=embed)
-    shown = {each.filename: each.url for each in card.attachments}
-    if card.embeds and (thumbnail := card.embeds[0].thumbnail.url):
-        shown[FILENAME] = thumbnail
-    return card.id, {name: url.partition("?")[0] for name, url in shown.items()}
+    message = message or await sender.notify(place_id, embed=embed)
+    shown = {each.filename: each.url for each in message.attachments}
+    if message.embeds and (thumbnail := message.embeds[0].thumbnail.url):
+        shown[PORTRAIT_FILE] = thumbnail
+    return message.id, {name: url.partition("?")[0] for name, url in shown.items()}
 
 
 def is_title_card(message: discord.Message) -> bool:
@@ -172,5 +170,5 @@ def is_title_card(message: discord.Message) -> bool:
     return not message.content and any(each.title and each.footer.text for each in message.embeds)
 
 
-def _filename(speaker: Speaker, picture: str) -> str:
+def _face_file(speaker: Speaker, picture: str) -> str:
     return next(f"{mood}.png" for mood, each in speaker.faces.items() if each == picture)

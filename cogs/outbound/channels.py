@@ -34,7 +34,7 @@ class DiscordPlace:
 
     @property
     def thread(self) -> discord.abc.Snowflake:
-        """The `thread` argument of a webhook call."""
+        """The `thread` argument of a webhook's request."""
         return self.channel if isinstance(self.channel, discord.Thread) else MISSING
 
     @property

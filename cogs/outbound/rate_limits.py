@@ -1,4 +1,7 @@
-"""One line for all requests to Discord, in which a reply's first and final text go first."""
+"""One line for all requests to Discord, in which a reply's first and final text go first.
+
+Times are the event loop's.
+"""
 
 import asyncio
 import bisect
@@ -14,20 +17,41 @@ from typing import NamedTuple
 
 from bot.errors import DeliveryError
 
-SAME_WINDOW_SECONDS = 0.25  # answers disagree on its end by their time in transit
-
-_MESSAGES = re.compile(r"/channels/(\d+)/messages(?:/\d+)?$")
-
 EDIT_SECONDS = 1.0
 EDITS_SHARE = 0.5  # of all requests; streams slow down together to stay within it
 QUIET_SHARE = 0.3
 MAX_WAITING = 5000
 LONGEST_WAIT_SECONDS = 120
+SAME_WINDOW_SECONDS = 0.25  # answers disagree on its end by their time in transit
 BUCKETS_KEPT = 10_000
 TOO_BUSY = "Discord is taking no more from me just now. Try again in a minute."
 
+_MESSAGES = re.compile(r"/channels/(\d+)/messages(?:/\d+)?$")
 
-# How many requests Discord will take just now. Times are the event loop's.
+
+class RateRoute(NamedTuple):
+    """What Discord counts requests by."""
+
+    kind: str  # "webhook", or the method of a request about a channel's messages
+    id: int
+
+
+def webhook_route(webhook_id: int) -> RateRoute:
+    return RateRoute("webhook", webhook_id)
+
+
+def channel_route(method: str, channel_id: int) -> RateRoute:
+    return RateRoute(method, channel_id)
+
+
+def edit_route(channel_id: int, webhook_id: int | None) -> RateRoute:
+    return webhook_route(webhook_id) if webhook_id else channel_route("PATCH", channel_id)
+
+
+def route_of(method: str, path: str) -> RateRoute | None:
+    """discord.py keeps to the buckets of the bot's other requests, where order matters less."""
+    found = _MESSAGES.search(path)
+    return channel_route(method, int(found[1])) if found else None
 
 
 def seconds_in(headers: Mapping[str, str], name: str) -> float | None:
@@ -97,32 +121,6 @@ class Allowance:
         if now < self.refused_until:
             return self.refused_until
         return self._expiries[0] if self._expiries else math.inf
-
-
-# What Discord counts requests by.
-
-
-class RateRoute(NamedTuple):
-    kind: str  # "webhook", or the method of a request about a channel's messages
-    id: int
-
-
-def webhook_route(webhook_id: int) -> RateRoute:
-    return RateRoute("webhook", webhook_id)
-
-
-def channel_route(method: str, channel_id: int) -> RateRoute:
-    return RateRoute(method, channel_id)
-
-
-def edit_route(channel_id: int, webhook_id: int | None) -> RateRoute:
-    return webhook_route(webhook_id) if webhook_id else channel_route("PATCH", channel_id)
-
-
-def route_of(method: str, path: str) -> RateRoute | None:
-    """discord.py keeps to the buckets of the bot's other requests, where order matters less."""
-    found = _MESSAGES.search(path)
-    return channel_route(method, int(found[1])) if found else None
 
 
 class Urgency(IntEnum):

@@ -29,7 +29,6 @@ AVATAR_URL_LIMIT = 2048
 DESCRIPTION_LIMIT = 1024
 HAIR_SPACE = "\u200a"
 
-
 ATTEMPTS = 3
 SETTLE_SECONDS = 0.5  # For a post in doubt to reach the history; longer at each attempt.
 HISTORY_SEARCHED = 50
@@ -165,8 +164,8 @@ class MessageRequests:
         for username in _usernames(identity):
             try:
                 with webhook_request():
-                    attempt = Identity(username, _avatar_url(identity))
-                    return await self._execute(place, attempt, text, view, upload, lane)
+                    altered = Identity(username, _avatar_url(identity))
+                    return await self._execute(place, altered, text, view, upload, lane)
             except discord.HTTPException as error:
                 if error.code != Code.INVALID_FORM:
                     raise

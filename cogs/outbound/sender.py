@@ -1,4 +1,4 @@
-"""What the cogs use to show a story. Every failure is a DeliveryError."""
+"""Posting, changing and removing what the bot says. Every failure is a DeliveryError."""
 
 import asyncio
 import logging
@@ -22,61 +22,12 @@ from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 log = logging.getLogger(__name__)
 
-MAX_WAITING = 1000  # past this, buttons stay; pressing one says that the story has moved on
+MAX_WAITING_REMOVALS = (
+    1000  # past this, buttons stay; pressing one says that the story has moved on
+)
 REST_SECONDS = 0.1
 
 Job = Callable[[], Awaitable[None]]
-
-
-class ButtonRemover:
-    """Taking the buttons off old replies, which can wait until Discord has room for it."""
-
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
-        self._jobs: dict[int, tuple[RateRoute, Job]] = {}  # by message
-        self._under_way: dict[int, asyncio.Event] = {}
-        self._tasks = Tasks()
-        self._worker: asyncio.Task[None] | None = None
-
-    async def tidy(self, message_id: int, route: RateRoute, job: Job) -> None:
-        """At once if that holds nobody up, and otherwise later."""
-        if self._scheduler.is_quiet(route):
-            await job()
-        elif len(self._jobs) < MAX_WAITING:
-            self._jobs[message_id] = route, job
-            if self._worker is None or self._worker.done():
-                self._worker = self._tasks.spawn("tidying", self._work())
-
-    async def call_off(self, message_id: int) -> None:
-        """The message is about to be changed, and that change must be the last."""
-        self._jobs.pop(message_id, None)
-        if done := self._under_way.get(message_id):
-            await done.wait()
-
-    async def close(self) -> None:
-        await self._tasks.close()
-
-    async def _work(self) -> None:
-        while self._jobs:
-            ready = (
-                key for key, (route, _) in self._jobs.items() if self._scheduler.can_spare(route)
-            )
-            route, job = self._jobs[message_id := next(ready, next(iter(self._jobs)))]
-            with suppress(DeliveryError):
-                async with self._scheduler.turn(route, Urgency.TIDY):
-                    if self._jobs.pop(message_id, None):
-                        await self._run(message_id, job)
-            self._jobs.pop(message_id, None)
-            await asyncio.sleep(REST_SECONDS)
-
-    async def _run(self, message_id: int, job: Job) -> None:
-        self._under_way[message_id] = asyncio.Event()
-        try:
-            await job()
-        except Exception as error:
-            log_fault(log, "tidying", error)
-        finally:
-            self._under_way.pop(message_id).set()
 
 
 class MessageSender:
@@ -120,7 +71,7 @@ class MessageSender:
     ) -> LiveReply:
         """For `async with`. `on_post` is told of each message as soon as it exists.
 
-        If somebody deletes one, no more is shown, and the client gets a `draft_deleted` event.
+        If somebody deletes one, no more is shown, and the client gets `partial_reply_deleted`.
         """
         on_lost = partial(self._client.dispatch, "partial_reply_deleted", place_id)
         begin = partial(
@@ -155,47 +106,45 @@ class MessageSender:
         self,
         place_id: int,
         identity: Identity,
-        posted: Sequence[SentMessage],
+        sent: Sequence[SentMessage],
         text: str,
         view: discord.ui.View | None = None,
         on_delete: OnPost | None = None,
     ) -> list[SentMessage]:
         """Change a reply in place, or post it again where it can no longer be edited."""
-        for each in posted:
-            await self._button_remover.call_off(each.message_id)
-        reply = await self._reply(place_id, identity, posted=posted, on_delete=on_delete)
+        for each in sent:
+            await self._button_remover.cancel(each.message_id)
+        reply = await self._reply(place_id, identity, sent=sent, on_delete=on_delete)
         try:
             await reply.show(text, view)
         except DeliveryError:
             # The caller never learns of the new messages, so it could not remove them later.
-            for added in set(reply.posted) - set(posted):
+            for added in set(reply.sent) - set(sent):
                 await self.remove(place_id, added)
             raise
-        return reply.posted
+        return reply.sent
 
     async def set_view(
-        self, place_id: int, posted: SentMessage, view: discord.ui.View | None
+        self, place_id: int, sent: SentMessage, view: discord.ui.View | None
     ) -> None:
         """Change a message's buttons, if that can still be done. Never raises DeliveryError."""
-        await self._button_remover.call_off(posted.message_id)
-        await self._set_view(place_id, posted, view)
+        await self._button_remover.cancel(sent.message_id)
+        await self._set_view(place_id, sent, view)
 
     async def clear_buttons(
-        self, place_id: int, posted: SentMessage, then: Job | None = None
+        self, place_id: int, sent: SentMessage, then: Job | None = None
     ) -> None:
         """In a busy moment, it is done later."""
 
         async def job() -> None:
             channel = self._client.get_channel(place_id)
             if isinstance(channel, Channel) and self._webhooks.strained(DiscordPlace(channel)):
-                return  # its few calls are for replies
-            await self._set_view(place_id, posted, None)
+                return  # its few requests are for replies
+            await self._set_view(place_id, sent, None)
             if then:
                 await then()
 
-        await self._button_remover.tidy(
-            posted.message_id, edit_route(place_id, posted.webhook_id), job
-        )
+        await self._button_remover.tidy(sent.message_id, edit_route(place_id, sent.webhook_id), job)
 
     def removed(self, message_id: int) -> bool:
         """Whether a deletion that Discord reports was the bot's own doing."""
@@ -228,23 +177,23 @@ class MessageSender:
         return self.wrote(message) and any(embed.author.name for embed in message.embeds)
 
     async def _set_view(
-        self, place_id: int, posted: SentMessage, view: discord.ui.View | None
+        self, place_id: int, sent: SentMessage, view: discord.ui.View | None
     ) -> None:
         try:
-            await self._requests.set_view(await find_place(self._client, place_id), posted, view)
+            await self._requests.set_view(await find_place(self._client, place_id), sent, view)
         except DeliveryError as error:
-            log.info("The buttons on message %d were left. %s", posted.message_id, error)
+            log.info("The buttons on message %d were left. %s", sent.message_id, error)
 
-    async def remove(self, place_id: int, posted: SentMessage) -> bool:
+    async def remove(self, place_id: int, sent: SentMessage) -> bool:
         """Returns whether the message is gone, as it may have been already. Never raises
         DeliveryError."""
-        await self._button_remover.call_off(posted.message_id)
+        await self._button_remover.cancel(sent.message_id)
         try:
-            return await self._requests.delete(await find_place(self._client, place_id), posted)
+            return await self._requests.delete(await find_place(self._client, place_id), sent)
         except PlaceGone:
             return True
         except DeliveryError as error:
-            log.info("Message %d was left. %s", posted.message_id, error)
+            log.info("Message %d was left. %s", sent.message_id, error)
             return False
 
     async def notify(
@@ -275,7 +224,7 @@ class MessageSender:
         place_id: int,
         identity: Identity,
         *,
-        posted: Sequence[SentMessage] = (),
+        sent: Sequence[SentMessage] = (),
         on_post: OnPost | None = None,
         on_delete: OnPost | None = None,
         on_lost: Callable[[SentMessage], None] | None = None,
@@ -289,8 +238,59 @@ class MessageSender:
             self._scheduler,
             place,
             identity,
-            posted=posted,
+            sent=sent,
             on_post=on_post,
             on_delete=on_delete,
             on_lost=on_lost,
         )
+
+
+class ButtonRemover:
+    """Taking the buttons off old replies, which can wait until Discord has room for it."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self._jobs: dict[int, tuple[RateRoute, Job]] = {}  # by message
+        self._under_way: dict[int, asyncio.Event] = {}
+        self._tasks = Tasks()
+        self._worker: asyncio.Task[None] | None = None
+
+    async def tidy(self, message_id: int, route: RateRoute, job: Job) -> None:
+        """At once if that holds nobody up, and otherwise later."""
+        if self._scheduler.is_quiet(route):
+            await job()
+        elif len(self._jobs) < MAX_WAITING_REMOVALS:
+            self._jobs[message_id] = route, job
+            if self._worker is None or self._worker.done():
+                self._worker = self._tasks.spawn("tidying", self._work())
+
+    async def cancel(self, message_id: int) -> None:
+        """The message is about to be changed, and that change must be the last."""
+        self._jobs.pop(message_id, None)
+        if done := self._under_way.get(message_id):
+            await done.wait()
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    async def _work(self) -> None:
+        while self._jobs:
+            ready = (
+                key for key, (route, _) in self._jobs.items() if self._scheduler.can_spare(route)
+            )
+            route, job = self._jobs[message_id := next(ready, next(iter(self._jobs)))]
+            with suppress(DeliveryError):
+                async with self._scheduler.turn(route, Urgency.TIDY):
+                    if self._jobs.pop(message_id, None):
+                        await self._run(message_id, job)
+            self._jobs.pop(message_id, None)
+            await asyncio.sleep(REST_SECONDS)
+
+    async def _run(self, message_id: int, job: Job) -> None:
+        self._under_way[message_id] = asyncio.Event()
+        try:
+            await job()
+        except Exception as error:
+            log_fault(log, "tidying", error)
+        finally:
+            self._under_way.pop(message_id).set()

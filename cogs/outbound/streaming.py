@@ -30,18 +30,17 @@ TYPING_SECONDS = 8  # Discord shows it for ten.
 _withdrawals = Tasks()
 
 
-# One reply, kept in step with the messages that show it.
-
-
 @dataclass(frozen=True)
 class _Part:
-    posted: SentMessage
-    text: str | None = None  # Unknown for a message from an earlier call.
+    sent: SentMessage
+    text: str | None = None  # Unknown for a message that was posted earlier.
     view: discord.ui.View | None = None
 
 
 class ReplyMessages:
-    """`on_delete` is told before it deletes a message of its own.
+    """One reply, kept in step with the messages that show it.
+
+    `on_delete` is told before it deletes a message of its own.
 
     With `on_lost`, it shows no more once somebody else has deleted one, and says which.
     Without, it posts that part again.
@@ -55,7 +54,7 @@ class ReplyMessages:
         place: DiscordPlace,
         identity: Identity,
         *,
-        posted: Sequence[SentMessage] = (),
+        sent: Sequence[SentMessage] = (),
         on_post: OnPost | None = None,
         on_delete: OnPost | None = None,
         on_lost: Callable[[SentMessage], None] | None = None,
@@ -67,19 +66,19 @@ class ReplyMessages:
         self._lane = 0
         self._post_route: RateRoute | None = None
         self.identity = identity
-        self._parts = [_Part(item) for item in posted]
+        self._parts = [_Part(item) for item in sent]
         self._on_post, self._on_delete, self._on_lost = on_post, on_delete, on_lost
         self._lost = False
 
     @property
-    def posted(self) -> list[SentMessage]:
-        return [part.posted for part in self._parts]
+    def sent(self) -> list[SentMessage]:
+        return [part.sent for part in self._parts]
 
     @property
     def route(self) -> RateRoute | None:
         """That of its next request, most likely."""
         if self._parts:
-            return edit_route(self.place.channel.id, self._parts[-1].posted.webhook_id)
+            return edit_route(self.place.channel.id, self._parts[-1].sent.webhook_id)
         return self._post_route
 
     @property
@@ -113,7 +112,7 @@ class ReplyMessages:
             await self._trim(len(pieces))
 
     def _is_lost(self) -> bool:
-        gone = [p for p in self.posted if p.message_id in self._requests.deleted_by_others]
+        gone = [p for p in self.sent if p.message_id in self._requests.deleted_by_others]
         if gone and self._on_lost and not self._lost:
             self._lost = True
             self._on_lost(gone[0])
@@ -122,22 +121,22 @@ class ReplyMessages:
     async def _edit(self, index: int, text: str, view: discord.ui.View | None) -> bool:
         if index >= len(self._parts):
             return False
-        wanted = _Part(self._parts[index].posted, text, view)
+        wanted = _Part(self._parts[index].sent, text, view)
         if self._parts[index] != wanted:
-            if not await self._requests.edit(self.place, wanted.posted, self.identity, text, view):
+            if not await self._requests.edit(self.place, wanted.sent, self.identity, text, view):
                 return False
             self._parts[index] = wanted
         return True
 
     async def _add(self, text: str, view: discord.ui.View | None) -> None:
-        posted = await self._requests.send(self.place, self.identity, text, view, lane=self._lane)
-        self._parts.append(_Part(posted, text, view))
+        sent = await self._requests.send(self.place, self.identity, text, view, lane=self._lane)
+        self._parts.append(_Part(sent, text, view))
         if self._on_post:
-            await self._on_post(posted)
+            await self._on_post(sent)
 
     async def _trim(self, count: int) -> None:
         while len(self._parts) > count:
-            last = self._parts[-1].posted
+            last = self._parts[-1].sent
             if self._on_delete and last.message_id not in self._requests.deleted_by_others:
                 await self._on_delete(last)
             await self._requests.delete(self.place, last)
@@ -157,9 +156,8 @@ class LiveReply:
         scheduler: Scheduler,
         typing_in: discord.abc.Messageable | None,
     ) -> None:
-        self.identity: Identity | None = (
-            None  # Set before the first text, it replaces the one given.
-        )
+        # Set before the first text, it replaces the one given.
+        self.identity: Identity | None = None
         self._begin = begin
         self._scheduler = scheduler
         self._typing_in = typing_in
@@ -176,7 +174,7 @@ class LiveReply:
 
     @property
     def shown(self) -> bool:
-        return bool(self._reply and self._reply.posted)
+        return bool(self._reply and self._reply.sent)
 
     def update(self, text: str) -> None:
         """Ask for the whole text so far to be shown. Only the latest is, at the next edit."""
@@ -187,9 +185,9 @@ class LiveReply:
         self._close()
         final = asyncio.create_task(self._show_final(list(self._work), text, view))
         self._work.append(final)
-        posted = await asyncio.shield(final)
+        sent = await asyncio.shield(final)
         self._finished = True
-        return posted
+        return sent
 
     async def __aenter__(self) -> Self:
         if self._typing_in is not None:
@@ -254,7 +252,7 @@ class LiveReply:
         reply.identity = self.identity or reply.identity
         async with self._held:
             await reply.show(text, view)
-        return reply.posted
+        return reply.sent
 
     async def _withdraw(self) -> None:
         await asyncio.gather(*self._work, return_exceptions=True)

@@ -31,7 +31,7 @@ ALT_LENGTH = 1024
 RECORDING_CAPTION = "🔊 Read aloud"
 RECORDING_FILE = "reply.ogg"
 
-STRAYS_SOUGHT_AMONG = 100  # messages, which is one request
+HISTORY_SEARCHED = 100  # messages, which is one request
 MOST_STRAYS = 4  # more than failures leave: the database is older than the thread
 
 
@@ -240,7 +240,7 @@ class DiscordSurface:
         await self._sender.notify(_place_id(timeline), text)
 
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
-        text, view = memories.in_thread(offer)
+        text, view = memories.offer_in_thread(offer)
         await self._sender.notify(_place_id(timeline), text, view=view)
 
     async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
@@ -284,7 +284,7 @@ class DiscordSurface:
 
     async def _strays(self, timeline: Timeline) -> list[ShownMessage]:
         """The bot's own messages that it has no record of."""
-        latest = await self._sender.latest(_place_id(timeline), STRAYS_SOUGHT_AMONG)
+        latest = await self._sender.latest(_place_id(timeline), HISTORY_SEARCHED)
         ours = list(filter(self._is_always_recorded, latest))
         async with self._db.read() as tx:
             bookmark = await bookmarks.at_place(tx, timeline.realm, _place_id(timeline))

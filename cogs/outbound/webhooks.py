@@ -30,7 +30,7 @@ _FULL = (Code.CHANNEL_FULL_OF_WEBHOOKS, Code.SERVER_FULL_OF_WEBHOOKS)
 
 
 @dataclass
-class _Known:
+class _ChannelWebhooks:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     ours: list[discord.Webhook] | None = None
     refused_until: float = 0.0
@@ -49,7 +49,7 @@ class Webhooks:
         self._client = client
         self._name = name
         self._scheduler = scheduler
-        self._channels: OrderedDict[int, _Known] = OrderedDict()
+        self._channels: OrderedDict[int, _ChannelWebhooks] = OrderedDict()
 
     @contextmanager
     def lane(self, place: DiscordPlace) -> Iterator[int]:
@@ -98,7 +98,7 @@ class Webhooks:
                     await self._load(home, known, wanted)
         return known.ours or []
 
-    async def _load(self, home: Home, known: _Known, wanted: int) -> None:
+    async def _load(self, home: Home, known: _ChannelWebhooks, wanted: int) -> None:
         paced = partial(pace_webhook, scheduler=self._scheduler, on_hidden_limit=known.strain)
         try:
             if (ours := known.ours) is None:
@@ -130,8 +130,10 @@ class Webhooks:
         # Only a webhook that this application made may carry buttons.
         return bool(webhook.token and webhook.user and webhook.user == self._client.user)
 
-    def _known(self, channel_id: int) -> _Known:
-        known = self._channels.get(channel_id) or self._channels.setdefault(channel_id, _Known())
+    def _known(self, channel_id: int) -> _ChannelWebhooks:
+        known = self._channels.get(channel_id) or self._channels.setdefault(
+            channel_id, _ChannelWebhooks()
+        )
         self._channels.move_to_end(channel_id)
         if len(self._channels) > CHANNELS_REMEMBERED:
             self._channels.popitem(last=False)

@@ -1,0 +1,1 @@
+"""The buttons, forms, panels and text that commands are made of."""

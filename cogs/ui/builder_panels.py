@@ -23,7 +23,10 @@ from cogs.ui.views import Action, action, agrees_to_pay, row, showing_progress
 log = logging.getLogger(__name__)
 
 _BACK = Action("draft-keep")  # the builder's own
-_IN_A_ROW = 3
+_CANDIDATES_IN_A_ROW = 3
+
+
+# Looks.
 
 
 @action("draft-looks")
@@ -32,15 +35,15 @@ async def open_looks(interaction: discord.Interaction, draft_id: int) -> None:
     await _show_looks(interaction, draft_id)
 
 
-async def _look(interaction: discord.Interaction, draft_id: int) -> DraftImages:
+async def _images(interaction: discord.Interaction, draft_id: int) -> DraftImages:
     return await engine_of(interaction).authoring.reference_images.get(
         actor_of(interaction), draft_id
     )
 
 
 async def _show_looks(interaction: discord.Interaction, draft_id: int) -> None:
-    look = await _look(interaction, draft_id)
-    embed, png = _summary(look), look.reference or look.draft.png
+    images = await _images(interaction, draft_id)
+    embed, png = _looks_embed(images), images.reference or images.draft.png
     files = [picture_file(png, "reference")] if png else []
     embed.set_image(url=files[0].uri if files else None)
     buttons = [
@@ -48,20 +51,20 @@ async def _show_looks(interaction: discord.Interaction, draft_id: int) -> None:
         _upload.button(draft_id, label="Upload a reference"),
         _generate.button(draft_id, label="Generate candidates"),
     ]
-    if look.candidates:
+    if images.candidates:
         buttons.append(_candidates.button(draft_id, label="See candidates"))
-    if png != look.draft.png:
+    if png != images.draft.png:
         buttons.append(_use_portrait.button(draft_id, label="Go back to the portrait", row=1))
         buttons.append(_make_portrait.button(draft_id, label="Make it the portrait too", row=1))
     buttons.append(_BACK.button(draft_id, label="Back", row=1))
     await interaction.edit_original_response(
-        content=draft_status(look.draft), embed=embed, attachments=files, view=row(*buttons)
+        content=draft_status(images.draft), embed=embed, attachments=files, view=row(*buttons)
     )
 
 
-def _summary(look: DraftImages) -> discord.Embed:
-    card, portrait = look.draft.card, look.draft.png
-    if look.reference and look.reference != portrait:
+def _looks_embed(images: DraftImages) -> discord.Embed:
+    card, portrait = images.draft.card, images.draft.png
+    if images.reference and images.reference != portrait:
         reference = "The one below. The portrait is another picture."
     else:
         reference = "The portrait." if portrait else "None yet. Upload one, or generate candidates."
@@ -72,7 +75,7 @@ def _summary(look: DraftImages) -> discord.Embed:
     parts = {
         "Appearance": card.appearance.strip() or "Not written yet.",
         "Art style": card.art_style.strip() or "Not written yet.",
-        "Expressions": ", ".join(look.expressions),
+        "Expressions": ", ".join(images.expressions),
         "Reference picture": reference,
     }
     for label, text in parts.items():
@@ -164,16 +167,20 @@ async def _candidates(interaction: discord.Interaction, draft_id: int) -> None:
 
 
 async def _show_candidates(interaction: discord.Interaction, draft_id: int, note: str = "") -> None:
-    look = await _look(interaction, draft_id)
+    images = await _images(interaction, draft_id)
     embeds, files, buttons = [], [], []
-    for at, (candidate_id, png) in enumerate(look.candidates.items()):
+    for at, (candidate_id, png) in enumerate(images.candidates.items()):
         files.append(picture_file(png, f"candidate-{at + 1}"))
         embeds.append(discord.Embed(title=f"Candidate {at + 1}").set_image(url=files[-1].uri))
-        looks = {"label": f"Use {at + 1}", "style": ButtonStyle.primary, "row": at // _IN_A_ROW}
-        buttons.append(_choose_candidate.button(draft_id, candidate_id, **looks))
-    buttons.append(open_looks.button(draft_id, label="Back", row=KEPT // _IN_A_ROW))
+        options = {
+            "label": f"Use {at + 1}",
+            "style": ButtonStyle.primary,
+            "row": at // _CANDIDATES_IN_A_ROW,
+        }
+        buttons.append(_choose_candidate.button(draft_id, candidate_id, **options))
+    buttons.append(open_looks.button(draft_id, label="Back", row=KEPT // _CANDIDATES_IN_A_ROW))
     advice = (
-        f"Choose the reference picture for **{plain(look.draft.card.name)}**. "
+        f"Choose the reference picture for **{plain(images.draft.card.name)}**. "
         f"The draft keeps the latest {KEPT} candidates until you publish."
     )
     await interaction.edit_original_response(
@@ -190,6 +197,9 @@ async def _choose_candidate(
         actor_of(interaction), draft_id, candidate_id
     )
     await _show_looks(interaction, draft_id)
+
+
+# Voice.
 
 
 @action("draft-voice")
@@ -210,7 +220,7 @@ async def _show_voice(interaction: discord.Interaction, draft: Draft) -> None:
         embed.set_footer(text="A default, from the name and pronouns. Publishing fixes it.")
     options = [
         discord.SelectOption(label=clip(label, CHOICE_LENGTH), value=key, default=each == voice)
-        for key, (each, label) in _suggested(interaction).items()
+        for key, (each, label) in _suggested_voices(interaction).items()
     ]
     # discord.py routes by custom id alone, so a select can last as the buttons do.
     custom_id = _choose_voice.button(draft.id).custom_id
@@ -225,14 +235,14 @@ async def _show_voice(interaction: discord.Interaction, draft: Draft) -> None:
     )
 
 
-def _suggested(interaction: discord.Interaction) -> dict[str, tuple[Voice, str]]:
+def _suggested_voices(interaction: discord.Interaction) -> dict[str, tuple[Voice, str]]:
     return {
         f"{each.voice.engine}:{each.voice.name}": (each.voice, each.description)
         for each in engine_of(interaction).speech.choices()[:CHOICE_COUNT]
     }
 
 
-async def _save(interaction: discord.Interaction, draft_id: int, voice: Voice) -> None:
+async def _save_voice(interaction: discord.Interaction, draft_id: int, voice: Voice) -> None:
     await interaction.response.defer()
     drafts = engine_of(interaction).authoring.drafts
     await _show_voice(interaction, await drafts.set_voice(actor_of(interaction), draft_id, voice))
@@ -241,9 +251,9 @@ async def _save(interaction: discord.Interaction, draft_id: int, voice: Voice) -
 @action("draft-voice-choose")
 async def _choose_voice(interaction: discord.Interaction, draft_id: int) -> None:
     key = "".join(cast(dict[str, Any], interaction.data).get("values", ()))
-    if not (found := _suggested(interaction).get(key)):
+    if not (found := _suggested_voices(interaction).get(key)):
         raise Refusal("That voice is no longer suggested. Press Back, then Voice.")
-    await _save(interaction, draft_id, found[0])
+    await _save_voice(interaction, draft_id, found[0])
 
 
 @action("draft-voice-adjust")
@@ -251,7 +261,7 @@ async def _adjust(interaction: discord.Interaction, draft_id: int) -> None:
     card = (await engine_of(interaction).authoring.drafts.get(actor_of(interaction), draft_id)).card
 
     async def save(interaction: discord.Interaction, texts: dict[str, str]) -> None:
-        await _save(interaction, draft_id, voice_from(texts))
+        await _save_voice(interaction, draft_id, voice_from(texts))
 
     await Form(f"Voice: {card.name}", voice_fields(card), save).open(interaction)
 

@@ -1,4 +1,4 @@
-"""The one place that decides what a user and the operator are told about an error."""
+"""What a user and the operator are told about an error, and which commands are turned away."""
 
 import logging
 
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 APOLOGY = "Sorry, something went wrong on my side. Try again, and tell whoever runs me if it lasts."
 
-ANYWHERE = ("privacy", "help")
+ALLOWED_ANYWHERE = ("privacy", "help")
 
 
 class ErrorTree(app_commands.CommandTree[discord.Client]):
@@ -83,7 +83,7 @@ class AdmittingTree(ErrorTree):
 
     async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
         name = interaction.command.qualified_name.split()[0] if interaction.command else ""
-        if interaction.type is discord.InteractionType.autocomplete or name in ANYWHERE:
+        if interaction.type is discord.InteractionType.autocomplete or name in ALLOWED_ANYWHERE:
             return True
         try:
             _admit(interaction)

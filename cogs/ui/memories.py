@@ -1,4 +1,4 @@
-"""Going through waiting memories, one at a time or all at once."""
+"""How memories are shown, and going through those that wait, one at a time or all at once."""
 
 from typing import Self
 
@@ -13,21 +13,22 @@ from cogs.ui.text import clip, plain, respond
 from cogs.ui.views import OwnedView, action, confirm, row, show_pages
 
 AHEAD = 8  # of those still to come, this many are shown
+NONE_WAITING = "No memories of yours are waiting. /memory list has the rest."
 
 
-def details(memory: Memory) -> str:
+def _details(memory: Memory) -> str:
     return f"-# {plain(' · '.join(memory.notes))} · <t:{int(memory.latest.at)}:R>"
 
 
-def entry(memory: Memory) -> str:
-    return f"**{memory.number}.** {plain(memory.text)}\n{details(memory)}"
+def memory_line(memory: Memory) -> str:
+    return f"**{memory.number}.** {plain(memory.text)}\n{_details(memory)}"
 
 
 def quoted(text: str) -> str:
     return f"> {plain(text)}"
 
 
-def text_field(text: str) -> Field:
+def memory_field(text: str) -> Field:
     hint = "One fact, in a sentence that says who it is about"
     return Field("text", "Memory", text, long=True, required=True, max_length=MAX_TEXT, hint=hint)
 
@@ -37,7 +38,7 @@ async def start_review(interaction: discord.Interaction, character_id: int | Non
         actor_of(interaction), character_id
     )
     if not waiting:
-        await respond(interaction, "No memories of yours are waiting. /memory list has the rest.")
+        await respond(interaction, NONE_WAITING)
         return
     view = _Review(interaction.user.id, waiting)
     await respond(interaction, embed=await view.page(interaction), view=view)
@@ -51,7 +52,7 @@ class _Review(OwnedView):
 
     async def page(self, interaction: discord.Interaction) -> discord.Embed:
         memory, *rest = self._left
-        text = f"{plain(memory.text)}\n{details(memory)}"
+        text = f"{plain(memory.text)}\n{_details(memory)}"
         if source := await engine_of(interaction).memories.manager.source(memory):
             link = f"https://discord.com/channels/{interaction.guild_id or '@me'}"
             text += f" · [where you said it]({link}/{source[0]}/{source[1]})"
@@ -99,11 +100,11 @@ class _Review(OwnedView):
 
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer()
-            memory_manager = engine_of(interaction).memories.manager
-            await memory_manager.edit(actor_of(interaction), memory.id, values["text"])
+            manager = engine_of(interaction).memories.manager
+            await manager.edit(actor_of(interaction), memory.id, values["text"])
             await self._settle(interaction, [memory], "kept", 1)
 
-        await Form("Edit and keep", [text_field(memory.text)], save).open(interaction)
+        await Form("Edit and keep", [memory_field(memory.text)], save).open(interaction)
 
     @ui.button(label="Discard")
     async def discard(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
@@ -144,12 +145,12 @@ def _ids(memories: list[Memory]) -> list[int]:
 @action("keep-memories")
 async def keep_all(interaction: discord.Interaction, character_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    memory_manager, actor = engine_of(interaction).memories.manager, actor_of(interaction)
-    kept = await memory_manager.keep(
-        actor, [each.id for each in await memory_manager.waiting(actor, character_id)]
+    manager, actor = engine_of(interaction).memories.manager, actor_of(interaction)
+    kept = await manager.keep(
+        actor, [each.id for each in await manager.waiting(actor, character_id)]
     )
     if not kept:
-        await respond(interaction, "No memories of yours are waiting. /memory list has the rest.")
+        await respond(interaction, NONE_WAITING)
         return
     lines = [*(f"- {plain(each.text)}" for each in kept), "-# /memory forget takes one back."]
     await show_pages(interaction, f"Kept {counted(len(kept))}", lines)
@@ -160,18 +161,18 @@ async def review(interaction: discord.Interaction, character_id: int) -> None:
     await start_review(interaction, character_id)
 
 
-def buttons(character_id: int) -> ui.View:
+def _offer_buttons(character_id: int) -> ui.View:
     return row(
         keep_all.button(character_id, label="Keep all"), review.button(character_id, label="Review")
     )
 
 
-def in_thread(offer: Offer) -> tuple[str, ui.View | None]:
+def offer_in_thread(offer: Offer) -> tuple[str, ui.View | None]:
     text = f"-# 💭 {plain(offer.text)}"
-    return text, buttons(offer.character_id) if offer.chapter else None
+    return text, _offer_buttons(offer.character_id) if offer.chapter else None
 
 
-async def on_play(
+async def offer_on_play(
     interaction: discord.Interaction, character_id: int
 ) -> tuple[str, ui.View | None]:
     """What to add to the answer to /play."""
@@ -181,4 +182,4 @@ async def on_play(
     if not waiting:
         return "", None
     text = f"\n-# 💭 From earlier stories, {counted(len(waiting))} can come along if you agree."
-    return text, buttons(character_id)
+    return text, _offer_buttons(character_id)

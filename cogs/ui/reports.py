@@ -1,4 +1,4 @@
-"""How a report looks to moderators, and the lasting buttons under it."""
+"""How a report looks to moderators, the lasting buttons under it, and posting it for them."""
 
 import asyncio
 import logging
@@ -48,13 +48,13 @@ _OUTCOMES = {
     "Stories under way go on.",
 }
 RESUMED = "A moderator has looked, and this story can go on."
-LEFT = (
+NOT_DELETED = (
     "Its words are in no story now, but I could not delete the message. Delete it by hand: {}\n"
     "To delete what others write I need Manage Messages there, and in a DM I never can."
 )
 
 
-def where(report: Report, shown: Shown | None = None) -> str:
+def location_of(report: Report, shown: Shown | None = None) -> str:
     if report.from_dm:
         return "a DM"
     server_id, shown = report.realm.partition(":")[2], shown or report.shown
@@ -63,7 +63,7 @@ def where(report: Report, shown: Shown | None = None) -> str:
     return f"https://discord.com/channels/{server_id}/{shown.place_id}/{shown.message_id}"
 
 
-def reporter(report: Report) -> str:
+def reporter_of(report: Report) -> str:
     return "an automatic check" if report.automatic else f"<@{report.user_id}>"
 
 
@@ -78,14 +78,14 @@ def status_line(report: Report) -> str:
     return "**Report** · " + (" · ".join(done) or "Waiting for a moderator")
 
 
-def card(case: ReportCase, seen: str | None = None) -> discord.Embed:
+def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
     """`seen` is the message as its reporter saw it, which is known only while they report it."""
     report, turn = case.report, case.turn
     if seen is not None:
         words = plain(seen) or "(No text.)"
     else:
-        words = (_words(turn) or "(Since deleted.)") if turn else NOT_STORED
-    about = [f"Reported by {reporter(report)} <t:{int(report.at)}:R>, in {where(report)}"]
+        words = (_turn_text(turn) or "(Since deleted.)") if turn else NOT_STORED
+    about = [f"Reported by {reporter_of(report)} <t:{int(report.at)}:R>, in {location_of(report)}"]
     if report.character_id and turn:
         about.append(f"Spoken by {clip(plain(turn.speaker), 100)}")
     if report.accused_id:
@@ -96,17 +96,17 @@ def card(case: ReportCase, seen: str | None = None) -> discord.Embed:
         embed.add_field(name="Reason", value=clip(plain(report.reason), 1000), inline=False)
     for back, each in zip(range(len(case.before), 0, -1), case.before, strict=True):
         who = f" (<@{each.author_id}>)" if each.author_id else ""
-        said = f"**{clip(plain(each.speaker), 40)}**{who}: {clip(_words(each), CONTEXT_LENGTH)}"
-        embed.add_field(name=f"{back} before", value=said, inline=False)
+        line = f"**{clip(plain(each.speaker), 40)}**{who}: {clip(_turn_text(each), CONTEXT_LENGTH)}"
+        embed.add_field(name=f"{back} before", value=line, inline=False)
     return embed
 
 
-def _words(turn: Turn) -> str:
+def _turn_text(turn: Turn) -> str:
     direction = f"(Direction: {turn.direction})" if turn.direction else ""
     return plain(f"{turn.text} {direction}".strip())
 
 
-def buttons(report: Report) -> ui.View | None:
+def decision_buttons(report: Report) -> ui.View | None:
     offered = [
         decide.button(
             report.id,
@@ -123,10 +123,10 @@ def buttons(report: Report) -> ui.View | None:
 @action("report-open")
 async def open_report(interaction: discord.Interaction, report_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
-    report_review = engine_of(interaction).moderation.review
-    case = await report_review.read(actor_of(interaction), here(interaction), report_id)
-    status, view = status_line(case.report), buttons(case.report)
-    await respond(interaction, status, embed=card(case), view=view)
+    review = engine_of(interaction).moderation.review
+    case = await review.read(actor_of(interaction), here(interaction), report_id)
+    status, view = status_line(case.report), decision_buttons(case.report)
+    await respond(interaction, status, embed=report_embed(case), view=view)
 
 
 @action("report")
@@ -140,10 +140,12 @@ async def decide(interaction: discord.Interaction, report_id: int, number: int) 
     outcome = _OUTCOMES[decision] if settled.changed else "That was already settled."
     if left := [each for each in settled.to_delete if not await _delete(client, each)]:
         report = await client.engine.moderation.review.could_not_delete(report)
-        outcome = LEFT.format(" ".join(where(report, each) for each in left[:5]))
+        outcome = NOT_DELETED.format(" ".join(location_of(report, each) for each in left[:5]))
     if pressed := interaction.message:
         await interaction.edit_original_response(
-            content=_restated(pressed, report), view=buttons(report), allowed_mentions=NO_MENTIONS
+            content=_restated(pressed, report),
+            view=decision_buttons(report),
+            allowed_mentions=NO_MENTIONS,
         )
     if report.posted and not (pressed and pressed.id == report.posted.message_id):
         await _update_posted(client, report, report.posted)
@@ -167,7 +169,7 @@ async def _update_posted(client: BaseClient, report: Report, posted: Shown) -> N
             message = await place.channel.fetch_message(posted.message_id)
             await message.edit(
                 content=_restated(message, report),
-                view=buttons(report),
+                view=decision_buttons(report),
                 allowed_mentions=NO_MENTIONS,
             )
     except DeliveryError as error:  # its next press brings it up to date
@@ -205,8 +207,8 @@ class ReportPoster:
                     posted = await self._bot.sender.notify(
                         channel_id,
                         status_line(case.report),
-                        embed=card(case),
-                        view=buttons(case.report),
+                        embed=report_embed(case),
+                        view=decision_buttons(case.report),
                     )
                 except DeliveryError as error:
                     log.warning("Channel %d did not take a report. %s", channel_id, error)

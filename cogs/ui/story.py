@@ -17,8 +17,10 @@ from cogs.ui.views import action, row
 SEATED = (
     "You are in. Write here to play; /persona use changes who you are, and /story leave leaves."
 )
-
 RECAP_LINES = 8
+
+
+# The buttons under a reply, or under a failure to reply.
 
 
 @action("try-again")
@@ -70,22 +72,82 @@ def after_failure(timeline: Timeline, pending: PendingReply) -> ui.View:
     return row(try_again.button(*asked, label="Try again", style=discord.ButtonStyle.primary))
 
 
-def under_reply(said: ShownTurn) -> ui.View | None:
-    reply = said.turn.id
-    if said.turn.kind is not Kind.REPLY:
+def under_reply(shown: ShownTurn) -> ui.View | None:
+    reply_id = shown.turn.id
+    if shown.turn.kind is not Kind.REPLY:
         return None
     stepping = [
-        take.button(reply, -1, label="Previous", disabled=said.take == 1),
+        take.button(reply_id, -1, label="Previous", disabled=shown.take == 1),
         take.button(
-            reply, 1, label=f"Next ({said.take}/{said.takes})", disabled=said.take == said.takes
+            reply_id,
+            1,
+            label=f"Next ({shown.take}/{shown.takes})",
+            disabled=shown.take == shown.takes,
         ),
     ]
     return row(
-        *(stepping if said.takes > 1 else ()),
-        retake.button(reply, label="Another take"),
-        carry_on.button(reply, label="Continue"),
-        undo.button(reply, label="Undo"),
+        *(stepping if shown.takes > 1 else ()),
+        retake.button(reply_id, label="Another take"),
+        carry_on.button(reply_id, label="Continue"),
+        undo.button(reply_id, label="Undo"),
     )
+
+
+# Joining a story.
+
+
+async def ask_to_join(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    actor = actor_of(interaction)
+    outcome, timeline = await engine_of(interaction).stories.players.join(actor, here(interaction))
+    notice = await first_play_notice(interaction)
+    if outcome is Joining.SEATED:
+        await respond(interaction, SEATED + notice)
+        return
+    await respond(
+        interaction,
+        f"The story's owner has been asked. Until then, your posts are not in it.{notice}",
+    )
+    buttons = row(
+        admit_or_decline.button(
+            actor.user_id, 1, label="Approve", style=discord.ButtonStyle.success
+        ),
+        admit_or_decline.button(actor.user_id, 0, label="Decline"),
+    )
+    question = f"{plain(actor.name)} would like to join this story."
+    await ping(interaction, timeline.owner_id, question, buttons)
+
+
+async def ping(interaction: discord.Interaction, user_id: int, text: str, view: ui.View) -> None:
+    """The one kind of message that pings, since it waits on that person. Answer privately first."""
+    only_them = discord.AllowedMentions(
+        everyone=False, roles=False, users=[discord.Object(user_id)]
+    )
+    await interaction.followup.send(f"<@{user_id}> {text}", view=view, allowed_mentions=only_them)
+
+
+@action("join")
+async def join(interaction: discord.Interaction) -> None:
+    await ask_to_join(interaction)
+
+
+@action("admit")
+async def admit_or_decline(interaction: discord.Interaction, user_id: int, admit: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).stories.players.decide(
+        actor_of(interaction), here(interaction), user_id, admit=bool(admit)
+    )
+    outcome = (
+        "has a seat at the table." if admit else "is welcome to watch, but not to join this one."
+    )
+    await interaction.edit_original_response(content=f"-# <@{user_id}> {outcome}", view=None)
+
+
+def join_button() -> ui.View:
+    return row(join.button(label="Join", style=discord.ButtonStyle.primary))
+
+
+# Starting a story, or a branch of one.
 
 
 async def first_play_notice(interaction: discord.Interaction) -> str:
@@ -102,61 +164,9 @@ async def start_story(
         await engine_of(interaction).stories.starter.begin(actor_of(interaction), plan, place)
     where = f"in <#{place.id}>" if interaction.guild_id else "here"
     name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
-    offer, view = await memories.on_play(interaction, plan.character.id)
+    offer, view = await memories.offer_on_play(interaction, plan.character.id)
     text = f"{name} is waiting for you {where}. You are playing as {player}.{offer}"
     await respond(interaction, text + await first_play_notice(interaction), view=view)
-
-
-# The buttons by which a newcomer joins a story.
-
-
-async def ask_to_join(interaction: discord.Interaction) -> None:
-    await interaction.response.defer(ephemeral=True, thinking=True)
-    actor = actor_of(interaction)
-    outcome, timeline = await engine_of(interaction).stories.players.join(actor, here(interaction))
-    notice = await first_play_notice(interaction)
-    if outcome is Joining.SEATED:
-        await respond(interaction, SEATED + notice)
-        return
-    await respond(
-        interaction,
-        f"The story's owner has been asked. Until then, your posts are not in it.{notice}",
-    )
-    buttons = row(
-        decide.button(actor.user_id, 1, label="Approve", style=discord.ButtonStyle.success),
-        decide.button(actor.user_id, 0, label="Decline"),
-    )
-    question = f"{plain(actor.name)} would like to join this story."
-    await call_on(interaction, timeline.owner_id, question, buttons)
-
-
-async def call_on(interaction: discord.Interaction, user_id: int, text: str, view: ui.View) -> None:
-    """The one kind of message that pings, since it waits on that person. Answer privately first."""
-    only_them = discord.AllowedMentions(
-        everyone=False, roles=False, users=[discord.Object(user_id)]
-    )
-    await interaction.followup.send(f"<@{user_id}> {text}", view=view, allowed_mentions=only_them)
-
-
-@action("join")
-async def join(interaction: discord.Interaction) -> None:
-    await ask_to_join(interaction)
-
-
-@action("admit")
-async def decide(interaction: discord.Interaction, user_id: int, admit: int) -> None:
-    await interaction.response.defer()
-    await engine_of(interaction).stories.players.decide(
-        actor_of(interaction), here(interaction), user_id, admit=bool(admit)
-    )
-    outcome = (
-        "has a seat at the table." if admit else "is welcome to watch, but not to join this one."
-    )
-    await interaction.edit_original_response(content=f"-# <@{user_id}> {outcome}", view=None)
-
-
-def join_button() -> ui.View:
-    return row(join.button(label="Join", style=discord.ButtonStyle.primary))
 
 
 async def open_branch(interaction: discord.Interaction, turn: Turn, name: str) -> None:

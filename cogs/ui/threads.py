@@ -24,7 +24,7 @@ ARCHIVE_MINUTES: Final = 4320
 PLAIN_TITLE = "A story"
 NOTICES_SEARCHED = 20
 
-Home = discord.TextChannel | discord.ForumChannel
+ThreadHome = discord.TextChannel | discord.ForumChannel
 
 _adding = PlaceOrder()
 
@@ -59,10 +59,10 @@ async def new_place(
         raise
 
 
-async def _home_for(interaction: discord.Interaction, private: bool) -> Home:
+async def _home_for(interaction: discord.Interaction, private: bool) -> ThreadHome:
     channel = interaction.channel
     home = channel.parent if isinstance(channel, discord.Thread) else channel
-    if not isinstance(home, Home):
+    if not isinstance(home, ThreadHome):
         raise Refusal(
             "Stories are played in threads, and this channel has none. Try a text channel."
         )
@@ -86,7 +86,7 @@ async def _home_for(interaction: discord.Interaction, private: bool) -> Home:
     return home
 
 
-def _require_own_right(interaction: discord.Interaction, home: Home, private: bool) -> None:
+def _require_own_right(interaction: discord.Interaction, home: ThreadHome, private: bool) -> None:
     """The bot opens a thread only for someone who could open it themselves."""
     held = _in_home(home, interaction.user, interaction.permissions)
     if not missing_permissions(held, right := right_to_open(home, private)):
@@ -101,25 +101,25 @@ def _require_own_right(interaction: discord.Interaction, home: Home, private: bo
     )
 
 
-def _in_home(home: Home, who: object, here: discord.Permissions) -> discord.Permissions:
+def _in_home(home: ThreadHome, who: object, here: discord.Permissions) -> discord.Permissions:
     """In a forum a command comes from a post, where Send Messages means nothing."""
     if isinstance(home, discord.ForumChannel) and isinstance(who, discord.Member):
         return home.permissions_for(who)
     return here
 
 
-def has_private_threads(home: Home) -> bool:
+def has_private_threads(home: ThreadHome) -> bool:
     return home.type is discord.ChannelType.text
 
 
-def right_to_open(home: Home, private: bool) -> str:
+def right_to_open(home: ThreadHome, private: bool) -> str:
     if isinstance(home, discord.ForumChannel):
         return "send_messages"
     return "create_private_threads" if private else "create_public_threads"
 
 
 async def create_thread(
-    home: Home, title: str, *, private: bool, tags: Sequence[discord.ForumTag] = ()
+    home: ThreadHome, title: str, *, private: bool, tags: Sequence[discord.ForumTag] = ()
 ) -> discord.Thread:
     """`tags` are preferred, where a forum requires one."""
     try:
@@ -131,7 +131,7 @@ async def create_thread(
 
 
 async def _create(
-    home: Home, name: str, private: bool, tags: Sequence[discord.ForumTag]
+    home: ThreadHome, name: str, private: bool, tags: Sequence[discord.ForumTag]
 ) -> discord.Thread:
     if isinstance(home, discord.ForumChannel):
         free = [tag for tag in (*tags, *home.available_tags) if not tag.moderated]

@@ -1,4 +1,4 @@
-"""The buttons, forms, pages and progress lines that every command shares."""
+"""What commands share: confirmations, pages, lasting buttons, progress lines and prices."""
 
 import asyncio
 import re
@@ -22,14 +22,8 @@ VIEW_SECONDS = 600  # Inside the 15 minutes for which an interaction may edit it
 CONFIRM_SECONDS = 120
 PAGE_LINES = 15
 PAGE_LENGTH = 4000
-
-
-Handler = Callable[..., Awaitable[None]]
-
-_handlers: dict[str, Handler] = {}
-
-PAUSE_SECONDS = 2
-NEWS_LENGTH = 200
+PROGRESS_PAUSE_SECONDS = 2
+PROGRESS_LENGTH = 200
 
 
 class OwnedView(ui.View):
@@ -99,7 +93,7 @@ class _Pages(OwnedView):
         self._pages = pages
         self._index = 0
 
-    def turn(self, step: int) -> discord.Embed:
+    def page(self, step: int) -> discord.Embed:
         last = len(self._pages) - 1
         self._index = min(max(self._index + step, 0), last)
         self.back.disabled = self._index == 0
@@ -109,18 +103,18 @@ class _Pages(OwnedView):
 
     @ui.button(label="Previous")
     async def back(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
-        await interaction.response.edit_message(embed=self.turn(-1), view=self)
+        await interaction.response.edit_message(embed=self.page(-1), view=self)
 
     @ui.button(label="Next")
     async def forward(self, interaction: discord.Interaction, _: ui.Button[Self]) -> None:
-        await interaction.response.edit_message(embed=self.turn(1), view=self)
+        await interaction.response.edit_message(embed=self.page(1), view=self)
 
 
 async def show_pages(interaction: discord.Interaction, title: str, lines: Iterable[str]) -> None:
     """Show `lines`, which are Markdown, to this user alone."""
     pages = _paginate(lines) or ["Nothing here yet."]
     view = _Pages(interaction.user.id, title, pages)
-    await respond(interaction, embed=view.turn(0), view=view if len(pages) > 1 else None)
+    await respond(interaction, embed=view.page(0), view=view if len(pages) > 1 else None)
 
 
 def _paginate(lines: Iterable[str]) -> list[str]:
@@ -136,6 +130,11 @@ def _paginate(lines: Iterable[str]) -> list[str]:
 
 
 # Buttons that outlive the process: all they need is in their custom id.
+
+
+Handler = Callable[..., Awaitable[None]]
+
+_handlers: dict[str, Handler] = {}
 
 
 class LastingButton(
@@ -161,10 +160,10 @@ class LastingButton(
 class Action:
     name: str
 
-    def button(self, *numbers: int, **looks: Any) -> LastingButton:
-        """`numbers` come back as the handler's arguments; `looks` are those of ui.Button."""
+    def button(self, *numbers: int, **options: Any) -> LastingButton:
+        """`numbers` come back as the handler's arguments; `options` are those of ui.Button."""
         custom_id = ":".join(["gr", self.name, *map(str, numbers)])
-        return LastingButton(ui.Button(custom_id=custom_id, **looks))
+        return LastingButton(ui.Button(custom_id=custom_id, **options))
 
 
 def action(name: str) -> Callable[[Handler], Action]:
@@ -207,9 +206,9 @@ async def showing_progress(edit: Edit, prefix: str = "") -> AsyncIterator[Callab
     async def show() -> None:
         while await fresh.wait() and not ended.is_set():
             fresh.clear()
-            await try_showing(edit, prefix + clip(plain(latest), NEWS_LENGTH))
+            await try_showing(edit, prefix + clip(plain(latest), PROGRESS_LENGTH))
             with suppress(TimeoutError):
-                await asyncio.wait_for(ended.wait(), PAUSE_SECONDS)
+                await asyncio.wait_for(ended.wait(), PROGRESS_PAUSE_SECONDS)
 
     showing = asyncio.create_task(show())
     try:
