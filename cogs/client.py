@@ -26,7 +26,7 @@ from cogs import listeners
 from cogs.base_client import BaseClient
 from cogs.gateway import (
     INTENTS,
-    IdentifyTurns,
+    IdentifyQueue,
     connection_trouble,
     finish_events,
     run_client,
@@ -113,7 +113,7 @@ class ShardedGreenroom(Greenroom, commands.AutoShardedBot):
     def __init__(self, settings: Settings) -> None:
         shards = settings.shards
         super().__init__(settings, shard_count=shards.count, shard_ids=sorted(shards.ids))
-        self._identifying = IdentifyTurns()
+        self._identifying = IdentifyQueue()
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         await self._identifying.wait(self.engine.db)

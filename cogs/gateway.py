@@ -184,7 +184,7 @@ async def spare_identifies(client: discord.Client) -> None:
         await asyncio.sleep(wait)
 
 
-class IdentifyTurns:
+class IdentifyQueue:
     """Discord lets a bot open one session in five seconds, however many processes it has."""
 
     def __init__(self) -> None:

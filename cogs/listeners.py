@@ -17,7 +17,7 @@ from cogs.outbound.requests import SentMessage
 from cogs.ui.context import author_of, realm_of
 
 
-class Listen(commands.Cog):
+class MessageListeners(commands.Cog):
     """Messages, edits, deletions and typing, and the gaps in them when a session ends."""
 
     def __init__(self, bot: BaseClient) -> None:
@@ -125,7 +125,7 @@ class Listen(commands.Cog):
                 await self.router.corrected(place_id, message_id, deletion)
 
 
-class Servers(commands.Cog):
+class ServerListeners(commands.Cog):
     """The bot's comings and goings, which decide how long a server's data is kept."""
 
     def __init__(self, bot: BaseClient) -> None:
@@ -147,5 +147,5 @@ class Servers(commands.Cog):
 
 
 async def setup(bot: BaseClient) -> None:
-    await bot.add_cog(Listen(bot))
-    await bot.add_cog(Servers(bot))
+    await bot.add_cog(MessageListeners(bot))
+    await bot.add_cog(ServerListeners(bot))

@@ -53,7 +53,7 @@ async def drop_deleted_partial_replies(client: discord.Client, engine: Engine) -
         *map(drop_if_deleted, partial_replies), return_exceptions=True
     ):
         if isinstance(outcome, _PASSING):
-            log.info("A draft could not be looked for, so its reply is shown again.")
+            log.info("A partial reply could not be looked for, so it is shown again.")
         elif outcome:
             raise outcome
 

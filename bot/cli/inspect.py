@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from bot.domain.cards import EXPRESSION, REFERENCE, in_words
+from bot.domain.cards import EXPRESSION, REFERENCE, voice_in_words
 from bot.errors import BadFile
 from bot.formats.bulk import is_bundle, read_bundle
 from bot.formats.documents import printable
@@ -67,7 +67,7 @@ def _of_file(file: AnyFile | StoryFile) -> Summary:
             "picture": file.picture is not None,
             "reference": REFERENCE in file.gallery,
             "expressions": sum(role.startswith(EXPRESSION) for role in file.gallery),
-            "voice": in_words(card.voice) if card.voice else "",
+            "voice": voice_in_words(card.voice) if card.voice else "",
             "creator": card.creator,
             "creator_notes": card.creator_notes,
             "tags": list(card.tags),

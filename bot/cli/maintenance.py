@@ -22,7 +22,7 @@ from bot.store.db.copy import Location, copy_database
 from bot.store.db.interface import Database
 from bot.store.db.open import FILE_NAME, open_database
 
-BACK = "sqlite"
+TO_SQLITE = "sqlite"
 
 T = TypeVar("T")
 
@@ -58,7 +58,9 @@ def _require_free(file: Path, folders: list[Path], *, overwrite: bool) -> None:
         ours = target.name.startswith(FILE_NAME) or target.suffix == ".lock"
         if ours and target.parent == folder:
             raise Refusal(f"{file} is one of the bot's own files. Choose another name.")
-        if any(target.is_relative_to(folder / name) for name in (snapshots.FOLDER, "index")):
+        if any(
+            target.is_relative_to(folder / name) for name in (snapshots.AUTOMATIC_FOLDER, "index")
+        ):
             raise Refusal(f"The bot clears {file.parent} by itself. Choose another folder.")
     if file.exists() and not file.is_file():
         raise Refusal(f"{file} is not a file. Give a file's name, such as backup.db.")
@@ -104,7 +106,7 @@ async def _restore(settings: Settings, file: Path, terminal: bool) -> None:
         if done.replaced:
             typer.echo(
                 f"The replaced database is {done.replaced}. It is kept for "
-                f"{snapshots.KEPT_DAYS} days, or until somebody erases their data."
+                f"{snapshots.AUTOMATIC_KEPT_DAYS} days, or until somebody erases their data."
             )
         typer.echo(await _rebuild_index(settings))
 
@@ -137,7 +139,7 @@ def run_copy(settings: Settings, url: str) -> None:
 
 def _ends(settings: Settings, url: str) -> tuple[Location, Location]:
     file, in_use = settings.data_dir / FILE_NAME, settings.database_url
-    if url == BACK:
+    if url == TO_SQLITE:
         if in_use is None:
             raise SetupError("GREENROOM_DATABASE_URL is not set, so the data is in SQLite already.")
         return in_use, file
@@ -204,19 +206,19 @@ async def _reindex(settings: Settings) -> None:
 
 
 def lift_hold(settings: Settings, user: str) -> None:
-    if not _run(settings, user, lambda db, user_id: Ages(db).lift(user_id)):
+    if not _for_user(settings, user, lambda db, user_id: Ages(db).lift(user_id)):
         raise Refusal(f"There is no age hold on {user}, so nothing was changed. Check the id.")
     typer.echo("The age hold is lifted. For the adult rating, they confirm again with /safety.")
 
 
 def lift_stop(settings: Settings, user: str) -> None:
-    count = _run(settings, user, lambda db, user_id: db.writing(stops.lift_for, user_id))
+    count = _for_user(settings, user, lambda db, user_id: db.writing(stops.lift_for, user_id))
     if not count:
         raise Refusal(f"No story is stopped over {user}, so nothing was changed. Check the id.")
     typer.echo(f"Stops lifted: {count}. Play goes on at the next post.")
 
 
-def _run(settings: Settings, user: str, work: Callable[[Database, int], Awaitable[T]]) -> T:
+def _for_user(settings: Settings, user: str, work: Callable[[Database, int], Awaitable[T]]) -> T:
     if user == "terminal":
         settings, user_id = settings.for_terminal(), TERMINAL_USER
     elif not (user.isdecimal() and len(user) < 20 and 0 < (user_id := int(user)) < 2**63):

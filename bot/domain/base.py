@@ -45,7 +45,7 @@ def new_id() -> int:
         return _last << MARK_BITS | _mark
 
 
-def span(seconds: float) -> str:
+def time_span(seconds: float) -> str:
     """Such as "3 days". Empty under an hour."""
     for unit, size in _UNITS:
         if (count := int(seconds // size)) >= 1:

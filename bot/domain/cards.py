@@ -16,7 +16,7 @@ from bot.errors import Refusal
 
 VoiceEngine = Literal["piper", "remote"]
 
-RULES = {
+VOICE_RULES = {
     "engine": "piper, which is built in, or remote, for the bot's speech endpoint",
     "name": "one line of up to 80 characters, such as en_US-john-medium or alloy",
     "speaker": "a whole number from 0 to 9999, for a Piper voice that has several",
@@ -131,7 +131,7 @@ class World(Value):
 
 def voice_from(written: Mapping[str, object]) -> Voice:
     """A part that is missing or blank takes its usual value."""
-    parts = {key: _tidied(key, written.get(key)) for key in RULES}
+    parts = {key: _tidied(key, written.get(key)) for key in VOICE_RULES}
     try:
         voice = Voice.model_validate({key: text for key, text in parts.items() if text})
     except ValidationError as error:
@@ -146,7 +146,7 @@ def voice_from(written: Mapping[str, object]) -> Voice:
     return voice
 
 
-def in_words(voice: Voice) -> str:
+def voice_in_words(voice: Voice) -> str:
     """Such as "en_US-john-medium (Piper), 10% slower, 2 semitones lower"."""
     parts = [f"{voice.name} ({'Piper' if voice.engine == 'piper' else 'speech endpoint'})"]
     if voice.speaker:
@@ -167,7 +167,7 @@ def _tidied(key: str, value: object) -> str:
 
 
 def _broken(key: str) -> Refusal:
-    return Refusal(f"A voice's {key} is {RULES[key]}.")
+    return Refusal(f"A voice's {key} is {VOICE_RULES[key]}.")
 
 
 # A character's pictures besides its portrait, and what keeps its looks the same.

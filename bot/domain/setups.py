@@ -126,7 +126,7 @@ class Seat:
     since: float
 
 
-def at_table(setup: Setup, owner_id: int, seats: Sequence[Seat]) -> Setup:
+def with_seated(setup: Setup, owner_id: int, seats: Sequence[Seat]) -> Setup:
     """The setup with the players who are seated now, wherever the path has been rewound to."""
     seated = {seat.user_id: seat for seat in seats if seat.standing is Standing.SEATED}
     staying = [each for each in setup.players if each.user_id in (owner_id, *seated)]

@@ -74,7 +74,7 @@ _MOST_STRESSED_WORDS = 3
 
 def speakable(text: str, narrate: bool = False) -> str:
     """Without markup, and without actions unless they are to be narrated. It may be empty."""
-    return words_of(voiced(text, narrate))
+    return spoken_words(voiced(text, narrate))
 
 
 def voiced(text: str, narrate: bool) -> str:
@@ -93,7 +93,7 @@ def voiced(text: str, narrate: bool) -> str:
     return _MARKS.sub(lambda match: " " if match[0] == "_" else SILENT, "".join(sounds))
 
 
-def words_of(sounds: str) -> str:
+def spoken_words(sounds: str) -> str:
     """A stretch of `voiced`, as plain text."""
     joined = regex.sub(rf"(?<=[\w,.!?…;:]){SILENT}{{3,}}(?=\w)", " ", sounds).replace(SILENT, "")
     words = regex.sub(r" (?=[,.;](?: |$))", "", " ".join(joined.split()))
@@ -154,9 +154,9 @@ def next_clause(
         comma = word[0][-1] in ",;:—，、" and (whole or word[0][-2:-1].isalpha())
         paused = comma and len(ends) >= _FEWEST_WORDS[step]
         long = whole and (len(ends) >= _MOST_WORDS[step] or sounds.startswith("\n", word.end()))
-        if (full_stop or paused or long) and (words := words_of(sounds[start : word.end()])):
+        if (full_stop or paused or long) and (words := spoken_words(sounds[start : word.end()])):
             return Clause(words, tuple(ends), start)
-    words = words_of(sounds[start:]) if finished else ""
+    words = spoken_words(sounds[start:]) if finished else ""
     return Clause(words, tuple(ends), start) if words else None
 
 

@@ -23,7 +23,7 @@ CHAPTER_BEATS: Mapping[Pace, int] = {"slow burn": 12, "natural": 5, "fast": 2}
 REASONS_KEPT = 3
 
 # Each field of the world: what players call it, and how many items it keeps.
-LABELS = {
+WORLD_FIELDS = {
     "location": "Location",
     "time": "Time",
     "present": "Present",
@@ -31,11 +31,11 @@ LABELS = {
     "threads": "Open threads",
     "events": "What has happened",
 }
-KEPT = {"location": 1, "time": 1, "present": 16, "possessions": 12, "threads": 6, "events": 6}
+ITEMS_KEPT = {"location": 1, "time": 1, "present": 16, "possessions": 12, "threads": 6, "events": 6}
 
 RELATIONSHIP_FIELDS = (*MEASURES, "chapter")
 # What a player types, and the field that it means.
-FIELDS = {label.lower(): field for field, label in LABELS.items()} | {
+FIELDS = {label.lower(): field for field, label in WORLD_FIELDS.items()} | {
     field: field for field in RELATIONSHIP_FIELDS
 }
 MAX_VALUE = 1000
@@ -168,10 +168,10 @@ class State(Value):
     def with_items(self, field: str, items: Iterable[Item]) -> "State":
         """A full list lets go of its oldest item, and of what a player set last of all."""
         kept = list({item.key: item for item in items}.values())
-        while len(kept) > KEPT[field]:
+        while len(kept) > ITEMS_KEPT[field]:
             kept.remove(next((item for item in kept[:-1] if not item.by_hand), kept[0]))
         world = {**self.world, field: tuple(kept)}
-        return self.but(world={name: world[name] for name in LABELS if world.get(name)})
+        return self.but(world={name: world[name] for name in WORLD_FIELDS if world.get(name)})
 
     def seen(self, witnessed: Callable[[int], bool]) -> "State":
         """Only what came from the depths that someone was there for."""
@@ -192,7 +192,7 @@ class State(Value):
 
 def field_named(typed: str) -> str:
     typed = typed.replace("_", " ")
-    if (key := name_key(typed)) in LABELS:
+    if (key := name_key(typed)) in WORLD_FIELDS:
         return key
     see = f"the fields: {', '.join(FIELDS)}"
     return FIELDS[pick(FIELDS, typed, str, what="field", see=see, loose=True)]
@@ -222,8 +222,10 @@ def _check_items(field: str, value: str, state: State) -> None:
     sign, texts = _parts(field, value)
     if not texts and value.lower() != NOTHING:
         raise Refusal(f"Give a value, or “{NOTHING}” to clear it.")
-    if len(texts) > KEPT[field]:
-        raise Refusal(f"{LABELS[field]} can list {KEPT[field]} things; this has {len(texts)}.")
+    if len(texts) > ITEMS_KEPT[field]:
+        raise Refusal(
+            f"{WORLD_FIELDS[field]} can list {ITEMS_KEPT[field]} things; this has {len(texts)}."
+        )
     held = {item.key for item in state.items(field)}
     for text in texts:
         if len(text) > MAX_ITEM:
@@ -240,7 +242,7 @@ def _parts(field: str, value: str) -> tuple[str, list[str]]:
     """A list's leading + or -, and its entries."""
     if value.lower() == NOTHING:
         return "", []
-    if KEPT[field] == 1:
+    if ITEMS_KEPT[field] == 1:
         return "", [value] if value else []
     sign = value[:1] if value.startswith(("+", "-")) else ""
     return sign, [text for part in value[len(sign) :].split(";") if (text := part.strip())]
@@ -263,7 +265,7 @@ class Edit:
         """One that was erased, or came damaged from an imported file, changes nothing."""
         if not self.value or len(self.value) > MAX_VALUE:
             return state
-        if self.field in LABELS:
+        if self.field in WORLD_FIELDS:
             return state.with_items(self.field, self._items(state))
         if self.pair is None:
             return state

@@ -11,7 +11,7 @@ from bot.domain.names import listed
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
 LONGEST_BEAT = 12
-BACKLOG = 25  # of more unread beats than this, the older ones are skipped
+MAX_UNREAD_BEATS = 25  # of more unread beats than this, the older ones are skipped
 
 # Values of `field` on turns other than EDITs.
 UNPROMPTED = "unprompted"  # a reply that answers no post

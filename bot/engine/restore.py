@@ -23,7 +23,7 @@ from bot.store.backups.restore import (
     exchange,
     owe_nothing,
     prepare,
-    read,
+    read_never_rewound,
     unheard,
 )
 from bot.store.db.interface import Database
@@ -42,7 +42,7 @@ async def restore(
 ) -> Restored:
     """All is done on a copy, so a failure changes nothing. The bot must not be running."""
     # Among the automatic backups, where a purge finds whatever a crash leaves.
-    workshop = data_dir / snapshots.FOLDER / "restoring"
+    workshop = data_dir / snapshots.AUTOMATIC_FOLDER / "restoring"
     database = workshop / "replaced.db" if url else data_dir / FILE_NAME
     staged, replaced = workshop / FILE_NAME, None
     try:
@@ -50,7 +50,7 @@ async def restore(
         await asyncio.to_thread(prepare, file, staged)
         if url:
             await postgres.copy_stopped(url, database, progress)
-        later = await asyncio.to_thread(read, database)
+        later = await asyncio.to_thread(read_never_rewound, database)
         async with open_database(staged) as db:
             erased = await _bring_up_to_date(db, later)
         if url:  # no copy is kept, since an erasure on another machine could not delete it

@@ -42,7 +42,7 @@ class StreamingReply(Protocol):
     def update(self, text: str) -> None:
         """Gives the whole text so far. It never waits."""
 
-    async def finish(self, said: ShownTurn) -> None: ...
+    async def finish(self, shown_turn: ShownTurn) -> None: ...
 
 
 class Surface(Protocol):
@@ -59,10 +59,10 @@ class Surface(Protocol):
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         """Whether it is known that nobody else is in its place. It never raises."""
 
-    async def show(self, timeline: Timeline, said: ShownTurn) -> None:
+    async def show(self, timeline: Timeline, shown_turn: ShownTurn) -> None:
         """Shows a turn whole, unless it is already there."""
 
-    async def replace(self, timeline: Timeline, old: Turn, said: ShownTurn) -> None:
+    async def replace(self, timeline: Timeline, old: Turn, shown_turn: ShownTurn) -> None:
         """Shows other words where `old` stands."""
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from bot.domain.realms import Actor
-from bot.domain.setups import Setup, at_table
+from bot.domain.setups import Setup, with_seated
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import SEATS, Kind, Turn, TurnContent, next_turn
 from bot.store import inbox, seats, timelines, turns
@@ -18,7 +18,7 @@ CONTINUED_SECONDS = 90  # the longest wait for the rest of a post
 async def setup_of(tx: Reader, timeline: Timeline) -> Setup:
     """The head's setup, with the players who are seated now."""
     stored = await turns.setup_at(tx, timeline.head_id)
-    return at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+    return with_seated(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
 
 
 async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
@@ -51,7 +51,7 @@ async def add_post(
 ) -> Timeline:
     """Joins and departures enter the path here, so that one undo takes them with the post."""
     stored = await turns.setup_at(tx, timeline.head_id)
-    setup = at_table(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+    setup = with_seated(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
     if setup != stored:
         change = TurnContent(Kind.CHANGE, "", "a change of players", content.at, field=SEATS)
         setup_id = await turns.add_setup(tx, timeline.story_id, setup)

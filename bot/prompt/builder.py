@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from bot.domain.base import HOUR, span
+from bot.domain.base import HOUR, time_span
 from bot.domain.chat import ChatRequest, Message, Sampling, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.timelines import Mode
@@ -96,7 +96,7 @@ def _absence(story: Story) -> str:
     gap = 0.0
     for before, after in pairwise(story.conversation):
         gap = max(gap, after.at - before.at) if after.kind is Kind.POST else 0
-    return span(gap) if gap >= NOTICED_ABSENCE else ""
+    return time_span(gap) if gap >= NOTICED_ABSENCE else ""
 
 
 def _conversation(layout: Layout, notes: str) -> Iterable[Message]:

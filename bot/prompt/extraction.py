@@ -10,10 +10,10 @@ from bot.domain.names import name_key
 from bot.domain.safety.filter import TOPIC_LABELS
 from bot.domain.setups import Character, Player
 from bot.domain.state import (
-    KEPT,
-    LABELS,
+    ITEMS_KEPT,
     MAX_STEPS,
     MEASURES,
+    WORLD_FIELDS,
     Beat,
     Label,
     MemoryKind,
@@ -91,7 +91,7 @@ def _records(known: State) -> str:
     """Past events are left out, since a small model reports them again."""
     return "\n".join(
         f"{label}: {'; '.join(known.texts(field))}"
-        for field, label in LABELS.items()
+        for field, label in WORLD_FIELDS.items()
         if field != "events" and known.items(field)
     )
 
@@ -138,7 +138,7 @@ def _list(items: dict[str, Any], most: int) -> dict[str, Any]:
     return {"type": "array", "items": items, "maxItems": most}
 
 
-def condensing_request(texts: Sequence[str], context_tokens: int) -> ChatRequest:
+def summary_request(texts: Sequence[str], context_tokens: int) -> ChatRequest:
     each = (context_tokens - SUMMARY_TOKENS - 2 * FRAME_TOKENS) // len(texts)
     rules = Message("system", render("summary_rules", words=SUMMARY_WORDS))
     events = Message("user", "\n".join(clip_tokens(text, each) for text in texts))
@@ -211,7 +211,9 @@ def _phrases(value: object, most: int) -> list[str]:
 
 def _names(value: object) -> list[str]:
     """A whole sentence is nobody's name."""
-    return [each for each in _phrases(value, KEPT["present"]) if len(each.split()) <= NAME_WORDS]
+    return [
+        each for each in _phrases(value, ITEMS_KEPT["present"]) if len(each.split()) <= NAME_WORDS
+    ]
 
 
 def _entries(value: object) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from bot.domain.chat import clip_tokens, estimate_tokens
-from bot.domain.state import BY_HAND, LABELS, Pair, Relationship, State
+from bot.domain.state import BY_HAND, WORLD_FIELDS, Pair, Relationship, State
 from bot.domain.summaries import Summary, coarsest
 from bot.prompt import budget
 from bot.prompt.story import Story
@@ -22,7 +22,7 @@ def describe_state(story: Story, state: State, tokens: int) -> str:
         for player in story.setup.players
         if _has_moved(bond := state.relationship(Pair.of(player, story.character_id)))
     ]
-    world = {field: state.texts(field) for field in LABELS}
+    world = {field: state.texts(field) for field in WORLD_FIELDS}
     # The history and the summaries already tell the events that the state worker noted.
     world["events"] = [item.text for item in state.items("events") if item.by_hand]
     while True:
@@ -34,7 +34,7 @@ def describe_state(story: Story, state: State, tokens: int) -> str:
             band=lambda value: bisect_right(BANDS, value),
             by_hand=BY_HAND,
             slow=story.settings.pace == "slow burn",
-            world=[(LABELS[field], texts) for field, texts in world.items()],
+            world=[(WORLD_FIELDS[field], texts) for field, texts in world.items()],
         )
         longest = max(world.values(), key=len)
         if estimate_tokens(text) <= tokens or len(longest) < 2:

@@ -4,7 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.domain.base import span
+from bot.domain.base import time_span
 from bot.domain.names import listed
 
 # Users' text only ever enters as a value, so none of it is run as a template.
@@ -15,7 +15,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters["span"] = span
+_templates.filters["span"] = time_span
 _templates.filters["listed"] = listed
 _BLANK_LINES = re.compile(r"\n\n\n+")  # with a literal start, the search is far quicker
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-_GUARDIAN = Path(__file__).with_name("guardian.py")
+_WATCHER = Path(__file__).with_name("child_watcher.py")
 _KEPT_OUTPUT_BYTES = 4096
 _POLL_SECONDS = 0.05
 # A helper has no use for the bot's secrets, and Chroma would put its variables before our file.
@@ -27,8 +27,8 @@ def free_port() -> int:
 class Child:
     """One run of a command. Its owner starts another when `running` turns false."""
 
-    def __init__(self, guardian: asyncio.subprocess.Process) -> None:
-        self._guardian = guardian
+    def __init__(self, watcher: asyncio.subprocess.Process) -> None:
+        self._watcher = watcher
         self._output = b""
         self._reader = asyncio.create_task(self._read_output())
 
@@ -46,8 +46,8 @@ class Child:
             for name, value in os.environ.items()
             if not name.upper().startswith(_WITHHELD)
         }
-        guardian = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", str(_GUARDIAN), *command),
+        watcher = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-I", "-S", str(_WATCHER), *command),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
@@ -55,16 +55,16 @@ class Child:
             cwd=cwd,
             start_new_session=True,  # Ctrl-C is for the bot, which then stops its helpers
         )
-        return cls(guardian)
+        return cls(watcher)
 
     @property
     def pid(self) -> int:
-        """The guardian's. The command is its only child."""
-        return self._guardian.pid
+        """The watcher's. The command is its only child."""
+        return self._watcher.pid
 
     @property
     def running(self) -> bool:
-        return self._guardian.returncode is None
+        return self._watcher.returncode is None
 
     @property
     def last_output(self) -> str:
@@ -74,7 +74,7 @@ class Child:
     async def wait(self) -> int:
         """Waits for it to end, and gives its exit status."""
         await asyncio.shield(self._reader)
-        return await self._guardian.wait()
+        return await self._watcher.wait()
 
     async def wait_until(self, answers: Callable[[], Awaitable[bool]], timeout: float) -> bool:
         """Polls `answers`. False if the process ends or the time runs out first."""
@@ -89,16 +89,16 @@ class Child:
 
     async def stop(self) -> None:
         """Asks it to end, and kills it after a few seconds. Safe to call twice."""
-        assert self._guardian.stdin is not None
-        self._guardian.stdin.close()
+        assert self._watcher.stdin is not None
+        self._watcher.stdin.close()
         if sys.platform != "win32" and not self.running and not self._reader.done():
-            # The guardian was killed, and the command still holds the pipe.
+            # The watcher was killed, and the command still holds the pipe.
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self.wait(), 15)
 
     async def _read_output(self) -> None:
-        assert self._guardian.stdout is not None
-        while block := await self._guardian.stdout.read(65536):
+        assert self._watcher.stdout is not None
+        while block := await self._watcher.stdout.read(65536):
             self._output = (self._output + block)[-_KEPT_OUTPUT_BYTES:]

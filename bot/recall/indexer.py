@@ -55,7 +55,7 @@ TASK = "Indexing stories for recall"
 # Which turns are worth indexing now.
 
 
-async def due(tx: Reader, story_id: int, *, urgent: bool = False) -> list[int]:
+async def turns_due(tx: Reader, story_id: int, *, urgent: bool = False) -> list[int]:
     """The ids of all the story's unindexed turns, or none if they can wait."""
     waiting = await recall_index.unindexed(tx, story_id)
     if not waiting or urgent:
@@ -75,7 +75,7 @@ async def _horizon(tx: Reader, timeline: Timeline) -> int:
 # Why the index is out of use, in words for the operator.
 
 
-def describe(error: Exception, *, on_server: bool) -> str:
+def describe_trouble(error: Exception, *, on_server: bool) -> str:
     if isinstance(error, GreenroomError):
         return str(error)
     if isinstance(error, Timeout):
@@ -231,7 +231,7 @@ class Indexer:
         ]
         stories, work = {story_id: self._stories.pop(story_id) for story_id in ready}, {}
         for story_id, urgent in stories.items():
-            work[story_id] = await self._db.reading(due, story_id, urgent=urgent)
+            work[story_id] = await self._db.reading(turns_due, story_id, urgent=urgent)
         done, total, tried = 0, sum(map(len, work.values())), False
         for story_id, turn_ids in work.items():
             paths = await self._db.reading(timelines.of_story, story_id)
@@ -280,7 +280,7 @@ class Indexer:
     async def _recover(self, error: Exception) -> None:
         self._failures += 1
         self._strikes += isinstance(error, ChromaError) and not self._on_server
-        trouble = describe(error, on_server=self._on_server)
+        trouble = describe_trouble(error, on_server=self._on_server)
         if trouble != self.trouble:
             level = logging.INFO if trouble == KEPT_ELSEWHERE else logging.WARNING
             log.log(level, "Recall is by keywords for now. %s", trouble)

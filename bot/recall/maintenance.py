@@ -75,7 +75,7 @@ async def _watch(db: Database, settings: Settings, progress: Progress) -> None:
 async def _waiting(db: Database, settings: Settings) -> int:
     async with db.read() as tx:
         stories = await recall_index.story_ids(tx, settings.shards)
-        return sum([len(await indexer.due(tx, story)) for story in stories])
+        return sum([len(await indexer.turns_due(tx, story)) for story in stories])
 
 
 async def check_index(settings: Settings) -> str:

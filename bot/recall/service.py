@@ -52,11 +52,11 @@ def _terms(text: str) -> frozenset[int]:
     return frozenset(words.terms(text))
 
 
-def clear() -> None:
+def clear_cached_terms() -> None:
     _terms.cache_clear()
 
 
-def bearing(
+def bearing_on(
     texts: Sequence[str], query: Query, cosines: Vectors | None, limit: int
 ) -> list[tuple[int, float]]:
     """Indexes and scores, best first. Without cosines, one word that few texts share will do."""
@@ -149,7 +149,7 @@ class Recall:
         """Empties every cache that holds words, or what was made of them."""
         self._cache.clear()
         self._query_vectors.clear()
-        clear()
+        clear_cached_terms()
         words.term.cache_clear()
 
     async def purge_index(self) -> bool:
@@ -233,7 +233,7 @@ class Recall:
         cosines = None
         if asked is not None and given is not None and asked.shape[1] == given.shape[1]:
             cosines = above(self.indexer.floor, (given @ asked.T).max(axis=1))
-        return await asyncio.to_thread(bearing, texts, query, cosines, limit)
+        return await asyncio.to_thread(bearing_on, texts, query, cosines, limit)
 
     async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
         """The cosine of `text` with each of `others` (0 if unrelated), or None without a model."""

@@ -9,7 +9,7 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.engine.privacy.erase import QUESTION
-from bot.engine.privacy.policy import BACK, OUT, policy
+from bot.engine.privacy.policy import OPTED_IN, OPTED_OUT, policy
 from cogs.base_client import BaseClient
 from cogs.outbound.requests import SentMessage
 from cogs.ui.text import plain, respond
@@ -71,7 +71,7 @@ class PrivacyCommands(commands.GroupCog, name="privacy", description="Your data,
     async def optout(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
         out = await self.engine.privacy.optouts.toggle(interaction.user.id)
-        await respond(interaction, OUT if out else BACK)
+        await respond(interaction, OPTED_OUT if out else OPTED_IN)
 
 
 async def setup(bot: BaseClient) -> None:

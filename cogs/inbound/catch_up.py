@@ -180,7 +180,7 @@ async def _with_members(bot: BaseClient, messages: list[discord.Message]) -> lis
 async def _member(
     bot: BaseClient, message: discord.Message
 ) -> discord.User | discord.Member | None:
-    scene = await bot.engine.reply.intake.table(author_of(message), message.channel.id)
+    scene = await bot.engine.reply.intake.scene_names(author_of(message), message.channel.id)
     if message.guild is None or not (scene and scene.listens):
         return message.author
     with explained(list):

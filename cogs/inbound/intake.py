@@ -47,7 +47,7 @@ class DiscordIntake:
         self._listened_to: TTLCache[int, bool] = TTLCache(REMEMBERED, REDELIVERED_WITHIN)
 
     async def message(self, message: discord.Message, arrived: float) -> Taken | None:
-        scene = await self._intake.table(author_of(message), message.channel.id)
+        scene = await self._intake.scene_names(author_of(message), message.channel.id)
         if scene is None:
             return None
         if message.webhook_id:
@@ -63,7 +63,7 @@ class DiscordIntake:
         if unfurled or is_spoken(message) or not await self._intake.message_counts(message.id):
             return
         # A story that has moved to another thread is still corrected from its old one.
-        scene = await self._intake.table(author_of(message), message.channel.id)
+        scene = await self._intake.scene_names(author_of(message), message.channel.id)
         text = without_quote(message.content) if message.webhook_id else message.content
         text = f"{text}\n{await long_text(message, arrived)}"
         content = self._content(message, text, scene or SceneNames("someone", {}, False), arrived)
@@ -115,7 +115,7 @@ class DiscordIntake:
 
     async def _repost(self, pair: ProxyPair, arrived: float) -> Taken | None:
         original, repost, text = pair.original, pair.repost, pair.text
-        scene = await self._intake.table(author_of(original.message), repost.channel.id)
+        scene = await self._intake.scene_names(author_of(original.message), repost.channel.id)
         if scene is None:
             return None
         if scene.listens and is_spoken(original.message):
@@ -143,7 +143,7 @@ class DiscordIntake:
         copy = None if source is message else self._as_repost(original, source)
         async with self._bot.sender.ahead_of_replies(place_id):
             taken = await self._hand_over(original, Content(original.spoken), copy)
-            scene = await self._intake.table(author, place_id)
+            scene = await self._intake.scene_names(author, place_id)
             if scene and taken.receipt.outcome is Outcome.HEARD:
                 name = scene.players.get(author.user_id, author.name)
                 await self._transcripts.show(place_id, message.id, name, original.spoken)

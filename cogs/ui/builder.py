@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 import discord
 from discord import ButtonStyle
 
-from bot.domain.cards import in_words, voice_of
+from bot.domain.cards import voice_in_words, voice_of
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts import SAMPLING, Draft, texts_of
+from bot.engine.authoring.drafts import SAMPLING_FIELDS, Draft, texts_of
 from bot.engine.authoring.fields import SECTIONS, Field, section_fields
 from bot.prompt.macros import Macros
 from cogs.ui.builder_panels import open_looks, open_voice
@@ -66,7 +66,7 @@ def _preview(draft: Draft) -> discord.Embed:
         "Tags": texts["tags"],
         "Model": ", ".join(
             f"{key.replace('_', ' ')} {texts[key]}"
-            for key in ("model", *SAMPLING)
+            for key in ("model", *SAMPLING_FIELDS)
             if texts.get(key)
         ),
     }
@@ -76,7 +76,7 @@ def _preview(draft: Draft) -> discord.Embed:
             value = clip(text, _EXCERPT) if label == "Greeting" else plain_within(text, _EXCERPT)
             embed.add_field(name=label, value=value, inline=False)
     embed.add_field(
-        name="Voice", value=plain_within(in_words(voice_of(card)), _EXCERPT), inline=False
+        name="Voice", value=plain_within(voice_in_words(voice_of(card)), _EXCERPT), inline=False
     )
     return embed.set_footer(text=size_of(card))
 

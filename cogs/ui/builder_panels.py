@@ -7,10 +7,10 @@ from typing import Any, cast
 import discord
 from discord import ButtonStyle, ui
 
-from bot.domain.cards import Voice, in_words, voice_from, voice_of
+from bot.domain.cards import Voice, voice_from, voice_in_words, voice_of
 from bot.engine.authoring.drafts import Draft
 from bot.engine.authoring.fields import looks_fields, voice_fields
-from bot.engine.authoring.reference_images import KEPT, DraftImages
+from bot.engine.authoring.reference_images import CANDIDATES_KEPT, DraftImages
 from bot.engine.images.generate import EXTRA
 from bot.errors import ModelError, Refusal
 from cogs.ui.catalogue import draft_status
@@ -178,10 +178,12 @@ async def _show_candidates(interaction: discord.Interaction, draft_id: int, note
             "row": at // _CANDIDATES_IN_A_ROW,
         }
         buttons.append(_choose_candidate.button(draft_id, candidate_id, **options))
-    buttons.append(open_looks.button(draft_id, label="Back", row=KEPT // _CANDIDATES_IN_A_ROW))
+    buttons.append(
+        open_looks.button(draft_id, label="Back", row=CANDIDATES_KEPT // _CANDIDATES_IN_A_ROW)
+    )
     advice = (
         f"Choose the reference picture for **{plain(images.draft.card.name)}**. "
-        f"The draft keeps the latest {KEPT} candidates until you publish."
+        f"The draft keeps the latest {CANDIDATES_KEPT} candidates until you publish."
     )
     await interaction.edit_original_response(
         content=f"{note}\n{advice}".strip(), embeds=embeds, attachments=files, view=row(*buttons)
@@ -214,7 +216,8 @@ async def open_voice(interaction: discord.Interaction, draft_id: int) -> None:
 async def _show_voice(interaction: discord.Interaction, draft: Draft) -> None:
     voice = voice_of(draft.card)
     embed = discord.Embed(
-        title=plain_within(f"Voice: {draft.card.name}", 256), description=plain(in_words(voice))
+        title=plain_within(f"Voice: {draft.card.name}", 256),
+        description=plain(voice_in_words(voice)),
     )
     if not draft.card.voice:
         embed.set_footer(text="A default, from the name and pronouns. Publishing fixes it.")
@@ -272,5 +275,5 @@ async def _sample(interaction: discord.Interaction, draft_id: int) -> None:
     sample = await engine_of(interaction).authoring.voice_samples.sample(
         actor_of(interaction), draft_id
     )
-    text = f"“{plain(sample.words)}”\n-# {plain(in_words(sample.voice))}"
+    text = f"“{plain(sample.words)}”\n-# {plain(voice_in_words(sample.voice))}"
     await respond(interaction, text, file=discord.File(io.BytesIO(sample.ogg), "sample.ogg"))

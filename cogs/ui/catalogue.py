@@ -9,7 +9,7 @@ from bot.domain.chat import estimate_tokens
 from bot.domain.safety.ratings import rating_of
 from bot.domain.setups import NARRATOR
 from bot.engine.authoring.drafts import Draft, card_tokens
-from bot.engine.authoring.publishing import Author, Change, Published
+from bot.engine.authoring.publishing import Author, Published, VersionChange
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.story import start_story
 from cogs.ui.text import counted, plain, respond
@@ -52,7 +52,7 @@ def announcement(published: Published, verb: str = "Published") -> str:
     return f"{verb} {name}. Anyone here can begin a story with /play."
 
 
-def _history_lines(entry: Entry, changes: list[Change], command: str) -> list[str]:
+def _history_lines(entry: Entry, changes: list[VersionChange], command: str) -> list[str]:
     lines = [f"-# To make one current, give its number as `restore` in {command} versions."]
     for change in changes:
         release = change.release

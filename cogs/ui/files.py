@@ -11,7 +11,7 @@ import aiohttp
 import discord
 from discord import ui
 
-from bot.domain.cards import Card, in_words, voice_of
+from bot.domain.cards import Card, voice_in_words, voice_of
 from bot.domain.catalogue import EntryKind
 from bot.engine.authoring.install import Installed
 from bot.engine.authoring.publishing import Author
@@ -97,7 +97,7 @@ async def _show_installed(interaction: discord.Interaction, installed: Installed
         if definition.creator_notes.strip():
             notes = plain_within(definition.creator_notes.strip(), 1024)
             embed.add_field(name="Creator's notes", value=notes, inline=False)
-        voice = plain_within(in_words(voice_of(definition)), 1024)
+        voice = plain_within(voice_in_words(voice_of(definition)), 1024)
         embed.add_field(name="Voice", value=voice, inline=False)
     embed.add_field(name="Size", value=size_of(definition), inline=False)
     if installed.warnings:

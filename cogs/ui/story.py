@@ -5,7 +5,7 @@ from discord import ui
 
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn
-from bot.engine.stories.players import Joining
+from bot.engine.stories.players import JoinOutcome
 from bot.engine.stories.start import StoryPlan
 from bot.engine.surface import ShownTurn
 from cogs.ui import memories
@@ -101,7 +101,7 @@ async def ask_to_join(interaction: discord.Interaction) -> None:
     actor = actor_of(interaction)
     outcome, timeline = await engine_of(interaction).stories.players.join(actor, here(interaction))
     notice = await first_play_notice(interaction)
-    if outcome is Joining.SEATED:
+    if outcome is JoinOutcome.SEATED:
         await respond(interaction, SEATED + notice)
         return
     await respond(

@@ -61,7 +61,7 @@ def full_disk(server):
 
 
 async def caught_up(server, place):
-    router = server.client.get_cog("Listen").router
+    router = server.client.get_cog("MessageListeners").router
     async with asyncio.timeout(60):
         await quiet(server, place)
         while router.bookmarks.behind or router.order.at(place.id).locked():

@@ -95,16 +95,16 @@ async def test_before_discord_has_answered_its_post(server, thread, text):
 @pytest.mark.parametrize("told", [True, False])
 async def test_between_the_commit_and_the_last_edit(server, thread, told, monkeypatch):
     go_on = await half_shown(server, thread, SHORT)
-    [partial_reply], said_by = parts(thread), TurnDisplay.said
+    [partial_reply], said_by = parts(thread), TurnDisplay.turn_to_show
 
     async def after_the_commit(*given):
-        monkeypatch.setattr(TurnDisplay, "said", said_by)
+        monkeypatch.setattr(TurnDisplay, "turn_to_show", said_by)
         if told:
             await server.moderator.delete(partial_reply)
         partial_reply.deleted = True
         return await said_by(*given)
 
-    monkeypatch.setattr(TurnDisplay, "said", after_the_commit)
+    monkeypatch.setattr(TurnDisplay, "turn_to_show", after_the_commit)
     go_on.set()
     await server.discord.until(lambda: partial_reply.deleted)
     await server.settled(thread)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.domain.cards import Card, Voice, in_words, voice_from, voice_of
+from bot.domain.cards import Card, Voice, voice_from, voice_in_words, voice_of
 from bot.domain.catalogue import what_changed
 from bot.errors import Refusal
 from bot.formats.read import read_card
@@ -36,8 +36,8 @@ def test_names_spread_over_all_the_defaults_that_fit():
 
 def test_a_typed_voice_is_read_and_put_in_words():
     voice = voice_from({"engine": "Remote", "name": " Alloy ", "speaker": "3", "pace": "0,9"})
-    assert in_words(voice) == "Alloy (speech endpoint), speaker 3, 10% slower"
-    assert in_words(JOHN.but(pitch=1)) == "en_US-john-medium (Piper), 1 semitone higher"
+    assert voice_in_words(voice) == "Alloy (speech endpoint), speaker 3, 10% slower"
+    assert voice_in_words(JOHN.but(pitch=1)) == "en_US-john-medium (Piper), 1 semitone higher"
     assert voice_from({"name": JOHN.name, "engine": "", "pitch": None}) == JOHN
 
 

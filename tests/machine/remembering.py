@@ -228,9 +228,9 @@ class Remembering(RuleBasedStateMachine):
 
     @rule(on=ANY, name=st.sampled_from(CAST))
     def a_character_comes_or_goes(self, on, name):
-        spot, casting = self.spot(on), self.engine.stories.cast
+        spot, cast = self.spot(on), self.engine.stories.cast
         there = name in [each.name for each in spot.setup.cast]
-        self.attempt((casting.remove if there else casting.add)(spot.owner, spot.place.id, name))
+        self.attempt((cast.remove if there else cast.add)(spot.owner, spot.place.id, name))
 
     @rule(on=ANY)
     def a_player_comes_or_goes(self, on):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bot.domain.turns import BACKLOG
+from bot.domain.turns import MAX_UNREAD_BEATS
 from tests.cogs.cards import card
 from tests.cogs.commands.test_reports import report, staffed, stored
 from tests.cogs.inbound.support import picture, quiet
@@ -138,7 +138,7 @@ async def test_a_guest_with_a_proxy_a_picture_and_a_report_in_a_bound_channel(se
     await report(alice, reply, "Zqxreason")
     assert desk.transcript().count("Zqxproxied") == 3 and on_disk(server.settings.data_dir, pixels)
 
-    held = server.client.get_cog("Listen").intake._pairing._originals
+    held = server.client.get_cog("MessageListeners").intake._pairing._originals
     assert alice.id in {each.message.author.id for each in held.values()}
 
     asked = await erase(server)
@@ -177,13 +177,13 @@ async def test_beats_too_old_to_be_read_again_keep_no_words_and_no_limit_is_lift
     thread = await server.play(by=bob)
     await bob.command(thread, "story invite", user=alice)
     await server.exchange(thread, "Zqxwords. (OOC: I'm 15)", "Zqxwords indeed.")
-    for number in range(BACKLOG + 3):  # a correction closes a beat, and needs no reply
+    for number in range(MAX_UNREAD_BEATS + 3):  # a correction closes a beat, and needs no reply
         await server.do(thread, "story set", field="time", value=f"Hour {number}", by=bob)
         if number % 9 == 0:
             await server.exchange(thread, "BOBSWORDS.", by=bob)
             await server.exchange(thread, "Zqxmore.")
             await engine.state.worker.settled()
-    assert (await stored(server, "SELECT MAX(beat) FROM chronicles"))[0][0] > BACKLOG
+    assert (await stored(server, "SELECT MAX(beat) FROM chronicles"))[0][0] > MAX_UNREAD_BEATS
     await engine.state.worker.settled()
     limits = f"""SELECT tokens, minor_until FROM spending JOIN consents USING (user_id)
                  WHERE user_id = {alice.id} ORDER BY period"""
@@ -191,7 +191,7 @@ async def test_beats_too_old_to_be_read_again_keep_no_words_and_no_limit_is_lift
 
     asked = await erase(server)
     assert await stored(server, limits) == before and all(before[0])
-    assert f"Hour {BACKLOG + 2}" in await shown_by(server, thread, "story status")
+    assert f"Hour {MAX_UNREAD_BEATS + 2}" in await shown_by(server, thread, "story status")
     await goes_on(server, thread, asked)
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.state import (
     CHAPTER_BEATS,
-    KEPT,
+    ITEMS_KEPT,
     MAX_STEPS,
     MEASURES,
     STEP,
@@ -65,7 +65,7 @@ def test_any_answer_keeps_values_and_steps_in_bounds(answers, pace, start):
         for measure, value in state.relationship(PAIR).measures.items():
             assert 0 <= value <= 100
             assert abs(value - before.measures[measure]) <= MAX_STEPS * STEP[pace]
-        assert all(len(items) <= KEPT[field] for field, items in state.world.items())
+        assert all(len(items) <= ITEMS_KEPT[field] for field, items in state.world.items())
 
 
 @pytest.mark.parametrize(

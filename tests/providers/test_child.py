@@ -56,7 +56,7 @@ asyncio.run(main())
     assert await ended(process)
 
 
-async def test_stop_ends_a_command_whose_guardian_was_killed():
+async def test_stop_ends_a_command_whose_watcher_was_killed():
     child = await Child.start(SLEEPER)
     process = await started(child)
     psutil.Process(child.pid).kill()

@@ -31,7 +31,7 @@ def embedded(model, **others):
 
 
 def servers():
-    """This test's own llama.cpp processes, each after its guardian."""
+    """This test's own llama.cpp processes, each after its watcher."""
     children = psutil.Process().children(recursive=True)
     alive = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
     return [child for child in alive if "--ctx-size" in child.cmdline()]
@@ -65,9 +65,9 @@ async def test_a_real_model_is_converted_served_restarted_and_stopped():
         async with aiohttp.request("POST", keyless, json={}) as response:
             assert response.status == 401
 
-        guardian = server.parent()
+        watcher = server.parent()
         server.kill()
-        while guardian.is_running():
+        while watcher.is_running():
             await asyncio.sleep(0.01)
         assert await models.complete_json(QUESTION, SCHEMA, background=True) == {"city": "Paris"}
     assert not servers()

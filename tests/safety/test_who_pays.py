@@ -9,7 +9,7 @@ import pytest
 
 from bot.domain.budgets import period
 from bot.domain.realms import server_realm
-from bot.domain.turns import BACKLOG
+from bot.domain.turns import MAX_UNREAD_BEATS
 from bot.store import spending
 from tests.sim.model import Reply
 
@@ -79,7 +79,7 @@ async def test_an_import_reads_one_branch_at_the_importers_expense(server):
     story["timelines"] = []
     for branch in range(20):
         parent = root["id"]
-        for depth in range(1, 4 * (BACKLOG + 5)):
+        for depth in range(1, 4 * (MAX_UNREAD_BEATS + 5)):
             said = (
                 {"kind": "post"} if depth % 2 else {"kind": "reply", "character": root["character"]}
             )
@@ -92,7 +92,7 @@ async def test_an_import_reads_one_branch_at_the_importers_expense(server):
     assert "Imported" in answer.text
     await server.restart()
     await server.engine.state.worker.settled()
-    assert 0 < len(readings(server)) <= BACKLOG + 4  # a restart may cut a call short
+    assert 0 < len(readings(server)) <= MAX_UNREAD_BEATS + 4  # a restart may cut a call short
     assert all("B0." in each.text for each in readings(server))
     assert (await spent(server, server.bob)) == await spent(server)
 

@@ -95,7 +95,7 @@ async def test_a_lost_claim_is_taken_again_or_else_the_process_stops(postgres_ur
 
 async def test_processes_take_turns_to_identify(postgres_url, tmp_path, monkeypatch):
     monkeypatch.setattr(gateway, "IDENTIFY_SECONDS", 600)
-    first, second = gateway.IdentifyTurns(), gateway.IdentifyTurns()
+    first, second = gateway.IdentifyQueue(), gateway.IdentifyQueue()
     async with open_database(tmp_path / "db", SecretStr(postgres_url)) as db:
 
         async def queued():

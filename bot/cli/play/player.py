@@ -6,14 +6,16 @@ from collections.abc import Sequence
 
 from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.stories import save_export
-from bot.domain.base import span
+from bot.domain.base import time_span
 from bot.domain.memories import Memory, counted
 from bot.domain.safety.ratings import RATINGS
 from bot.engine.privacy import erase
 from bot.engine.privacy.policy import policy
 from bot.errors import Refusal
 
-USAGE = "[adult yes|no] or [ceiling general|mature|adult] or [breaks MINUTES] or [under18 yes|no]"
+SAFETY_ARGUMENTS = (
+    "[adult yes|no] or [ceiling general|mature|adult] or [breaks MINUTES] or [under18 yes|no]"
+)
 
 
 def _persona_parts(rest: str) -> tuple[str, dict[str, str]]:
@@ -21,7 +23,7 @@ def _persona_parts(rest: str) -> tuple[str, dict[str, str]]:
     return name, dict(zip(("description", "boundaries"), texts, strict=False))
 
 
-async def _create(session: Session, rest: str) -> None:
+async def _create_persona(session: Session, rest: str) -> None:
     name, texts = _persona_parts(rest)
     persona = await session.engine.stories.personas.create(session.actor, name, **texts)
     session.note(f"You are {persona.name} in new stories. /persona use changes this one too.")
@@ -34,7 +36,7 @@ async def _edit_persona(session: Session, rest: str) -> None:
     session.note(f"Saved {persona.name}.")
 
 
-async def _use(session: Session, name: str) -> None:
+async def _use_persona(session: Session, name: str) -> None:
     outcome = await session.engine.stories.personas.use(session.actor, name, PLACE.id)
     session.note(f"You are {outcome.persona.name} in this story.")
 
@@ -45,21 +47,21 @@ async def _list_personas(session: Session, _: str) -> None:
     session.note("\n".join(lines) or "You have no personas. Make one with /persona create.")
 
 
-async def _delete(session: Session, name: str) -> None:
+async def _delete_persona(session: Session, name: str) -> None:
     persona = await session.engine.stories.personas.find(session.actor, name)
     if await session.confirm(f"Delete {persona.name}?"):
         await session.engine.stories.personas.delete(session.actor, persona)
         session.note(f"Deleted {persona.name}.")
 
 
-def _entry(memory: Memory) -> str:
-    ago = span(time.time() - memory.latest.at)
+def _memory_line(memory: Memory) -> str:
+    ago = time_span(time.time() - memory.latest.at)
     notes = " · ".join([*memory.notes, f"{ago} ago" if ago else "just now"])
     return f"{memory.number}. {memory.text}\n   {notes}"
 
 
-def _show(session: Session, memories: Sequence[Memory], otherwise: str) -> None:
-    session.note("\n".join(map(_entry, memories)) or otherwise)
+def _show_memories(session: Session, memories: Sequence[Memory], otherwise: str) -> None:
+    session.note("\n".join(map(_memory_line, memories)) or otherwise)
 
 
 def _memory_parts(rest: str) -> tuple[str, str]:
@@ -67,7 +69,7 @@ def _memory_parts(rest: str) -> tuple[str, str]:
     return first.strip(), second.strip()
 
 
-async def _find(session: Session, typed: str) -> Memory:
+async def _find_memory(session: Session, typed: str) -> Memory:
     return await session.engine.memories.manager.find(session.actor, PLACE.id, typed)
 
 
@@ -77,12 +79,14 @@ async def _list_memories(session: Session, character: str) -> None:
         *_, own = await memory_manager.of_character(session.actor, PLACE.id, character)
     else:
         own = await memory_manager.all(session.actor, PLACE.id)
-    _show(session, own, "No memories yet. They come as you play, and /memory add makes one.")
+    _show_memories(
+        session, own, "No memories yet. They come as you play, and /memory add makes one."
+    )
 
 
 async def _waiting(session: Session, typed: str = "all") -> list[Memory]:
     if typed.lower() != "all":
-        return [await _find(session, typed)]
+        return [await _find_memory(session, typed)]
     own = await session.engine.memories.manager.all(session.actor, PLACE.id)
     return [each for each in own if not each.latest.kept]
 
@@ -90,12 +94,12 @@ async def _waiting(session: Session, typed: str = "all") -> list[Memory]:
 async def _review(session: Session, _: str) -> None:
     waiting = await _waiting(session)
     if not (waiting and session.interactive):
-        _show(session, waiting, "No memories are waiting.")
+        _show_memories(session, waiting, "No memories are waiting.")
         if waiting:
             session.note("/memory keep and /memory discard take a number, or all.")
         return
     for memory in waiting:
-        session.note(_entry(memory))
+        session.note(_memory_line(memory))
         answer = await session.read("[k]eep, [e]dit, [d]iscard, keep [a]ll, or Enter for later: ")
         match answer.lower()[:1]:
             case "k":
@@ -124,19 +128,19 @@ async def _discard(session: Session, typed: str) -> None:
     session.note(f"Discarded {counted(count)}.")
 
 
-async def _add(session: Session, rest: str) -> None:
+async def _add_memory(session: Session, rest: str) -> None:
     added = await session.engine.memories.manual.add(session.actor, PLACE.id, *_memory_parts(rest))
     session.note(added.outcome)
 
 
-async def _search(session: Session, query: str) -> None:
+async def _search_memories(session: Session, query: str) -> None:
     found = await session.engine.memories.manager.search(session.actor, PLACE.id, query)
-    _show(session, found, "Nothing like that. /memory list shows them all.")
+    _show_memories(session, found, "Nothing like that. /memory list shows them all.")
 
 
 async def _edit_memory(session: Session, rest: str) -> None:
     typed, text = _memory_parts(rest)
-    memory = await _find(session, typed)
+    memory = await _find_memory(session, typed)
     if not text and not session.interactive:
         raise Refusal("Write it as /memory edit MEMORY | TEXT")
     text = text or await session.read("Memory: ", memory.text)
@@ -145,7 +149,7 @@ async def _edit_memory(session: Session, rest: str) -> None:
 
 
 async def _pin(session: Session, typed: str) -> None:
-    memory = await _find(session, typed)
+    memory = await _find_memory(session, typed)
     outcome = await session.engine.memories.manager.toggle_pin(session.actor, memory.id)
     session.note(f"{memory.text}\n{outcome}")
 
@@ -153,7 +157,7 @@ async def _pin(session: Session, typed: str) -> None:
 async def _forget(session: Session, rest: str) -> None:
     engine, (typed, character) = session.engine, _memory_parts(rest)
     if typed.lower() != "all":
-        memory = await _find(session, typed)
+        memory = await _find_memory(session, typed)
         if await session.confirm(f"Forget “{memory.text}” for good?"):
             await engine.memories.forgetting.forget(session.actor, memory.id)
             session.note(f"Forgotten: {memory.text}")
@@ -168,7 +172,7 @@ async def _forget(session: Session, rest: str) -> None:
         session.note(f"{name} has forgotten {counted(len(own))}.")
 
 
-async def _mode(session: Session, mode: str) -> None:
+async def _memory_mode(session: Session, mode: str) -> None:
     session.note(
         (await session.engine.memories.manager.choose(session.actor, PLACE.id, mode, None))[0]
     )
@@ -198,7 +202,7 @@ async def _safety(session: Session, rest: str) -> None:
             session.note(await wellbeing.ages.answer(actor, under_18=answer == "yes"))
             return
         case _:
-            raise Refusal(f"Write it as /safety {USAGE}")
+            raise Refusal(f"Write it as /safety {SAFETY_ARGUMENTS}")
     chosen["A new story"] = (await session.engine.safety.ratings.of_actor(actor)).described
     session.note("\n".join(f"{name}: {value}" for name, value in chosen.items()))
     if notice := await wellbeing.ages.notice(actor.user_id):
@@ -221,23 +225,29 @@ async def _erase(session: Session, _: str) -> None:
 
 
 COMMANDS = [
-    Command("persona create", "NAME [| BACKGROUND [| BOUNDARIES]]", "Make a persona", _create),
+    Command(
+        "persona create", "NAME [| BACKGROUND [| BOUNDARIES]]", "Make a persona", _create_persona
+    ),
     Command("persona edit", "NAME | BACKGROUND [| BOUNDARIES]", "Change a persona", _edit_persona),
-    Command("persona use", "NAME", "Play this story as that persona", _use),
+    Command("persona use", "NAME", "Play this story as that persona", _use_persona),
     Command("persona list", "", "See your personas", _list_personas),
-    Command("persona delete", "NAME", "Delete a persona", _delete),
+    Command("persona delete", "NAME", "Delete a persona", _delete_persona),
     Command("memory list", "[CHARACTER]", "See what characters remember of you", _list_memories),
     Command("memory review", "", "Go through the memories that are waiting", _review),
     Command("memory keep", "MEMORY or all", "Let waiting memories into other stories", _keep),
     Command("memory discard", "MEMORY or all", "Turn down waiting memories", _discard),
-    Command("memory add", "TEXT [| CHARACTER]", "Tell a character something to remember", _add),
-    Command("memory search", "QUERY", "Find memories by their words or meaning", _search),
+    Command(
+        "memory add", "TEXT [| CHARACTER]", "Tell a character something to remember", _add_memory
+    ),
+    Command("memory search", "QUERY", "Find memories by their words or meaning", _search_memories),
     Command("memory edit", "MEMORY [| TEXT]", "Reword a memory", _edit_memory),
     Command("memory pin", "MEMORY", "Have a memory always in mind, or unpin it", _pin),
     Command("memory forget", "MEMORY or all | CHARACTER", "Forget for good", _forget),
-    Command("memory mode", "[ask, auto or off]", "Choose whether memories are kept", _mode),
+    Command("memory mode", "[ask, auto or off]", "Choose whether memories are kept", _memory_mode),
     Command("usage", "", "Tokens and money used today and this month", _usage),
-    Command("safety", USAGE, "Your age, your highest rating and break reminders", _safety),
+    Command(
+        "safety", SAFETY_ARGUMENTS, "Your age, your highest rating and break reminders", _safety
+    ),
     Command("privacy policy", "", "What is stored, and who sees it", _policy),
     Command("privacy export", "[FILE]", "Write all that is held about you to a zip", _export),
     Command("privacy erase", "", "Erase all your stories, personas and memories", _erase),

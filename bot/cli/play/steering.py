@@ -76,19 +76,19 @@ async def _upgrade(session: Session, _: str) -> None:
         session.note("Upgraded. /undo takes it back.")
 
 
-async def _add(session: Session, name: str) -> None:
+async def _cast_add(session: Session, name: str) -> None:
     await session.engine.stories.cast.add(session.actor, PLACE.id, name)
 
 
-async def _remove(session: Session, name: str) -> None:
+async def _cast_remove(session: Session, name: str) -> None:
     await session.engine.stories.cast.remove(session.actor, PLACE.id, name)
 
 
-async def _speak(session: Session, name: str) -> None:
+async def _cast_speak(session: Session, name: str) -> None:
     await session.engine.stories.cast.speak(session.actor, PLACE.id, name)
 
 
-async def _list(session: Session, _: str) -> None:
+async def _cast_list(session: Session, _: str) -> None:
     scene = await session.engine.stories.cast.scene(session.actor, PLACE.id)
     session.note(", ".join(each.name for each in scene.cast))
 
@@ -112,9 +112,9 @@ COMMANDS = [
     Command("story settings", "[NAME VALUE]", "See or change how the story is told", _settings),
     Command("story prompt", "", "What was sent to the model, and why", _prompt),
     Command("story upgrade", "", "Move to the card's current version", _upgrade),
-    Command("cast add", "CHARACTER", "Bring in another character, or Narrator", _add),
-    Command("cast remove", "CHARACTER", "Have a character leave the scene", _remove),
-    Command("cast speak", "CHARACTER", "Give a character the next word", _speak),
-    Command("cast list", "", "See who is in the scene", _list),
+    Command("cast add", "CHARACTER", "Bring in another character, or Narrator", _cast_add),
+    Command("cast remove", "CHARACTER", "Have a character leave the scene", _cast_remove),
+    Command("cast speak", "CHARACTER", "Give a character the next word", _cast_speak),
+    Command("cast list", "", "See who is in the scene", _cast_list),
     Command("roll", "DICE", "Roll dice, such as 2d6+3; the result stands", _roll),
 ]

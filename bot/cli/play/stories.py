@@ -190,11 +190,11 @@ async def _import(session: Session, rest: str) -> None:
 
 async def _map(session: Session, _: str) -> None:
     drawn = await session.engine.stories.maps.of(session.actor, PLACE.id, MOST_MARKS)
-    lines = [_line(stop, drawn.stops[stop.after or 0]) for stop in drawn.stops]
+    lines = [_map_line(stop, drawn.stops[stop.after or 0]) for stop in drawn.stops]
     session.note("\n".join([*lines, drawn.footnote]).rstrip())
 
 
-def _line(stop: MapStop, before: MapStop) -> str:
+def _map_line(stop: MapStop, before: MapStop) -> str:
     lanes = "│ " * before.lane + "├─" * (stop.lane - before.lane)
     name = f": {stop.name}" if stop.name else ""
     return f"{lanes}{_SIGNS[stop.mark]} {stop.mark}{name} (turn {stop.depth:,})"

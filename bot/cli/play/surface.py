@@ -48,10 +48,10 @@ class _StreamingReply:
             self.shown = True
             self._live.update(_speech(self._speaker.name, text))
 
-    async def finish(self, said: ShownTurn) -> None:
+    async def finish(self, shown_turn: ShownTurn) -> None:
         if self._live:
             self._live.stop()
-        self._surface.print_turn(said)
+        self._surface.print_turn(shown_turn)
 
 
 class TerminalSurface:
@@ -68,10 +68,10 @@ class TerminalSurface:
         with self.console.status(Text(text)) as status:
             yield lambda news: status.update(Text(harmless(f"{text}: {news}")))
 
-    def print_turn(self, said: ShownTurn) -> None:
-        self._latest = (said.turn.id, said.turn.text)
-        take = f" (take {said.take} of {said.takes})" if said.takes > 1 else ""
-        self._print(_speech(said.speaker.name + take, said.turn.text))
+    def print_turn(self, shown_turn: ShownTurn) -> None:
+        self._latest = (shown_turn.turn.id, shown_turn.turn.text)
+        take = f" (take {shown_turn.take} of {shown_turn.takes})" if shown_turn.takes > 1 else ""
+        self._print(_speech(shown_turn.speaker.name + take, shown_turn.turn.text))
 
     @asynccontextmanager
     async def stream_reply(
@@ -89,12 +89,12 @@ class TerminalSurface:
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         return True
 
-    async def show(self, timeline: Timeline, said: ShownTurn) -> None:
-        if self._latest != (said.turn.id, said.turn.text):
-            self.print_turn(said)
+    async def show(self, timeline: Timeline, shown_turn: ShownTurn) -> None:
+        if self._latest != (shown_turn.turn.id, shown_turn.turn.text):
+            self.print_turn(shown_turn)
 
-    async def replace(self, timeline: Timeline, old: Turn, said: ShownTurn) -> None:
-        self.print_turn(said)
+    async def replace(self, timeline: Timeline, old: Turn, shown_turn: ShownTurn) -> None:
+        self.print_turn(shown_turn)
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
         pass  # a terminal only scrolls; `tell` marks the cut

@@ -30,18 +30,18 @@ from bot.store import catalogue, drafts
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.drafts import DraftHead
 
-PROSE = (
+PROSE_FIELDS = (
     *("description", "personality", "speaking_style", "boundaries", "scenario", "examples"),
     *("system_prompt", "post_history"),
 )
-SAMPLING = {
+SAMPLING_FIELDS = {
     "temperature": (0, 2),
     "top_p": (0.01, 1),
     "frequency_penalty": (-2, 2),
     "presence_penalty": (-2, 2),
 }
-LOOKS = {"appearance": MAX_APPEARANCE, "art_style": MAX_ART_STYLE}
-_AS_TYPED = ("name", "nickname", "tagline", "creator_notes", *PROSE, *LOOKS)
+LOOKS_FIELDS = {"appearance": MAX_APPEARANCE, "art_style": MAX_ART_STYLE}
+_AS_TYPED = ("name", "nickname", "tagline", "creator_notes", *PROSE_FIELDS, *LOOKS_FIELDS)
 _GREETING = "greeting_"
 
 MAX_DRAFTS = 20
@@ -72,7 +72,7 @@ def revised(card: Card, texts: Mapping[str, str], allowed_models: Sequence[str])
         text = text.replace("\0", "").strip()
         if key.startswith(_GREETING):
             greetings[int(key.removeprefix(_GREETING))] = text
-        elif key in SAMPLING:
+        elif key in SAMPLING_FIELDS:
             sampling = sampling.but(**{key: _sampler(key, text)})
         elif key == "name":
             changes[key] = tidy_name(text, "character")
@@ -80,9 +80,9 @@ def revised(card: Card, texts: Mapping[str, str], allowed_models: Sequence[str])
             changes[key] = comma_list(text)
         elif key == "model":
             changes[key] = _model(text, allowed_models)
-        elif key in LOOKS and len(text) > LOOKS[key]:
+        elif key in LOOKS_FIELDS and len(text) > LOOKS_FIELDS[key]:
             raise Refusal(
-                f"The {key.replace('_', ' ')} can have {LOOKS[key]} characters; "
+                f"The {key.replace('_', ' ')} can have {LOOKS_FIELDS[key]} characters; "
                 f"this has {len(text):,}."
             )
         else:
@@ -97,13 +97,13 @@ def comma_list(text: str) -> tuple[str, ...]:
 
 def card_tokens(card: Card) -> int:
     """What the card may add to each prompt, leaving out its lore."""
-    return sum(estimate_tokens(getattr(card, key)) for key in PROSE)
+    return sum(estimate_tokens(getattr(card, key)) for key in PROSE_FIELDS)
 
 
 def _sampler(key: str, text: str) -> float | None:
     if not text:
         return None
-    least, most = SAMPLING[key]
+    least, most = SAMPLING_FIELDS[key]
     try:
         value = float(text.replace(",", "."))
     except ValueError:

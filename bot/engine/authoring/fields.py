@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.domain.cards import RULES, Card, voice_of
+from bot.domain.cards import VOICE_RULES, Card, voice_of
 from bot.domain.names import MAX_NAME
-from bot.engine.authoring.drafts import LOOKS, SAMPLING, greeting_key, texts_of
+from bot.engine.authoring.drafts import LOOKS_FIELDS, SAMPLING_FIELDS, greeting_key, texts_of
 
 HINTS = {
     "description": "Who they are: looks, past, what they want. {{user}} stands for the player",
@@ -52,13 +52,13 @@ _LOOKS = (
         "appearance",
         "Appearance",
         long=True,
-        max_length=LOOKS["appearance"],
+        max_length=LOOKS_FIELDS["appearance"],
         hint="What never changes: age, build, face, hair, usual clothes. No pose or place",
     ),
     Field(
         "art_style",
         "Art style",
-        max_length=LOOKS["art_style"],
+        max_length=LOOKS_FIELDS["art_style"],
         hint="Such as: ink and watercolour, in muted colours",
     ),
 )
@@ -89,7 +89,7 @@ SECTIONS: dict[str, Sequence[Field]] = {
             max_length=12,
             hint=f"{least} to {most}; empty for the default",
         )
-        for key, (least, most) in SAMPLING.items()
+        for key, (least, most) in SAMPLING_FIELDS.items()
     ],
 }
 
@@ -110,7 +110,7 @@ def voice_fields(card: Card) -> list[Field]:
             str(value),
             required=key == "name",
             max_length=80,
-            hint=f"It is {RULES[key]}",
+            hint=f"It is {VOICE_RULES[key]}",
         )
         for key, value in voice_of(card)
     ]

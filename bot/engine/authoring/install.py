@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.domain.cards import NO_GALLERY, Card, World
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts import LOOKS, SAMPLING
+from bot.engine.authoring.drafts import LOOKS_FIELDS, SAMPLING_FIELDS
 from bot.engine.authoring.publishing import (
     Author,
     Published,
@@ -118,12 +118,12 @@ class Installer:
                 f"It asks for the model “{card.model}”, which is not in "
                 "GREENROOM_ALLOWED_MODELS. The usual model will be used."
             )
-        for key, (least, most) in SAMPLING.items():
+        for key, (least, most) in SAMPLING_FIELDS.items():
             value = getattr(card.sampling, key)
             if value is not None and not least <= value <= most:
                 card = card.but(sampling=card.sampling.but(**{key: None}))
                 warnings.append(f"Its {key} is outside {least} to {most}, and was left out.")
-        for key, longest in LOOKS.items():
+        for key, longest in LOOKS_FIELDS.items():
             if len(text := getattr(card, key)) > longest:
                 card = card.but(**{key: text[:longest]})
                 warnings.append(f"Its {key.replace('_', ' ')} was cut to {longest} characters.")

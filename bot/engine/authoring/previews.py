@@ -17,7 +17,7 @@ from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.speech import speakable
 from bot.domain.timelines import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
-from bot.engine.authoring.drafts import LOOKS, Draft, Drafts, greeting_key, revised
+from bot.engine.authoring.drafts import LOOKS_FIELDS, Draft, Drafts, greeting_key, revised
 from bot.engine.authoring.publishing import Author
 from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.catalogue.versions import Versions
@@ -46,7 +46,7 @@ _ROUNDS = (
 )
 _TRIES = 2
 _ANSWER_TOKENS = 700
-_LONGEST = {"name": MAX_NAME, "tagline": 200, "tags": 200, **LOOKS}
+_LONGEST = {"name": MAX_NAME, "tagline": 200, "tags": 200, **LOOKS_FIELDS}
 
 SAMPLE_CHARACTERS = 200
 _READ = 4000  # of a greeting

@@ -136,10 +136,12 @@ async def retire(tx: Writer, author: Author, entry: Entry) -> None:
     await catalogue.set_retired(tx, author.actor.realm, entry.id, True)
     if entry.owner_id not in (None, author.actor.user_id):
         await catalogue.disown(tx, entry.id)  # or its maker could undo an admin's decision
-    await note(tx, author, "retire", entry)
+    await note_in_audit(tx, author, "retire", entry)
 
 
-async def note(tx: Writer, author: Author, action: str, entry: Entry, detail: str = "") -> None:
+async def note_in_audit(
+    tx: Writer, author: Author, action: str, entry: Entry, detail: str = ""
+) -> None:
     """A member's work on their own character is no admin's action."""
     if not author.personal:
         await audit.record(tx, author.actor, action, f"{entry.kind} {entry.name}{detail}")
@@ -168,7 +170,7 @@ async def _make_current(
     assert entry is not None
     releases = await catalogue.releases(tx, realm, entry_id)
     number = next(each.number for each in releases if each.version_id == version_id)
-    await note(tx, author, action, entry, f", version {number}")
+    await note_in_audit(tx, author, action, entry, f", version {number}")
     if before is None:
         return Published(entry, number, "new")
     same = before.version_id == version_id and not before.retired
@@ -208,7 +210,7 @@ async def require_voice(tx: Reader, actor: Actor, voice: Voice | None) -> None:
 
 
 @dataclass(frozen=True)
-class Change:
+class VersionChange:
     release: Release
     parts: list[str]
 
@@ -230,7 +232,7 @@ class PublishedEntries:
 
     async def history(
         self, author: Author, kind: EntryKind, name: str
-    ) -> tuple[Entry, list[Change]]:
+    ) -> tuple[Entry, list[VersionChange]]:
         """Newest first."""
         async with self._db.read() as tx:
             entry = await find_changeable(tx, author, kind, name)
@@ -242,7 +244,9 @@ class PublishedEntries:
             if old:
                 parts[release.number] = await changes_between(self._db, old, new)
             old = new
-        return entry, [Change(each, parts.get(each.number, [])) for each in reversed(releases)]
+        return entry, [
+            VersionChange(each, parts.get(each.number, [])) for each in reversed(releases)
+        ]
 
     async def restore(self, author: Author, kind: EntryKind, name: str, number: int) -> Published:
         async with self._db.write() as tx:
@@ -266,7 +270,9 @@ class PublishedEntries:
             worlds = await listed(tx, realm, "world")
             home = named(worlds, world, what="world", see="/world list") if world else None
             await catalogue.attach(tx, realm, entry.id, home.id if home else None)
-            await note(tx, author, "attach", entry, f" to {home.name if home else 'no world'}")
+            await note_in_audit(
+                tx, author, "attach", entry, f" to {home.name if home else 'no world'}"
+            )
         return entry, home
 
     async def export(

@@ -28,7 +28,7 @@ from bot.store import drafts
 from bot.store.db.interface import Database, Writer
 from bot.tasks import Tasks
 
-AT_A_TIME, KEPT = 3, 6
+AT_A_TIME, CANDIDATES_KEPT = 3, 6
 
 
 @dataclass(frozen=True)
@@ -179,5 +179,5 @@ class ReferenceCandidates:
         async with self._db.write() as tx:
             await load_draft(tx, actor, draft_id)
             await drafts.save_candidate(tx, draft_id, new_id(), png)
-            for old in list(await drafts.candidates(tx, draft_id))[:-KEPT]:
+            for old in list(await drafts.candidates(tx, draft_id))[:-CANDIDATES_KEPT]:
                 await drafts.save_candidate(tx, draft_id, old, None)

@@ -5,7 +5,7 @@ import time
 
 from cachetools import LRUCache
 
-from bot.domain.base import DAY, span
+from bot.domain.base import DAY, time_span
 from bot.domain.budgets import UNITS
 from bot.domain.realms import TERMINAL, Actor, Realm
 from bot.engine.budgets.rate_limit import REMEMBERED, Rates
@@ -55,7 +55,7 @@ class StoryLimits:
         now, most = time.time(), self._settings.imports_per_day
         made = await storage.imports_since(tx, actor, now - DAY)
         if actor.realm != TERMINAL and len(made) >= most:
-            wait = span(made[-most] + DAY - now) or "a moment"
+            wait = time_span(made[-most] + DAY - now) or "a moment"
             raise Refusal(f"You can import {most:,} stories a day. Import the next in {wait}.")
 
     async def require_room(self, actor: Actor, size: int) -> None:

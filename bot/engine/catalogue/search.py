@@ -27,12 +27,14 @@ from bot.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-OPENING = 800  # characters. Players can probe what is searched, so the rest is left alone
+OPENING_CHARACTERS = (
+    800  # characters. Players can probe what is searched, so the rest is left alone
+)
 SENTENCES = 10
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 
-KEPT = 4096
+MAX_INDEXED = 4096
 BATCH = 4
 WAIT_SECONDS = 3.0
 REST_SECONDS = 30.0  # after the model has failed
@@ -40,9 +42,9 @@ REST_SECONDS = 30.0  # after the model has failed
 Load = Callable[[Entry], Awaitable[Card | World]]
 
 MAX_QUERY = 500
-KEYWORDS = 0.3  # what holding every word of the query adds to a cosine
-LEAST = 0.24  # nonsense scores less
-LEAST_FOR_A_WORD = 0.28  # and so does a name that nobody has
+KEYWORD_WEIGHT = 0.3  # what holding every word of the query adds to a cosine
+LEAST_SCORE = 0.24  # nonsense scores less
+LEAST_SCORE_FOR_A_WORD = 0.28  # and so does a name that nobody has
 NEAR_BEST = 0.7
 
 
@@ -63,8 +65,10 @@ def search_text_of(definition: Card | World) -> SearchText:
         entries = definition.lore.entries[:100] if definition.lore else ()
         keys = ", ".join(key for entry in entries if entry.enabled for key in entry.keys)
         tags, texts, names = (), [definition.setting, definition.rules, keys], []
-    opening = Macros("Someone", "you").expand("\n".join(texts).strip()[:OPENING])[:OPENING]
-    face = f"{definition.tagline} {', '.join(tags)}"[:OPENING].strip()
+    opening = Macros("Someone", "you").expand("\n".join(texts).strip()[:OPENING_CHARACTERS])[
+        :OPENING_CHARACTERS
+    ]
+    face = f"{definition.tagline} {', '.join(tags)}"[:OPENING_CHARACTERS].strip()
     whole = f"{definition.name}. {face} {opening}"
     # A short query is nearer to the one sentence that answers it. Names attract nonsense.
     for name in filter(words.words, names):
@@ -82,7 +86,7 @@ class SearchIndex:
         self._tasks = tasks
         self._embedder = embedder
         self._load = load
-        self._kept: LRUCache[int, SearchText] = LRUCache(KEPT)
+        self._kept: LRUCache[int, SearchText] = LRUCache(MAX_INDEXED)
         self._unread: dict[int, Entry] = {}
         self._unembedded: dict[int, SearchText] = {}
         self._reading: asyncio.Task[None] | None = None
@@ -91,11 +95,13 @@ class SearchIndex:
 
     async def of(self, entries: Sequence[Entry]) -> list[SearchText | None]:
         """As far as they have got. Work that is late goes on, and serves a later search."""
-        for entry in entries[:KEPT]:
+        for entry in entries[:MAX_INDEXED]:
             search_text = self._kept.get(entry.version_id)
-            if search_text is None and len(self._unread) < KEPT:
+            if search_text is None and len(self._unread) < MAX_INDEXED:
                 self._unread[entry.version_id] = entry
-            elif search_text and search_text.vectors is None and len(self._unembedded) < KEPT:
+            elif (
+                search_text and search_text.vectors is None and len(self._unembedded) < MAX_INDEXED
+            ):
                 self._unembedded[entry.version_id] = search_text
         if self._unread and not _running(self._reading):
             self._reading = self._start(self._read())
@@ -144,7 +150,7 @@ class SearchIndex:
                 log.warning("Search could not read a version (%s).", type(error).__name__)
             else:
                 self._kept[version_id] = search_text
-                if len(self._unembedded) < KEPT:
+                if len(self._unembedded) < MAX_INDEXED:
                     self._unembedded[version_id] = search_text
                 self._embed_soon()
             self._unread.pop(version_id, None)
@@ -246,7 +252,7 @@ def _related(
 ) -> list[int]:
     """Their positions, best first."""
     asked = words.topics(query) or set(words.terms(query))
-    least = LEAST if len(asked) > 1 else LEAST_FOR_A_WORD
+    least = LEAST_SCORE if len(asked) > 1 else LEAST_SCORE_FOR_A_WORD
     scores, shares = {}, {}
     for at, search_text in enumerate(texts):
         if search_text is None:
@@ -260,7 +266,7 @@ def _related(
             cosine = float(above(floor, search_text.vectors @ meaning).max())
         else:
             cosine = least if share >= 0.5 else 0
-        scores[at] = cosine + KEYWORDS * share
+        scores[at] = cosine + KEYWORD_WEIGHT * share
     least = max(least, NEAR_BEST * max(scores.values(), default=0))
     found = [at for at, score in scores.items() if score >= least or shares[at] == 1]
     return sorted(found, key=lambda at: -scores[at])

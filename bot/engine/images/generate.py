@@ -100,7 +100,7 @@ class PictureDelivery:
             await images.add(tx, {turn.id: done.drawing})
             await credits.release(tx, done.hold, refund=False)
             await timelines.set_undelivered(tx, timeline.id, True)
-        speaker = (await self._display.said(timeline, turn)).speaker
+        speaker = (await self._display.turn_to_show(timeline, turn)).speaker
         try:
             await self._display.surface.show_picture(timeline, speaker, turn, done.drawing)
         except DeliveryError:

@@ -15,9 +15,9 @@ DEEDS_SHOWN = 300
 
 
 class Blocks:
-    def __init__(self, db: Database, pacing: Pauses) -> None:
+    def __init__(self, db: Database, pauses: Pauses) -> None:
         self._db = db
-        self._pacing = pacing
+        self._pauses = pauses
 
     async def admit(self, actor: Actor) -> None:
         """For a command whose use case is not told who asks, such as browsing the catalogue."""
@@ -30,7 +30,7 @@ class Blocks:
             await require_admin(tx, actor)
             if not await block(tx, actor, user_id, reason):
                 raise Refusal("They are already blocked. /admin unblock lifts that.")
-        await self._pacing.stop_waiting_for(actor.realm, user_id)
+        await self._pauses.stop_waiting_for(actor.realm, user_id)
 
     async def unblock(self, actor: Actor, user_id: int) -> None:
         async with self._db.write() as tx:

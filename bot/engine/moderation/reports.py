@@ -34,11 +34,11 @@ from bot.store import (
 )
 from bot.store.db.interface import Database, Reader, Writer, write_alone
 
-CONTEXT = 4  # turns
+TURNS_BEFORE = 4  # turns
 LONGEST_WALK = 40
 
-PER_HOUR = 10
-PER_MESSAGE = 3
+REPORTS_PER_HOUR = 10
+REPORTS_PER_MESSAGE = 3
 MAX_OPEN_PER_USER = 20
 MAX_OPEN = 500
 
@@ -72,7 +72,7 @@ async def turn_of(tx: Reader, report: Report) -> Turn | None:
 
 async def case_of(tx: Reader, report: Report) -> ReportCase:
     turn = await turn_of(tx, report)
-    return ReportCase(report, turn, context(await ancestors(tx, turn)) if turn else [])
+    return ReportCase(report, turn, turns_before(await ancestors(tx, turn)) if turn else [])
 
 
 async def ancestors(tx: Reader, turn: Turn) -> list[Turn]:
@@ -83,9 +83,9 @@ async def ancestors(tx: Reader, turn: Turn) -> list[Turn]:
     return found
 
 
-def context(earlier: list[Turn]) -> list[Turn]:
+def turns_before(earlier: list[Turn]) -> list[Turn]:
     worded = [each for each in earlier if each.spoken and (each.text or each.direction)]
-    return worded[:CONTEXT][::-1]
+    return worded[:TURNS_BEFORE][::-1]
 
 
 def prompter(earlier: list[Turn]) -> int | None:
@@ -140,7 +140,7 @@ class Reporting:
                 *(new_id(), actor.realm, actor.user_id, time.time(), reason),
                 *(shown, turn_id, author_id, character_id),
             )
-            case = ReportCase(report, turn, context(earlier))
+            case = ReportCase(report, turn, turns_before(earlier))
             await _add(tx, case)
             return Filed(case, await self._channel_for(tx, report))
 
@@ -188,12 +188,12 @@ class Reporting:
         reporters = await reports.reporters(tx, message_id, await turn_shown(tx, message_id))
         if actor.user_id in reporters:
             raise Refusal("You have already reported that message. Once is enough.")
-        if len(reporters) >= PER_MESSAGE:
+        if len(reporters) >= REPORTS_PER_MESSAGE:
             raise Refusal("Several people have already reported that message. Thank you.")
         urgent = "If this cannot wait, tell a moderator, or use Discord's own Report Message."
         since = time.time() - 3600
-        if await reports.count_since(tx, actor.realm, actor.user_id, since) >= PER_HOUR:
-            raise Refusal(f"You have made {PER_HOUR} reports in the last hour. {urgent}")
+        if await reports.count_since(tx, actor.realm, actor.user_id, since) >= REPORTS_PER_HOUR:
+            raise Refusal(f"You have made {REPORTS_PER_HOUR} reports in the last hour. {urgent}")
         waiting = await reports.waiting(tx, actor.realm)
         if sum(each.user_id == actor.user_id for each in waiting) >= MAX_OPEN_PER_USER:
             raise Refusal(f"{MAX_OPEN_PER_USER} of your reports are still waiting. {urgent}")
@@ -221,13 +221,13 @@ class ReportReview:
         self,
         db: Database,
         edits: Edits,
-        pacing: Pauses,
+        pauses: Pauses,
         cluster_events: ClusterEvents,
         operator_channel: int | None,
     ) -> None:
         self._db = db
         self._edits = edits
-        self._pacing = pacing
+        self._pauses = pauses
         self._cluster_events = cluster_events
         self._operator_channel = operator_channel
 
@@ -267,7 +267,7 @@ class ReportReview:
             report = await reports.get(tx, report.id) or report
         self._edits.announce(self._cluster_events.ours([*holding, *resumed]))
         if decision is Decision.BLOCK and report.accused_id:
-            await self._pacing.stop_waiting_for(actor.realm, report.accused_id)
+            await self._pauses.stop_waiting_for(actor.realm, report.accused_id)
         return Settled(report, True, [each for each in to_delete if each.message_id], resumed)
 
     async def could_not_delete(self, report: Report) -> Report:

@@ -9,7 +9,7 @@ from bot.engine.privacy.erase_in_story import seated_heir
 from bot.providers.chat.models import OPENAI_URL
 from bot.settings import Settings
 from bot.store import bookmarks, privacy, timelines
-from bot.store.backups.snapshots import KEPT_DAYS
+from bot.store.backups.snapshots import AUTOMATIC_KEPT_DAYS
 from bot.store.db.interface import Database, write_alone
 
 _templates = Environment(
@@ -21,12 +21,12 @@ _templates = Environment(
 _templates.filters["days"] = lambda count: "1 day" if count == 1 else f"{count:,} days"
 _policy = _templates.get_template("policy.md.j2")
 
-OUT = (
+OPTED_OUT = (
     "You have opted out, everywhere this bot plays. Your messages are ignored and not stored, and "
     "you have left other players' tables. What is already stored stays until you /privacy erase "
     "it. Use /privacy optout again to come back."
 )
-BACK = "Welcome back. Your messages in your stories are read again."
+OPTED_IN = "Welcome back. Your messages in your stories are read again."
 
 
 # The privacy policy, written from the settings that the bot is running with.
@@ -50,7 +50,7 @@ def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
     proxies = (settings.discord_api_url, settings.discord_gateway_url, settings.discord_cdn_url)
     return _policy.render(
         settings=settings,
-        backup_days=KEPT_DAYS,
+        backup_days=AUTOMATIC_KEPT_DAYS,
         pictures=remote and settings.vision != "off",
         chat=host(settings.openai_base_url or OPENAI_URL) if remote else "",
         embeddings=host(settings.embedding_base_url),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from bot.domain.state import Edit, Reading, State, fold
-from bot.domain.turns import BACKLOG, Kind, Turn
+from bot.domain.turns import MAX_UNREAD_BEATS, Kind, Turn
 from bot.store import payers, retractions, states, turns
 from bot.store.db.interface import Database, Reader, Writer, write_alone
 from bot.tasks import slices
@@ -56,7 +56,7 @@ class Retraction:
             if last.beat > self._closing[-1].beat - RECENT_BEATS
             if last.id in readable and self._holds_a_change(last, last.beat_start)
         ]
-        self._read_again = set(worth_reading[-BACKLOG:])
+        self._read_again = set(worth_reading[-MAX_UNREAD_BEATS:])
 
     async def run(self, db: Database) -> None:
         """Earliest first, so that what the state worker adds meanwhile is clean or still ahead."""

@@ -34,12 +34,12 @@ from bot.store import inbox, personas, turns
 from bot.store.db.interface import Database, Reader
 from bot.tasks import ReplyPriority
 
-IN_SIGHT = 6  # turns; an older picture is only told of
+PICTURES_WITHIN = 6  # turns; an older picture is only told of
 
 LONGEST_WINDOW = 400  # turns
 WINDOW_BLOCK = 100
 SCENE_TURNS = 4  # what recall is asked about
-RECALLED = 8
+TURNS_RECALLED = 8
 SIMILAR_LORE = 5
 
 
@@ -65,7 +65,7 @@ async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: b
         for post_id, turn in (await inbox.quoted(tx, timeline_id, posts)).items()
         if story.setup.witnessed(story.character_id, turn.depth)
     }
-    latest = [turn.id for turn in said[-IN_SIGHT:]]
+    latest = [turn.id for turn in said[-PICTURES_WITHIN:]]
     pictures = await inbox.latest_pictures(tx, latest, MAX_PICTURES) if sees else []
     return replace(story, quoted=quoted, pictures=pictures) if quoted or pictures else story
 
@@ -183,7 +183,7 @@ class PromptContext:
         spans = [
             range(each.first, before if each.last is None else each.last + 1) for each in stays
         ]
-        recalled = await self._recall.find(timeline, scene, before, RECALLED, spans)
+        recalled = await self._recall.find(timeline, scene, before, TURNS_RECALLED, spans)
         # The spans spare the ranking what cannot be used. This, and not the index, is the rule.
         recalled = [p for p in recalled if story.setup.witnessed(story.character_id, p.depth)]
         known = await recallable(

@@ -64,7 +64,7 @@ class TurnDisplay:
         self._pictures = pictures
         self.surface = surface
 
-    async def said(self, timeline: Timeline, turn: Turn) -> ShownTurn:
+    async def turn_to_show(self, timeline: Timeline, turn: Turn) -> ShownTurn:
         async def read(tx: Reader) -> tuple[Setup, list[int]]:
             return await turns.setup(tx, turn.setup_id), await trees.takes(tx, timeline, turn)
 
@@ -75,11 +75,11 @@ class TurnDisplay:
 
     async def show(self, timeline: Timeline, turn: Turn) -> None:
         """A character's words or a picture, unless it is already in view."""
-        said = await self.said(timeline, turn)
+        shown_turn = await self.turn_to_show(timeline, turn)
         if turn.kind is Kind.PICTURE:
-            await self._pictures.again(timeline, said.speaker, turn)
+            await self._pictures.again(timeline, shown_turn.speaker, turn)
         else:
-            await self.surface.show(timeline, said)
+            await self.surface.show(timeline, shown_turn)
 
     async def show_latest(self, timeline: Timeline) -> None:
         """Makes sure that the character's latest words are in view, and pictures since."""
@@ -115,7 +115,7 @@ class TurnDisplay:
             await self.surface.strike(timeline, others)
 
     async def swap(self, timeline: Timeline, old: Turn, new: Turn) -> None:
-        await self.surface.replace(timeline, old, await self.said(timeline, new))
+        await self.surface.replace(timeline, old, await self.turn_to_show(timeline, new))
 
     async def delivered(self, timeline: Timeline, new_reply: Turn | None = None) -> None:
         """`new_reply` is one that has just been written, not one that is shown again."""

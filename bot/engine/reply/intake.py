@@ -47,7 +47,7 @@ async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) 
     return "" if name_key(name) in map(name_key, taken) else name
 
 
-async def adopt(tx: Writer, original: InboxMessage, repost: InboxMessage) -> None:
+async def adopt_repost(tx: Writer, original: InboxMessage, repost: InboxMessage) -> None:
     """The original may be waiting, be a turn, or have been blanked by its deletion."""
     if repost.repost_id:
         await inbox.link_repost(tx, original.message_id, repost.repost_id)
@@ -95,7 +95,7 @@ class StoredMessage(NamedTuple):
     as_repost: bool
 
 
-async def arrival_of(
+async def arriving(
     tx: Reader, actor: Actor, place_id: int, posted: Posted
 ) -> ArrivingMessage | Outcome:
     """An outcome, if nothing is left to do."""
@@ -111,7 +111,7 @@ async def arrival_of(
     )
 
 
-async def store(
+async def store_message(
     tx: Writer,
     actor: Actor,
     incoming: InboxMessage,
@@ -124,7 +124,7 @@ async def store(
     if original := await inbox.get(tx, incoming.message_id):
         if original.repost_id or not incoming.repost_id:
             return Outcome.HEARD
-        await adopt(tx, original, incoming)
+        await adopt_repost(tx, original, incoming)
     elif len(await inbox.waiting(tx, incoming.timeline_id)) >= MAX_WAITING:
         raise Refusal("Too many messages are waiting. Send that again after the reply.")
     elif not await inbox.add(tx, incoming, waiting=waiting):
@@ -204,8 +204,8 @@ class MessageIntake:
         self._events = events
         self._keeps_pictures = keeps_pictures
 
-    async def table(self, actor: Actor, place_id: int) -> SceneNames | None:
-        return await self._db.reading(_table, actor, place_id)
+    async def scene_names(self, actor: Actor, place_id: int) -> SceneNames | None:
+        return await self._db.reading(_scene_names, actor, place_id)
 
     async def message_counts(self, message_id: int) -> bool:
         """Whether editing that message would change a story."""
@@ -238,7 +238,7 @@ class MessageIntake:
 
     async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
         """Anything but a player's words in their own story is ignored, and is not stored."""
-        arrival = await self._db.reading(arrival_of, actor, place_id, posted)
+        arrival = await self._db.reading(arriving, actor, place_id, posted)
         if isinstance(arrival, Outcome):
             return Receipt(arrival)
         timeline, incoming, known, seated = arrival
@@ -265,7 +265,7 @@ class MessageIntake:
         pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
         size = TURN_BYTES + len(posted.content.text) + sum(map(len, pictures.values()))
         await self._limits.require_room(actor, size)
-        stored = await self._db.writing(store, actor, incoming, pictures, waiting=in_story)
+        stored = await self._db.writing(store_message, actor, incoming, pictures, waiting=in_story)
         if isinstance(stored, Outcome):
             return Receipt(stored)
         if stored.as_repost:
@@ -291,8 +291,8 @@ class MessageIntake:
         self, actor: Actor, place_id: int, timeline: Timeline, posted: Posted
     ) -> bool:
         """Returns whether they could play there by writing."""
-        table = await self.table(actor, place_id)
-        if welcome := bool(table and table.listens):
+        names = await self.scene_names(actor, place_id)
+        if welcome := bool(names and names.listens):
             await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
         return welcome
 
@@ -316,7 +316,7 @@ class MessageIntake:
         return Outcome.IGNORED
 
 
-async def _table(tx: Reader, actor: Actor, place_id: int) -> SceneNames | None:
+async def _scene_names(tx: Reader, actor: Actor, place_id: int) -> SceneNames | None:
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     if timeline is None:
         return None

@@ -154,7 +154,7 @@ class ReplyPipeline:
             )
             content = replace(content, field=UNPROMPTED) if unprompted else content
             turn = await self._commit(timeline, head, pending, content, prompt)
-            await streaming.finish(await self._display.said(timeline, turn))
+            await streaming.finish(await self._display.turn_to_show(timeline, turn))
         if pending.retake:
             await self._display.strike_other_takes(timeline, turn)
         await self._display.delivered(timeline, turn)

@@ -28,12 +28,12 @@ log = logging.getLogger(__name__)
 
 YEAR = 365.25 * 86_400
 
-MISTAKE = "If that was a mistake, ask whoever runs this bot to lift the hold."
-HELD = (
+AGE_MISTAKE = "If that was a mistake, ask whoever runs this bot to lift the hold."
+AGE_HELD = (
     "You said that you are under 18, so your stories stay at the general rating until you are "
-    f"18. You can keep playing. {MISTAKE}"
+    f"18. You can keep playing. {AGE_MISTAKE}"
 )
-QUESTION = (
+AGE_QUESTION = (
     "You wrote an age under 18 in a story, and I cannot tell whether it was your character's or "
     "your own. That story stays at the general rating until you answer. Are you under 18 yourself?"
 )
@@ -88,18 +88,18 @@ class Ages:
         if untold:
             async with self._db.write() as tx:
                 await consents.set_hold_untold(tx, user_id, False)
-            return AgeNotice(HELD, asks=False)
-        return AgeNotice(QUESTION, asks=True) if age else None
+            return AgeNotice(AGE_HELD, asks=False)
+        return AgeNotice(AGE_QUESTION, asks=True) if age else None
 
     async def answer(self, actor: Actor, *, under_18: bool) -> str:
         async with self._db.write() as tx:
             if (await consents.get(tx, actor.user_id)).minor_until > self._now():
-                raise NotAllowed(HELD)
+                raise NotAllowed(AGE_HELD)
             if (age := await age_questions.open_age(tx, actor.user_id)) is None:
                 return "No question is waiting for you, so nothing was changed."
             if under_18:  # the age itself may still have been their character's
                 await self._hold(tx, actor.user_id, max(age, YOUNGEST_ON_DISCORD))
-                return HELD
+                return AGE_HELD
             await age_questions.close(tx, actor.user_id)
         return ADULT
 
@@ -194,7 +194,7 @@ class Wellbeing:
             old = await consents.get(tx, actor.user_id)
             held = old.minor_until > self._now()
             if adult and held:
-                raise NotAllowed(HELD)
+                raise NotAllowed(AGE_HELD)
             if adult:  # which answers the question
                 await age_questions.close(tx, actor.user_id)
             new = Consent(

@@ -10,7 +10,7 @@ from bot.domain.budgets import Payer, paid_by
 from bot.domain.state import Beat, Reading, Relationship, State, fold
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import Timeline
-from bot.domain.turns import BACKLOG, Turn
+from bot.domain.turns import MAX_UNREAD_BEATS, Turn
 from bot.engine.events import Events
 from bot.engine.memories.proposals import Filing, Proposals
 from bot.engine.moderation.labels import Labels, Verdict
@@ -216,7 +216,11 @@ async def _next_work(tx: Reader, timeline: Timeline) -> _Work:
     changes = await turns.changes(tx, timeline.story_id)
     after, state = await states.latest(tx, timeline, timeline.depth)
     closed = await states.unfolded(tx, timeline.id, after, timeline.depth, BATCH)
-    too_old = -1 if closed[0].reading else await states.backlog_end(tx, timeline.id, after, BACKLOG)
+    too_old = (
+        -1
+        if closed[0].reading
+        else await states.backlog_end(tx, timeline.id, after, MAX_UNREAD_BEATS)
+    )
     if ready := list(takewhile(lambda c: c.reading or c.last.depth <= too_old, closed)):
         return _Work(timeline, changes, state, ready)
     last, followed_by = closed[0].last, None

@@ -10,9 +10,9 @@ from bot.domain.names import pick
 from bot.domain.realms import Actor
 from bot.domain.setups import Character, Player, Setup
 from bot.domain.state import (
-    LABELS,
     MAX_ITEM,
     RELATIONSHIP_FIELDS,
+    WORLD_FIELDS,
     Edit,
     Pair,
     Reading,
@@ -169,7 +169,7 @@ class Status:
         return StatusReport(
             timeline=timeline,
             player=player,
-            world={label: seen.texts(f) for f, label in LABELS.items() if seen.items(f)},
+            world={label: seen.texts(f) for f, label in WORLD_FIELDS.items() if seen.items(f)},
             bonds=[(each, state.relationship(Pair.of(player, each.id))) for each in cast],
             course=[each.relationship(Pair.of(player, first.id)) for each in states],
             behind=behind,
@@ -201,9 +201,8 @@ class Status:
         if len(setup.players) > 1:  # a relationship's figures are that player's alone to see
             what = f"their {field}."
             if field not in RELATIONSHIP_FIELDS:
-                what = (
-                    f"{LABELS[field].lower()}: {shorten(content.text, MAX_ITEM, placeholder='…')}"
-                )
+                short = shorten(content.text, MAX_ITEM, placeholder="…")
+                what = f"{WORLD_FIELDS[field].lower()}: {short}"
             await self._surface.tell(timeline, f"✏️ {content.speaker} corrects {what}")
         return now
 
@@ -242,4 +241,4 @@ async def _holds(tx: Reader, timeline: Timeline, content: TurnContent) -> str:
     if character := (await setup_of(tx, timeline)).character(content.character_id):
         return f"{content.field.capitalize()} with {character.name}: {content.text}"
     texts = (await state_at(tx, timeline, timeline.depth)).texts(content.field)
-    return f"{LABELS[content.field]}: {'; '.join(texts) or 'none'}"
+    return f"{WORLD_FIELDS[content.field]}: {'; '.join(texts) or 'none'}"

@@ -15,7 +15,7 @@ from bot.engine.state.status import state_at
 from bot.engine.state.tries import AT_ONCE, Tries, after_limit
 from bot.engine.transfer.visibility import readable_from
 from bot.errors import LimitReached, ModelError
-from bot.prompt.extraction import SUMMARY_TOKENS, condensing_request, tidy
+from bot.prompt.extraction import SUMMARY_TOKENS, summary_request, tidy
 from bot.providers.chat.models import ChatModels
 from bot.store import payers, retractions, states, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader
@@ -94,7 +94,7 @@ class Summariser:
         return AT_ONCE
 
     async def _condense(self, texts: Sequence[str]) -> str:
-        request = condensing_request(texts, await self._models.context_tokens())
+        request = summary_request(texts, await self._models.context_tokens())
         try:
             text = tidy(await self._models.complete(request, background=True), MAX_SUMMARY)
         except ModelError as error:

@@ -298,11 +298,11 @@ async def delete_timelines(
         staying = [t for t in await timelines.of_story(tx, story_id) if t.id not in _ids(going)]
         if staying and not going and not await pruning.is_under_way(tx, story_id):
             return staying
-        wanted = await _held(tx, staying)
+        wanted = await _turns_in_use(tx, staying)
         origins = await pruning.origins(tx, story_id)
         messages = await pruning.messages(tx, list(_ids(going)))
         heir = await pruning.heir(tx, going[0], list(_ids(staying))) if going else None
-    unwanted = _unwanted(origins, going, staying, wanted)
+    unwanted = _turns_to_delete(origins, going, staying, wanted)
 
     async for some in slices(messages):
         async with write_alone(db) as tx:
@@ -319,7 +319,7 @@ async def delete_timelines(
             await memories.let_go(tx, story_id, unwanted)
     async for some in slices(sorted(unwanted, reverse=True)):  # children go first
         async with write_alone(db) as tx:
-            held = await _held(tx, await timelines.of_story(tx, story_id))
+            held = await _turns_in_use(tx, await timelines.of_story(tx, story_id))
             await pruning.drop_leaves(tx, story_id, [each for each in some if each not in held])
     async with write_alone(db) as tx:
         await pruning.drop_unused(tx, story_id)
@@ -330,13 +330,13 @@ def _ids(among: Iterable[Timeline]) -> set[int]:
     return {each.id for each in among}
 
 
-async def _held(tx: Reader, staying: Sequence[Timeline]) -> set[int]:
+async def _turns_in_use(tx: Reader, staying: Sequence[Timeline]) -> set[int]:
     """The turns that their heads, their redo and the story's checkpoints name."""
     saved = await checkpoints.of_story(tx, staying[0].story_id) if staying else []
     return {head for t in staying for head in (t.head_id, *t.redo)} | {c.turn_id for c in saved}
 
 
-def _unwanted(
+def _turns_to_delete(
     origins: Mapping[int, Origin],
     going: Sequence[Timeline],
     staying: Sequence[Timeline],

@@ -21,7 +21,7 @@ TYPING_SECONDS = 10  # Discord repeats the event about this often
 LONGEST_TYPING = 30  # since the player's last post
 
 
-class Joining(Enum):
+class JoinOutcome(Enum):
     SEATED = auto()
     ASKED = auto()  # the owner is now to be asked
 
@@ -50,7 +50,7 @@ async def sit_down(tx: Writer, actor: Actor, timeline: Timeline) -> None:
         await seat(tx, timeline, actor.user_id, await persona_of(tx, actor))
 
 
-def _require_company(timeline: Timeline) -> None:
+def _require_not_solo(timeline: Timeline) -> None:
     if timeline.settings.joining == "solo":
         raise Refusal(
             "This is a solo story. Its owner can change that in /story settings, "
@@ -70,14 +70,14 @@ class Players:
     async def invite(self, actor: Actor, place_id: int, user_id: int) -> None:
         async with self._db.write() as tx:
             timeline = await as_owner(tx, actor, place_id)
-            _require_company(timeline)
+            _require_not_solo(timeline)
             if await seats.plays(tx, timeline, user_id):
                 raise Refusal("They already play in this story.")
             if await privacy.opted_out(tx, user_id):
                 raise Refusal("They have asked this bot to leave them out. Invite someone else.")
             await seats.save(tx, timeline.id, user_id, Standing.INVITED)
 
-    async def join(self, actor: Actor, place_id: int) -> tuple[Joining, Timeline]:
+    async def join(self, actor: Actor, place_id: int) -> tuple[JoinOutcome, Timeline]:
         async with self._db.read() as reader:
             timeline = await story_at(reader, actor, place_id)
         (await self._ratings.of_story(timeline, newcomer=actor)).require_cast()
@@ -85,7 +85,7 @@ class Players:
             timeline = await story_at(tx, actor, place_id)
             if await seats.plays(tx, timeline, actor.user_id):
                 raise Refusal("You already play in this story. Just write here.")
-            _require_company(timeline)
+            _require_not_solo(timeline)
             held = await seats.get(tx, timeline.id, actor.user_id)
             standing, persona = held.standing if held else None, await persona_of(tx, actor)
             if standing is Standing.DECLINED:
@@ -94,10 +94,10 @@ class Players:
                 if standing is Standing.ASKING:
                     raise Refusal("The story's owner has been asked. Give them a moment.")
                 await seats.save(tx, timeline.id, actor.user_id, Standing.ASKING, persona)
-                return Joining.ASKED, timeline
+                return JoinOutcome.ASKED, timeline
             await seat(tx, timeline, actor.user_id, persona)
         await self._surface.tell(timeline, f"{persona.name} joins the story.")
-        return Joining.SEATED, timeline
+        return JoinOutcome.SEATED, timeline
 
     async def decide(self, actor: Actor, place_id: int, user_id: int, *, admit: bool) -> None:
         async with self._db.write() as tx:
@@ -108,7 +108,7 @@ class Players:
             if not admit:
                 await seats.save(tx, timeline.id, user_id, Standing.DECLINED)
                 return
-            _require_company(timeline)
+            _require_not_solo(timeline)
             await seat(tx, timeline, user_id, asking.persona)
         await self._surface.tell(timeline, f"{asking.persona.name} joins the story.")
 

@@ -165,9 +165,9 @@ def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
 class Bindings:
     """Channels that an admin gives to a character, and those where stories may be opened."""
 
-    def __init__(self, db: Database, openings: StoryStarter, workers: TimelineWorkers) -> None:
+    def __init__(self, db: Database, starter: StoryStarter, workers: TimelineWorkers) -> None:
         self._db = db
-        self._openings = openings
+        self._starter = starter
         self._workers = workers
 
     async def bind(
@@ -183,10 +183,10 @@ class Bindings:
                 return
         if there:
             raise Refusal("Another character is bound to this channel. /admin unbind it first.")
-        plan = await self._openings.plan(actor, character, fresh=True, binding=answers)
+        plan = await self._starter.plan(actor, character, fresh=True, binding=answers)
         title = f"{character.name} in #{channel_name}"
         plan = replace(plan, title=title, setup=plan.setup.but(players=(_VISITOR,)))
-        await self._openings.begin(actor, plan, place)
+        await self._starter.begin(actor, plan, place)
 
     async def unbind(self, actor: Actor, place_id: int) -> None:
         async with self._db.read() as tx:

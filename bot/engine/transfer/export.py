@@ -62,7 +62,7 @@ _WRITERS: Mapping[Format, tuple[str, Callable[[StoryFile], bytes]]] = {
 
 @dataclass(frozen=True)
 class StoredStory:
-    sight: VisibleTree
+    visible: VisibleTree
     turns: Iterable[Turn]
     setups: Mapping[int, str]
     versions: Sequence[Pinned]
@@ -73,15 +73,15 @@ class StoredStory:
 
 def pack(stored: StoredStory, user_id: int) -> StoryFile:
     """Built unchecked: a story too large to import can still be taken out."""
-    turns = _in_sight(stored)
+    turns = _visible_turns(stored)
     # Readings and summaries retell what came before them.
-    readings = {} if stored.sight.withheld else stored.readings
+    readings = {} if stored.visible.withheld else stored.readings
     numbers = {turn_id: number for number, turn_id in enumerate(turns)}
     names = {each.entry_id: each.name for each in stored.versions}  # the latest of each
     named = {v.id: Named(name=names[v.entry_id], version=v.hash) for v in stored.versions}
 
     def saved(turn: Turn) -> SavedTurn:
-        parent = turns.get(stored.sight.links[turn.id].parent_id or 0)
+        parent = turns.get(stored.visible.links[turn.id].parent_id or 0)
         setup = None
         if parent is None or parent.setup_id != turn.setup_id:
             setup = _setup(Setup.model_validate_json(stored.setups[turn.setup_id]), named, user_id)
@@ -105,21 +105,21 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
     return StoryFile.model_construct(
         timelines=tuple(
             SavedTimeline(title=each.title, head=numbers[each.head_id], settings=each.settings)
-            for each in stored.sight.timelines
+            for each in stored.visible.timelines
         ),
         checkpoints=tuple(
             SavedCheckpoint(name=each.name, turn=numbers[each.turn_id], automatic=not each.saved_by)
-            for each in reversed(stored.sight.checkpoints)
+            for each in reversed(stored.visible.checkpoints)
         ),
         relationships=pack_start(stored.start, names, user_id),
         turns=tuple(map(saved, turns.values())),
     )
 
 
-def _in_sight(stored: StoredStory) -> dict[int, Turn]:
-    turns = {turn.id: turn for turn in stored.turns if turn.id in stored.sight.links}
+def _visible_turns(stored: StoredStory) -> dict[int, Turn]:
+    turns = {turn.id: turn for turn in stored.turns if turn.id in stored.visible.links}
     root, *rest = turns.values()
-    if root.id in stored.sight.withheld:  # a file must begin with one
+    if root.id in stored.visible.withheld:  # a file must begin with one
         setup_id = rest[0].setup_id if rest else root.setup_id
         turns[root.id] = replace(root, text="", speaker="", character_id=None, setup_id=setup_id)
     return turns
@@ -128,7 +128,7 @@ def _in_sight(stored: StoredStory) -> dict[int, Turn]:
 def with_pictures(
     story: StoryFile, seen: VisibleTree, drawings: Mapping[int, Drawing]
 ) -> StoryFile:
-    """The file's turns are those in sight, in the same order."""
+    """The file's turns are the visible ones, in the same order."""
     return story.but(
         turns=tuple(
             turn.but(picture=SavedPicture.of(drawings[turn_id])) if turn_id in drawings else turn
@@ -189,7 +189,7 @@ class StoryExports:
                     await states.first_state(tx, timeline.story_id),
                     await trees.readings(tx, timeline.story_id),
                 )
-                pictures = await _pictures(tx, stored.sight, format)
+                pictures = await _pictures(tx, stored.visible, format)
             file = await asyncio.to_thread(_write, stored, actor.user_id, format, limit, *pictures)
             if format not in ("json", "jsonl"):
                 return file
@@ -225,11 +225,11 @@ def _write(
     for kept, shrunk in _ever_smaller(pictures):
         if sum(len(each.jpeg) for each in kept.values()) > (limit or MAX_STORY_BYTES):
             continue
-        data = write(with_pictures(story, stored.sight, kept))
+        data = write(with_pictures(story, stored.visible, kept))
         if kept and len(data) > MAX_STORY_BYTES:  # it could not be imported
             continue
         if file := _fitted(stem + suffix, data, limit):
-            notes = [_WITHHELD] if stored.sight.withheld else []
+            notes = [_WITHHELD] if stored.visible.withheld else []
             notes += _on_pictures(total - len(kept), shrunk=shrunk and bool(kept))
             return replace(file, note=" ".join(notes))
     raise Refusal(

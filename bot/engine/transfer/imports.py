@@ -173,9 +173,9 @@ class ImportedTree:
     drawings: dict[int, Drawing] = field(default_factory=dict)  # by turn
 
 
-def unpack(story: StoryFile, casting: ImportedCast, user_id: int) -> ImportedTree:
+def unpack(story: StoryFile, imported_cast: ImportedCast, user_id: int) -> ImportedTree:
     tree, story_id, now = ImportedTree(), new_id(), time.time()
-    cast = casting.by_name
+    cast = imported_cast.by_name
     check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
     for saved in story.turns:
         parent = None if saved.parent is None else tree.turns[saved.parent]
@@ -183,7 +183,7 @@ def unpack(story: StoryFile, casting: ImportedCast, user_id: int) -> ImportedTre
         if saved.setup:
             before, setup_id = tree.setups.get(setup_id), new_id()
             depth = parent.depth + 1 if parent else 0
-            tree.setups[setup_id] = _setup(saved.setup, casting, before, depth)
+            tree.setups[setup_id] = _setup(saved.setup, imported_cast, before, depth)
         character = cast.get(saved.character)
         content = TurnContent(
             saved.kind,
@@ -210,8 +210,10 @@ def unpack(story: StoryFile, casting: ImportedCast, user_id: int) -> ImportedTre
     return tree
 
 
-def _setup(saved: SavedSetup, casting: ImportedCast, before: Setup | None, depth: int) -> Setup:
-    cast = {(found := casting.characters[named]).id: found for named in saved.cast}
+def _setup(
+    saved: SavedSetup, imported_cast: ImportedCast, before: Setup | None, depth: int
+) -> Setup:
+    cast = {(found := imported_cast.characters[named]).id: found for named in saved.cast}
     setup = before or Setup(cast=(), players=(), stays=())
     for character in setup.cast:
         if character.id not in cast:
@@ -219,8 +221,8 @@ def _setup(saved: SavedSetup, casting: ImportedCast, before: Setup | None, depth
     for character in cast.values():
         setup = setup.with_character(character, depth)
     return setup.but(
-        players=(casting.players[saved.persona],),
-        world_version=casting.worlds.get(saved.world),
+        players=(imported_cast.players[saved.persona],),
+        world_version=imported_cast.worlds.get(saved.world),
         greeting=saved.greeting,
         standing_note=saved.standing_note,
     )
@@ -321,17 +323,17 @@ class StoryImports:
             async with self._db.read() as tx:
                 available = await AvailableCast.of(tx, actor)
             story, notes = await asyncio.to_thread(_parse, data, filename, available)
-            casting = await find_cast(story, available, self._versions, character)
-            tree = await asyncio.to_thread(unpack, story, casting, actor.user_id)
+            imported_cast = await find_cast(story, available, self._versions, character)
+            tree = await asyncio.to_thread(unpack, story, imported_cast, actor.user_id)
             records = await asyncio.to_thread(
-                unpack_records, story, tree.turns, tree.setups, casting.by_name
+                unpack_records, story, tree.turns, tree.setups, imported_cast.by_name
             )
             size = await asyncio.to_thread(text_bytes, story)
             await self._limits.require_room(
                 actor, size + await asyncio.to_thread(path_bytes, story)
             )
             await self._check(actor, story, tree)
-        return PendingImport(story, tree, records, size, notes + casting.notes)
+        return PendingImport(story, tree, records, size, notes + imported_cast.notes)
 
     async def _check(self, actor: Actor, story: StoryFile, tree: ImportedTree) -> None:
         in_force = await self._filters.ratings.of_actor(actor, tree.setups.values())

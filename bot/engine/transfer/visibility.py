@@ -97,7 +97,7 @@ def _out_of_reach(
 @dataclass(frozen=True)
 class VisibleTree:
     timelines: list[Timeline]  # the one that they are in, then their others, last played first
-    links: dict[int, Link]  # each leads to the nearest turn before it that is in sight
+    links: dict[int, Link]  # each leads to the nearest turn before it that is visible
     checkpoints: list[Checkpoint]  # the latest first
     withheld: set[int]  # turns that lead to these and are not for them; the root stays, to be blank
 

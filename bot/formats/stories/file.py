@@ -12,7 +12,7 @@ from bot.domain.base import Value
 from bot.domain.images import Drawing
 from bot.domain.safety.ratings import Rating
 from bot.domain.setups import MAX_DESCRIPTION
-from bot.domain.state import CHAPTERS, KEPT, MAX_STEPS
+from bot.domain.state import CHAPTERS, ITEMS_KEPT, MAX_STEPS
 from bot.domain.timelines import Pace, StorySettings
 from bot.domain.turns import Kind
 from bot.errors import BadFile
@@ -27,7 +27,7 @@ MAX_TURN_TEXT = 40_000
 MAX_CAST = 8
 MAX_TIMELINES = 200
 MAX_CHECKPOINTS = 5_000
-_MAX_ITEMS = max(KEPT.values())
+_MAX_ITEMS = max(ITEMS_KEPT.values())
 LATEST = 32_503_680_000  # the year 3000; past it, a time is not in seconds
 
 LONGEST_SIDE = 1536
@@ -39,8 +39,8 @@ DATA_URL = "data:image/jpeg;base64,"
 
 
 def _world_field(name: str) -> str:
-    if name not in KEPT:
-        raise ValueError(f"the fields are {', '.join(KEPT)}")
+    if name not in ITEMS_KEPT:
+        raise ValueError(f"the fields are {', '.join(ITEMS_KEPT)}")
     return name
 
 

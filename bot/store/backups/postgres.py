@@ -45,7 +45,7 @@ async def exchange(url: SecretStr, staged: Path, progress: Progress) -> None:
             connected(url.get_secret_value(), patient=True) as tx,
             tx.transaction(database.BEGIN_UPKEEP),
         ):
-            await database.apply(tx, copy.version)
+            await database.apply_migrations(tx, copy.version)
             tables = ", ".join(await database.tables(tx))
             await tx.run(f"TRUNCATE {tables}")
             await copy_rows(copy, ServerSide(tx, copy.version), progress)

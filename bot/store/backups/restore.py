@@ -171,7 +171,7 @@ class NeverRewound:
     complete: bool = False  # whether the database was there, and all of this could be read
 
 
-def read(database: Path) -> NeverRewound:
+def read_never_rewound(database: Path) -> NeverRewound:
     """As much as can be read. It may be damaged, or have an older or a newer schema."""
     found = NeverRewound(complete=database.is_file())
     if not found.complete:

@@ -22,9 +22,9 @@ log = logging.getLogger(__name__)
 
 SPARE_BYTES = 16 << 20  # so that a copy on the same disk leaves the bot room to write
 
-FOLDER = "automatic-backups"
-KEPT = 3
-KEPT_DAYS = 7
+AUTOMATIC_FOLDER = "automatic-backups"
+AUTOMATIC_KEPT = 3
+AUTOMATIC_KEPT_DAYS = 7
 
 
 def snapshot(source: sqlite3.Connection, target: Path) -> None:
@@ -108,23 +108,23 @@ def before_migrating(connection: sqlite3.Connection, data_dir: Path) -> None:
 
 
 def next_path(data_dir: Path, reason: str) -> Path:
-    (folder := data_dir / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    (folder := data_dir / AUTOMATIC_FOLDER).mkdir(mode=0o700, exist_ok=True)
     moment = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-3]
     return folder / f"{moment}-{reason}.db"
 
 
 def expire(data_dir: Path) -> None:
     """Also clears away what a crash left half made."""
-    oldest = time.time() - KEPT_DAYS * DAY
-    for path in (data_dir / FOLDER).glob("*"):
+    oldest = time.time() - AUTOMATIC_KEPT_DAYS * DAY
+    for path in (data_dir / AUTOMATIC_FOLDER).glob("*"):
         if path.stat().st_mtime < oldest:
             _remove(path)
-    _keep_latest(data_dir / FOLDER)
+    _keep_latest(data_dir / AUTOMATIC_FOLDER)
 
 
 def discard(data_dir: Path, holding: int | None = None) -> None:
     """All of them, or all but those that surely hold nothing of that user's."""
-    paths = list((data_dir / FOLDER).glob("*"))
+    paths = list((data_dir / AUTOMATIC_FOLDER).glob("*"))
     for path in paths:
         whole = path.suffix == ".db" and not any(p.name.startswith(f"{path.name}-") for p in paths)
         if holding is None or not whole or _may_hold(path, holding):
@@ -151,7 +151,7 @@ def _may_hold(backup: Path, user_id: int) -> bool:
 
 
 def _keep_latest(folder: Path) -> None:
-    for old in sorted(folder.glob("*.db"))[:-KEPT]:
+    for old in sorted(folder.glob("*.db"))[:-AUTOMATIC_KEPT]:
         for path in folder.glob(f"{old.name}*"):  # with its log, if it was damaged
             _remove(path)
 

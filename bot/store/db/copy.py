@@ -249,7 +249,7 @@ async def postgres_target(url: str, version: int) -> AsyncIterator[Side]:
                 f"The PostgreSQL database is not empty: it has {len(tables)} "
                 f"table{'s' * (len(tables) > 1)}. Make a new one with createdb, and copy to that."
             )
-        await database.apply(tx, version)
+        await database.apply_migrations(tx, version)
         await tx.run("DELETE FROM migrations")
         yield ServerSide(tx, version)
         await tx.run(f"ANALYZE {', '.join(await database.tables(tx))}")

@@ -135,7 +135,7 @@ async def test_a_removal_counts_even_while_offline_and_an_outage_does_not(server
 
     guild.dispatch("GUILD_DELETE", {"id": str(guild.id), "unavailable": True})
     await server.discord.until(lambda: server.client.get_guild(guild.id).unavailable)
-    await server.client.get_cog("Servers").on_ready()
+    await server.client.get_cog("ServerListeners").on_ready()
     assert not await departed()
     guild.dispatch("GUILD_DELETE", {"id": str(guild.id)})
     await until_departed(True)

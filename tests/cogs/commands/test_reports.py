@@ -2,7 +2,7 @@ import pytest
 
 from bot.domain.realms import Actor, server_realm
 from bot.domain.reports import Decision, Shown
-from bot.engine.moderation.reports import PER_HOUR, PER_MESSAGE
+from bot.engine.moderation.reports import REPORTS_PER_HOUR, REPORTS_PER_MESSAGE
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import reports
 from tests.cogs.server import refused, said
@@ -208,10 +208,10 @@ async def test_floods_are_bounded_and_other_realms_decide_nothing(server):
 
     with pytest.raises(Refusal, match="500"):
         await file(1, 1, "x" * 501)
-    made = [await file(1, message_id) for message_id in range(1, PER_HOUR + 1)]
+    made = [await file(1, message_id) for message_id in range(1, REPORTS_PER_HOUR + 1)]
     with pytest.raises(Refusal, match="last hour"):
         await file(1, 99)
-    for user_id in range(2, PER_MESSAGE + 1):
+    for user_id in range(2, REPORTS_PER_MESSAGE + 1):
         await file(user_id, 1)
     with pytest.raises(Refusal, match="Several people"):
         await file(50, 1)
@@ -230,7 +230,7 @@ async def test_floods_are_bounded_and_other_realms_decide_nothing(server):
     with pytest.raises(NotAllowed):
         await engine.moderation.review.decide(accused, 5, made[1].id, Decision.DISMISS)
     async with engine.db.read() as tx:
-        assert len(await reports.waiting(tx, realm)) == PER_HOUR + PER_MESSAGE - 2
+        assert len(await reports.waiting(tx, realm)) == REPORTS_PER_HOUR + REPORTS_PER_MESSAGE - 2
     assert await stored(server, "SELECT action FROM audit ORDER BY id") == [
         ("report: block",),
         ("block",),

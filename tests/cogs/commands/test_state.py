@@ -4,7 +4,7 @@ import json
 
 from PIL import Image
 
-from bot.domain.state import KEPT
+from bot.domain.state import ITEMS_KEPT
 from tests.sim.model import Reply
 
 READING = {
@@ -47,7 +47,7 @@ async def test_a_storys_state_is_kept_shown_corrected_and_inherited(server):
 
 async def test_the_fullest_status_fits_in_an_embed(server):
     thread = await server.play()
-    for field, count in KEPT.items():
+    for field, count in ITEMS_KEPT.items():
         for batch in range(0, min(count, 6), 3):
             entries = "; ".join(f"{batch + n}{'*😀' * 140}" for n in range(min(count, 3)))
             value = f"+{entries}" if count > 1 else entries

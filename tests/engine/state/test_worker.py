@@ -5,7 +5,7 @@ import pytest
 
 from bot.domain.chat import estimate_tokens
 from bot.domain.state import State
-from bot.domain.turns import BACKLOG
+from bot.domain.turns import MAX_UNREAD_BEATS
 from bot.engine.state.tries import MAX_TRIES
 from bot.engine.stories.manage import delete_timelines
 from bot.store import checkpoints, states
@@ -116,8 +116,8 @@ async def test_forgotten_turns_and_silent_beats_are_not_sent(story):
 async def test_only_the_end_of_a_long_backlog_is_read(story):
     await story.beats(*(f"Post {number}." for number in range(300)))
     await story.engine.state.worker.settled()
-    assert len(story.model.requests) == BACKLOG
-    assert f"Post {300 - BACKLOG}." in story.model.requests[0].text
+    assert len(story.model.requests) == MAX_UNREAD_BEATS
+    assert f"Post {300 - MAX_UNREAD_BEATS}." in story.model.requests[0].text
     async with story.db.read() as tx:
         assert await tx.value("SELECT COUNT(state) FROM chronicles") == 300
 

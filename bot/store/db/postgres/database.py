@@ -82,10 +82,10 @@ async def bring_up_to_date(connection: PostgresConnection) -> None:
         if await applied_version(connection) == latest:
             return
     async with connection.transaction(BEGIN_UPKEEP):
-        await apply(connection, latest)
+        await apply_migrations(connection, latest)
 
 
-async def apply(tx: PostgresConnection, last: int) -> None:
+async def apply_migrations(tx: PostgresConnection, last: int) -> None:
     """Within BEGIN_UPKEEP. Another process may have done the work meanwhile."""
     version = await applied_version(tx)
     await tx.run(with_column_types(migrate.RECORD))
