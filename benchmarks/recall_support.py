@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.domain.realms import TERMINAL
-from bot.domain.timelines import StorySettings, Timeline
+from bot.domain.story_settings import StorySettings
+from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.recall.service import Recall
 from bot.settings import Settings, load_settings

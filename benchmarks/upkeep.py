@@ -21,9 +21,11 @@ from running_bot import DiscordSim, ModelSim, Request, RunningBot, running_bot
 
 from bot.domain.base import new_id
 from bot.domain.realms import server_realm
-from bot.domain.state import Pair, Reading, Shift, State
+from bot.domain.relationships import Pair, Shift
+from bot.domain.state import Reading, State
+from bot.domain.story_settings import StorySettings
 from bot.domain.summaries import RUN, Span, Summary
-from bot.domain.timelines import StorySettings, Timeline
+from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.store import inbox, states, summaries, timelines, turns
 from bot.store.db.interface import Writer

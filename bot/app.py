@@ -30,7 +30,7 @@ from bot.engine.stories.wiring import StoryUseCases
 from bot.engine.surface import Surface
 from bot.engine.transfer.wiring import TransferUseCases
 from bot.engine.voice.wiring import VoiceUseCases
-from bot.prompt.wording import compile_templates
+from bot.prompt.render import compile_templates
 from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.providers.images.service import Images, open_images
 from bot.providers.moderation import ModerationEndpoint

@@ -13,10 +13,10 @@ from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE
 from bot.engine.catalogue.bundled import BUILT_IN_CARDS
 from bot.formats.bulk import read_folder
 from bot.formats.files import CardFile, LorebookFile
-from bot.prompt.definition import example_blocks
 from bot.prompt.lore.index import LoreIndex
 from bot.prompt.lore.rules import LoreScan
 from bot.prompt.macros import Macros
+from bot.prompt.system_message import example_blocks
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "characters"

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import typer
 
-from bot.cli.checks import check_gateway, check_intent, check_model, find_application
 from bot.cli.progress import terminal_progress
 from bot.cli.setup import ENV_FILE, read_env
+from bot.cli.setup_checks import check_gateway, check_intent, check_model, find_application
 from bot.errors import SetupError
 from bot.providers.embedded.weights import needs_download
 from bot.settings import PREFIX, Settings, load_settings, unused_keys, variable_name

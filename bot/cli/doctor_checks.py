@@ -14,7 +14,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import cast
 
-from bot.cli.running import sole_use
+from bot.cli.long_running import sole_use
 from bot.domain.base import Progress
 from bot.domain.budgets import UNMETERED
 from bot.domain.cards import Voice

@@ -8,8 +8,8 @@ from typing import TypeVar
 import typer
 from pydantic import SecretStr
 
+from bot.cli.long_running import sole_use
 from bot.cli.progress import terminal_progress
-from bot.cli.running import sole_use
 from bot.engine.safety.wellbeing import Ages
 from bot.errors import GreenroomError, Refusal, SetupError
 from bot.settings import Settings, load_settings

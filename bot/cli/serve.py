@@ -8,8 +8,8 @@ from typing import NoReturn
 
 from pydantic import SecretStr
 
+from bot.cli.long_running import mention_embedded_model, sole_use
 from bot.cli.progress import terminal_progress
-from bot.cli.running import mention_embedded_model, sole_use
 from bot.domain.base import Progress
 from bot.errors import GreenroomError, StorageError, Unreachable, log_fault
 from bot.logs import log_to_stderr

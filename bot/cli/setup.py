@@ -14,8 +14,8 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
-from bot.cli.checks import PORTAL, check_intent, check_model, find_application
 from bot.cli.progress import terminal_progress
+from bot.cli.setup_checks import PORTAL, check_intent, check_model, find_application
 from bot.errors import SetupError
 from bot.providers.chat.models import NO_KEY
 from bot.providers.embedded.weights import needs_download

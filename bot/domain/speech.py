@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from bot.domain.markup import close_markup
+from bot.domain.message_splitting import close_markup
 
 HEARING_RATE = 16_000  # what recognisers and speech detectors take
 SAMPLE_BYTES = 2

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection
 from typing import Generic, ParamSpec
 
-from bot.domain.state import Relationship
+from bot.domain.relationships import Relationship
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 

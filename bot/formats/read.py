@@ -6,7 +6,7 @@ from typing import TypeVar
 from bot.errors import BadFile
 from bot.formats import chats, documents, lorebooks
 from bot.formats.archive import is_zip
-from bot.formats.cards.foreign import translate
+from bot.formats.cards.other_programs import translate
 from bot.formats.cards.png import read_picture_card
 from bot.formats.cards.read import card_file, read_archive_card
 from bot.formats.documents import decode, name_from, one_line

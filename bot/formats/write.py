@@ -10,7 +10,7 @@ from bot.domain.cards import Card, Gallery, World
 from bot.domain.chat_log import ChatLog
 from bot.formats import chats, images, lorebooks
 from bot.formats.cards import assets, tavern
-from bot.formats.cards.foreign import V1_FIELDS
+from bot.formats.cards.other_programs import V1_FIELDS
 
 CardFormat = Literal["png", "json", "charx"]
 

@@ -27,7 +27,7 @@ from bot.errors import GreenroomError, NotFound, Refusal, log_fault
 from bot.mcp.library import Library
 from bot.mcp.results import CharacterDetails, Matches, WorldDetails, details, page_of, summary
 from bot.prompt.macros import Macros
-from bot.prompt.wording import render
+from bot.prompt.render import render
 
 log = logging.getLogger(__name__)
 

@@ -6,15 +6,15 @@ from itertools import groupby, pairwise
 from bot.domain.base import HOUR, time_span
 from bot.domain.chat import ChatRequest, Message, Sampling, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
-from bot.domain.timelines import Mode
+from bot.domain.story_settings import Mode
 from bot.domain.turns import Kind
-from bot.prompt import budget
-from bot.prompt.budget import MESSAGE_TOKENS
-from bot.prompt.cleanup.speakers import stop_sequences
-from bot.prompt.definition import lore_slot, wellbeing_note
+from bot.prompt import token_budget
+from bot.prompt.cleanup.own_lines import stop_sequences
 from bot.prompt.layout import Layout, brief_names
+from bot.prompt.render import render
 from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story
-from bot.prompt.wording import render
+from bot.prompt.system_message import lore_slot, wellbeing_note
+from bot.prompt.token_budget import MESSAGE_TOKENS
 
 NOTICED_ABSENCE = 6 * HOUR
 
@@ -29,11 +29,13 @@ _MODES: Mapping[Mode, dict[str, float]] = {
 def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     shares, definition = layout.shares, layout.definition
     state = clip_tokens(knowledge.state, shares.state)
-    memories = budget.fitting(knowledge.memories, shares.memories)
-    summaries = budget.fitting(reversed(knowledge.summaries), shares.summaries)[::-1]
+    memories = token_budget.fitting(knowledge.memories, shares.memories)
+    summaries = token_budget.fitting(reversed(knowledge.summaries), shares.summaries)[::-1]
     unused = shares.state + shares.memories + shares.summaries + shares.history
-    unused -= estimate_tokens(state) + budget.cost([*memories, *summaries])
-    unused -= sum(estimate_tokens(each.content) + budget.MESSAGE_TOKENS for each in layout.history)
+    unused -= estimate_tokens(state) + token_budget.cost([*memories, *summaries])
+    unused -= sum(
+        estimate_tokens(each.content) + token_budget.MESSAGE_TOKENS for each in layout.history
+    )
     recalled = _recalled(story, knowledge, max(0, min(shares.recalled, unused)))
     late_lore = [
         entry.text
@@ -88,7 +90,7 @@ def _recalled(story: Story, knowledge: Knowledge, tokens: int) -> list[str]:
         clip_tokens(render("passage", passage=passage, now=story.now), tokens // 2): passage.depth
         for passage in knowledge.recalled
     }
-    return sorted(budget.fitting(filter(None, depths), tokens), key=depths.__getitem__)
+    return sorted(token_budget.fitting(filter(None, depths), tokens), key=depths.__getitem__)
 
 
 def _absence(story: Story) -> str:
@@ -127,8 +129,8 @@ def _merged(run: Sequence[Message]) -> Message:
 
 
 def _tokens(message: Message) -> int:
-    pictures = len(message.pictures) * budget.PICTURE_TOKENS
-    return estimate_tokens(message.content) + budget.MESSAGE_TOKENS + pictures
+    pictures = len(message.pictures) * token_budget.PICTURE_TOKENS
+    return estimate_tokens(message.content) + token_budget.MESSAGE_TOKENS + pictures
 
 
 def _sampling(story: Story) -> Sampling:

@@ -7,26 +7,23 @@ from typing import Any, TypeVar, get_args
 
 from bot.domain.chat import ChatRequest, Message, Sampling, clip_tokens, estimate_tokens
 from bot.domain.names import name_key
+from bot.domain.relationships import MAX_STEPS, MEASURES, Pair, Shift
 from bot.domain.safety.filter import TOPIC_LABELS
 from bot.domain.setups import Character, Player
 from bot.domain.state import (
     ITEMS_KEPT,
-    MAX_STEPS,
-    MEASURES,
     WORLD_FIELDS,
     Beat,
     Label,
     MemoryKind,
-    Pair,
     ProposedMemory,
     Reading,
-    Shift,
     State,
     fingerprint,
 )
 from bot.domain.turns import Kind
-from bot.prompt import budget
-from bot.prompt.wording import render
+from bot.prompt import token_budget
+from bot.prompt.render import render
 
 STEPS = {"same": 0, "more": 1, "much more": 2, "less": -1, "much less": -2}
 ANSWER_TOKENS = 600
@@ -73,12 +70,12 @@ def reading_request(beat: Beat, known: State, context_tokens: int) -> ChatReques
         Message("user", render("extraction_example_passage")),
         Message("assistant", render("extraction_example_answer", **names)),
     ]
-    size = sum(estimate_tokens(each.content) + budget.MESSAGE_TOKENS for each in example)
+    size = sum(estimate_tokens(each.content) + token_budget.MESSAGE_TOKENS for each in example)
     example, room = (example, room - size) if room > 3 * size else ([], room)
     room = max(LEAST_PASSAGE_TOKENS, min(PASSAGE_TOKENS, room))
     records = clip_tokens(_records(known), room // 3)
     lines = {str(n): f"{n}. {render('post', turn=turn)}" for n, turn in enumerate(beat.turns, 1)}
-    fitted = budget.shrink(lines, room - estimate_tokens(records))
+    fitted = token_budget.shrink(lines, room - estimate_tokens(records))
     passage = render(
         "extraction_passage", **names, records=records, lines=[fitted[key] for key in lines]
     )

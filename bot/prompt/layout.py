@@ -10,13 +10,13 @@ from itertools import takewhile
 from bot.domain.chat import Message, Role, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
-from bot.prompt import budget
-from bot.prompt.budget import MESSAGE_TOKENS, Shares
-from bot.prompt.definition import Definition, define, wellbeing_note
+from bot.prompt import token_budget
 from bot.prompt.lore.rules import Fired, FiredLore, LoreScan
 from bot.prompt.macros import Macros
+from bot.prompt.render import render
 from bot.prompt.story import Story
-from bot.prompt.wording import render
+from bot.prompt.system_message import Definition, define, wellbeing_note
+from bot.prompt.token_budget import MESSAGE_TOKENS, Shares
 
 RECENT_TURNS = 12
 HEADING_TOKENS = 110  # the opening line, and the headings of the notes and the summaries
@@ -43,19 +43,19 @@ class Layout:
 
 
 def lay_out(story: Story) -> Layout:
-    reply_tokens = budget.reply_tokens(story.settings.length, story.context_tokens)
+    reply_tokens = token_budget.reply_tokens(story.settings.length, story.context_tokens)
     tokens = story.context_tokens - reply_tokens
     macros = _macros(story)
-    fired = _fire_lore(story, macros, int(tokens * budget.LORE))
+    fired = _fire_lore(story, macros, int(tokens * token_budget.LORE))
     macros = replace(macros, outlets=_outlets(fired.entries))
     definition = define(story, macros, tokens)
-    closing, inserts = _instructions(story, macros, int(tokens * budget.INSTRUCTIONS))
+    closing, inserts = _instructions(story, macros, int(tokens * token_budget.INSTRUCTIONS))
 
     bare = estimate_tokens(definition.render())
     free = tokens - bare - HEADING_TOKENS - estimate_tokens(closing) - 3 * MESSAGE_TOKENS
-    free -= 2 * budget.cost(brief_names(story).values())  # the headings repeat them
+    free -= 2 * token_budget.cost(brief_names(story).values())  # the headings repeat them
     free -= sum(_cost(insert.message) for insert in inserts)
-    summaries = budget.summary_tokens(tokens - bare)
+    summaries = token_budget.summary_tokens(tokens - bare)
     lore = []
     for entry in fired.entries:
         # Entries may ignore the lore budget, but not squeeze out the conversation.
@@ -71,10 +71,10 @@ def lay_out(story: Story) -> Layout:
         estimate_tokens(definition.render(examples=True)) - bare if definition.examples else 0
     )
     # Pictures take at most a third of what is left, so a small context is only told of them.
-    affordable = max(free - summaries, 0) // (3 * budget.PICTURE_TOKENS)
+    affordable = max(free - summaries, 0) // (3 * token_budget.PICTURE_TOKENS)
     if len(story.pictures) > affordable:
         story = replace(story, pictures=story.pictures[:affordable])
-    free -= len(story.pictures) * budget.PICTURE_TOKENS
+    free -= len(story.pictures) * token_budget.PICTURE_TOKENS
     history, shares, carried = _window(story, max(free, 0), examples, summaries)
     shares = shares.lending(sum(map(_cost, history)))
     carried = carried.but(lore_timers=carried.lore_timers | {story.character_id: fired.timers})
@@ -83,7 +83,7 @@ def lay_out(story: Story) -> Layout:
 
 def brief_names(story: Story) -> dict[str, str]:
     names = {"char": story.card.called, "user": story.players[0]}
-    return {key: budget.brief(name, story.context_tokens) for key, name in names.items()}
+    return {key: token_budget.brief(name, story.context_tokens) for key, name in names.items()}
 
 
 def _macros(story: Story) -> Macros:
@@ -132,7 +132,7 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
     card, said = story.card, story.conversation
     names = {**brief_names(story), "others": story.others}
     reminder = render("reminder", **names)
-    texts = budget.shrink(
+    texts = token_budget.shrink(
         {
             "reminder": macros.expand(card.post_history, original=reminder).strip() or reminder,
             "standing_note": story.setup.standing_note,
@@ -146,7 +146,7 @@ def _instructions(story: Story, macros: Macros, tokens: int) -> tuple[str, list[
     else:
         task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
     settings = story.settings.but(
-        language=budget.brief(story.settings.language, story.context_tokens)
+        language=token_budget.brief(story.settings.language, story.context_tokens)
     )
     steered = bool(
         card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
@@ -190,7 +190,7 @@ def _window(
     if size > shares.history and turns:
         shares = Shares.of(free, summaries, trimmed=True)
         first, latest = 0, max((n for n, t in enumerate(turns) if t.spoken), default=len(turns) - 1)
-        while first < latest and size > shares.history * budget.AFTER_TRIM:
+        while first < latest and size > shares.history * token_budget.AFTER_TRIM:
             size -= _cost(messages[first])
             first += 1
         if size > shares.history:  # the latest words matter more than the pictures after them

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.domain.cards import Anchor
 from bot.domain.state import State
 from bot.domain.turns import Turn
-from bot.prompt.wording import render
+from bot.prompt.render import render
 
 TURN_LENGTH = 400
 LOOKS_LENGTH = 300

@@ -4,11 +4,12 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from bot.domain.chat import clip_tokens, estimate_tokens
-from bot.domain.state import BY_HAND, WORLD_FIELDS, Pair, Relationship, State
+from bot.domain.relationships import Pair, Relationship
+from bot.domain.state import BY_HAND, WORLD_FIELDS, State
 from bot.domain.summaries import Summary, coarsest
-from bot.prompt import budget
+from bot.prompt import token_budget
+from bot.prompt.render import render
 from bot.prompt.story import Story
-from bot.prompt.wording import render
 
 BANDS = (10, 35, 55, 80)  # where a measure begins to read as the next manner
 
@@ -54,10 +55,10 @@ def choose_summaries(summaries: Sequence[Summary], tokens: int) -> list[str]:
     while chosen and chosen[-1].span.level:
         parts = [by_span.get(span) for span in chosen[-1].span.parts]
         finer = [*chosen[:-1], *(part for part in parts if part and part.text)]
-        if None in parts or budget.cost(each.text for each in finer) > tokens:
+        if None in parts or token_budget.cost(each.text for each in finer) > tokens:
             break
         chosen = finer
     # Short of room, the latest goes in first, and then those that tell of most.
     by_worth = [*chosen[-1:], *sorted(chosen[-2::-1], key=lambda each: -each.span.level)]
     texts = {clip_tokens(each.text, tokens // 2): each.depth for each in by_worth}
-    return sorted(budget.fitting(filter(None, texts), tokens), key=texts.__getitem__)
+    return sorted(token_budget.fitting(filter(None, texts), tokens), key=texts.__getitem__)

@@ -9,7 +9,7 @@ from bot.domain.chat import ChatRequest
 from bot.domain.memories import RecalledPassage
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
-from bot.domain.timelines import StorySettings
+from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Carried, Turn
 from bot.prompt.lore.index import LoreIndex
 from bot.prompt.lore.rules import FiredLore

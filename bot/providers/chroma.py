@@ -15,7 +15,7 @@ from typing import Any
 import aiohttp
 import numpy as np
 
-from bot.providers.child import Child, free_port
+from bot.providers.child_process import Child, free_port
 from bot.providers.embeddings import Vectors
 
 TIMEOUT_SECONDS = 60

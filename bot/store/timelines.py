@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from bot.domain.base import new_id
 from bot.domain.realms import Place, Realm
-from bot.domain.timelines import Binding, PendingReply, StorySettings, Timeline
+from bot.domain.story_settings import StorySettings
+from bot.domain.timelines import Binding, PendingReply, Timeline
 from bot.domain.turns import Turn
 from bot.errors import NotFound
 from bot.store import bookmarks, turns

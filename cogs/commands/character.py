@@ -19,7 +19,7 @@ from bot.engine.authoring.publishing import Author
 from bot.errors import NotAllowed, Refusal
 from bot.formats.write import CardFormat
 from cogs.base_client import BaseClient
-from cogs.ui import builder
+from cogs.ui import character_builder
 from cogs.ui.autocomplete import Choices
 from cogs.ui.catalogue import entry_line, show_versions
 from cogs.ui.context import actor_of
@@ -125,7 +125,7 @@ class _Subcommands(commands.GroupCog):
             for key, text in interaction.namespace
             if key in _OPTIONS
         }
-        form = builder.draft_form(card.name, essentials(card), revise_changed)
+        form = character_builder.draft_form(card.name, essentials(card), revise_changed)
         if not texts and not picture and form.one_page:
             await form.open(interaction)
             return
@@ -133,10 +133,10 @@ class _Subcommands(commands.GroupCog):
         draft, note = await revise(actor_of(interaction), texts), ""
         if picture:
             try:
-                draft = await builder.set_picture(interaction, draft.id, picture)
+                draft = await character_builder.set_picture(interaction, draft.id, picture)
             except Refusal as refusal:
                 note = f"The picture was not used. {plain(str(refusal))}"
-        await builder.show_panel(interaction, draft, note)
+        await character_builder.show_panel(interaction, draft, note)
 
     @app_commands.command(description="Have the model draft a character for you to edit")
     @app_commands.describe(idea="One line, such as: a retired dragon who runs a pawn shop")
@@ -148,7 +148,7 @@ class _Subcommands(commands.GroupCog):
             self._author(interaction), idea
         )
         note = f"The model left these for you to write: {', '.join(missing)}." if missing else ""
-        await builder.show_panel(interaction, draft, note)
+        await character_builder.show_panel(interaction, draft, note)
 
     @app_commands.command(description="Publish your draft, for new stories")
     @app_commands.describe(name="Which draft, if you have several")
@@ -156,7 +156,7 @@ class _Subcommands(commands.GroupCog):
     async def publish(self, interaction: discord.Interaction, name: str | None = None) -> None:
         await interaction.response.defer(ephemeral=True)
         draft_id = await self.engine.authoring.drafts.find(self._author(interaction), name)
-        await builder.publish_draft(interaction, draft_id)
+        await character_builder.publish_draft(interaction, draft_id)
 
     @app_commands.command(description="See a character's history, or go back to a version")
     @app_commands.describe(

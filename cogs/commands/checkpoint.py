@@ -10,7 +10,7 @@ from bot.errors import Refusal
 from cogs.base_client import BaseClient
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
-from cogs.ui.story import open_branch
+from cogs.ui.story_buttons import open_branch
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import confirm, show_pages
 

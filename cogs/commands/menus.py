@@ -5,7 +5,7 @@ import logging
 import discord
 from discord import app_commands
 
-from bot.domain.markup import split_message
+from bot.domain.message_splitting import split_message
 from bot.domain.reports import MAX_REASON, Shown
 from bot.domain.turns import MAX_POST, describe
 from bot.engine.authoring.fields import Field
@@ -15,7 +15,7 @@ from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.forms import BOX, Form
 from cogs.ui.reports import decision_buttons, report_embed, status_line
-from cogs.ui.story import open_branch
+from cogs.ui.story_buttons import open_branch
 from cogs.ui.text import plain, respond
 
 log = logging.getLogger(__name__)

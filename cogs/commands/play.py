@@ -11,7 +11,7 @@ from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.story import start_story
+from cogs.ui.story_buttons import start_story
 from cogs.ui.text import choices
 
 

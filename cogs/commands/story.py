@@ -12,7 +12,7 @@ from bot.app import Engine
 from bot.charts.charts import draw_chart
 from bot.domain.names import matching
 from bot.domain.state import FIELDS, MAX_VALUE
-from bot.domain.timelines import (
+from bot.domain.story_settings import (
     Actions,
     Joining,
     Length,
@@ -31,7 +31,7 @@ from cogs.inbound.proxies import PROXY_BOTS
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
-from cogs.ui.story import ask_to_join, join_button, ping
+from cogs.ui.story_buttons import ask_to_join, join_button, ping
 from cogs.ui.story_panels import STATUS_CHART, StoryList, map_key, status_embed, story_label
 from cogs.ui.text import CHOICE_COUNT, choices, clip, plain, respond
 from cogs.ui.threads import add_member, new_place

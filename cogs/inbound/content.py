@@ -17,7 +17,7 @@ from bot.domain.turns import MAX_POST
 from bot.engine.reply.intake import SceneNames
 from bot.engine.voice.dictation import MOST_BYTES, VoiceMessage
 from bot.errors import BadFile, Undownloadable
-from bot.prompt.wording import render
+from bot.prompt.render import render
 from cogs.ui.text import clip
 
 LONG_POST = "message.txt"  # what Discord's client makes of text that is too long for a message

@@ -24,7 +24,7 @@ from cogs.inbound.proxies import may_be_a_players
 from cogs.outbound.channels import PlaceOrder
 from cogs.outbound.refusals import PlaceGone
 from cogs.ui.context import realm_of
-from cogs.ui.story import join_button
+from cogs.ui.story_buttons import join_button
 from cogs.ui.text import plain
 
 log = logging.getLogger(__name__)

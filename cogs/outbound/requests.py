@@ -16,7 +16,7 @@ from cachetools import TTLCache
 from discord import Webhook
 from discord.utils import MISSING
 
-from bot.domain.markup import message_length
+from bot.domain.message_splitting import message_length
 from bot.errors import DeliveryError, Outage
 from cogs.outbound.channels import DiscordPlace
 from cogs.outbound.discordpy_hooks import InDoubt, webhook_request

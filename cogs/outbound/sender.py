@@ -13,10 +13,10 @@ from bot.errors import DeliveryError, log_fault
 from bot.tasks import Tasks
 from cogs.outbound.channels import Channel, DiscordPlace, PlaceOrder, find_place
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, edit_route
-from cogs.outbound.readers import Readers
 from cogs.outbound.refusals import PlaceGone
 from cogs.outbound.requests import Identity, MessageRequests, SentMessage, Upload, flatten_embed
 from cogs.outbound.streaming import LiveReply, OnPost, ReplyMessages
+from cogs.outbound.thread_readers import Readers
 from cogs.outbound.webhooks import WEBHOOK_NAME, Webhooks
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 

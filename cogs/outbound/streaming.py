@@ -11,7 +11,7 @@ from typing import Self
 import aiohttp
 import discord
 
-from bot.domain.markup import close_markup, split_message
+from bot.domain.message_splitting import close_markup, split_message
 from bot.errors import DeliveryError, log_fault
 from bot.metrics import text_shown
 from bot.tasks import Tasks

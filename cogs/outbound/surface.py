@@ -22,7 +22,7 @@ from cogs.outbound.avatars import Avatars, FirstWords, is_title_card
 from cogs.outbound.requests import SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
-from cogs.ui import memories, story
+from cogs.ui import memories, story_buttons
 from cogs.ui.text import clip, plain
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class DiscordSurface:
                 await streaming.finish(shown)
             return
         await self._sender.set_view(
-            _place_id(timeline), _as_sent(there[-1]), story.under_reply(shown)
+            _place_id(timeline), _as_sent(there[-1]), story_buttons.under_reply(shown)
         )
         await self.record(timeline, shown, [_as_sent(message) for message in there])
 
@@ -101,7 +101,7 @@ class DiscordSurface:
                 identity,
                 [_as_sent(message) for message in there if not (anew and message.webhook_id)],
                 shown.turn.text,
-                story.under_reply(shown) if latest else None,
+                story_buttons.under_reply(shown) if latest else None,
                 partial(self._before_deleting, timeline),
             )
         except DeliveryError:
@@ -131,7 +131,7 @@ class DiscordSurface:
         instead_of: Sequence[ShownMessage] = (),
     ) -> None:
         """Notes where a turn stands. Only the latest reply keeps its buttons."""
-        with_buttons = sent[-1:] if latest and story.under_reply(shown) else []
+        with_buttons = sent[-1:] if latest and story_buttons.under_reply(shown) else []
         new = [
             ShownMessage(
                 each.message_id, each.webhook_id, timeline.id, shown.turn.id, each in with_buttons
@@ -246,7 +246,7 @@ class DiscordSurface:
     async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
         text = f"{plain(str(error))} Nothing you wrote is lost."
         await self._sender.notify(
-            _place_id(timeline), text, view=story.after_failure(timeline, pending)
+            _place_id(timeline), text, view=story_buttons.after_failure(timeline, pending)
         )
 
     # Clearing away what a crash or a failure left in a story's place.
@@ -364,7 +364,7 @@ class _StreamingReply:
 
     async def finish(self, shown: ShownTurn) -> None:
         self.first_words.choose(shown.turn.text)
-        sent = await self.live.finish(shown.turn.text, story.under_reply(shown))
+        sent = await self.live.finish(shown.turn.text, story_buttons.under_reply(shown))
         await self.surface.record(self.timeline, shown, sent)
 
 

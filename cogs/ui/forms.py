@@ -7,7 +7,7 @@ from typing import Self
 import discord
 from discord import ui
 
-from bot.domain.markup import message_length
+from bot.domain.message_splitting import message_length
 from bot.engine.authoring.fields import Field
 from bot.errors import NotAllowed, Refusal
 from cogs.ui.errors import present_error

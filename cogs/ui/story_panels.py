@@ -9,7 +9,7 @@ import discord
 from discord import ui
 
 from bot.charts.story_map import MapStop, Mark
-from bot.domain.markup import message_length
+from bot.domain.message_splitting import message_length
 from bot.domain.timelines import Timeline
 from bot.engine.state.status import StatusReport
 from bot.errors import DeliveryError, Refusal

@@ -9,7 +9,7 @@ import discord
 from discord import app_commands
 from discord.utils import MISSING
 
-from bot.domain.markup import message_length
+from bot.domain.message_splitting import message_length
 
 MESSAGE_LIMIT = 2000
 CHOICE_COUNT = 25

@@ -12,7 +12,7 @@ import discord
 from discord import ui
 
 from bot.domain.budgets import Ledger, credits_told
-from bot.domain.markup import message_length, split_message
+from bot.domain.message_splitting import message_length, split_message
 from bot.errors import NotAllowed, Refusal
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.errors import present_error

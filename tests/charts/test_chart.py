@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from bot.charts import charts
-from bot.domain.state import Pair, Relationship
+from bot.domain.relationships import Pair, Relationship
 
 START = Relationship(pair=Pair(1, 0, 1))
 

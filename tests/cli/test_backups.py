@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from bot.cli.long_running import sole_use
 from bot.cli.maintenance import backup, restore
-from bot.cli.running import sole_use
 from bot.domain.realms import server_realm
 from bot.errors import GreenroomError
 from bot.settings import Settings

@@ -10,7 +10,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot.cli.doctor import doctor
-from bot.cli.running import sole_use
+from bot.cli.long_running import sole_use
 from bot.domain.realms import Shards
 from bot.store.db.postgres.shard_locks import claimed
 from tests.cli.process import run

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.domain.chat_log import ChatLog, LoggedMessage
 from bot.errors import BadFile
 from bot.formats.stories.file import MAX_TURN_TEXT, write_story
-from bot.formats.stories.pages import write_markdown, write_page
+from bot.formats.stories.markdown_and_html import write_markdown, write_page
 from bot.formats.stories.read import as_story, read_story
 
 

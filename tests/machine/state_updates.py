@@ -5,7 +5,8 @@ from itertools import pairwise
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule
 
-from bot.domain.state import CHAPTERS, MAX_STEPS, MEASURES, STEP, Reading, State
+from bot.domain.relationships import CHAPTERS, MAX_STEPS, MEASURES, STEP
+from bot.domain.state import Reading, State
 from bot.domain.summaries import RUN
 from tests.machine.base import Base
 from tests.machine.marks import marks_in

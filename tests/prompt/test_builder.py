@@ -10,14 +10,14 @@ from bot.domain.lore import Lorebook, LoreEntry, Position
 from bot.domain.memories import RecalledPassage
 from bot.domain.names import MAX_NAME
 from bot.domain.setups import Character, Persona, Player, Setup, Stay
-from bot.domain.timelines import StorySettings
+from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
-from bot.prompt.budget import MESSAGE_TOKENS
 from bot.prompt.builder import build_prompt
-from bot.prompt.definition import lore_slot
 from bot.prompt.layout import lay_out
 from bot.prompt.lore.index import LoreIndex
 from bot.prompt.story import Knowledge, Story
+from bot.prompt.system_message import lore_slot
+from bot.prompt.token_budget import MESSAGE_TOKENS
 
 MIRA = Card(name="Mira", description="DESCRIPTION", examples="{{user}}: Hi\n{{char}}: EXAMPLE")
 ALICE = Persona(name="Alice")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.prompt.cleanup.cleaner import ReplyCleaner
-from bot.prompt.cleanup.speakers import stop_sequences
+from bot.prompt.cleanup.own_lines import stop_sequences
 
 
 def cleaner(**options):

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.prompt.cleanup.cleaner import ReplyCleaner
-from bot.prompt.cleanup.speakers import LONGEST_HOLD
+from bot.prompt.cleanup.own_lines import LONGEST_HOLD
 
 OTHERS = [
     *("Tolly", "Captain Brann", "Alice Hart", "Hope", "Иван Петров"),

@@ -4,22 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.domain.relationships import CHAPTER_BEATS, MAX_STEPS, MEASURES, STEP, Pair
 from bot.domain.setups import Character, Persona, Player, Setup
-from bot.domain.state import (
-    CHAPTER_BEATS,
-    ITEMS_KEPT,
-    MAX_STEPS,
-    MEASURES,
-    STEP,
-    Beat,
-    Pair,
-    Reading,
-    State,
-)
+from bot.domain.state import ITEMS_KEPT, Beat, Reading, State
+from bot.domain.story_settings import StorySettings
 from bot.domain.summaries import Span, Summary
-from bot.domain.timelines import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
-from bot.prompt import budget
+from bot.prompt import token_budget
 from bot.prompt.extraction import STEPS, reading_of, reading_schema
 from bot.prompt.state import choose_summaries
 
@@ -118,4 +109,4 @@ def test_short_of_room_the_widest_and_the_latest_summaries_stay():
     spans = [Span(2, 15), Span(1, 19), Span(0, 20), Span(0, 21)]
     made = [Summary(span, 0, 0, span.beat, f"Up to beat {span.beat}") for span in spans]
     texts = [summary.text for summary in made]
-    assert choose_summaries(made, budget.cost(texts[:2])) == [texts[0], texts[3]]
+    assert choose_summaries(made, token_budget.cost(texts[:2])) == [texts[0], texts[3]]

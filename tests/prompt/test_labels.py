@@ -2,7 +2,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.prompt.cleanup.speakers import SpeakerLabels
+from bot.prompt.cleanup.own_lines import SpeakerLabels
 
 NAMES = ["Mira Voss", "Al", "İlkay", "Kåre", "ſam", "*Star*", "#1 Fan", "[Bot]", "田中太郎", "נועה"]
 MARKS = ["", " ", "\t", "> ", "## ", "**", "_", "[", "【", "\u200f", "> **["]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.prompt.definition import example_blocks
 from bot.prompt.macros import MAX_INSERTED, Macros
+from bot.prompt.system_message import example_blocks
 
 MACROS = Macros(
     "Mira",

@@ -1,7 +1,7 @@
 """Stories written straight into the store."""
 
 from bot.domain.realms import TERMINAL
-from bot.domain.timelines import StorySettings
+from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.store import recall_index, timelines, turns
 

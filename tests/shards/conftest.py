@@ -5,7 +5,7 @@ import aiohttp
 import pytest
 
 from bot.providers import chroma
-from bot.providers.child import Child
+from bot.providers.child_process import Child
 
 
 class ChromaServer:

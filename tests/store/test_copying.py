@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from pydantic import SecretStr
 
-from bot.cli.running import sole_use
+from bot.cli.long_running import sole_use
 from bot.domain.base import no_progress
 from bot.errors import SetupError, StorageError
 from bot.store import turns

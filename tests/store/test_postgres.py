@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from bot.domain.budgets import Payer, Usage, paid_by
 from bot.domain.realms import TERMINAL, server_realm
-from bot.domain.timelines import StorySettings
+from bot.domain.story_settings import StorySettings
 from bot.engine.budgets.meter import BudgetMeter
 from bot.errors import LimitReached, SetupError, StorageError
 from bot.settings import Settings, load_settings

@@ -7,12 +7,12 @@ import sys
 from contextlib import suppress
 
 from bot.app import open_engine
+from bot.cli.long_running import mention_embedded_model, sole_use
 from bot.cli.play import player, start, steering, stories
 from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.start import open_story
 from bot.cli.play.surface import TerminalSurface, complain
 from bot.cli.progress import terminal_progress
-from bot.cli.running import mention_embedded_model, sole_use
 from bot.domain.base import Progress, new_id
 from bot.engine.reply import failures
 from bot.errors import GreenroomError, Refusal, log_fault

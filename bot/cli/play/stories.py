@@ -9,7 +9,8 @@ from pathlib import Path
 from bot.charts.story_map import MapStop, Mark
 from bot.cli.play.session import PLACE, Command, Session, read_upload
 from bot.domain.budgets import credits_told
-from bot.domain.state import FIELDS, MEASURES, RELATIONSHIP_FIELDS, field_named
+from bot.domain.relationships import MEASURES
+from bot.domain.state import FIELDS, RELATIONSHIP_FIELDS, field_named
 from bot.engine.images.generate import EXTRA
 from bot.engine.transfer.export import Export, Format
 from bot.errors import Refusal

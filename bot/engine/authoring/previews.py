@@ -15,7 +15,7 @@ from bot.domain.realms import Actor
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.speech import speakable
-from bot.domain.timelines import StorySettings
+from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.engine.authoring.drafts import LOOKS_FIELDS, Draft, Drafts, greeting_key, revised
 from bot.engine.authoring.publishing import Author
@@ -28,8 +28,8 @@ from bot.prompt.builder import build_prompt
 from bot.prompt.layout import lay_out
 from bot.prompt.lore.index import LoreIndex
 from bot.prompt.macros import Macros
+from bot.prompt.render import render
 from bot.prompt.story import Knowledge, Prompt, Story
-from bot.prompt.wording import render
 from bot.providers.chat.models import ChatModels
 from bot.providers.speech import codecs
 from bot.providers.speech.detector import text_pieces

@@ -15,7 +15,7 @@ from bot.engine.catalogue.versions import Versions, changes_between
 from bot.errors import NotAllowed, Refusal
 from bot.formats.write import CardFormat, write_card, write_world
 from bot.providers.speech.piper import PIPER_CHOICES
-from bot.store import audit, catalogue, realms, storage
+from bot.store import audit, catalogue, realms, stored_size
 from bot.store.catalogue import Frozen
 from bot.store.db.interface import Database, Reader, Writer
 
@@ -112,7 +112,7 @@ async def publish(
     """As a version of `over`, or as a new entry."""
     actor = author.actor
     await _check(tx, author, frozen.kind, frozen.name, over)
-    if author.personal and await storage.character_bytes(tx, actor) > MAX_MB_PER_MEMBER * 10**6:
+    if author.personal and await stored_size.character_bytes(tx, actor) > MAX_MB_PER_MEMBER * 10**6:
         raise Refusal(
             f"Your characters and their earlier versions take up {MAX_MB_PER_MEMBER} MB, which is "
             "the limit for a member. An admin can still install this one."

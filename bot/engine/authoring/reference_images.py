@@ -21,7 +21,7 @@ from bot.engine.safety.ratings import InForce
 from bot.errors import GreenroomError, NotFound, Refusal
 from bot.formats.images import read_picture
 from bot.prompt.picture import Subject, looks_of
-from bot.prompt.wording import render
+from bot.prompt.render import render
 from bot.providers.images.http import OnProgress
 from bot.providers.images.service import Images
 from bot.store import drafts

@@ -12,7 +12,7 @@ from bot.engine.budgets.rate_limit import REMEMBERED, Rates
 from bot.engine.budgets.usage import Allowances
 from bot.errors import Refusal
 from bot.settings import Settings
-from bot.store import storage
+from bot.store import stored_size
 from bot.store.db.interface import Database, Reader
 
 MB = 1_000_000
@@ -32,7 +32,9 @@ class StoryLimits:
     async def require_story(self, actor: Actor) -> None:
         if actor.realm == TERMINAL:
             return
-        if await self._db.reading(storage.stories, actor) >= (most := self._settings.max_stories):
+        if await self._db.reading(stored_size.stories, actor) >= (
+            most := self._settings.max_stories
+        ):
             raise Refusal(
                 f"You have {most:,} stories here, which is the limit. Make room with "
                 "/story delete; /story export keeps a copy."
@@ -53,7 +55,7 @@ class StoryLimits:
 
     async def require_import(self, tx: Reader, actor: Actor) -> None:
         now, most = time.time(), self._settings.imports_per_day
-        made = await storage.imports_since(tx, actor, now - DAY)
+        made = await stored_size.imports_since(tx, actor, now - DAY)
         if actor.realm != TERMINAL and len(made) >= most:
             wait = time_span(made[-most] + DAY - now) or "a moment"
             raise Refusal(f"You can import {most:,} stories a day. Import the next in {wait}.")
@@ -65,7 +67,7 @@ class StoryLimits:
         if actor.realm == TERMINAL or self._unmeasured[who] < UNMEASURED:
             return
         async with self._db.read() as tx:
-            stored, most = await storage.story_bytes(tx, actor), self._settings.max_stored_mb
+            stored, most = await stored_size.story_bytes(tx, actor), self._settings.max_stored_mb
         if stored + size > most * MB:
             raise Refusal(
                 f"That would take your stories here past {most:,} MB, so it was not stored. "

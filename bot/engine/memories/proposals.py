@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from bot.domain.base import DAY, new_id
 from bot.domain.memories import Offer, Owner, Telling
-from bot.domain.state import Beat, ProposedMemory, Relationship
+from bot.domain.relationships import Relationship
+from bot.domain.state import Beat, ProposedMemory
 from bot.domain.timelines import Timeline
 from bot.engine.memories.duplicates import DuplicateMatch, Wording, marks_like, match
 from bot.engine.surface import Surface

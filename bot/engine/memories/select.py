@@ -7,9 +7,9 @@ from bot.domain.memories import Owner, Telling, standing
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.engine.surface import Surface
-from bot.prompt import budget
+from bot.prompt import token_budget
+from bot.prompt.render import render
 from bot.prompt.story import Story
-from bot.prompt.wording import render
 from bot.recall.service import Recall
 from bot.store import memories, seats
 from bot.store.db.interface import Database, Reader
@@ -84,10 +84,10 @@ async def memories_for(
         return render("memory", memory=told, now=story.now, ask=told == due, user=player.name)
 
     pinned = [line(each) for each in known if each.pinned]
-    room = tokens - budget.ITEM_TOKENS * len(pinned)
-    shrunk = budget.shrink({text: text for text in pinned}, room)
+    room = tokens - token_budget.ITEM_TOKENS * len(pinned)
+    shrunk = token_budget.shrink({text: text for text in pinned}, room)
     lines = [shrunk[text] for text in pinned if shrunk[text]]
-    lines = budget.fitting([*lines, *dict.fromkeys(map(line, wanted))], tokens)
+    lines = token_budget.fitting([*lines, *dict.fromkeys(map(line, wanted))], tokens)
     if due and line(due) in lines:
         async with db.write() as tx:
             await memories.cue(tx, due, story.head, story.now)

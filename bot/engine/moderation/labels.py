@@ -15,7 +15,8 @@ from bot.domain.safety.checks import shows_distress
 from bot.domain.safety.filter import HARD_LIMITS, SEXUAL, Topic
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.state import Beat, Label, State
-from bot.domain.timelines import StorySettings, Timeline
+from bot.domain.story_settings import StorySettings
+from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.engine.events import Events
 from bot.engine.moderation.reports import Reporting

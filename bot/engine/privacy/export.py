@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.domain.state import Reading, Relationship, Shift, State
+from bot.domain.relationships import Relationship, Shift
+from bot.domain.state import Reading, State
 from bot.domain.turns import Kind, Turn
 from bot.engine.privacy.footprint import Footprint
 from bot.engine.transfer.export import Export

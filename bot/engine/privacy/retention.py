@@ -16,7 +16,7 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.manage import delete_timelines
 from bot.errors import log_fault
 from bot.settings import Settings
-from bot.store import erasure, privacy, storage, timelines
+from bot.store import erasure, privacy, stored_size, timelines
 from bot.store.backups import snapshots
 from bot.store.db.interface import Database, Reader, write_alone
 from bot.tasks import Tasks
@@ -79,7 +79,7 @@ class Retention:
 
     async def sweep(self, now: float) -> bool:
         """Whether it got through all that is due."""
-        await self._db.writing(storage.drop_old_imports, now)
+        await self._db.writing(stored_size.drop_old_imports, now)
         room = BATCH
         if self._roll_called:
             removed_by = now - self._grace_days * DAY

@@ -29,7 +29,7 @@ from bot.errors import Refusal
 from bot.store import inbox, messages, recall_index, seats, states, timelines, turns, voice_messages
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.inbox import InboxMessage
-from bot.store.storage import TURN_BYTES
+from bot.store.stored_size import TURN_BYTES
 
 MAX_WAITING = 50
 REPOST_SECONDS = 3  # the longest that a reply waits for a proxy bot

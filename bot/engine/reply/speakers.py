@@ -1,17 +1,17 @@
-"""Who answers, and when. Code decides, with no model call."""
+"""When a reply is due, and from whom. `domain/speakers.py` has the rules for choosing."""
 
 from collections.abc import Sequence
 
 from bot.domain.realms import Actor
 from bot.domain.setups import NARRATOR, Setup
-from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turn_taking import (
+from bot.domain.speakers import (
     Contender,
     choose_speakers,
     follow_ups,
     is_addressed,
     talkativeness_of,
 )
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, unanswered
 from bot.engine.access import is_welcome
 from bot.engine.catalogue.versions import Versions
@@ -27,7 +27,7 @@ class SpeakerSelector:
 
     async def decide(self, timeline: Timeline, pending: PendingReply) -> PendingReply | None:
         """The reply with its speakers and its time. None if the turn style leaves it unanswered."""
-        setup, path, cast = await self._table(timeline)
+        setup, path, cast = await self._contenders(timeline)
         if speakers := tuple(each for each in pending.speakers if setup.character(each)):
             return pending.but(speakers=speakers)
         if pending.spoken:
@@ -55,7 +55,7 @@ class SpeakerSelector:
         """Who follows the first of the reply's speakers, now that it has said this."""
         if pending.retake:
             return None
-        _, _, cast = await self._table(timeline)
+        _, _, cast = await self._contenders(timeline)
         spoken = (*pending.spoken, pending.speakers[0])
         waiting = follow_ups(reply, cast, spoken, pending.speakers[1:]) if len(cast) > 1 else ()
         return (
@@ -63,7 +63,7 @@ class SpeakerSelector:
         )
 
     async def addresses(self, timeline: Timeline, text: str) -> bool:
-        return is_addressed((await self._table(timeline))[2], [(text, None)])
+        return is_addressed((await self._contenders(timeline))[2], [(text, None)])
 
     async def _awaited(self, timeline: Timeline, setup: Setup, posts: Sequence[Turn]) -> bool:
         """Whether someone has yet to post. One who is blocked or has opted out never will."""
@@ -72,7 +72,9 @@ class SpeakerSelector:
         async with self._db.read() as tx:
             return any([await is_welcome(tx, a) for a in silent if a.user_id not in posted])
 
-    async def _table(self, timeline: Timeline) -> tuple[Setup, Sequence[Turn], list[Contender]]:
+    async def _contenders(
+        self, timeline: Timeline
+    ) -> tuple[Setup, Sequence[Turn], list[Contender]]:
         setup, path = await self._db.reading(_scene, timeline)
         lately = [turn.character_id for turn in reversed(path) if turn.by_character]
         cast = []

@@ -25,7 +25,7 @@ from bot.domain.setups import Persona
 from bot.domain.timelines import Timeline
 from bot.engine.safety.ratings import InForce, Ratings
 from bot.errors import Blocked, FilterDown, LimitReached, ModelError
-from bot.prompt.wording import render
+from bot.prompt.render import render
 from bot.providers.chat.models import ChatModels
 from bot.providers.moderation import ModerationEndpoint
 from bot.settings import Settings

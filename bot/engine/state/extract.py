@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from bot.domain.budgets import Payer, paid_by
-from bot.domain.state import Beat, Reading, Relationship, State, fold
+from bot.domain.relationships import Relationship
+from bot.domain.state import Beat, Reading, State, fold
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import Timeline
 from bot.domain.turns import MAX_UNREAD_BEATS, Turn
 from bot.engine.events import Events
 from bot.engine.memories.proposals import Filing, Proposals
 from bot.engine.moderation.labels import Labels, Verdict
+from bot.engine.state.retries import AT_ONCE, Tries, after_limit
 from bot.engine.state.status import state_at
-from bot.engine.state.tries import AT_ONCE, Tries, after_limit
 from bot.errors import LimitReached, ModelError
 from bot.prompt.extraction import labels_of, reading_of, reading_request, reading_schema
 from bot.providers.chat.models import ChatModels

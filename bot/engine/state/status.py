@@ -8,15 +8,14 @@ from textwrap import shorten
 
 from bot.domain.names import pick
 from bot.domain.realms import Actor
+from bot.domain.relationships import Pair, Relationship
 from bot.domain.setups import Character, Player, Setup
 from bot.domain.state import (
     MAX_ITEM,
     RELATIONSHIP_FIELDS,
     WORLD_FIELDS,
     Edit,
-    Pair,
     Reading,
-    Relationship,
     State,
     checked_value,
     field_named,

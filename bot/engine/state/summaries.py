@@ -11,8 +11,8 @@ from bot.domain.budgets import Payer, paid_by
 from bot.domain.chat import clip_tokens
 from bot.domain.summaries import RUN, Span, Summary, coarsest, spans_of, top_level
 from bot.domain.timelines import Timeline
+from bot.engine.state.retries import AT_ONCE, Tries, after_limit
 from bot.engine.state.status import state_at
-from bot.engine.state.tries import AT_ONCE, Tries, after_limit
 from bot.engine.transfer.visibility import readable_from
 from bot.errors import LimitReached, ModelError
 from bot.prompt.extraction import SUMMARY_TOKENS, summary_request, tidy

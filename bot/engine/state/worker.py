@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from bot.domain.realms import Shards
 from bot.engine.state.extract import StateExtractor
+from bot.engine.state.retries import AT_ONCE
 from bot.engine.state.summaries import Summariser
-from bot.engine.state.tries import AT_ONCE
 from bot.errors import GreenroomError, NotFound, log_fault
 from bot.store import states
 from bot.store.db.interface import Database

@@ -20,7 +20,7 @@ from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import checkpoints, inbox, messages, seats, timelines, trees, turns
 from bot.store.checkpoints import Checkpoint
 from bot.store.db.interface import Database, Reader, Writer
-from bot.store.storage import PATH_BYTES
+from bot.store.stored_size import PATH_BYTES
 from bot.store.trees import ancestry
 
 MAX_CHECKPOINTS = 200  # that one player has saved, in one story

@@ -10,7 +10,8 @@ from bot.domain.catalogue import Definition, Version
 from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
 from bot.domain.setups import Setup, Standing
-from bot.domain.timelines import PendingReply, StorySettings, Timeline
+from bot.domain.story_settings import StorySettings
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import (
     as_owner,

@@ -9,7 +9,8 @@ from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
-from bot.domain.timelines import Binding, PendingReply, StorySettings, Timeline
+from bot.domain.story_settings import StorySettings
+from bot.domain.timelines import Binding, PendingReply, Timeline
 from bot.domain.turns import Kind, TurnContent, first_turn
 from bot.engine.access import require_admin, require_welcome
 from bot.engine.budgets.story_limits import StoryLimits

@@ -18,7 +18,7 @@ from bot.domain.turns import Kind, Turn
 from bot.engine.access import as_player, own_timeline
 from bot.engine.budgets.story_limits import MB
 from bot.engine.transfer.imports import path_bytes, text_bytes
-from bot.engine.transfer.records import pack_reading, pack_start
+from bot.engine.transfer.state_records import pack_reading, pack_start
 from bot.engine.transfer.visibility import VisibleTree, visible_tree
 from bot.errors import BadFile, Refusal
 from bot.formats.files import ChatFile
@@ -35,7 +35,7 @@ from bot.formats.stories.file import (
     as_jpeg,
     write_story,
 )
-from bot.formats.stories.pages import write_markdown, write_page
+from bot.formats.stories.markdown_and_html import write_markdown, write_page
 from bot.formats.stories.read import MAX_STORY_BYTES, as_chat, as_story, read_story
 from bot.formats.write import write_chat
 from bot.store import images, states, trees

@@ -15,7 +15,8 @@ from bot.domain.images import Drawing
 from bot.domain.names import MAX_NAME, name_key, pick
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
-from bot.domain.timelines import PendingReply, StorySettings, Timeline
+from bot.domain.story_settings import StorySettings
+from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.engine.access import require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
@@ -25,7 +26,7 @@ from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters, Part, texts_in
 from bot.engine.stories.manage import delete_timelines
-from bot.engine.transfer.records import Records, unpack_records
+from bot.engine.transfer.state_records import Records, unpack_records
 from bot.errors import BadFile, NotFound, StorageError
 from bot.formats.documents import printable
 from bot.formats.files import ChatFile, check_count
@@ -38,7 +39,7 @@ from bot.formats.stories.file import (
     StoryFile,
 )
 from bot.formats.stories.read import as_story, is_kept, read_story
-from bot.store import checkpoints, images, personas, states, storage, timelines, trees, turns
+from bot.store import checkpoints, images, personas, states, stored_size, timelines, trees, turns
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.trees import Pinned
 from bot.tasks import LONGEST_REST, slices
@@ -232,11 +233,11 @@ def _setup(
 
 
 def text_bytes(story: StoryFile) -> int:
-    return len(story.to_json().encode(errors="replace")) + storage.TURN_BYTES * len(story.turns)
+    return len(story.to_json().encode(errors="replace")) + stored_size.TURN_BYTES * len(story.turns)
 
 
 def path_bytes(story: StoryFile) -> int:
-    return storage.PATH_BYTES * story.path_turns
+    return stored_size.PATH_BYTES * story.path_turns
 
 
 @asynccontextmanager
@@ -349,7 +350,7 @@ class StoryImports:
         story_id, lead = root.story_id, pending_import.tree.setups[root.setup_id].cast[0]
         async with self._db.write() as tx:
             await self._limits.require_import(tx, actor)  # another may have been read meanwhile
-            await storage.add_import(tx, actor, story_id, pending_import.size, time.time())
+            await stored_size.add_import(tx, actor, story_id, pending_import.size, time.time())
             await trees.add_story(tx, story_id, actor.realm, lead.id)
         try:
             await store_tree(self._db, story_id, pending_import.tree, pending_import.records)

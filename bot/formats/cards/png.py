@@ -5,7 +5,7 @@ import re
 from bot.errors import BadFile
 from bot.formats import files, images
 from bot.formats.cards.assets import FindAsset
-from bot.formats.cards.foreign import translate
+from bot.formats.cards.other_programs import translate
 from bot.formats.cards.read import card_file
 from bot.formats.documents import decode, decode_base64, parse_json
 from bot.formats.files import CardFile, TooLarge

@@ -8,7 +8,7 @@ from typing import Any
 from bot.errors import BadFile
 from bot.formats import files
 from bot.formats.archive import Archive
-from bot.formats.cards import foreign, tavern
+from bot.formats.cards import other_programs, tavern
 from bot.formats.cards.assets import (
     INSIDE,
     FindAsset,
@@ -25,7 +25,7 @@ _REMOTE = ("http://", "https://")
 
 
 def card_file(
-    translation: foreign.Translation,
+    translation: other_programs.Translation,
     format: str,
     fallback_name: str,
     find_asset: FindAsset = lambda path: None,
@@ -97,7 +97,7 @@ def read_archive_card(data: bytes, fallback_name: str) -> CardFile:
 
 def _read_charx(archive: Archive, jpeg: bytes | None, fallback_name: str) -> CardFile:
     text, warnings = decode(archive.read("card.json", files.MAX_TEXT_BYTES))
-    translation = foreign.translate(parse_json(text))
+    translation = other_programs.translate(parse_json(text))
     if translation is None:
         raise BadFile("The card.json in this archive is not a character card.")
     format = f"{translation.dialect}-charx"
@@ -123,7 +123,9 @@ def _read_byaf(archive: Archive, fallback_name: str) -> CardFile:
         character = None
     if not isinstance(character, dict):
         raise BadFile("A character or scenario in this archive is damaged. Export it again.")
-    file = card_file(foreign.translate_byaf(manifest, character, scenarios), "byaf", fallback_name)
+    file = card_file(
+        other_programs.translate_byaf(manifest, character, scenarios), "byaf", fallback_name
+    )
     if more_characters:
         file = file.warned("Only the first character in the archive is read.")
     images = [Fields(image).text("path") for image in as_list(character.get("images"))]

@@ -10,10 +10,11 @@ from pydantic import AfterValidator, Field
 
 from bot.domain.base import Value
 from bot.domain.images import Drawing
+from bot.domain.relationships import CHAPTERS, MAX_STEPS
 from bot.domain.safety.ratings import Rating
 from bot.domain.setups import MAX_DESCRIPTION
-from bot.domain.state import CHAPTERS, ITEMS_KEPT, MAX_STEPS
-from bot.domain.timelines import Pace, StorySettings
+from bot.domain.state import ITEMS_KEPT
+from bot.domain.story_settings import Pace, StorySettings
 from bot.domain.turns import Kind
 from bot.errors import BadFile
 from bot.formats.documents import one_line, printable

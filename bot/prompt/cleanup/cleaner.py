@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import regex
 
-from bot.domain.markup import FENCE, SENTENCE_END, close_markup
-from bot.prompt.cleanup.speakers import Attribution, LineFilter, SpeakerLabels
+from bot.domain.message_splitting import FENCE, SENTENCE_END, close_markup
+from bot.prompt.cleanup.own_lines import Attribution, LineFilter, SpeakerLabels
 
 _REASONING = regex.compile(
     r"<(?P<closing>/)?(?P<name>think|thinking|reasoning|thought)(?: [^<>\n]{0,80})?>"

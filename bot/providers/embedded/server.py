@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.domain.base import Progress
 from bot.errors import SetupError
-from bot.providers.child import Child, free_port
+from bot.providers.child_process import Child, free_port
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ class EmbeddedServer:
 
 def _programs() -> list[list[str]]:
     """An installed server may use a GPU, so it goes first."""
-    binding = [sys.executable, "-P", str(Path(__file__).with_name("binding.py"))]
+    binding = [sys.executable, "-P", str(Path(__file__).with_name("llama_server.py"))]
     installed = shutil.which("llama-server")
     return [[installed, "--no-webui"], binding] if installed else [binding]
 

@@ -352,8 +352,8 @@ PANELS = [
     ),
 ]
 
-LOOKS = "ui.builder_panels"
-BUILDER = "ui.builder"
+LOOKS = "ui.character_builder_panels"
+BUILDER = "ui.character_builder"
 FORMS = [
     form("commands.persona.create", OWNER, opens("persona create", name="Other")),
     form("commands.persona.edit", OWNER, opens("persona edit", name="Mask"), Background="Short."),
@@ -388,7 +388,7 @@ FORMS = [
     form(f"{BUILDER}._test", ADMIN, pressed("draft-test", "draft")),
     form(f"{LOOKS}._upload", ADMIN, pressed("draft-looks-upload", "draft"), Picture=picture()),
     form(f"{LOOKS}._describe", ADMIN, pressed("draft-looks-describe", "draft")),
-    form("ui.builder_panels._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
+    form("ui.character_builder_panels._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
     form("ui.forms.open_page", ADMIN, control("", ADMIN, CHOOSER)),
     *outlasting(form("commands.menus.report", STRANGER, menu("Report", EVERYONE, "reply"))),
 ]

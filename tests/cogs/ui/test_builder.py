@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.markup import message_length
+from bot.domain.message_splitting import message_length
 from bot.formats.read import read_card
 from cogs.ui.forms import BOX, pieces
 from tests.cogs.cards import card, picture, press, prompt_of_new_story, runner

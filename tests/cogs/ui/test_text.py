@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.markup import message_length
+from bot.domain.message_splitting import message_length
 from bot.errors import log_fault
 from cogs.ui.permissions import invite_url, missing_permissions
 from cogs.ui.text import choices, clip, plain

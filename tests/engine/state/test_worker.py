@@ -6,7 +6,7 @@ import pytest
 from bot.domain.chat import estimate_tokens
 from bot.domain.state import State
 from bot.domain.turns import MAX_UNREAD_BEATS
-from bot.engine.state.tries import MAX_TRIES
+from bot.engine.state.retries import MAX_TRIES
 from bot.engine.stories.manage import delete_timelines
 from bot.store import checkpoints, states
 from tests.engine.state.conftest import ANN, PLACE, warmer

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from bot.domain.cards import Card
+from bot.domain.relationships import Pair, Relationship, Shift
 from bot.domain.setups import Character, Persona, Player
-from bot.domain.state import Pair, Reading, Relationship, Shift, State
+from bot.domain.state import Reading, State
 from bot.domain.summaries import Span, Summary
 from bot.domain.turns import Kind
 from bot.errors import BadFile, NotAllowed, NotFound, Refusal

@@ -6,8 +6,9 @@ Only the exporter's own relationships leave, and they arrive as the importer's.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bot.domain.relationships import Pair, Relationship, Shift
 from bot.domain.setups import Character, Setup
-from bot.domain.state import Pair, Reading, Relationship, Shift, State
+from bot.domain.state import Reading, State
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.turns import Turn
 from bot.formats.stories.file import SavedReading, SavedRelationship, SavedShift, StoryFile

@@ -4,7 +4,7 @@ import sys
 import psutil
 
 from bot.providers import chroma
-from bot.providers.child import Child, free_port
+from bot.providers.child_process import Child, free_port
 
 SLEEPER = [sys.executable, "-c", "import os,time; print(os.getpid(), flush=True); time.sleep(600)"]
 
@@ -40,7 +40,7 @@ async def test_the_command_dies_with_a_parent_that_is_killed():
     script = f"""
 import asyncio
 from bot.providers import chroma
-from bot.providers.child import Child, free_port
+from bot.providers.child_process import Child, free_port
 async def main():
     child = await Child.start({SLEEPER!r})
     while not child.last_output:

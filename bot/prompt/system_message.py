@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.safety.checks import asks_if_ai, shows_distress, takes_leave
-from bot.prompt import budget
+from bot.prompt import token_budget
 from bot.prompt.lore.rules import FiredLore
 from bot.prompt.macros import Macros
+from bot.prompt.render import render
 from bot.prompt.story import Story
-from bot.prompt.wording import render
 
 _START = re.compile(r"<start>|^END_OF_DIALOG$", re.IGNORECASE | re.MULTILINE)
 
@@ -94,14 +94,16 @@ def define(story: Story, macros: Macros, tokens: int) -> Definition:
     fields["rules"] = macros.expand(card.system_prompt, original=rules).strip() or rules
 
     headings = Definition(names | {name: "." * bool(fields[name]) for name in fields}, ())
-    room = int(tokens * budget.DEFINITION) - estimate_tokens(headings.render())
+    room = int(tokens * token_budget.DEFINITION) - estimate_tokens(headings.render())
     # Every player's boundaries share one field, so an even share could cut one player's out.
     limits = clip_tokens(fields.pop("player_boundaries"), room * 2 // 3)
-    fields = budget.shrink(fields, room - estimate_tokens(limits)) | {"player_boundaries": limits}
-    room = min(room - budget.cost(fields.values()), int(tokens * budget.EXAMPLES))
+    fields = token_budget.shrink(fields, room - estimate_tokens(limits)) | {
+        "player_boundaries": limits
+    }
+    room = min(room - token_budget.cost(fields.values()), int(tokens * token_budget.EXAMPLES))
     crowded_out = story.head.carried.crowded
     examples = [] if crowded_out else example_blocks(card.examples, macros)
-    return Definition(names | fields, budget.fitting(examples, room))
+    return Definition(names | fields, token_budget.fitting(examples, room))
 
 
 def wellbeing_note(posts: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.markup import close_markup, message_length, split_message
+from bot.domain.message_splitting import close_markup, message_length, split_message
 
 seeded = settings(deadline=None, derandomize=True, max_examples=100)
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import regex
 
-from bot.domain.markup import FENCE
+from bot.domain.message_splitting import FENCE
 
 MAX_STOPS = 4  # OpenAI's limit
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from bot.domain.chat import clip_tokens, estimate_tokens
-from bot.domain.timelines import Length
+from bot.domain.story_settings import Length
 
 REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}
 MESSAGE_TOKENS = 5  # what a chat template puts around a message

@@ -10,8 +10,8 @@ from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import SAMPLING_FIELDS, Draft, texts_of
 from bot.engine.authoring.fields import SECTIONS, Field, section_fields
 from bot.prompt.macros import Macros
-from cogs.ui.builder_panels import open_looks, open_voice
 from cogs.ui.catalogue import announcement, draft_status, play_row, size_of
+from cogs.ui.character_builder_panels import open_looks, open_voice
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.files import MAX_PICTURE_BYTES, downloaded, picture_box, picture_file
 from cogs.ui.forms import Form, LongForm

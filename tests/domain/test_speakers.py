@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from bot.domain.cards import Card
-from bot.domain.turn_taking import (
+from bot.domain.speakers import (
     PATIENCE,
     Contender,
     choose_speakers,

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-_WATCHER = Path(__file__).with_name("child_watcher.py")
+_WATCHER = Path(__file__).with_name("child_process_watcher.py")
 _KEPT_OUTPUT_BYTES = 4096
 _POLL_SECONDS = 0.05
 # A helper has no use for the bot's secrets, and Chroma would put its variables before our file.

@@ -1,0 +1,54 @@
+"""What /story settings chooses."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from bot.domain.base import Value
+from bot.errors import Refusal
+
+Pace = Literal["slow burn", "natural", "fast"]
+Mode = Literal["precise", "balanced", "creative"]
+Length = Literal["short", "medium", "long"]
+PointOfView = Literal["as written", "first person", "second person", "third person"]
+Joining = Literal["solo", "invited", "open"]
+Turns = Literal["answer each post", "wait for all", "only when asked"]
+OwnRating = Literal["auto", "general", "mature"]  # auto: the highest that is allowed
+Switch = Literal["off", "on"]
+Actions = Literal["skip", "narrate"]  # when a reply is spoken
+
+
+class StorySettings(Value):
+    """A player's preferences for one timeline. They are not rewound."""
+
+    pace: Pace = "natural"
+    mode: Mode = "balanced"
+    length: Length = "medium"
+    point_of_view: PointOfView = "as written"
+    language: str = ""
+    rating: OwnRating = "auto"
+    joining: Joining = "invited"
+    turns: Turns = "answer each post"
+    wait_seconds: int = Field(default=180, ge=1, le=86_400)  # the longest wait for all
+    read_aloud: Switch = "off"
+    actions: Actions = "skip"
+
+    def changed(self, changes: Mapping[str, object]) -> "StorySettings":
+        """As typed: an unknown name or value is refused, with the right ones."""
+        changes = dict(changes)
+        if "language" in changes:
+            language = " ".join(str(changes["language"]).split())[:40]
+            changes["language"] = "" if language.lower() == "auto" else language
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            known = ", ".join(self.described()).lower()
+            raise Refusal(f"There is no setting “{min(unknown)}”. There are: {known}.")
+        try:
+            return self.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0]).replace("_", " ").capitalize()
+            raise Refusal(problem["msg"].replace("Input", name) + ".") from None
+
+    def described(self) -> dict[str, str]:
+        return {name.replace("_", " ").capitalize(): str(value or "auto") for name, value in self}
