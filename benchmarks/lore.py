@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.table import Table
 
 from bot.domain.lore import Lorebook, LoreEntry
-from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules import LoreScan
+from bot.prompt.lore.entries import LoreScan
+from bot.prompt.lore.select import LoreIndex
 from bot.prompt.macros import Macros
 
 ENTRIES = 2000

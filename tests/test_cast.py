@@ -13,8 +13,8 @@ from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE
 from bot.engine.catalogue.bundled import BUILT_IN_CARDS
 from bot.formats.bulk import read_folder
 from bot.formats.files import CardFile, LorebookFile
-from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules import LoreScan
+from bot.prompt.lore.entries import LoreScan
+from bot.prompt.lore.select import LoreIndex
 from bot.prompt.macros import Macros
 from bot.prompt.system_message import example_blocks
 

@@ -11,7 +11,7 @@ from bot.domain.chat import Message, Role, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import token_budget
-from bot.prompt.lore.rules import Fired, FiredLore, LoreScan
+from bot.prompt.lore.entries import Fired, FiredLore, LoreScan
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
 from bot.prompt.story import Story

@@ -11,8 +11,8 @@ from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Carried, Turn
-from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules import FiredLore
+from bot.prompt.lore.entries import FiredLore
+from bot.prompt.lore.select import LoreIndex
 
 # Names of parts that their readers single out.
 INSTRUCTIONS = "Instructions"

@@ -8,7 +8,7 @@ from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.safety.checks import asks_if_ai, shows_distress, takes_leave
 from bot.prompt import token_budget
-from bot.prompt.lore.rules import FiredLore
+from bot.prompt.lore.entries import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
 from bot.prompt.story import Story

@@ -14,7 +14,7 @@ from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.prompt.builder import build_prompt
 from bot.prompt.layout import lay_out
-from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.select import LoreIndex
 from bot.prompt.story import Knowledge, Story
 from bot.prompt.system_message import lore_slot
 from bot.prompt.token_budget import MESSAGE_TOKENS

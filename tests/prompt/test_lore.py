@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.domain.lore import Logic, Lorebook, LoreEntry, Position
-from bot.prompt.lore.index import LoreIndex
-from bot.prompt.lore.rules import LoreScan
+from bot.prompt.lore.entries import LoreScan
+from bot.prompt.lore.select import LoreIndex
 from bot.prompt.macros import Macros
 
 

@@ -26,7 +26,7 @@ from bot.engine.safety.filters import WITHHELD, Filters
 from bot.errors import LimitReached, ModelError, Refusal
 from bot.prompt.builder import build_prompt
 from bot.prompt.layout import lay_out
-from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.select import LoreIndex
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
 from bot.prompt.story import Knowledge, Prompt, Story

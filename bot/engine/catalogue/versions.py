@@ -13,7 +13,7 @@ from bot.domain.cards import EXPRESSION, REFERENCE, Anchor, Card, World
 from bot.domain.catalogue import Definition, Version, gallery_changes, what_changed
 from bot.domain.setups import Character, Setup
 from bot.engine.surface import Speaker
-from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.select import LoreIndex
 from bot.store import catalogue
 from bot.store.db.interface import Database
 

@@ -26,7 +26,7 @@ from bot.errors import BadFile
 from bot.formats.images import read_picture
 from bot.prompt.builder import build_prompt
 from bot.prompt.layout import Layout, lay_out
-from bot.prompt.lore.index import LoreIndex
+from bot.prompt.lore.select import LoreIndex
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall

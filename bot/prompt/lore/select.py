@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from bot.domain.chat import estimate_tokens
 from bot.domain.lore import Logic, Lorebook
+from bot.prompt.lore.entries import Fired, FiredLore, LoreScan, Rule
 from bot.prompt.lore.keys import Key, KeyMatcher, KeyTable, ScannedText
-from bot.prompt.lore.rules import Fired, FiredLore, LoreScan, Rule
 
 MAX_PASSES = 32
 FEW_RULES = 50
