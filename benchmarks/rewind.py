@@ -210,7 +210,7 @@ async def measure(folder: Path, longest: int) -> dict[str, Any]:
                 for place, length in stories.items():
                     await time_rewinding(engine, watch, place, length)
         finally:
-            await engine.stop_work()
+            await engine.close()
     load = {"load_average": round(os.getloadavg()[0], 1), "cores": os.cpu_count()}
     return {"turns": longest, **load, "prompt_tokens": tokens, "medians": watch.medians()}
 

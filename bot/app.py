@@ -113,6 +113,9 @@ class Engine:
         A surface calls it before it disconnects, so that what is cut short can say so.
         """
         await self._tasks.close()
+
+    async def close(self) -> None:
+        await self.stop_work()
         await self.memories.cleanup.settled()
 
 
@@ -151,6 +154,6 @@ async def open_engine(
             image_server=images,
             priority=priority,
         )
-        stack.push_async_callback(engine.stop_work)
+        stack.push_async_callback(engine.close)
         await engine.start_work()
         yield engine

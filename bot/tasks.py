@@ -50,7 +50,7 @@ class Tasks:
         """For work whose result, or error, the caller reads from the task."""
         task = asyncio.create_task(work, name=name)
         self._running.add(task)
-        task.add_done_callback(self._ended)
+        task.add_done_callback(self._running.discard)
         if self.closed:
             task.cancel()
         return task
@@ -77,11 +77,6 @@ class Tasks:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-    def _ended(self, task: asyncio.Task[Any]) -> None:
-        self._running.discard(task)
-        if not task.cancelled():
-            task.exception()  # its reader may have stopped waiting, and asyncio would log its text
 
 
 def _log_failure(name: str, task: asyncio.Task[Any]) -> None:

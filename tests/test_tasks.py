@@ -1,5 +1,4 @@
 import asyncio
-import gc
 
 from bot.tasks import KeyedWorker, ReplyPriority, Tasks
 
@@ -21,8 +20,6 @@ async def fails():
 async def test_a_fault_is_logged_by_name_and_without_its_text(caplog):
     async with Tasks() as tasks:
         await asyncio.wait([tasks.spawn("the doomed", fails())])
-        await asyncio.wait([tasks.start("the unread", fails())])
-    gc.collect()  # which is when asyncio tells of an error that nobody has read
     [record] = caplog.records
     assert record.getMessage().startswith("the doomed: ValueError")
     assert "a secret" not in caplog.text

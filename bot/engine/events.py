@@ -39,7 +39,7 @@ class AsyncEvent(Generic[P]):
 
 
 class Events:
-    """Each is told after its transaction has committed. Listeners are added in `wiring.py`."""
+    """Each is told after its transaction has committed."""
 
     def __init__(self) -> None:
         # It has new, edited or fewer turns.

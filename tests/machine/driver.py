@@ -62,7 +62,7 @@ class Driver:
         self.engine = Engine(
             self.settings, db, self.models, recall, self.surface, image_server=images
         )
-        self._open.push_async_callback(self.engine.stop_work)
+        self._open.push_async_callback(self.engine.close)
         self._open.push_async_callback(self._abandon_step)
         await self.engine.stories.manager.take_up_unfinished()
 

@@ -99,7 +99,7 @@ async def metered(settings, model, caplog):
         meter.clock = lambda: now  # or a test that spans midnight would see a reset
         engine = Engine(settings, db, chat, _NothingRecalled(), surface)
         yield MeteredBot(engine, meter, model, surface)
-        await engine.stop_work()
+        await engine.close()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 
 

@@ -101,5 +101,5 @@ async def ann(settings, model, caplog):
         await player.begin(1)
         await player.begin(2)
         yield player
-        await player.engine.stop_work()
+        await player.engine.close()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]

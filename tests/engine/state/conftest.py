@@ -126,7 +126,7 @@ async def story(settings, model, caplog):
         )
         await story.begin()
         yield story
-        await story.engine.stop_work()
+        await story.engine.close()
     assert not [r.getMessage() for r in caplog.get_records("call") if r.levelname == "ERROR"]
 
 
