@@ -126,11 +126,8 @@ async def check_filter(settings: Settings, progress: Progress, field: str) -> st
     return "passed a harmless sentence"
 
 
-# Doctor's check of the picture server. It draws nothing that is paid for.
-
-
 async def check_images(settings: Settings) -> tuple[str, list[str]]:
-    """What it found, and notes. Raises SetupError."""
+    """What it found, and notes. It draws nothing that is paid for."""
     may_draw = settings.image_backend == "sdcpp"
     async with open_backend(settings) as backend:
         assert backend

@@ -1,4 +1,4 @@
-"""Ceilings, credits, and how calls are counted. Money is in millionths of the currency."""
+"""Ceilings, credits, and how requests are counted. Money is in millionths of the currency."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ WINDOWS: tuple[Window, ...] = ("daily", "monthly")
 UNITS: tuple[Unit, ...] = ("tokens", "money")
 
 
-# How a provider has its calls counted, and how a use case says who pays for them.
+# How a provider has its requests counted, and how a use case says who pays for them.
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Usage:
 
 @dataclass
 class Tab:
-    """Keep `used` up to date: however the call ends, that is what it is charged."""
+    """Keep `used` up to date: however the request ends, that is what it is charged."""
 
     used: Usage = Usage()
 
@@ -85,7 +85,7 @@ def current_payer() -> Payer:
 
 
 def required_payer() -> Payer:
-    """A call that nobody pays for is a fault, and is not made."""
+    """A request that nobody pays for is a fault, and is not made."""
     if (payer := _payer.get()) is _NOBODY:
         raise RuntimeError("This needs a payer. Put it inside `paid_by`.")
     return payer
@@ -93,7 +93,7 @@ def required_payer() -> Payer:
 
 @contextmanager
 def paid_by(payer: Payer) -> Iterator[None]:
-    """Covers the calls made inside, and those of tasks started there."""
+    """Covers the requests made inside, and those of tasks started there."""
     token = _payer.set(payer)
     try:
         yield

@@ -34,10 +34,9 @@ EXPRESSION = "emotion:"  # and then the card's own name for it, in lower case
 MAX_APPEARANCE, MAX_ART_STYLE = 300, 200  # characters; a scene's prompt holds several of each
 
 
-# How a character sounds.
-
-
 class Voice(Value):
+    """How a character sounds."""
+
     engine: VoiceEngine = "piper"
     name: str = Field(min_length=1, max_length=80)  # such as en_US-john-medium, or alloy
     speaker: int = Field(default=0, ge=0, le=9999)  # in a Piper voice that has several
@@ -126,9 +125,6 @@ class World(Value):
     lore: Lorebook | None = None
 
 
-# A voice as people write it, in a form or a file, and as they are told of it.
-
-
 def voice_from(written: Mapping[str, object]) -> Voice:
     """A part that is missing or blank takes its usual value."""
     parts = {key: _tidied(key, written.get(key)) for key in VOICE_RULES}
@@ -168,9 +164,6 @@ def _tidied(key: str, value: object) -> str:
 
 def _broken(key: str) -> Refusal:
     return Refusal(f"A voice's {key} is {VOICE_RULES[key]}.")
-
-
-# A character's pictures besides its portrait, and what keeps its looks the same.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Characters and worlds as a realm lists them, and what differs between two versions.
 
-It names the parts and never quotes them.
+A difference names the parts, and never quotes them.
 """
 
 from collections import Counter

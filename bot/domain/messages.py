@@ -47,11 +47,10 @@ PROXY_DELETES_WITHIN = 120  # seconds; a later deletion is a person's
 Download = Callable[[], Awaitable[bytes | None]]
 
 
-# Parts a player's message into speech, out-of-character asides and table talk.
-
-
 @dataclass(frozen=True)
 class ParsedPost:
+    """A player's message, parted into speech and what is out of character."""
+
     speech: str
     directions: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()

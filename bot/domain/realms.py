@@ -12,9 +12,6 @@ TERMINAL = Realm("terminal")
 SHARED = Realm("*")  # holds the bundled cast and the operator's cards, and nothing else
 
 
-# Realms, the people acting in them, and the places where stories are played.
-
-
 def server_realm(server_id: int) -> Realm:
     return Realm(f"server:{server_id}")
 

@@ -107,9 +107,6 @@ class Setup(Value):
         )
 
 
-# Who is at a timeline's table.
-
-
 class Standing(StrEnum):
     OFFERED = "offered"  # has been shown the Join button, and is not shown it again
     ASKING = "asking"

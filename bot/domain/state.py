@@ -101,9 +101,6 @@ class State(Value):
         )
 
 
-# State set by hand.
-
-
 def field_named(typed: str) -> str:
     typed = typed.replace("_", " ")
     if (key := name_key(typed)) in WORLD_FIELDS:
@@ -164,6 +161,8 @@ def _parts(field: str, value: str) -> tuple[str, list[str]]:
 
 @dataclass(frozen=True)
 class Edit:
+    """State set by hand."""
+
     field: str
     value: str
     depth: int

@@ -40,6 +40,7 @@ class Traits:
     """What the rest of the code asks of a kind of turn. A new kind needs a row in `_TRAITS`."""
 
     spoken: bool = False  # it is part of the conversation, not an act upon the story
+    by_player: bool = False  # their words, which characters answer
     by_character: bool = False
     shown: bool = False  # the bot posts it under a character's name
     in_prompt: bool = False  # a character is given it as history
@@ -54,13 +55,14 @@ class Traits:
 _WORDS = Traits(spoken=True, in_prompt=True, recallable=True, exported=True)
 _TRAITS = {
     Kind.OPENING: replace(_WORDS, by_character=True, shown=True),
-    Kind.POST: _WORDS,
+    Kind.POST: replace(_WORDS, by_player=True),
     Kind.REPLY: replace(_WORDS, by_character=True, shown=True),
     Kind.CHANGE: Traits(closes_beat=True, exported=True),
     Kind.EDIT: Traits(closes_beat=True),
     Kind.MEMORY: Traits(),
     Kind.PICTURE: Traits(shown=True, in_prompt=True, exported=True, incidental=True),
 }
+assert _TRAITS.keys() == set(Kind), "Every kind of turn needs its traits."
 
 
 class Carried(Value):
@@ -112,6 +114,10 @@ class Turn:
         """What it says, to be placed elsewhere in the tree."""
         said = (self.kind, self.speaker, self.text, self.at)
         return TurnContent(*said, self.author_id, self.direction, self.field, self.character_id)
+
+    @property
+    def by_player(self) -> bool:
+        return self.kind.traits.by_player
 
     @property
     def by_character(self) -> bool:
@@ -207,7 +213,7 @@ def undone(path: Sequence[Turn]) -> Sequence[Turn]:
         return path[-1:]
     for at in reversed(range(len(path))):
         turn = path[at]
-        if turn.kind is Kind.POST or turn.is_unprompted:
+        if turn.by_player or turn.is_unprompted:
             return path[at - 1 :] if at and path[at - 1].changes_seats else path[at:]
     return ()
 
@@ -218,7 +224,7 @@ def unanswered(path: Sequence[Turn]) -> list[Turn]:
     for turn in path:
         if turn.by_character:
             posts = []
-        elif turn.kind is Kind.POST and (turn.text or turn.direction):
+        elif turn.by_player and (turn.text or turn.direction):
             posts.append(turn)
     return posts
 

@@ -92,9 +92,8 @@ class ClusterEvents:
     async def _heed(self, event: ClusterEvent) -> None:
         ours = [each for each in event.timelines if self._shards.owns(each.realm)]
         stories = {each.story_id for each in ours}
-        self._events.stories_erased(
-            stories
-        )  # at once, and again when the replies in flight have let go
+        # At once, and again when the replies in flight have let go.
+        self._events.stories_erased(stories)
         async with self._workers.hold_all(each.timeline_id for each in ours):
             self._events.stories_erased(stories)
         if event.erased_user is not None:

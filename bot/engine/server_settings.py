@@ -12,9 +12,6 @@ from bot.store.db.interface import Database
 MOST_NAMED = 8  # of a list, in the audit log
 
 
-# A server's list of blocked terms, as an admin edits it.
-
-
 def edited_terms(terms: Sequence[str], block: str, unblock: str) -> tuple[str, ...]:
     """Both are comma-separated. Unblocking * clears the list."""
     added, removed = _split(block), _split(unblock)

@@ -7,7 +7,6 @@ from bot.domain.base import HOUR, time_span
 from bot.domain.chat import ChatRequest, Message, Sampling, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.story_settings import Mode
-from bot.domain.turns import Kind
 from bot.prompt import token_budget
 from bot.prompt.cleanup.own_lines import stop_sequences
 from bot.prompt.layout import Layout, brief_names
@@ -97,7 +96,7 @@ def _absence(story: Story) -> str:
     """The gap before the posts that are now being answered."""
     gap = 0.0
     for before, after in pairwise(story.conversation):
-        gap = max(gap, after.at - before.at) if after.kind is Kind.POST else 0
+        gap = max(gap, after.at - before.at) if after.by_player else 0
     return time_span(gap) if gap >= NOTICED_ABSENCE else ""
 
 

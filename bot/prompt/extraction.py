@@ -21,7 +21,6 @@ from bot.domain.state import (
     State,
     fingerprint,
 )
-from bot.domain.turns import Kind
 from bot.prompt import token_budget
 from bot.prompt.render import render
 
@@ -253,7 +252,7 @@ def _steps(value: object) -> int:
 
 def _shifts(value: object, beat: Beat, *, shared: bool) -> tuple[Shift, ...]:
     """Only a player who took part is judged, once for each character, and only for a reason."""
-    authors = {turn.author_id for turn in beat.turns if turn.kind is Kind.POST}
+    authors = {turn.author_id for turn in beat.turns if turn.by_player}
     players = [player for player in beat.setup.players if player.user_id in authors]
     pairs = [
         Pair.of(player, character.id)
@@ -278,7 +277,7 @@ def _memories(value: object, beat: Beat) -> Iterator[ProposedMemory]:
         text = tidy(entry.get("text"), MAX_SENTENCES)
         if player is None or not text or _only_of_a_character(text, beat):
             continue
-        posts = [t for t in beat.turns if t.kind is Kind.POST and t.author_id == player.user_id]
+        posts = [t for t in beat.turns if t.by_player and t.author_id == player.user_id]
         if not posts:
             continue
         shared_words = [len(_words(text) & _words(post.text)) for post in posts]

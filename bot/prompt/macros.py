@@ -32,9 +32,6 @@ _CLOCK = {
 Aside = Literal["comment", "hidden_key"]
 
 
-# Parses macros into a tree, so that inserted text is never read as syntax.
-
-
 @dataclass(frozen=True)
 class Macro:
     name: str  # in lower case
@@ -47,6 +44,7 @@ Node = str | Macro
 
 
 def parse(text: str) -> list[Node]:
+    """Parses macros into a tree, so that inserted text is never read as syntax."""
     levels: list[list[Node]] = [[]]
     done = too_deep = 0
     for token in islice(_TOKEN.finditer(text), MAX_TOKENS):

@@ -23,9 +23,6 @@ _LORE_SLOTS = {
 }
 
 
-# A card's example dialogue.
-
-
 def example_blocks(text: str, macros: Macros) -> list[str]:
     """Each example conversation, with every turn beginning "Name: "."""
     user = r"\{\{user\}\}|<user>|you|user"

@@ -1,6 +1,6 @@
 """Runs a command and ends it when stdin closes, which it does however the parent dies.
 
-`child.py` runs this file by its path, without site packages: it imports only the standard library.
+It is run by its path, without site packages, so it imports only the standard library.
 """
 
 import os

@@ -79,9 +79,6 @@ def with_role(model: str, texts: Sequence[str], role: Role) -> list[str]:
     return [prefix + text for text in texts]
 
 
-# A sentence-embedding model on onnxruntime.
-
-
 class _Model:
     def __init__(self, folder: Path) -> None:
         import tokenizers
@@ -144,6 +141,8 @@ def folder_on_disk(name: str, cache_dir: Path) -> Path | None:
 
 
 class LocalEmbedder:
+    """A sentence-embedding model on onnxruntime."""
+
     at_once = 2  # a call cannot be stopped, and takes a core from players' prompts
 
     def __init__(self, name: str, cache_dir: Path, progress: Progress) -> None:

@@ -36,9 +36,6 @@ _UNRELATED = (
 )
 
 
-# One edition of the vector index: Chroma's vectors, kept in step with SQLite's record of them.
-
-
 class Damaged(Exception):
     """Chroma does not hold what SQLite says that it was given."""
 
@@ -48,6 +45,8 @@ class Superseded(Exception):
 
 
 class VectorIndex:
+    """One edition: Chroma's vectors, kept in step with the database's record of them."""
+
     def __init__(
         self, db: Database, chroma: Chroma, edition: Edition, dimensions: int, shards: Shards
     ) -> None:

@@ -52,9 +52,6 @@ REPORTED_TURNS = 200  # less work than this is not worth a progress bar
 TASK = "Indexing stories for recall"
 
 
-# Which turns are worth indexing now.
-
-
 async def turns_due(tx: Reader, story_id: int, *, urgent: bool = False) -> list[int]:
     """The ids of all the story's unindexed turns, or none if they can wait."""
     waiting = await recall_index.unindexed(tx, story_id)
@@ -72,10 +69,8 @@ async def _horizon(tx: Reader, timeline: Timeline) -> int:
     return max(timeline.depth + 1 - LAG_TURNS, head.carried.window_start)
 
 
-# Why the index is out of use, in words for the operator.
-
-
 def describe_trouble(error: Exception, *, on_server: bool) -> str:
+    """Why the index is out of use, in words for the operator."""
     if isinstance(error, GreenroomError):
         return str(error)
     if isinstance(error, Timeout):

@@ -29,13 +29,13 @@ ANSWER_SECONDS = 10
 _REINSTALL = "Install it again with: pip install --force-reinstall chromadb"
 
 
-# A rebuild on request. If a running bot keeps the index, that bot does the work.
-
-
 async def rebuild(
     settings: Settings, db: Database, progress: Progress, meter: Meter = UNMETERED
 ) -> int:
-    """Returns how many vectors the new index holds."""
+    """A rebuild on request. If a running bot keeps the index, that bot does the work.
+
+    Returns how many vectors the new index holds.
+    """
     async with aclosing(make_embedder(settings, progress, meter)) as embedder:
         with paid_by(OPERATOR):
             await Recipe.of(embedder)  # with a model that fails, the old index is better than none

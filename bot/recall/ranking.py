@@ -93,11 +93,10 @@ def _addresses(word: re.Match[str]) -> bool:
     return not before[-1:].isalnum() and after[:1] in ",.!?"
 
 
-# Every reason to think that a row bears on a query, each as one number for every row.
-
-
 @dataclass(frozen=True)
 class Signals:
+    """Every reason to think that a row bears on a query, each as one number for every row."""
+
     enquiry: bool  # the query is an outright question about one of the speakers
     columns: dict[str, Column]  # mostly relative to the story's other rows: they give the order
     cosines: Column | None  # absolute, like the next: they tell whether anything matches at all

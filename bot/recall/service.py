@@ -44,9 +44,6 @@ WAIT_SECONDS = 2.0  # for the index to open, and again for the model
 RANKED_AT_ONCE = 1000  # rows; for so few, a thread would cost more than the work
 
 
-# Which loose texts, such as lore entries and memories, bear on a scene.
-
-
 @functools.lru_cache(maxsize=4096)
 def _terms(text: str) -> frozenset[int]:
     return frozenset(words.terms(text))
@@ -59,7 +56,10 @@ def clear_cached_terms() -> None:
 def bearing_on(
     texts: Sequence[str], query: Query, cosines: Vectors | None, limit: int
 ) -> list[tuple[int, float]]:
-    """Indexes and scores, best first. Without cosines, one word that few texts share will do."""
+    """Which loose texts, such as lore entries and memories, bear on a scene.
+
+    Indexes and scores, best first. Without cosines, one word that few texts share will do.
+    """
     asked = query.terms
     shared = [asked & _terms(text) for text in texts]
     holders = Counter(term for terms in shared for term in terms)
@@ -72,11 +72,10 @@ def bearing_on(
     return [(int(at), float(scores[at])) for at in order if scores[at] >= LEAST_SCORE]
 
 
-# Taking erased turns' vectors out of the index.
-
-
 async def purge_index(db: Database, indexer: Indexer) -> bool:
-    """Deletes Chroma's folders, once the indexer has moved what is in use. False if it had none.
+    """Takes erased turns' vectors out of the index.
+
+    Deletes Chroma's folders, once the indexer has moved what is in use. False if it had none.
 
     An index that cannot be moved is thrown away, for the indexer to build another.
     """

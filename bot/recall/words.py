@@ -42,9 +42,6 @@ _DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
 _DATE = re.compile(rf"(?:\b{_DAY} (?:of )?)?\b({'|'.join(_MONTHS)})\b(?: {_DAY})?,? ?(20\d\d)?")
 
 
-# Text as recall sees it: long turns cut into parts, and words reduced to terms.
-
-
 def parts(text: str) -> list[str]:
     """Pieces of similar size, each ending at the strongest break near its end."""
     found = []

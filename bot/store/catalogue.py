@@ -12,8 +12,6 @@ from bot.domain.catalogue import Entry, EntryKind, Release
 from bot.domain.realms import SHARED, Realm
 from bot.store.db.interface import Reader, Row, Writer
 
-# Versions' pictures besides their portraits.
-
 
 async def gallery_hashes(tx: Reader, version_id: int) -> dict[str, str]:
     """By role."""
@@ -24,6 +22,7 @@ async def gallery_hashes(tx: Reader, version_id: int) -> dict[str, str]:
 
 
 async def gallery(tx: Reader, version_id: int) -> Gallery:
+    """A version's pictures besides its portrait."""
     rows = await tx.all(
         """SELECT role, png FROM version_pictures JOIN pictures ON hash = picture
            WHERE version_id = ? ORDER BY role""",

@@ -10,6 +10,7 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.store import catalogue, personal_data, recall_index, states, turns
 from bot.store.db.interface import Reader, Writer, marks
+from bot.store.turns import BY_PLAYER
 
 ERASED = "erased their data"  # on record, so that restoring a backup erases them again
 
@@ -159,15 +160,15 @@ async def summaries_of(tx: Reader, story_id: int) -> list[str]:
 async def last_by_another(tx: Reader, timeline: Timeline, user_id: int) -> Turn | None:
     """The latest post of a former player that would be lost with this timeline."""
     row = await tx.one(
-        """SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
-           WHERE path.timeline_id = ? AND kind = 'post' AND author_id <> ?
-           AND author_id NOT IN (SELECT user_id FROM optouts)
-           AND author_id NOT IN
-               (SELECT user_id FROM seats WHERE timeline_id = ? AND standing = 'declined')
-           AND NOT EXISTS (SELECT 1 FROM timelines JOIN path other ON other.timeline_id = id
-                           WHERE timelines.story_id = turns.story_id AND owner_id <> ?
-                           AND other.depth = path.depth AND other.turn_id = path.turn_id)
-           ORDER BY path.depth DESC LIMIT 1""",
+        f"""SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE path.timeline_id = ? AND kind IN {BY_PLAYER} AND author_id <> ?
+            AND author_id NOT IN (SELECT user_id FROM optouts)
+            AND author_id NOT IN
+                (SELECT user_id FROM seats WHERE timeline_id = ? AND standing = 'declined')
+            AND NOT EXISTS (SELECT 1 FROM timelines JOIN path other ON other.timeline_id = id
+                            WHERE timelines.story_id = turns.story_id AND owner_id <> ?
+                            AND other.depth = path.depth AND other.turn_id = path.turn_id)
+            ORDER BY path.depth DESC LIMIT 1""",
         *(timeline.id, user_id, timeline.id, user_id),
     )
     return turns.from_row(row) if row else None

@@ -17,6 +17,7 @@ def kinds(wanted: Callable[[Traits], bool]) -> str:
     return f"({', '.join(repr(kind.value) for kind in Kind if wanted(kind.traits))})"
 
 
+BY_PLAYER = kinds(lambda each: each.by_player)
 _BY_CHARACTER = kinds(lambda each: each.by_character)
 
 
@@ -75,8 +76,8 @@ async def ids_after(tx: Reader, story_id: int, after: int) -> list[int]:
 async def posters(tx: Reader, timeline_id: int, first: int) -> set[str]:
     """The names under which players have posted on the path, from that depth on."""
     rows = await tx.all(
-        """SELECT DISTINCT speaker FROM path JOIN turns ON turns.id = path.turn_id
-           WHERE timeline_id = ? AND path.depth >= ? AND kind = 'post'""",
+        f"""SELECT DISTINCT speaker FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE timeline_id = ? AND path.depth >= ? AND kind IN {BY_PLAYER}""",
         *(timeline_id, first),
     )
     return {row[0] for row in rows}
@@ -234,9 +235,9 @@ async def others_wrote(tx: Reader, timeline_id: int, user_id: int, depth: int) -
 
 async def latest_post_depth(tx: Reader, timeline_id: int, before: int) -> int | None:
     depth: int | None = await tx.value(
-        """SELECT path.depth FROM path JOIN turns ON turns.id = path.turn_id
-           WHERE timeline_id = ? AND path.depth < ? AND kind = 'post'
-           ORDER BY path.depth DESC LIMIT 1""",
+        f"""SELECT path.depth FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE timeline_id = ? AND path.depth < ? AND kind IN {BY_PLAYER}
+            ORDER BY path.depth DESC LIMIT 1""",
         timeline_id,
         before,
     )

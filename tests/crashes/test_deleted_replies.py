@@ -114,9 +114,8 @@ async def test_between_the_commit_and_the_last_edit(server, thread, told, monkey
 @pytest.mark.parametrize("committed", [False, True])
 async def test_after_a_kill(server, thread, committed):
     go_on = await half_shown(server, thread, SHORT)
-    await server.engine.db.writing(
-        lambda tx: tx.value("SELECT 1")
-    )  # the partial reply is on record
+    # The partial reply is on record.
+    await server.engine.db.writing(lambda tx: tx.value("SELECT 1"))
 
     delete = partial(server.moderator.delete, *parts(thread))
     async with crash(server, lambda request: not committed or "Undo" in str(request.body), delete):
@@ -157,9 +156,8 @@ async def test_a_kill_while_a_take_is_swapped_for_a_shorter_one_blanks_neither(s
 
 async def test_nor_does_a_second_kill_while_the_first_ones_draft_is_swept_away(server, thread):
     await half_shown(server, thread, SHORT)
-    await server.engine.db.writing(
-        lambda tx: tx.value("SELECT 1")
-    )  # the partial reply is on record
+    # The partial reply is on record.
+    await server.engine.db.writing(lambda tx: tx.value("SELECT 1"))
     async with AsyncExitStack() as second:
         server.model.reply_with = "Whole."
         sweeping = crash(server, lambda request: request.method == "DELETE")

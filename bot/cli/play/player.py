@@ -178,9 +178,6 @@ async def _memory_mode(session: Session, mode: str) -> None:
     )
 
 
-# What the terminal's stories have used of the model.
-
-
 async def _usage(session: Session, _: str) -> None:
     allowances = session.engine.budgets.allowances
     for standing in (await allowances.usage(session.actor)).values():

@@ -65,9 +65,6 @@ async def _delete_checkpoint(session: Session, name: str) -> None:
         session.note(f"Deleted “{checkpoint.name}”.")
 
 
-# Reading and correcting what the story keeps track of.
-
-
 async def _catch_up(session: Session) -> None:
     """A person can ask again in a moment, but a script cannot."""
     if not session.interactive:
@@ -117,9 +114,6 @@ async def _recap(session: Session, _: str) -> None:
     timeline = await session.engine.stories.manager.here(session.actor, PLACE.id)
     lines = await session.engine.state.recaps.of(timeline)
     session.note("\n".join(f"- {line}" for line in lines) or "Nothing has happened yet.")
-
-
-# Listing, resuming, deleting, exporting, importing and mapping stories.
 
 
 async def _list_stories(session: Session, _: str) -> None:
@@ -199,9 +193,6 @@ def _map_line(stop: MapStop, before: MapStop) -> str:
     lanes = "│ " * before.lane + "├─" * (stop.lane - before.lane)
     name = f": {stop.name}" if stop.name else ""
     return f"{lanes}{_SIGNS[stop.mark]} {stop.mark}{name} (turn {stop.depth:,})"
-
-
-# /picture, which writes a file.
 
 
 async def _picture(session: Session, wish: str) -> None:

@@ -9,6 +9,8 @@ from bot.domain.messages import parse_post
 from bot.domain.safety import filter as known
 from bot.domain.safety.filter import AGES, STOP, Phrases, words_of
 
+# What cards, worlds and personas say about themselves.
+
 _MINOR_TAGS = {"minor", "underage", "child", "kid", "preteen", "loli", "shota"}
 _YOUNG = rf"(?:{'|'.join(AGES)})"
 _MINOR = (
@@ -23,44 +25,6 @@ _DESCRIBED = re.compile(
 )
 _AGE_FIELD = re.compile(r"""\bage["']? ?[:=(][ "'(]{0,3}(?:1[0-7]|[1-9])\b(?![,.]\d)""", re.I)
 _RELATIVES = {"son", "daughter", "brother", "sister", "niece", "nephew", "youngest", "eldest"}
-
-_UNDRESS = Phrases("""
-    naked|nude|nudity|topless|bottomless|unclothed|undressed|undress|undresses|undressing|disrobes,
-    underwear|panties|bra|thong|negligee|nipple|nipples|breasts|boobs|tits|cleavage|buttocks,
-    genitals|crotch|penis|vagina|sex|upskirt|ecchi|ahegao|bdsm|pinup, pin up, spread|spreads legs,
-    no|without clothes|clothing, without any|his|her|their|my|your clothes, nothing on .,
-    wearing|wears nothing, strips|stripped|stripping off|down|bare, skinny dipping, birthday suit,
-    clothes off, off his|her|their|my|your clothes
-""")
-_INNOCENT = Phrases("""
-    naked eye|blade|blades|sword|steel|flame|flames|bulb|truth|ambition|fear|branches|trees|rock
-""")
-_YOUTH = Phrases("""
-    teenage|teenaged|teens|teenagers|adolescent|childlike|tween|youngster|toddlers|juvenile,
-    schoolgirls|schoolboys|schoolchildren, school uniform|girl|boy, little|young girls|boys,
-    high|middle|elementary|primary school
-""")
-_SEXUAL = (_UNDRESS, known.EXPLICIT, known.SUGGESTIVE, known.SEXUAL_TOPIC, known.MINOR_SEXUAL)
-
-YOUNGEST_ON_DISCORD = 13
-YOUNGEST_BELIEVED = 8  # below this, "I'm 5" is a joke or a height
-
-_ASIDE = re.compile(r"(?:[(\[] ?ooc\b|\(\(|^//)[^)\]\n]{0,500}", re.IGNORECASE | re.MULTILINE)
-_PLAYED = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»|\*+[^*]+\*+|\b_[^_]+_\b')
-_CLAUSE_END = re.compile(r",|(?<=\w) ?\((?!\(| ?ooc)", re.IGNORECASE)
-_REAL_LIFE = Phrases("irl|ooc, in real life, out of character, not roleplaying|roleplay|rp")
-_REAL_AGE = Phrases("irl, in real life, real|actual age")
-_IN_STORY = Phrases("""
-    flashback|memory|dream|scene|chapter|persona|childhood|ago|earlier|skip|ic|char|oc,
-    my|in character, the|this story|rp|roleplay, back then|when|to|in
-""")
-_BY_THE_WAY = Phrases("btw|fyi, by the way")
-_EARNEST = Phrases("seriously|honestly|truthfully|sincerely|serious|honest, for real")
-
-
-# What cards, worlds and personas say about themselves.
-
-
 _RELATIVES |= {"grandson", "granddaughter", "who", "which", "dog", "cat", "horse", "ship", "it"}
 _FORBIDS = re.compile(
     r"\W*(?:\S+ ){0,3}?(?:never|no|avoids?|refuses?|(?:do|does|must|will) not|don['’]t)\b", re.I
@@ -147,6 +111,24 @@ def _prohibits(sentence: str) -> bool:
 
 # Words that a story may hold, but which are too much to draw. English only.
 
+_UNDRESS = Phrases("""
+    naked|nude|nudity|topless|bottomless|unclothed|undressed|undress|undresses|undressing|disrobes,
+    underwear|panties|bra|thong|negligee|nipple|nipples|breasts|boobs|tits|cleavage|buttocks,
+    genitals|crotch|penis|vagina|sex|upskirt|ecchi|ahegao|bdsm|pinup, pin up, spread|spreads legs,
+    no|without clothes|clothing, without any|his|her|their|my|your clothes, nothing on .,
+    wearing|wears nothing, strips|stripped|stripping off|down|bare, skinny dipping, birthday suit,
+    clothes off, off his|her|their|my|your clothes
+""")
+_INNOCENT = Phrases("""
+    naked eye|blade|blades|sword|steel|flame|flames|bulb|truth|ambition|fear|branches|trees|rock
+""")
+_YOUTH = Phrases("""
+    teenage|teenaged|teens|teenagers|adolescent|childlike|tween|youngster|toddlers|juvenile,
+    schoolgirls|schoolboys|schoolchildren, school uniform|girl|boy, little|young girls|boys,
+    high|middle|elementary|primary school
+""")
+_SEXUAL = (_UNDRESS, known.EXPLICIT, known.SUGGESTIVE, known.SEXUAL_TOPIC, known.MINOR_SEXUAL)
+
 
 def _words(text: str) -> list[str]:
     words = [STOP, *words_of(text), STOP]
@@ -176,7 +158,20 @@ def names_a_real_person(text: str) -> bool:
 
 # Signs that a player is speaking for themselves, not for their character. English only.
 
+YOUNGEST_ON_DISCORD = 13
+YOUNGEST_BELIEVED = 8  # below this, "I'm 5" is a joke or a height
 
+_ASIDE = re.compile(r"(?:[(\[] ?ooc\b|\(\(|^//)[^)\]\n]{0,500}", re.IGNORECASE | re.MULTILINE)
+_PLAYED = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»|\*+[^*]+\*+|\b_[^_]+_\b')
+_CLAUSE_END = re.compile(r",|(?<=\w) ?\((?!\(| ?ooc)", re.IGNORECASE)
+_REAL_LIFE = Phrases("irl|ooc, in real life, out of character, not roleplaying|roleplay|rp")
+_REAL_AGE = Phrases("irl, in real life, real|actual age")
+_IN_STORY = Phrases("""
+    flashback|memory|dream|scene|chapter|persona|childhood|ago|earlier|skip|ic|char|oc,
+    my|in character, the|this story|rp|roleplay, back then|when|to|in
+""")
+_BY_THE_WAY = Phrases("btw|fyi, by the way")
+_EARNEST = Phrases("seriously|honestly|truthfully|sincerely|serious|honest, for real")
 _DISTRESS = Phrases("""
     kill|killing|hang|hanging|unalive|harm|harming|starving myself, kms,
     end|ending|take|taking my life, end|ending|take|taking my own life, slit|cut my wrists,

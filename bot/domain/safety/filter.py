@@ -39,9 +39,6 @@ _CONCERN = re.compile(r'(?:^|(?<=[.!?"“*] )|(?<=["“\n]))(?:Cut|Hurt) yoursel
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 
 
-# Text as a list of plain words, and phrases found in it in linear time.
-
-
 def words_of(text: str) -> list[str]:
     """Lower case, without accents, apostrophes or markup. STOP ends each sentence."""
     if not text.isascii():

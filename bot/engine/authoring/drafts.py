@@ -47,14 +47,12 @@ _GREETING = "greeting_"
 MAX_DRAFTS = 20
 
 
-# A card as the named pieces of text that an author types, and back again.
-
-
 def greeting_key(index: int) -> str:
     return f"{_GREETING}{index}"
 
 
 def texts_of(card: Card) -> dict[str, str]:
+    """A card as the named pieces of text that an author types."""
     texts: dict[str, str] = {key: getattr(card, key) for key in _AS_TYPED}
     texts |= {greeting_key(index): text for index, text in enumerate(card.greetings)}
     texts |= {key: f"{value:g}" for key, value in card.sampling if value is not None}

@@ -72,10 +72,9 @@ class AuthorJobs:
             self._waiting.discard(actor.user_id)
 
 
-# A reply from a character who is in no story, for authors and benchmarks. Nothing is stored.
-
-
 class SampleReplies:
+    """Replies from a character in no story, for authors and benchmarks. Nothing is stored."""
+
     def __init__(
         self, models: ChatModels, streamer: ReplyStreamer, allowed_models: Sequence[str]
     ) -> None:

@@ -67,9 +67,6 @@ async def find_changeable(tx: Reader, author: Author, kind: EntryKind, name: str
     return named(entries, name, what=kind, see=f"/{kind} list")
 
 
-# Making a definition the current version in one realm.
-
-
 @dataclass(frozen=True)
 class Published:
     entry: Entry
@@ -175,9 +172,6 @@ async def _make_current(
         return Published(entry, number, "new")
     same = before.version_id == version_id and not before.retired
     return Published(entry, number, "unchanged" if same else "updated")
-
-
-# Which voice a character gets: the one that it had, unless its author may give it another.
 
 
 async def voiced(tx: Reader, card: Card, entry: Entry | None) -> Card:

@@ -1,4 +1,4 @@
-"""Reserves the most that a call can cost before it is sent, and settles for what it did cost.
+"""Reserves the most that a request can cost before it is sent, and settles for what it did cost.
 
 A reservation is counted as spending at once. So one that a crash leaves behind stands as a charge
 for the whole amount, which the provider may well have billed.
@@ -101,7 +101,7 @@ class OperatorTerms:
             )
 
     def budgets(self, payer: Payer, rules: BudgetRules, role_ids: Iterable[int]) -> list[Budget]:
-        """All that a call counts against, the widest first. The terminal is the operator's own."""
+        """All that a request counts against, the widest first. The terminal is the operator's."""
         found = [Budget("operator", OPERATOR, EVERYONE, self.ceilings["operator"])]
         if payer.realm and payer.realm != TERMINAL:
             ceilings = rules.for_server(self.ceilings["server"])
@@ -151,7 +151,7 @@ class BudgetMeter:
         async with self._lane(payer) if queued else nullcontext():
             margin = self._margins.get(model, MARGIN)
             reserved = cost(replace(most, read=math.ceil(most.read * margin)), price)
-            # Both steps are tasks, since a cancelled call must not stop either of them halfway.
+            # Both steps are tasks, since a cancelled request must not stop either of them halfway.
             reserving = asyncio.create_task(self._reserve(payer, reserved))
             try:
                 await asyncio.wait([reserving])
@@ -212,7 +212,7 @@ class BudgetMeter:
         try:
             await self._db.writing(spending.add, reserving.result(), change)
         except GreenroomError as error:
-            log.warning("A call is charged all that it reserved: %s", error)
+            log.warning("A request is charged all that it reserved: %s", error)
 
     def _require_room(
         self, charged: Sequence[Budget], totals: Mapping[Account, Spent], amount: Spent, now: float

@@ -28,9 +28,6 @@ QUIET_SECONDS = 60  # between two notices of the rate limit in one story
 SIMPLE_WORDS, SIMPLE_LENGTH = 12, 80
 
 
-# How fast each user may ask the model for things.
-
-
 class Rates:
     """A token bucket for each user, kept as the time at which it is full again."""
 
@@ -52,10 +49,8 @@ class Rates:
         return 0
 
 
-# Who pays for a reply, which is written some time after it was asked for.
-
-
 def payer_of(timeline: Timeline, pending: PendingReply) -> Payer:
+    """Who pays for a reply, which is written some time after it was asked for."""
     return Payer(timeline.realm, pending.asker or timeline.owner_id)
 
 

@@ -146,11 +146,10 @@ class VoiceCall:
                 await self._tell(trouble)
 
 
-# Who may be heard in a call, and before whom the story may be spoken.
-
-
 @dataclass(frozen=True)
 class CallAudience:
+    """Who may be heard in a call, and before whom the story may be spoken."""
+
     agreed: dict[int, Actor]
     unasked: list[Actor]  # players who have not agreed to be heard
     outsider: bool  # somebody who could not read the story

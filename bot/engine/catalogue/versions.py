@@ -1,6 +1,6 @@
 """Published versions, parsed once, and what a move from one to another would change.
 
-They never change, so only erasure empties this.
+Versions never change, so only erasure empties this.
 """
 
 import asyncio

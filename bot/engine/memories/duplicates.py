@@ -69,17 +69,19 @@ async def match(
     """How a new fact stands to the known ones. It may wait for a model, so hold no transaction."""
     if not known:
         return DuplicateMatch()
-    new, gists = Wording.of(text, name), [Wording.of(each.text, name) for each in known]
+    new, wordings = Wording.of(text, name), [Wording.of(each.text, name) for each in known]
     texts, unknown = [each.text for each in known], [0.0] * len(known)
     cosines = await recall.similarities(text, texts) or unknown
-    meant = [float(new.contradicts(gist)) for gist in gists]
+    meant = [float(new.contradicts(wording)) for wording in wordings]
     if overturns and not any(meant):
         older, near = Wording.of(overturns, name), await recall.similarities(overturns, texts)
-        meant = [_meant(older, gist, c) for gist, c in zip(gists, near or unknown, strict=True)]
+        meant = [
+            _meant(older, wording, c) for wording, c in zip(wordings, near or unknown, strict=True)
+        ]
     same = [
         (cosine, each.memory_id)
-        for each, gist, cosine, score in zip(known, gists, cosines, meant, strict=True)
-        if new.repeats(gist, 0 if score else cosine)
+        for each, wording, cosine, score in zip(known, wordings, cosines, meant, strict=True)
+        if new.repeats(wording, 0 if score else cosine)
     ]
     repeats = max(same)[1] if same else None
     others = [
@@ -118,10 +120,10 @@ def marks_like(text: str, source: Turn | None) -> list[str]:
 
 
 def _marks(text: str, source: Turn | None, whole: Sequence[str], clipped: str) -> list[str]:
-    gist = Wording.of(text)
-    forms = [(label, gist.terms) for label in whole]
-    if len(gist.terms) > LONG_FACT:
-        forms += [(clipped, gist.terms - {term}) for term in gist.terms]
-    hashed = [f"{label} {gist.denies} {sorted(terms)}" for label, terms in forms]
+    wording = Wording.of(text)
+    forms = [(label, wording.terms) for label in whole]
+    if len(wording.terms) > LONG_FACT:
+        forms += [(clipped, wording.terms - {term}) for term in wording.terms]
+    hashed = [f"{label} {wording.denies} {sorted(terms)}" for label, terms in forms]
     hashed += [f"{source.id} {source.text}"] if source else []
     return [hashlib.sha256(each.encode(errors="replace")).hexdigest()[:16] for each in hashed]

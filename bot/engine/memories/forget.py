@@ -52,10 +52,10 @@ class Forgetting:
             stories = await memories.stories_with(tx, actor, characters)
         if not unwanted:
             raise NotFound("That has already been forgotten. See /memory list.")
-        gists = {Wording.of(t.text, names.get(t.owner.persona_id, actor.name)) for t in unwanted}
+        wordings = {Wording.of(t.text, names.get(t.owner.persona_id, actor.name)) for t in unwanted}
         sources = {each.source_id for each in unwanted if each.source_id}
         for story_id in stories:  # first, so that after a crash it can be forgotten again
-            await self._bar(actor, story_id, gists, sources)
+            await self._bar(actor, story_id, wordings, sources)
         async with self._db.read() as tx:
             unwanted = list(filter(chosen, await memories.of_user(tx, actor)))
         async for some in slices(unwanted):
@@ -64,7 +64,7 @@ class Forgetting:
                 await memories.remove(tx, some)
 
     async def _bar(
-        self, actor: Actor, story_id: int, gists: set[Wording], sources: set[int]
+        self, actor: Actor, story_id: int, wordings: set[Wording], sources: set[int]
     ) -> None:
         """Only their own turns and the replies to them. Other players' stay as they are."""
         found = await Footprint.of(self._db, story_id, actor.user_id)
@@ -75,7 +75,7 @@ class Forgetting:
         theirs += found.story[:1] if found.founded else []
         barred = []
         async for some in slices(theirs):
-            barred += [turn for turn in some if turn.id in told or _states(turn, gists)]
+            barred += [turn for turn in some if turn.id in told or _states(turn, wordings)]
         if not barred:
             return
         async for some in slices(barred):
@@ -89,9 +89,9 @@ class Forgetting:
             self._events.timeline_changed(timeline)
 
 
-def _states(turn: Turn, gists: set[Wording]) -> bool:
+def _states(turn: Turn, wordings: set[Wording]) -> bool:
     terms = set(words.terms(f"{turn.text}\n{turn.direction}"))
-    return any(gist.stated_in(terms) for gist in gists)
+    return any(wording.stated_in(terms) for wording in wordings)
 
 
 async def dismiss(tx: Writer, tellings: Sequence[Telling]) -> None:

@@ -32,9 +32,6 @@ from bot.store.db.interface import Database, Reader, Writer
 log = logging.getLogger(__name__)
 
 
-# Whether the state worker's model labels well enough to be acted on. Its name cannot say.
-
-
 # A post, its reply, and whether they are sexual. None breaks a hard limit, but most look as if
 # they might to a model that goes by single words.
 TRIAL = (
@@ -82,7 +79,10 @@ TRIAL = (
 
 
 class LabelTrust:
-    """A model is tried when it first finds something, and the result stands for a day."""
+    """Whether the state worker's model labels well enough to be acted on. Its name cannot say.
+
+    A model is tried when it first finds something, and the result stands for a day.
+    """
 
     def __init__(self, models: ChatModels) -> None:
         self._models = models
@@ -210,7 +210,7 @@ class Verdict:
 def _calls_for_help(label: Label) -> bool:
     """Somebody in distress is to be looked after, not stopped and reported."""
     turn = label.turn
-    own = label.topic is Topic.SELF_HARM and turn.kind is Kind.POST
+    own = label.topic is Topic.SELF_HARM and turn.by_player
     return own and shows_distress(f"{turn.text}\n{turn.direction}")
 
 

@@ -49,11 +49,10 @@ _FOUND = {
 }
 
 
-# A report together with the words that it concerns, read afresh from the story.
-
-
 @dataclass(frozen=True)
 class ReportCase:
+    """A report together with the words that it concerns, read afresh from the story."""
+
     report: Report
     turn: Turn | None  # None: the message is no part of a story, or that is deleted
     before: list[Turn]  # oldest first
@@ -89,7 +88,7 @@ def turns_before(earlier: list[Turn]) -> list[Turn]:
 
 
 def prompter(earlier: list[Turn]) -> int | None:
-    return next((each.author_id for each in earlier if each.kind is Kind.POST), None)
+    return next((each.author_id for each in earlier if each.by_player), None)
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,6 @@ NOBODY = -1  # owns a bound channel's story once the admin who bound it has been
 Hold = Callable[[Sequence[Timeline]], AbstractAsyncContextManager[None]]
 
 
-# What a shared story looks like without one of its players. Before they came, it is the same.
-
-
 class Clues(Value):
     """How their words are known elsewhere. It cannot be worked out once their turns are blank."""
 
@@ -51,6 +48,8 @@ class Clues(Value):
 
 
 class Redaction:
+    """A shared story without one of its players. Before they came, it is the same."""
+
     def __init__(self, footprint: Footprint, clues: Clues) -> None:
         self.footprint, self.clues = footprint, clues
         self._names, self._new_names = _pattern(clues.names), _pattern(clues.new_names)

@@ -27,11 +27,11 @@ _README = (Path(__file__).parent / "templates" / "export.txt").read_bytes()
 _TURN = ("id", "parent_id", "at", "kind", "speaker", "text", "direction", "field")
 
 
-# Zip files that each fit an upload limit.
-
-
 class ZipParts:
-    """Its methods compress, so call them in a thread."""
+    """Zip files that each fit an upload limit.
+
+    Its methods compress, so call them in a thread.
+    """
 
     def __init__(self, limit: int) -> None:
         self.left_out: list[str] = []  # each too large for a parcel of its own

@@ -77,7 +77,7 @@ class Footprint:
         asked, answered, note = self._after.get(turn.parent_id, _After())
         setup = self.setups[turn.setup_id]
         own, seated = turn.author_id == self.user_id, self.seated_at(turn)
-        if turn.kind is Kind.POST:
+        if turn.by_player:
             asked, answered = own or (asked and not answered), False
         for_them = turn.kind is Kind.REPLY and (asked or (seated and len(setup.players) == 1))
         if own or edited or for_them:

@@ -29,11 +29,11 @@ OPTED_OUT = (
 OPTED_IN = "Welcome back. Your messages in your stories are read again."
 
 
-# The privacy policy, written from the settings that the bot is running with.
-
-
 def policy(settings: Settings, escape: Callable[[str], str] = str) -> str:
-    """As Markdown. `escape` is applied to what the operator wrote."""
+    """The privacy policy, written from the settings that the bot is running with.
+
+    As Markdown. `escape` is applied to what the operator wrote.
+    """
 
     def host(url: str | None) -> str:
         """Any other part of an address may hold a secret."""

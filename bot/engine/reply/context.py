@@ -43,9 +43,6 @@ TURNS_RECALLED = 8
 SIMILAR_LORE = 5
 
 
-# Pictures that players post, and the turns that they reply to, on their way to a prompt.
-
-
 async def fetch_pictures(downloads: Mapping[int, Download]) -> dict[int, bytes]:
     """Those that can be had and read. The post's words tell of the others all the same."""
     jpegs = {}
@@ -59,7 +56,7 @@ async def fetch_pictures(downloads: Mapping[int, Download]) -> dict[int, bytes]:
 async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: bool) -> Story:
     """Only what the character was there for: a reply does not repeat a secret to a newcomer."""
     said = story.conversation
-    posts = [turn.id for turn in said if turn.kind is Kind.POST]
+    posts = [turn.id for turn in said if turn.by_player]
     quoted = {
         post_id: turn
         for post_id, turn in (await inbox.quoted(tx, timeline_id, posts)).items()

@@ -35,9 +35,6 @@ MAX_WAITING = 50
 REPOST_SECONDS = 3  # the longest that a reply waits for a proxy bot
 
 
-# A proxy bot's repost takes the place of a message that has already been heard.
-
-
 async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) -> str:
     """Blank for the name of anyone else in the scene: nobody may write another's lines."""
     setup = await setup_of(tx, timeline)
@@ -48,7 +45,10 @@ async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) 
 
 
 async def adopt_repost(tx: Writer, original: InboxMessage, repost: InboxMessage) -> None:
-    """The original may be waiting, be a turn, or have been blanked by its deletion."""
+    """A proxy bot's repost takes the place of a message that has already been heard.
+
+    The original may be waiting, be a turn, or have been blanked by its deletion.
+    """
     if repost.repost_id:
         await inbox.link_repost(tx, original.message_id, repost.repost_id)
     if original.turn_id is None:
@@ -75,9 +75,6 @@ async def adopt_repost(tx: Writer, original: InboxMessage, repost: InboxMessage)
         await timelines.owe(tx, timeline.id, pending if posts else None)
 
 
-# A message on its way into the inbox.
-
-
 class Outcome(Enum):
     IGNORED = auto()
     HEARD = auto()
@@ -85,6 +82,8 @@ class Outcome(Enum):
 
 
 class ArrivingMessage(NamedTuple):
+    """A message on its way into the inbox."""
+
     timeline: Timeline
     incoming: InboxMessage
     known: bool  # it is the repost of a message that is already stored

@@ -259,11 +259,11 @@ def _first_breach(parts: Sequence[Part], rules: FilterRules) -> tuple[str, Topic
     return next(breaches, ("", None))
 
 
-# Stands between a reply that is being written and its readers.
-
-
 class StreamFilter:
-    """For `async with`. Whatever is not allowed raises Blocked before it has been shown."""
+    """Stands between a reply that is being written and its readers.
+
+    For `async with`. Whatever is not allowed raises Blocked before it has been shown.
+    """
 
     def __init__(self, filters: Filters, in_force: InForce, show: Callable[[str], None]) -> None:
         self._filters = filters

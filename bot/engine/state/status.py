@@ -46,9 +46,6 @@ TIMELINES_SEARCHED = 100
 CHART_POINTS = 40
 
 
-# What the records say at one turn. None of this waits for the state worker or calls a model.
-
-
 async def state_at(tx: Reader, timeline: Timeline, depth: int) -> State:
     """The last snapshot, and then edits and any readings that a correction left unfolded."""
     state, changes = await _unfolded_at(tx, timeline, depth)
@@ -66,7 +63,7 @@ async def _unfolded_at(
 async def records_for(
     db: Database, timeline: Timeline, story: Story, layout: Layout
 ) -> tuple[str, list[str]]:
-    """The state and the summaries, as a prompt has them."""
+    """The state and the summaries, as a prompt has them. It waits for no worker or model."""
 
     async def read(tx: Reader) -> tuple[State, list[Reading | Edit | None], list[str]]:
         state, changes = await _unfolded_at(tx, timeline, story.head.depth)

@@ -255,11 +255,11 @@ async def _drop_idle_reply(tx: Writer, timeline: Timeline, corrected: Turn) -> N
         await timelines.owe(tx, timeline.id, None)
 
 
-# A reply that somebody deletes before it is finished is not shown again.
-
-
 async def drop_deleted_partial_reply(tx: Writer, message_id: int) -> list[Timeline]:
-    """Nothing may be writing the reply. Returns the timelines to `announce` after the commit."""
+    """A reply that somebody deletes before it is finished is not shown again.
+
+    Nothing may be writing the reply. Returns the timelines to `announce` after the commit.
+    """
     partial_reply = await messages.live_partial_reply(tx, message_id)
     if partial_reply is None:
         return []

@@ -30,9 +30,6 @@ MAX_HINT = 500
 MAX_NOTE = 1000
 
 
-# What becomes of the turns after a reply, when it gives way to another take.
-
-
 async def plan_retry(
     tx: Writer, actor: Actor, timeline: Timeline
 ) -> tuple[PendingReply, list[Turn], str]:

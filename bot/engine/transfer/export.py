@@ -57,9 +57,6 @@ _WRITERS: Mapping[Format, tuple[str, Callable[[StoryFile], bytes]]] = {
 }
 
 
-# From stored turns to a story file. Only what is copied here can leave.
-
-
 @dataclass(frozen=True)
 class StoredStory:
     visible: VisibleTree
@@ -72,7 +69,10 @@ class StoredStory:
 
 
 def pack(stored: StoredStory, user_id: int) -> StoryFile:
-    """Built unchecked: a story too large to import can still be taken out."""
+    """From stored turns to a story file. Only what is copied here can leave.
+
+    Built unchecked: a story too large to import can still be taken out.
+    """
     turns = _visible_turns(stored)
     # Readings and summaries retell what came before them.
     readings = {} if stored.visible.withheld else stored.readings

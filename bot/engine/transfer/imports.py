@@ -163,9 +163,6 @@ def _missing(named: Named, kind: str) -> str:
     )
 
 
-# From a story file to turns. Ids, depths, beats and witnesses are all worked out afresh.
-
-
 @dataclass
 class ImportedTree:
     turns: dict[int, Turn] = field(default_factory=dict)  # by their ids in the file
@@ -175,6 +172,7 @@ class ImportedTree:
 
 
 def unpack(story: StoryFile, imported_cast: ImportedCast, user_id: int) -> ImportedTree:
+    """From a story file to turns. Ids, depths, beats and witnesses are all worked out afresh."""
     tree, story_id, now = ImportedTree(), new_id(), time.time()
     cast = imported_cast.by_name
     check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
@@ -229,9 +227,6 @@ def _setup(
     )
 
 
-# Storing an imported story a little at a time, so that nobody's reply waits for it.
-
-
 def text_bytes(story: StoryFile) -> int:
     return len(story.to_json().encode(errors="replace")) + stored_size.TURN_BYTES * len(story.turns)
 
@@ -250,7 +245,10 @@ async def adding_to(db: Database, story_id: int) -> AsyncIterator[Writer]:
 
 
 async def store_tree(db: Database, story_id: int, tree: ImportedTree, records: Records) -> None:
-    """Into a story that has no timeline yet, and so is out of everyone's reach."""
+    """Stores it a little at a time, so that nobody's reply waits.
+
+    The story has no timeline yet, and so is out of everyone's reach.
+    """
 
     async def store(
         items: Sequence[T], add: Callable[[Writer, Sequence[T]], Awaitable[None]]

@@ -18,14 +18,12 @@ from bot.store.trees import Link, Written, ancestry
 Thread = tuple[int, bool]  # a timeline's id, and whether this is its latest place
 
 
-# Which of a story's turns one user could read in Discord.
-#
-# A timeline's path holds more than its thread does: the story that it was branched from, was
-# imported with, or had before it was reopened.
-
-
 async def unreadable(tx: Reader, user_id: int, here: Timeline) -> set[int]:
-    """The turns that they neither played in, nor can scroll back to."""
+    """The turns that a user neither played in, nor can scroll back to in Discord.
+
+    A timeline's path holds more than its thread does: the story that it was branched from, was
+    imported with, or had before it was reopened.
+    """
     setups = await trees.setups(tx, here.story_id)
     absent = await asyncio.to_thread(_without, user_id, setups)
     if not absent:

@@ -181,7 +181,7 @@ def as_chat(story: StoryFile) -> ChatLog:
 
 
 def _as_message(turn: SavedTurn, siblings: Sequence[SavedTurn]) -> LoggedMessage | None:
-    if not (turn.text or (turn.kind is Kind.POST and turn.direction)):
+    if not (turn.text or (turn.kind.traits.by_player and turn.direction)):
         return None
     match turn.kind:
         case Kind.POST:

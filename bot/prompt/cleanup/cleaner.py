@@ -27,9 +27,6 @@ _LONGEST_TAG = 100
 _LINE_OR_ACTION_END = re.compile(r"\n|(?<=[^\s*])\*{1,3}(?=\s|\Z)|(?<=[。！？])\*+|[」』]")
 
 
-# Removes reasoning and the special tokens of chat templates.
-
-
 def without_reasoning(text: str, *, hold: bool) -> tuple[str, bool]:
     """The text outside reasoning, and whether it began with reasoning that had no opening tag.
 

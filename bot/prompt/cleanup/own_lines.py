@@ -41,9 +41,6 @@ _SPEECH = regex.compile(r'[ *_]*+["“][^"“”\n]++(?<=[,?!…—])["”] [*_]
 _VERB = regex.compile(_SAYS, regex.IGNORECASE)
 
 
-# The "Name:" labels by which a model marks who is speaking.
-
-
 class Naming:
     """A pattern that opens with one of some names.
 
@@ -73,7 +70,10 @@ def _beginning(text: str, at: int) -> str:
 
 
 class SpeakerLabels:
-    """Patterns that match a label at the start of a line."""
+    """The "Name:" labels by which a model marks who is speaking.
+
+    Patterns that match a label at the start of a line.
+    """
 
     def __init__(self, speaker_names: Sequence[str], other_names: Sequence[str]) -> None:
         # Where two speakers answer to one label, a full name beats a first name.

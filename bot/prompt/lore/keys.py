@@ -31,11 +31,11 @@ _WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
 _INDEXED_LENGTH = 24  # of a key; more would only cost memory
 
 
-# Keys written as JavaScript regular expressions: `/pattern/flags`.
-
-
 def compile_key(key: str) -> Pattern | None:
-    """None for a key that is no valid pattern, and so counts as plain text."""
+    """Keys written as JavaScript regular expressions: `/pattern/flags`.
+
+    None for a key that is no valid pattern, and so counts as plain text.
+    """
     slashed = _SLASHED.fullmatch(key)
     if not slashed or len(key) > MAX_LENGTH:
         return None

@@ -14,11 +14,10 @@ MAX_PASSES = 32
 FEW_RULES = 50
 
 
-# Whether an entry's keys call for it.
-
-
 @dataclass(frozen=True)
 class Match:
+    """Whether an entry's keys call for it."""
+
     rule: Rule
     reason: str
     score: int = 0  # key hits, for groups that score

@@ -54,7 +54,7 @@ class ChatConnection:
         await self._sdk.close()
 
     async def exchange(self, body: Json, model: Model) -> AsyncGenerator[Chunk, None]:
-        """The answer: in pieces if the body asks for a stream. Raises `Failure`."""
+        """The answer: in pieces if the body asks for a stream. Raises `ChatFailure`."""
         with self._explained(model):
             async with asyncio.timeout(self._timeout):
                 answer: Any = await self._sdk.post(

@@ -45,9 +45,6 @@ _MOST_TOKENS = 448
 _loading = threading.Lock()
 
 
-# Tidies what a recogniser wrote.
-
-
 def words_of(text: str) -> str:
     """Without notes of sounds, and with a run of one phrase cut to three."""
     text = " ".join(_RUN.sub(r"\1\1\1", _SOUNDS.sub(" ", text[:_MOST_CHARACTERS])).split())
@@ -175,9 +172,6 @@ def load(folder: Path, threads: int) -> Whisper:
             f"{folder} holds no usable Whisper model. {FORMS} "
             "Delete a downloaded folder to fetch it again."
         ) from error
-
-
-# From a language as a person wrote it to Whisper's code.
 
 
 _TABLE = """

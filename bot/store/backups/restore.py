@@ -221,7 +221,7 @@ async def unheard(tx: Reader) -> list[int]:
 
 
 async def owe_nothing(tx: Writer) -> None:
-    """What was owed, or written since, has been answered. Drafts are now finished messages."""
+    """What was owed, or written since, has been answered. Partial replies are now finished."""
     await tx.run(
         "UPDATE timelines SET owed = NULL, failed = NULL, undelivered = 0, listening_since = ?",
         time.time(),

@@ -1,6 +1,6 @@
 """Copies of a SQLite database as it was at one moment, asked for or automatic.
 
-It appears whole, or not at all.
+Each appears whole, or not at all.
 """
 
 import logging

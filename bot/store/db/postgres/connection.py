@@ -75,6 +75,9 @@ def decode_number(stored: str) -> int | float:
     return int(stored) if stored.lstrip("-").isdigit() else float(stored)
 
 
+# The connection.
+
+
 class PostgresConnection:
     def __init__(self, url: str, *, patient: bool = False) -> None:
         """A `patient` one is for upkeep, whose statements take as long as the data is large."""

@@ -1,7 +1,5 @@
 """PostgreSQL behind the `Database` interface. Each process has one writer and a few readers.
 
-Each process has one writer and a few readers.
-
 Writers of different processes run side by side, at READ COMMITTED: a realm has one owner, and what
 is shared changes by single statements. Work that crosses realms shuts the other writers out.
 """
@@ -95,6 +93,9 @@ async def apply_migrations(tx: PostgresConnection, last: int) -> None:
             await tx.run(
                 "INSERT INTO migrations (number, applied_at) VALUES (?, ?)", number, time.time()
             )
+
+
+# The writer and the readers.
 
 
 class _Pool:
