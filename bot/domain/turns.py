@@ -1,12 +1,13 @@
 """The tree of turns. Whatever a turn inherits is fixed from its ancestry when it is made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import assert_never
 
 from bot.domain.base import Value, new_id
 from bot.domain.names import listed
+from bot.domain.safety.ratings import Rating
 
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
@@ -143,6 +144,15 @@ class Turn:
     def edited_field(self) -> str:
         """What an EDIT sets. Blank for any other turn."""
         return self.field if self.kind is Kind.EDIT else ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What a picture turn shows."""
+
+    jpeg: bytes = field(repr=False)
+    rating: Rating  # what it was drawn under; it is shown under no lower one
+    caveat: str = ""  # names those who were drawn without their anchors
 
 
 def first_turn(story_id: int, setup_id: int, content: TurnContent) -> Turn:

@@ -5,11 +5,10 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from bot.domain.images import Drawing
 from bot.domain.memories import Offer
 from bot.domain.moods import Mood
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import Drawing, Turn
 from bot.errors import GreenroomError
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bot.domain.images import Drawing
+from bot.domain.turns import Drawing
 from bot.store.db.interface import Reader, Writer
 
 

@@ -8,11 +8,10 @@ from functools import partial
 
 import discord
 
-from bot.domain.images import Drawing
 from bot.domain.memories import Offer
 from bot.domain.realms import Realm, dm_realm
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Turn, describe
+from bot.domain.turns import Drawing, Turn, describe
 from bot.engine.surface import ShownTurn, Speaker, StreamingReply
 from bot.errors import DeliveryError, GreenroomError, NotFound, Outage, StorageError
 from bot.store import bookmarks, messages, timelines, turns

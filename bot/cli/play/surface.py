@@ -9,10 +9,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from bot.domain.images import Drawing
 from bot.domain.memories import Offer
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import Drawing, Turn
 from bot.engine.surface import ShownTurn, Speaker, StreamingReply
 from bot.errors import DeliveryError, GreenroomError
 

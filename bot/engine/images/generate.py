@@ -6,11 +6,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.domain.images import Drawing
 from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, Turn, TurnContent
+from bot.domain.turns import Drawing, Kind, Turn, TurnContent
 from bot.engine.access import as_player
 from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.rate_limit import RateLimiter

@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
-from bot.domain.images import Drawing
 from bot.domain.realms import TERMINAL, Actor
 from bot.domain.setups import Setup
 from bot.domain.state import RELATIONSHIP_FIELDS, State
-from bot.domain.turns import Kind, Turn
+from bot.domain.turns import Drawing, Kind, Turn
 from bot.engine.access import as_player, own_timeline
 from bot.engine.budgets.story_limits import MB
 from bot.engine.transfer.imports import path_bytes, text_bytes

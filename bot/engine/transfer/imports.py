@@ -11,13 +11,12 @@ from bot.domain.base import new_id
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
-from bot.domain.images import Drawing
 from bot.domain.names import MAX_NAME, name_key, pick
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
+from bot.domain.turns import Drawing, Kind, Turn, TurnContent, first_turn, next_turn
 from bot.engine.access import require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.catalogue.browse import castable, listed

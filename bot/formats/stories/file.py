@@ -9,13 +9,12 @@ from PIL import Image
 from pydantic import AfterValidator, Field
 
 from bot.domain.base import Value
-from bot.domain.images import Drawing
 from bot.domain.relationships import CHAPTERS, MAX_STEPS
 from bot.domain.safety.ratings import Rating
 from bot.domain.setups import MAX_DESCRIPTION
 from bot.domain.state import ITEMS_KEPT
 from bot.domain.story_settings import Pace, StorySettings
-from bot.domain.turns import Kind
+from bot.domain.turns import Drawing, Kind
 from bot.errors import BadFile
 from bot.formats.documents import one_line, printable
 
