@@ -23,6 +23,7 @@ class Persona(Value):
     name: str
     description: str = ""
     boundaries: str = ""
+    appearance: str = ""  # for pictures; never in a chat prompt
 
 
 class Character(Value):
