@@ -63,6 +63,10 @@ class Release:
     published_at: float
 
 
+def part_name(field: str) -> str:
+    return _WORDS.get(field, field.replace("_", " "))
+
+
 def what_changed(old: Card | World, new: Card | World) -> list[str]:
     changed: list[str] = []
     for field in type(new).model_fields:
@@ -71,7 +75,7 @@ def what_changed(old: Card | World, new: Card | World) -> list[str]:
         elif field == "voice" and isinstance(old, Card) and isinstance(new, Card):
             changed += _voice_changes(voice_of(old), voice_of(new))
         elif getattr(old, field, None) != getattr(new, field):
-            changed.append(_WORDS.get(field, field.replace("_", " ")))
+            changed.append(part_name(field))
     return changed
 
 

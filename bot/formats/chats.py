@@ -23,6 +23,8 @@ from bot.formats.documents import (
 from bot.formats.files import ChatFile
 from bot.formats.stories.file import DATA_URL
 
+ATTACHMENTS_LEFT_OUT = "Pictures and files attached to messages are left out."
+
 _HEADER_FIELDS = {"user_name", "character_name", "chat_metadata"}
 _CHAT_LINE = re.compile(r'\s*\{.*?"(mes|chat_metadata|character_name)"\s*:')
 # Not splitlines(), which also breaks at characters that JSON allows inside a string.
@@ -32,7 +34,7 @@ _LATEST = 32_503_680_000  # the year 3000
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _STAMP = re.compile(r"(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s ?(?:(\d{1,3})ms)?")
 # Not strptime, whose month names follow the machine's locale.
-_SPOKEN_DATE = re.compile(r"([a-z]{3})[a-z]* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?([ap])m")
+_SPOKEN_DATE = re.compile(r"([a-z]{3})[a-z]* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?(?:([ap])m)?")
 
 
 def looks_like_chat(text: str) -> bool:
@@ -65,7 +67,7 @@ def read_records(records: Iterable[tuple[int, Any]], unit: str) -> ChatFile:
                 f'This chat is damaged at {unit} {number}: that is not a message (no "mes"). '
                 f"Mend or delete the {unit}."
             )
-    warnings = ["Pictures and files attached to messages are left out."] * attachments
+    warnings = [ATTACHMENTS_LEFT_OUT] * attachments
     if header.child("chat_metadata").take("note_prompt"):
         warnings.append("The chat's author's note is left out.")
     log = ChatLog(
@@ -153,7 +155,7 @@ def _name(stated: str, messages: list[LoggedMessage], from_user: bool) -> str:
 
 
 def read_date(value: Any) -> float | None:
-    """Unix seconds, from any way that SillyTavern has written a date. No zone means UTC."""
+    """Unix seconds, from any way that these programs write a date. No zone means UTC."""
     if (number := as_number(value)) is not None:
         seconds = number / 1000 if number > _LATEST else number
     else:
@@ -176,6 +178,7 @@ def _parse_date(text: str) -> datetime:
         return datetime(year, month, day, hour, minute, second, milliseconds * 1000)
     if spoken := _SPOKEN_DATE.fullmatch(text.lower()):
         day, year, hour, minute = map(int, spoken.group(2, 3, 4, 5))
-        hour = hour % 12 + (12 if spoken[6] == "p" else 0)
+        if spoken[6]:
+            hour = hour % 12 + (12 if spoken[6] == "p" else 0)
         return datetime(year, _MONTHS.index(spoken[1]) + 1, day, hour, minute)
     return datetime.fromisoformat(text)

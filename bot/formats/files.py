@@ -1,9 +1,11 @@
 """What a file turned out to hold, and the limits on it, which docs/admins/formats.md lists."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 from bot.domain.cards import Card, Gallery, World
+from bot.domain.catalogue import EntryKind
 from bot.domain.chat_log import ChatLog
 from bot.errors import BadFile
 
@@ -48,15 +50,30 @@ class _File:
 
 @dataclass(frozen=True, kw_only=True)
 class CardFile(_File):
+    kind: ClassVar[EntryKind] = "character"
+
     card: Card
     picture: bytes | None = None  # a small PNG with no metadata
     gallery: Gallery = field(default_factory=dict)
     written_description: str | None = None  # set where the card's placeholders were translated
+    stated: frozenset[str] = frozenset()  # the parts that the file has a field for, even if blank
+    # Pictures are slow to read, so `read_file` does it last, and only if they are wanted.
+    add_pictures: Callable[["CardFile"], "CardFile"] | None = None
+
+    @property
+    def definition(self) -> Card:
+        return self.card
 
 
 @dataclass(frozen=True, kw_only=True)
 class LorebookFile(_File):
+    kind: ClassVar[EntryKind] = "world"
+
     world: World
+
+    @property
+    def definition(self) -> World:
+        return self.world
 
 
 @dataclass(frozen=True, kw_only=True)

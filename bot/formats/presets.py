@@ -22,6 +22,7 @@ from bot.domain.presets import (
     Slot,
 )
 from bot.errors import BadFile
+from bot.formats import other_chats, other_files
 from bot.formats.documents import (
     Fields,
     as_flag,
@@ -108,22 +109,13 @@ _IGNORED = {
 _OTHER_FILES = {
     "a character card. Install it with /character install": "spec first_mes char_name",
     "a lorebook. Install it with /world install": "entries lorebookVersion",
-    "a preset for RisuAI": "formatingOrder promptTemplate PresensePenalty",
-    "a preset for NovelAI": "presetVersion tail_free_sampling phrase_rep_pen",
-    "a preset for Agnai": "gaslight ultimeJailbreak maxTokens",
-    "a preset for LM Studio": "operation inference_params",
-    "a SillyTavern instruct template, which only text completion needs": "input_sequence",
-    "a SillyTavern context template, which only text completion needs": "story_string",
-    "a SillyTavern theme": "main_text_color",
-    "a set of SillyTavern quick replies": "qrList quickReplySlots",
-    "a SillyTavern regex script": "findRegex",
 }
 _OTHER_SUFFIXES = {
     (".png", ".charx"): "no preset. If it is a character card, use /character install",
-    (".risup", ".risupreset"): "a preset for RisuAI",
     (".yaml", ".yml"): "YAML, perhaps a preset for text-generation-webui",
 }
 _WANTED = "Greenroom reads SillyTavern's chat-completion and sampler presets, which are JSON files."
+_A_CHAT = f"This is a chat log. Bring it in with /story import. {_WANTED}"
 
 
 @dataclass(frozen=True)
@@ -139,6 +131,10 @@ def read_preset(data: bytes, filename: str) -> PresetFile:
         raw = inner  # an export of the prompts alone
     is_chat = isinstance(raw.get("prompts"), list) or "main_prompt" in raw
     if not is_chat:
+        if (other := other_files.of_document(raw)) and other is not other_files.PRESET:
+            raise BadFile(f"This is {other.what}. {_WANTED}")
+        if other_chats.read_chat_document(raw):
+            raise BadFile(_A_CHAT)
         for what, fields in _OTHER_FILES.items():
             if any(field in raw for field in fields.split()):
                 raise BadFile(f"This is {what}. {_WANTED}")
@@ -171,7 +167,7 @@ def read_preset(data: bytes, filename: str) -> PresetFile:
 
 def _document(data: bytes, filename: str) -> tuple[dict[str, Any], list[str]]:
     if filename.lower().endswith(".jsonl"):
-        raise BadFile(f"This is a chat log. Bring it in with /story import. {_WANTED}")
+        raise BadFile(_A_CHAT)
     try:
         text, warnings = decode(data)
     except BadFile:
@@ -183,6 +179,8 @@ def _document(data: bytes, filename: str) -> tuple[dict[str, Any], list[str]]:
     for suffixes, what in _OTHER_SUFFIXES.items():
         if filename.lower().endswith(suffixes):
             raise BadFile(f"This is {what}. {_WANTED}")
+    if other := other_files.of_bytes(data, filename):
+        raise BadFile(f"This is {other.what}. {_WANTED}")
     raise BadFile(f"This file is no preset: it is {'not JSON' if data else 'empty'}. {_WANTED}")
 
 

@@ -1,10 +1,11 @@
 """Reads a card, lorebook or chat log, telling them apart by content. Raises only BadFile."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from bot.errors import BadFile
-from bot.formats import chats, documents, lorebooks
+from bot.formats import chats, documents, lorebooks, other_chats, other_files
 from bot.formats.archive import is_zip
 from bot.formats.cards.other_programs import translate
 from bot.formats.cards.png import read_picture_card
@@ -23,8 +24,16 @@ _KINDS = {
 _UNKNOWN = "This file is not a character card, lorebook or chat log"
 
 
-def read_file(data: bytes, filename: str) -> AnyFile:
-    """`filename` only names a card or world that has no name of its own."""
+def read_file(data: bytes, filename: str, *, pictures: bool = True) -> AnyFile:
+    """`filename` names a card or world that has no name of its own, or a file that is refused."""
+    file = _read(data, filename)
+    if isinstance(file, CardFile) and (add_pictures := file.add_pictures):
+        file = replace(file, add_pictures=None)
+        return add_pictures(file) if pictures else file
+    return file
+
+
+def _read(data: bytes, filename: str) -> AnyFile:
     check_size(len(data), MAX_FILE_BYTES, "This file")
     name = name_from(filename)
     if is_zip(data):
@@ -33,6 +42,8 @@ def read_file(data: bytes, filename: str) -> AnyFile:
         return read_picture_card(data, name)
     if data.startswith(b"\x89PNG"):
         raise BadFile("This picture is cut off or damaged. Download it again.")
+    if other := other_files.of_bytes(data, filename):
+        raise other.refusal()
     text, warnings = decode(data)
     return _read_text(documents.unwrap(text), name).warned(*warnings)
 
@@ -84,15 +95,21 @@ def _read_text(text: str, name: str) -> AnyFile:
         raise BadFile(f"{_UNKNOWN}: it is a web page. Use the site's download button.")
     if documents.looks_like_yaml(text):
         return _read_document(documents.parse_yaml(text), "yaml", name)
+    if other := other_files.of_text(text):
+        raise other.refusal()
     raise BadFile(f"{_UNKNOWN}. Cards come as PNG, JSON, YAML, CHARX or BYAF.")
 
 
 def _read_document(document: object, carrier: str, name: str) -> AnyFile:
     if isinstance(document, list) and any(map(chats.is_chat_record, document[:2])):
         return chats.read_records(enumerate(document, 1), "item")
+    if other := other_files.of_document(document):
+        raise other.refusal()
     if isinstance(document, dict):
         if document.get("format") == STORY_FORMAT:
             raise BadFile("This file is an exported story. Use /story import for it.")
+        if chat := other_chats.read_chat_document(document):
+            return chat
         if format := lorebooks.lorebook_format(document):
             return lorebooks.read_lorebook_file(document, format, name)
         if translation := translate(document):

@@ -115,17 +115,19 @@ class Library:
             return []
 
     async def _read_folders(self) -> None:
-        files, names = self._files(), set()
+        files, named = self._files(), dict[tuple[EntryKind, str], list[Card | World]]()
         while found := await asyncio.to_thread(next, files, None):
             source, definition = found
             kind: EntryKind = "character" if isinstance(definition, Card) else "world"
-            name = (kind, name_key(definition.name))
-            if name in names or definition.name == NARRATOR:
+            earlier = named.setdefault((kind, name_key(definition.name)), [])
+            if earlier and (source == "bundled" or definition in earlier):
                 continue  # the operator's card takes the place of a bundled one of that name
-            names.add(name)
-            number, slug = -len(names), _slug(definition.name)
+            if definition.name == NARRATOR:
+                continue
+            number, slug = -len(self._bundled) - 1, _slug(definition.name)
             if not slug or (kind, slug) in self._bundled:
-                slug = f"{slug or kind}-{_digest(name_key(definition.name))}"
+                slug = f"{slug or kind}-{_digest(name_key(definition.name) + '+' * len(earlier))}"
+            earlier.append(definition)
             self._definitions[number] = definition
             self._bundled[kind, slug] = LibraryItem(slug, source, _entry(number, kind, definition))
 

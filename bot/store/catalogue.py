@@ -82,13 +82,14 @@ def freeze(
 
 # A realm sees its own entries, and shared ones through its overriding row if it has one.
 # Once it has a version of its own, it keeps the entry even if the operator withdraws it.
-Stamp = tuple[int, str, int | None, int, int | None]  # the entry's id comes first
+Stamp = tuple[int, str, int | None, int, int | None, int]  # the entry's id comes first
 
 _ENTRIES = """
     SELECT entries.*, versions.id AS version_id, name, tagline, tags, picture,
            CASE WHEN own.version_id IS NULL THEN base.retired ELSE 0 END
                + COALESCE(own.retired, 0) AS retired,
-           own.world_id
+           CASE WHEN own.world_chosen = 1 THEN own.world_id
+               ELSE COALESCE(own.world_id, base.world_id) END AS world_id
     FROM listings AS base
     JOIN entries ON entries.id = base.entry_id AND entries.realm = base.realm
     LEFT JOIN listings AS own ON own.entry_id = entries.id AND own.realm = ?
@@ -121,10 +122,11 @@ async def entries(tx: Reader, realm: Realm, kind: EntryKind) -> list[Entry]:
 async def stamps(tx: Reader, realm: Realm) -> frozenset[Stamp]:
     """An entry's stamps change whenever it does, and are far cheaper to read than it is."""
     rows = await tx.all(
-        "SELECT entry_id, realm, version_id, retired, world_id FROM listings WHERE realm IN (?, ?)",
+        """SELECT entry_id, realm, version_id, retired, world_id, world_chosen FROM listings
+           WHERE realm IN (?, ?)""",
         *(realm, SHARED),
     )
-    return frozenset((row[0], row[1], row[2], row[3], row[4]) for row in rows)
+    return frozenset((row[0], row[1], row[2], row[3], row[4], row[5]) for row in rows)
 
 
 async def entry(tx: Reader, realm: Realm, entry_id: int) -> Entry | None:
@@ -177,7 +179,9 @@ async def _keep_picture(tx: Writer, picture_hash: str, png: bytes) -> None:
     )
 
 
-async def _list(tx: Writer, realm: Realm, entry_id: int, column: str, value: int | None) -> None:
+async def _list(
+    tx: Writer, realm: Realm, entry_id: int, column: str, value: int | str | None
+) -> None:
     await tx.run(
         f"""INSERT INTO listings (realm, entry_id, {column}) VALUES (?, ?, ?)
             ON CONFLICT (realm, entry_id) DO UPDATE SET {column} = excluded.{column}""",
@@ -208,7 +212,38 @@ async def set_retired(tx: Writer, realm: Realm, entry_id: int, retired: bool) ->
 
 
 async def attach(tx: Writer, realm: Realm, entry_id: int, world_id: int | None) -> None:
+    """By an admin's choice."""
     await _list(tx, realm, entry_id, "world_id", world_id)
+    await _list(tx, realm, entry_id, "world_chosen", 1)
+
+
+async def attach_linked(tx: Writer, realm: Realm, entry_id: int, world_id: int | None) -> bool:
+    """By its card's link, unless an admin has chosen."""
+    chosen = await tx.value(
+        "SELECT world_chosen FROM listings WHERE realm = ? AND entry_id = ?", realm, entry_id
+    )
+    if not chosen:
+        await _list(tx, realm, entry_id, "world_id", world_id)
+    return not chosen
+
+
+async def set_link(tx: Writer, realm: Realm, entry_id: int, link: str) -> None:
+    await _list(tx, realm, entry_id, "link", link)
+
+
+async def unlink(tx: Writer, realm: Realm, entry_id: int) -> None:
+    await tx.run(
+        "UPDATE listings SET link = NULL, world_id = NULL WHERE realm = ? AND entry_id = ?",
+        *(realm, entry_id),
+    )
+
+
+async def linked(tx: Reader, realm: Realm, link: str) -> set[int]:
+    """The characters that link to a lorebook by that name, and the worlds that answer to it."""
+    rows = await tx.all(
+        "SELECT entry_id FROM listings WHERE link = ? AND realm IN (?, ?)", link, realm, SHARED
+    )
+    return {row[0] for row in rows}
 
 
 async def releases(tx: Reader, realm: Realm, entry_id: int) -> list[Release]:

@@ -55,9 +55,21 @@ class _Subcommands(commands.GroupCog):
         return choices(matching(names, typed, str)[:50])
 
     @app_commands.command(description="Install a character card, or a zip of them")
-    @app_commands.describe(file="A PNG, JSON, YAML, CHARX or BYAF card, or a zip")
-    async def install(self, interaction: discord.Interaction, file: discord.Attachment) -> None:
-        await install_file(interaction, self._author(interaction), "character", file)
+    @app_commands.describe(
+        file="A PNG, JSON, YAML, CHARX or BYAF card, or a zip",
+        adult="Tag it, or every card in the zip, as adult",
+        name="A character to replace with it, or a new name to list it under",
+    )
+    @app_commands.autocomplete(name=_names)
+    async def install(
+        self,
+        interaction: discord.Interaction,
+        file: discord.Attachment,
+        adult: bool = False,
+        name: str | None = None,
+    ) -> None:
+        author = self._author(interaction)
+        await install_file(interaction, author, "character", file, adult=adult, name=name)
 
     @app_commands.command(description="Write a new character, as a draft")
     @app_commands.describe(name="Their name", picture=_PICTURE, **_OPTIONS)

@@ -19,7 +19,7 @@ from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.files import downloaded
+from cogs.ui.files import downloaded, name_given
 from cogs.ui.forms import LongForm
 from cogs.ui.text import CHOICE_COUNT, choices, counted, plain, plain_within, respond
 from cogs.ui.views import confirm, show_pages
@@ -54,7 +54,7 @@ class PresetCommands(
         actor = actor_of(interaction)
         await self.presets.check(actor)
         async with downloaded(file, MAX_PRESET_BYTES) as data:
-            tried = await self.presets.read(actor, data, _name_given(file))
+            tried = await self.presets.read(actor, data, name_given(file))
         if agreed := await _goes_ahead(interaction, tried, "Install anyway"):
             verb = (
                 "Replaced"
@@ -179,12 +179,6 @@ class PresetCommands(
         await self.presets.save(actor_of(agreed), after, edited_from=before)
         await _show(interaction, tried, f"{done} **{plain(after.name)}**, from the next reply on.")
         return after
-
-
-def _name_given(file: discord.Attachment) -> str:
-    """Discord puts _ for spaces and drops other letters. The title then has the name as it was."""
-    suffix = file.filename.rpartition(".")[2]
-    return f"{file.title}.{suffix}" if file.title else file.filename
 
 
 async def _goes_ahead(

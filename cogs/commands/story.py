@@ -325,10 +325,10 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         )
 
     @app_commands.command(
-        name="import", description="Play on from a story file or a SillyTavern chat"
+        name="import", description="Play on from a story file, or another program's chat"
     )
     @app_commands.describe(
-        file="Greenroom's JSON or SillyTavern's JSONL, zipped or not",
+        file="From Greenroom, SillyTavern, Agnai or text-generation-webui, zipped or not",
         character="Who plays its character; the one of the same name if left out",
         private="Open a private thread",
     )

@@ -33,6 +33,17 @@ async def test_a_card_file_is_played_and_a_bad_one_is_named(where, tmp_path):
     assert code == 1 and "Cannot read gone.png" in err
 
 
+async def test_a_namesake_is_played_and_another_programs_chat_is_imported(where, tmp_path):
+    for file, about, greeting in [("a", "A mouse.", "Squeak."), ("b", "Sails ships.", "Ahoy.")]:
+        card = {"name": "Pip", "description": about, "first_mes": greeting}
+        (tmp_path / f"{file}.json").write_text(json.dumps(card))
+    (tmp_path / "log.json").write_text(json.dumps({"data": [["Hello", "Land ho."]]}))
+    lines = ["/play b.json", "/story import log.json | Pip (2)", "/play a.json | adult"]
+    code, out, err = await run("play", "a.json", lines=lines, **where)
+    assert code == 0 and "Ahoy." in out and "Land ho." in out
+    assert "listed as “Pip (2)”" in err and "GREENROOM_ALLOW_ADULT" in err
+
+
 async def test_a_bad_setting_is_named(where):
     where["env"]["GREENROOM_CONTEXT_TOKENS"] = "lots"
     code, _, err = await run("play", **where)

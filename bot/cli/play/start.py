@@ -8,7 +8,8 @@ from bot.cli.play.session import PLACE, Command, Session, read_upload
 from bot.cli.play.surface import complain, harmless
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.catalogue import Entry
-from bot.errors import NotFound
+from bot.engine.authoring.publishing import Author
+from bot.errors import NotFound, Refusal
 
 DEFAULT_CHARACTER = "Maud Ferrow"
 CARD_SUFFIXES = (".png", ".json", ".yaml", ".yml", ".webp", ".charx", ".byaf", ".jpg")
@@ -29,12 +30,29 @@ async def open_story(session: Session, wanted: str | None) -> None:
     )
 
 
-async def _character(session: Session, wanted: str) -> Entry:
+async def _character(
+    session: Session, wanted: str, *, adult: bool = False, name: str | None = None
+) -> Entry:
     if wanted.lower().endswith(CARD_SUFFIXES) or await asyncio.to_thread(os.path.isfile, wanted):
-        return await session.engine.authoring.installer.install_card(
-            session.actor, *await read_upload(wanted)
-        )
+        return await _install(session, wanted, adult, name)
     return await session.engine.catalogue.browse.find(session.actor.realm, "character", wanted)
+
+
+async def _install(session: Session, path: str, adult: bool, name: str | None) -> Entry:
+    installer, author = session.engine.authoring.installer, Author(session.actor)
+    plan = await installer.plan(
+        author, "character", *await read_upload(path), adult=adult, name=name
+    )
+    if plan.loss and not await session.confirm(f"{harmless(plan.loss)} Replace it?"):
+        raise Refusal("Nothing was changed.")
+    installed = await installer.carry_out(author, plan)
+    entry = installed.published.entry
+    if installed.published.outcome != "unchanged":  # playing a file again is no news
+        listed = f"Another character has its name, so it is listed as “{entry.name}”."
+        first = [listed] if installed.namesake else [plan.loss] * (not session.interactive)
+        for line in filter(None, (*first, *installed.notes, *installed.warnings)):
+            print(harmless(line), file=sys.stderr)
+    return entry
 
 
 async def _offer_cast(session: Session) -> Entry:
@@ -55,7 +73,11 @@ async def _offer_cast(session: Session) -> Entry:
 async def _play(session: Session, rest: str) -> None:
     wanted, *options = (part.strip() for part in rest.split("|"))
     chosen = {key.lower(): value for key, _, value in (o.partition(" ") for o in options)}
-    entry = await _character(session, wanted) if wanted else await _offer_cast(session)
+    entry = await (
+        _character(session, wanted, adult="adult" in chosen, name=chosen.get("name"))
+        if wanted
+        else _offer_cast(session)
+    )
     plan = await session.engine.stories.starter.plan(
         session.actor,
         entry,
@@ -87,7 +109,7 @@ async def _characters(session: Session, query: str) -> None:
 COMMANDS = [
     Command(
         "play",
-        "[CHARACTER or FILE] [| greeting N] [| world NAME] [| fresh]",
+        "[CHARACTER or FILE] [| greeting N] [| world NAME] [| fresh] [| adult] [| name NAME]",
         "Begin a story",
         _play,
     ),

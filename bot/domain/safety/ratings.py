@@ -7,6 +7,7 @@ from typing import Literal
 Rating = Literal["general", "mature", "adult"]
 RATINGS: Sequence[Rating] = ("general", "mature", "adult")
 
+ADULT_TAG = "adult"
 _TAGS: dict[Rating, set[str]] = {
     "adult": {
         *("adult", "adult only", "adults only", "nsfw", "nsfl", "18+", "+18", "r18", "r 18"),

@@ -1,32 +1,62 @@
-"""Installing cards and lorebooks from files."""
+"""Installing cards and lorebooks from files: first a plan, which changes nothing, then the act."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from bot.domain.cards import NO_GALLERY, Card, World
+from bot.domain.cards import Card, World
 from bot.domain.catalogue import Entry, EntryKind
-from bot.domain.names import name_key
-from bot.domain.realms import Actor
+from bot.domain.names import listed, name_key, tidy_name
+from bot.domain.namesakes import free_name, listed_as, sketch_of
+from bot.domain.realms import TERMINAL, Actor
+from bot.domain.reinstall import Contents, Merged, as_adult, merge
+from bot.domain.safety.ratings import missing
 from bot.engine.authoring.drafts import LOOKS_FIELDS, SAMPLING_FIELDS
 from bot.engine.authoring.publishing import (
     Author,
     Published,
+    check_publish,
     namesake,
     publish,
     require_author,
     voiced,
     why_not_voice,
 )
+from bot.engine.authoring.warnings import warnings_of
+from bot.engine.catalogue import browse, links
+from bot.engine.catalogue.matching import (
+    changes_a_bundled_card,
+    match_batch,
+    match_files,
+    origin_of,
+    stored_definition,
+)
 from bot.engine.presets.library import PresetLibrary
 from bot.engine.safety.filters import Filters
-from bot.errors import BadFile, NotAllowed, Refusal
+from bot.errors import BadFile, Blocked, NotAllowed, Refusal
 from bot.formats import bulk
-from bot.formats.bulk import Result
-from bot.formats.files import AnyFile, CardFile, LorebookFile
+from bot.formats.documents import printable
+from bot.formats.files import AnyFile, CardFile, ChatFile, LorebookFile
 from bot.formats.read import read_card, read_world
-from bot.store import catalogue
-from bot.store.db.interface import Database
+from bot.store import catalogue, origins
+from bot.store.db.interface import Database, Reader, Writer
+from bot.store.origins import Origin
+
+NAMED_AT_MOST = 5  # characters in one sentence
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What installing a file would do. If it would lose anything, ask before carrying it out."""
+
+    path: str
+    own: Card | World  # as the file has it
+    origin: Origin
+    over: Entry | None
+    merged: Merged
+    warnings: tuple[str, ...]
+    loss: str  # sentences, or blank
+    namesake: Entry | None  # a different one, which keeps the name
 
 
 @dataclass(frozen=True)
@@ -35,6 +65,13 @@ class Installed:
     definition: Card | World
     picture: bytes | None
     warnings: tuple[str, ...]
+    notes: tuple[str, ...] = ()  # what it replaced, kept, or was joined to
+    namesake: Entry | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    reason: str
 
 
 class Installer:
@@ -43,10 +80,12 @@ class Installer:
         self._filters = filters
         self._presets = presets
 
-    async def check(self, author: Author) -> None:
+    async def check(self, author: Author, *, adult: bool = False) -> None:
         """Lets a surface refuse before it fetches the file."""
         async with self._db.read() as tx:
             await require_author(tx, author)
+        if adult and (why := await self._why_not_adult(author.actor)):
+            raise NotAllowed(f"A card cannot be installed as adult here, because {why}.")
 
     async def install_card(self, actor: Actor, data: bytes, filename: str) -> Entry:
         return (await self.install(Author(actor), "character", data, filename)).published.entry
@@ -54,71 +93,145 @@ class Installer:
     async def install(
         self, author: Author, kind: EntryKind, data: bytes, filename: str
     ) -> Installed:
-        def read() -> AnyFile:
+        """Without asking, for a caller that has nobody to ask."""
+        return await self.carry_out(author, await self.plan(author, kind, data, filename))
+
+    async def plan(
+        self,
+        author: Author,
+        kind: EntryKind,
+        data: bytes,
+        filename: str,
+        *,
+        adult: bool = False,
+        name: str | None = None,
+    ) -> Plan:
+        """With a `name`, it is a version of whatever has that name, or else new."""
+
+        def read() -> CardFile | LorebookFile:
             return read_card(data, filename) if kind == "character" else read_world(data, filename)
 
-        return await self._install(author, await asyncio.to_thread(read))
-
-    async def count_bundle(self, data: bytes) -> int | None:
-        """How many files a zip of many holds, or None if this is no such zip."""
-        if await asyncio.to_thread(bulk.is_bundle, data):
-            return await asyncio.to_thread(bulk.count_members, data)
-        return None
-
-    async def install_bundle(
-        self, author: Author, data: bytes
-    ) -> AsyncIterator[tuple[str, Installed | Refusal]]:
-        """Each file succeeds or fails alone."""
-        files = await asyncio.to_thread(bulk.read_bundle, data)
-        while result := await asyncio.to_thread(_next, files):
-            name, file = result
-            try:
-                outcome = file if isinstance(file, BadFile) else await self._install(author, file)
-            except Refusal as refusal:
-                yield name, refusal
-            else:
-                yield name, outcome
-
-    async def _install(self, author: Author, file: AnyFile) -> Installed:
-        definition: Card | World
-        if isinstance(file, CardFile):
-            definition, warnings = self._vetted(file.card)
-            picture, gallery = file.picture, file.gallery
-        elif not isinstance(file, LorebookFile):
-            raise BadFile("This file is a chat log. Use /story import for it.")
-        elif author.personal:
-            raise NotAllowed("This file is a lorebook, and only admins install worlds.")
+        await self.check(author, adult=adult)
+        file = await asyncio.to_thread(read)
+        if name:
+            name = tidy_name(printable(name), kind)
+            async with self._db.read() as tx:
+                over = await namesake(tx, author, kind, name)
         else:
-            definition, warnings, picture, gallery = file.world, [], None, NO_GALLERY
+            title = kind, name_key(file.definition.name)
+            sketches = {filename: await asyncio.to_thread(sketch_of, file.definition)}
+            realm = author.actor.realm
+            found = await match_files(self._db, realm, title, sketches, changes_a_bundled_card)
+            over = found.get(filename)
+        return await self._plan(author, filename, file, over, adult, name)
 
-        await self.check(author)
-        await self._filters.definition(author.actor, definition)
-        if isinstance(definition, Card) and (preset := definition.preset):
-            here = map(name_key, await self._presets.names(author.actor.realm))
-            if name_key(preset) not in here:
-                warnings.append(f"It asks for the preset “{preset}”, which is not installed here.")
-        kind: EntryKind = "character" if isinstance(definition, Card) else "world"
-        async with self._db.read() as reader:
-            old = await namesake(reader, author, kind, definition.name)
-            if old and not picture:  # JSON carries none, and should not cost the ones it had
-                picture = await catalogue.picture(reader, old.picture)
-                gallery = gallery or await catalogue.gallery(reader, old.version_id)
-            if isinstance(definition, Card):
-                if reason := await why_not_voice(reader, author.actor, definition.voice):
-                    definition = definition.but(voice=None)
-                    warnings.append(f"{reason} It was left out.")
-                definition = await voiced(reader, definition, old)
-        frozen = await asyncio.to_thread(catalogue.freeze, definition, picture, gallery)
+    async def carry_out(self, author: Author, plan: Plan, book: Entry | None = None) -> Installed:
+        """`book` is the lorebook that came with a card."""
+        contents, over, realm = plan.merged.contents, plan.over, author.actor.realm
+        frozen = await asyncio.to_thread(
+            catalogue.freeze, contents.definition, contents.picture, contents.gallery
+        )
         async with self._db.write() as tx:
-            over = await namesake(tx, author, kind, definition.name)
+            if over and (now := await catalogue.entry(tx, realm, over.id)) != over:
+                if now is None or (now.version_id, now.owner_id) != (
+                    over.version_id,
+                    over.owner_id,
+                ):
+                    raise Refusal(f"{over.name} was changed meanwhile. Install the file again.")
+                over = now
+            earlier = await catalogue.releases(tx, realm, over.id) if over else []
             published = await publish(tx, author, frozen, over, "install")
+            if published.number > len(earlier):  # an export of an edited version is still an edit
+                await origins.record(tx, published.entry.version_id, plan.origin)
             if over and over.owner_id not in (None, author.actor.user_id):
                 await catalogue.disown(tx, over.id)
-                warnings.append("This was a member's character. Now only admins can change it.")
-        return Installed(published, definition, picture, (*file.warnings, *warnings))
+            joined, unfound = await _link(tx, author, published.entry, plan, book)
+        notes = []
+        if over and over.version_id != published.entry.version_id:
+            number = next(each.number for each in earlier if each.version_id == over.version_id)
+            notes.append(f"It replaces version {number}, which stays in the history.")
+        if kept := plan.merged.kept:
+            notes.append(f"Kept, since the file has none: its {listed(kept)}.")
+        return Installed(
+            *(published, contents.definition, contents.picture),
+            *((*plan.warnings, *unfound), (*notes, *joined), plan.namesake),
+        )
 
-    def _vetted(self, card: Card) -> tuple[Card, list[str]]:
-        warnings = []
+    async def open_bundle(self, data: bytes) -> tuple[bulk.Batch, int] | None:
+        """A zip of many files and their number, or None if this is no such zip."""
+        if not await asyncio.to_thread(bulk.is_bundle, data):
+            return None
+        batch = await asyncio.to_thread(bulk.open_bundle, data)
+        return batch, await asyncio.to_thread(lambda: len(batch.paths))
+
+    async def install_bundle(
+        self,
+        author: Author,
+        batch: bulk.Batch,
+        *,
+        adult: bool = False,
+        agreed: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[tuple[str, Installed | Plan | Skipped | Refusal]]:
+        """Each file succeeds or fails alone. One that would lose something only gives its plan.
+
+        To install those, and nothing else, call again with each one's path and loss in `agreed`.
+        """
+        await self.check(author, adult=adult)
+        books = links.BooksBeside()
+        async for match in match_batch(self._db, author.actor.realm, batch, changes_a_bundled_card):
+            path, file, entry = match.path, match.file, match.entry
+            outcome: Installed | Plan | Skipped | Refusal | None = None
+            if match.outdone_by:
+                outcome = Skipped(f"{printable(match.outdone_by)} is the same, or a later version.")
+            elif agreed is None or path in agreed:
+                try:
+                    outcome = plan = await self._plan(author, path, _usable(file), entry, adult)
+                    if plan.loss in ("", (agreed or {}).get(path)):
+                        book = books.find(path, links.wanted_book(plan.own))
+                        outcome = await self.carry_out(author, plan, book)
+                        entry = outcome.published.entry
+                except Refusal as refusal:
+                    outcome = refusal
+            if isinstance(file, LorebookFile):
+                books.add(path, file.world, entry, match.outdone_by)
+            if outcome and (agreed is None or path in agreed):
+                yield path, outcome
+
+    async def _plan(
+        self,
+        author: Author,
+        path: str,
+        file: CardFile | LorebookFile,
+        over: Entry | None,
+        adult: bool,
+        name: str | None = None,
+    ) -> Plan:
+        if isinstance(file, LorebookFile) and author.personal:
+            raise NotAllowed("This file is a lorebook, and only admins install worlds.")
+        own, warnings = file.definition, await asyncio.to_thread(warnings_of, file)
+        kind = file.kind
+        contents, stated, other = Contents(own), frozenset[str](), None
+        if isinstance(file, CardFile):
+            card = await self._vetted(author.actor, file.card, warnings)
+            contents, stated = Contents(card, file.picture, file.gallery), file.stated
+        origin = await asyncio.to_thread(origin_of, own, contents)
+        if adult and isinstance(contents.definition, Card):
+            contents = replace(contents, definition=as_adult(contents.definition))
+
+        async with self._db.read() as tx:
+            if not (over or name):
+                entries = await browse.listed(tx, author.actor.realm, kind, retired=True)
+                taken = {name_key(entry.name): entry for entry in entries}
+                name, other = free_name(own, taken), taken.get(name_key(own.name))
+            name = over.name if over else name or own.name
+            await check_publish(tx, author, kind, name, over)
+            merged = await _merged(tx, author, over, contents, stated, name)
+        await self._filter(author, merged.contents.definition)
+        loss = " ".join(_losses(author, over, merged)) if over else ""
+        return Plan(path, own, origin, over, merged, tuple(warnings), loss, other)
+
+    async def _vetted(self, actor: Actor, card: Card, warnings: list[str]) -> Card:
+        """Without what this place does not allow, which is added to `warnings`."""
         if card.model and card.model not in self._presets.allowed_models:
             warnings.append(
                 f"It asks for the model “{card.model}”, which is not in "
@@ -133,8 +246,106 @@ class Installer:
             if len(text := getattr(card, key)) > longest:
                 card = card.but(**{key: text[:longest]})
                 warnings.append(f"Its {key.replace('_', ' ')} was cut to {longest} characters.")
-        return card, warnings
+        if preset := card.preset:
+            here = map(name_key, await self._presets.names(actor.realm))
+            if name_key(preset) not in here:
+                warnings.append(f"It asks for the preset “{preset}”, which is not installed here.")
+        async with self._db.read() as tx:
+            if reason := await why_not_voice(tx, actor, card.voice):
+                card = card.but(voice=None)
+                warnings.append(f"{reason} It was left out.")
+        return card
+
+    async def _filter(self, author: Author, definition: Card | World) -> None:
+        """A refusal that the adult tag would lift says how to add it."""
+        actor = author.actor
+        try:
+            await self._filters.definition(actor, definition)
+        except Blocked as refusal:
+            if not (
+                isinstance(definition, Card) and await self._passes_as_adult(actor, definition)
+            ):
+                raise
+            if why := await self._why_not_adult(actor):
+                how = f"The adult option would add the tag, but {why}."
+            elif actor.realm == TERMINAL:
+                how = "To install it as adult, use /play FILE | adult."
+            else:
+                how = f"To install it as adult, use {author.command} install with adult:True."
+            raise Blocked(f"{refusal} {how}") from None
+
+    async def _passes_as_adult(self, actor: Actor, card: Card) -> bool:
+        if as_adult(card) is card:
+            return False
+        try:
+            await self._filters.definition(actor, as_adult(card))
+        except Blocked:
+            return False
+        return True
+
+    async def _why_not_adult(self, actor: Actor) -> str:
+        return missing((await self._filters.ratings.of_realm(actor.realm)).caps, "adult")
 
 
-def _next(files: Iterator[Result]) -> Result | None:
-    return next(files, None)
+def _usable(file: AnyFile | BadFile) -> CardFile | LorebookFile:
+    if isinstance(file, BadFile):
+        raise file
+    if isinstance(file, ChatFile):
+        raise BadFile("This file is a chat log. Use /story import for it.")
+    return file
+
+
+async def _merged(
+    tx: Reader, author: Author, over: Entry | None, new: Contents, stated: frozenset[str], name: str
+) -> Merged:
+    merged, definition = Merged(new), listed_as(new.definition, name)
+    if over:
+        current = await stored_definition(tx, over, over.version_id)
+        own_name = name_key(new.definition.name)
+        is_namesake = isinstance(current, Card) and name_key(current.nickname) == own_name
+        old = Contents(
+            current.but(nickname="") if is_namesake else current,  # which `listed_as` gave it
+            await catalogue.picture(tx, over.picture),
+            await catalogue.gallery(tx, over.version_id),
+        )
+        files = await origins.of_entry(tx, author.actor.realm, over.id)
+        marks = {mark for origin in files.values() for mark in origin.marks}
+        merged = await asyncio.to_thread(merge, old, new, stated, marks)
+        definition = merged.contents.definition
+        if name_key(name) != own_name:  # it keeps the name that it has here
+            definition = listed_as(definition, name) if is_namesake else definition.but(name=name)
+    if isinstance(definition, Card):
+        definition = await voiced(tx, definition, over)
+    return replace(merged, contents=replace(merged.contents, definition=definition))
+
+
+def _losses(author: Author, over: Entry, merged: Merged) -> Iterator[str]:
+    name = f"“{over.name}”"
+    if merged.overwritten:
+        yield f"{name} would lose any edits made here to its {listed(merged.overwritten)}."
+    if merged.removed:
+        yield f"{name} would lose {listed(merged.removed)}."
+    if over.owner_id not in (None, author.actor.user_id):
+        yield f"{name} is a member's character, and only admins could then change it."
+
+
+async def _link(
+    tx: Writer, author: Author, entry: Entry, plan: Plan, beside: Entry | None
+) -> tuple[list[str], list[str]]:
+    """Notes, and warnings."""
+    realm, own = author.actor.realm, plan.own
+    if isinstance(own, World):
+        waiting = [each.name for each in await links.link_book(tx, realm, entry, own, plan.path)]
+        if len(waiting) > NAMED_AT_MOST:
+            waiting[NAMED_AT_MOST - 1 :] = [f"{len(waiting) - NAMED_AT_MOST + 1:,} others"]
+        note = f"Cards link to this lorebook, so new stories with {listed(waiting)} will use it."
+        return [note] if waiting else [], []
+    if not (book := await links.link_card(tx, realm, entry, own, beside)):
+        wanted = links.wanted_book(own)
+        how = "Once an admin installs it with /world install, new stories will use it."
+        missing_book = f"It links to the lorebook “{wanted}”, which is not installed here. {how}"
+        return [], [missing_book] if wanted else []
+    now = await catalogue.entry(tx, realm, entry.id)
+    if now and now.world_id == book.id:
+        return [f"It links to the lorebook “{book.name}”, which its new stories will use."], []
+    return [], [f"Its link to the lorebook “{book.name}” is overruled by /world attach."]

@@ -108,7 +108,7 @@ async def publish(
 ) -> Published:
     """As a version of `over`, or as a new entry."""
     actor = author.actor
-    await _check(tx, author, frozen.kind, frozen.name, over)
+    await check_publish(tx, author, frozen.kind, frozen.name, over)
     if author.personal and await stored_size.character_bytes(tx, actor) > MAX_MB_PER_MEMBER * 10**6:
         raise Refusal(
             f"Your characters and their earlier versions take up {MAX_MB_PER_MEMBER} MB, which is "
@@ -125,7 +125,7 @@ async def republish(tx: Writer, author: Author, entry: Entry, number: int) -> Pu
     if not 1 <= number <= len(releases):
         raise Refusal(f"{entry.name} has no version {number}. The latest is {len(releases)}.")
     release = releases[number - 1]
-    await _check(tx, author, entry.kind, release.name, entry)
+    await check_publish(tx, author, entry.kind, release.name, entry)
     return await _make_current(tx, author, entry.id, release.version_id, entry, "restore")
 
 
@@ -144,7 +144,7 @@ async def note_in_audit(
         await audit.record(tx, author.actor, action, f"{entry.kind} {entry.name}{detail}")
 
 
-async def _check(
+async def check_publish(
     tx: Reader, author: Author, kind: EntryKind, name: str, over: Entry | None
 ) -> None:
     await require_author(tx, author)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.errors import BadFile
-from bot.formats import files
+from bot.formats import files, other_files
 from bot.formats.archive import Archive
 from bot.formats.cards import other_programs, tavern
 from bot.formats.cards.assets import (
@@ -46,12 +46,19 @@ def card_file(
     warnings = [*translation.warnings, *ignored]
     if links or (uri.startswith(_REMOTE) and not carrier):
         warnings.append("Pictures and other assets at web addresses are never fetched.")
-    file = CardFile(
-        format=format, card=card, written_description=translation.written_description
-    ).warned(*warnings)
-    file = with_picture(file, lambda: _picture(uri, find_asset, carrier))
     held = [asset for asset in others if not uri_of(asset).startswith(_REMOTE)]
-    return with_gallery(file, held, find_asset)
+
+    def add_pictures(file: CardFile) -> CardFile:
+        file = with_picture(file, lambda: _picture(uri, find_asset, carrier))
+        return with_gallery(file, held, find_asset)
+
+    return CardFile(
+        format=format,
+        card=card,
+        written_description=translation.written_description,
+        stated=tavern.stated_parts(translation.data),
+        add_pictures=add_pictures,
+    ).warned(*warnings)
 
 
 def with_picture(file: CardFile, load: Callable[[], bytes | None]) -> CardFile:
@@ -85,6 +92,8 @@ def holds_one_card(archive: Archive) -> bool:
 
 def read_archive_card(data: bytes, fallback_name: str) -> CardFile:
     archive = Archive(data)
+    if other := other_files.of_zip(archive.names):
+        raise other.refusal()
     if not holds_one_card(archive):
         raise BadFile(
             "This zip is not one card: it has no card.json (CHARX) or manifest.json (BYAF). "
@@ -134,7 +143,9 @@ def _read_byaf(archive: Archive, fallback_name: str) -> CardFile:
     if not images:
         return file
     picture = posixpath.normpath(posixpath.join(posixpath.dirname(path), images[0]))
-    return with_picture(file, lambda: archive.read(picture))
+    return replace(
+        file, add_pictures=lambda file: with_picture(file, lambda: archive.read(picture))
+    )
 
 
 def _member_json(archive: Archive, name: str) -> Any:

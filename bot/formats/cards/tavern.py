@@ -68,6 +68,26 @@ def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]
     return card.but(description=_without_appendix(card)), [*warnings, *_warnings(card)]
 
 
+def stated_parts(data: dict[str, Any]) -> frozenset[str]:
+    """The parts that it has a field for. A blank one says "none"; a missing one says nothing."""
+    extensions = Fields(data.get("extensions"))
+    fields = data | extensions.child("greenroom").rest
+    fields["depth_prompt"] = extensions.rest.get("depth_prompt")
+    parts = {name: part for part, name in _TEXTS.items()}
+    parts |= {"first_mes": "greeting", "character_book": "lore"}
+    return frozenset(parts.get(name, name) for name, value in fields.items() if value is not None)
+
+
+def linked_book(card: Card) -> str:
+    """The name of the lorebook file that SillyTavern would load with it."""
+    name = card.unread.get("extensions", {}).get("world")
+    return one_line(name) if isinstance(name, str) else ""
+
+
+def unheld_book(card: Card) -> str:
+    return f"The card refers to a lorebook that it does not hold: {linked_book(card)}."
+
+
 def write_data(card: Card, decorators: bool = True) -> dict[str, Any]:
     extensions = dict(card.unread.get("extensions", {}))
     ours = Fields(extensions.pop("greenroom", None))
@@ -107,8 +127,8 @@ def _warnings(card: Card) -> Iterator[str]:
         yield "The card's additional RisuAI assets are not used."
     if card.unread.get("group_only_greetings"):
         yield "Greetings meant only for group chats are kept for export, but not offered."
-    if not card.lore and (world := extensions.get("world")) and isinstance(world, str):
-        yield f"The card refers to a lorebook that it does not hold: {one_line(world)}."
+    if not card.lore and linked_book(card):
+        yield unheld_book(card)
     yield from lore_warnings(card.lore)
 
 

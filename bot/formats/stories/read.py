@@ -7,6 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, assert_never
 
 from pydantic import ValidationError
@@ -16,8 +17,9 @@ from bot.domain.messages import parse_post
 from bot.domain.names import name_key
 from bot.domain.turns import Kind
 from bot.errors import BadFile
-from bot.formats import documents, files
+from bot.formats import documents, files, other_files
 from bot.formats.archive import Archive, is_zip
+from bot.formats.cards.read import holds_one_card
 from bot.formats.documents import decode, one_line
 from bot.formats.files import ChatFile
 from bot.formats.read import read_chat
@@ -43,6 +45,7 @@ MAX_ENTRANCES = 200  # on one path; every stored setup repeats those before it
 MAX_PATH_TURNS = 2_000_000  # over all timelines, each of which stores its whole path
 
 _STORY_MARK = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
+_UNNAMED = "Character"
 _JSON_GAP = re.compile(r"[\s,:]*")
 _PLACEHOLDER = re.compile(r"\{\{(user|char)\}\}", re.IGNORECASE)
 
@@ -64,7 +67,7 @@ def read_story(data: bytes, filename: str) -> StoryFile | ChatFile:
         names = [name for name in archive.names if not name.startswith("__MACOSX/")]
         if len(names) == 1:
             data, filename = archive.read(names[0], MAX_STORY_BYTES), names[0]
-        elif "card.json" not in names:
+        elif not (holds_one_card(archive) or other_files.of_zip(names)):
             raise BadFile(f"This zip holds {len(names)} files. Import one story at a time.")
     if is_story_file(data):
         return _read_story_file(documents.unwrap(decode(data)[0]))
@@ -201,6 +204,18 @@ def _as_message(turn: SavedTurn, siblings: Sequence[SavedTurn]) -> LoggedMessage
             assert_never(turn.kind)
 
 
+def with_names(log: ChatLog, character: str, player: str) -> ChatLog:
+    """Gives a chat the names that it lacks. `character` is blank if the importer chose none."""
+    if not (log.character_name or character):
+        raise BadFile(
+            "This chat does not say which character it is with. Import it again, and name one "
+            "with the character option."
+        )
+    return replace(
+        log, character_name=log.character_name or character, user_name=log.user_name or player
+    )
+
+
 def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
     """Hidden messages are left out. In a group chat, others whose name key is in `installed`
     join the cast; the rest keep their lines, as bit parts."""
@@ -208,13 +223,14 @@ def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
     if not shown:
         raise BadFile("This chat has no messages to play on from. Begin a story with /play.")
     files.check_count(sum(len(m.takes) for _, m in shown), MAX_TURNS - 1, "messages and swipes")
-    cast = _cast(log, [message for _, message in shown], installed)
+    lead = log.character_name or _UNNAMED
+    cast = _cast(lead, [message for _, message in shown], installed)
     setup = SavedSetup(
         cast=tuple(Named(name=name) for name in dict.fromkeys(cast.values())),
         persona=SavedPersona(name=log.user_name),
     )
     # A blank root, so that the greeting's swipes can be takes like any others.
-    turns = [SavedTurn(id=0, kind=Kind.OPENING, character=log.character_name, setup=setup)]
+    turns = [SavedTurn(id=0, kind=Kind.OPENING, character=lead, setup=setup)]
     head = 0
     for number, message in shown:
         parent = head
@@ -234,10 +250,10 @@ def as_story(log: ChatLog, installed: Collection[str]) -> StoryFile:
                 turns.append(_post(turn, message.name or log.user_name, text))
             else:
                 speaker = message.name or log.character_name
-                character = cast.get(name_key(speaker), "")
+                character = cast.get(name_key(speaker or lead), "")
                 turn = turn.but(speaker=speaker, character=character, text=text)
                 turns.append(turn if message.picture is None else _picture(turn, message, number))
-    title = f"{log.character_name} & {log.user_name}"
+    title = " & ".join(filter(None, (log.character_name, log.user_name)))
     return StoryFile(timelines=(SavedTimeline(title=title, head=head),), turns=tuple(turns))
 
 
@@ -253,9 +269,8 @@ def _picture(turn: SavedTurn, message: LoggedMessage, number: int) -> SavedTurn:
     return turn.but(kind=Kind.PICTURE, picture=picture)
 
 
-def _cast(log: ChatLog, shown: list[LoggedMessage], installed: Collection[str]) -> dict[str, str]:
+def _cast(lead: str, shown: list[LoggedMessage], installed: Collection[str]) -> dict[str, str]:
     """Characters' names, by the key of the name on their messages. The chat's own is first."""
-    lead = log.character_name
     speakers = {name_key(m.name or lead): m.name or lead for m in shown if not m.from_user}
     called = name_key(lead)
     if called not in speakers:  # it may go by a nickname
@@ -266,7 +281,7 @@ def _cast(log: ChatLog, shown: list[LoggedMessage], installed: Collection[str]) 
 
 def _with_names(text: str, log: ChatLog) -> str:
     names = {"user": log.user_name, "char": log.character_name}
-    return _PLACEHOLDER.sub(lambda match: names[match[1].casefold()], text)
+    return _PLACEHOLDER.sub(lambda match: names[match[1].casefold()] or match[0], text)
 
 
 def _post(turn: SavedTurn, speaker: str, text: str) -> SavedTurn:

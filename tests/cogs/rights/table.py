@@ -2,7 +2,7 @@
 
 import json
 
-from tests.cogs.cards import card, lorebook, picture
+from tests.cogs.cards import card, lorebook, picture, zipped
 from tests.cogs.rights.rows import button, command, confirmation, control, form, menu
 from tests.cogs.rights.world import (
     ABROAD,
@@ -347,6 +347,7 @@ PAGES = opens("checkpoint list").but(given=many_checkpoints)
 CHOOSER = pressed("draft-section", lambda w: w.value("SELECT MAX(id) FROM drafts"), 1).but(
     given=long_draft
 )
+OVER_AN_EDIT = card("Wren", "Replaced.")  # a member's
 DELETING = opens("persona delete", name="Mask")
 
 # Each is tried by everyone on its holder's panel, and by the holder after losing the right.
@@ -386,6 +387,13 @@ PANELS = [
     ),
     confirmation(
         "commands.preset._goes_ahead", ADMIN, opens("preset install", file=HOT_PRESET), "Install"
+    ),
+    *(
+        confirmation(f"ui.installs.{asks}", ADMIN, opens("character install", file=file), "Replace")
+        for asks, file in [
+            ("install_one", OVER_AN_EDIT),
+            ("install_many", zipped({"a.json": OVER_AN_EDIT})),
+        ]
     ),
     confirmation("commands.story.delete", OWNER, opens("story delete"), "Delete"),
     confirmation(
