@@ -18,9 +18,11 @@ from bot.domain.html_layout import KEPT, SIGNS
 
 CODE = r"```.*?(?:```|\Z)|``[^\n]{1,2000}?``|`[^`\n]++`"
 MOST_TAGS = 5000  # any more are dropped unread, since parsing deep nests takes quadratic time
+LONGEST_TAG = 8000  # that is held back while it arrives
 MOST_OPEN_STYLES = 12  # a parser opens each of them again in every paragraph
 
 _ATTRIBUTES = r"""(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>=]++|=){0,120}+"""
+_ATTRIBUTES_SO_FAR = r"""(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^<>=\n]++|\n(?!\n)|=){0,120}+"""
 _PIECE = regex.compile(
     rf"""
       (?P<code>{CODE})
@@ -36,6 +38,18 @@ _PIECE = regex.compile(
     """,
     regex.VERBOSE | regex.DOTALL | regex.IGNORECASE,
 )
+_CLOSED_CODE = r"(?P<code>`[^`\n]++`)"
+_HALF = rf"""(?<!\\)<[a-z][\w:-]*+(?=[^<>=]{{0,80}}+=){_ATTRIBUTES_SO_FAR}\Z"""
+_HALF_TAG = regex.compile(rf"{_CLOSED_CODE}|{_HALF}", regex.IGNORECASE)
+_HALF_MARKUP = regex.compile(
+    rf"""{_CLOSED_CODE} | {_HALF}
+    | <(?:[/!?]|!-)?(?:[^\W\d][^<>\n]{{0,80}}+(?:\n\ ++[\w-]*+|(?<=<\w{{1,10}})\n)?)?\Z
+    | &\#?\w{{0,31}}+\Z | (?<=\A|\n|[.*"]\ )!\Z
+    | \[?!\[[^\[\]\n]{{0,300}}+(?:\](?:\([^()\n]*+)?)?\Z
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_MAY_BE_CLOSED = re.compile(r"[\w-]++(?: [\w-]++){0,2}")
 _MAY_HOLD_MARKUP = re.compile(r"<|!\[|&#?\w{1,32};")
 _CLOSING_TAG = re.compile(r"</([^\W\d][^<>\n]{0,80})>")
 _ADDRESS = re.compile(r":\d+\Z|:\Z")  # the name in <t:1>, </play:1> or <https://…>
@@ -60,6 +74,33 @@ def readable(text: str, *, comments: bool = False) -> str:
     return html_layout.text_of(page.html, page.kept, page.css, comments=comments)
 
 
+def readable_so_far(text: str, *, last: bool = False) -> str:
+    """`readable` for a text that is still being written.
+
+    Markup that has only begun is held back. So is a tag that may yet be closed, unless this is
+    the `last` of a text that was cut off.
+    """
+    if not (any(sign in text for sign in ("<", "&", "![")) or text.endswith("!")):
+        return text
+    text = without_half_markup(text)
+    if not (page := _Page(text, growing=not last)).has_markup:
+        return text
+    shown = html_layout.text_of(page.html, page.kept, page.css, comments=False)
+    # Open tags leave open marks, as Markdown does, and a line that has ended is seen to have.
+    words = text.rstrip()
+    shown = shown if words.endswith(tuple(">*_~|")) else shown.rstrip("*_~|")
+    return shown + text[len(words) :]
+
+
+def without_half_markup(text: str, *, surely: bool = False) -> str:
+    """Cuts off a tag, entity or picture that lacks its end. `surely` spares what may be prose."""
+    pattern = _HALF_TAG if surely else _HALF_MARKUP
+    for found in pattern.finditer(text, max(0, len(text) - LONGEST_TAG)):
+        if not found["code"]:
+            return text[: found.start()]
+    return text
+
+
 def pictures_in(text: str) -> list[str]:
     """The sources of its pictures, in order."""
     if not _MAY_HOLD_MARKUP.search(text) or not (page := _Page(text)).has_markup:
@@ -70,7 +111,9 @@ def pictures_in(text: str) -> list[str]:
 class _Page:
     """A text as HTML alone: all that is not markup has been escaped, or put by in `kept`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, growing: bool = False) -> None:
+        self._growing = growing
+        self._has_head = "<head>" in text
         text = SIGNS.sub("", text).replace("\r\n", "\n")
         self.has_markup = False
         self.kept: list[str] = []
@@ -124,7 +167,7 @@ class _Page:
             return ""
         if is_html and name in html_layout.PARSED:
             return f"<{closing or ''}{name}{attributes}>"
-        if name == "title" and "head" in self._closed:
+        if name == "title" and self._has_head:
             name = "template"  # a page's title is no part of the page
         if is_html or closing or self._is_made_up(name, attributes):
             # Under another name, the parser gives <head> or <textarea> no meaning of its own.
@@ -132,7 +175,8 @@ class _Page:
             if attributes.endswith("/") or name in html_layout.EMPTY:
                 return html_layout.GONE
             return f"</{name}>" if closing else f"<{name} {attributes}>"
-        return None
+        may_be_closed = self._growing and _MAY_BE_CLOSED.fullmatch(name + attributes)
+        return html_layout.GONE if may_be_closed else None
 
     def _is_made_up(self, name: str, attributes: str) -> bool:
         """As <status> is when it is closed, but not <sighs>."""
@@ -173,7 +217,8 @@ _NUMBERED = re.compile(r"\A(\d+)\.(?=\s)")
 
 def escape_names(text: str, names: Sequence[str]) -> str:
     """`text` in which these names format nothing. Code is left alone."""
-    escaped = {name: safe for name in names if (safe := _escaped(name)) != name and name in text}
+    escaped = {name: escaped_name(name) for name in names}
+    escaped = {name: safe for name, safe in escaped.items() if safe != name and name in text}
     if not escaped:
         return text
     # Those that are escaped already come first, and stay as they are.
@@ -183,5 +228,5 @@ def escape_names(text: str, names: Sequence[str]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _escaped(name: str) -> str:
+def escaped_name(name: str) -> str:
     return _NUMBERED.sub(r"\1\\.", _MARKDOWN_IN_NAME.sub(r"\\\g<0>", name))

@@ -1,34 +1,78 @@
-"""Reasoning that a model writes into its answer, between tags."""
+"""Reasoning that a model writes into its answer, in the forms of the various chat templates."""
+
+import re
 
 import regex
 
+_THOUGHT = r"(?:think|thinking|thought|reasoning)"
 TAG = regex.compile(
-    r"<(?P<closing>/)?(?P<name>think|thinking|reasoning|thought)(?: [^<>\n]{0,80})?>"
-    r"|\[(?P<closing>/)?(?P<name>(?-i:THINK))\]"
-    r"|<\|channel\|>(?:(?P<name>analysis)|(?P<closing>final)<\|message\|>)",
-    regex.IGNORECASE,
+    rf"""
+    # Most models. Seed, MiniMax and Hunyuan put a word before or after the name.
+      <(?P<closing>/)?(?:[a-z]{{2,12}}[:|])?(?P<name>{_THOUGHT}|scratchpad)
+      (?:_(?:fast|faster|process|content)|:\w{{1,20}})?(?:\ [^<>\n]{{0,80}})?>
+    | \[(?P<closing>/)?(?-i:THINK)\]                                          # Mistral
+    | ◁(?P<closing>/)?think▷                                                  # Kimi
+    | <\|(?:open|(?P<closing>close))\|>think<\|sep\|>                         # Kimi K3
+    | <\|channel> | (?P<closing><channel\|>)                                  # Gemma 4
+    | <\|channel\|>(?:analysis|commentary)                                    # gpt-oss
+    | (?P<closing><\|channel\|>final(?:\ ?<\|constrain\|>\w{{0,20}})?<\|message\|>)
+    | <\|?(?:plamo:)?(?:start|begin|(?P<closing>end))_(?:of_)?{_THOUGHT}(?::plamo)?\|?>  # Cohere
+    | <\|think[:_](?:start|(?P<closing>end))\|> | (?P<closing><\|/think\|>)
+    | <\|inner_(?:prefix|(?P<closing>suffix))\|>                              # Apertus
+    | (?P<closing>(?-i:\[BEGIN\ FINAL\ RESPONSE\]))                           # Apriel
+    # These have no end of their own: the answer's beginning ends them.
+    | (?P<frame><\|(?:content_thinking|think)\|>|<\|start\|>assistant\ to=self)
+    """,
+    regex.IGNORECASE | regex.VERBOSE,
 )
 LONGEST_TAG = 100
+
+# Plain words, which count only where an answer begins: Granite's, Apriel's, and what is left of
+# others' when a server drops their tokens.
+_PREAMBLE = regex.compile(
+    r"\s*+(?:Here(?:'s| is) my thought process:|Here are my reasoning steps:|to=self"
+    r"|analysis(?=\p{Lu})|#{2,3} (?:Thinking|Reasoning):?\n|(?P<label>thought\n))"
+)
+_ANSWER = re.compile(
+    r"Here(?:'s| is) my response:|\[BEGIN FINAL RESPONSE\]|assistantfinal"
+    r"|(?<!#)#{2,3} (?:Final )?(?:Response|Answer):?\n"
+    r"|to=user<\|message\|>|<\|content(?:_text)?\|>|<\|/think\|>"
+)
 
 
 def without_reasoning(text: str) -> str:
     """The first opening tag may be missing, since some chat templates write it themselves."""
-    tags = list(TAG.finditer(text))
+    if preamble := _PREAMBLE.match(text, partial=True):
+        if preamble.partial:
+            return ""
+        answer = preamble if preamble["label"] else _ANSWER.search(text, preamble.end())
+        text = text[answer.end() :] if answer else ""
+    if not any(sign in text for sign in "<[◁"):
+        return text
     kept = []
     done = 0
-    inside = ""  # the name of the open tag
-    for tag in tags:
-        name = (tag["name"] or "analysis").lower()
-        if not inside and not (tag is tags[0] and tag["closing"]):
+    while tag := TAG.search(text, done):
+        if done or not tag["closing"]:
             kept.append(text[done : tag.start()])
-        if not tag["closing"]:
-            inside = inside or name
-        elif name[:5] == inside[:5]:  # models close <thinking> with </think>
-            inside = ""
-        done = tag.end()
-    if not inside:
-        kept.append(before_partial(TAG, text[done:]))
-    return "".join(kept)
+        end = tag.end() if tag["closing"] else _end_of_thought(text, tag)
+        if end is None:
+            return "".join(kept)
+        done = end
+    return "".join(kept) + before_partial(TAG, text[done:])
+
+
+def _end_of_thought(text: str, opening: regex.Match[str]) -> int | None:
+    if opening["frame"]:
+        answer = _ANSWER.search(text, opening.end())
+        return answer.end() if answer else None
+    for tag in TAG.finditer(text, opening.end()):
+        if tag["closing"] and _kind(tag) == _kind(opening):
+            return tag.end()
+    return None
+
+
+def _kind(tag: regex.Match[str]) -> str:
+    return (tag["name"] or "think")[:5].lower()  # models close <thinking> with </think>
 
 
 def before_partial(pattern: regex.Pattern[str], text: str) -> str:

@@ -67,6 +67,56 @@ def test_what_is_not_open_markup_is_left_alone(text):
     assert close_markup(text) == text
 
 
+@pytest.mark.parametrize(
+    "closed",
+    [
+        '*She turns.^ "Hello," she says.',
+        '*She turns^ "Hello."',
+        "*She says,^ “Come in",
+        '*She turns.^ "I *never* said so." *She leaves.*',
+        '*She reads the "Keep out" sign.^ "Well."',
+        '*She turns.^\n\nWell, hello.\n\n*She sits.^\n"Tea?"',
+        '**She turns.^^ "Hello."',
+        '"I *never^ said so." She sits.',
+        "*Elle rit.^ « Entre. »",
+        "*Она встаёт.^\n— Входи.",
+        "*彼女は微笑む。^「こんにちは。」",
+        "*She nods.^\n```\na * b\n```",
+    ],
+)
+def test_an_unclosed_action_ends_before_the_speech(closed):
+    assert close_markup(closed.replace("^", "")) == closed.replace("^", "*")
+
+
+def test_a_stray_asterisk_before_speech_is_dropped():
+    assert close_markup('*"Hello," she says.') == '"Hello," she says.'
+
+
+@pytest.mark.parametrize("lead", [">>> ", "> ", "-# ", "## ", "> -# "])
+@pytest.mark.parametrize("mark", ["", "*"])
+def test_a_lines_markdown_survives_a_split(lead, mark):
+    parts = split_message(f"{lead}{mark}{'The tide is late. ' * 20}End.{mark}", 100)
+    assert len(parts) > 3
+    assert all(
+        re.fullmatch(rf"{lead}{re.escape(mark)}\w[\w. ]+{re.escape(mark)}", p) for p in parts
+    )
+
+
+def test_a_quote_goes_on_only_as_far_as_it_did():
+    lines = "The tide is late.\n" * 20
+    assert all(part.startswith(">>> The") for part in split_message(f"Hi\n>>> {lines}", 100)[1:])
+    assert not any(">" in part for part in split_message(f"> Hi\n{lines}", 100)[1:])
+    assert not any(">" in part for part in split_message(f"```\n>>> 1\n```\n{lines}", 100)[1:])
+    for part in split_message("\n> \n".join(["> The tide is late."] * 20), 100):
+        assert part.startswith("> The") and part.endswith("late.")
+
+
+def test_marks_open_again_after_a_bullet_and_a_dash_does_not_become_one():
+    parts = split_message("- ||" + "the tide is late\n- " * 20 + "end||", 100)
+    assert all(part.startswith("- ||") for part in parts)
+    assert not any(part.startswith("-") for part in split_message("Late. - Yes. " * 40, 100))
+
+
 def test_breaks_prefer_paragraphs_then_sentences_then_words():
     first = "The tide turned at dusk that day."
     assert split_message(f"{first}\n\nIt rose. It rose and rose over the wall.", 70)[0] == first

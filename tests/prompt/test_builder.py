@@ -342,7 +342,9 @@ def test_a_character_hears_others_by_name_and_only_while_present():
     play.post("Welcome.").reply("Sit down.")
     prompt = play.prompt(by=1)
     assert in_order(contents(prompt)[-1], "Alice: Welcome.", "Mira: Sit down.")
-    assert "SECRET" not in whole(prompt) and {"\nAlice:", "\nMira:"} <= set(prompt.request.stops)
+    assert "SECRET" not in whole(prompt) and {'\nAlice: "', '\nMira: "'} <= set(
+        prompt.request.stops
+    )
 
 
 def test_settings_reach_the_request_and_leave_the_prefix_alone():

@@ -152,5 +152,6 @@ def test_only_the_clean_reply_ever_shows_however_chunks_are_split(parts, ending,
 
 
 def test_stops_cover_each_name_before_any_variant():
-    assert stop_sequences(["Alice", " ", "Alice"]) == ("\nAlice:", "\n**Alice:", "\n**Alice**:")
-    assert stop_sequences(list("ABCDE")) == ("\nA:", "\nB:", "\nC:", "\nD:")
+    stops = ('\nAlice: "', '\n**Alice:** "', "\nAlice: “", "\nAlice: I ")
+    assert stop_sequences(["Alice", " ", "Alice"]) == stops
+    assert stop_sequences(list("ABCDE")) == ('\nA: "', '\nB: "', '\nC: "', '\nD: "')

@@ -19,7 +19,8 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from aiohttp import web
 
@@ -90,6 +91,10 @@ class Request:
         data = [url.partition(";base64,")[2] for url in urls]
         data += [part["source"]["data"] for part in parts if part["type"] == "image"]
         return [base64.b64decode(picture) for picture in data]
+
+    @property
+    def stops(self):
+        return self.body.get("stop") or self.body.get("stop_sequences") or []
 
     @property
     def streamed(self):
@@ -257,7 +262,7 @@ class ModelSim:
             if refused.status == 200:  # LM Studio opens its stream before it looks
                 return await self._play(http, request, refused, wire)
             return failure(refused, wire)
-        reply = self._next_reply(request)
+        reply = stopped(self._next_reply(request), request.stops)
         if self.profile:
             reply = wire.generate(self, request, reply)
         else:
@@ -396,6 +401,19 @@ class ModelSim:
             vectors = [base64.b64encode(struct.pack(f"<{len(v)}f", *v)).decode() for v in vectors]
         data = [{"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors)]
         return web.json_response({"object": "list", "model": body.get("model"), "data": data})
+
+
+def stopped(reply, stops):
+    """The reply up to its first stop sequence, which is never sent, in the same chunks."""
+    text = "".join(reply.chunks)
+    end = min((at for stop in stops if (at := text.find(stop)) >= 0), default=None)
+    if end is None:
+        return reply
+    starts = accumulate(map(len, reply.chunks), initial=0)
+    chunks = [
+        chunk[: end - at] for chunk, at in zip(reply.chunks, starts, strict=False) if at < end
+    ]
+    return replace(reply, text=chunks, finish_reason="stop")
 
 
 def embedding(text, size=64):

@@ -88,6 +88,7 @@ async def buffered(
 class Written:
     text: str
     scale: float | None  # the model's tokens for each estimated one, if its server has said
+    for_model: str = ""  # the text with its HTML comments, if it has any
 
 
 class ReplyStreamer:
@@ -112,7 +113,7 @@ class ReplyStreamer:
                     cleaner = ReplyCleaner(names, others, aloud=aloud)
                     last = await self._read(chunks, prompt.request, cleaner, show, aloud)
             if text := cleaner.finish(last.cut):
-                return Written(text, last.scale)
+                return Written(text, last.scale, cleaner.with_comments(text))
         raise ModelError(
             "The model gave an empty reply, twice.",
             "If this keeps happening, set GREENROOM_REASONING=off, or choose another "

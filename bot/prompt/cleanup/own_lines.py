@@ -6,12 +6,17 @@ from itertools import takewhile
 
 import regex
 
+from bot.domain.markup import escaped_name
 from bot.domain.message_splitting import FENCE
+from bot.prompt.cleanup.chat_templates import HEADING
+from bot.prompt.cleanup.status_rows import is_row
 
 MAX_STOPS = 4  # OpenAI's limit
+# A label alone would also stop a status block, so each has the beginning of speech.
+_STOPS = ('\n{}: "', '\n**{}:** "', "\n{}: “", "\n{}: I ")
 
-_ANY_PLAYER = {"user", "{{user}}", "<user>", "human", "you"}
-_ANY_CHARACTER = {"assistant", "{{char}}", "<bot>"}
+_ANY_PLAYER = {"user", "human", "you"}
+_ANY_CHARACTER = {"assistant"}
 _BIDI = r"\u200e\u200f\u202a-\u202e\u2066-\u2069"  # unseen marks around right-to-left names
 _ARTICLES = {"a", "an", "the"}
 _TITLES = {"captain", "doctor", "dr", "lady", "lord", "miss", "mr", "mrs", "ms", "professor", "sir"}
@@ -86,6 +91,7 @@ class SpeakerLabels:
             own | (own_last - others - others_last),
             others | (others_last - own - own_last),
         )
+        own, others = (names | set(map(escaped_name, names)) for names in (own, others))
         self.own_name, self.other_name = _either(own), _either(others)
         self.own = _label(own)
         self.other = _label(others | (_ANY_PLAYER - own))
@@ -99,7 +105,7 @@ class SpeakerLabels:
 def stop_sequences(other_names: Sequence[str]) -> tuple[str, ...]:
     """Stops that save a server from writing others' lines. Earlier names come first."""
     names = [name.strip() for name in other_names if name.strip()]
-    stops = [form.format(name) for form in ("\n{}:", "\n**{}:", "\n**{}**:") for name in names]
+    stops = [form.format(name) for form in _STOPS for name in names]
     return tuple(dict.fromkeys(stops))[:MAX_STOPS]
 
 
@@ -150,8 +156,8 @@ class LineFilter:
     def own_lines(self, text: str, *, complete: bool) -> tuple[str, bool]:
         """The text up to another speaker's line, and whether there was one.
 
-        The character's own labels and echoes of the prompt's notes are dropped. A last line that
-        could still become any of these is held back.
+        The character's own labels and echoes of the prompt's notes are dropped, but a status
+        block keeps its rows. A last line that could still become any of these is held back.
         """
         kept: list[str] = []
         in_code = False
@@ -161,26 +167,43 @@ class LineFilter:
             line_end = text.find("\n", at) + 1 or len(text)
             line = text[at:line_end]
             other = self._labels.other_in_code if in_code else self._labels.other
-            if line in self._prose or self._is_prose(line, other):
+            if line in self._prose or self._is_prose(line, other, in_code=in_code):
                 if line.strip() or in_code or (kept and kept[-1].strip()):
                     kept.append(opener + line)
                 if line.endswith("\n") and not in_code:
                     self._prose.add(line)
                 in_code ^= line.count(FENCE) % 2 == 1
                 at, opener = line_end, ""
-            elif other.match(text, at):
-                return "".join(kept), True
-            elif label := self._labels.own.match(text, at):
-                at, opener = _after_label(text, label)
+            elif label := (theirs := other.match(text, at)) or self._labels.own.match(text, at):
+                row = is_row(
+                    text, label.end(), kept, self._is_named, in_code=in_code, complete=complete
+                )
+                if row:
+                    kept.append(opener + line)
+                    in_code ^= line.count(FENCE) % 2 == 1
+                    at, opener = line_end, ""
+                elif row is None or theirs:
+                    return "".join(kept), row is not None
+                else:
+                    at, opener = _after_label(text, label)
+            elif heading := HEADING.match(text, at):
+                if not heading["own"] or "".join(kept).strip():
+                    return "".join(kept), True
+                at = heading.end()
             elif note := _NOTE.match(text, at):
                 at = _after_note(text, note, line_end, complete=complete)
             else:
                 break
         return "".join(kept), False
 
-    def _is_prose(self, line: str, other: Naming) -> bool:
+    def _is_prose(self, line: str, other: Naming, *, in_code: bool) -> bool:
+        if not in_code and HEADING.match(line, partial=True):
+            return False
         starts = (other, self._labels.own, _NOTE)
         return not any(start.match(line, partial=True) for start in starts)
+
+    def _is_named(self, line: str) -> bool:
+        return bool(self._labels.other.match(line) or self._labels.own.match(line))
 
 
 def _after_label(text: str, label: regex.Match[str]) -> tuple[int, str]:

@@ -23,14 +23,15 @@ ROOM, MOST_ROOM = 4096, 32_768  # tokens, on top of the answer's
 CERTAIN, FADES_AFTER = 3, 20  # answers
 # Families whose templates may open the tag. The first answer of one is held until that is known.
 MAY_BE_UNOPENED = regex.compile(
-    r"(?<![a-z])r1|qwq|qwen-?3|think|reason|glm|nemotron|minimax|magistral|exaone|olmo-?3",
+    r"(?<![a-z])r1|qwq|qwen-?3|think|reason|glm|nemotron|minimax|magistral|exaone|olmo-?3"
+    r"|apriel|kimi-?k3",
     regex.IGNORECASE,
 )
 _MORE_ROOM = {"medium": 2, "high": 4}
 # How reasoning tends to begin. It decides only for a model that has yet to finish an answer.
 _MUSING = regex.compile(
     r"\s*+(?:(?:okay|ok|alright|all right|hmm+|so|first)[,.] |let(?:'s| me) "
-    r"|(?:we|i) (?:need|should|must) |the user|user |thinking process|here's a thinking"
+    r"|(?:we|i) (?:need|should|must) |the user|user |thinking process|here's a thinking|thought\n"
     r"|嗯|好的|首先|用户|хорошо,|итак,)",
     regex.IGNORECASE,
 )
