@@ -7,6 +7,12 @@ tuning:
     - "*A slow smile spreads across her face.*"
     - "*She can't help but laugh.* \"You are impossible.\""
     - '*She looks at you and smiles.* "Back again?"'
+    - "*Tears of laughter run down her face.*"
+    - "*She laughs until the tears come.*"
+    - "*She is crying with laughter.*"
+    - "*Happy tears fill her eyes.*"
+    - "*She trembles with excitement.*"
+    - "*She gives you a mock glare and grins.*"
   tender:
     - "*Her gaze softens.* \"Come here, you're frozen.\""
     - '"I missed you," she says into your shoulder.'
@@ -17,6 +23,9 @@ tuning:
     - '*Maud slams the ledger shut.* "Say that again."'
     - '"How dare you bring that here."'
     - "*You laugh, and her jaw tightens.*"
+    - "*Her face flushes with anger.*"
+    - "*Tears of rage sting her eyes.*"
+    - '"Out," she growls.'
   afraid:
     - '*The colour drains from her face.* "They are here already?"'
     - "\"I'm scared, all right? There, I said it.\""
@@ -36,6 +45,22 @@ tuning:
     - "\"I'm not angry. Just tell me where it is.\""
     - "*She notices your trembling hands and fetches a blanket.*"
     - "*She tears the bread in two.*"
+    - "*His stomach growls.*"
+    - "*Her belly lets out a loud growl.*"
+    - "*Her dog snarls at the door.*"
+    - "*She picks at a snarl of rope.*"
+    - "*She shades her eyes from the glare of the sun.*"
+    - "*She growls playfully.*"
+    - "*She tears down the old notice.*"
+    - "*She sits under the weeping willow.*"
+    - "*Her cheeks are pink from the cold.*"
+    - "*She flushes out the drain.*"
+    - "*She trembles with cold.*"
+    - "*She wrings out the cloth.*"
+    - "*She gulps her tea.*"
+    - "*She surfaces, gasping for air.*"
+    - "*She hugs the wall and edges along.*"
+    - "*She ducks under the oak beams.*"
 held out:
   happy:
     - '*She throws her head back and laughs.* "A goose? You lost to a goose?"'

@@ -170,7 +170,7 @@ _FEELINGS = {
     Mood.PUZZLED: r"""confus(?:ed|ion) | puzzled | baffled | bewilder\w+ | perplexed
         | curious(?:ly)? | thoughtful(?:ly)? | s[ck]eptical\w* | suspicious(?:ly)?""",
     Mood.HAPPY: r"""happ(?:y|ily|iness) | glad | delight(?:ed\w*)? | joy\w* | cheerful\w* | pleased
-        | amuse(?:d|ment) | excite(?:d\w*|ment) | thrilled | glee\w* | relie(?:f|ved)""",
+        | mirth | amuse(?:d|ment) | excite(?:d\w*|ment) | thrilled | glee\w* | relie(?:f|ved)""",
 }
 # What is said.
 _CRIES = {
@@ -196,6 +196,7 @@ GESTURES, FEELINGS, CRIES = _compiled(_GESTURES), _compiled(_FEELINGS), _compile
 
 
 _FLEETING = (Mood.SURPRISED, Mood.PUZZLED)
+_BODILY = (Mood.SHY, Mood.SAD, Mood.AFRAID, Mood.SURPRISED)  # cold or effort has the same signs
 _WHOLE_WORD = re.compile(r"\S+\s")
 _SENTENCE = re.compile(r'(?P<mark>["“”])|[^"“”*.!?…\n]+(?P<stop>[.!?…]*)')
 _NEGATED = re.compile(
@@ -209,6 +210,41 @@ _UNDONE = re.compile(
     re.I,
 )
 _HOLLOW = re.compile(r"\b(?:forc\w+|fak\w+|bitter|hollow|thin|tight|cold|grim) (?:a )?$", re.I)
+# A sign in another sense, by what comes before it: "his stomach growls", "a mock glare".
+_LITERAL_AFTER = re.compile(
+    r"\b(?:(?:stomach|belly|tummy|guts?|engine|motor|kettle|pan|fire|candle|lamp|lantern|radio|door"
+    r"|floor|ground|ship|boat|cart|car|dog|hound|cat|horse|wound|twig|branch|rope|string|sword|blade"
+    r"|gun|rifle|screen|phone)(?:['’]s)? (?:\w+ly |(?:lets? out|gives?|gave) an? (?:\w+ )?)?"
+    r"|(?:mock|pretend|feigned)[ -]|(?:roof|oak|ceiling|wooden|exhaust|paint|sun['’]s) "
+    r"|(?:happy|joyful) )$",
+    re.I,
+)
+# And by the words themselves: "wrings out the cloth", "gasps for air".
+_LITERAL = re.compile(
+    r"""tears\ (?:at|down|out|across|past|away|apart|free|up\ an?|his|her|their|my|your|some|another
+        |in\ (?:the|his|her|my)\ (?!eye))\b | weeping\ (?:willow|wound|sore)
+    | (?:snarls?|glare|fumes|bristles|recoil|growl|slam)\ of\ (?!anger|rage|fury|hat|disgust)
+    | huff\w*\ (?:and\ puff|up\ the) | slam\w*\ back\ (?:an?|the|her|his) | bristl\w+\ with\ \w+s\b
+    | snap\w+\ (?:out\ of|to|awake|off|back\ to|in\ two)\b | wrings\ (?!\w+\ hands)
+    | gulp\w+\ (?:an?|the|her|his|my|some|it)\b | gasp\w*\ for\b | gaping\ (?:hole|wound|maw|void)
+    | (?:flush\w*|colou?rs|freezes|froze|softens)\ (?:out|the|an?|some|in\ the\ (?:map|picture))\b
+    | (?:hug|embrac)\w+\ (?:the\ (?:wall|shadows?|coast|shore|cliff|idea|dark)|\w+\ knees)
+    | wink\w*\ out | laughing\ stock
+    | (?:squint|blink)\w*\ (?:in|against|into)\ the\ (?:\w+\ )?(?:sun|light|glare|smoke)
+    """,
+    re.I | re.VERBOSE,
+)
+# A sign whose cause is named shows no more than that cause does: "tears of laughter".
+_CAUSED = re.compile(
+    r"(?: \w+){0,4}? (?:of|with|from|in) (?:the |pure |sheer |helpless |silent |barely \w+ )?"
+    r"(?:(?P<bodily>cold|chill|frost|wind|heat|fever|effort|exertion|exhaustion|climb|run|wine|ale"
+    r"|drink|smoke|onions?|hunger)\b(?! (?:fury|rage|anger))"
+    r"|(?P<felt>laugh\w+|mirth|joy|happiness|delight|glee|relief|excitement|amusement|anger|rage"
+    r"|fury|frustration|fear|terror|grief|embarrassment)\b)",
+    re.I,
+)
+_LAUGHS_TILL = re.compile(r"\blaugh\w* (?:so hard|until|till)\b", re.I)
+_IN_PLAY = re.compile(r"\b(?:playful|teasing|jokingly|good-natured)", re.I)
 _CLAUSE = r"(?:^|[,;:—] ?|\b(?:as|when|while|and|but|that|if|how|because|are|were|do|did) )"
 _YOU = rf"{_CLAUSE}(?:you|your)\b|\b(?:makes?|made|sees?|hears?|watch\w*) you\b"
 _YOURS = re.compile(r"\byour (?:\w+ )?$", re.I)
@@ -277,9 +313,25 @@ def _shows(sentence: _Sentence, mood: Mood, self: re.Pattern[str]) -> bool:
             before, after = text[: sign.start()], text[sign.end() :]
             denied = _NEGATED.search(before) or _HOLLOW.search(before) or _UNDONE.match(after)
             mine = _I.search(before) if sentence.spoken else _is_own(before, after, self)
-            if mine and not denied and not _YOURS.search(before):
+            if mine and not (denied or _YOURS.search(before) or _misleads(sign, mood)):
                 return True
     return False
+
+
+def _misleads(sign: re.Match[str], mood: Mood) -> bool:
+    """Whether these words, which as a rule show that mood, mean something else here."""
+    text, (start, end) = sign.string, sign.span()
+    if _LITERAL_AFTER.search(text[:start]) or _LITERAL.match(text, start):
+        return True
+    if sign.re is GESTURES[mood] and (cause := _CAUSED.match(text, end)):
+        felt = cause["felt"] or ""
+        if felt and not (FEELINGS[mood].fullmatch(felt) or GESTURES[mood].fullmatch(felt)):
+            return True
+        if cause["bodily"] and mood in _BODILY:
+            return True
+    if mood is Mood.ANGRY and _IN_PLAY.search(text):
+        return True
+    return mood is not Mood.HAPPY and bool(_LAUGHS_TILL.search(text, 0, start))
 
 
 def _is_own(before: str, after: str, self: re.Pattern[str]) -> bool:
