@@ -1,23 +1,21 @@
 """Sound, which of a reply's words are said aloud, and where speech pauses and ends."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import regex
 
+from bot.domain.dialogue import BLANK, blanked, closing_mark, parts_of, story_only
 from bot.domain.message_splitting import close_markup
 
 HEARING_RATE = 16_000  # what recognisers and speech detectors take
 SAMPLE_BYTES = 2
 
-SILENT = "\0"  # stands for a character that is not said
-
 # The fewest words before a comma ends the first, the second and any later clause. The first is
 # short so that sound comes early, and each buys the time to make a longer one.
 _FEWEST_WORDS = (1, 3, 10)
 _MOST_WORDS = (8, 16, 40)
-_CLAUSE_WORD = re.compile(rf"[^\s{SILENT}—。！？，、]+[—。！？，、]*")
+_CLAUSE_WORD = re.compile(rf"[^\s{BLANK}—。！？，、]+[—。！？，、]*")
 _TITLE = re.compile(r"(?:Mrs?|Ms|Dr|St|Mt|Prof|Capt|Sgt|Lt|vs|e\.g|i\.e|[A-HJ-Z])\.")
 # Markup that has begun, and whose meaning waits on its end.
 _UNDECIDED = re.compile(r"(?:\[[^\]\n]*\]?|\(\([^\n)]*\)?|<[^\s>]*|~~[^~\n]*~?|(?<!\w)_[^_\n]*)\Z")
@@ -44,32 +42,11 @@ class Audio:
         return len(self.samples) / SAMPLE_BYTES / self.rate
 
 
-_NEVER_SAID = regex.compile(
-    r"""
-      ```.*?(?:```|\Z) | \|\|.*?(?:\|\||\Z) | ~~[^\n]*?~~  # code, spoilers, what is struck out
-    | \(\([^\n]*?\)\)                                      # out of character
-    | \[(?=[^\[\]\n]*\]\(<?https?:) | \]\(<?https?:[^\s)]*\)
-    | \[[^\[\]\n]*\](?!\()                                 # guidance, and stage directions
-    | <(?:[@\#:/]|\w{1,2}:)[^<>\n]*> | </?[a-z]{1,10}\ ?/?>  # mentions, emoji, times, tags
-    | <?https?://[^\s*"”]*
-    | ^[ \t]{0,8}(?:(?:-?\#{1,3}|>{1,3}|[-*•])[ \t]+)+ | ^[-=*_]{3,}$
-    | :[a-z_]{2,32}:
-    | [\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\uFE0F\u200D\u20E3]
-    """,
-    regex.VERBOSE | regex.DOTALL | regex.MULTILINE,
+_MARKS = regex.compile(
+    r"""[*_`~|\\\[\]"＂“”„«»‹›‚「」『』]|(?<!\w)(?:‘|'(?=\p{Lu}))|‘(?!\w)|(?<=^|[*_\0] )[—–―]""",
+    regex.MULTILINE,
 )
-_LEANING = regex.compile(
-    r"""
-      (?<![*\\])\*(?:\*\*)?+(?![\s*]) (?:[^*]|\*\*[^*\n]+\*\*)+? (?:\*(?:\*\*)?(?!\*)|\n\n|\Z)
-    | (?<![\w\\])_(?![\s_]) [^_\n]+ _(?!\w)
-    """,
-    regex.VERBOSE,
-)
-_QUOTED = regex.compile(r'"[^"\n]*(?:"|$)|[“„«「][^“”»」\n]*(?:[“”»」]|$)', regex.MULTILINE)
-_DIALOGUE_END = regex.compile(r'[,.!?…—。！？-][*_ ]?["“”»」]?\Z')
-_MARKS = regex.compile(r'[*_`~|\\\[\]"“”„«»「」]')
 _WORD_CHARACTER = regex.compile(r"\w")
-_MOST_STRESSED_WORDS = 3
 
 
 def speakable(text: str, narrate: bool = False) -> str:
@@ -78,49 +55,24 @@ def speakable(text: str, narrate: bool = False) -> str:
 
 
 def voiced(text: str, narrate: bool) -> str:
-    """`text`, place for place, with SILENT for whatever is not said."""
-    text = _NEVER_SAID.sub(lambda match: SILENT * len(match[0]), text)
-    sounds = list(text)
-    actions = list(_actions(text))
-    for start, end in actions:
-        if not narrate:
-            sounds[start:end] = SILENT * (end - start)
-        elif _WORD_CHARACTER.match(text[start:end].rstrip("*_")[-1:]):
-            sounds[end - 1] = "." if text[end - 1] in "*_" else text[end - 1]
-    if not narrate:
-        for start, end in _narration("".join(sounds)):
-            sounds[start:end] = SILENT * (end - start)
-    return _MARKS.sub(lambda match: " " if match[0] == "_" else SILENT, "".join(sounds))
+    """`text`, place for place, with BLANK for whatever is not said."""
+    text = story_only(text)
+    parts = parts_of(text)
+    sounds = list(text if narrate else blanked(text, parts.told))
+    for start, end in parts.italics if narrate else ():
+        if _WORD_CHARACTER.match(text[start:end].rstrip("*_")[-1:]) and text[end - 1] in "*_":
+            sounds[end - 1] = "."
+    for edge in (at for start, end in parts.quotes for at in (start, end - 1)):
+        if sounds[edge] in "'’":  # anywhere else it is an apostrophe
+            sounds[edge] = BLANK
+    return _MARKS.sub(lambda match: " " if match[0] == "_" else BLANK, "".join(sounds))
 
 
 def spoken_words(sounds: str) -> str:
     """A stretch of `voiced`, as plain text."""
-    joined = regex.sub(rf"(?<=[\w,.!?…;:]){SILENT}{{3,}}(?=\w)", " ", sounds).replace(SILENT, "")
+    joined = regex.sub(rf"(?<=[\w,.!?…;:]){BLANK}{{3,}}(?=\w)", " ", sounds).replace(BLANK, "")
     words = regex.sub(r" (?=[,.;](?: |$))", "", " ".join(joined.split()))
     return words if _WORD_CHARACTER.search(words) else ""
-
-
-def _actions(text: str) -> Iterator[tuple[int, int]]:
-    """Italics, unless they stress a few words in the middle of speech."""
-    quotes = [match.span() for match in _QUOTED.finditer(text)]
-    for match in _LEANING.finditer(text):
-        start, end = match.span()
-        before, after = text[max(0, start - 4) : start].rstrip(" "), text[end : end + 4].lstrip(" ")
-        quoted = any(first < start and end < last for first, last in quotes)
-        runs_on = after[:1].islower() or after[:1] in tuple(",.!?…—'’")
-        mid_sentence = before[-1:].isalnum() and (quoted or runs_on or after[:2] == "I ")
-        short = len(match[0].split()) <= _MOST_STRESSED_WORDS
-        whole_quote = quoted and before[-1:] in tuple('"“') and after[:1] in tuple('"”')
-        if not (whole_quote or (short and (mid_sentence or (quoted and runs_on)))):
-            yield start, end
-
-
-def _narration(text: str) -> Iterator[tuple[int, int]]:
-    """Where a reply puts its dialogue in quotes, all the rest is narration."""
-    quotes = list(_QUOTED.finditer(text))
-    if any(_DIALOGUE_END.search(quote[0]) for quote in quotes):
-        edges = [0, *(edge for quote in quotes for edge in quote.span()), len(text)]
-        yield from zip(edges[::2], edges[1::2], strict=True)
 
 
 # A reply cut into pieces that can be said while the rest is still being written.
@@ -183,8 +135,7 @@ def broken_off(text: str, end: int) -> str:
     if said[-1] not in ".!?…—。！？":
         said = said.rstrip(",;:，、") + "—"
     line = said.rpartition("\n")[2]
-    closer = '"' if line.count('"') % 2 else "”" if line.count("“") > line.count("”") else ""
-    return close_markup(said) + closer
+    return close_markup(said) + closing_mark(line)
 
 
 # What a transcript says about whether its speaker has finished. The words are English.
