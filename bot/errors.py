@@ -80,6 +80,13 @@ class VoiceUnavailable(ModelError):
         super().__init__(f"The voice {name} is unavailable: {cause}", remedy)
 
 
+class LanguageUnspoken(ModelError):
+    """Words are in a language that neither a character's voice nor a stand-in can speak."""
+
+    def __init__(self, language: str, cause: str, remedy: str = "") -> None:
+        super().__init__(f"The character’s voice does not speak {language}, and {cause}", remedy)
+
+
 class DeliveryError(GreenroomError):
     """A message could not be shown where the story is played."""
 

@@ -21,7 +21,7 @@ from bot.engine.calls.interfaces import PLAYING_RATE, AudioLink, Room, RoomMembe
 from bot.engine.calls.listen import Listening, PlayerTurn, SpeechListener, WhoIsSpeaking
 from bot.engine.calls.speak import SpokenReply
 from bot.engine.surface import StreamingReply
-from bot.errors import GreenroomError, ModelError
+from bot.errors import GreenroomError, LanguageUnspoken, ModelError, VoiceUnavailable
 from bot.store import consents, seats
 from bot.store.db.interface import Database, Reader
 from bot.tasks import Tasks
@@ -46,6 +46,9 @@ class VoiceCall:
         self.timeline, self.setup = timeline, setup  # as of the latest review
         self.room = room
         self.on_hold = False
+        self.speechless = False  # the latest reply had no voice that could say it
+        self.spoke_at = 0.0
+        self._languages: dict[Voice, str] = {}  # in which each last spoke
         self._link = link
         self._through = through
         self._tell = tell
@@ -87,11 +90,19 @@ class VoiceCall:
     def spoken_reply(
         self, voice: Voice, streaming: StreamingReply, *, narrate: bool
     ) -> SpokenReply:
-        async def say(words: str) -> Audio:
+        speech = self._through.speech
+
+        async def say(words: str, around: str) -> Audio:
             self._active_at = time.monotonic()
-            return await self._through.speech.say(words, voice, PLAYING_RATE, urgent=True)
+            expected = self._languages.get(voice) or self.timeline.settings.language
+            language = self._languages[voice] = speech.language_in(around, voice, expected)
+            audio = await speech.say(words, voice, PLAYING_RATE, language=language, urgent=True)
+            self.spoke_at, self.speechless = time.monotonic(), False
+            return audio
 
         async def failed(error: GreenroomError) -> None:
+            self._languages.pop(voice, None)
+            self.speechless = isinstance(error, LanguageUnspoken | VoiceUnavailable)
             await self._mention(error, "That reply could not be said aloud. ")
 
         self._spoken_reply = SpokenReply(

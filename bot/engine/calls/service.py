@@ -21,7 +21,7 @@ from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import DeliveryError, GreenroomError, NotAllowed, NotFound, Refusal, log_fault
 from bot.settings import Settings
-from bot.store import consents, seats, timelines
+from bot.store import consents, credits, seats, timelines
 from bot.store.db.interface import Database
 from bot.tasks import Tasks
 
@@ -60,6 +60,7 @@ class CallSupervisor:
         self._ending = ""
         self._asked = {each.actor.user_id for each in call.room.listeners()}
         self._present_at = self._caller_at = time.monotonic()
+        self._paid_at: float | None = time.monotonic()  # None while charging has stopped
         self._paid_until = time.monotonic() + MINUTE
 
     def nudge(self) -> None:
@@ -165,14 +166,29 @@ class CallSupervisor:
 
     async def _charge(self) -> None:
         price, now = self._settings.call_price, time.monotonic()
-        if self.call.on_hold or self.call.timeline.paused:  # an ending call is on hold too
-            self._paid_until = max(self._paid_until, now)
+        if price and self.call.speechless:
+            await self._stop_charging(price)
+        if self.call.speechless or self.call.on_hold or self.call.timeline.paused:
+            self._paid_until = max(self._paid_until, now)  # an ending call is on hold too
         elif price and now >= self._paid_until:
             try:
                 async with self._credits.spending(self._caller, CALL_MINUTE, price):
                     self._paid_until += MINUTE
+                self._paid_at = now
             except Refusal:
                 self.end("The caller's credits have run out. Playing in text costs none.")
+
+    async def _stop_charging(self, price: int) -> None:
+        """The minute under way is given back, if nothing has been said in it."""
+        paid_at, self._paid_at = self._paid_at, None
+        if paid_at is None:
+            return
+        if self.call.spoke_at < paid_at - 2 * REVIEW_SECONDS:  # speech is what resumes charging
+            realm, user_id = self._caller.realm, self._caller.user_id
+            async with self._db.write() as tx:
+                await credits.change(tx, realm, user_id, price, f"{CALL_MINUTE} refunded")
+            self._paid_until = time.monotonic()
+        self._tell("📞 The call costs nothing until a reply can be said aloud again.")
 
 
 class Calls:
@@ -272,9 +288,11 @@ class Calls:
         in_force.require_cast()
         if why := why_not_aloud(room, audience, in_force.rules.rating):
             raise Refusal(f"I cannot join while {why}. Choose another voice channel.")
-        await self._through.speech.prepare_hearing()
+        speech = self._through.speech
+        await speech.prepare_hearing()
         for card in in_force.cast:
-            await self._through.speech.prepare(voice_of(card))
+            await speech.prepare(voice_of(card))
+            await speech.prepare_language("", voice_of(card), timeline.settings.language)
         return setup
 
     async def _connect(

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from bot.domain.speech import Audio, Clause, broken_off, next_clause, reached
+from bot.domain.speech import Audio, Clause, broken_off, next_clause, reached, speakable
 from bot.engine.calls.interfaces import AudioLink, Playback
 from bot.engine.calls.listen import WhoIsSpeaking
 from bot.engine.reply.worker import Interrupted
@@ -14,6 +14,7 @@ from bot.errors import DeliveryError, GreenroomError
 Show = Callable[[str], None]
 
 CLAUSES_AHEAD = 2  # of the one being heard; more would be wasted on an interruption
+NEAR = 200  # characters
 
 
 class SpokenReply:
@@ -23,12 +24,13 @@ class SpokenReply:
         self,
         link: AudioLink,
         speaking_now: WhoIsSpeaking,
-        say: Callable[[str], Awaitable[Audio]],
+        say: Callable[[str, str], Awaitable[Audio]],
         failed: Callable[[GreenroomError], Awaitable[None]],
         streaming: StreamingReply,
         *,
         narrate: bool,
     ) -> None:
+        """`say` takes a clause, and the words around it, which may show its language better."""
         self._link = link
         self._speaking_now = speaking_now
         self._say = say
@@ -114,7 +116,7 @@ class SpokenReply:
                 while clause := await self._next_clause():
                     if len(self._queued) > CLAUSES_AHEAD:
                         await self._queued[-CLAUSES_AHEAD][1].started()
-                    audio = await self._say(clause.words)
+                    audio = await self._say(clause.words, self._around(clause))
                     playback = self._link.enqueue(audio)
                     self._queued.append((clause, playback, audio.seconds))
                     tasks.create_task(self._show_once_heard(clause, playback, audio.seconds))
@@ -124,6 +126,10 @@ class SpokenReply:
             self._link.hush()
             if isinstance(error := errors.exceptions[0], GreenroomError):
                 await self._failed(error)
+
+    def _around(self, clause: Clause) -> str:
+        near = self._text[max(0, clause.start - NEAR) : clause.end + NEAR]
+        return speakable(near, narrate=self._narrate)
 
     async def _next_clause(self) -> Clause | None:
         start, number = self._queued[-1][0].end if self._queued else 0, len(self._queued)

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from bot.domain.budgets import Payer, credits_told, paid_by
-from bot.domain.cards import voice_of
+from bot.domain.cards import Voice, voice_of
+from bot.domain.markup import readable
 from bot.domain.realms import Actor
 from bot.domain.speech import speakable
 from bot.domain.timelines import Timeline
@@ -18,7 +19,7 @@ from bot.domain.turns import Turn
 from bot.engine.access import as_owner, as_player, is_welcome
 from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.rate_limit import RateLimiter
-from bot.engine.catalogue.versions import Versions
+from bot.engine.catalogue.versions import LoadedCharacter, Versions
 from bot.engine.safety.filters import Filters
 from bot.engine.surface import Surface
 from bot.errors import GreenroomError, ModelError, NotFound, Refusal, log_fault
@@ -35,6 +36,7 @@ EXTRA = "recording"  # as credits name it
 
 MAX_WAITING = 8  # replies in one story; beyond that the oldest goes unread
 STORIES_REMEMBERED = 10_000
+LANGUAGE_READ = 600  # characters
 
 
 class ReplyGone(Refusal):
@@ -72,10 +74,12 @@ class Recordings:
         await self.require_possible(timeline)
         if turn is None:
             raise Refusal("There is no reply to read yet. /continue asks for one.")
-        if not words_of(timeline, turn):
-            narrating = speakable(turn.text, narrate=True)
+        if not (words := words_of(timeline, turn)):
+            narrating = speakable(readable(turn.text), narrate=True)
             advice = " To hear its actions, set actions to narrate in /story settings."
             raise Refusal(f"That reply has nothing to say aloud.{advice if narrating else ''}")
+        voice = voice_of((await self._character(turn)).card)
+        await self._speech.prepare_language(words, voice, self._language(timeline, turn, voice))
         return timeline, turn
 
     async def say(self, actor: Actor, place_id: int) -> None:
@@ -92,15 +96,17 @@ class Recordings:
 
     async def record(self, timeline: Timeline, turn: Turn, payer: Actor) -> None:
         """Call it inside `paid_by`. The credits come back unless the recording is posted."""
-        async with self._db.read() as tx:
-            setup = await turns.setup(tx, turn.setup_id)
-        character = setup.character(turn.character_id) or setup.cast[0]
-        loaded = await self._versions.load_character(setup, character)
+        loaded = await self._character(turn)
+        voice = voice_of(loaded.card)
+        language = self._language(timeline, turn, voice)
         words, in_force = words_of(timeline, turn), await self._filters.ratings.of_story(timeline)
         in_force.require_cast()
         async with self._credits.spending(payer, EXTRA, self.price):
             await self._filters.check([("", words)], in_force, "That reply was not read aloud")
-            ogg = await codecs.to_ogg(await self._speech.say(words, voice_of(loaded.card)))
+            audio = await self._speech.say(words, voice, language=language)
+            if not audio.samples:
+                raise Refusal("That reply has nothing to say aloud.")
+            ogg = await codecs.to_ogg(audio)
             if not await self._surface.show_recording(timeline, loaded.speaker, turn, ogg):
                 raise ReplyGone("That reply was changed or taken back, so it was not read aloud.")
 
@@ -114,9 +120,21 @@ class Recordings:
             await messages.forget(tx, [post])
         return True
 
+    def _language(self, timeline: Timeline, turn: Turn, voice: Voice) -> str:
+        """A few words of speech may not show it, where the actions around them do."""
+        return self._speech.language_in(
+            turn.text[:LANGUAGE_READ], voice, timeline.settings.language
+        )
+
+    async def _character(self, turn: Turn) -> LoadedCharacter:
+        async with self._db.read() as tx:
+            setup = await turns.setup(tx, turn.setup_id)
+        character = setup.character(turn.character_id) or setup.cast[0]
+        return await self._versions.load_character(setup, character)
+
 
 def words_of(timeline: Timeline, turn: Turn) -> str:
-    return speakable(turn.text, narrate=timeline.settings.actions == "narrate")
+    return speakable(readable(turn.text), narrate=timeline.settings.actions == "narrate")
 
 
 # Each kind of failure is told once, so these need classes of their own.
@@ -244,5 +262,7 @@ class ReadAloud:
         elif not isinstance(error, GreenroomError):
             log_fault(log, "a recording", error)
             error = GreenroomError("Something went wrong on our side, and it has been logged.")
+        free = " Nothing is charged for those." if self._recordings.price else ""
+        notice = f"🔇 Not every reply is being read aloud.{free} {error}"
         with suppress(GreenroomError):  # the place itself may be what failed
-            await self._surface.tell(timeline, f"🔇 Not every reply is being read aloud. {error}")
+            await self._surface.tell(timeline, notice)

@@ -1,5 +1,6 @@
 """Speaking and hearing, by whichever engines are set up."""
 
+import asyncio
 import importlib.util
 import logging
 import os
@@ -13,8 +14,8 @@ from bot.domain.base import Progress, no_progress
 from bot.domain.budgets import UNMETERED, Meter
 from bot.domain.cards import Voice
 from bot.domain.speech import HEARING_RATE, Audio
-from bot.errors import BadFile, ModelError, Refusal, SetupError, VoiceUnavailable
-from bot.providers.speech import piper, remote, whisper, whisper_files
+from bot.errors import BadFile, LanguageUnspoken, ModelError, Refusal, SetupError, VoiceUnavailable
+from bot.providers.speech import languages, piper, remote, voices, whisper, whisper_files
 from bot.providers.speech.codecs import resample
 from bot.providers.speech.detector import Detector, load_silero, spoken_pieces, text_pieces
 from bot.providers.speech.piper import PIPER_CHOICES, Choice
@@ -29,6 +30,7 @@ MOST_SECONDS = 300
 MOST_CHARACTERS = 12_000
 _EXTRA = ("av", "davey", "faster_whisper", "nacl", "piper")
 _PIPER_CHARACTERS = 240
+URGENT_WAIT_SECONDS = 5  # for a stand-in to be made ready
 _THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -86,6 +88,20 @@ class Speech:
         else:
             await self._piper(voice)
 
+    async def prepare_language(self, text: str, voice: Voice, language: str = "") -> None:
+        """Readies any stand-in that `say` would need. Without a text, the one for `language`."""
+        if text:
+            needed = [each for each, _ in await self._cast(text, voice, language)]
+        else:
+            needed = [voices.speaker_of(code, voice)] if (code := language_code(language)) else []
+        for stand_in in set(needed) - {voice}:
+            await self._prepare_stand_in(stand_in, urgent=False)
+
+    def language_in(self, text: str, voice: Voice, language: str = "") -> str:
+        """The code of the language that most of a short text is in."""
+        expected = [language_code(language), voices.language_of(voice), "en"]
+        return languages.main_language(text, list(filter(None, expected)))
+
     async def prepare_hearing(self) -> None:
         self.require()
         await self._loading.run(load_silero)
@@ -93,21 +109,24 @@ class Speech:
             await self._recogniser()
 
     async def say(
-        self, text: str, voice: Voice, rate: int = 48_000, *, urgent: bool = False
+        self,
+        text: str,
+        voice: Voice,
+        rate: int = 48_000,
+        *,
+        language: str = "",
+        urgent: bool = False,
     ) -> Audio:
-        """Text with nothing to pronounce gives empty audio."""
+        """Text with nothing to pronounce gives empty audio.
+
+        A stand-in says what is in a language that the voice does not know. `language` is the one
+        that the text is likely to be in.
+        """
         await self.prepare(voice)
-        if len(text) > MOST_CHARACTERS:
-            raise Refusal(f"At most {MOST_CHARACTERS:,} characters can be read aloud at once.")
-        lane = self._speaking if urgent else self._patient
-        # Played faster, sound is higher. So it is made slower by as much.
-        shift = 2 ** (voice.pitch / 12)
-        longest = remote.LONGEST_TEXT if voice.engine == "remote" else _PIPER_CHARACTERS
-        spoken = []
-        for piece in text_pieces(text, longest):
-            audio = await self._synthesise(piece, voice, voice.pace / shift, urgent)
-            shifted = Audio(audio.samples, round(audio.rate * shift))
-            spoken.append(await lane.run(partial(resample, shifted, rate)))
+        parts = await self._cast(text, voice, language)
+        for stand_in in {each for each, _ in parts} - {voice}:
+            await self._prepare_stand_in(stand_in, urgent=urgent)
+        spoken = [await self._say(words, each, rate, urgent) for each, words in parts]
         return Audio(b"".join(each.samples for each in spoken), rate)
 
     async def transcribe(
@@ -134,6 +153,35 @@ class Speech:
         for part in (*lanes, self._speaker, self._scribe):
             if part:
                 await part.aclose()
+
+    async def _cast(self, text: str, voice: Voice, language: str) -> list[tuple[Voice, str]]:
+        if len(text) > MOST_CHARACTERS:
+            raise Refusal(f"At most {MOST_CHARACTERS:,} characters can be read aloud at once.")
+        cast = partial(voices.cast, text, voice, language_code(language))
+        return cast() if len(text) <= _PIPER_CHARACTERS else await asyncio.to_thread(cast)
+
+    async def _prepare_stand_in(self, voice: Voice, *, urgent: bool) -> None:
+        language = languages.name_of(voices.language_of(voice) or "")
+        try:
+            async with asyncio.timeout(URGENT_WAIT_SECONDS if urgent else None):
+                await self.prepare(voice)
+        except TimeoutError:  # its download goes on
+            raise LanguageUnspoken(language, "a voice that does is still on its way.") from None
+        except VoiceUnavailable as error:
+            cause = f"{voice.name}, which does, cannot be had just now."
+            raise LanguageUnspoken(language, cause, f"{error} {error.remedy}") from error
+
+    async def _say(self, text: str, voice: Voice, rate: int, urgent: bool) -> Audio:
+        lane = self._speaking if urgent else self._patient
+        # Played faster, sound is higher. So it is made slower by as much.
+        shift = 2 ** (voice.pitch / 12)
+        longest = remote.LONGEST_TEXT if voice.engine == "remote" else _PIPER_CHARACTERS
+        spoken = []
+        for piece in text_pieces(text, longest):
+            audio = await self._synthesise(piece, voice, voice.pace / shift, urgent)
+            shifted = Audio(audio.samples, round(audio.rate * shift))
+            spoken.append(await lane.run(partial(resample, shifted, rate)))
+        return Audio(b"".join(each.samples for each in spoken), rate)
 
     async def _synthesise(self, text: str, voice: Voice, speed: float, urgent: bool) -> Audio:
         if voice.engine == "piper":

@@ -9,6 +9,7 @@ import pytest
 from bot.domain.speech import Audio
 from bot.engine.calls import service
 from tests.cogs.calls.story_call import StoryCall, joined, mostly, silence, words
+from tests.cogs.images.support import balance
 from tests.cogs.server import refused, said
 from tests.sim.model import Reply
 
@@ -185,6 +186,28 @@ async def test_minutes_are_paid_for_until_the_credits_run_out(server, story_call
     await server.alice.click(offer.message, "Spend 2 credits")
     await story_call.told("The caller's credits have run out")
     refused(await server.alice.command(story_call.thread, "voice call"), "you have 1")
+
+
+@pytest.mark.parametrize("extra", [{"call_price": 2, "daily_credits": 5}])
+async def test_a_call_that_no_voice_can_speak_in_costs_nothing(server, story_call):
+    alice, thread = server.alice, story_call.thread
+    caller = await alice.join_voice(story_call.room)
+    await story_call.sees(alice)
+    await server.do(thread, "story settings", language="Tagalog")
+    offer = await alice.command(thread, "voice call")
+    await alice.click(offer.message, "Spend 2 credits")
+    await story_call.until(lambda: "does not speak Tagalog" in offer.messages[-1].text)
+    assert not story_call.room.voice.bot_present and await balance(server) == 5
+
+    await server.do(thread, "story settings", language="auto")
+    offer = await alice.command(thread, "voice call")
+    await alice.click(offer.message, "Spend 2 credits")
+    await story_call.told("I am listening")
+    await server.exchange(thread, "Hello.", '"ሰላም ነው።"')
+    await story_call.told("The call costs nothing until a reply can be said aloud again.")
+    assert "could not be said aloud. The character’s voice does not speak" in thread.transcript()
+    assert said(thread) == ['"ሰላም ነው።"'] and await balance(server) == 5
+    assert not [frame for frame in caller.heard if frame.loud]
 
 
 async def test_filters_apply_to_both_sides(server, story_call):
