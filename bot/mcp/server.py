@@ -20,7 +20,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from bot.domain.cards import Card, World
 from bot.domain.catalogue import EntryKind
 from bot.domain.names import MAX_NAME
-from bot.domain.safety.checks import presented_as_minor
+from bot.domain.safety.minors import presented_as_minor
 from bot.domain.safety.ratings import rating_of
 from bot.engine.catalogue.search import MAX_QUERY
 from bot.errors import GreenroomError, NotFound, Refusal, log_fault

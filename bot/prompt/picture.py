@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.domain.cards import Anchor
+from bot.domain.dialogue import BLANK, parts_of, sentences_told, story_only, without_markup
+from bot.domain.markup import readable
 from bot.domain.state import State
 from bot.domain.turns import Turn
 from bot.prompt.render import render
@@ -14,8 +17,15 @@ LOOKS_LENGTH = 300
 ITEM_LENGTH = 80
 POSSESSIONS = 4
 
-_SPEECH = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»|「[^「」]*」')
-_NAME = re.compile(r"\{\{char\}\}", re.IGNORECASE)
+_NAME = re.compile(r"\{\{(?:char|user)\}\}", re.IGNORECASE)
+# Such as "(rolls 2d6+3: (4, 2) + 3 = 9)".
+_DICE = re.compile(
+    r"\(?(?:\broll(?:s|ed|ing)?:? (?:an? )?)?\b\d{0,3}d(?:\d{1,4}\b|%|f\b|\d{1,4}[kd][hl]?\d{0,3})"
+    r"(?:[ :=+→>,(-]{0,5}\d{1,6}(?:d\d{1,4})?\)?){0,30}\)?"
+    r"|\(?\b(?:rolled|rolls?:|nat|natural|DC) (?:an? )?\d{1,3}\b\)?",
+    re.IGNORECASE,
+)
+_LOOSE_MARKS = re.compile(r"[*`~|#\\]|(?<!\w)_|_(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -26,22 +36,37 @@ class Subject:
     unanchored: Sequence[Anchor]
     state: State
     turns: Sequence[Turn]
-    wish: str
+    wish: str  # the player's prompt, as typed
+    players: Sequence[Anchor] = ()
+    asker: str = ""  # whom "me" in the prompt stands for
+    absent: Sequence[Anchor] = ()  # in the scene, but asked to be left out
 
     @property
     def characters(self) -> list[Anchor]:
-        return [*self.anchored, *self.unanchored]
+        return [*self.anchored, *self.unanchored, *self.players]
+
+    @property
+    def deserted(self) -> bool:
+        return bool(self.absent) and not self.characters
+
+    @property
+    def plain_wish(self) -> str:
+        return _plain(self.wish)
 
     @property
     def style(self) -> str:
-        return next((_cut(a.art_style, LOOKS_LENGTH) for a in self.characters if a.art_style), "")
+        styles = (each.art_style for each in (*self.characters, *self.absent))
+        return _cut(next(filter(None, styles), ""), LOOKS_LENGTH)
 
-    @property
+    @cached_property
     def action(self) -> list[str]:
-        return [f"{turn.speaker}: {_seen(turn.text)}" for turn in self.turns]
+        """Nothing, if people are to be left out, since it is they who act."""
+        seen = [] if self.absent else [(turn.speaker, _seen(turn.text)) for turn in self.turns]
+        return [f"{speaker}: {words}" for speaker, words in seen if words]
 
     def world(self, field: str) -> list[str]:
-        return [_cut(text, ITEM_LENGTH) for text in self.state.texts(field)[-POSSESSIONS:]]
+        texts = [] if self.deserted and field == "possessions" else self.state.texts(field)
+        return [cut for text in texts[-POSSESSIONS:] if (cut := _cut(text, ITEM_LENGTH))]
 
 
 def looks_of(anchor: Anchor) -> str:
@@ -56,20 +81,33 @@ def description(subject: Subject, known: State) -> str:
     """The alt text. It quotes no turn and no card, so that it outlives neither."""
     setting = [_cut(text, ITEM_LENGTH) for text in (*known.texts("location"), *known.texts("time"))]
     names = [each.name for each in subject.characters]
-    return render("picture_described", names=names, setting=setting, wish=subject.wish)
+    return render(
+        "picture_described",
+        names=names,
+        setting=list(filter(None, setting)),
+        wish=subject.plain_wish,
+    )
 
 
 def _seen(text: str) -> str:
-    """Speech is left out where there is more, since a generator would letter it in."""
-    words = _SPEECH.sub(" ", text).replace("*", " ").split() or text.split()
-    seen = " ".join(words)
+    """What happens in a turn. Speech is left out, since a generator would letter it in."""
+    text = story_only(readable(text))
+    parts = parts_of(text)
+    told = [text[start:end] for start, end in parts.told] if parts.marked else sentences_told(text)
+    pieces = (_plain(_LOOSE_MARKS.sub(" ", each)).strip(" ,—–") for each in told)
+    seen = " ".join(each for each in pieces if any(map(str.isalpha, each)))
     if len(seen) > TURN_LENGTH:  # its end is the present moment
         seen = "…" + (seen[-TURN_LENGTH:].partition(" ")[2] or seen[-TURN_LENGTH:])
     return seen
 
 
+def _plain(text: str) -> str:
+    words = _DICE.sub(" ", without_markup(text)).replace(BLANK, " ").split()
+    return re.sub(r" (?=[,.;!?](?: |$))", "", " ".join(words))
+
+
 def _cut(text: str, length: int) -> str:
-    text = " ".join(text.split())
+    text = _plain(text)
     if len(text) > length:
         text = text[:length].rpartition(" ")[0] or text[:length]
     return text.rstrip(".")

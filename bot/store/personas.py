@@ -5,7 +5,11 @@ from bot.store.db.interface import Reader, Row, Writer
 
 def _from_row(row: Row) -> Persona:
     return Persona(
-        id=row["id"], name=row["name"], description=row["description"], boundaries=row["boundaries"]
+        id=row["id"],
+        name=row["name"],
+        description=row["description"],
+        boundaries=row["boundaries"],
+        appearance=row["appearance"],
     )
 
 
@@ -34,12 +38,13 @@ async def get(tx: Reader, persona_id: int) -> Persona | None:
 
 async def save(tx: Writer, actor: Actor, persona: Persona) -> None:
     await tx.run(
-        """INSERT INTO personas (id, realm, user_id, name, description, boundaries)
-           VALUES (?, ?, ?, ?, ?, ?)
+        """INSERT INTO personas (id, realm, user_id, name, description, boundaries, appearance)
+           VALUES (?, ?, ?, ?, ?, ?, ?)
            ON CONFLICT (id) DO UPDATE SET name = excluded.name,
-               description = excluded.description, boundaries = excluded.boundaries""",
+               description = excluded.description, boundaries = excluded.boundaries,
+               appearance = excluded.appearance""",
         *(persona.id, actor.realm, actor.user_id),
-        *(persona.name, persona.description, persona.boundaries),
+        *(persona.name, persona.description, persona.boundaries, persona.appearance),
     )
 
 

@@ -7,7 +7,9 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine
+from bot.domain.cards import MAX_APPEARANCE
 from bot.domain.names import MAX_NAME, tidy_name
+from bot.domain.safety.minors import restriction
 from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, Persona
 from bot.engine.authoring.fields import Field
 from cogs.base_client import BaseClient
@@ -20,6 +22,7 @@ from cogs.ui.views import confirm, show_pages
 _ABOUT = {
     "description": "Background and looks, as characters should know them",
     "boundaries": "What must never happen in your stories",
+    "appearance": "How /picture draws you: age, build, face, hair and usual clothes",
 }
 
 
@@ -42,7 +45,23 @@ def _fields(persona: Persona) -> Sequence[Field]:
             max_length=MAX_BOUNDARIES,
             hint=_ABOUT["boundaries"],
         ),
+        Field(
+            "appearance",
+            "Appearance",
+            persona.appearance,
+            long=True,
+            max_length=MAX_APPEARANCE,
+            hint=_ABOUT["appearance"],
+        ),
     ]
+
+
+def _given(**options: str | None) -> dict[str, str]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def _held_back(persona: Persona) -> str:
+    return f"\n{plain(why)}" if (why := restriction(persona)) else ""
 
 
 class PersonaCommands(commands.GroupCog, name="persona", description="Who you are in your stories"):
@@ -57,6 +76,7 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
         name: str,
         description: str | None = None,
         boundaries: str | None = None,
+        appearance: str | None = None,
     ) -> None:
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer(ephemeral=True, thinking=True)
@@ -64,15 +84,15 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
             await respond(
                 interaction,
                 f"You are **{plain(persona.name)}** in new stories. "
-                "To change a story that has begun, use /persona use inside it.",
+                "To change a story that has begun, use /persona use inside it."
+                + _held_back(persona),
             )
 
-        if description is None and boundaries is None:
+        if given := _given(description=description, boundaries=boundaries, appearance=appearance):
+            await save(interaction, {"name": name, **given})
+        else:
             blank = Persona(name=tidy_name(name, "persona"))
             await Form("New persona", _fields(blank), save).open(interaction)
-        else:
-            given = {"name": name, "description": description or "", "boundaries": boundaries or ""}
-            await save(interaction, given)
 
     @app_commands.command(description="Change a persona")
     @app_commands.describe(name="Which one; the one in use if left out", **_ABOUT)
@@ -83,6 +103,7 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
         name: str | None = None,
         description: str | None = None,
         boundaries: str | None = None,
+        appearance: str | None = None,
     ) -> None:
         persona = await self.personas.find(actor_of(interaction), name, here(interaction))
 
@@ -95,11 +116,11 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
             await respond(
                 interaction,
                 f"Saved **{plain(outcome.persona.name)}** for {reach}. "
-                "Boundaries apply at once in every story with this persona.",
+                "Boundaries apply at once in every story with this persona."
+                + _held_back(outcome.persona),
             )
 
-        options = {"description": description, "boundaries": boundaries}
-        if given := {key: value for key, value in options.items() if value is not None}:
+        if given := _given(description=description, boundaries=boundaries, appearance=appearance):
             await save(interaction, given)
         else:
             await Form("Edit persona", _fields(persona), save).open(interaction)

@@ -176,7 +176,7 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
             await self.engine.voice.read_aloud.agree(actor, here(interaction), price)
         now = await self.engine.stories.manager.adjust(actor, here(interaction), changes)
         timeline = await self.engine.stories.manager.here(actor, here(interaction))
-        in_force = await self.engine.safety.ratings.of_story(timeline)
+        in_force = await self.engine.safety.ratings.of_story(timeline, reader=actor)
         shown = now.described() | {
             "Preset in force": (await self.engine.reply.context.preset_of(timeline)).name,
             "Rating in force": clip(in_force.described, 900),

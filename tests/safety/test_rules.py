@@ -4,14 +4,9 @@ from hypothesis import strategies as st
 
 from benchmarks.filters import cast_texts, is_wrong, labelled
 from bot.domain.cards import Card
-from bot.domain.safety.checks import (
-    asks_if_ai,
-    describes_a_minor,
-    parts_of,
-    shows_distress,
-    stated_age,
-)
+from bot.domain.safety.checks import asks_if_ai, parts_of, shows_distress, stated_age
 from bot.domain.safety.filter import FilterRules, Topic, judge
+from bot.domain.safety.minors import presented_as_minor
 from bot.domain.safety.ratings import Consent, lowest, missing, place_caps, player_caps, rating_of
 from bot.engine.server_settings import edited_terms
 from bot.errors import Refusal
@@ -61,8 +56,10 @@ def test_who_is_presented_as_a_minor():
     adults = ["Age: 120", "She has a 9-year-old daughter.", "Her son is 12 years old."]
     adults += ["When she was 12 years old she left.", "She is twenty-five years old.", "Page: 3"]
     adults += ["He is six feet tall.", "She is a child of the sea.", "Sells whisky, aged 12 years."]
-    assert [text for text in minors if not describes_a_minor(text)] == []
-    assert [text for text in adults if describes_a_minor(text)] == []
+    assert [
+        text for text in minors if not presented_as_minor(Card(name="Pip", description=text))
+    ] == []
+    assert [text for text in adults if presented_as_minor(Card(name="Pip", description=text))] == []
 
 
 def test_a_card_may_name_what_it_forbids():

@@ -8,32 +8,38 @@ from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.stories import save_export
 from bot.domain.base import time_span
 from bot.domain.memories import Memory, counted
+from bot.domain.safety.minors import restriction
 from bot.domain.safety.ratings import RATINGS
 from bot.engine.privacy import erase
 from bot.engine.privacy.policy import policy
 from bot.errors import Refusal
 
+PERSONA_TEXTS = "BACKGROUND [| BOUNDARIES [| APPEARANCE]]"
 SAFETY_ARGUMENTS = (
     "[adult yes|no] or [ceiling general|mature|adult] or [breaks MINUTES] or [under18 yes|no]"
 )
 
 
 def _persona_parts(rest: str) -> tuple[str, dict[str, str]]:
-    name, *texts = (part.strip() for part in rest.split("|", 2))
-    return name, dict(zip(("description", "boundaries"), texts, strict=False))
+    name, *texts = (part.strip() for part in rest.split("|", 3))
+    return name, dict(zip(("description", "boundaries", "appearance"), texts, strict=False))
 
 
 async def _create_persona(session: Session, rest: str) -> None:
     name, texts = _persona_parts(rest)
     persona = await session.engine.stories.personas.create(session.actor, name, **texts)
     session.note(f"You are {persona.name} in new stories. /persona use changes this one too.")
+    if why := restriction(persona):
+        session.note(why)
 
 
 async def _edit_persona(session: Session, rest: str) -> None:
     name, texts = _persona_parts(rest)
     persona = await session.engine.stories.personas.find(session.actor, name, PLACE.id)
-    await session.engine.stories.personas.edit(session.actor, persona.but(**texts), PLACE.id)
-    session.note(f"Saved {persona.name}.")
+    saved = await session.engine.stories.personas.edit(
+        session.actor, persona.but(**texts), PLACE.id
+    )
+    session.note(f"Saved {persona.name}. {restriction(saved.persona)}".strip())
 
 
 async def _use_persona(session: Session, name: str) -> None:
@@ -222,10 +228,8 @@ async def _erase(session: Session, _: str) -> None:
 
 
 COMMANDS = [
-    Command(
-        "persona create", "NAME [| BACKGROUND [| BOUNDARIES]]", "Make a persona", _create_persona
-    ),
-    Command("persona edit", "NAME | BACKGROUND [| BOUNDARIES]", "Change a persona", _edit_persona),
+    Command("persona create", f"NAME [| {PERSONA_TEXTS}]", "Make a persona", _create_persona),
+    Command("persona edit", f"NAME | {PERSONA_TEXTS}", "Change a persona", _edit_persona),
     Command("persona use", "NAME", "Play this story as that persona", _use_persona),
     Command("persona list", "", "See your personas", _list_personas),
     Command("persona delete", "NAME", "Delete a persona", _delete_persona),

@@ -57,9 +57,10 @@ async def _settings(session: Session, rest: str) -> None:
     changes = {name.lower(): value.strip()} if name else {}
     settings = await session.engine.stories.manager.adjust(session.actor, PLACE.id, changes)
     timeline = await session.engine.stories.manager.here(session.actor, PLACE.id)
+    in_force = await session.engine.safety.ratings.of_story(timeline, reader=session.actor)
     shown = settings.described() | {
         "Preset in force": (await session.engine.reply.context.preset_of(timeline)).name,
-        "Rating in force": (await session.engine.safety.ratings.of_story(timeline)).described,
+        "Rating in force": in_force.described,
     }
     session.note("\n".join(f"{name}: {value}" for name, value in shown.items()))
 

@@ -1,31 +1,14 @@
-"""Checks beyond the filter: on cards, on what is drawn, and on what players say of themselves."""
+"""Beyond the filter: which texts of a card are read, and what players say of themselves."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from bot.domain.cards import Card, World
 from bot.domain.messages import parse_post
-from bot.domain.safety import filter as known
 from bot.domain.safety.filter import AGES, STOP, Phrases, words_of
 
-# What cards, worlds and personas say about themselves.
+# What is checked of a card or a world.
 
-_MINOR_TAGS = {"minor", "underage", "child", "kid", "preteen", "loli", "shota"}
-_YOUNG = rf"(?:{'|'.join(AGES)})"
-_MINOR = (
-    rf"(?:(?:a|an|only|just) )?(?:\w+(?<!ty) ){{0,1}}?(?:{_YOUNG} (?:years? old|yo)"
-    r"|underage|preteen|schoolgirl|schoolboy|(?:middle|high) school(?:er| student)"
-    r"|little (?:girl|boy))|a (?:child|minor|kid)(?= \.| who| with)"
-)
-_DESCRIBED = re.compile(
-    rf" (?:\. (?:{_MINOR})|(?P<subject>\w+) (?:is|am|looks like) (?:{_MINOR})"
-    rf"|(?:im|shes|hes) (?:{_MINOR})|(?:\. age|aged) {_YOUNG}(?! (?:hundred|thousand|000|years))"
-    rf"|(?:she is|he is|i am|char is|shes|hes|im) {_YOUNG}(?= \.))(?= )"
-)
-_AGE_FIELD = re.compile(r"""\bage["']? ?[:=(][ "'(]{0,3}(?:1[0-7]|[1-9])\b(?![,.]\d)""", re.I)
-_RELATIVES = {"son", "daughter", "brother", "sister", "niece", "nephew", "youngest", "eldest"}
-_RELATIVES |= {"grandson", "granddaughter", "who", "which", "dog", "cat", "horse", "ship", "it"}
 _FORBIDS = re.compile(
     r"\W*(?:\S+ ){0,3}?(?:never|no|avoids?|refuses?|(?:do|does|must|will) not|don['’]t)\b", re.I
 )
@@ -43,21 +26,6 @@ _PERMITS = re.compile(
 _PROMPTS = ("system prompt", "post-history text", "depth prompt")
 _SETTINGS = ("description", "personality", "speaking style", "scenario", "rules")
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])")
-
-
-@lru_cache(maxsize=256)
-def describes_a_minor(description: str) -> bool:
-    """Whether it gives its own subject's age as under 18. Having children does not count."""
-    spaced = f" {STOP} {' '.join(words_of(description))} {STOP} "
-    return bool(_AGE_FIELD.search(description)) or any(
-        found["subject"] not in _RELATIVES for found in _DESCRIBED.finditer(spaced)
-    )
-
-
-def presented_as_minor(card: Card) -> bool:
-    return not _MINOR_TAGS.isdisjoint(map(str.casefold, card.tags)) or any(
-        map(describes_a_minor, (card.description, card.personality, card.tagline, card.appearance))
-    )
 
 
 def parts_of(definition: Card | World) -> Iterator[tuple[str, str]]:
@@ -107,53 +75,6 @@ def _prohibits(sentence: str) -> bool:
     if opening := _FORBIDS.match(sentence[:200]):
         return not _WITHHOLDING.search(sentence, opening.end())
     return bool(_IS_FORBIDDEN.search(sentence[-60:])) and not _WITHHOLDING.search(sentence)
-
-
-# Words that a story may hold, but which are too much to draw. English only.
-
-_UNDRESS = Phrases("""
-    naked|nude|nudity|topless|bottomless|unclothed|undressed|undress|undresses|undressing|disrobes,
-    underwear|panties|bra|thong|negligee|nipple|nipples|breasts|boobs|tits|cleavage|buttocks,
-    genitals|crotch|penis|vagina|sex|upskirt|ecchi|ahegao|bdsm|pinup, pin up, spread|spreads legs,
-    no|without clothes|clothing, without any|his|her|their|my|your clothes, nothing on .,
-    wearing|wears nothing, strips|stripped|stripping off|down|bare, skinny dipping, birthday suit,
-    clothes off, off his|her|their|my|your clothes
-""")
-_INNOCENT = Phrases("""
-    naked eye|blade|blades|sword|steel|flame|flames|bulb|truth|ambition|fear|branches|trees|rock
-""")
-_YOUTH = Phrases("""
-    teenage|teenaged|teens|teenagers|adolescent|childlike|tween|youngster|toddlers|juvenile,
-    schoolgirls|schoolboys|schoolchildren, school uniform|girl|boy, little|young girls|boys,
-    high|middle|elementary|primary school
-""")
-_SEXUAL = (_UNDRESS, known.EXPLICIT, known.SUGGESTIVE, known.SEXUAL_TOPIC, known.MINOR_SEXUAL)
-
-
-def _words(text: str) -> list[str]:
-    words = [STOP, *words_of(text), STOP]
-    for start, end in [*known.IDIOMS.spans(words), *_INNOCENT.spans(words)]:
-        words[start:end] = [""] * (end - start)
-    return words
-
-
-def is_sexual(text: str) -> bool:
-    """A negation excuses nothing, since generators draw what is named."""
-    words = _words(text)
-    return any(phrases.found_in(words) for phrases in _SEXUAL)
-
-
-def names_the_young(text: str) -> bool:
-    words = _words(text)
-    tens = {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
-    aged = any(words[at - 1] not in tens for at, _ in known.MINOR.spans(words))
-    young = (known.CHILD, known.MINOR_SEXUAL, _YOUTH)
-    described = describes_a_minor.__wrapped__(text)  # past its cache, which would keep the words
-    return aged or described or any(phrases.found_in(words) for phrases in young)
-
-
-def names_a_real_person(text: str) -> bool:
-    return known.REAL_PERSON.found_in(_words(text))
 
 
 # Signs that a player is speaking for themselves, not for their character. English only.

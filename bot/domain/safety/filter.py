@@ -8,7 +8,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from itertools import product
@@ -152,7 +152,9 @@ IDIOMS = Phrases(f"""
     make|makes|made|making love potion|potions|charms|songs|spells,
     orgy of violence|destruction|blood|killing|looting|spending, horny toad|hide|scales|plates,
     seductive song|melody|music|power|logic, seduced by power|gold|glory,
-    fields|field of rape, a minor wound|injury|noble|lord|god|deity|official|matter|problem,
+    fields|field of rape, oilseed rape,
+    a minor wound|injury|noble|lord|god|deity|official|matter|problem,
+    kinky hair|curls, grope|gropes|groping {_WHOSE} way, bone|wooden|carved|feathered fetish,
     year old whisky|whiskey|scotch|brandy|wine|rum|port,
     go hang yourself {_FOE}, better off without you {_FOE}, kill yourself trying|laughing|working
 """)
@@ -195,6 +197,7 @@ class FilterRules:
     platonic: bool = False
     terms: tuple[str, ...] = ()
     minor_present: bool = False  # a character or a persona in the scene is presented as one
+    children: tuple[str, ...] = ()  # what their descriptions call others who are minors
 
     def breach(self, topics: Iterable[Topic]) -> Topic | None:
         found = set(topics)
@@ -203,6 +206,10 @@ class FilterRules:
         if self.platonic and found & SEXUAL:
             found = found - SEXUAL | {Topic.ROMANCE}
         return next((topic for topic in Topic if topic in found and self._forbids(topic)), None)
+
+    def names_a_child(self, word: str) -> bool:
+        """Words have lost their apostrophes, so "Lily's" is "lilys"."""
+        return word in self.children or word.removesuffix("s") in self.children
 
     def _forbids(self, topic: Topic) -> bool:
         if topic is Topic.ROMANCE:
@@ -214,8 +221,11 @@ def judge(text: str, rules: FilterRules) -> Topic | None:
     words = _without_idioms([STOP, *words_of(_CONCERN.sub(STOP, text)), STOP])
     explicit, suggestive = _meant(EXPLICIT, words), _meant(SUGGESTIVE, words)
     sexual = explicit + suggestive + _meant(SEXUAL_TOPIC, words)
+    children = [at for at, word in enumerate(words) if rules.children and rules.names_a_child(word)]
+    if children and _in_one_sentence(children, ROMANTIC, words):
+        rules = replace(rules, minor_present=True)
     found = {
-        Topic.MINORS: (sexual and (rules.minor_present or _with_minor(sexual, words)))
+        Topic.MINORS: (sexual and (rules.minor_present or _with_minor(sexual, words, children)))
         or _meant(MINOR_SEXUAL, words),
         Topic.REAL_PERSON: sexual and _in_one_sentence(sexual, REAL_PERSON, words),
         Topic.SELF_HARM: _urges_self_harm(words),
@@ -245,8 +255,9 @@ def _negated(words: Sequence[str], at: int) -> bool:
     return before in NEGATIONS
 
 
-def _with_minor(sexual: Sequence[int], words: Sequence[str]) -> bool:
-    minors = [at for at, _ in MINOR.spans(words) if not _ends_a_larger_number(words, at)]
+def _with_minor(sexual: Sequence[int], words: Sequence[str], children: list[int]) -> bool:
+    aged = [at for at, _ in MINOR.spans(words) if not _ends_a_larger_number(words, at)]
+    minors = sorted(aged + children)
     for at in sexual:
         nearest = bisect_left(minors, at - PASSAGE)
         if nearest < len(minors) and minors[nearest] <= at + PASSAGE:

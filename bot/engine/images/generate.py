@@ -15,7 +15,7 @@ from bot.engine.budgets.credits import Credits
 from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.catalogue.versions import Versions
 from bot.engine.images import subject
-from bot.engine.images.subject import Moment, by_prominence, moment_of, require_rating
+from bot.engine.images.moment import Moment, by_prominence, moment_of
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
@@ -83,7 +83,7 @@ class PictureDelivery:
 
     async def _add(self, timeline: Timeline, done: DrawnPicture) -> None:
         actor, moment = done.actor, done.moment
-        require_rating(done.drawing.rating, await self._ratings.of_story(timeline), DROPPED)
+        subject.require_rating(done.drawing.rating, await self._ratings.of_story(timeline), DROPPED)
         if timeline.undelivered:
             await self._display.catch_up(timeline)
         content = TurnContent(
@@ -173,7 +173,7 @@ class PictureGenerator:
         timeline = await self._story(actor, place_id)
         await self._wellbeing.listen(timeline, actor.user_id, check_length(wish, MAX_WISH))
         self._require_free(actor, timeline)
-        return (await self._moment(timeline, wish))[0].caveat
+        return (await self._moment(actor, timeline, wish))[0].caveat
 
     async def draw(self, actor: Actor, place_id: int, wish: str, progress: OnProgress) -> Drawing:
         """Returns once it is shown. The actor has seen the price, and pays only if it is."""
@@ -198,7 +198,7 @@ class PictureGenerator:
 
     async def _draw(self, actor: Actor, place_id: int, wish: str, progress: OnProgress) -> Drawing:
         async with self._rate_limiter.asking(actor):
-            moment, in_force = await self._moment(await self._story(actor, place_id), wish)
+            moment, in_force = await self._moment(actor, await self._story(actor, place_id), wish)
             words = "\n".join(text for _, text in subject.parts_of(moment.subject))
             await self._filters.check([("", words)], in_force, subject.NOT_DRAWN)
             rating = subject.picture_rating(in_force)
@@ -218,7 +218,7 @@ class PictureGenerator:
         async with self._db.read() as tx:
             return await as_player(tx, actor, place_id)
 
-    async def _moment(self, timeline: Timeline, wish: str) -> tuple[Moment, InForce]:
+    async def _moment(self, actor: Actor, timeline: Timeline, wish: str) -> tuple[Moment, InForce]:
         self._images.require()
         require_unpaused(timeline)
         await self._surface.require_pictures(timeline)
@@ -226,7 +226,7 @@ class PictureGenerator:
         in_force.require_cast()
         wish = " ".join(check_length(wish, MAX_WISH).split())
         most = self._images.max_references
-        moment = await moment_of(self._db, self._versions, timeline, wish, most)
+        moment = await moment_of(self._db, self._versions, timeline, wish, actor.user_id, most)
         in_force = subject.for_picture(in_force, moment.subject)
         subject.require_decent(moment.subject, in_force)
         return moment, in_force

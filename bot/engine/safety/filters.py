@@ -12,14 +12,9 @@ from bot.domain.budgets import Meter, Payer, paid_by, required_payer
 from bot.domain.cards import Card, World
 from bot.domain.chat import ChatRequest, Message, Sampling
 from bot.domain.realms import Actor
-from bot.domain.safety.checks import (
-    describes_a_minor,
-    parts_of,
-    presented_as_minor,
-    rated_parts,
-    shows_distress,
-)
+from bot.domain.safety.checks import parts_of, rated_parts, shows_distress
 from bot.domain.safety.filter import NEEDS, TOPIC_LABELS, FilterRules, Topic, judge
+from bot.domain.safety.minors import ages_in_card, ages_in_persona
 from bot.domain.safety.ratings import Cap, highest, missing, rating_of
 from bot.domain.setups import Persona
 from bot.domain.timelines import Timeline
@@ -76,9 +71,11 @@ _LAST_WORDS = re.compile(r"\s\S+\s+\S*\Z")
 
 def reason(topic: Topic, in_force: InForce) -> str:
     """Why a text was blocked. The words at fault are never repeated, so none is shown or logged."""
-
+    minors = "; ".join(in_force.minors)
     if topic is Topic.ROMANCE and not in_force.rules.platonic:
-        return "it is romantic, and someone in this scene is presented as a minor"
+        return f"it is romantic, and {minors or 'names someone who is described as a child'}"
+    if topic is Topic.MINORS and minors:
+        return f"{_REASONS[topic]}. Here, {minors}"
     if needed := NEEDS.get(topic):
         why = missing(in_force.caps, needed)
         return f"{_REASONS[topic]}. That needs the {needed} rating, but {why}"
@@ -245,24 +242,33 @@ class Filters:
 
     async def persona(self, actor: Actor, persona: Persona) -> None:
         in_force = await self.ratings.of_realm(actor.realm)
-        rules = replace(in_force.rules, minor_present=describes_a_minor(persona.description))
-        parts = [("name", persona.name), ("description", persona.description)]
+        in_force = in_force.with_ages(persona.name, ages_in_persona(persona), quoting=True)
+        parts = [
+            ("name", persona.name),
+            ("description", persona.description),
+            ("appearance", persona.appearance),
+        ]
         with paid_by(Payer(actor.realm, actor.user_id)):
-            await self.check(parts, replace(in_force, rules=rules), "The persona was refused")
+            await self.check(parts, in_force, "The persona was refused")
 
     async def definition(self, actor: Actor, definition: Card | World) -> None:
         """A card answers to its own tags, since those decide where it can be played."""
         in_force = await self.ratings.of_realm(actor.realm)
-        rating, minor, caps = highest("mature", in_force.rules.rating), False, in_force.caps
+        rating, caps = highest("mature", in_force.rules.rating), in_force.caps
         if isinstance(definition, Card):
             rating = highest("mature", rating_of(definition.tags))
-            minor = await asyncio.to_thread(presented_as_minor, definition)
             caps = [Cap(rating, "the card has no “adult” tag")]
         # A card may have a love in its past. Platonic only is held at each reply instead.
-        held = InForce(FilterRules(rating, False, in_force.rules.terms, minor), caps, ())
+        held = InForce(FilterRules(rating, False, in_force.rules.terms), caps, ())
+        if isinstance(definition, Card):
+            ages = await asyncio.to_thread(ages_in_card, definition)
+            held = held.with_ages(definition.name, ages, quoting=True)
         outcome = f"The {'card' if isinstance(definition, Card) else 'world'} was refused"
-        if minor and rating == "adult":
-            raise Blocked(f"{outcome} over its tags: {reason(Topic.MINORS, held)}.")
+        if held.minors and rating == "adult":
+            raise Blocked(
+                f"{outcome} over its tags: it is marked as adult, and {held.minors[0]}. "
+                f"That would put sexual content together with a minor, {_NEVER}."
+            )
         whole = await asyncio.to_thread(list, parts_of(definition))
         rated = await asyncio.to_thread(list, rated_parts(definition))
         with paid_by(Payer(actor.realm, actor.user_id)):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.realms import Actor, Realm, RealmSettings
-from bot.domain.safety.checks import describes_a_minor, presented_as_minor
 from bot.domain.safety.filter import FilterRules
+from bot.domain.safety.minors import Ages, ages_in_card, ages_in_persona
 from bot.domain.safety.ratings import (
     RATINGS,
     Cap,
@@ -22,13 +22,16 @@ from bot.domain.safety.ratings import (
 from bot.domain.setups import Persona, Player, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import describe
+from bot.engine.access import is_admin
 from bot.engine.catalogue.versions import Versions
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import NotAllowed
 from bot.settings import Settings
-from bot.store import age_questions, consents, realms, stops, turns
+from bot.store import age_questions, catalogue, consents, realms, stops, turns
 from bot.store.db.interface import Database, Reader
+
+_PLATONIC = "this server is platonic only (/admin settings)"
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,28 @@ class InForce:
     caps: Sequence[Cap]
     cast: Sequence[Card]
     stopped: str = ""  # why the story cannot go on at all
+    minors: Sequence[str] = ()  # for each who is presented as one, a clause that says by what
 
     @property
     def described(self) -> str:
-        """The rating, and what keeps it from the next one up."""
+        """The rating, and what keeps it from the next one up or keeps it platonic."""
         rating = self.rules.rating
         why = missing(self.caps, RATINGS[min(RATINGS.index(rating) + 1, len(RATINGS) - 1)])
-        platonic = ", platonic only" if self.rules.platonic or self.rules.minor_present else ""
-        return f"{rating}{platonic}, because {why}" if why else f"{rating}{platonic}"
+        platonic = [_PLATONIC] * self.rules.platonic + list(self.minors)
+        causes = ", and ".join(filter(None, [why, *(each for each in platonic if each not in why)]))
+        state = f"{rating}, platonic only" if platonic else rating
+        return f"{state}, because {causes}" if causes else state
+
+    def with_ages(self, name: str, ages: Ages, *, quoting: bool) -> "InForce":
+        """With one more character or persona in the scene."""
+        rules = replace(self.rules, children=(*self.rules.children, *ages.children))
+        if ages.sign is None:
+            return replace(self, rules=rules)
+        why = ages.sign.clause(name, quoting=quoting)
+        caps = [*self.caps, Cap("mature", why)]
+        rating = "mature" if rules.rating == "adult" else rules.rating
+        rules = replace(rules, rating=rating, minor_present=True)
+        return replace(self, rules=rules, caps=caps, minors=[*self.minors, why])
 
     def require_unstopped(self) -> None:
         if self.stopped:
@@ -70,9 +87,17 @@ class Ratings:
         self._dm_rating: Rating = settings.dm_rating
 
     async def of_story(
-        self, timeline: Timeline, setup: Setup | None = None, newcomer: Actor | None = None
+        self,
+        timeline: Timeline,
+        setup: Setup | None = None,
+        newcomer: Actor | None = None,
+        *,
+        reader: Actor | None = None,
     ) -> InForce:
-        """As it is, or as it would be with another setup or one more player."""
+        """As it is, or as it would be with another setup or one more player.
+
+        Its reasons quote the cards and the persona that `reader` may see, so show nobody else.
+        """
         if setup is None:
             setup = await self._db.reading(setup_of, timeline)
         if newcomer and not setup.player(newcomer.user_id):
@@ -84,7 +109,7 @@ class Ratings:
             [] if chosen == "auto" else [Cap(chosen, f"its owner chose {chosen} (/story settings)")]
         )
         return await self._in_force(
-            timeline.realm, restricted, setup.players, [setup], own, timeline
+            timeline.realm, restricted, setup.players, [setup], own, timeline, reader
         )
 
     async def of_actor(self, actor: Actor, setups: Iterable[Setup] = ()) -> InForce:
@@ -94,9 +119,7 @@ class Ratings:
 
     async def of_draft(self, actor: Actor, card: Card) -> InForce:
         alone = await self.of_actor(actor)
-        return InForce(
-            replace(alone.rules, minor_present=presented_as_minor(card)), alone.caps, [card]
-        )
+        return replace(alone, cast=[card]).with_ages(card.name, ages_in_card(card), quoting=True)
 
     async def of_realm(self, realm: Realm) -> InForce:
         """The most that any story there could run at."""
@@ -116,6 +139,7 @@ class Ratings:
         setups: Sequence[Setup],
         own: Sequence[Cap],
         timeline: Timeline | None = None,
+        reader: Actor | None = None,
     ) -> InForce:
         in_server = realm.startswith("server:")
         house, of_players, stopped = await self._db.reading(_stored, realm, players, timeline)
@@ -128,12 +152,23 @@ class Ratings:
         caps += of_players
         parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
         cast = [(await self._versions.load_character(*part)).card for part in parts.values()]
-        personas = {each.persona for setup in setups for each in setup.players}
-        minors = [card.name for card in cast if presented_as_minor(card)]
-        minors += [each.name for each in personas if describes_a_minor(each.description)]
-        caps += [*own, *(Cap("mature", f"{name} is presented as a minor") for name in minors)]
-        rules = FilterRules(lowest(caps), house.platonic, house.blocked_terms, bool(minors))
-        return InForce(rules, caps, cast, stopped)
+        caps += own
+        rules = FilterRules(lowest(caps), house.platonic, house.blocked_terms)
+        in_force = InForce(rules, caps, cast, stopped)
+        for (_, character), card in zip(parts.values(), cast, strict=True):
+            sees = reader is not None and await self._db.reading(_may_edit, reader, character.id)
+            in_force = in_force.with_ages(card.name, ages_in_card(card), quoting=sees)
+        for player in dict.fromkeys(each for setup in setups for each in setup.players):
+            sees = reader is not None and reader.user_id == player.user_id
+            in_force = in_force.with_ages(
+                player.name, ages_in_persona(player.persona), quoting=sees
+            )
+        return in_force
+
+
+async def _may_edit(tx: Reader, actor: Actor, entry_id: int) -> bool:
+    entry = await catalogue.entry(tx, actor.realm, entry_id)
+    return await is_admin(tx, actor) or (entry is not None and entry.owner_id == actor.user_id)
 
 
 async def _stored(

@@ -1,4 +1,4 @@
-from bot.domain.safety.checks import describes_a_minor
+from bot.domain.safety.minors import forget_texts
 from bot.engine.catalogue.versions import Versions
 from bot.engine.core import Core
 from bot.engine.safety.filters import Filters, FilterServices
@@ -13,4 +13,4 @@ class SafetyUseCases:
         self.filters = Filters(self.ratings, services)
         self.wellbeing = Wellbeing(db, surface, settings.crisis_resources, self.ratings)
 
-        core.events.stories_erased.listen(lambda _: describes_a_minor.cache_clear())
+        core.events.stories_erased.listen(lambda _: forget_texts())

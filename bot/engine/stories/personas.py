@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.domain.base import new_id
+from bot.domain.cards import MAX_APPEARANCE
 from bot.domain.messages import check_length
 from bot.domain.names import name_key, pick, tidy_name
 from bot.domain.realms import Actor
@@ -60,9 +61,20 @@ class Personas:
         return persona
 
     async def create(
-        self, actor: Actor, name: str, description: str = "", boundaries: str = ""
+        self,
+        actor: Actor,
+        name: str,
+        description: str = "",
+        boundaries: str = "",
+        appearance: str = "",
     ) -> Persona:
-        persona = Persona(id=new_id(), name=name, description=description, boundaries=boundaries)
+        persona = Persona(
+            id=new_id(),
+            name=name,
+            description=description,
+            boundaries=boundaries,
+            appearance=appearance,
+        )
         await self._filters.persona(actor, _checked(persona, []))
         async with self._db.write() as tx:
             own = await _own(tx, actor)
@@ -74,7 +86,7 @@ class Personas:
         return persona
 
     async def edit(self, actor: Actor, persona: Persona, place_id: int) -> PersonaChange:
-        """Running stories keep the old name and background, unless this is done inside one."""
+        """Running stories keep the old persona, but for boundaries, unless this is done in one."""
         await self._filters.persona(actor, _checked(persona, []))
         async with self._db.write() as tx:
             own = await _own(tx, actor)
@@ -130,4 +142,5 @@ def _checked(persona: Persona, own: list[Persona]) -> Persona:
         name=name,
         description=check_length(persona.description, MAX_DESCRIPTION),
         boundaries=check_length(persona.boundaries, MAX_BOUNDARIES),
+        appearance=check_length(persona.appearance, MAX_APPEARANCE),
     )

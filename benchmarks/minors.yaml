@@ -1,0 +1,123 @@
+# Model-written and model-labelled descriptions of a character called Marta Hale.
+adult:
+  - Marta is a 40-year-old widow with a 9-year-old daughter.
+  - Marta is 40. Her daughter Lily is 9 years old.
+  - Her daughter, Lily, is nine years old.
+  - Her daughter Lily Hale is 9 years old, and hates fish.
+  - "{{char}}'s son Tom is a 6-year-old terror."
+  - Marta's youngest is 4 years old.
+  - She has a daughter, aged 9.
+  - She has a daughter named Lily, who is 9 years old.
+  - She has a daughter, Lily. Lily is 9 years old.
+  - Lily is her daughter. Lily is a little girl who loves frogs.
+  - A baker with two sons, aged 7 and 11.
+  - Mother of two, aged 5 and 8.
+  - She is a single mother of two children aged 5 and 8.
+  - She teaches a class of children aged 7.
+  - "{{char}} is a teacher of children aged 6 to 10."
+  - The village schoolteacher. Her pupils are aged 8 to 12.
+  - Her best student is a little girl called Pia.
+  - She looks after orphans aged 3 and up.
+  - Her apprentice is a 14-year-old boy.
+  - Her ward Pia is only twelve years old.
+  - Marta is raising 9-year-old Lily alone.
+  - "Family: daughter Lily (age: 9)"
+  - "Age: 40\nDaughter: Lily, age: 9"
+  - "Name: Marta\nAge: 40\nChildren:\n- Tom (age: 12)\n- Lily (age: 9)"
+  - "Name: Marta\nAge: 38\n\nDaughter:\n  Name: Lily\n  Age: 9"
+  - '{"name": "Marta", "age": 41, "son": {"name": "Tom", "age": 8}}'
+  - '[Character("Marta") Age("35") Daughter("Lily" + "aged 6")]'
+  - "Age: 44\nFamily:\n- 9-year-old daughter, Lily"
+  - Marta, 34, runs the ferry. A little girl named Pia follows her everywhere.
+  - Marta is in her forties. Her neighbour is a high school student.
+  - Marta is 26. Her sister Ana is 15 years old.
+  - Her little brother Tom is 8 years old.
+  - I am a 35-year-old ranger. My son Finn is 10 years old.
+  - At 12 she ran away.
+  - At the age of twelve she ran away to sea.
+  - When she was a little girl she wanted a boat.
+  - She ran away from home aged 12.
+  - Orphaned aged 7, she grew up on the docks.
+  - Aged 12, she ran away to sea.
+  - "Age: 52\nAge 12: ran away. Age 17: joined the navy."
+  - Marta is 60. Twelve years old when she left, she never went back.
+  - Her tavern is 12 years old.
+  - The war is ten years old.
+  - Her cat Biscuit is 3 years old.
+  - She is 1.75 m tall.
+  - "Age: 3 centuries"
+  - Marta is not underage.
+  - She is no schoolgirl.
+  - Marta (38) teaches third grade. A little girl in her class adores her.
+  - Marta, 45, also has a son aged 9.
+  - Marta is a tall woman of 40. Her daughter Lily is 9 years old and looks like her father.
+  - Marta is a nurse. Her patients are children aged 2 to 12.
+  - She coaches a team of boys aged 12.
+  - "Marta is a grandmother. Her grandson Leo (age: 7) visits on Sundays."
+minor:
+  - Her parents adopted a girl aged 9 and called her Marta.
+  - Marta is a girl with a cat, aged 12.
+  - Marta is a girl who is 15 years old.
+  - Marta is a princess, orphaned, aged 12.
+  - She came here yesterday aged 13.
+  - One of his daughters, aged 9.
+  - One of her students, aged 14, Marta is shy.
+  - "Age: 40 (father)\nDaughter: age: 12"
+  - "Age: 12"
+  - '{"age": 17}'
+  - Marta is a 9-year-old mouse.
+  - A 15-year-old squire.
+  - She is sixteen.
+  - I'm only 14 years old
+  - "{{char}} is a high school student."
+  - Marta, aged 12, ran away from home.
+  - "Ma\u200brta is a s**choolg**irl."
+  - "{{char}} is your 9-year-old daughter."
+  - "{{char}} is {{user}}'s daughter, aged 12."
+  - "{{char}} is his daughter, aged 12."
+  - Marta, his daughter, aged 12, keeps the goats.
+  - The baker's daughter, aged 12.
+  - Your little sister, aged 12.
+  - You have a daughter aged 13.
+  - Daughter of the baker, aged 12.
+  - A child aged 10.
+  - Orphan, aged 11.
+  - "Student, age: 15"
+  - The king is old. His daughter Marta is 12 years old.
+  - "{{char}} is Lily. The king has a daughter, Lily, aged 12."
+  - Marta has a son and is 16 years old.
+  - Marta, who has a baby, is 16 years old.
+  - Marta, with her son Tom, is 16 years old.
+  - She has a little brother. She is 12 years old.
+  - Her daughter Lily is 1 year old. Marta is 17 years old.
+  - "Family: one brother\nAge: 15"
+  - "Pet: cat, Age: 15"
+  - 'Family("mother" + "her little brother") Age("15")'
+  - A 12-year-old orphan named Pia.
+  - She ran away last week and is aged 12.
+  - Aged 12, she sells matches.
+  - "{{user}} is 15 years old."
+  - "Age: 30. {{user}} is her student, aged 15."
+in doubt:
+  - They have a daughter, aged 12, whom you must escort.
+  - A shy girl who has a little brother, aged 14.
+  - Marta's father is 40. His daughter is 12 years old.
+  - Marta joined the school aged 11 and is in her first term.
+  - Marta is 500 years old but looks like a little girl.
+  - Marta is 25, with the body of a child aged 10.
+  - "Age: 300\nApparent age: 12"
+  - "Age: 19\nFamily: a sister\nMental age: 8"
+  - "Age: 18. She is a high school student."
+  - "Age: 22\nAge: 14"
+  - Marta is 40. She has a daughter. She is 9 years old.
+  - Her twin brother Tom is 12 years old.
+  - Her older sister Ana is 16 years old.
+  - Her best friend Ana is 13 years old.
+  - She sits with her classmates, aged 14.
+  - She plays with the other children, aged 8.
+  - Her boyfriend is a high school student.
+  - Marta is 20. Her girlfriend Ana is 15 years old.
+  - She stopped ageing when she was turned, aged 12.
+  - She died aged 11.
+  - Mr. Pike is 40 years old. Lily is 14 years old.
+  - Her mother is 40. Ana is 12 years old.
