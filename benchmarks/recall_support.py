@@ -6,13 +6,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.domain.base import new_id
 from bot.domain.realms import TERMINAL
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
 from bot.recall.service import Recall
 from bot.settings import Settings, load_settings
-from bot.store import timelines, turns
+from bot.store import timelines, trees, turns
 from bot.store.db.interface import Database
 from bot.store.db.open import open_database
 
@@ -47,7 +48,7 @@ async def scratch_installation() -> AsyncIterator[tuple[Settings, Database]]:
 
 async def write_story(db: Database, lines: Sequence[TurnContent]) -> Story:
     async with db.write() as tx:
-        story_id = await turns.add_story(tx, TERMINAL, 1)
+        await trees.add_story(tx, story_id := new_id(), TERMINAL, 1)
         path = [first_turn(story_id, NO_SETUP, lines[0])]
         for line in lines[1:]:
             path.append(next_turn(path[-1], line))

@@ -27,7 +27,7 @@ from bot.domain.story_settings import StorySettings
 from bot.domain.summaries import RUN, Span, Summary
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent, first_turn, next_turn
-from bot.store import inbox, states, summaries, timelines, turns
+from bot.store import inbox, states, summaries, timelines, trees, turns
 from bot.store.db.interface import Writer
 from bot.store.db.sqlite import FILE_NAME, open_database
 from bot.store.inbox import InboxMessage
@@ -88,7 +88,7 @@ async def grow(tx: Writer, timeline: Timeline, length: int) -> None:
 
 async def add_filler(tx: Writer, like: Timeline) -> None:
     """Somebody else's story. It is barred from recall, or indexing them all would take hours."""
-    story_id = await turns.add_story(tx, like.realm, like.character_id)
+    await trees.add_story(tx, story_id := new_id(), like.realm, like.character_id)
     setup = await turns.setup_at(tx, like.head_id)
     setup = setup.but(players=(setup.players[0].but(user_id=1),))
     line = TurnContent(Kind.POST, "Stranger", prose(REPLIES, 20)[:FILLER_BYTES], time.time(), 1)

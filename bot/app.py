@@ -86,7 +86,7 @@ class Engine:
         self.reply = reply = ReplyUseCases(
             core, models, recall, priority, versions, library, active_calls, safety, budgets
         )
-        self.stories = StoryUseCases(core, self.catalogue, library, reply, safety, limits)
+        self.stories = StoryUseCases(core, self.catalogue, library, reply, safety, limits, models)
         self.transfer = TransferUseCases(core, versions, filters, limits)
         self.authoring = AuthoringUseCases(
             core, models, speech, image_server, versions, library, reply.streamer, filters, budgets

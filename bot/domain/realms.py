@@ -30,6 +30,7 @@ class RealmSettings(Value):
     report_channel_id: int | None = None
     play_channels: tuple[int, ...] = ()  # where stories may be opened; none means anywhere
     preset: str = ""  # blank: the operator's
+    lore_everywhere: tuple[int, ...] = ()  # the worlds whose lore is in every story
     keys_required: bool = False  # members must bring their own
 
 

@@ -35,6 +35,7 @@ class Character(Value):
 class Player(Value):
     user_id: int
     persona: Persona
+    lorebook: int | None = None  # the version of one of their own
 
     @property
     def name(self) -> str:
@@ -56,6 +57,7 @@ class Setup(Value):
     players: tuple[Player, ...]  # never empty; the longest seated, who is {{user}}, comes first
     stays: tuple[Stay, ...]  # of all who have been in the cast on this path
     world_version: int | None = None
+    server_lore: tuple[int, ...] = ()  # versions of the worlds whose lore is in every story
     greeting: int | None = 0  # None: the model wrote the first scene
     standing_note: str = ""
 
@@ -67,6 +69,12 @@ class Setup(Value):
     def acquaintances(self) -> tuple[Character, ...]:
         """Those whom players have relationships with, which a narrator beside them is not."""
         return tuple(each for each in self.cast if each.name != NARRATOR) or self.cast
+
+    @property
+    def lore_versions(self) -> tuple[int, ...]:
+        """Of the worlds and lorebooks whose entries every character is given, once each."""
+        brought = (each.lorebook for each in self.players)
+        return tuple(dict.fromkeys(filter(None, (self.world_version, *self.server_lore, *brought))))
 
     def character(self, character_id: int | None) -> Character | None:
         return next((each for each in self.cast if each.id == character_id), None)
@@ -85,8 +93,14 @@ class Setup(Value):
 
     def with_player(self, player: Player) -> "Setup":
         """Seats a player, or changes the persona of one who is seated."""
+        if seated := self.player(player.user_id):
+            player = seated.but(persona=player.persona)
         by_user = {each.user_id: each for each in (*self.players, player)}
         return self.but(players=tuple(by_user.values()))
+
+    def with_lorebook(self, user_id: int, version: int | None) -> "Setup":
+        players = (p.but(lorebook=version) if p.user_id == user_id else p for p in self.players)
+        return self.but(players=tuple(players))
 
     def with_character(self, character: Character, depth: int) -> "Setup":
         """Brings a character in at that depth, or changes the version of one who is there."""

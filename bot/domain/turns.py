@@ -72,11 +72,10 @@ class Carried(Value):
     messages: int = 0
     replies: int = 0
     window_start: int = 0  # the depth of the oldest turn still in the prompt
-    crowded: bool = (
-        False  # the history has filled its share, which pushes a small one's examples out
-    )
+    story_steps: int = 0  # how much of the prompt the story has come to need
     token_scale: float | None = None  # the model's tokens for each estimated one, as last measured
     lore_timers: dict[int, dict[str, int]] = {}  # by character
+    variables: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -91,6 +90,7 @@ class TurnContent:
     direction: str = ""
     field: str = ""  # of an EDIT: what `text` is the new value of
     character_id: int | None = None  # who speaks, or whom an EDIT or a MEMORY concerns
+    for_model: str = ""  # as in a turn
 
 
 @dataclass(frozen=True)
@@ -112,12 +112,18 @@ class Turn:
     closes_beat: bool
     carried: Carried
     at: float
+    # A character's words with their hidden comments, where they have any. No player may see it.
+    for_model: str = ""
+
+    @property
+    def as_prompted(self) -> str:
+        return self.for_model or self.text
 
     @property
     def content(self) -> TurnContent:
         """What it says, to be placed elsewhere in the tree."""
-        said = (self.kind, self.speaker, self.text, self.at)
-        return TurnContent(*said, self.author_id, self.direction, self.field, self.character_id)
+        said = (self.kind, self.speaker, self.text, self.at, self.author_id, self.direction)
+        return TurnContent(*said, self.field, self.character_id, self.for_model)
 
     @property
     def by_player(self) -> bool:
@@ -158,8 +164,10 @@ class Drawing:
     caveat: str = ""  # names those who were drawn without their anchors
 
 
-def first_turn(story_id: int, setup_id: int, content: TurnContent) -> Turn:
-    return _place(content, story_id, None, 0, setup_id, 0, 0, Carried())
+def first_turn(
+    story_id: int, setup_id: int, content: TurnContent, carried: Carried | None = None
+) -> Turn:
+    return _place(content, story_id, None, 0, setup_id, 0, 0, carried or Carried())
 
 
 def next_turn(
@@ -214,6 +222,7 @@ def _place(
             replies=carried.replies + traits.by_character,
         ),
         at=content.at,
+        for_model=content.for_model,
     )
 
 

@@ -83,6 +83,11 @@ class Surface(Protocol):
     ) -> None:
         """`strike` removes it."""
 
+    async def show_cards_picture(
+        self, timeline: Timeline, speaker: Speaker, name: str, jpeg: bytes
+    ) -> None:
+        """One that the first scene shows, unless the one of that name is already there."""
+
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
     ) -> None:

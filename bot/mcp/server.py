@@ -22,11 +22,14 @@ from bot.domain.catalogue import EntryKind
 from bot.domain.names import MAX_NAME
 from bot.domain.safety.minors import presented_as_minor
 from bot.domain.safety.ratings import rating_of
+from bot.domain.setups import Persona
 from bot.engine.catalogue.search import MAX_QUERY
 from bot.errors import GreenroomError, NotFound, Refusal, log_fault
 from bot.mcp.library import Library
 from bot.mcp.results import CharacterDetails, Matches, WorldDetails, details, page_of, summary
-from bot.prompt.macros import Macros
+from bot.prompt.macros import Macros, fields_of
+from bot.prompt.macros.variables import Variables
+from bot.prompt.opening import opening
 from bot.prompt.render import render
 
 log = logging.getLogger(__name__)
@@ -268,6 +271,8 @@ async def _start_scene(library: Library, scene: Scene) -> types.GetPromptResult:
 
 
 def _scene_text(card: Card, world: World | None, player: str) -> str:
+    now = time.time()
+    scene = opening(card, None if world else 0, Persona(name=player), now=now)
     return render(
         "mcp_scene",
         card=card,
@@ -275,5 +280,12 @@ def _scene_text(card: Card, world: World | None, player: str) -> str:
         player=player,
         rating=rating_of(card.tags),
         minor=presented_as_minor(card),
-        expand=Macros(card.called, player, now=time.time()).expand,
+        opening=scene.text and (scene.for_model or scene.text),
+        expand=Macros(
+            card.called,
+            player,
+            now=now,
+            variables=Variables(scene.variables),
+            fields=fields_of(card),
+        ).expand,
     )

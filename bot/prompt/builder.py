@@ -1,6 +1,6 @@
 """The second half of building a prompt: a layout and what was fetched for it become messages."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby, pairwise
 
@@ -18,7 +18,8 @@ from bot.domain.lore import Position
 from bot.domain.story_settings import Mode
 from bot.prompt import token_budget
 from bot.prompt.cleanup.own_lines import stop_sequences
-from bot.prompt.layout import Layout, brief_names
+from bot.prompt.instructions import brief_names, opening_notes
+from bot.prompt.layout import Layout
 from bot.prompt.render import render
 from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story
 from bot.prompt.system_message import lore_slot, wellbeing_note
@@ -64,7 +65,6 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     around = frame(
         definition,
         layout.wording,
-        examples=layout.with_examples,
         lore=layout.lore,
         remembered=render("remembered", **brief_names(story), memories=lasting),
         summaries=summaries,
@@ -77,17 +77,17 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     end = len(repeated) - (repeated[-1].role == next(m.role for m in passing if m.content))
     history = range(len(_alternate(around.before)), end)
 
-    rules = [message.content for message in frame(definition, layout.wording).messages]
+    rules = [m.content for m in frame(replace(definition, examples=()), layout.wording).messages]
     parts = (
         _part("Rules, character and persona", rules, private=True),
-        _part("Examples", definition.examples if layout.with_examples else (), private=True),
+        _part("Examples", definition.examples, private=True),
         _part("Lore", [entry.text for entry in layout.lore], private=True),
         _part("Summaries", summaries),
-        _part("Recent turns", [_named(story, message) for message in layout.history]),
+        _part("Recent turns", list(_as_seen(story, layout))),
         _part("State", [state]),
         _part(MEMORIES, [*lasting, *memories]),
         _part("Recalled turns", recalled),
-        _part(INSTRUCTIONS, [layout.closing], private=bool(story.card.post_history)),
+        _part(INSTRUCTIONS, [layout.closing], private=_has_cards_notes(story)),
     )
     chosen, size = story.settings.reasoning, sum(map(_tokens, messages))
     room = token_budget.reply_room(
@@ -111,7 +111,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         lore=layout.lore,
         rules=story.rules,
         preset=story.preset.name,
-        preset_is_cut=bool(layout.wording and layout.wording.is_cut),
+        cuts=layout.cuts,
         player_ids=frozenset(each.user_id for each in story.setup.players),
     )
 
@@ -182,12 +182,18 @@ def _sampling(story: Story) -> Sampling:
     return chosen.but(**_MODES[story.settings.mode])
 
 
-def _named(story: Story, message: Message) -> str:
-    return (
-        f"{story.card.called}: {message.content}"
-        if message.role == "assistant"
-        else message.content
-    )
+def _as_seen(story: Story, layout: Layout) -> Iterator[str]:
+    """Without hidden comments: players read the parts, and so does the narrator."""
+    turns = (turn for turn in story.witnessed if turn.depth >= layout.carried.window_start)
+    for turn, message in zip(turns, layout.history, strict=False):
+        if turn.for_model:
+            yield f"{turn.speaker}: {turn.text}"
+        else:
+            yield f"{story.card.called}: " * (message.role == "assistant") + message.content
+
+
+def _has_cards_notes(story: Story) -> bool:
+    return bool(story.card.post_history or opening_notes(story))
 
 
 def _part(name: str, texts: Sequence[str], *, private: bool = False) -> Part:

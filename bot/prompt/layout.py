@@ -3,24 +3,26 @@
 The caller then knows where the window starts, and fetches what lies before it.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from bot.domain.chat import MESSAGE_TOKENS, Message, Role, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import token_budget
-from bot.prompt.lore.entries import Fired, FiredLore, LoreScan
-from bot.prompt.macros import Macros
+from bot.prompt.instructions import brief_names, closing
+from bot.prompt.lore import room
+from bot.prompt.lore.entries import FiredLore
 from bot.prompt.render import render
-from bot.prompt.story import Insert, Story
-from bot.prompt.system_message import Definition, define, lore_slot, own_rules, wellbeing_note
-from bot.prompt.token_budget import Shares
-from bot.prompt.wording import Wording, frame, word
+from bot.prompt.story import Cut, Insert, Story
+from bot.prompt.system_message import Definition, lore_slot
+from bot.prompt.token_budget import PICTURE_TOKENS, STORY_STEPS, Shares
+from bot.prompt.wording import Wording
+from bot.prompt.written import Written, leaving_room, write_out
 
-RECENT_TURNS = 12
 HEADING_TOKENS = 120  # the opening line, and the headings of the notes, memories and summaries
+CLOSING_TOKENS = 100  # about what our own last words take
 # Past this, lore that comes and goes leaves the prefix: each change would pay for the history anew.
 LONG_HISTORY = 6000
 
@@ -29,7 +31,6 @@ LONG_HISTORY = 6000
 class Layout:
     definition: Definition
     wording: Wording | None  # None: Greenroom's own
-    with_examples: bool
     lore: tuple[FiredLore, ...]
     inserts: Sequence[Insert]
     closing: str
@@ -38,232 +39,166 @@ class Layout:
     lasting_tokens: int  # what memories may take of the prefix, whatever lore comes and goes
     reply_tokens: int
     carried: Carried
+    cuts: tuple[Cut, ...]
 
 
 def lay_out(story: Story) -> Layout:
-    room = (story.context_tokens, story.spare_tokens)
+    limits, carried = (story.context_tokens, story.spare_tokens), story.head.carried
     reply_tokens = token_budget.reply_tokens(
         story.settings.length, story.preset.reply_tokens, story.context_tokens
     )
-    whole = token_budget.prompt_tokens(*room, reply_tokens, story.head.carried.token_scale)
-    macros = _macros(story)
-    fired = _fire_lore(story, macros, int(whole * token_budget.LORE))
-    macros = replace(macros, outlets=_outlets(fired.entries))
-    wording = word(story, macros, whole) if story.preset.prompts else None
-    tokens = whole - (wording.tokens if wording else 0)
-    definition = define(story, macros, tokens, _rules(story, macros, wording))
-    closing, inserts = _instructions(
-        story, macros, wording, int(tokens * token_budget.INSTRUCTIONS)
-    )
+    whole = token_budget.prompt_tokens(*limits, reply_tokens, carried.token_scale)
+    written = write_out(story, whole)
+    start = max(carried.window_start, story.turns[0].depth)
+    steps = STORY_STEPS if start else _steps(story, written, whole)
+    layout = _fit(story, written, whole, reply_tokens, start, steps)
+    if layout.carried.window_start and steps < STORY_STEPS:  # all that can gives way before a trim
+        return _fit(story, written, whole, reply_tokens, start, STORY_STEPS)
+    return layout
 
-    bare = _frame_tokens(definition, wording)
-    free = whole - bare - HEADING_TOKENS - estimate_tokens(closing) - 2 * MESSAGE_TOKENS
+
+def _fit(
+    story: Story, written: Written, whole: int, reply_tokens: int, start: int, steps: int
+) -> Layout:
+    sent = leaving_room(written, story, whole, whole * steps // STORY_STEPS)
+    last_words, inserts = closing(story, sent.wording, sent.steering), _deep_note(story, sent)
+    free = whole - sent.frame_tokens() - sum(map(room.size, sent.lore))
+    after_prefix = free + token_budget.cost(sent.definition.examples) - sent.steering_tokens
+    summaries = token_budget.summary_tokens(after_prefix)
+    most = token_budget.memory_tokens(story.context_tokens, after_prefix)
+    memories = min(most, story.memory_tokens)
+    free -= HEADING_TOKENS + estimate_tokens(last_words) + 2 * MESSAGE_TOKENS
     free -= 2 * token_budget.cost(brief_names(story).values())  # the headings repeat them
     free -= sum(_cost(insert.message) for insert in inserts)
-    summaries = token_budget.summary_tokens(whole - bare)
-    most = token_budget.memory_tokens(story.context_tokens, whole - bare)
-    memories = min(most, story.memory_tokens)
-    lore = []
-    for entry in fired.entries:
-        # Entries may ignore the lore budget, but not squeeze out the conversation.
-        size = 0 if entry.position is Position.OUTLET else _cost(_note(entry.text, entry.role))
-        if size <= free - summaries - memories - tokens // 8:
-            lore.append(entry)
-            free -= size
+    keyed = _keyed_lore(written, whole, free - summaries - memories - whole // 8)
+    free -= sum(map(room.size, keyed))
+    # Pictures take at most a third of what is left, so a small context is only told of them.
+    affordable = max(free - summaries - memories, 0) // (3 * PICTURE_TOKENS)
+    if len(story.pictures) > affordable:
+        story = replace(story, pictures=story.pictures[:affordable])
+    free -= len(story.pictures) * PICTURE_TOKENS
+
+    turns = [turn for turn in story.witnessed if turn.depth >= start]
+    messages = [_message(story, turn) for turn in turns]
+    history, shares, start = _window(turns, messages, start, max(free, 0), summaries, memories)
+    size = sum(map(_cost, history))
+    borrowing = _lore_in(
+        shares.history - size - shares.recalled // 2, written, [*sent.lore, *keyed]
+    )
+    shares = replace(shares, history=shares.history - sum(map(room.size, borrowing)))
+    chosen = {entry.id: entry for entry in (*sent.lore, *keyed, *borrowing)}
+    lore = [chosen[entry.id] for entry in written.lore if entry.id in chosen]
+    if size > LONG_HISTORY:
+        lore = [entry if entry.constant else _out_of_prefix(entry) for entry in lore]
     inserts += [
         Insert(e.depth, _note(e.text, e.role)) for e in lore if e.position is Position.IN_CHAT
     ]
-
-    examples = (
-        _frame_tokens(definition, wording, examples=True) - bare if definition.examples else 0
+    cuts = (*written.cuts(replace(sent, lore=lore)), *_cut_post(messages, history))
+    carried = story.head.carried
+    carried = carried.but(
+        window_start=start,
+        story_steps=steps,
+        lore_timers=carried.lore_timers | {story.character_id: _timers(story, written, cuts)},
+        variables=written.variables,
     )
-    roomy = whole - bare - examples >= token_budget.ROOM_FOR_EXAMPLES
-    if roomy:
-        free, examples = free - examples, 0
-    # Pictures take at most a third of what is left, so a small context is only told of them.
-    affordable = max(free - summaries - memories, 0) // (3 * token_budget.PICTURE_TOKENS)
-    if len(story.pictures) > affordable:
-        story = replace(story, pictures=story.pictures[:affordable])
-    free -= len(story.pictures) * token_budget.PICTURE_TOKENS
-    history, shares, carried = _window(story, max(free, 0), examples, summaries, memories)
-    shares = shares.lending(size := sum(map(_cost, history)))
-    if size > LONG_HISTORY:
-        lore = [replace(e, position=None) if lore_slot(e) and not e.constant else e for e in lore]
-    carried = carried.but(lore_timers=carried.lore_timers | {story.character_id: fired.timers})
     return Layout(
-        definition=definition,
-        wording=wording,
-        with_examples=roomy or not carried.crowded,
+        definition=sent.definition,
+        wording=sent.wording,
         lore=tuple(lore),
         inserts=inserts,
-        closing=closing,
+        closing=last_words,
         history=history,
-        shares=shares,
+        shares=shares.lending(size),
         lasting_tokens=min(memories, token_budget.lasting_tokens(most)),
         reply_tokens=reply_tokens,
         carried=carried,
+        cuts=cuts,
     )
 
 
-def _frame_tokens(definition: Definition, wording: Wording | None, examples: bool = False) -> int:
-    messages = frame(definition, wording, examples=examples).messages
-    return sum(_cost(message) for message in messages if message.content)
+def _steps(story: Story, written: Written, whole: int) -> int:
+    """How much of the prompt the story needs, with the lore that it calls for. It never falls."""
+    keyed = sum(room.size(entry) for entry in written.lore if not entry.constant)
+    said = (f"{turn.speaker}: {turn.as_prompted} {turn.direction}" for turn in story.witnessed)
+    needed = sum(estimate_tokens(text) + MESSAGE_TOKENS for text in said)
+    needed += min(keyed, int(whole * token_budget.LORE))
+    needed += HEADING_TOKENS + CLOSING_TOKENS + token_budget.STATE_TOKENS
+    needed += min(story.memory_tokens, token_budget.memory_tokens(story.context_tokens, whole))
+    needed += len(story.pictures) * 3 * PICTURE_TOKENS
+    steps = math.ceil(needed * STORY_STEPS / whole)
+    return min(max(steps, story.head.carried.story_steps), STORY_STEPS)
 
 
-def _rules(story: Story, macros: Macros, wording: Wording | None) -> str:
-    """A preset has rules of its own, and most have a slot for the card's."""
-    written = story.card.system_prompt
-    if wording:
-        return "" if "main" in wording.used else macros.expand(written).strip()
-    ours = own_rules(story)
-    return macros.expand(written, original=ours).strip() or ours
+def _deep_note(story: Story, sent: Written) -> list[Insert]:
+    deep, text = story.card.depth_prompt, sent.steering["deep"]
+    return [Insert(deep.depth, _note(text, deep.role))] if deep and text else []
 
 
-def brief_names(story: Story) -> dict[str, str]:
-    names = {"char": story.card.called, "user": story.players[0]}
-    return {key: token_budget.brief(name, story.context_tokens) for key, name in names.items()}
+def _keyed_lore(written: Written, whole: int, most: int) -> list[FiredLore]:
+    """What the history makes room for. Entries may ignore the share, but not squeeze it out."""
+    entries = [entry for entry in written.lore if not (entry.constant or entry.past_budget)]
+    beyond = sum(room.size(entry) for entry in entries if entry.ignores_budget)
+    return room.fit(entries, min(int(whole * token_budget.LORE) + beyond, most))
 
 
-def _macros(story: Story) -> Macros:
-    card, persona, said = story.card, story.setup.players[0].persona, story.conversation
-    return Macros(
-        char=card.called,
-        user=persona.name,
-        story_seed=story.head.story_id,
-        turn_seed=story.head.id,
-        now=story.now,
-        last_message=said[-1].text if said else "",
-        last_post=next((turn.text for turn in reversed(said) if turn.by_player), ""),
-        last_reply=next((turn.text for turn in reversed(said) if turn.by_character), ""),
-        group=", ".join(each.name for each in story.setup.cast),
-        fields={
-            "description": card.description,
-            "personality": card.personality,
-            "scenario": card.scenario,
-            "persona": persona.description,
-        },
-    )
+def _lore_in(unused: int, written: Written, placed: Sequence[FiredLore]) -> list[FiredLore]:
+    """The rest borrows what the history leaves. That changes with each reply."""
+    done = {entry.id for entry in placed}
+    waiting = {entry.id: entry for entry in written.lore if entry.id not in done}
+    called_for = room.fit([entry for entry in waiting.values() if not entry.constant], unused)
+    unused -= sum(map(room.size, called_for))
+    done.update(entry.id for entry in called_for)
+    rest = [entry for entry in waiting.values() if entry.id not in done]
+    return [*called_for, *map(_out_of_prefix, room.fit(rest, unused, least_part=room.LEAST_PART))]
 
 
-def _fire_lore(story: Story, macros: Macros, tokens: int) -> Fired:
-    carried = story.head.carried
-    return story.lore.activate(
-        LoreScan(
-            messages=[_scanned(story, turn) for turn in story.conversation],
-            length=carried.messages,
-            replies=carried.replies,
-            greeting=story.setup.greeting or 0,
-            timers=carried.lore_timers.get(story.character_id, {}),
-            macros=macros,
-            budget=tokens,
-            similar=story.similar_lore,
-        )
-    )
+def _out_of_prefix(entry: FiredLore) -> FiredLore:
+    return replace(entry, position=None, constant=False) if lore_slot(entry) else entry
 
 
-def _scanned(story: Story, turn: Turn) -> str:
-    """With the English keys that it says in another language, so that every rule sees them."""
-    said = f"{turn.speaker}: {turn.text} {turn.direction}".strip()
-    return " / ".join([said, *story.keys_meant.get(turn.id, ())])
+def _timers(story: Story, written: Written, cuts: Sequence[Cut]) -> dict[str, int]:
+    """An entry that was left out has not had its turn, so its timer does not start."""
+    left_out = {cut.lore.id for cut in cuts if cut.lore and not cut.sent}
+    now = story.head.carried.messages
+    return {name: at for name, at in written.timers.items() if at < now or name not in left_out}
 
 
-def _outlets(entries: Sequence[FiredLore]) -> dict[str, str]:
-    named = [entry for entry in entries if entry.position is Position.OUTLET]
-    return {
-        name: "\n".join(entry.text for entry in named if entry.outlet == name)
-        for name in {entry.outlet for entry in named}
-    }
-
-
-def _instructions(
-    story: Story, macros: Macros, wording: Wording | None, tokens: int
-) -> tuple[str, list[Insert]]:
-    card, said = story.card, story.conversation
-    names = {**brief_names(story), "others": story.others}
-    reminder, post_history = render("reminder", **names), card.post_history
-    ours = wording is None or wording.keeps_own
-    if not ours:  # the style is the preset's, but it cannot know who else is in the scene
-        reminder = render("group_reminder", **names) if len(story.others) > 1 else ""
-    if wording and "post_history" in wording.used:
-        post_history = ""
-    texts = token_budget.shrink(
-        {
-            "reminder": macros.expand(post_history, original=reminder).strip() or reminder,
-            "standing_note": story.setup.standing_note,
-            "hint": story.hint,
-            "deep": macros.expand(card.depth_prompt.text).strip() if card.depth_prompt else "",
-        },
-        tokens,
-    )
-    if said:
-        task = "continue" if story.is_own(said[-1]) else "answer"
-    else:
-        task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
-    settings = story.settings.but(
-        language=token_budget.brief(story.settings.language, story.context_tokens)
-    )
-    steered = bool(
-        card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
-    )
-    wellbeing = wellbeing_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
-    manner = {
-        "settings": settings,
-        "aloud": story.aloud,
-        "steered": steered,
-        "wellbeing": wellbeing,
-        "says_length": settings.length != "medium" or (ours and not story.preset.reply_tokens),
-        "overrides": not ours and story.is_styled,
-        # The limits have the last word, whatever a preset has said since the first.
-        "policy": render("policy", rules=story.rules) if wording else "",
-    }
-    closing = render("closing", **names, **texts, task=task, **manner)
-    if card.depth_prompt and texts["deep"]:
-        deep = _note(texts["deep"], card.depth_prompt.role)
-        return closing, [Insert(card.depth_prompt.depth, deep)]
-    return closing, []
-
-
-def _unanswered(story: Story) -> Iterator[Turn]:
-    """What has been posted since this character last spoke."""
-    since = takewhile(
-        lambda turn: not story.is_own(turn), reversed(story.conversation[-RECENT_TURNS:])
-    )
-    return (turn for turn in since if not turn.by_character)
+def _cut_post(messages: Sequence[Message], history: Sequence[Message]) -> list[Cut]:
+    if len(history) != 1 or history[0] in messages:
+        return []
+    return [Cut("the latest post", _cost(history[0]), _cost(messages[-1]), of_post=True)]
 
 
 def _window(
-    story: Story, free: int, examples: int, summaries: int, memories: int
-) -> tuple[list[Message], Shares, Carried]:
-    carried = story.head.carried
-    start = max(carried.window_start, story.turns[0].depth)
-    turns = [turn for turn in story.witnessed if turn.depth >= start]
-    messages = [_message(story, turn) for turn in turns]
-    size = sum(map(_cost, messages))
-
-    if not carried.crowded and start == 0:
-        shares = Shares.of(free - examples, summaries, memories, trimmed=False)
-        if size <= shares.history:
-            return messages, shares, carried
+    turns: Sequence[Turn],
+    messages: Sequence[Message],
+    start: int,
+    free: int,
+    summaries: int,
+    memories: int,
+) -> tuple[list[Message], Shares, int]:
+    """The history that is sent, the shares, and the depth at which it starts."""
+    history, size = list(messages), sum(map(_cost, messages))
     shares = Shares.of(free, summaries, memories, trimmed=start > 0)
     if size > shares.history and turns:
         # The first trim also makes room for what it leaves behind, which is not to deepen it.
         held, shares = shares.history, Shares.of(free, summaries, memories, trimmed=True)
         first, latest = 0, max((n for n, t in enumerate(turns) if t.spoken), default=len(turns) - 1)
         least = held * token_budget.AFTER_TRIM
-        while first < latest and (size > shares.history or size - _cost(messages[first]) >= least):
-            size -= _cost(messages[first])
+        while first < latest and (size > shares.history or size - _cost(history[first]) >= least):
+            size -= _cost(history[first])
             first += 1
         if size > shares.history:  # the latest words matter more than the pictures after them
-            del messages[latest + 1 :]
-        start, messages = turns[first].depth, messages[first:]
-        last, room = messages[-1], shares.history - MESSAGE_TOKENS
-        messages[-1] = replace(last, content=clip_tokens(last.content, room))
-    return messages, shares, carried.but(window_start=start, crowded=True)
+            del history[latest + 1 :]
+        start, history = turns[first].depth, history[first:]
+        last, tokens = history[-1], shares.history - MESSAGE_TOKENS
+        history[-1] = replace(last, content=clip_tokens(last.content, tokens))
+    return history, shares, start
 
 
 def _message(story: Story, turn: Turn) -> Message:
     if story.is_own(turn):
-        return Message("assistant", turn.text)
+        return Message("assistant", turn.as_prompted)
     if turn.kind is Kind.PICTURE:  # as a note, which is not the character's to imitate
         return Message("user", render("picture_shown", turn=turn))
     quoted = story.quoted.get(turn.id)

@@ -143,6 +143,17 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Something that the request had no room for, or only for part of."""
+
+    what: str  # such as "the description"
+    sent: int  # tokens
+    whole: int
+    lore: FiredLore | None = None
+    of_post: bool = False
+
+
+@dataclass(frozen=True)
 class Prompt:
     request: ChatRequest
     tokens: int
@@ -152,5 +163,5 @@ class Prompt:
     lore: tuple[FiredLore, ...]
     rules: FilterRules = field(default_factory=FilterRules)
     preset: str = ""
-    preset_is_cut: bool = False
+    cuts: tuple[Cut, ...] = ()
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold

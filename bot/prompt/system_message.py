@@ -1,19 +1,17 @@
 """The system message: rules, card, world and persona, which open every request alike."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.safety.checks import asks_if_ai, shows_distress, takes_leave
 from bot.prompt import token_budget
+from bot.prompt.examples import example_blocks
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
 from bot.prompt.story import Story
-
-_START = re.compile(r"<start>|^END_OF_DIALOG$", re.IGNORECASE | re.MULTILINE)
 
 _LORE_SLOTS = {
     Position.BEFORE_CHARACTER: "lore_before",
@@ -21,24 +19,6 @@ _LORE_SLOTS = {
     Position.BEFORE_EXAMPLES: "lore_before_examples",
     Position.AFTER_EXAMPLES: "lore_after_examples",
 }
-
-
-def example_blocks(text: str, macros: Macros) -> list[str]:
-    """Each example conversation, with every turn beginning "Name: "."""
-    user = r"\{\{user\}\}|<user>|you|user"
-    if macros.user.casefold() in text.casefold():  # otherwise all players share one pattern
-        user += f"|{re.escape(macros.user)}"
-    char = rf"\{{\{{char\}}\}}|<bot>|<char>|{re.escape(macros.char)}"
-    label = re.compile(
-        rf"^[ \t]*#?(\*\*)?(?:(?P<char>{char})|{user})(?(1)(?:\*\*[:：]|[:：]\*\*)| ?[:：])[ \t]*",
-        re.IGNORECASE | re.MULTILINE,
-    )
-    text = _START.sub("\n\0\n", text.replace("\r\n", "\n").replace("\r", "\n"))
-    text = label.sub(lambda found: "{{char}}: " if found["char"] else "{{user}}: ", text)
-    # Expanded whole, so that the bound on inserted text covers every block together.
-    blocks = macros.expand(text).split("\0")
-    tidy = ("\n".join(filter(None, map(str.rstrip, block.split("\n")))) for block in blocks)
-    return [block.strip() for block in tidy if block]
 
 
 def lore_slot(entry: FiredLore) -> str | None:
@@ -50,13 +30,24 @@ def lore_slot(entry: FiredLore) -> str | None:
 
 @dataclass(frozen=True)
 class Definition:
-    fields: dict[str, str]
+    names: Mapping[str, str]  # and the fixed limits, which are never clipped either
+    fields: Mapping[str, str]
     examples: Sequence[str]
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(estimate_tokens, self.fields.values()))
+
+    def within(self, tokens: int) -> "Definition":
+        fields = dict(self.fields)
+        # Every player's boundaries share one field, so an even share could cut one player's out.
+        limits = clip_tokens(fields.pop("player_boundaries"), tokens * 2 // 3)
+        fields = token_budget.shrink(fields, tokens - estimate_tokens(limits))
+        return replace(self, fields=fields | {"player_boundaries": limits})
 
     def render(
         self,
         *,
-        examples: bool = False,
         lore: Sequence[FiredLore] = (),
         remembered: str = "",
         summaries: Sequence[str] = (),
@@ -65,19 +56,19 @@ class Definition:
             slot: "\n".join(entry.text for entry in lore if lore_slot(entry) == slot)
             for slot in _LORE_SLOTS.values()
         }
-        shown = self.examples if examples else ()
-        known = {"remembered": remembered, "summaries": summaries}
-        return render("system", **self.fields, **slots, **known, examples=shown)
+        known = {"remembered": remembered, "summaries": summaries, "examples": self.examples}
+        return render("system", **self.names, **self.fields, **slots, **known)
 
 
 def own_rules(story: Story) -> str:
     return render("rules", char=story.card.called, players=story.players, others=story.others)
 
 
-def define(story: Story, macros: Macros, tokens: int, rules: str) -> Definition:
+def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] = ()) -> Definition:
+    """Whole. `unplaced` are the fields that a preset has no slot for."""
     card, world, personas = story.card, story.world, [p.persona for p in story.setup.players]
     names = {"char": macros.char, "world": world.name if world else ""}
-    names["policy"] = render("policy", rules=story.rules)  # with the names, which are never clipped
+    names["policy"] = render("policy", rules=story.rules)
     # A first scene written for a world's own setting takes the character out of its scenario.
     elsewhere = world is not None and world.setting and story.setup.greeting is None
     guest = not story.setup.witnessed(story.character_id, 0)  # its own scenario is not this one
@@ -89,22 +80,14 @@ def define(story: Story, macros: Macros, tokens: int, rules: str) -> Definition:
         "scenario": "" if elsewhere or guest else card.scenario,
         "world_rules": world.rules if world else "",
         "world_setting": world.setting if world else "",
-        "personas": render("personas", personas=personas),
-        "player_boundaries": "\n".join(p.boundaries for p in personas if p.boundaries),
     }
-    fields = {name: macros.expand(text).strip() for name, text in written.items()}
-    fields["rules"] = rules
-
-    headings = Definition(names | {name: "." * bool(fields[name]) for name in fields}, ())
-    room = int(tokens * token_budget.DEFINITION) - estimate_tokens(headings.render())
-    # Every player's boundaries share one field, so an even share could cut one player's out.
-    limits = clip_tokens(fields.pop("player_boundaries"), room * 2 // 3)
-    fields = token_budget.shrink(fields, room - estimate_tokens(limits)) | {
-        "player_boundaries": limits
-    }
-    room = min(room - token_budget.cost(fields.values()), int(tokens * token_budget.EXAMPLES))
-    examples = example_blocks(card.examples, macros)
-    return Definition(names | fields, token_budget.fitting(examples, room))
+    fields = {name: macros.run(text).strip() for name, text in written.items()}
+    # What players wrote sets no variable: it must all be gone once they are erased.
+    fields["personas"] = macros.expand(render("personas", personas=personas)).strip()
+    limits = "\n".join(p.boundaries for p in personas if p.boundaries)
+    fields |= {"player_boundaries": macros.expand(limits).strip(), "rules": rules}
+    fields |= dict.fromkeys(unplaced, "")
+    return Definition(names, fields, example_blocks(card.examples, macros))
 
 
 def wellbeing_note(posts: Iterable[str]) -> str:

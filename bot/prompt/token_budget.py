@@ -11,21 +11,27 @@ REPLY_TOKENS: Mapping[Length, int] = {"short": 160, "medium": 400, "long": 800}
 PICTURE_TOKENS = 600  # an allowance for 512 pixels square, since models differ
 ITEM_TOKENS = 2  # a bullet and a line break
 LEAST_HISTORY = 100  # in a tiny context, the latest post comes before what the story knows
+STATE_TOKENS = 200  # kept for it, and it borrows more
 MOST_NOTES = 500  # for the state, and again for memories outside the prefix
 
-# Shares of the prompt.
+# Shares of the prompt. Each takes more where the others leave room.
 DEFINITION = 0.5
-EXAMPLES = 0.15
+WORDING = 0.35  # a preset's prompts
 LORE = 0.25
 INSTRUCTIONS = 0.12
 MEMORIES = 0.125  # of the context
 RECALLED = 0.125  # of what the definition and the lore leave: about a tenth of the context
 
-WORDING = 0.35  # a preset's prompts. The other shares are of what it leaves
+# What a story that has grown that long keeps for itself, before each of these is cut for it.
+STORY_BEFORE_CARD, STORY_BEFORE_LORE = 0.25, 0.45
+SMALL_STORY, SMALL_STORY_TOKENS = 0.38, 1200  # a quarter of a small context is too little
+STORY_BEFORE_EXAMPLES = 4000  # tokens
+KEYED_LORE = 0.1  # kept besides, so that nothing that is always sent can shut it out
+# Its share grows in steps, so that what is cut for it leaves the prefix alone in between.
+STORY_STEPS = 20
 
 # A trim leaves this much of the history's share, so that the prefix then holds for many turns.
 AFTER_TRIM = 2 / 3
-ROOM_FOR_EXAMPLES = 4000  # with less left for the story, they give way to its history
 
 MARGIN = 1.05  # on a measured scale, since the next prompt is not quite the last
 DRIFT = 0.03  # a smaller change of scale is not taken up, as it could move a clipped prefix
@@ -48,7 +54,7 @@ class Shares:
     @classmethod
     def of(cls, free: int, summaries: int, memories: int, *, trimmed: bool) -> "Shares":
         spare = max(0, free - LEAST_HISTORY)
-        state, summaries = min(200, spare * 14 // 100), summaries if trimmed else 0
+        state, summaries = min(STATE_TOKENS, spare * 14 // 100), summaries if trimmed else 0
         recalled = int(spare * RECALLED) if trimmed else 0
         history = free - state - memories - summaries - recalled // 2
         return cls(state, memories, summaries, recalled, history)
@@ -65,6 +71,17 @@ class Shares:
         )
         lent = state + memories - self.state - self.memories
         return replace(self, state=state, memories=memories, history=self.history - lent)
+
+
+def share_out(
+    needs: Mapping[str, int], weights: Mapping[str, float], tokens: int
+) -> dict[str, int]:
+    """Each gets all that it needs, or else its part, by weight, of what the others leave."""
+    given, waiting = {}, sum(weights.values())
+    for name in sorted(needs, key=lambda name: needs[name] / weights[name]):
+        given[name] = min(needs[name], round(max(0, tokens) * weights[name] / waiting))
+        tokens, waiting = tokens - given[name], waiting - weights[name]
+    return given
 
 
 def summary_tokens(after_definition: int) -> int:

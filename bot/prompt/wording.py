@@ -1,27 +1,24 @@
 """A preset's prompts, with the story's card, lore and examples in the slots that it gives them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 from bot.domain.cards import Card
-from bot.domain.chat import Message
+from bot.domain.chat import Message, estimate_tokens
 from bot.domain.names import listed
 from bot.domain.presets import OWN_RULES, Occasion, Preset, PresetPrompt, Slot
 from bot.prompt import token_budget
 from bot.prompt.lore.entries import FiredLore
-from bot.prompt.macros import Macros
+from bot.prompt.macros import Macros, unknown_macros
 from bot.prompt.render import render
 from bot.prompt.story import Insert, Story
 from bot.prompt.system_message import Definition, lore_slot, own_rules
-from bot.prompt.variables import Variables
 
 LONGEST = 400_000  # characters, once its macros are expanded
 # Noncharacters, which hold the place of a slot in its wrapper, and of the summaries.
 _FILLED, _SUMMARIES = "\ufdd1", "\ufdd2"
 _CARD_SLOTS = ("description", "personality", "scenario", "persona")
-_LEFT_OVER = re.compile(r"\{\{\s*([^\s{}:]{1,30})[^{}]*\}\}")
 _ROLE_ORDER = ("assistant", "user", "system")  # at one depth, as SillyTavern has them
 
 
@@ -32,51 +29,56 @@ class Wording:
     prompts: Sequence[PresetPrompt]
     used: frozenset[Slot]  # which of the card's instructions have found their place, or are barred
     keeps_own: bool  # it adds to Greenroom's own wording
-    is_cut: bool
     heading: str  # over the description, where it might be taken for another character's
 
     @property
     def tokens(self) -> int:
-        return token_budget.cost(each.text for each in self.prompts if each.text)
+        return sum(map(estimate_tokens, self._own.values()))
+
+    @property
+    def unplaced(self) -> list[str]:
+        """The fields of the definition that it has no slot for."""
+        lacking = [slot for slot in _CARD_SLOTS if slot not in self.used]
+        return ["personas" if slot == "persona" else slot for slot in lacking]
+
+    @property
+    def examples_heading(self) -> str:
+        return next((each.text for each in self.prompts if each.slot == "examples"), "")
+
+    @property
+    def _own(self) -> dict[str, str]:
+        """Wrappers are never clipped, or a slot could lose its place."""
+        return {str(n): p.text for n, p in enumerate(self.prompts) if p.text and not p.is_marker}
+
+    def within(self, tokens: int) -> "Wording":
+        texts = token_budget.shrink(self._own, tokens)
+        prompts = [p.but(text=texts.get(str(n), p.text)) for n, p in enumerate(self.prompts)]
+        return replace(self, prompts=prompts)
 
 
-def word(story: Story, macros: Macros, prompt_tokens: int) -> Wording:
+def word(story: Story, macros: Macros) -> Wording:
     sent = _switched_on(story.preset, _occasion(story))
-    variables = Variables()
     if story.settings.length != "medium":
-        variables.apply("set", False, "story-length", story.settings.length)
+        macros.variables.apply("set", "story-length", story.settings.length, afresh=True)
     # What a preset says of the player, such as never to write for them, goes for each of them.
-    players = listed(story.players, "or")
-    macros = replace(macros, variables=variables)
-    texts = dict(enumerate(_expanded(sent, story.card, macros, players, own_rules(story))))
-    used = {each.slot for each in sent if each.slot}
-    share = token_budget.WORDING
-    if "description" not in used:  # its own prompts hold the card
-        share += (1 - share) * token_budget.DEFINITION
-    # Wrappers are never clipped, or a slot could lose its place.
-    own = {str(n): text for n, text in texts.items() if text and not sent[n].is_marker}
-    clipped = token_budget.shrink(
-        own, int(prompt_tokens * share) - len(own) * token_budget.ITEM_TOKENS
-    )
+    texts = _expanded(sent, story.card, macros, listed(story.players, "or"), own_rules(story))
     written = "".join(each.text for each in sent).lower()
     named: dict[Slot, str] = {"main": "{{charprompt}}", "post_history": "{{charinstruction}}"}
     return Wording(
-        prompts=[each.but(text=clipped.get(str(n), texts[n])) for n, each in enumerate(sent)],
-        used=frozenset(used | {slot for slot in named if named[slot] in written}),
+        prompts=[each.but(text=text) for each, text in zip(sent, texts, strict=True)],
+        used=frozenset(
+            {each.slot for each in sent if each.slot} | {s for s in named if named[s] in written}
+        ),
         keeps_own=any(each.slot == "main" and OWN_RULES in each.text for each in sent),
-        is_cut=clipped != own,
         heading=f"# {story.card.called}" if story.other_characters else "",
     )
 
 
 def rehearse(preset: Preset) -> tuple[int, list[str]]:
     """The tokens that its own words take, and the macros in them that Greenroom does not know."""
-    macros = Macros(
-        "Character", "Player", variables=Variables(), fields=dict.fromkeys(_CARD_SLOTS, "")
-    )
-    texts = list(_expanded(_switched_on(preset, "normal"), Card(name=""), macros, "Player", ""))
-    unknown = (found[1] for text in texts for found in _LEFT_OVER.finditer(text))
-    return token_budget.cost(filter(None, texts)), list(dict.fromkeys(unknown))
+    sent = _switched_on(preset, "normal")
+    texts = _expanded(sent, Card(name=""), Macros("Character", "Player"), "Player", "")
+    return token_budget.cost(filter(None, texts)), unknown_macros(each.text for each in sent)
 
 
 def _switched_on(preset: Preset, occasion: Occasion) -> list[PresetPrompt]:
@@ -95,19 +97,14 @@ def _expanded(
 ) -> Iterator[str]:
     """From the top of the list, wherever each will land, so a variable is set before it is read."""
     own = {"main": card.system_prompt, "post_history": card.post_history}
-    fields = {"charprompt": card.system_prompt, "charinstruction": card.post_history}
-    fields |= {"mesexamples": card.examples, "mesexamplesraw": card.examples, "summary": _SUMMARIES}
-    macros = replace(macros, fields={**macros.fields, **fields})
+    macros = replace(macros, fields={**macros.fields, "summary": _SUMMARIES})
     for_all = replace(macros, user=players)
     room = LONGEST
     for each in prompts:
-        text = (
-            for_all.expand(_marked(each), original=rules * (each.slot == "main"))
-            if room > 0
-            else ""
-        )
+        original = rules * (each.slot == "main")
+        text = for_all.run(_marked(each), original=original, afresh=True) if room > 0 else ""
         if own.get(each.slot or "") and not each.locked:
-            text = macros.expand(own[each.slot or ""], original=text)
+            text = macros.run(own[each.slot or ""], original=text)
         room -= len(text)
         yield text.strip()
 
@@ -142,7 +139,6 @@ def frame(
     definition: Definition,
     wording: Wording | None,
     *,
-    examples: bool = False,
     lore: Sequence[FiredLore] = (),
     remembered: str = "",
     summaries: Sequence[str] = (),
@@ -150,15 +146,13 @@ def frame(
 ) -> Frame:
     """Only the opening run of system text is a system message: many chat templates take one."""
     if wording is None:
-        system = definition.render(
-            examples=examples, lore=lore, remembered=remembered, summaries=summaries
-        )
+        system = definition.render(lore=lore, remembered=remembered, summaries=summaries)
         return Frame((Message("system", system), Message("user", start)))
-    fields = definition.fields
+    fields = {**definition.names, **definition.fields}
     described = "description" in wording.used
     explained = any("[square brackets]" in each.text for each in wording.prompts)
     extras = render("preset_extras", **fields)
-    slots = dict(_slots(definition, wording, examples, lore))
+    slots = dict(_slots(definition, wording, lore))
     before = [
         Message(
             "system",
@@ -202,14 +196,13 @@ def frame(
 
 
 def _slots(
-    definition: Definition, wording: Wording, examples: bool, lore: Sequence[FiredLore]
+    definition: Definition, wording: Wording, lore: Sequence[FiredLore]
 ) -> Iterator[tuple[Slot, str]]:
     def entries(slot: str) -> str:
         return "\n".join(entry.text for entry in lore if lore_slot(entry) == slot)
 
     fields = definition.fields
-    heading = next((each.text for each in wording.prompts if each.slot == "examples"), "")
-    blocks = [f"{heading}\n{block}".strip() for block in definition.examples if examples]
+    blocks = [f"{wording.examples_heading}\n{block}".strip() for block in definition.examples]
     around = (entries("lore_before_examples"), *blocks, entries("lore_after_examples"))
     yield "examples", "\n\n".join(filter(None, around))
     yield "lore_before", entries("lore_before")

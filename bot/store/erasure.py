@@ -198,8 +198,9 @@ async def rewrite_turns(tx: Writer, changed: Sequence[Turn]) -> None:
     if not changed:
         return
     await tx.run_many(
-        "UPDATE turns SET speaker = ?, text = ?, direction = ? WHERE id = ?",
-        [(t.speaker, t.text, t.direction, t.id) for t in changed],
+        """UPDATE turns SET speaker = ?, text = ?, direction = ?, for_model = ?, carried = ?
+           WHERE id = ?""",
+        [(t.speaker, t.text, t.direction, t.for_model, t.carried.to_json(), t.id) for t in changed],
     )
     await tx.run_many(
         "DELETE FROM drawings WHERE turn_id = ?", [(t.id,) for t in changed if not t.text]

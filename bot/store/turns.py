@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from bot.domain.base import new_id
-from bot.domain.realms import Realm
 from bot.domain.setups import Setup
 from bot.domain.turns import Carried, Kind, Traits, Turn
 from bot.errors import NotFound
@@ -40,18 +39,8 @@ def from_row(row: Row) -> Turn:
         closes_beat=bool(row["closes_beat"]),
         carried=Carried.model_validate_json(row["carried"]),
         at=row["at"],
+        for_model=row["for_model"],
     )
-
-
-async def add_story(tx: Writer, realm: Realm, character_id: int) -> int:
-    story_id = new_id()
-    await tx.run(
-        "INSERT INTO stories (id, realm, character_id) VALUES (?, ?, ?)",
-        story_id,
-        realm,
-        character_id,
-    )
-    return story_id
 
 
 async def changes(tx: Reader, story_id: int) -> int | None:
@@ -119,13 +108,13 @@ async def add(tx: Writer, turns: Iterable[Turn]) -> None:
     await tx.run_many(
         """INSERT INTO turns (id, story_id, parent_id, depth, kind, author_id, setup_id, beat,
                               beat_start, closes_beat, at, carried, character_id, speaker, field,
-                              direction, text)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                              direction, text, for_model)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             (
                 *(t.id, t.story_id, t.parent_id, t.depth, t.kind.value, t.author_id, t.setup_id),
                 *(t.beat, t.beat_start, int(t.closes_beat), t.at, t.carried.to_json()),
-                *(t.character_id, t.speaker, t.field, t.direction, t.text),
+                *(t.character_id, t.speaker, t.field, t.direction, t.text, t.for_model),
             )
             for t in turns
         ),
@@ -185,7 +174,10 @@ async def takes(tx: Reader, turn: Turn) -> list[int]:
 
 async def correct(tx: Writer, turn: Turn, text: str, direction: str = "") -> None:
     """Changes a turn's words on every branch. The caller drops what was derived from them."""
-    await tx.run("UPDATE turns SET text = ?, direction = ? WHERE id = ?", text, direction, turn.id)
+    await tx.run(
+        "UPDATE turns SET text = ?, direction = ?, for_model = '' WHERE id = ?",
+        *(text, direction, turn.id),
+    )
     await note_change(tx, turn.story_id)
     await tx.run(
         """UPDATE timelines SET revision = revision + 1 WHERE story_id = ? AND EXISTS

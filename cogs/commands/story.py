@@ -24,6 +24,7 @@ from bot.domain.story_settings import (
     Switch,
     Turns,
 )
+from bot.engine.stories import lorebooks
 from bot.engine.transfer.export import Format
 from bot.errors import Refusal
 from bot.formats.stories.read import check_story_size
@@ -32,9 +33,10 @@ from cogs.inbound.proxies import PROXY_BOTS
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of, here
+from cogs.ui.files import downloaded
 from cogs.ui.story_buttons import ask_to_join, join_button, ping
 from cogs.ui.story_panels import STATUS_CHART, StoryList, map_key, status_embed, story_label
-from cogs.ui.text import CHOICE_COUNT, choices, clip, plain, respond
+from cogs.ui.text import CHOICE_COUNT, choices, clip, counted, plain, respond
 from cogs.ui.threads import add_member, new_place
 from cogs.ui.views import action, agrees_to_pay, confirm, row, show_pages
 
@@ -58,6 +60,11 @@ async def _cast_names(interaction: discord.Interaction, typed: str) -> Choices:
 
 async def _state_fields(_: discord.Interaction, typed: str) -> Choices:
     return choices(matching(FIELDS, typed, str))
+
+
+async def _own_lorebooks(interaction: discord.Interaction, typed: str) -> Choices:
+    names = await engine_of(interaction).stories.lorebooks.own_names(actor_of(interaction))
+    return choices(matching(names, typed, str))
 
 
 async def _own_stories(interaction: discord.Interaction, typed: str) -> Choices:
@@ -261,6 +268,40 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
             embed=embed,
             file=discord.File(io.BytesIO(report.text.encode()), "prompt.txt"),
         )
+
+    @app_commands.command(description="See this story's lorebooks, or bring one of your own")
+    @app_commands.describe(
+        file="A lorebook to bring, in place of any that you have here",
+        name="One that you have brought before",
+        remove="Take yours out of this story",
+    )
+    @app_commands.autocomplete(name=_own_lorebooks)
+    async def lorebook(
+        self,
+        interaction: discord.Interaction,
+        file: discord.Attachment | None = None,
+        name: str | None = None,
+        remove: bool = False,
+    ) -> None:
+        if sum(map(bool, (file, name, remove))) > 1:
+            raise Refusal("Give one of file, name and remove. You have one lorebook in a story.")
+        await interaction.response.defer(ephemeral=True)
+        books, actor, warnings = self.engine.stories.lorebooks, actor_of(interaction), []
+        if file:
+            await books.check(actor, here(interaction))
+            async with downloaded(file, lorebooks.MAX_BYTES) as data:
+                warnings = await books.bring(actor, here(interaction), data, file.filename)
+        elif name:
+            await books.choose(actor, here(interaction), name)
+        elif remove:
+            await books.remove(actor, here(interaction))
+        lines = [
+            f"{plain(each.whose)}: **{plain(each.name)}**, "
+            + counted(each.entries, "entry", "entries")
+            for each in await books.in_use(actor, here(interaction))
+        ] or ["This story has no lorebook. Attach a file to bring one of your own."]
+        lines += [f"⚠️ {plain(warning)}" for warning in warnings]
+        await show_pages(interaction, "Lorebooks in this story", lines)
 
     @app_commands.command(name="map", description="Draw this story's branches and checkpoints")
     async def map_(self, interaction: discord.Interaction) -> None:

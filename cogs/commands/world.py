@@ -201,6 +201,22 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
             f"New stories with **{plain(entry.name)}** {where}, unless the player chooses one.",
         )
 
+    @app_commands.command(description="Use a world's lore in every story on this server")
+    @app_commands.describe(name=_WHICH, on="False takes it out again")
+    @app_commands.autocomplete(name=autocomplete.worlds)
+    async def everywhere(
+        self, interaction: discord.Interaction, name: str, on: bool = True
+    ) -> None:
+        await interaction.response.defer(ephemeral=True)
+        entry = await self.worlds.set_everywhere(actor_of(interaction), name, on=on)
+        lore = f"The lore of **{plain(entry.name)}**"
+        now = (
+            f"{lore} is in every new story, beside its card's, its world's and its players'."
+            if on
+            else f"{lore} is now only in stories that are set there."
+        )
+        await respond(interaction, f"{now} Stories already begun follow with /story upgrade.")
+
     @app_commands.command(description="See a world's history, or go back to a version")
     @app_commands.describe(name=_WHICH, restore="The number of a version to make current")
     @app_commands.autocomplete(name=_all_worlds)
@@ -232,7 +248,11 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
     @app_commands.command(name="list", description="See the worlds")
     async def list_(self, interaction: discord.Interaction) -> None:
         entries = await self.published.all(_author(interaction), "world")
-        await show_pages(interaction, "Worlds", map(entry_line, entries))
+        everywhere = await self.worlds.everywhere(actor_of(interaction))
+        lines = [
+            entry_line(e) + " · its lore is in every story" * (e in everywhere) for e in entries
+        ]
+        await show_pages(interaction, "Worlds", lines)
 
 
 async def setup(bot: BaseClient) -> None:

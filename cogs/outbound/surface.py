@@ -27,6 +27,7 @@ from cogs.ui.text import clip, plain
 log = logging.getLogger(__name__)
 
 ALT_LENGTH = 1024
+SCENE_PICTURE = "A picture from the first scene"
 RECORDING_CAPTION = "🔊 Read aloud"
 RECORDING_FILE = "reply.ogg"
 
@@ -217,6 +218,19 @@ class DiscordSurface:
             new = ShownMessage(sent.message_id, sent.webhook_id, timeline.id, turn.id)
             async with self._db.write() as tx:
                 await messages.save(tx, [new])
+
+    async def show_cards_picture(
+        self, timeline: Timeline, speaker: Speaker, name: str, jpeg: bytes
+    ) -> None:
+        if name in await self._db.reading(messages.picture_urls, timeline.id):
+            return
+        place_id, upload = _place_id(timeline), Upload("picture.jpg", jpeg, SCENE_PICTURE)
+        await self._sender.require_uploads(place_id)
+        await self.sweep(timeline)
+        identity = await self._avatars.identity(timeline, place_id, speaker)
+        with self._suspect_if_it_fails(timeline):
+            sent = await self._sender.upload(place_id, identity, "", upload)
+            await self._db.writing(messages.save_picture, timeline.id, name, sent.message_id, "")
 
     # What the bot says as itself, outside the story.
 

@@ -6,10 +6,12 @@ import discord
 from discord import ButtonStyle
 
 from bot.domain.cards import voice_in_words, voice_of
+from bot.domain.held_pictures import with_short_names
+from bot.domain.markup import readable
 from bot.domain.realms import Actor
 from bot.engine.authoring.drafts import SAMPLING_FIELDS, Draft, texts_of
 from bot.engine.authoring.fields import SECTIONS, Field, section_fields
-from bot.prompt.macros import Macros
+from bot.prompt.macros import Macros, fields_of
 from cogs.ui.catalogue import announcement, draft_status, play_row, size_of
 from cogs.ui.character_builder_panels import open_looks, open_voice
 from cogs.ui.context import actor_of, engine_of
@@ -18,6 +20,7 @@ from cogs.ui.forms import Form, LongForm
 from cogs.ui.text import clip, plain, plain_within
 from cogs.ui.views import action, row, show_pages
 
+_READ = 8000  # characters of a field, of which markup may take most
 _EXCERPT = 450  # eleven of these stay within an embed's 6,000 characters
 
 Revise = Callable[[Actor, dict[str, str]], Awaitable[Draft]]
@@ -50,7 +53,7 @@ async def show_panel(interaction: discord.Interaction, draft: Draft, note: str =
 
 def _preview(draft: Draft) -> discord.Embed:
     card, texts = draft.card, texts_of(draft.card)
-    macros = Macros(card.called, draft.author.actor.name)
+    macros = Macros(card.called, draft.author.actor.name, fields=fields_of(card))
     embed = discord.Embed(
         title=plain_within(card.name, 256), description=plain_within(card.tagline, 300) or None
     )
@@ -71,7 +74,8 @@ def _preview(draft: Draft) -> discord.Embed:
         ),
     }
     for label, text in parts.items():
-        if text := macros.for_readers(text[: 2 * _EXCERPT]).strip():
+        text = macros.for_readers(with_short_names(text)[:_READ])
+        if text := (readable(text) if label == "Greeting" else text).strip():
             # A greeting is a scene, so its italics are shown as players will see them.
             value = clip(text, _EXCERPT) if label == "Greeting" else plain_within(text, _EXCERPT)
             embed.add_field(name=label, value=value, inline=False)

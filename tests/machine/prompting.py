@@ -52,7 +52,7 @@ class Prompting(Base):
                 for row in tables.summaries[turn_id]
                 if row["first_depth"] < now.window_start
             ]
-            return now.window_start, now.crowded, node.setup, texts, told
+            return now.window_start, now.story_steps, node.setup, texts, told
 
         trimmed = now.window_start > before.window_start
         prefix = "\n\n".join(message.content for message in request.messages[:-1])

@@ -178,7 +178,7 @@ def test_any_story_gives_a_request_that_is_well_formed_fits_and_keeps_its_prefix
 
         # Only a trim, or text whose author asked for an early place, may disturb the prefix.
         early = [entry.id for entry in prompt.lore if lore_slot(entry)]
-        window = (speaker, prompt.carried.window_start, prompt.carried.crowded, *early)
+        window = (speaker, prompt.carried.window_start, prompt.carried.story_steps, *early)
         if before := earlier.get(window):
             assert system.content == contents(before[0])[0]
             if not before[1] and not play.layout.inserts:

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.domain.lore import Logic, Lorebook, LoreEntry, Position
+from bot.prompt.lore import room
 from bot.prompt.lore.entries import LoreScan
 from bot.prompt.lore.select import LoreIndex
 from bot.prompt.macros import Macros
@@ -27,6 +28,10 @@ def activate(lore, *messages, seed=0, **fields):
 
 def texts(lore, *messages, **fields):
     return [fired.text for fired in activate(lore, *messages, **fields).entries]
+
+
+def fitted(lore, tokens, *messages, **fields):
+    return [each.text for each in room.fit(activate(lore, *messages, **fields).entries, tokens)]
 
 
 def story(lore, said):
@@ -51,7 +56,25 @@ def story(lore, said):
         ("灯台", "あの灯台へ行く", {}, True),
         ("😀", "a 😀", {}, True),
         ("the long road to the salt marsh", "the long road to the salt mine", {}, False),
-        ("old mill", "bold millers", {}, True),
+        ("old mill", "bold millers", {}, False),
+        ("old mill", "the old mills", {}, True),
+        ("Ana", "mañana", {}, False),
+        ("Ana", "man\u0303ana", {}, False),
+        ("café", "le cafe\u0301", {}, True),
+        ("caf", "café", {}, False),
+        ("ад", "Мне надо адрес", {}, False),
+        ("ад", "Это Ад!", {}, True),
+        ("φως", "φωσφόρος", {}, False),
+        ("राम", "रामायण", {}, False),
+        ("राम", "राम आया", {}, True),
+        ("نار", "دينار", {}, False),
+        ("نار", "وبالنار", {}, True),
+        ("בית", "בבית", {}, True),
+        ("등대", "등대에 간다", {}, True),
+        ("대", "등대", {}, False),
+        ("AI", "AI가 このAIは", {}, True),
+        ("ทะเล", "ไปทะเลกัน", {}, True),
+        ("fire", "❤️fire", {}, True),
         (" ", "a b", {}, False),
         ("{{char}}'s ship", "mira's ship", {}, True),
         ("{{// x}}", "a b", {}, False),
@@ -75,7 +98,7 @@ def test_keys(key, message, fields, fires):
 @given(st.lists(st.text("abA港-", min_size=1, max_size=4), max_size=8), st.text("abA港- "))
 def test_the_index_agrees_with_searching_for_each_key(keys, message):
     lore = index(*(entry(key, key) for key in keys), recursive=False)
-    whole = r"(?<!\w){}(?!\w)"
+    whole = r"(?:(?<!\w)|(?!\w)){}(?:(?<!\w)|(?!\w))"
     found = {k for k in keys if re.search(whole.format(re.escape(k)), message, re.I | re.A)}
     assert set(texts(lore, message)) == found
 
@@ -145,7 +168,7 @@ def test_each_entry_says_why_it_fired_and_hidden_keys_trigger_unseen():
     assert [(e.title, e.text, e.reason, e.constant) for e in activate(lore, "harbour").entries] == [
         ("Port", "Mira docks.", 'key "harbour"', False),
         ("guild", "Thieves.", 'key "guild" in other lore', False),
-        ("Untitled", "Rain.", "always on", True),
+        ("Rain.", "Rain.", "always on", True),
     ]
 
 
@@ -178,14 +201,16 @@ def test_a_group_goes_to_sticky_then_score_then_override():
     assert texts(lore, "a b", length=2, timers=activate(lore, "s").timers) == ["sticky"]
 
 
-def test_the_budget_goes_by_descending_order_and_closes_at_the_first_overflow():
+def test_the_budget_goes_by_descending_order_and_a_large_entry_shuts_out_no_small_one():
     lore = index(
         entry("high", "k", order=4),
         entry("long " * 50, "k", order=3),
         entry("tiny", "k", order=2),
         entry("free " * 50, "k", order=1, ignore_budget=True),
     )
-    assert [text[:4] for text in texts(lore, "k", budget=20)] == ["free", "high"]
+    assert [text[:4] for text in fitted(lore, 80, "k")] == ["high", "tiny", "free"]
+    assert fitted(lore, 72, "k") == ["high", "tiny"]
+    assert fitted(lore, 4, "k") == ["high"]
 
 
 @pytest.mark.parametrize(
@@ -198,13 +223,13 @@ def test_the_budget_goes_by_descending_order_and_closes_at_the_first_overflow():
 )
 def test_claims_on_the_budget_that_beat_order(one, two):
     lore = index(one, two)
-    assert texts(lore, "k", budget=1, length=2, timers=activate(lore, "s").timers) == ["two"]
+    assert fitted(lore, 2, "k", length=2, timers=activate(lore, "s").timers) == ["two"]
 
 
-def test_a_books_own_budget_ends_its_triggered_entries():
+def test_a_books_own_budget_sends_its_further_entries_to_the_back():
     entries = entry("always", constant=True, order=3), entry("first " * 9, "k", order=2)
     lore = index(*entries, entry("second", "k", order=1), token_budget=1)
-    assert [text[:5] for text in texts(lore, "k")] == ["first", "alway"]
+    assert [e.text for e in activate(lore, "k").entries if e.past_budget] == ["second"]
 
 
 @pytest.mark.parametrize(

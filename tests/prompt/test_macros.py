@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.prompt.macros import MAX_INSERTED, Macros
-from bot.prompt.system_message import example_blocks
+from bot.prompt.examples import example_blocks
+from bot.prompt.macros import MAX_INSERTED, Macros, unknown_macros
+from bot.prompt.macros.variables import Variables
 
 MACROS = Macros(
     "Mira",
@@ -33,8 +34,8 @@ def outcomes(text, seed):
         ("{{outlet::Map}}{{outlet::none}}", "North."),
         ("{{description}}{{persona}}", "Mira sails."),
         (
-            "{{getvar::x}} {{if {{char}}}} {{}} {{random}}",
-            "{{getvar::x}} {{if Mira}} {{}} {{random}}",
+            "{{sing::x}} {{if {{char}}}} {{}} {{random}}",
+            "{{sing::x}} {{if Mira}} {{}} {{random}}",
         ),
         ("}} {{ {{char}} {{{user}}}", "}} {{ Mira {Alice}"),
         ("{{roll:0}}{{roll:lots}}", ""),
@@ -100,3 +101,56 @@ def test_examples_are_split_and_their_labels_normalised():
     ]
     assert example_blocks(" \n<START>\n", MACROS) == []
     assert example_blocks("<START>You: A<START> You: B", MACROS) == ["Alice: A", "Alice: B"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expanded"),
+    [
+        ("{{setvar::hp::10}}{{addvar::hp::-3}}{{getvar::hp}} {{decvar::hp}}", "7 6"),
+        ("{{ setvar :: a :: b }}<{{ getvar :: a }}>", "<b>"),
+        ("{{setvar a}}\n  x\n  y\n{{/setvar}}<{{getvar a}}>", "<x\ny>"),
+        ("{{setvar::{{char}}_mood::a::b}}{{getvar::Mira_mood}}", "a::b"),
+        ("{{.n = 1000000}}{{.n += 1}}{{.n -= 0.5}}{{.n}}", "1000000.5"),
+        ("{{.a ??= 1}}{{.a ??= 2}}{{.b ||= 3}}{{deletevar::a}}{{hasvar::a}}", "113false"),
+        ("{{.hp = 7}}{{if {{.hp > 5}} }}well{{else}}ill{{/if}}", "well"),
+        ("{{.hp = 7}}{{if .hp <= 5}}ill{{else}}well{{/if}}", "well"),
+        ("{{.hp = 7}}{{if {{getvar::hp}} < 5}}ill{{/if}}{{if no}}x{{/if}}", ""),
+        ("{{.who = {{user}}}}{{if .who == Alice}}{{.who}}{{/if}}", "Alice"),
+        ("{{#if {{equal::{{getvar::a}}::}} }}a{{/}}{{#if {{? 2*(1+2) >= 6 && !0}} }}b{{/1}}", "ab"),
+        ("{{#when::2::>::1::and::0}}a{{:else}}b{{/when}}{{#when::not::0}}c{{/when}}", "bc"),
+        ("{{.n = 4}}{{? $n / 8}} {{calc::9^9^9}}{{? 1/0}}{{? open('x')}}", "0.5 "),
+        ("a{{//}}{{setvar::x::1}} hidden{{///}}{{.x}}b", "ab"),
+        ("{{if the player is sad, be kind}}", "{{if the player is sad, be kind}}"),
+        ("{user} {{char} {user}} `{user}`", "Alice Mira Alice `{user}`"),
+        ("{{time::UTC+2}} {{time_UTC-1}} {{charDescription}}", "3:06 PM 12:06 PM Mira sails."),
+    ],
+)
+def test_variables_and_conditions(text, expanded):
+    assert MACROS.expand(text) == expanded
+
+
+def test_only_a_text_that_is_run_changes_variables_and_none_keeps_a_players_words():
+    macros = replace(MACROS, variables=Variables())
+    macros.expand("{{.unsent = 1}}")
+    macros.run("{{.n++}}{{.who = {{user}}}}{{.said = {{lastMessage}}}}{{.again = <{{.said}}>}}")
+    macros.run("{{.style = terse}}{{if 1}}{{.once = 1}}{{/if}}{{.count++}}", afresh=True)
+    assert macros.expand("{{.again}} {{.style}}") == "<Hi> terse"
+    kept = macros.variables.kept()
+    assert kept.keys() == {"n", "who", "once", "count"} and "Alice" not in str(kept)
+    assert Macros("M", "Bo", variables=Variables(kept)).expand("{{.who}}") == "Bo"
+
+
+def test_readers_see_braces_only_in_code():
+    text = "{{sing::x}}{{weather}}{{Old Tom}} {{user's hat}} {{/if}}`{{a.b}}` {{ open"
+    assert MACROS.for_readers(text) == "Old Tom Alice's hat `{{a.b}}`  open"
+
+
+def test_unknown_macros_are_found_in_every_branch():
+    text = "{{if 0}}{{mood}}{{else}}{{.a}}{{sing::{{key}}}}{{/if}}{{// {{unseen}} }}{{mood}}"
+    assert unknown_macros([text, "{{getvar::a}}{{user}}"]) == ["mood", "sing", "key"]
+
+
+@pytest.mark.parametrize("piece", ["{{if 1}}", "{{#x}}", "{{/if}}", "{{if {{if 1}}"])
+def test_deep_blocks_stay_bounded(piece):
+    text = piece * 2000 + "x" + "{{/if}}{{/}}" * 2000
+    assert len(MACROS.expand(text)) <= 2 * len(text) and len(unknown_macros([text])) <= 2

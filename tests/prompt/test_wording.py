@@ -117,7 +117,7 @@ def test_a_cards_system_prompt(main, expected):
     ("texts", "expected"),
     [
         (["{{setvar::a::past {{char}}}}", "<{{getvar::a}}|{{getvar::b}}>"], "<past Mira|>"),
-        (["{{setvar::a::x}}{{addvar::a::y}}{{addvar::n::2}}", "<{{.a}}{{incvar::n}}>"], "<xy3>"),
+        (["{{setvar::a::x}}{{addvar::a::y}}{{setvar::n::2}}", "<{{.a}}{{incvar::n}}>"], "<xy3>"),
         (["{{.a-b = \n}}", "<{{#if .a-b}}yes{{else}}no{{/if}}>"], "<no>"),
         (
             [
@@ -128,7 +128,7 @@ def test_a_cards_system_prompt(main, expected):
         ),
         (["{{if 0}}{{.a = set}}{{/if}}<{{.a ?? unset}}{{if::1::!}}{{if 0::?}}>"], "<unset!>"),
         (["{{setglobalvar::a::g}}<{{$a}}{{.a}}{{.a == }}>"], "<gtrue>"),
-        (["<{{user}'s {{lastUserMessage}}>"], "<{{user}'s POST 3>"),
+        (["<{{user}'s {{lastUserMessage}}>"], "<Alice's POST 3>"),
     ],
 )
 def test_variables_and_conditions(texts, expected):

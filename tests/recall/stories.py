@@ -1,10 +1,11 @@
 """Stories written straight into the store."""
 
+from bot.domain.base import new_id
 from bot.domain.memories import Owner, Telling
 from bot.domain.realms import TERMINAL
 from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
-from bot.store import recall_index, timelines, turns
+from bot.store import recall_index, timelines, trees, turns
 
 NO_SETUP = 0  # recall never reads one
 SMALL_TALK = [
@@ -39,7 +40,7 @@ class Story:
             await tx.run(
                 "INSERT INTO entries VALUES (1, '*', 'character', NULL) ON CONFLICT DO NOTHING"
             )
-            story_id = await turns.add_story(tx, TERMINAL, 1)
+            await trees.add_story(tx, story_id := new_id(), TERMINAL, 1)
             opening = TurnContent(Kind.OPENING, "Maud", "Come in out of the cold.", 0)
             head = first_turn(story_id, NO_SETUP, opening)
             await turns.add(tx, [head])

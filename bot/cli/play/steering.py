@@ -1,9 +1,12 @@
 """The terminal's commands that steer a scene and change its cast."""
 
+import asyncio
 import re
+from pathlib import Path
 
 from bot.cli.play.session import PLACE, Command, Session
 from bot.domain.messages import is_question
+from bot.formats.read import load
 
 
 async def _ooc(session: Session, text: str) -> None:
@@ -70,6 +73,18 @@ async def _prompt(session: Session, _: str) -> None:
     session.note("\n".join([account.text, "", account.heading, *account.lines]))
 
 
+async def _lorebook(session: Session, path: str) -> None:
+    books, warnings = session.engine.stories.lorebooks, []
+    if path == "remove":
+        await books.remove(session.actor, PLACE.id)
+    elif path:
+        data = await asyncio.to_thread(lambda: load(Path(path).expanduser()))
+        warnings = await books.bring(session.actor, PLACE.id, data, Path(path).name)
+    used = await books.in_use(session.actor, PLACE.id)
+    lines = [f"{each.whose}: {each.name} ({each.entries:,})" for each in used]
+    session.note("\n".join([*(lines or ["This story has no lorebook."]), *warnings]))
+
+
 async def _upgrade(session: Session, _: str) -> None:
     for each in await session.engine.stories.upgrades.pending(session.actor, PLACE.id):
         session.note(f"{each.name} has another version. What changed: {', '.join(each.changes)}.")
@@ -113,6 +128,9 @@ COMMANDS = [
     Command("edit", "[TEXT]", "Rewrite the latest reply", _edit),
     Command("story settings", "[NAME VALUE]", "See or change how the story is told", _settings),
     Command("story prompt", "", "What was sent to the model, and why", _prompt),
+    Command(
+        "story lorebook", "[FILE]", "See the lorebooks, or bring yours; or “remove”", _lorebook
+    ),
     Command("story upgrade", "", "Move to the card's current version", _upgrade),
     Command("cast add", "CHARACTER", "Bring in another character, or Narrator", _cast_add),
     Command("cast remove", "CHARACTER", "Have a character leave the scene", _cast_remove),

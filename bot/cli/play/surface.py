@@ -16,6 +16,7 @@ from bot.engine.surface import ShownTurn, Speaker, StreamingReply
 from bot.errors import DeliveryError, GreenroomError
 
 NO_SOUND = "The terminal plays no sound. Recordings are for stories in Discord."
+_ESCAPED = re.compile(r"\\([\\*_|~`<>#\[\]-])")  # for Discord's Markdown
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -30,7 +31,7 @@ def complain(error: GreenroomError, advice: str = "") -> None:
 
 
 def _speech(name: str, text: str) -> Text:
-    body = Text(harmless(text))
+    body = Text(_ESCAPED.sub(r"\1", harmless(text)))
     body.highlight_regex(r"\*[^*]+\*", "italic")
     return Text.assemble((f"{harmless(name)}: ", "bold cyan"), body)
 
@@ -113,6 +114,11 @@ class TerminalSurface:
         self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
     ) -> None:
         self.note(f"[{turn.text}]")
+
+    async def show_cards_picture(
+        self, timeline: Timeline, speaker: Speaker, name: str, jpeg: bytes
+    ) -> None:
+        self.note("[A picture, which a terminal cannot show.]")
 
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False

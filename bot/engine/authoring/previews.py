@@ -5,7 +5,7 @@ import textwrap
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.domain.cards import Card, Voice, World, voice_of
@@ -14,10 +14,8 @@ from bot.domain.names import MAX_NAME
 from bot.domain.presets import NO_PRESET
 from bot.domain.realms import Actor
 from bot.domain.safety.filter import FilterRules
-from bot.domain.setups import Character, Persona, Player, Setup
+from bot.domain.setups import Persona
 from bot.domain.speech import speakable
-from bot.domain.story_settings import StorySettings
-from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.engine.authoring.drafts import LOOKS_FIELDS, Draft, Drafts, greeting_key, revised
 from bot.engine.authoring.publishing import Author
 from bot.engine.budgets.rate_limit import RateLimiter
@@ -28,10 +26,10 @@ from bot.engine.safety.filters import WITHHELD, Filters
 from bot.errors import LimitReached, ModelError, Refusal
 from bot.prompt.builder import build_prompt
 from bot.prompt.layout import lay_out
-from bot.prompt.lore.select import LoreIndex
-from bot.prompt.macros import Macros
+from bot.prompt.opening import opening
+from bot.prompt.rehearsal import imagined
 from bot.prompt.render import render
-from bot.prompt.story import Knowledge, Prompt, Story
+from bot.prompt.story import Knowledge, Prompt
 from bot.providers.chat.models import ChatModels
 from bot.providers.speech import codecs
 from bot.providers.speech.detector import text_pieces
@@ -108,33 +106,8 @@ def _prompt(
     chosen: Chosen,
     rules: FilterRules,
 ) -> Prompt:
-    now = time.time()
-    character = Character(id=1, version=1, name=card.called)
-    setup = Setup.for_two(character, Player(user_id=1, persona=Persona(name=player_name)))
-    greeting = Macros(card.called, player_name, now=now).expand("".join(card.greetings[:1]))
-    opening = first_turn(
-        1, 1, TurnContent(Kind.OPENING, card.called, greeting, now, character_id=1)
-    )
-    turns = [
-        opening,
-        next_turn(opening, TurnContent(Kind.POST, player_name, post, now, author_id=1)),
-    ]
-    lore = LoreIndex([book for book in (card.lore, world.lore if world else None) if book])
-    story = Story(
-        character.id,
-        card,
-        world,
-        lore,
-        setup,
-        StorySettings(),
-        turns,
-        now,
-        limits.context,
-        limits.spare,
-        chosen.preset,
-        model=chosen.model,
-        rules=rules,
-    )
+    story = imagined(card, world, Persona(name=player_name), post, limits, chosen.preset)
+    story = replace(story, model=chosen.model, rules=rules)
     return build_prompt(story, lay_out(story), Knowledge())
 
 
@@ -268,7 +241,6 @@ class VoiceSamples:
 
 def _opening_words(card: Card, player_name: str) -> str:
     """What it says in its first scene, or failing that the scene itself, or a plain hello."""
-    macros = Macros(card.called, player_name, now=time.time())
-    scene = macros.expand("".join(card.greetings[:1])[:_READ])
+    scene = opening(card, 0, Persona(name=player_name), now=time.time()).text[:_READ]
     words = speakable(scene) or speakable(scene, narrate=True) or f"Hello. I am {card.called}."
     return "".join(text_pieces(words, SAMPLE_CHARACTERS)[:1])

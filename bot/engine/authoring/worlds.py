@@ -1,25 +1,30 @@
 """Writing worlds. Each change is published at once, as a new version."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from bot.domain.cards import World
+from bot.domain.catalogue import Entry
 from bot.domain.lore import Lorebook, LoreEntry
 from bot.domain.names import name_key, tidy_name
 from bot.domain.realms import Actor
-from bot.engine.authoring.drafts import comma_list
 from bot.engine.authoring.publishing import (
     Author,
     Published,
     find_changeable,
+    note_in_audit,
     publish,
     require_author,
     require_free_name,
 )
+from bot.engine.catalogue.browse import server_lore
 from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
-from bot.store import catalogue
+from bot.formats.documents import as_words
+from bot.store import catalogue, realms
 from bot.store.db.interface import Database, Reader
+
+MOST_EVERYWHERE = 5
 
 
 class Worlds:
@@ -63,7 +68,7 @@ class Worlds:
             comment=texts.get("title", entry.comment), content=texts.get("text", entry.content)
         )
         if "keys" in texts and texts["keys"] != ", ".join(entry.keys):
-            keys = comma_list(texts["keys"])
+            keys = _typed_keys(texts["keys"], entry.keys)
             entry = entry.but(keys=keys, constant=not keys)
         if not entry.content.strip():
             raise Refusal("A lore entry needs some text.")
@@ -72,6 +77,30 @@ class Worlds:
 
     async def remove_lore(self, actor: Actor, name: str, old: LoreEntry) -> Published:
         return await self._change(actor, name, lambda world: _replaced(world, old, []))
+
+    async def everywhere(self, actor: Actor) -> list[Entry]:
+        async with self._db.read() as tx:
+            await require_author(tx, Author(actor))
+            return await server_lore(tx, actor.realm)
+
+    async def set_everywhere(self, actor: Actor, name: str, *, on: bool) -> Entry:
+        """Whether a world's lore is in every new story."""
+        async with self._db.write() as tx:
+            entry = await find_changeable(tx, Author(actor), "world", name)
+            others = [each.id for each in await server_lore(tx, actor.realm) if each.id != entry.id]
+            if on and entry.retired:
+                raise Refusal(f"{entry.name} was removed. Restore it with /world versions first.")
+            if on and len(others) >= MOST_EVERYWHERE:
+                raise Refusal(
+                    f"The lore of {MOST_EVERYWHERE} worlds can be in every story. "
+                    "Switch one off first."
+                )
+            settings = await realms.settings(tx, actor.realm)
+            chosen = (*others, *[entry.id] * on)
+            await realms.save_settings(tx, actor.realm, settings.but(lore_everywhere=chosen))
+            where = ", in every story" if on else ", no longer in every story"
+            await note_in_audit(tx, Author(actor), "lore", entry, where)
+        return entry
 
     async def _check(self, actor: Actor, name: str, new_parts: World) -> None:
         """Only what is new, so that a world can always be mended."""
@@ -85,6 +114,14 @@ class Worlds:
             world = await _load(tx, entry.version_id)
             frozen = await asyncio.to_thread(lambda: catalogue.freeze(change(world)))
             return await publish(tx, Author(actor), frozen, entry)
+
+
+def _typed_keys(typed: str, before: Sequence[str]) -> tuple[str, ...]:
+    """Split at commas, but not inside a /regex/, nor inside a key that a file gave one."""
+    whole = [key for key in before if "," in key and f", {key}," in f", {typed.strip()},"]
+    for key in whole:
+        typed = typed.replace(key, "", 1)
+    return tuple(dict.fromkeys(filter(None, (*whole, *as_words(typed)))))
 
 
 def lore_labels(world: World) -> list[str]:

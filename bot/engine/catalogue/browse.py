@@ -9,7 +9,7 @@ from bot.domain.names import name_key, pick
 from bot.domain.realms import Realm
 from bot.domain.setups import NARRATOR
 from bot.errors import NotFound
-from bot.store import catalogue
+from bot.store import catalogue, realms
 from bot.store.db.interface import Database, Reader
 
 KEPT = 32
@@ -30,6 +30,13 @@ async def castable(tx: Reader, realm: Realm) -> list[Entry]:
     """The catalogue, and the narrator, which is kept out of it by being retired."""
     entries = await listed(tx, realm, "character", retired=True)
     return [each for each in entries if not each.retired or (each.shared and each.name == NARRATOR)]
+
+
+async def server_lore(tx: Reader, realm: Realm) -> list[Entry]:
+    """The worlds whose lore a new story has, wherever it is set."""
+    chosen = (await realms.settings(tx, realm)).lore_everywhere
+    found = [await catalogue.entry(tx, realm, entry_id) for entry_id in chosen]
+    return [entry for entry in found if entry and not entry.retired]
 
 
 def named(entries: list[Entry], typed: str, *, what: str, see: str) -> Entry:

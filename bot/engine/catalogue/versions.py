@@ -4,6 +4,7 @@ Versions never change, so only erasure empties this.
 """
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from cachetools import LRUCache
 from bot.domain import moods
 from bot.domain.cards import EXPRESSION, REFERENCE, Anchor, Card, World
 from bot.domain.catalogue import Definition, Version, gallery_changes, what_changed
+from bot.domain.lore import Lorebook
 from bot.domain.setups import Character, Setup
 from bot.engine.surface import Speaker
 from bot.prompt.lore.entries import Rule
@@ -29,18 +31,16 @@ AnyVersion = Version[Card] | Version[World]
 
 @dataclass(frozen=True)
 class LoadedCharacter:
-    """A character and the world that it is played in, with their lore made ready."""
+    """A character and the world that it is played in, with all the story's lore made ready."""
 
     card: Card
     world: World | None
     lore: LoreIndex
     speaker: Speaker
-    card_version: int
-    world_version: int | None
+    books: Sequence[tuple[int, Lorebook]]  # with the version that holds each
 
     def held(self, rule: Rule, text: str) -> HeldText:
-        version = self.card_version if rule.book is self.card.lore else self.world_version
-        return HeldText("version", version or self.card_version, text)
+        return HeldText("version", next(v for v, book in self.books if book is rule.book), text)
 
     @cached_property
     def english_keys(self) -> list[HeldText]:
@@ -58,7 +58,9 @@ class LoadedCharacter:
 class Versions:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._characters: LRUCache[tuple[int, int | None], LoadedCharacter] = LRUCache(KEPT)
+        self._characters: LRUCache[tuple[int, int | None, tuple[int, ...]], LoadedCharacter] = (
+            LRUCache(KEPT)
+        )
 
     async def load(self, kind: type[Definition], version_id: int) -> Version[Definition]:
         async with self._db.read() as tx:
@@ -78,19 +80,22 @@ class Versions:
         self._characters.clear()
 
     async def load_character(self, setup: Setup, character: Character) -> LoadedCharacter:
-        key = (character.version, setup.world_version)
+        key = (character.version, setup.world_version, setup.lore_versions)
         if (loaded := self._characters.get(key)) is None:
             loaded = self._characters[key] = await self._produce(*key)
         return loaded
 
-    async def _produce(self, character_version: int, world_version: int | None) -> LoadedCharacter:
+    async def _produce(
+        self, character_version: int, world_version: int | None, lore_versions: Sequence[int]
+    ) -> LoadedCharacter:
         version = await self.load(Card, character_version)
         card = version.definition
-        world = (await self.load(World, world_version)).definition if world_version else None
-        books = [book for book in (card.lore, world.lore if world else None) if book]
-        lore = await asyncio.to_thread(LoreIndex, books)
+        worlds = {each: (await self.load(World, each)).definition for each in lore_versions}
+        held = {character_version: card.lore} | {each: w.lore for each, w in worlds.items()}
+        books = [(each, book) for each, book in held.items() if book]
+        lore = await asyncio.to_thread(LoreIndex, [book for _, book in books])
         speaker = await self._speaker(version)
-        return LoadedCharacter(card, world, lore, speaker, character_version, world_version)
+        return LoadedCharacter(card, worlds.get(world_version or 0), lore, speaker, books)
 
     async def _speaker(self, version: Version[Card]) -> Speaker:
         async with self._db.read() as tx:

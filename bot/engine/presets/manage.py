@@ -13,12 +13,12 @@ from bot.engine.budgets.rate_limit import RateLimiter
 from bot.engine.presets.library import AUTO, PresetLibrary, of_realm
 from bot.errors import LimitReached, ModelError, NotFound, Refusal
 from bot.formats.presets import read_preset, write_preset
-from bot.prompt.token_budget import WORDING
 from bot.prompt.wording import rehearse
 from bot.providers.chat.models import GREETING, ChatModels
 from bot.store import audit, presets, realms
 from bot.store.db.interface import Database
 
+ROOM_BESIDE_A_CARD = 0.4  # of the context, about
 TRY_SECONDS = 60
 MACROS_NAMED = 6
 
@@ -98,10 +98,10 @@ class Presets:
         try:
             async with self._rate_limiter.asking(actor), asyncio.timeout(TRY_SECONDS):
                 client = await self._models.chosen(model)
-                if tokens > (room := int((await client.limits()).context * 0.8 * WORDING)):
+                if tokens > (room := int((await client.limits()).context * ROOM_BESIDE_A_CARD)):
                     warnings.append(
-                        f"The model's context leaves it about {room:,} tokens, so its longest "
-                        "prompts will be cut. Switch some off with /preset edit."
+                        f"The model's context leaves it about {room:,} tokens beside a card, so "
+                        "its longest prompts may be cut. Switch some off with /preset edit."
                     )
                 if preset.sampling.active and not unchanged:
                     refused = await self._models.refused_samplers(request)

@@ -53,6 +53,8 @@ class Redaction:
     def __init__(self, footprint: Footprint, clues: Clues) -> None:
         self.footprint, self.clues = footprint, clues
         self._names, self._new_names = _pattern(clues.names), _pattern(clues.new_names)
+        players = (setup.player(footprint.user_id) for setup in footprint.setups.values())
+        self._brought_lore = any(each and each.lorebook for each in players)
 
     @classmethod
     async def of(cls, footprint: Footprint) -> "Redaction":
@@ -81,15 +83,20 @@ class Redaction:
         return setup.but(players=others or (_STAND_IN,), standing_note=note)
 
     def turn(self, turn: Turn) -> Turn:
+        if self._brought_lore and turn.id in self.footprint.acted_at:  # it may have set any of them
+            turn = replace(turn, carried=turn.carried.but(variables={}))
         if turn.id in self.footprint.theirs:
             speaker = turn.speaker if turn.by_character else ""
-            return replace(turn, speaker=speaker, text="", direction="")
+            return replace(turn, speaker=speaker, text="", direction="", for_model="")
         if turn.kind is Kind.PICTURE and turn.id in self.footprint.acted_at:
             # It may show them, and no part of a picture can be taken out.
             shown = self.footprint.seated_at(turn) or self.record(turn, turn.text) != turn.text
             return replace(turn, text="") if shown else turn
         # What other players wrote is theirs, whomever it names.
-        return replace(turn, text=self.nameless(turn, turn.text)) if turn.by_character else turn
+        if not turn.by_character:
+            return turn
+        text, for_model = (self.nameless(turn, each) for each in (turn.text, turn.for_model))
+        return replace(turn, text=text, for_model=for_model)
 
     def record(self, at: Turn, text: str) -> str:
         """What may stay of something that the model noted at a turn. Blank, if none of it."""

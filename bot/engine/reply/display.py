@@ -1,6 +1,10 @@
 """Puts stored turns before the player. Those of another channel are shown only when asked for."""
 
+import asyncio
+from contextlib import suppress
+
 from bot.domain.budgets import Payer, paid_by
+from bot.domain.held_pictures import SHOWN
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, pictures_since
@@ -11,12 +15,15 @@ from bot.engine.safety.filters import Filters
 from bot.engine.surface import ShownTurn, Speaker, Surface
 from bot.engine.turns import recent
 from bot.errors import DeliveryError, FilterDown, Refusal
-from bot.store import images, messages, payers, timelines, trees, turns
+from bot.formats.stories.file import as_jpeg
+from bot.prompt.opening import opening
+from bot.store import catalogue, images, messages, payers, timelines, trees, turns
 from bot.store.db.interface import Database, Reader
 
 NOT_SHOWN = "A picture is not shown here"
 
 PICTURES_SHOWN_AGAIN = 3
+PICTURES_OF_A_SCENE = 4
 
 
 class PictureDisplay:
@@ -47,6 +54,19 @@ class PictureDisplay:
             await self._surface.tell(timeline, f"{NOT_SHOWN}. {error} It is in /story export.")
         except Refusal as refusal:
             await self._surface.tell(timeline, str(refusal))
+
+    async def from_card(self, timeline: Timeline, speaker: Speaker, picture: str) -> None:
+        png = await self._db.reading(catalogue.picture, picture)
+        in_force = await self._filters.ratings.of_story(timeline)
+        try:
+            jpeg = await asyncio.to_thread(as_jpeg, png or b"")
+            with paid_by(Payer(timeline.realm, timeline.owner_id)):
+                await self._filters.picture(jpeg, in_force, NOT_SHOWN)
+            await self._surface.show_cards_picture(timeline, speaker, SHOWN + picture, jpeg)
+        except (DeliveryError, FilterDown, Refusal) as error:
+            with suppress(DeliveryError):
+                told = str(error) if NOT_SHOWN in str(error) else f"{NOT_SHOWN}. {error}"
+                await self._surface.tell(timeline, told)
 
 
 class TurnDisplay:
@@ -79,7 +99,25 @@ class TurnDisplay:
         if turn.kind is Kind.PICTURE:
             await self._pictures.again(timeline, shown_turn.speaker, turn)
         else:
+            await self.show_cards_pictures(timeline, turn)
             await self.surface.show(timeline, shown_turn)
+
+    async def show_cards_pictures(self, timeline: Timeline, turn: Turn) -> None:
+        """Those that a first scene shows, and that its card holds. A URL is never fetched."""
+        if turn.kind is not Kind.OPENING:
+            return
+        async with self._db.read() as tx:
+            setup = await turns.setup(tx, turn.setup_id)
+            gallery = await catalogue.gallery_hashes(tx, setup.cast[0].version)
+        if not any(role.startswith(SHOWN) for role in gallery):
+            return
+        loaded = await self._versions.load_character(setup, setup.cast[0])
+        scene = await asyncio.to_thread(
+            opening, loaded.card, setup.greeting, setup.players[0].persona, turn.story_id, turn.at
+        )
+        held = (gallery.get(SHOWN + name.strip().lower()) for name in scene.pictures)
+        for picture in list(dict.fromkeys(filter(None, held)))[:PICTURES_OF_A_SCENE]:
+            await self._pictures.from_card(timeline, loaded.speaker, picture)
 
     async def show_latest(self, timeline: Timeline) -> None:
         """Makes sure that the character's latest words are in view, and pictures since."""

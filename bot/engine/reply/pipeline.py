@@ -123,6 +123,8 @@ class ReplyPipeline:
         card = loaded.card
         in_force = await self._filters.ratings.of_story(timeline, setup)
         in_force.require_cast()
+        if not head.text:  # the model writes a first scene that was only a picture
+            await self._display.show_cards_pictures(timeline, head)
         live = await self._active_calls.call_for(timeline, in_force.rules.rating)
         names = [card.called, card.name]
         others = _others(setup, character, posters, names)

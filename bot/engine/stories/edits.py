@@ -127,7 +127,7 @@ class Edits:
                 timeline, new = await take_in(tx, timeline.id), None
                 if old.id == timeline.head_id and old.parent_id:
                     parent = await turns.get(tx, old.parent_id)
-                    content = replace(old.content, text=text, at=time.time())
+                    content = replace(old.content, text=text, for_model="", at=time.time())
                     new = replace(next_turn(parent, content), carried=old.carried)
                     timeline = await timelines.extend(tx, timeline, new)
                     await editors.add(tx, new.id, actor.user_id, old.id)

@@ -21,6 +21,7 @@ from bot.engine.access import (
     require_welcome,
     story_at,
 )
+from bot.engine.catalogue.browse import server_lore
 from bot.engine.catalogue.versions import Versions, changes_between
 from bot.engine.events import Events
 from bot.engine.presets.library import PresetLibrary
@@ -222,7 +223,7 @@ class StoryManager:
 
 @dataclass(frozen=True)
 class Upgrade:
-    old: int
+    old: int | None  # None: it is no one version
     new: int
     name: str
     changes: list[str]
@@ -241,6 +242,7 @@ class Upgrades:
             setup = await setup_of(tx, await as_owner(tx, actor, place_id))
         found = [await self._upgrade(actor, Card, each.version) for each in setup.cast]
         found.append(await self._upgrade(actor, World, setup.world_version))
+        found.append(await self._of_server_lore(actor, setup))
         if not any(found):
             raise Refusal("This story already has the current version of everyone in it.")
         return [upgrade for upgrade in found if upgrade]
@@ -252,8 +254,20 @@ class Upgrades:
         async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             setup = await setup_of(tx, timeline)
-            if (upgraded := _upgraded(setup, upgrades)) != setup:
+            everywhere = tuple(each.version_id for each in await server_lore(tx, actor.realm))
+            if (upgraded := _upgraded(setup, upgrades).but(server_lore=everywhere)) != setup:
                 await change_setup(tx, timeline, actor, "the upgrade", upgraded)
+
+    async def _of_server_lore(self, actor: Actor, setup: Setup) -> Upgrade | None:
+        now = {each.id: each for each in await self._db.reading(server_lore, actor.realm)}
+        changes = []
+        for version_id in setup.server_lore:
+            old = await self._versions.load(World, version_id)
+            entry = now.pop(old.entry_id, None)
+            if entry is None or entry.version_id != version_id:
+                changes.append(f"{old.definition.name} {'changed' if entry else 'removed'}")
+        changes += [f"{entry.name} added" for entry in now.values()]
+        return Upgrade(None, 0, "The server's lore", changes) if changes else None
 
     async def _upgrade(
         self, actor: Actor, kind: type[Definition], version_id: int | None
@@ -271,7 +285,7 @@ class Upgrades:
         return Upgrade(old.id, new.id, name, changes)
 
 
-def _upgraded(setup: Setup, upgrades: dict[int, Upgrade]) -> Setup:
+def _upgraded(setup: Setup, upgrades: dict[int | None, Upgrade]) -> Setup:
     cast = [
         each.but(version=up.new, name=up.name) if (up := upgrades.get(each.version)) else each
         for each in setup.cast

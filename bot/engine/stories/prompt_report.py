@@ -10,6 +10,7 @@ from bot.domain.turns import Kind
 from bot.engine.access import as_owner, is_admin
 from bot.engine.reply.context import PromptContext
 from bot.engine.transfer.visibility import readable_from
+from bot.prompt.rehearsal import cut_in_words
 from bot.prompt.story import MEMORIES, Part, Prompt
 from bot.store import catalogue, trees, turns
 from bot.store.db.interface import Database
@@ -45,7 +46,7 @@ class PromptReports:
             admin = await is_admin(tx, actor)
             written_here = await trees.home_timeline(tx, head) == timeline.id
             came_late = await readable_from(tx, actor.user_id, timeline)
-        authored = entry is not None and entry.owner_id == actor.user_id and not setup.world_version
+        authored = entry is not None and entry.owner_id == actor.user_id and not setup.lore_versions
         again = head.kind is Kind.REPLY
         pending = PendingReply(retake=again, speakers=(character.id,))
         heading = "What was sent for the latest reply"
@@ -66,8 +67,9 @@ def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool
     lines = [
         f"About {prompt.tokens:,} of {prompt.context_tokens:,} tokens, "
         f"with {prompt.request.max_tokens:,} kept for the reply.",
-        f"Preset: {prompt.preset}{', cut to fit the context' * prompt.preset_is_cut}",
+        f"Preset: {prompt.preset}",
         *([f"Model: {prompt.request.model}"] if prompt.request.model else []),
+        *(f"No room for all of {cut_in_words(cut, titled=may_edit)}" for cut in prompt.cuts),
         *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
         *(
             f"Lore: {entry.title if may_edit else 'an entry'}, by {entry.reason}"

@@ -1,8 +1,10 @@
 """Beginning a story: with /play, or in a channel that an admin has bound to a character."""
 
+import asyncio
 import time
 from dataclasses import dataclass, replace
 
+from bot.domain.base import new_id
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
@@ -11,10 +13,9 @@ from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import Binding, PendingReply, Timeline
-from bot.domain.turns import Kind, TurnContent, first_turn
 from bot.engine.access import require_admin, require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
-from bot.engine.catalogue.browse import Catalogue
+from bot.engine.catalogue.browse import Catalogue, server_lore
 from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.prefetch import ModelPrefetch
 from bot.engine.reply.worker import TimelineWorkers
@@ -22,8 +23,18 @@ from bot.engine.safety.filters import Filters
 from bot.engine.state.status import inherited
 from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
-from bot.prompt.macros import Macros
-from bot.store import audit, catalogue, personas, preferences, realms, states, timelines, turns
+from bot.prompt.opening import Opening, opening
+from bot.store import (
+    audit,
+    catalogue,
+    personas,
+    preferences,
+    realms,
+    states,
+    timelines,
+    trees,
+    turns,
+)
 from bot.store.db.interface import Database, Writer
 
 # Stands for {{user}} until somebody writes in the channel.
@@ -38,6 +49,8 @@ class StoryPlan:
     card: Card
     setup: Setup
     title: str
+    story_id: int  # it decides what the first scene picks by chance
+    opening: Opening
     fresh: bool = False  # it inherits no relationship
     binding: Binding | None = None
 
@@ -65,8 +78,7 @@ class StoryStarter:
         card = (await self._versions.load(Card, character.version_id)).definition
         if not await self._filters.ratings.offered(actor, [character]):
             return []
-        macros = Macros(card.called, actor.name)
-        return [macros.expand(greeting) for greeting in card.greetings]
+        return await asyncio.to_thread(_greetings, card, Persona(name=actor.name))
 
     async def plan(
         self,
@@ -86,6 +98,7 @@ class StoryStarter:
                 find_persona(tx, actor, persona) if persona else personas.active(tx, actor)
             )
             home = await catalogue.entry(tx, actor.realm, character.world_id or 0)
+            everywhere = tuple(each.version_id for each in await server_lore(tx, actor.realm))
         card = (await self._versions.load(Card, character.version_id)).definition
         player = player or Persona(name=actor.name[:MAX_NAME])
         played_in = chosen_world or (home if home and not home.retired else None)
@@ -103,30 +116,35 @@ class StoryStarter:
         elif chosen_world and chosen_world.id != character.world_id:
             number = None  # the card's own first scene is set somewhere else
         setup = setup.but(
-            world_version=played_in.version_id if played_in else None, greeting=number
+            world_version=played_in.version_id if played_in else None,
+            server_lore=everywhere,
+            greeting=number,
         )
-        if not binding:  # a channel's story is the server's
+        if binding:  # a channel's story is the server's
+            setup = setup.but(players=(_VISITOR,))
+        else:
             await self._limits.require_story(actor)
-        if number is not None:
+        story_id, title = new_id(), f"{card.name} & {player.name}"
+        scene = await asyncio.to_thread(
+            opening, card, number, setup.players[0].persona, story_id, time.time()
+        )
+        if scene.text:
             with paid_by(Payer(actor.realm, actor.user_id)):
                 await self._filters.check(
-                    [("", card.greetings[number])], in_force, "That first scene cannot be shown"
+                    [("", scene.text)], in_force, "That first scene cannot be shown"
                 )
-        return StoryPlan(character, card, setup, f"{card.name} & {player.name}", fresh, binding)
+        return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding)
 
     async def begin(self, actor: Actor, plan: StoryPlan, place: Place) -> Timeline:
-        card, setup = plan.card, plan.setup
+        setup, story_id = plan.setup, plan.story_id
         async with self._db.write() as tx:
-            story_id = await turns.add_story(tx, actor.realm, plan.character.id)
+            await trees.add_story(tx, story_id, actor.realm, plan.character.id)
             if not plan.fresh:
                 await states.set_first_state(tx, story_id, await inherited(tx, actor, setup))
-            text = "" if setup.greeting is None else card.greetings[setup.greeting]
-            macros = Macros(card.called, setup.players[0].name, story_id, story_id, time.time())
-            text = macros.expand(text).strip()
-            content = TurnContent(
-                Kind.OPENING, card.called, text, time.time(), character_id=plan.character.id
+            setup_id = await turns.add_setup(tx, story_id, setup)
+            root = plan.opening.as_turn(
+                plan.card, story_id, setup_id, plan.character.id, time.time()
             )
-            root = first_turn(story_id, await turns.add_setup(tx, story_id, setup), content)
             await turns.add(tx, [root])
             settings = StorySettings() if plan.binding else await preferences.get(tx, actor)
             timeline = await timelines.add(
@@ -148,6 +166,11 @@ async def note_binding(
     tx: Writer, actor: Actor, character: Entry, place: Place, answers: Binding
 ) -> None:
     await audit.record(tx, actor, "bind", f"{character.name} to <#{place.id}>, answering {answers}")
+
+
+def _greetings(card: Card, persona: Persona) -> list[str]:
+    scenes = (opening(card, number, persona) for number in range(len(card.greetings)))
+    return [scene.text or "The model writes this first scene" for scene in scenes]
 
 
 def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
@@ -186,8 +209,7 @@ class Bindings:
         if there:
             raise Refusal("Another character is bound to this channel. /admin unbind it first.")
         plan = await self._starter.plan(actor, character, fresh=True, binding=answers)
-        title = f"{character.name} in #{channel_name}"
-        plan = replace(plan, title=title, setup=plan.setup.but(players=(_VISITOR,)))
+        plan = replace(plan, title=f"{character.name} in #{channel_name}")
         await self._starter.begin(actor, plan, place)
 
     async def unbind(self, actor: Actor, place_id: int) -> None:

@@ -7,6 +7,7 @@ from bot.engine.safety.wiring import SafetyUseCases
 from bot.engine.stories.cast import Cast
 from bot.engine.stories.checkpoints import Checkpoints, StoryMaps
 from bot.engine.stories.edits import Edits
+from bot.engine.stories.lorebooks import Lorebooks
 from bot.engine.stories.manage import StoryDeletion, StoryManager, Upgrades
 from bot.engine.stories.personas import Personas
 from bot.engine.stories.players import Pauses, Players
@@ -14,6 +15,7 @@ from bot.engine.stories.prompt_report import PromptReports
 from bot.engine.stories.rewind import Rewinding
 from bot.engine.stories.start import Bindings, StoryStarter
 from bot.engine.stories.steering import Steering
+from bot.providers.chat.models import ChatModels
 
 
 class StoryUseCases:
@@ -25,6 +27,7 @@ class StoryUseCases:
         reply: ReplyUseCases,
         safety: SafetyUseCases,
         limits: StoryLimits,
+        models: ChatModels,
     ) -> None:
         db, surface, workers, events = core.db, core.surface, core.workers, core.events
         versions, display, prefetch = catalogue.versions, reply.display, reply.model_prefetch
@@ -44,6 +47,7 @@ class StoryUseCases:
         self.checkpoints = Checkpoints(db, limits)
         self.maps = StoryMaps(db)
         self.prompt_reports = PromptReports(db, reply.context, reply.pipeline.prompts)
+        self.lorebooks = Lorebooks(db, versions, workers, filters, models)
         self.personas = Personas(db, workers, filters)
         self.players = Players(db, workers, surface, safety.ratings)
         self.pauses = Pauses(db, workers, surface)

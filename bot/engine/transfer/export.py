@@ -22,6 +22,7 @@ from bot.engine.transfer.visibility import VisibleTree, visible_tree
 from bot.errors import BadFile, Refusal
 from bot.formats.files import ChatFile
 from bot.formats.stories.file import (
+    LONGEST_VARIABLE,
     MAX_PICTURES,
     Named,
     SavedCheckpoint,
@@ -85,7 +86,7 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
         if parent is None or parent.setup_id != turn.setup_id:
             setup = _setup(Setup.model_validate_json(stored.setups[turn.setup_id]), named, user_id)
         personal = turn.kind is Kind.MEMORY or turn.edited_field in RELATIONSHIP_FIELDS
-        reading = readings.get(turn.id)
+        reading, variables = readings.get(turn.id), _variables(turn)
         return SavedTurn.model_construct(
             id=numbers[turn.id],
             parent=numbers[parent.id] if parent else None,
@@ -99,6 +100,7 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
             recallable=turn.id not in stored.unrecallable,
             setup=setup,
             reading=pack_reading(reading, names, user_id) if reading else None,
+            variables=None if variables == (_variables(parent) if parent else {}) else variables,
         )
 
     return StoryFile.model_construct(
@@ -113,6 +115,11 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
         relationships=pack_start(stored.start, names, user_id),
         turns=tuple(map(saved, turns.values())),
     )
+
+
+def _variables(turn: Turn) -> dict[str, str]:
+    held = turn.carried.variables.items()
+    return {name: value for name, value in held if max(len(name), len(value)) <= LONGEST_VARIABLE}
 
 
 def _visible_turns(stored: StoredStory) -> dict[int, Turn]:
@@ -144,6 +151,7 @@ def _setup(setup: Setup, named: Mapping[int, Named], user_id: int) -> SavedSetup
             name=(own or setup.players[0]).name, description=own.persona.description if own else ""
         ),
         world=named[setup.world_version] if setup.world_version else None,
+        lorebook=named[own.lorebook] if own and own.lorebook else None,
         greeting=setup.greeting,
         standing_note=setup.standing_note,
     )

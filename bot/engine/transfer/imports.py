@@ -4,22 +4,23 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from bot.domain.base import new_id
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
+from bot.domain.markup import readable
 from bot.domain.names import MAX_NAME, name_key, pick
 from bot.domain.realms import Actor, Place
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Drawing, Kind, Turn, TurnContent, first_turn, next_turn
+from bot.domain.turns import Carried, Drawing, Kind, Turn, TurnContent, first_turn, next_turn
 from bot.engine.access import require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
-from bot.engine.catalogue.browse import castable, listed
+from bot.engine.catalogue.browse import castable, listed, server_lore
 from bot.engine.catalogue.versions import Versions
 from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
@@ -38,7 +39,19 @@ from bot.formats.stories.file import (
     StoryFile,
 )
 from bot.formats.stories.read import as_story, is_kept, read_story
-from bot.store import checkpoints, images, personas, states, stored_size, timelines, trees, turns
+from bot.prompt.macros.variables import Variables
+from bot.prompt.opening import opening
+from bot.store import (
+    checkpoints,
+    images,
+    lorebooks,
+    personas,
+    states,
+    stored_size,
+    timelines,
+    trees,
+    turns,
+)
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.trees import Pinned
 from bot.tasks import LONGEST_REST, slices
@@ -57,6 +70,8 @@ class ImportedCast:
     characters: Mapping[Named, Character]
     worlds: Mapping[Named | None, int]  # versions; under None, the one for a setup that has none
     players: Mapping[SavedPersona, Player]
+    lorebooks: Mapping[Named | None, int]  # versions of their own
+    server_lore: tuple[int, ...]
     notes: list[str]  # for the importer
 
     @property
@@ -74,6 +89,8 @@ class AvailableCast:
     versions: Mapping[tuple[int, str], Pinned]  # by entry and hash
     personas: Sequence[Persona]
     active: Persona | None
+    lorebooks: Sequence[Pinned]
+    server_lore: Sequence[Entry]
 
     @classmethod
     async def of(cls, tx: Reader, actor: Actor) -> "AvailableCast":
@@ -84,6 +101,8 @@ class AvailableCast:
             {(each.entry_id, each.hash): each for each in await trees.versions(tx, actor.realm)},
             await personas.of_user(tx, actor),
             await personas.active(tx, actor),
+            await lorebooks.of_user(tx, actor),
+            await server_lore(tx, actor.realm),
         )
 
     def find(self, named: Named, entries: Sequence[Entry]) -> Entry | None:
@@ -140,7 +159,15 @@ async def find_cast(
         if not first.version and home.id == entries[first.name].world_id:
             worlds[None] = home.version_id
     players = {setup.persona: available.player(setup.persona) for setup in setups}
-    return ImportedCast(characters, worlds, players, list(dict.fromkeys(notes)))
+    books: dict[Named | None, int] = {}
+    for book in dict.fromkeys(setup.lorebook for setup in setups if setup.lorebook):
+        same = [each for each in available.lorebooks if name_key(each.name) == name_key(book.name)]
+        if same:
+            books[book] = next((b for b in same if b.hash == book.version), same[-1]).id
+        else:
+            notes.append(f"It had your lorebook “{book.name}”. Bring that with /story lorebook.")
+    everywhere = tuple(each.version_id for each in available.server_lore)
+    return ImportedCast(characters, worlds, players, books, everywhere, list(dict.fromkeys(notes)))
 
 
 def _by_word(named: Named, available: AvailableCast) -> Entry:
@@ -170,11 +197,14 @@ class ImportedTree:
     drawings: dict[int, Drawing] = field(default_factory=dict)  # by turn
 
 
-def unpack(story: StoryFile, imported_cast: ImportedCast, user_id: int) -> ImportedTree:
+def unpack(story: StoryFile, imported_cast: ImportedCast, lead: Card, user_id: int) -> ImportedTree:
     """From a story file to turns. Ids, depths, beats and witnesses are all worked out afresh."""
     tree, story_id, now = ImportedTree(), new_id(), time.time()
     cast = imported_cast.by_name
     check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
+    first = story.setups[0]
+    # A file holds none of a card's own text, so what the first scene hid is read from the card.
+    scene = opening(lead, first.greeting, imported_cast.players[first.persona].persona, story_id)
     for saved in story.turns:
         parent = None if saved.parent is None else tree.turns[saved.parent]
         setup_id = parent.setup_id if parent else 0
@@ -193,10 +223,17 @@ def unpack(story: StoryFile, imported_cast: ImportedCast, user_id: int) -> Impor
             field=saved.field,
             character_id=character.id if character else None,
         )
+        carried = parent.carried if parent else Carried(variables=scene.variables)
+        if saved.variables is not None:
+            carried = carried.but(variables=Variables(scene.variables | saved.variables).kept())
+        if not parent and saved.text and scene.comments:
+            content = replace(content, for_model=f"{saved.text}\n{scene.comments}")
+        elif saved.kind is Kind.REPLY and not first.cast[0].version:
+            content = _from_a_browser(content)
         tree.turns[saved.id] = turn = (
-            next_turn(parent, content, setup_id=setup_id)
+            next_turn(parent, content, setup_id=setup_id, carried=carried)
             if parent
-            else first_turn(story_id, setup_id, content)
+            else first_turn(story_id, setup_id, content, carried)
         )
         if not saved.recallable:
             tree.unrecallable.append(turn.id)
@@ -206,6 +243,12 @@ def unpack(story: StoryFile, imported_cast: ImportedCast, user_id: int) -> Impor
             except BadFile as error:
                 raise BadFile(f"Turn {saved.id} of this file cannot be read. {error}") from None
     return tree
+
+
+def _from_a_browser(reply: TurnContent) -> TurnContent:
+    """Another program's chat holds the markup that it showed."""
+    text, for_model = readable(reply.text), readable(reply.text, comments=True)
+    return replace(reply, text=text, for_model=for_model * bool(text and for_model != text))
 
 
 def _setup(
@@ -218,8 +261,10 @@ def _setup(
             setup = setup.without_character(character.id, depth)
     for character in cast.values():
         setup = setup.with_character(character, depth)
+    lorebook = imported_cast.lorebooks.get(saved.lorebook)
     return setup.but(
-        players=(imported_cast.players[saved.persona],),
+        players=(imported_cast.players[saved.persona].but(lorebook=lorebook),),
+        server_lore=imported_cast.server_lore,
         world_version=imported_cast.worlds.get(saved.world),
         greeting=saved.greeting,
         standing_note=saved.standing_note,
@@ -322,7 +367,9 @@ class StoryImports:
                 available = await AvailableCast.of(tx, actor)
             story, notes = await asyncio.to_thread(_parse, data, filename, available)
             imported_cast = await find_cast(story, available, self._versions, character)
-            tree = await asyncio.to_thread(unpack, story, imported_cast, actor.user_id)
+            lead = imported_cast.characters[story.setups[0].cast[0]]
+            card = (await self._versions.load(Card, lead.version)).definition
+            tree = await asyncio.to_thread(unpack, story, imported_cast, card, actor.user_id)
             records = await asyncio.to_thread(
                 unpack_records, story, tree.turns, tree.setups, imported_cast.by_name
             )

@@ -1,13 +1,16 @@
-"""The pictures that a card names besides its portrait: the reference and the expressions."""
+"""The pictures that a card names besides its portrait: expressions, and those of its scenes."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from bot.domain import moods
-from bot.domain.cards import EXPRESSION, REFERENCE, Gallery
+from bot.domain import held_pictures, moods
+from bot.domain.cards import EXPRESSION, REFERENCE, Card, Gallery
+from bot.domain.held_pictures import SHOWN
+from bot.domain.markup import pictures_in
 from bot.errors import BadFile
 from bot.formats import files
 from bot.formats.documents import Fields, decode_base64, one_line
@@ -20,6 +23,9 @@ Asset = dict[str, Any]
 
 INSIDE = ("embeded://", "embedded://", "__asset:")
 REFERENCE_TYPE = "x_greenroom_reference"  # V3 reserves `x_` for a program's own types
+SHOWN_TYPE = "x_greenroom_shown"
+MOST_SHOWN, SHOWN_SIDE = 16, 1024
+_PICTURE_MACRO = re.compile(r"\{\{(?:img|image|asset|emotion|raw|path)::([^{}]+)\}\}", re.I)
 _EXPRESSION_TYPES = ("emotion", "expression")
 _NAMES_SEARCHED = 500
 
@@ -53,13 +59,15 @@ def take_risu_emotions(own: Fields) -> list[Asset]:
     if not isinstance(pairs, list):
         return []
     own.rest["extensions"] = extensions.rest | {"risuai": risu.rest}
+    return _risu_pairs(pairs, "emotion")
+
+
+def _risu_pairs(pairs: list[Any], type: str) -> list[Asset]:
     found = []
     for pair in pairs:
         name, source = pair[:2] if isinstance(pair, list) and len(pair) > 1 else ("", "")
         is_uri = not isinstance(source, str) or ":" in source
-        found.append(
-            {"type": "emotion", "name": name, "uri": source if is_uri else f"data:,{source}"}
-        )
+        found.append({"type": type, "name": name, "uri": source if is_uri else f"data:,{source}"})
     return found
 
 
@@ -73,7 +81,16 @@ def with_gallery(file: CardFile, assets: Sequence[Asset], find_asset: FindAsset)
             gallery[REFERENCE] = _read(asset, find_asset, files.PICTURE_SIDE)
         except BadFile as error:
             warnings.append(f"The card's reference picture is left out. {error}")
-    if extras := len(assets) - len(references) - len(expressions):
+    shown = _in_scenes(file.card, assets)
+    for name, asset in list(shown.items())[:MOST_SHOWN]:
+        try:
+            gallery[SHOWN + name] = _read(asset, find_asset, SHOWN_SIDE)
+        except BadFile as error:
+            warnings.append(f"A picture in a greeting is left out. {error}")
+    if len(shown) > MOST_SHOWN:
+        warnings.append(f"Only the first {MOST_SHOWN} of the pictures in its greetings are kept.")
+    used = {id(asset) for asset in (*references, *expressions, *shown.values())}
+    if extras := sum(id(asset) not in used for asset in assets):
         warnings.append(f"Extra assets, such as backgrounds and sounds, are left out ({extras}).")
     return replace(file, gallery=gallery).warned(*warnings)
 
@@ -84,6 +101,33 @@ def pack(gallery: Gallery) -> Iterator[Packed]:
             yield Packed(REFERENCE_TYPE, "main", png)
         elif role.startswith(EXPRESSION):
             yield Packed("emotion", role.removeprefix(EXPRESSION), png)
+        elif role.startswith(SHOWN):
+            yield Packed(SHOWN_TYPE, role.removeprefix(SHOWN), png)
+
+
+def _in_scenes(card: Card, assets: Sequence[Asset]) -> dict[str, Asset]:
+    """The pictures that its greetings show and that it holds, by what the greetings call them."""
+    written = "\n".join(card.greetings)
+    held: dict[str, Asset] = {
+        held_pictures.short_name(uri): {"uri": uri}
+        for uri in held_pictures.DATA_URI.findall(written)
+    }
+    for asset in (*_risu_assets(card), *assets):
+        name, ending = str(asset.get("name")).lower(), str(asset.get("ext")).lower()
+        held |= dict.fromkeys((name, f"{name}.{ending}", uri_of(asset).lower()), asset)
+    found = {}
+    for greeting in map(held_pictures.with_short_names, card.greetings):
+        for source in (*pictures_in(greeting), *_PICTURE_MACRO.findall(greeting)):
+            if (name := source.strip().lower()) in held or source.startswith(INSIDE):
+                found[name] = held.get(name, {"uri": source})
+    return found
+
+
+def _risu_assets(card: Card) -> list[Asset]:
+    match card.unread:
+        case {"extensions": {"risuai": {"additionalAssets": list(pairs)}}}:
+            return _risu_pairs(pairs, "other")
+    return []
 
 
 def _read_expressions(

@@ -16,7 +16,7 @@ from bot.domain.state import ITEMS_KEPT
 from bot.domain.story_settings import Pace, StorySettings
 from bot.domain.turns import Drawing, Kind
 from bot.errors import BadFile
-from bot.formats.documents import one_line, printable
+from bot.formats.documents import clean, one_line, printable
 
 FORMAT: Final = "greenroom-story"
 VERSION: Final = 2
@@ -24,6 +24,8 @@ WITHOUT_PICTURES: Final = 1  # such a file is still written so that earlier rele
 
 MAX_TURNS = 100_000
 MAX_TURN_TEXT = 40_000
+MAX_VARIABLES = 4000
+LONGEST_VARIABLE = 100  # characters; a longer one is a card's own text, which a file never holds
 MAX_CAST = 8
 MAX_TIMELINES = 200
 MAX_CHECKPOINTS = 5_000
@@ -47,6 +49,7 @@ def _world_field(name: str) -> str:
 Text = Annotated[str, Field(max_length=MAX_TURN_TEXT)]
 Name = Annotated[str, AfterValidator(one_line)]
 Sentence = Annotated[str, Field(max_length=1000), AfterValidator(printable)]
+Short = Annotated[str, Field(max_length=LONGEST_VARIABLE), AfterValidator(clean)]
 WorldField = Annotated[str, AfterValidator(_world_field)]
 Steps = Annotated[int, Field(ge=-MAX_STEPS, le=MAX_STEPS)]
 Measure = Annotated[int, Field(ge=0, le=100)]
@@ -120,6 +123,7 @@ class SavedSetup(Value):
     cast: tuple[Named, ...] = Field(min_length=1, max_length=MAX_CAST)
     persona: SavedPersona
     world: Named | None = None
+    lorebook: Named | None = None  # the player's own
     greeting: int | None = Field(default=None, ge=0)
     standing_note: Text = ""
 
@@ -138,6 +142,8 @@ class SavedTurn(Value):
     setup: SavedSetup | None = None  # it holds from this turn on
     reading: SavedReading | None = None
     picture: SavedPicture | None = None  # a picture turn without one has only its description
+    # They hold from this turn on.
+    variables: dict[Short, Short] | None = Field(None, max_length=MAX_VARIABLES)
 
 
 class SavedCheckpoint(Value):

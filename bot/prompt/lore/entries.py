@@ -14,6 +14,7 @@ from bot.prompt.macros import Macros
 
 _LINE = re.compile(r"\s*@@(?P<fallback>@?)(?P<name>\w+)(?P<value>[^\n]*)")
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
+_YES = (True, "true", "True", "1")
 _SWITCHES = {
     "activate",
     "dont_activate",
@@ -34,6 +35,16 @@ _POSITIONS = {
     "after_desc": Position.AFTER_CHARACTER,
     "personality": Position.AFTER_CHARACTER,
     "scenario": Position.AFTER_CHARACTER,
+}
+
+# Settings that let an entry's keys match outside the chat: the field, and how a reason names it.
+SCANNED_FIELDS = {
+    "match_character_description": ("description", "the description"),
+    "match_character_personality": ("personality", "the personality"),
+    "match_character_depth_prompt": ("chardepthprompt", "the character's note"),
+    "match_scenario": ("scenario", "the scenario"),
+    "match_creator_notes": ("charcreatornotes", "the creator's notes"),
+    "match_persona_description": ("persona", "a persona"),
 }
 
 DEFAULT_SCAN_DEPTH = 2
@@ -98,8 +109,9 @@ class LoreScan:
     greeting: int  # which one opened the story; 0 is the first
     timers: Mapping[str, int]  # `Fired.timers` of the previous reply on the path
     macros: Macros  # its turn_seed decides every roll
-    budget: int  # tokens
+    budget: int  # tokens; once so much has fired, it sets off nothing more
     similar: frozenset[str] = frozenset()  # ids of the entries matched by meaning
+    personas: str = ""  # the descriptions of all the players
 
 
 @dataclass(frozen=True)
@@ -113,6 +125,10 @@ class FiredLore:
     outlet: str
     constant: bool
     reason: str
+    content: str  # with its macros
+    claim: int  # its place in line for the room, from 0
+    ignores_budget: bool
+    past_budget: bool  # its book's, so it takes only room that nothing else wants
 
 
 @dataclass(frozen=True)
@@ -137,6 +153,7 @@ class Rule:
     constant: bool
     hears_lore: bool
     triggers_lore: bool
+    fields: tuple[tuple[str, str], ...]  # of SCANNED_FIELDS
 
     @classmethod
     def of(cls, entry: LoreEntry, book: Lorebook) -> "Rule":
@@ -146,6 +163,7 @@ class Rule:
 
         decorators, content = split_decorators(entry.content)
         depths = (decorators.scan_depth, entry.scan_depth, book.scan_depth or DEFAULT_SCAN_DEPTH)
+        settings = entry.unread.get("extensions", {})
         return cls(
             id=_content_hash(entry),
             entry=entry,
@@ -161,7 +179,15 @@ class Rule:
             constant=entry.constant or decorators.activate,
             hears_lore=book.recursive is not False and not entry.exclude_recursion,
             triggers_lore=book.recursive is not False and not entry.prevent_recursion,
+            fields=tuple(v for k, v in SCANNED_FIELDS.items() if settings.get(k) in _YES),
         )
+
+    @property
+    def title(self) -> str:
+        """Its comment, or else its first key, or else its first words."""
+        words = " ".join(self.content[:40].split()[:5])
+        words += "…" * (words != self.content)
+        return self.entry.comment.strip() or (self.keys[0].text if self.keys else words)
 
     @property
     def can_fire(self) -> bool:
@@ -195,7 +221,9 @@ class Rule:
             and decorators.is_greeting in (None, scan.greeting)
         )
 
-    def fired(self, text: str, reason: str, length: int) -> FiredLore:
+    def fired(
+        self, text: str, reason: str, length: int, claim: int, past_budget: bool
+    ) -> FiredLore:
         entry, decorators = self.entry, self.decorators
         position, depth = entry.position, entry.depth
         if decorators.position is not None:
@@ -206,7 +234,7 @@ class Rule:
             position, depth = Position.IN_CHAT, length - decorators.reverse_depth
         return FiredLore(
             id=self.id,
-            title=entry.comment.strip() or (self.keys[0].text if self.keys else "Untitled"),
+            title=self.title,
             text=text,
             position=position,
             depth=max(depth, 0),
@@ -214,6 +242,10 @@ class Rule:
             outlet=entry.outlet,
             constant=self.constant,
             reason=reason,
+            content=self.content,
+            claim=claim,
+            ignores_budget=entry.ignore_budget,
+            past_budget=past_budget,
         )
 
 

@@ -2,8 +2,8 @@
 
 import math
 import re
-import string
 import time
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,15 @@ _SYNTAX = re.compile(r"\\u\{\w+\}|\\k<\w+>|\\.|\[\^\]|\[(?:\\.|[^\]\\])*\]|\(\?[
 # In JavaScript these know ASCII only, which is why \b finds a Latin word inside CJK text.
 _ASCII_ONLY = {rf"\{letter}": rf"(?a:\{letter})" for letter in "bBwWdD"}
 
-_WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
+# A letter of a script that puts spaces between its words. Any other has an edge on both sides.
+_UNSPACED = r"\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--[{_UNSPACED}\p{{Variation_Selector}}]]"
+_EDGE = rf"(?V1)(?<!{_SPACED})|(?!{_SPACED})|(?<=\p{{Hangul}})\P{{Hangul}}"
+# Arabic and Hebrew join small words to the front of the next, and Korean particles to the end.
+_JOINED = "[وف]?[بلك]?(?:ا?ل)?|[ובלמכשה]{1,2}"
+_WORD_START = regex.compile(rf"{_EDGE}|(?<=(?<!{_SPACED})(?:{_JOINED}))")
+_WORD_END = regex.compile(rf"{_EDGE}|\p{{Hangul}}")
+_PHRASE_END = regex.compile(rf"{_WORD_END.pattern}|(?i:e?s)(?!{_SPACED})")
 _INDEXED_LENGTH = 24  # of a key; more would only cost memory
 
 
@@ -91,7 +99,7 @@ class Key:
 
     @classmethod
     def parse(cls, text: str, case_sensitive: bool, whole_word: bool) -> "Key":
-        text = text.strip()
+        text = unicodedata.normalize("NFC", text.strip())
         has_macros = "{{" in text or any(
             tag in text.lower() for tag in ("<user>", "<bot>", "<char>")
         )
@@ -106,19 +114,20 @@ class ScannedText:
     """A text to be searched, with its case folded once."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.folded = text.casefold()
+        self.text = unicodedata.normalize("NFC", text)
+        self.folded = self.text.casefold()
 
     def holds(self, key: Key) -> bool:
         text, needle = (
             (self.text, key.text) if key.case_sensitive else (self.folded, key.text.casefold())
         )
         at = text.find(needle) if needle else -1
-        if at < 0 or not key.whole_word or len(needle.split()) > 1:
+        if at < 0 or not key.whole_word:
             return at >= 0
+        # In SillyTavern a phrase matches anywhere, so authors leave out its plural.
+        ends = _PHRASE_END if " " in needle else _WORD_END
         while at >= 0:
-            end = at + len(needle)
-            if _WORD_CHARACTERS.isdisjoint(text[at - 1 : at] + text[end : end + 1]):
+            if _WORD_START.match(text, at) and ends.match(text, at + len(needle)):
                 return True
             at = text.find(needle, at + 1)
         return False

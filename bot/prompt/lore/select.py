@@ -31,6 +31,7 @@ class Scanner:
         self._scan = scan
         self._matcher = KeyMatcher(scan.macros)
         self._chats: dict[int, ScannedText] = {}
+        self._fields: dict[str, ScannedText] = {}
         self.lore: list[ScannedText] = []
 
     def chat(self, depth: int) -> ScannedText:
@@ -45,10 +46,18 @@ class Scanner:
     def newest_text_holds(self, rule: Rule, keys: list[Key]) -> bool:
         return bool(self._matcher.found(keys, self.lore[-1:] or [self.chat(rule.scan_depth)]))
 
+    def field(self, name: str) -> ScannedText:
+        if name not in self._fields:
+            macros = self._scan.macros
+            text = self._scan.personas if name == "persona" else macros.fields.get(name, "")
+            self._fields[name] = ScannedText(macros.expand(text))
+        return self._fields[name]
+
     def match(self, rule: Rule) -> Match | None:
         found = self._matcher.found
-        chat = [self.chat(rule.scan_depth)]
-        passages = chat + self.lore if rule.hears_lore else chat
+        places = {"": self.chat(rule.scan_depth)}
+        places |= {f" in {called}": self.field(name) for name, called in rule.fields}
+        passages = [*places.values(), *(self.lore if rule.hears_lore else ())]
         if (
             rule.exclude_keys
             and not rule.decorators.activate
@@ -62,11 +71,9 @@ class Scanner:
             if extra is not None and (
                 not rule.additional_keys or found(rule.additional_keys, passages)
             ):
-                in_chat = found(hits, chat)
-                reason = f'key "{(in_chat or hits)[0].text}"' + (
-                    "" if in_chat else " in other lore"
-                )
-                return Match(rule, reason, len(hits) + extra)
+                seen = ((key, at) for at, text in places.items() for key in found(hits, [text]))
+                key, where = next(seen, (hits[0], " in other lore"))
+                return Match(rule, f'key "{key.text}"{where}', len(hits) + extra)
         return Match(rule, "close in meaning") if rule.id in self._scan.similar else None
 
     def _secondary_score(self, rule: Rule, passages: list[ScannedText]) -> int | None:
@@ -86,26 +93,27 @@ class Scanner:
 
 
 class Selection:
-    """Which of the matching entries get in: groups, chance and the budget."""
+    """Which of the matching entries fire, by groups and chance, and in what order they get room."""
 
     def __init__(self, scan: LoreScan) -> None:
         self._scan = scan
-        self._tokens_left = scan.budget
         self._spent_by_book: Counter[int] = Counter()
         self._taken_groups: set[str] = set()
-        self.overflowed = False
         self.fired: dict[Rule, FiredLore] = {}
+
+    @property
+    def overflowed(self) -> bool:
+        return self._spent_by_book.total() > self._scan.budget
 
     def admit(self, matches: list[Match]) -> list[Rule]:
         """Take what may enter from one pass's matches, and return it."""
         admitted = []
         for match in sorted(self._one_for_each_group(matches), key=_claim, reverse=True):
             rule = match.rule
-            if not (self._has_room(rule) and (match.sticky or self._is_lucky(rule))):
-                continue
-            text = self._scan.macros.expand(rule.content).strip()
-            if self._pay(rule, estimate_tokens(text)):
-                self.fired[rule] = rule.fired(text, match.reason, self._scan.length)
+            if match.sticky or self._is_lucky(rule):
+                text = self._scan.macros.expand(rule.content).strip()
+                place = (self._scan.length, len(self.fired), self._is_past_budget(rule, text))
+                self.fired[rule] = rule.fired(text, match.reason, *place)
                 self._taken_groups.update(rule.groups)
                 admitted.append(rule)
         return admitted
@@ -132,31 +140,22 @@ class Selection:
         """One generator for each decision, so that no entry changes another's luck."""
         return random.Random(f"{self._scan.macros.turn_seed}/{subject!a}")
 
-    def _has_room(self, rule: Rule) -> bool:
-        if rule.entry.ignore_budget:
-            return True
-        # Editors fill in a small book budget unasked, so it never bars constant or long entries.
-        allowance = rule.book.token_budget or 0
-        book_is_full = 0 < allowance <= self._spent_by_book[id(rule.book)]
-        return not self.overflowed and (rule.constant or not book_is_full)
-
-    def _pay(self, rule: Rule, tokens: int) -> bool:
-        if rule.entry.ignore_budget:
-            return True
-        if tokens > self._tokens_left:
-            self.overflowed = True
+    def _is_past_budget(self, rule: Rule, text: str) -> bool:
+        """Editors fill in a small book budget unasked, so it only sends entries to the back."""
+        if rule.constant or rule.entry.ignore_budget:
             return False
-        self._tokens_left -= tokens
-        if not rule.constant:
-            self._spent_by_book[id(rule.book)] += tokens
-        return True
+        spent = self._spent_by_book[id(rule.book)]
+        # One that no request could hold is no reason to stop looking for others.
+        self._spent_by_book[id(rule.book)] += min(estimate_tokens(text), self._scan.budget // 4)
+        return 0 < (rule.book.token_budget or 0) <= spent
 
 
-def _claim(match: Match) -> tuple[bool, bool, int, int]:
+def _claim(match: Match) -> tuple[bool, bool, bool, int, int]:
     """How strong an entry's claim on the budget is."""
     entry = match.rule.entry
     priority = entry.order if entry.priority is None else entry.priority
-    return match.sticky, not match.rule.decorators.ignore_on_max_context, priority, entry.order
+    is_wanted = not match.rule.decorators.ignore_on_max_context
+    return entry.ignore_budget, match.sticky, is_wanted, priority, entry.order
 
 
 def _winner(rivals: list[Match], chance: random.Random) -> Match:
@@ -182,7 +181,7 @@ class LoreIndex:
         self._table = KeyTable(
             (key, number) for number, rule in numbered for key in rule.keys if key.is_literal
         )
-        self._constants = {number for number, rule in numbered if rule.constant}
+        self._always_tried = {number for number, r in numbered if r.constant or r.fields}
         self._unindexed = {
             number: keys
             for number, rule in numbered
@@ -193,6 +192,7 @@ class LoreIndex:
         """How many of the latest messages a scan can use."""
         self.by_meaning = [rule for rule in self.rules if rule.entry.by_meaning and rule.content]
         """The entries that ask to be matched by meaning."""
+        self.keyed_tokens = sum(estimate_tokens(r.content) for r in self.rules if not r.constant)
         self.is_light = len(self.rules) <= FEW_RULES and all(r.is_light for r in self.rules)
         """Whether a scan is sure to be over at once."""
 
@@ -207,7 +207,7 @@ class LoreIndex:
         timers = {rule: scan.length for rule in fired if rule.timed_for} | timers
         in_order = sorted(fired, key=lambda rule: (rule.entry.order, self._numbers[rule.id]))
         return Fired(
-            tuple(fired[rule] for rule in in_order if fired[rule].text),
+            tuple(fired[rule] for rule in in_order if fired[rule].text or "{{" in rule.content),
             {rule.id: fired_at for rule, fired_at in timers.items()},
         )
 
@@ -219,7 +219,7 @@ class LoreIndex:
             if scan.length < fired_at + rule.sticky_for and rule.is_due(scan)
         ]
         settled = {self._numbers[rule.id] for rule in timers}  # sticky, or else cooling down
-        candidates = self._constants | self._mentioned(scanner, scanner.chat(self.scan_depth))
+        candidates = self._always_tried | self._mentioned(scanner, scanner.chat(self.scan_depth))
         candidates |= {self._numbers[near] for near in scan.similar if near in self._numbers}
         level, (first_level, *later_levels) = 0, self._levels or [0]
         for _ in range(MAX_PASSES):

@@ -1,5 +1,6 @@
 """The chat models, as the rest of the bot sees them: which one answers, and what if it fails."""
 
+import asyncio
 import hashlib
 import logging
 import math
@@ -14,7 +15,7 @@ from bot.domain.budgets import UNMETERED, Meter, Payer, current_payer
 from bot.domain.chat import ChatRequest, Chunk, Limits, Message, Work
 from bot.domain.providers import OwnKey
 from bot.domain.reasoning import without_reasoning
-from bot.errors import LimitReached, ModelError, SetupError
+from bot.errors import GreenroomError, LimitReached, ModelError, SetupError
 from bot.providers.chat.client import ChatClient
 from bot.providers.chat.failures import ChatFailure, Model, Next, under_own_key
 from bot.providers.chat.habits import Json
@@ -41,6 +42,9 @@ _IF_EMBEDDED_FAILS = (
 
 async def _no_key(payer: Payer) -> OwnKey | None:
     return None
+
+
+ADVICE_SECONDS = 5
 
 
 class ChatModels:
@@ -76,6 +80,14 @@ class ChatModels:
     async def limits(self, model: str | None = None) -> Limits:
         limits = await (await self.chosen(model)).limits()
         return limits if self.takes_pictures else replace(limits, sees=False)
+
+    async def known_limits(self, model: str | None = None) -> Limits | None:
+        """For advice, which is not worth waiting or failing for."""
+        try:
+            async with asyncio.timeout(ADVICE_SECONDS):
+                return await self.limits(model)
+        except (TimeoutError, GreenroomError):
+            return None
 
     async def records_context(self) -> int:
         """Of the model that does the background work."""

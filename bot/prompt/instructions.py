@@ -1,0 +1,80 @@
+"""What the model reads last: the task, the notes that steer it, and the story's settings."""
+
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
+
+from bot.domain.turns import Turn
+from bot.prompt import token_budget
+from bot.prompt.macros import Macros
+from bot.prompt.render import render
+from bot.prompt.story import Story
+from bot.prompt.system_message import wellbeing_note
+from bot.prompt.wording import Wording
+
+RECENT_TURNS = 12
+
+
+def brief_names(story: Story) -> dict[str, str]:
+    names = {"char": story.card.called, "user": story.players[0]}
+    return {key: token_budget.brief(name, story.context_tokens) for key, name in names.items()}
+
+
+def opening_notes(story: Story) -> str:
+    """The comments of a first scene that held nothing else, for the model that writes it."""
+    first = story.turns[0]
+    return "" if story.conversation or first.text else first.for_model
+
+
+def steering(story: Story, macros: Macros, wording: Wording | None) -> dict[str, str]:
+    """The texts that others wrote, which may have to be cut."""
+    card, names = story.card, {**brief_names(story), "others": story.others}
+    reminder, post_history = render("reminder", **names), card.post_history
+    if not _is_ours(wording):  # the style is the preset's, but it cannot know who else is here
+        reminder = render("group_reminder", **names) if len(story.others) > 1 else ""
+    if wording and "post_history" in wording.used:
+        post_history = ""
+    return {
+        "reminder": macros.run(post_history, original=reminder).strip() or reminder,
+        "deep": macros.run(card.depth_prompt.text).strip() if card.depth_prompt else "",
+        "standing_note": story.setup.standing_note,
+        "opening_notes": opening_notes(story),
+        "hint": story.hint,
+    }
+
+
+def closing(story: Story, wording: Wording | None, texts: Mapping[str, str]) -> str:
+    card, said, ours = story.card, story.conversation, _is_ours(wording)
+    if said:
+        task = "continue" if story.is_own(said[-1]) else "answer"
+    else:
+        task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
+    settings = story.settings.but(
+        language=token_budget.brief(story.settings.language, story.context_tokens)
+    )
+    steered = bool(
+        card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
+    )
+    wellbeing = wellbeing_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
+    manner = {
+        "settings": settings,
+        "aloud": story.aloud,
+        "steered": steered,
+        "wellbeing": wellbeing,
+        "says_length": settings.length != "medium" or (ours and not story.preset.reply_tokens),
+        "overrides": not ours and story.is_styled,
+        # The limits have the last word, whatever a preset has said since the first.
+        "policy": render("policy", rules=story.rules) if wording else "",
+    }
+    return render("closing", **brief_names(story), **texts, task=task, **manner)
+
+
+def _is_ours(wording: Wording | None) -> bool:
+    return wording is None or wording.keeps_own
+
+
+def _unanswered(story: Story) -> Iterator[Turn]:
+    """What has been posted since this character last spoke."""
+    since = takewhile(
+        lambda turn: not story.is_own(turn), reversed(story.conversation[-RECENT_TURNS:])
+    )
+    return (turn for turn in since if not turn.by_character)

@@ -1,0 +1,112 @@
+"""Nothing is cut while the request has room, and what is cut is named."""
+
+import json
+from itertools import pairwise
+
+import pytest
+
+from bot.domain.lore import LoreEntry
+from tests.cogs.cards import card
+from tests.faults.playing import played, report, sample, with_book
+from tests.prompt.test_builder import MIRA, Play, settled_part, whole, with_lore
+
+
+@pytest.fixture
+def settings(settings):
+    return settings.model_copy(update={"context_tokens": 8192})
+
+
+def data(file):
+    return json.loads(file[1])["data"]
+
+
+def paragraphs(mark, count):
+    return "\n".join(
+        f"{mark} {n}: {'the tide comes in and the tide goes out, ' * 7}" for n in range(count)
+    )
+
+
+async def test_large_always_on_entries_shut_out_nothing(server):
+    file = sample("lore-constants-too-big.json")
+    await played(server, file, "Where is Maren?")
+    entries = data(file)["character_book"]["entries"]
+    assert all(each["content"].strip() in server.prompt for each in entries)
+
+
+async def test_a_long_description_is_sent_whole(server):
+    file = sample("description-too-long.json")
+    _, thread = await played(server, file)
+    assert data(file)["description"].strip() in server.prompt
+    assert "No room" not in await report(server, thread)
+
+
+async def test_one_long_block_of_examples_is_sent(server):
+    file = sample("examples-one-block.json")
+    await played(server, file)
+    assert server.prompt.count("What of buoy") == data(file)["mes_example"].count("What of buoy")
+
+
+async def test_what_cannot_fit_is_named_at_install_and_in_the_report(server):
+    tome = {"keys": ["tome"], "content": paragraphs("Page", 200), "comment": "The Tome"}
+    bell = {"keys": ["bell"], "content": "The bell is cracked."}
+    answer, thread = await played(
+        server, with_book(tome, bell, description=paragraphs("Fact", 120)), "A tome and a bell."
+    )
+    assert "The bell is cracked." in server.prompt
+    assert "no room for all of the description" in answer and "The Tome" in answer
+    told = await report(server, thread)
+    assert "No room for all of the description" in told and "all of a lore entry" in told
+    assert "The Tome" not in told
+
+
+async def test_a_card_that_fits_is_not_warned_of(server):
+    answer, _ = await played(server, card(description=paragraphs("Fact", 20)))
+    assert "context" not in answer
+
+
+def long_play(card, context=8192, post="and so on " * 30):
+    play = Play(card, context=context)
+    return [play.post(post).reply("Indeed. " * 40) for _ in range(70)]
+
+
+def test_a_large_card_is_whole_until_the_story_needs_the_room_and_then_holds_still():
+    card = MIRA.but(description=paragraphs("Fact", 73))
+    prompts = long_play(card)
+    assert card.description.strip() in whole(prompts[0])
+    assert [cut.what for cut in prompts[-1].cuts] == ["the description", "the example dialogue"]
+    assert len({prompt.request.messages[0].content for prompt in prompts}) <= 5
+    assert all(prompt.tokens > 0.8 * 8192 for prompt in prompts)
+
+
+def test_examples_are_sent_in_whole_exchanges():
+    lines = "".join(
+        f"{{{{user}}}}: Ask {n}?\n{{{{char}}}}: Answer {n}, la la.\n" for n in range(900)
+    )
+    prompt = Play(MIRA.but(examples=lines)).post("Hi").prompt()
+    assert 100 < whole(prompt).count("Ask ") == whole(prompt).count(", la la.") < 900
+    assert [cut.what for cut in prompt.cuts] == ["the example dialogue"]
+
+
+def test_keyed_lore_gets_in_beside_any_amount_of_always_on_lore_however_long_the_story():
+    customs = [LoreEntry(constant=True, content=paragraphs(f"Custom{n}", 9)) for n in range(20)]
+    maren = LoreEntry(keys=("Maren",), content="Maren rows.", order=1)
+    prompts = long_play(with_lore(*customs, maren), post="Maren? " + "and so on " * 30)
+    assert all("Maren rows." in whole(prompt) for prompt in prompts)
+    assert all(p.tokens > 0.75 * 8192 for p in prompts)  # the rest is for the reply and the notes
+    kept = [settled_part(b).startswith(settled_part(a)) for a, b in pairwise(prompts)]
+    assert kept.count(False) < 20
+
+
+def test_lore_beyond_its_share_borrows_room_but_never_costs_the_history():
+    entries = [LoreEntry(keys=("sea",), content=paragraphs(f"Sea{n}", 5)) for n in range(30)]
+    few, many = (long_play(with_lore(*some), post="sea " * 70) for some in (entries[:5], entries))
+    assert len(many[0].lore) > 12
+    assert [p.carried.window_start for p in many] == [p.carried.window_start for p in few]
+
+
+def test_an_entry_that_found_no_room_does_not_cool_down():
+    once = LoreEntry(keys=("sea",), content="SEA " * 300, cooldown=50)
+    play = Play(with_lore(once), context=1024)
+    assert "SEA" not in whole(play.post("The sea. " + "la " * 900).reply())
+    play.context = 4096
+    assert "SEA" in whole(play.post("The sea.").reply())
