@@ -11,10 +11,11 @@ from bot.domain.cards import EXPRESSION, REFERENCE, voice_in_words
 from bot.errors import BadFile
 from bot.formats.bulk import is_bundle, read_bundle
 from bot.formats.documents import printable
-from bot.formats.files import AnyFile, CardFile, LorebookFile
+from bot.formats.files import AnyFile, CardFile, ChatFile, LorebookFile
 from bot.formats.read import load, read_file
 from bot.formats.stories.file import FORMAT, StoryFile
 from bot.formats.stories.read import is_story_file, read_story
+from bot.prompt.rehearsal import how_it_will_play
 
 Summary = dict[str, Any]
 _EXCERPT = 400
@@ -57,6 +58,9 @@ def _of_file(file: AnyFile | StoryFile) -> Summary:
     if isinstance(file, StoryFile):
         return _of_story(file)
     details: Summary
+    warnings = list(file.warnings)
+    if not isinstance(file, ChatFile):
+        warnings += how_it_will_play(file.definition, None)
     if isinstance(file, CardFile):
         kind, card = "card", file.card
         details = {
@@ -82,7 +86,7 @@ def _of_file(file: AnyFile | StoryFile) -> Summary:
             "user": log.user_name,
             "messages": len(log.messages),
         }
-    return {"kind": kind, "format": file.format, **details, "warnings": list(file.warnings)}
+    return {"kind": kind, "format": file.format, **details, "warnings": warnings}
 
 
 def _for_people(summary: Summary) -> str:

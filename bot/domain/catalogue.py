@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from bot.domain.cards import REFERENCE, Card, Voice, World, voice_of
+from bot.domain.cards import EXPRESSION, REFERENCE, Card, Voice, World, voice_of
+from bot.domain.held_pictures import SHOWN
 from bot.domain.lore import Lorebook
 from bot.domain.realms import SHARED, Realm
 
@@ -82,7 +83,11 @@ def what_changed(old: Card | World, new: Card | World) -> list[str]:
 def gallery_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     """Takes the pictures' hashes, by role."""
     roles = {role for role, _ in old.items() ^ new.items()}
-    parts = {"reference picture": REFERENCE in roles, "expressions": bool(roles - {REFERENCE})}
+    parts = {
+        "reference picture": REFERENCE in roles,
+        "expressions": any(role.startswith(EXPRESSION) for role in roles),
+        "greetings' pictures": any(role.startswith(SHOWN) for role in roles),
+    }
     return [part for part, differs in parts.items() if differs]
 
 

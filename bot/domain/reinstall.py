@@ -6,7 +6,7 @@ no earlier file gave, is lost, and the installer is asked first.
 
 import hashlib
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic_core import to_json
@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from bot.domain.cards import EXPRESSION, REFERENCE, Card, Gallery, World, voice_of
 from bot.domain.catalogue import part_name
 from bot.domain.chat import Sampling
+from bot.domain.held_pictures import SHOWN
 from bot.domain.lore import Lorebook
 from bot.domain.safety.ratings import ADULT_TAG, rating_of
 
@@ -73,7 +74,10 @@ def merge(old: Contents, new: Contents, stated: Collection[str], marks: Collecti
     if tagged_here and rating_of(after["tags"]) != "adult":
         after["tags"] = (*after["tags"], ADULT_TAG)
         kept.append("adult tag")
-    return Merged(_assembled(new.definition, after), tuple(kept), tuple(edited), tuple(removed))
+    contents = _assembled(new.definition, after)
+    shown = {r: png for r, png in {**old.gallery, **new.gallery}.items() if r.startswith(SHOWN)}
+    contents = replace(contents, gallery={**contents.gallery, **shown})
+    return Merged(contents, tuple(kept), tuple(edited), tuple(removed))
 
 
 def _parts(contents: Contents) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class Character(Value):
     id: int  # its catalogue entry
     version: int
     name: str  # what the story calls it
+    lorebook: int | None = None  # the version of the world that its card links to
 
 
 class Player(Value):

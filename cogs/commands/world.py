@@ -110,9 +110,15 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
         self.worlds, self.published = engine.authoring.worlds, engine.authoring.published
 
     @app_commands.command(description="Install a lorebook as a world, or a zip of them")
-    @app_commands.describe(file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip")
-    async def install(self, interaction: discord.Interaction, file: discord.Attachment) -> None:
-        await install_file(interaction, _author(interaction), "world", file)
+    @app_commands.describe(
+        file="A SillyTavern, V3, Agnai, NovelAI or Risu lorebook, or a zip",
+        name="A world to replace with it, or a new name to list it under",
+    )
+    @app_commands.autocomplete(name=_all_worlds)
+    async def install(
+        self, interaction: discord.Interaction, file: discord.Attachment, name: str | None = None
+    ) -> None:
+        await install_file(interaction, _author(interaction), "world", file, name=name)
 
     @app_commands.command(description="Write a new world")
     @app_commands.describe(name="Its name", **WORLD_HINTS)

@@ -1,5 +1,6 @@
 """Asks before an install loses anything, and says what became of each file."""
 
+import asyncio
 import io
 import time
 from collections import Counter
@@ -8,12 +9,14 @@ from collections.abc import AsyncIterator
 import discord
 
 from bot.domain.cards import Card, voice_in_words, voice_of
-from bot.domain.message_splitting import message_length
+from bot.domain.markup import readable
+from bot.domain.message_splitting import message_length, split_message
 from bot.engine.authoring.install import Installed, Plan, Skipped
 from bot.engine.authoring.publishing import Author
 from bot.errors import Refusal
 from bot.formats.bulk import Batch
 from bot.formats.documents import printable
+from bot.prompt.macros import Macros
 from cogs.ui.catalogue import announcement, play_row, size_of
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.text import (
@@ -61,8 +64,7 @@ async def _show_installed(
         view = play_row(installed.published.entry)
         if definition.creator:
             embed.set_footer(text=f"By {definition.creator[:100]}")
-        if definition.creator_notes.strip():
-            notes = plain_within(definition.creator_notes.strip(), FIELD_LENGTH)
+        if notes := await asyncio.to_thread(_creators_notes, definition):
             embed.add_field(name="Creator's notes", value=notes, inline=False)
         voice = plain_within(voice_in_words(voice_of(definition)), FIELD_LENGTH)
         embed.add_field(name="Voice", value=voice, inline=False)
@@ -89,6 +91,15 @@ async def _show_installed(
         await show_pages(interaction, _WARNINGS, warnings)
 
 
+def _creators_notes(card: Card) -> str:
+    """They keep their bold and their lists, but hide no link and mention nobody."""
+    text = readable(Macros(card.called, "the player").for_readers(card.creator_notes))
+    text = discord.utils.escape_mentions(text[: 2 * FIELD_LENGTH])
+    text = text.replace("[", "\\[") if "](" in text else text
+    parts = split_message(text, FIELD_LENGTH - 2)
+    return "".join(parts[:1]) + "\n…" * (len(parts) > 1)
+
+
 def _notes(installed: Installed) -> list[str]:
     notes = list(installed.notes)
     if other := installed.namesake:
@@ -98,17 +109,16 @@ def _notes(installed: Installed) -> list[str]:
 
 def _how_to_overrule(author: Author, installed: Installed) -> list[str]:
     """Whether two files are one card is a judgement, which may be wrong either way."""
-    entry, other, command = installed.published.entry, installed.namesake, author.command
-    if entry.kind != "character":
-        return []
+    kind, other = installed.published.entry.kind, installed.namesake
+    command, verb = (author.command, "retire") if kind == "character" else ("/world", "remove")
     if other and author.may_change(other):
         return [
-            f"-# If it is a new version of {plain(other.name)}, retire this one, and install the "
-            "file again with that character as its `name`."
+            f"-# If it is a new version of {plain(other.name)}, {verb} this one, and install the "
+            f"file again with that {kind} as its `name`."
         ]
     if installed.published.outcome == "updated":
         return [
-            f"-# If it is a different character, restore the other with {command} versions, and "
+            f"-# If it is a different {kind}, restore the other with {command} versions, and "
             "install the file again with a new `name`."
         ]
     return []

@@ -8,11 +8,9 @@ import pytest
 
 from bot.formats.read import read_card
 from tests.cogs.cards import card, lorebook, picture, press, prompt_of_new_story, runner, zipped
-from tests.cogs.conftest import server
 from tests.cogs.server import refused
 from tests.safety.test_in_discord import EXPLICIT
 
-__all__ = ["server"]
 
 INPUTS = Path(__file__).parent / "inputs"
 BAKER = card("Mara", "{{char}} bakes in a hill town.", first_mes="Fresh rolls!")
@@ -76,6 +74,7 @@ async def test_separate_installs_keep_namesakes_and_update_the_right_one(server)
     await install(server, lorebook(), "world install")
     other = lorebook(key="comet", content="Comets bring luck.")
     assert "the world **Fen (2)**" in (await install(server, other, "world install")).text
+    assert "**Sky**" in (await install(server, other, "world install", name="Sky")).text
     edited = lorebook(content="Nobody trusts them.")
     assert "**Fen** is now on" in (await install(server, edited, "world install")).text
 
@@ -192,9 +191,12 @@ async def test_agnais_and_textgens_chats_are_imported(server):
         ["I climb the stairs.", "Mind the rail."],
     ]
     textgen = "log.json", json.dumps({"internal": rows, "visible": rows}).encode()
+    run = runner(server, server.alice)
     for file in (given("chat-agnai.json"), textgen):
-        await runner(server, server.alice)("story import", file=file, character="Orla Venn")
+        refused(await run("story import", file=file), "does not say which character")
+        await run("story import", file=file, character="Orla Venn")
         thread = server.channel.threads[-1]
+        assert thread.name == "Orla Venn & Alice"
         await server.settled(thread)
         last = thread.messages[-1]
         assert (last.author_name, last.content) == ("Orla Venn", "Mind the rail.")

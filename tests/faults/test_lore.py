@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.cogs.cards import lorebook, runner
+from tests.cogs.cards import card, lorebook, runner
 from tests.cogs.server import refused
 from tests.faults.playing import played, report, sample, with_book
 
@@ -98,3 +98,12 @@ async def test_a_players_book_is_theirs_to_export_and_goes_when_they_are_erased(
     async with server.engine.db.read() as tx:
         rows = [tuple(r) for t in ("turns", "versions") for r in await tx.all(f"SELECT * FROM {t}")]
     assert "Zebras" not in server.prompt + str(rows)
+
+
+async def test_a_card_keeps_its_linked_book_in_another_world(server):
+    run = runner(server)
+    for name in ("Own", "Fen"):
+        await run("world install", file=lorebook(name, "heron", f"{name} lore."))
+    await run("character install", file=card(extensions={"world": "Own"}))
+    await server.exchange(await server.play("Pell", world="Fen"), "A heron!")
+    assert "Own lore." in server.prompt and "Fen lore." in server.prompt

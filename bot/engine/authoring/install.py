@@ -31,13 +31,14 @@ from bot.engine.catalogue.matching import (
     origin_of,
     stored_definition,
 )
-from bot.engine.presets.library import PresetLibrary
+from bot.engine.presets.library import PresetLibrary, of_realm
 from bot.engine.safety.filters import Filters
 from bot.errors import BadFile, Blocked, NotAllowed, Refusal
 from bot.formats import bulk
 from bot.formats.documents import printable
 from bot.formats.files import AnyFile, CardFile, ChatFile, LorebookFile
 from bot.formats.read import read_card, read_world
+from bot.providers.chat.models import ChatModels
 from bot.store import catalogue, origins
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.origins import Origin
@@ -75,7 +76,10 @@ class Skipped:
 
 
 class Installer:
-    def __init__(self, db: Database, filters: Filters, presets: PresetLibrary) -> None:
+    def __init__(
+        self, db: Database, filters: Filters, presets: PresetLibrary, models: ChatModels
+    ) -> None:
+        self._models = models
         self._db = db
         self._filters = filters
         self._presets = presets
@@ -208,7 +212,7 @@ class Installer:
     ) -> Plan:
         if isinstance(file, LorebookFile) and author.personal:
             raise NotAllowed("This file is a lorebook, and only admins install worlds.")
-        own, warnings = file.definition, await asyncio.to_thread(warnings_of, file)
+        own, warnings = file.definition, await self._warnings(author.actor, file)
         kind = file.kind
         contents, stated, other = Contents(own), frozenset[str](), None
         if isinstance(file, CardFile):
@@ -229,6 +233,13 @@ class Installer:
         await self._filter(author, merged.contents.definition)
         loss = " ".join(_losses(author, over, merged)) if over else ""
         return Plan(path, own, origin, over, merged, tuple(warnings), loss, other)
+
+    async def _warnings(self, actor: Actor, file: CardFile | LorebookFile) -> list[str]:
+        """With the preset and the model that it would be played with here."""
+        card = file.card if isinstance(file, CardFile) else Card(name="")
+        chosen = await self._presets.choose(await self._db.reading(of_realm, actor.realm), card)
+        limits = await self._models.known_limits(chosen.model)
+        return await asyncio.to_thread(warnings_of, file, limits, chosen.preset)
 
     async def _vetted(self, actor: Actor, card: Card, warnings: list[str]) -> Card:
         """Without what this place does not allow, which is added to `warnings`."""
@@ -346,6 +357,6 @@ async def _link(
         missing_book = f"It links to the lorebook “{wanted}”, which is not installed here. {how}"
         return [], [missing_book] if wanted else []
     now = await catalogue.entry(tx, realm, entry.id)
-    if now and now.world_id == book.id:
+    if now and now.world_id:
         return [f"It links to the lorebook “{book.name}”, which its new stories will use."], []
     return [], [f"Its link to the lorebook “{book.name}” is overruled by /world attach."]

@@ -1,10 +1,15 @@
 """What whoever installs a file should know about it."""
 
+from bot.domain.chat import Limits
+from bot.domain.presets import NO_PRESET, Preset
 from bot.formats.cards.tavern import unheld_book
 from bot.formats.files import CardFile, LorebookFile
+from bot.prompt.rehearsal import how_it_will_play
 
 
-def warnings_of(file: CardFile | LorebookFile) -> list[str]:
+def warnings_of(
+    file: CardFile | LorebookFile, limits: Limits | None = None, preset: Preset = NO_PRESET
+) -> list[str]:
     """For an upload, each file of a zip, and the log of the operator's folder. Run it in a thread.
 
     They are plain sentences, which may quote the file.
@@ -12,4 +17,4 @@ def warnings_of(file: CardFile | LorebookFile) -> list[str]:
     warnings = list(file.warnings)
     if isinstance(file, CardFile) and unheld_book(file.card) in warnings:
         warnings.remove(unheld_book(file.card))  # the install says whether it was found
-    return warnings
+    return warnings + how_it_will_play(file.definition, limits, preset)

@@ -29,7 +29,7 @@ class AuthoringUseCases:
         budgets: BudgetUseCases,
     ) -> None:
         db, settings, limiter = core.db, core.settings, budgets.rate_limiter
-        self.installer = Installer(db, filters, presets)
+        self.installer = Installer(db, filters, presets, models)
         self.published = PublishedEntries(db, versions)
         self.worlds = Worlds(db, filters)
         self.drafts = drafts = Drafts(db, filters, presets)

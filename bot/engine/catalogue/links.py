@@ -1,4 +1,4 @@
-"""A card's link to a lorebook that it does not hold. That lorebook becomes its world."""
+"""A card's link to a lorebook that it does not hold. That is its world unless told another."""
 
 import posixpath
 import re
@@ -71,6 +71,13 @@ async def link_card(
     if book:
         await catalogue.attach_linked(tx, realm, entry.id, book.id)
     return book
+
+
+async def book_of(tx: Reader, realm: Realm, entry_id: int, card: Card) -> Entry | None:
+    """The one that it links to. It keeps that in any world, unless an admin gave it none."""
+    key = link_key(wanted_book(card))
+    entry = await catalogue.entry(tx, realm, entry_id) if key else None
+    return await _installed_book(tx, realm, entry, key) if entry and entry.world_id else None
 
 
 async def _installed_book(tx: Reader, realm: Realm, character: Entry, key: str) -> Entry | None:

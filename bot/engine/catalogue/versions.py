@@ -14,7 +14,9 @@ from bot.domain import moods
 from bot.domain.cards import EXPRESSION, REFERENCE, Anchor, Card, World
 from bot.domain.catalogue import Definition, Version, gallery_changes, what_changed
 from bot.domain.lore import Lorebook
+from bot.domain.realms import Realm
 from bot.domain.setups import Character, Setup
+from bot.engine.catalogue import links
 from bot.engine.surface import Speaker
 from bot.prompt.lore.entries import Rule
 from bot.prompt.lore.select import LoreIndex
@@ -76,11 +78,18 @@ class Versions:
         card = version.definition
         return Anchor(card.called, card.appearance, card.art_style, png)
 
+    async def cast(self, realm: Realm, entry_id: int, version_id: int, card: Card) -> Character:
+        """A version as a story holds it, with the lorebook that it links to as that is now."""
+        book = await self._db.reading(links.book_of, realm, entry_id, card)
+        lorebook = book.version_id if book else None
+        return Character(id=entry_id, version=version_id, name=card.called, lorebook=lorebook)
+
     def clear(self) -> None:
         self._characters.clear()
 
     async def load_character(self, setup: Setup, character: Character) -> LoadedCharacter:
-        key = (character.version, setup.world_version, setup.lore_versions)
+        books = tuple(dict.fromkeys(filter(None, (character.lorebook, *setup.lore_versions))))
+        key = (character.version, setup.world_version, books)
         if (loaded := self._characters.get(key)) is None:
             loaded = self._characters[key] = await self._produce(*key)
         return loaded
@@ -108,7 +117,9 @@ class Versions:
         card = version.definition
         names = (card.name, card.called)
         chosen = await asyncio.to_thread(moods.choose, expressions, names) if expressions else {}
-        return Speaker(card.name, card.tagline, version.picture, names, chosen)
+        # A namesake is told apart in lists, but speaks under the name that its author gave it.
+        name = card.called if card.name.startswith(f"{card.called} (") else card.name
+        return Speaker(name, card.tagline, version.picture, names, chosen)
 
 
 async def changes_between(db: Database, old: AnyVersion, new: AnyVersion) -> list[str]:

@@ -47,7 +47,7 @@ class Cast:
             offered, now = await castable(tx, actor.realm), await setup_of(tx, timeline)
         entry = named(offered, name, what="character", see="/characters")
         card = (await self._versions.load(Card, entry.version_id)).definition
-        character = Character(id=entry.id, version=entry.version_id, name=card.called)
+        character = await self._versions.cast(actor.realm, entry.id, entry.version_id, card)
         (await self._ratings.of_story(timeline, now.with_character(character, 0))).require_cast()
 
         def bring_in(setup: Setup, depth: int) -> Setup:

@@ -55,6 +55,7 @@ class Lorebooks:
             *(("The server's", each) for each in setup.server_lore),
             ("The world's", setup.world_version),
             *((f"{each.name}'s", each.lorebook) for each in setup.players),
+            *(("The card's", c.lorebook) for c in setup.cast if c.lorebook != setup.world_version),
         ):
             if version:
                 world = (await self._versions.load(World, version)).definition

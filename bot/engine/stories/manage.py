@@ -241,7 +241,8 @@ class Upgrades:
         async with self._db.read() as tx:
             setup = await setup_of(tx, await as_owner(tx, actor, place_id))
         found = [await self._upgrade(actor, Card, each.version) for each in setup.cast]
-        found.append(await self._upgrade(actor, World, setup.world_version))
+        worlds = dict.fromkeys([setup.world_version, *(each.lorebook for each in setup.cast)])
+        found += [await self._upgrade(actor, World, each) for each in worlds]
         found.append(await self._of_server_lore(actor, setup))
         if not any(found):
             raise Refusal("This story already has the current version of everyone in it.")
@@ -289,6 +290,10 @@ def _upgraded(setup: Setup, upgrades: dict[int | None, Upgrade]) -> Setup:
     cast = [
         each.but(version=up.new, name=up.name) if (up := upgrades.get(each.version)) else each
         for each in setup.cast
+    ]
+    cast = [
+        each.but(lorebook=up.new) if (up := upgrades.get(each.lorebook or 0)) else each
+        for each in cast
     ]
     world = upgrades.get(setup.world_version or 0)
     return setup.but(cast=tuple(cast), world_version=world.new if world else setup.world_version)

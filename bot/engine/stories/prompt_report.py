@@ -46,7 +46,8 @@ class PromptReports:
             admin = await is_admin(tx, actor)
             written_here = await trees.home_timeline(tx, head) == timeline.id
             came_late = await readable_from(tx, actor.user_id, timeline)
-        authored = entry is not None and entry.owner_id == actor.user_id and not setup.lore_versions
+        others_lore = setup.lore_versions or character.lorebook
+        authored = entry is not None and entry.owner_id == actor.user_id and not others_lore
         again = head.kind is Kind.REPLY
         pending = PendingReply(retake=again, speakers=(character.id,))
         heading = "What was sent for the latest reply"

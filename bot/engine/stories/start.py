@@ -10,7 +10,7 @@ from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor, Place
-from bot.domain.setups import Character, Persona, Player, Setup
+from bot.domain.setups import Persona, Player, Setup
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import Binding, PendingReply, Timeline
 from bot.engine.access import require_admin, require_welcome
@@ -104,7 +104,7 @@ class StoryStarter:
         played_in = chosen_world or (home if home and not home.retired else None)
 
         setup = Setup.for_two(
-            Character(id=character.id, version=character.version_id, name=card.called),
+            await self._versions.cast(actor.realm, character.id, character.version_id, card),
             Player(user_id=actor.user_id, persona=player),
         )
         in_force = await self._filters.ratings.of_actor(actor, [setup])

@@ -38,7 +38,7 @@ from bot.formats.stories.file import (
     SavedTimeline,
     StoryFile,
 )
-from bot.formats.stories.read import as_story, is_kept, read_story
+from bot.formats.stories.read import as_story, is_kept, read_story, with_names
 from bot.prompt.macros.variables import Variables
 from bot.prompt.opening import opening
 from bot.store import (
@@ -67,6 +67,7 @@ REST_A_TURN = 5e-6  # seconds, after storing a timeline's path
 class ImportedCast:
     """Finds, in the importer's realm, the characters, worlds and personas that a file names."""
 
+    lead: Card  # the first character's
     characters: Mapping[Named, Character]
     worlds: Mapping[Named | None, int]  # versions; under None, the one for a setup that has none
     players: Mapping[SavedPersona, Player]
@@ -138,16 +139,21 @@ async def find_cast(
             notes.append(f"{entry.name} is another version here than the story was played with.")
         return entry.version_id
 
-    characters, called = {}, {}
+    characters = {}
+    parts: dict[int, tuple[Card, Character]] = {}
     worlds: dict[Named | None, int] = {}
     for named in dict.fromkeys(each for setup in setups for each in setup.cast):
         entry = entries.get(named.name) or available.find(named, available.characters)
         if entry is None:
             raise NotFound(_missing(named, "character"))
         entries[named.name], version_id = entry, version(named, entry)
-        if version_id not in called:
-            called[version_id] = (await versions.load(Card, version_id)).definition.called
-        characters[named] = Character(id=entry.id, version=version_id, name=called[version_id])
+        if version_id not in parts:
+            card = (await versions.load(Card, version_id)).definition
+            parts[version_id] = (
+                card,
+                await versions.cast(available.actor.realm, entry.id, version_id, card),
+            )
+        characters[named] = parts[version_id][1]
     for world in dict.fromkeys(setup.world for setup in setups):
         if world is not None:
             if (entry := available.find(world, available.worlds)) is None:
@@ -167,7 +173,8 @@ async def find_cast(
         else:
             notes.append(f"It had your lorebook “{book.name}”. Bring that with /story lorebook.")
     everywhere = tuple(each.version_id for each in available.server_lore)
-    return ImportedCast(characters, worlds, players, books, everywhere, list(dict.fromkeys(notes)))
+    card, notes = parts[characters[first].version][0], list(dict.fromkeys(notes))
+    return ImportedCast(card, characters, worlds, players, books, everywhere, notes)
 
 
 def _by_word(named: Named, available: AvailableCast) -> Entry:
@@ -197,14 +204,15 @@ class ImportedTree:
     drawings: dict[int, Drawing] = field(default_factory=dict)  # by turn
 
 
-def unpack(story: StoryFile, imported_cast: ImportedCast, lead: Card, user_id: int) -> ImportedTree:
+def unpack(story: StoryFile, imported_cast: ImportedCast, user_id: int) -> ImportedTree:
     """From a story file to turns. Ids, depths, beats and witnesses are all worked out afresh."""
     tree, story_id, now = ImportedTree(), new_id(), time.time()
     cast = imported_cast.by_name
     check_count(sum(each.picture is not None for each in story.turns), MAX_PICTURES, "pictures")
     first = story.setups[0]
     # A file holds none of a card's own text, so what the first scene hid is read from the card.
-    scene = opening(lead, first.greeting, imported_cast.players[first.persona].persona, story_id)
+    persona = imported_cast.players[first.persona].persona
+    scene = opening(imported_cast.lead, first.greeting, persona, story_id)
     for saved in story.turns:
         parent = None if saved.parent is None else tree.turns[saved.parent]
         setup_id = parent.setup_id if parent else 0
@@ -365,11 +373,11 @@ class StoryImports:
         async with self._turn:
             async with self._db.read() as tx:
                 available = await AvailableCast.of(tx, actor)
-            story, notes = await asyncio.to_thread(_parse, data, filename, available)
+            card = character and await self._versions.load(Card, character.version_id)
+            lead = card.definition.called if card else ""
+            story, notes = await asyncio.to_thread(_parse, data, filename, available, lead)
             imported_cast = await find_cast(story, available, self._versions, character)
-            lead = imported_cast.characters[story.setups[0].cast[0]]
-            card = (await self._versions.load(Card, lead.version)).definition
-            tree = await asyncio.to_thread(unpack, story, imported_cast, card, actor.user_id)
+            tree = await asyncio.to_thread(unpack, story, imported_cast, actor.user_id)
             records = await asyncio.to_thread(
                 unpack_records, story, tree.turns, tree.setups, imported_cast.by_name
             )
@@ -449,14 +457,17 @@ def _texts(story: StoryFile) -> list[Part]:
     ]
 
 
-def _parse(data: bytes, filename: str, available: AvailableCast) -> tuple[StoryFile, list[str]]:
+def _parse(
+    data: bytes, filename: str, available: AvailableCast, lead: str
+) -> tuple[StoryFile, list[str]]:
     file = read_story(data, filename)
     if not isinstance(file, ChatFile):
         return file, []
     notes = list(file.warnings)
     if hidden := sum(not is_kept(message) for message in file.log.messages):
         notes.append(f"Hidden messages are left out ({hidden:,}).")
-    return as_story(file.log, {name_key(each.name) for each in available.characters}), notes
+    log = with_names(file.log, lead, (available.active or available.actor).name[:MAX_NAME])
+    return as_story(log, {name_key(each.name) for each in available.characters}), notes
 
 
 def _title(saved: SavedTimeline) -> str:

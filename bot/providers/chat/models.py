@@ -7,6 +7,7 @@ import math
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
+from time import monotonic
 
 from cachetools import LRUCache
 
@@ -57,6 +58,7 @@ class ChatModels:
         self.takes_pictures = not embedded and settings.vision != "off"
         self.key_of: Callable[[Payer], Awaitable[OwnKey | None]] = _no_key  # the engine sets it
         self._settings, self._meter, self._learnt = settings, meter, learnt
+        self._no_advice_until = 0.0
         self._slot = Slot()
         self._servers: dict[str, ChatServer] = {}
         self._clients: dict[tuple[str, str | None], ChatClient] = {}
@@ -83,11 +85,16 @@ class ChatModels:
 
     async def known_limits(self, model: str | None = None) -> Limits | None:
         """For advice, which is not worth waiting or failing for."""
+        if monotonic() < self._no_advice_until:  # or each card of a zip would wait in turn
+            return None
         try:
             async with asyncio.timeout(ADVICE_SECONDS):
                 return await self.limits(model)
-        except (TimeoutError, GreenroomError):
-            return None
+        except TimeoutError:
+            self._no_advice_until = monotonic() + 12 * ADVICE_SECONDS
+        except GreenroomError as error:
+            log.debug("The model's limits are not known. %s", error)
+        return None
 
     async def records_context(self) -> int:
         """Of the model that does the background work."""
