@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from bot.domain.cards import Card
+from bot.domain.realms import Actor, server_realm
 from bot.domain.setups import Persona
 from bot.prompt.opening import opening
 from tests.cogs.cards import card, picture, runner
@@ -167,3 +168,15 @@ async def test_an_imported_chat_is_shown_without_its_markup(server):
     await runner(server, server.alice)("story import", file=file)
     await server.settled(thread := server.channel.threads[-1])
     assert greeting(thread) == "Sit." and "She is afraid." in await server.heard(thread)
+
+
+async def test_a_replys_comment_stays_with_the_model_until_it_is_edited(server):
+    thread = await server.play()
+    reply = await server.exchange(thread, "Well?", sample("reply-html.txt")[1].decode())
+    assert "lying" not in "".join(reply.versions)
+    assert "<!-- she is lying -->" in await server.heard(thread)
+    assert "lying" not in await report(server, thread)
+    await server.engine.stories.edits.edit_reply(
+        Actor(server_realm(server.guild.id), server.alice.id, "Alice"), thread.id, reply.id, "Yes."
+    )
+    assert "lying" not in await server.heard(thread)

@@ -11,7 +11,6 @@ from tests.cogs.cards import card, lorebook, picture, press, prompt_of_new_story
 from tests.cogs.server import refused
 from tests.safety.test_in_discord import EXPLICIT
 
-
 INPUTS = Path(__file__).parent / "inputs"
 BAKER = card("Mara", "{{char}} bakes in a hill town.", first_mes="Fresh rolls!")
 PILOT = card("Mara", "{{char}} flies a starship.", first_mes="Strap in.")

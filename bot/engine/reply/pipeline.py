@@ -21,7 +21,7 @@ from bot.engine.reply.context import PromptContext, speaker_for
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
 from bot.engine.reply.speakers import SpeakerSelector
-from bot.engine.reply.stream import ReplyStreamer
+from bot.engine.reply.stream import ReplyStreamer, Written
 from bot.engine.reply.worker import Attempt, Interrupted
 from bot.engine.safety.filters import Filters, StreamFilter, reason
 from bot.engine.turns import RECENT, setup_of, take_in
@@ -129,16 +129,15 @@ class ReplyPipeline:
         names = [card.called, card.name]
         others = _others(setup, character, posters, names)
 
-        measured: float | None = None
+        written = Written("", None)
 
         async def write(show: Callable[[str], None]) -> str:
-            nonlocal measured
+            nonlocal written
             async with StreamFilter(self._filters, in_force, show) as stream_filter:
                 written = await self._streamer.write(
                     prompt, names, others, stream_filter.update, aloud=bool(live)
                 )
                 await stream_filter.finish(written.text)
-            measured = written.scale
             return written.text
 
         async with self._display.surface.stream_reply(timeline, loaded.speaker) as streaming:
@@ -157,12 +156,14 @@ class ReplyPipeline:
             else:
                 text = await attempt.write(write(streaming.update))
             if is_usual_model:
-                scale = calibrated(prompt.carried.token_scale, measured)
+                scale = calibrated(prompt.carried.token_scale, written.scale)
                 prompt = replace(prompt, carried=prompt.carried.but(token_scale=scale))
             unprompted = pending.unprompted or (pending.retake and head.is_unprompted)
             content = TurnContent(
                 Kind.REPLY, card.called, text, time.time(), character_id=character.id
             )
+            if text == written.text:  # in a call, only what was heard is kept
+                content = replace(content, for_model=written.for_model)
             content = replace(content, field=UNPROMPTED) if unprompted else content
             turn = await self._commit(timeline, head, pending, content, prompt)
             await streaming.finish(await self._display.turn_to_show(timeline, turn))
