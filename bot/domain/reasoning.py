@@ -20,8 +20,9 @@ TAG = regex.compile(
     | <\|think[:_](?:start|(?P<closing>end))\|> | (?P<closing><\|/think\|>)
     | <\|inner_(?:prefix|(?P<closing>suffix))\|>                              # Apertus
     | (?P<closing>(?-i:\[BEGIN\ FINAL\ RESPONSE\]))                           # Apriel
-    # These have no end of their own: the answer's beginning ends them.
-    | (?P<frame><\|(?:content_thinking|think)\|>|<\|start\|>assistant\ to=self)
+    | (?P<closing><\|end\|><\|begin\|>assistant<\|content\|>)                 # Solar
+    # The answer's beginning ends these. Alone in a turn, <|think|> is only Gemma's switch.
+    | (?P<frame><\|(?:content_thinking|think)\|>(?!\n?<turn\|>)|<\|start\|>assistant\ to=self)
     """,
     regex.IGNORECASE | regex.VERBOSE,
 )

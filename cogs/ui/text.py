@@ -28,6 +28,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_BULLET = re.compile(r"\A(\d{1,9}(?=\.)|(?=-))([.-])(?= )")
 
 
 @runtime_checkable
@@ -40,6 +41,8 @@ class EditsItsMessage(Protocol):
 def plain(text: str) -> str:
     """Escape `text`, so that it formats nothing, hides no link and mentions nobody."""
     escaped = _MARKUP.sub(lambda match: match["address"] or "\\" + match[0], text)
+    if "\n" not in escaped:  # longer texts may keep their lists
+        escaped = _BULLET.sub(r"\1\\\2", escaped)
     if "](" in escaped:
         escaped = escaped.replace("[", "\\[")
     return discord.utils.escape_mentions(escaped)

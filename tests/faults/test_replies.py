@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from bot.cli.play.surface import _speech
 from bot.prompt.cleanup.cleaner import ReplyCleaner
-from tests.cogs.conftest import server
+from cogs.ui.text import plain
 from tests.sim.model import Reply
-
-__all__ = ["server"]
 
 INPUTS = Path(__file__).parent / "inputs"
 RIGHT = {
@@ -71,3 +70,12 @@ async def test_a_line_for_the_player_is_still_cut(server, thread, line, by_serve
     reply = Reply([block, f"\nAlice: {line}\n", "More."], hold=never, hold_after=2)
     assert (await server.exchange(thread, "Look.", reply)).content == block
     assert server.model.replies[-1].finished == by_server
+
+
+def test_a_name_makes_no_list_of_a_notice():
+    assert [plain(name) for name in ("- Bo", "1. Bo", "1.5 Bo")] == [r"\- Bo", r"1\. Bo", "1.5 Bo"]
+
+
+def test_the_terminal_shows_an_escaped_name_as_it_is():
+    shown = _speech("Orla", r"*Wren \|\| Pilot nods at \*Star\*.* C:\dock")
+    assert shown.plain == r"Orla: *Wren || Pilot nods at *Star*.* C:\dock"

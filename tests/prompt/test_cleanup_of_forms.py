@@ -134,6 +134,7 @@ def test_a_fence_that_held_only_the_players_line_goes_with_it():
         "{}\n### Human: Go on\n### Assistant: Yes",
         "{}assistant\n\nShe nods again.",
         "model\n{}\nuser\nHi",
+        "<|think|>PLAN<|end|><|begin|>assistant<|content|>{}<|end|>",
         "<|model|>{}<|user|>Hi",
     ],
 )
@@ -171,6 +172,7 @@ def test_what_only_looks_like_them_stays(text):
             '"Mind, Alice," says Orla Venn. Alice sees Orla Venn.',
         ),
         ("{{random::{{user}}::{{user}}}} nods{{// a\nb}}, {{user} too.", "Alice nods, Alice too."),
+        ("One.{{unknown::a}}{{setvar::a::b}}{{/if}} Two.", "One. Two."),
         ("One {{two three.", "One two three."),
         ("```\n{{user}}: 7/10\n```", "```\nAlice: 7/10\n```"),
     ],
