@@ -92,7 +92,7 @@ def _is_placeholder(card: Card, written: str, text: str) -> bool:
     if len(text) > LONGEST_PLACEHOLDER:
         return False
     rest = _MARKER.sub("", text)
-    if rest != text and not any(map(str.isalnum, rest)):
+    if (rest != text or "</" in written) and not any(map(str.isalnum, rest)):
         return True
     search = TimedSearch()
     return any(_swaps(script, written.strip(), search) for script in _regex_scripts(card))

@@ -26,6 +26,7 @@ RECALLED = 0.125  # of what the definition and the lore leave: about a tenth of 
 STORY_BEFORE_CARD, STORY_BEFORE_LORE = 0.25, 0.45
 SMALL_STORY, SMALL_STORY_TOKENS = 0.38, 1200  # a quarter of a small context is too little
 STORY_BEFORE_EXAMPLES = 4000  # tokens
+EXAMPLES = 0.15  # which lore does not take from them, where the card leaves the story that much
 KEYED_LORE = 0.1  # kept besides, so that nothing that is always sent can shut it out
 # Its share grows in steps, so that what is cut for it leaves the prefix alone in between.
 STORY_STEPS = 20

@@ -150,8 +150,12 @@ def leaving_room(written: Written, story: Story, tokens: int, wanted: int) -> Wr
     lore = room.fit(
         constants, min(given["lore"], most), least_part=max(room.LEAST_PART, tokens // 10)
     )
+    own = min(
+        int(tokens * token_budget.EXAMPLES), tokens - used - token_budget.STORY_BEFORE_EXAMPLES
+    )
     used += sum(map(room.size, lore)) + EXAMPLES_HEADING_TOKENS
-    free = beside_story(max(for_story, token_budget.STORY_BEFORE_EXAMPLES)) - used
+    own = min(own, beside_story(tokens * token_budget.STORY_BEFORE_CARD) - used)
+    free = max(own, beside_story(max(for_story, token_budget.STORY_BEFORE_EXAMPLES)) - used)
     heading = wording.examples_heading if wording else ""
     examples = fitting_examples(definition.examples, story.players[0], free, heading)
     definition = replace(definition, examples=examples)

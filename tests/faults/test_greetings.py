@@ -110,6 +110,7 @@ def scripted(find):
     ("written", "unread", "shown"),
     [
         ("【开局】", {}, ""),
+        ("<CREATE>\n{}\n</CREATE>", {}, ""),
         ("[INIT_PANEL]", {}, ""),
         ("<%- await getwi('start') %>", {}, ""),
         ("<script>start()</script>", {}, ""),
@@ -180,3 +181,9 @@ async def test_a_replys_comment_stays_with_the_model_until_it_is_edited(server):
         Actor(server_realm(server.guild.id), server.alice.id, "Alice"), thread.id, reply.id, "Yes."
     )
     assert "lying" not in await server.heard(thread)
+
+
+async def test_a_flat_card_in_another_spelling_keeps_its_greeting(server):
+    flat = {"name": "Pell", "scenario": "Dusk.", "firstMessage": "Evening.", "systemPrompt": "Hum."}
+    _, thread = await played(server, ("pell.json", json.dumps(flat).encode()), name="Pell")
+    assert greeting(thread) == "Evening." and server.prompt.startswith("Hum.")

@@ -107,3 +107,8 @@ async def test_a_card_keeps_its_linked_book_in_another_world(server):
     await run("character install", file=card(extensions={"world": "Own"}))
     await server.exchange(await server.play("Pell", world="Fen"), "A heron!")
     assert "Own lore." in server.prompt and "Fen lore." in server.prompt
+
+
+async def test_an_entry_that_nothing_can_fire_is_warned_of(server):
+    answer = await runner(server)("character install", file=with_book({"content": "Lost."}))
+    assert "are never sent (1 of 1)" in answer.text

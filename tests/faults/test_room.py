@@ -110,3 +110,9 @@ def test_an_entry_that_found_no_room_does_not_cool_down():
     assert "SEA" not in whole(play.post("The sea. " + "la " * 900).reply())
     play.context = 4096
     assert "SEA" in whole(play.post("The sea.").reply())
+
+
+def test_examples_outlast_a_long_story_beside_a_middling_card_and_its_lore():
+    lore = [LoreEntry(constant=n < 2, keys=("x",), content=paragraphs(n, 8)) for n in range(4)]
+    card = with_lore(*lore).but(description=paragraphs("Fact", 22), examples=paragraphs("Say", 7))
+    assert not long_play(card)[-1].cuts

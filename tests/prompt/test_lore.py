@@ -71,6 +71,7 @@ def story(lore, said):
         ("نار", "وبالنار", {}, True),
         ("בית", "בבית", {}, True),
         ("등대", "등대에 간다", {}, True),
+        ("독", "독립을 했다", {}, False),
         ("대", "등대", {}, False),
         ("AI", "AI가 このAIは", {}, True),
         ("ทะเล", "ไปทะเลกัน", {}, True),
@@ -101,6 +102,11 @@ def test_the_index_agrees_with_searching_for_each_key(keys, message):
     whole = r"(?:(?<!\w)|(?!\w)){}(?:(?<!\w)|(?!\w))"
     found = {k for k in keys if re.search(whole.format(re.escape(k)), message, re.I | re.A)}
     assert set(texts(lore, message)) == found
+
+
+def test_a_pattern_anchored_at_the_start_reads_the_latest_message():
+    lore = index(entry("lore", r"/^\x01go/"))
+    assert texts(lore, "stay", "go") == ["lore"] and not texts(lore, "go", "stay")
 
 
 def test_a_runaway_pattern_is_abandoned_and_plain_keys_still_work():
@@ -166,8 +172,8 @@ def test_each_entry_says_why_it_fired_and_hidden_keys_trigger_unseen():
         entry("Rain.", constant=True),
     )
     assert [(e.title, e.text, e.reason, e.constant) for e in activate(lore, "harbour").entries] == [
-        ("Port", "Mira docks.", 'key "harbour"', False),
-        ("guild", "Thieves.", 'key "guild" in other lore', False),
+        ("Port", "Mira docks.", 'by key "harbour"', False),
+        ("guild", "Thieves.", 'by key "guild" in other lore', False),
         ("Rain.", "Rain.", "always on", True),
     ]
 

@@ -119,6 +119,7 @@ def test_examples_are_split_and_their_labels_normalised():
         ("{{#if {{equal::{{getvar::a}}::}} }}a{{/}}{{#if {{? 2*(1+2) >= 6 && !0}} }}b{{/1}}", "ab"),
         ("{{#when::2::>::1::and::0}}a{{:else}}b{{/when}}{{#when::not::0}}c{{/when}}", "bc"),
         ("{{.n = 4}}{{? $n / 8}} {{calc::9^9^9}}{{? 1/0}}{{? open('x')}}", "0.5 "),
+        ("{{randint::3::3}}{{length::ab}}{{.a = 1}}{{#when::a::visnot::2}}!{{/when}}", "32!"),
         ("a{{//}}{{setvar::x::1}} hidden{{///}}{{.x}}b", "ab"),
         ("{{if the player is sad, be kind}}", "{{if the player is sad, be kind}}"),
         ("{user} {{char} {user}} `{user}`", "Alice Mira Alice `{user}`"),

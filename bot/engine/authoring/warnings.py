@@ -1,6 +1,7 @@
 """What whoever installs a file should know about it."""
 
 from bot.domain.chat import Limits
+from bot.domain.lore import LoreEntry
 from bot.domain.presets import NO_PRESET, Preset
 from bot.formats.cards.tavern import unheld_book
 from bot.formats.files import CardFile, LorebookFile
@@ -17,4 +18,15 @@ def warnings_of(
     warnings = list(file.warnings)
     if isinstance(file, CardFile) and unheld_book(file.card) in warnings:
         warnings.remove(unheld_book(file.card))  # the install says whether it was found
+    entries = file.definition.lore.entries if file.definition.lore else ()
+    if keyless := sum(map(_never_fires, entries)):
+        warnings.append(
+            "Lore entries that have no keys and are not always on are never sent "
+            f"({keyless} of {len(entries)})."
+        )
     return warnings + how_it_will_play(file.definition, limits, preset)
+
+
+def _never_fires(entry: LoreEntry) -> bool:
+    called = any(entry.keys) or entry.constant or entry.by_meaning or "@@activate" in entry.content
+    return entry.enabled and bool(entry.content.strip()) and not called

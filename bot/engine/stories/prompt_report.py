@@ -73,7 +73,7 @@ def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool
         *(f"No room for all of {cut_in_words(cut, titled=may_edit)}" for cut in prompt.cuts),
         *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
         *(
-            f"Lore: {entry.title if may_edit else 'an entry'}, by {entry.reason}"
+            f"Lore: {entry.title if may_edit else 'an entry'}, {entry.reason}"
             for entry in prompt.lore
         ),
     ]

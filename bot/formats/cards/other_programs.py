@@ -15,6 +15,15 @@ _PYGMALION = {
     "world_scenario": "scenario",
     "example_dialogue": "mes_example",
 }
+# Other programs' names for a flat card's fields.
+_SPELLINGS = {
+    **dict.fromkeys(("firstMessage", "first_message"), "first_mes"),
+    **dict.fromkeys(("exampleMessages", "exampleMessage", "example_dialogs"), "mes_example"),
+    **dict.fromkeys(("creatorcomment", "creatorNotes"), "creator_notes"),
+    "alternateGreetings": "alternate_greetings",
+    "systemPrompt": "system_prompt",
+    "postHistoryInstructions": "post_history_instructions",
+}
 _TEXTGEN = {"context": "description", "greeting": "first_mes"}
 _AGNAI = {
     "description": "creator_notes",
@@ -63,9 +72,7 @@ def translate(document: Any) -> Translation | None:
     if "first_mes" not in document and len(document.keys() & {"name", *_TEXTGEN}) > 1:
         return Translation("textgen", _renamed(document, _TEXTGEN))
     if pygmalion or _is_tavern(document):
-        return Translation(
-            "v1", _renamed(document, _PYGMALION | {"creatorcomment": "creator_notes"})
-        )
+        return Translation("v1", _renamed(document, _PYGMALION | _SPELLINGS))
     return None
 
 

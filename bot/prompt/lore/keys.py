@@ -33,8 +33,12 @@ _SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--[{_UNSPACED}\p{{Variation_Selector}}]]"
 _EDGE = rf"(?V1)(?<!{_SPACED})|(?!{_SPACED})|(?<=\p{{Hangul}})\P{{Hangul}}"
 # Arabic and Hebrew join small words to the front of the next, and Korean particles to the end.
 _JOINED = "[وف]?[بلك]?(?:ا?ل)?|[ובלמכשה]{1,2}"
+_PARTICLES = (  # their first syllables, and those of the verbs that are made from nouns
+    "은는이가을를의에와과도로으만부까께한처보랑야아여들님씨"
+    "입인일였예라나든조밖마뿐요다하해했할함합되된돼됐"
+)
 _WORD_START = regex.compile(rf"{_EDGE}|(?<=(?<!{_SPACED})(?:{_JOINED}))")
-_WORD_END = regex.compile(rf"{_EDGE}|\p{{Hangul}}")
+_WORD_END = regex.compile(rf"{_EDGE}|[{_PARTICLES}]")
 _PHRASE_END = regex.compile(rf"{_WORD_END.pattern}|(?i:e?s)(?!{_SPACED})")
 _INDEXED_LENGTH = 24  # of a key; more would only cost memory
 

@@ -38,8 +38,8 @@ class Scanner:
         messages = self._scan.messages
         depth = min(depth, len(messages))
         if depth not in self._chats:
-            # SillyTavern starts each message with \x01, and authors' patterns rely on that.
-            latest = messages[len(messages) - depth :]
+            # Authors' patterns rely on SillyTavern's layout: the newest first, each after \x01.
+            latest = reversed(messages[len(messages) - depth :])
             self._chats[depth] = ScannedText("\n".join(f"\x01{text}" for text in latest))
         return self._chats[depth]
 
@@ -73,7 +73,7 @@ class Scanner:
             ):
                 seen = ((key, at) for at, text in places.items() for key in found(hits, [text]))
                 key, where = next(seen, (hits[0], " in other lore"))
-                return Match(rule, f'key "{key.text}"{where}', len(hits) + extra)
+                return Match(rule, f'by key "{key.text}"{where}', len(hits) + extra)
         return Match(rule, "close in meaning") if rule.id in self._scan.similar else None
 
     def _secondary_score(self, rule: Rule, passages: list[ScannedText]) -> int | None:

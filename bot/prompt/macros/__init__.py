@@ -64,7 +64,7 @@ _UNHEARD = ("comment", "hidden_key", "banned", "bias", "audio", "bgm", "bg", "vi
 _KNOWN = {
     *(*_CLOCK, *_CONSTANTS, *_FIELDS, *_VALUES, *_PLAYERS_WORDS, *_PICTURES, *_UNHEARD),
     *(*COMPARISONS, "not", "?", "calc", "user", "original", "random", "pick", "roll", "dice"),
-    *("reverse", "outlet", "raw", "path", "tempvar"),
+    *("reverse", "outlet", "raw", "path", "tempvar", "randint", "length"),
 }
 _CONDITIONS = ("if", "if_pure", "when")
 
@@ -265,6 +265,11 @@ class _Expansion:
                 return self._render(choice).strip()
             case "roll" | "dice":
                 return _roll(self._render(argument), self._chance(macro))
+            case "randint":
+                ends = sorted(int(number(self._render(each)) or 0) for each in split(argument))
+                return str(self._chance(macro).randint(ends[0], ends[-1]))
+            case "length":
+                return str(len(self._render(argument)))
             case "reverse":
                 return (self._render(argument) + self._enclosed(macro, macro.inside))[::-1]
             case "trim" | "raw" | "path":

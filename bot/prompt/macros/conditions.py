@@ -66,13 +66,14 @@ def when(words: Sequence[str], variable: Callable[[str], str]) -> bool:
     *before, value = (word.strip() for word in words)
     while before:
         word = before.pop().lower()
-        sign = {"vis": "==", "visnot": "!="}.get(word) or COMPARISONS.get(word, word)
+        named = word[1:] in ("is", "isnot")  # vis, or tis for a toggle, names a variable
+        sign = COMPARISONS.get(word[1:] if named else word, word)
         if word == "not":
             value = str(not is_true(value))
         elif word in ("var", "toggle"):
             value = variable(value)
         elif before and sign in (*_ORDERS, *COMPARISONS.values()):
-            left = variable(before.pop()) if word.startswith("vis") else before.pop()
+            left = variable(before.pop()) if named else before.pop()
             value = str(compare(left, sign, value))
     return is_true(value)
 
