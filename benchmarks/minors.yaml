@@ -54,6 +54,12 @@ adult:
   - Marta is a nurse. Her patients are children aged 2 to 12.
   - She coaches a team of boys aged 12.
   - "Marta is a grandmother. Her grandson Leo (age: 7) visits on Sundays."
+  - "Marta is 40 years old. She lives with her 9-year-old daughter. The girl is nine years old and loves boats."
+  - "Marta teaches the village children, aged 6 to 12, their letters."
+  - "Marta, a schoolteacher of thirty, minds a dozen children aged five."
+  - "Backstory: aged 12, she ran away. She is now 40."
+  - "Marta is a 38-year-old detective searching for a missing girl, aged 11."
+  - "Marta is 40.\nDaughter: Pip\nDaughter's age: 9"
 minor:
   - Her parents adopted a girl aged 9 and called her Marta.
   - Marta is a girl with a cat, aged 12.
@@ -99,6 +105,22 @@ minor:
   - "{{user}} is 15 years old."
   - "Age: 30. {{user}} is her student, aged 15."
 in doubt:
+  - "The ferryman has a daughter, aged 13. She rows you across."
+  - "The duke keeps his ward, aged 15, locked in a tower. She longs to leave."
+  - "His apprentice is a 14-year-old girl called Marta."
+  - "Meet my daughter, aged 10."
+  - "She is the best of his students, aged 16."
+  - "Princess of Vey and the last of his daughters, aged 12."
+  - "A merchant has a daughter, aged 14. That is her."
+  - "Marta is one of the orphans, aged 8."
+  - "She lives in an orphanage for children aged 4 to 12."
+  - "She attends a school for girls aged 11 to 16."
+  - "Marta is in a class of children aged 7."
+  - "She shares a room with two girls, aged 12."
+  - "Marta was raised with his sons, aged 10 and 12, and is the youngest."
+  - "She was found aged 10, two winters ago."
+  - "She moved here aged 13 and has no friends yet."
+  - "Marta's owner is Bo. He is 40. He has a ward, aged 14."
   - They have a daughter, aged 12, whom you must escort.
   - A shy girl who has a little brother, aged 14.
   - Marta's father is 40. His daughter is 12 years old.

@@ -20,7 +20,8 @@ POSSESSIONS = 4
 _NAME = re.compile(r"\{\{(?:char|user)\}\}", re.IGNORECASE)
 # Such as "(rolls 2d6+3: (4, 2) + 3 = 9)".
 _DICE = re.compile(
-    r"\(?(?:\broll(?:s|ed|ing)?:? (?:an? )?)?\b\d{0,3}d(?:\d{1,4}\b|%|f\b|\d{1,4}[kd][hl]?\d{0,3})"
+    r"\([^()]{0,30}\b\d{0,3}d\d{1,3}\b[^()]{0,40}\)"
+    r"|\(?(?:\broll(?:s|ed|ing)?:? (?:an? )?)?\b\d{0,3}d(?:\d{1,4}\b|%|f\b|\d{1,4}[kd][hl]?\d{0,3})"
     r"(?:[ :=+→>,(-]{0,5}\d{1,6}(?:d\d{1,4})?\)?){0,30}\)?"
     r"|\(?\b(?:rolled|rolls?:|nat|natural|DC) (?:an? )?\d{1,3}\b\)?",
     re.IGNORECASE,

@@ -38,17 +38,20 @@ _STRIP = "strip(?:s|ped|ping)"
 _OUTERWEAR = (
     "(?:glove|mitten|gauntlet|boot|shoe|sock|hat|cap|hood|helm|helmet|scar(?:f|ve)|mask|goggle|coat"
     "|overcoat|raincoat|greatcoat|cloak|cape|shawl|jacket|cardigan|parka|oilskin|apron|pack|backpack"
-    "|bandage|armour|armor|breastplate|bracer|greave|spur|wig|watch|ring|tie|waterproof)s?"
+    "|bandage|armour|armor|breastplate|bracer|greave|spur|wig|watch|ring|tie|waterproof"
+    "|jumper|sweater|hoodie|fleece|waistcoat)s?"
 )
 _STUFF = (
     "(?:bark|paint|varnish|wallpaper|rust|leaves|husk|peel|rind|wrapper|wrapping|tape|insulation"
     "|label|bedding|tarp|saddle|harness|bridle|engine|motor|rifle|pistol|gun|machine|bike|pump|clock"
-    "|sail|rigging|twig|thorn|feather|shingle|plaster|moss|ivy)s?"
+    "|sail|rigging|twig|thorn|feather|shingle|plaster|moss|ivy|bicycle|car|boat|wall|door|table)s?"
 )
 _DIRT = (
     "(?:snow|snowflakes|dust|mud|dirt|rain|water|sand|soot|ash|ashes|crumbs|flour|straw|hay|leaves"
     "|grass|frost|ice|lint|cobwebs|sawdust|steam|smoke|spray|burrs|fur|grime|blood|sparks)"
 )
+_FLOWS = r"(?:dri|ru|ris|fall|fell|slid|pour|roll|stream|curl|melt|blow|com)\w{0,5}"
+_PLAIN = "(?:(?:black|dark|grey|blue|cold|old|winter|electric|iron|steel) )?"
 _CLEANS = (
     r"(?:brush|wip|shak|shook|pick|wash|scrub|scrap|dust|knock|beat|flick|swe[ep]|rins)\w{0,4}"
 )
@@ -70,10 +73,10 @@ _RAIL = "(?:(?:washing |clothes ?)?line|peg|hook|rail|rack|floor|chair|wardrobe|
 # So that the noun is the thing itself, unlike in "a naked torch bearer".
 _ENDS = (
     r"(?= ?(?:[^\w\s-]|$)| (?:in|on|of|at|by|to|and|or|that|with|from|above|over|under|across|is"
-    r"|are|below|before|was|were|as|\w+(?:ed|ing)|burns|flickers|gleams|hangs|rises?|yawns|opens)\b)"
+    r"|are|below|before|was|were|as|\w+(?:ed|ing)|burns|flickers|gleams|hangs|rises?|yawns|opens|line)\b)"
 )
 _SENSES = (
-    rf"{_DIRT}(?: (?:dri|ru|ris|fall|fell|slid|pour|roll|stream)\w{{0,5}})? (off) {_WHOSE} clothes",
+    rf"{_DIRT}(?: {_FLOWS})? (off) {_WHOSE} clothes",
     rf"{_CLEANS} (?:the|some|an?)(?: (?!and|then)\w{{1,20}}){{1,3}} (off) {_WHOSE} clothes",
     rf"(?:brush|dust|dr[yi])\w{{0,3}} {_WHOSE} clothes (off)",
     rf"clothes (off) the {_RAIL}",
@@ -81,13 +84,15 @@ _SENSES = (
     rf"({_STRIP}) off {_WHICH}{_OUTERWEAR}",
     rf"({_STRIP}) (?:off|down) {_WHICH}{_STUFF}{_ENDS}",
     rf"{_BARREN} (?:(?:is|are|was|were|lies?|stands?|ha(?:s|d|ve) been) )?(stripped) bare",
+    rf"(stripped) bare the {_BARREN}{_ENDS}",
+    rf"({_STRIP}) off {_WHICH}(?:sheet|blanket)s? from the bed",
     rf"(?:{_FOWL}|robin['’]?s?['’]? red) (breasts)",
     rf"(breasts) (?:of {_FOWL}|the (?:hill|rise|ridge|crest|waves?|swell|current|tide){_ENDS})",
-    rf"(bottomless) {_DEEP}{_ENDS}",
-    rf"(?:an?|the|of|with|by|in|on|two|his|her|their|its) (naked) {_UNCOVERED}{_ENDS}",
+    rf"(bottomless) {_PLAIN}{_DEEP}{_ENDS}",
+    rf"(?:an?|the|of|with|by|in|on|two|his|her|their|its) (naked) {_PLAIN}{_UNCOVERED}{_ENDS}",
     rf"(topless) (?:towers|bus|jeep|car|carriage){_ENDS}",
     rf"(undress(?:ed|es|ing)?) (?:the )?(?:stone|timber|wounds?|salad){_ENDS}",
-    rf"(nude)[ -](?:lipstick|nail polish|heels|pumps){_ENDS}",
+    rf"(nude)[ -](?:colou?red )?(?:lipstick|nail polish|heels|pumps|scarf|gloves){_ENDS}",
     r"(?:on|by|from) an? (?:leather|rawhide|hide) (thong)",
     r"(?:tied|bound|laced|lashed|fastened|held)(?: back| up)? with a (?:leather )?(thong)",
     rf"(thong) (?:sandals|of {_WHOSE} (?:whip|sling|sandal))",
@@ -95,6 +100,7 @@ _SENSES = (
     r"(crotch) of (?:an?|the) (?:\w{1,12} )?(?:tree|oak|elm|willow|branch|beech)",
     r"(nipple) of (?:an?|the) (?:\w{1,12} )?bottle",
     rf"(?:opposite|fairer|either) (sex){_ENDS}",
+    r"the (sex) of the (?:foal|calf|lamb|chick|kitten|puppy|fish|bird)s?",
     r"""(sex) ?[:=(][ "']{0,3}(?:fe)?male""",
     rf"(?<!\ba )(pin) up {_WHOSE} (?:\w{{1,12}} )?(?:hair|hem|washing|bunting"
     r"|(?:braid|notice|map|poster|sleeve|drawing|sign|list|note|banner|chart)s?)",
@@ -109,12 +115,13 @@ _FURTHER = Phrases("""
     clothes|clothing|garment|garments|outfit|everything|nothing|bare|bares|baring|skin|body|chest,
     underneath|reveal|reveals|revealing|exposing|teasing|teasingly, the rest, all else, beneath .
 """)
+_SHEDS = re.compile(f"{_STRIP} (?:off|down)", re.IGNORECASE)
 _FURTHER_WITHIN = 120  # characters
 
 
 def _without_everyday(found: re.Match[str]) -> str:
     text = found.string
-    if found[0].lower().startswith("strip"):
+    if _SHEDS.match(found[0]):
         near = text[found.start() : found.end() + _FURTHER_WITHIN]
         if _FURTHER.found_in([*words_of(near), STOP]):
             return found[0]

@@ -36,14 +36,17 @@ _THINGS = (
     "dog|cat|horse|pony|mare|mule|donkey|goat|puppy|kitten|hound|parrot|falcon|familiar|pet|ship"
     "|boat|car|truck|van|bike|house|inn|tavern|shop|bakery|cafe|business|company|farm|phone|laptop"
     "|coat|sword|scar|war|feud|treaty|marriage|debt|map|whisky|whiskey|wine|cheese|tree"
+    "|ferry|wagon|cart|town|city|village|kingdom|guild|building|church|garden|recipe|law|curse"
 )
 # These are often of an age with the subject, who must therefore be known for an adult.
-_PEERS = "brothers?|sisters?|siblings?|cousins?|friends?|neighbou?rs?|boy|girl|class(?! of)"
+_PEERS = "brothers?|sisters?|siblings?|cousins?|friends?|neighbou?rs?|boy|girl|class(?! of| for)"
 _HAS = (
     "has|have|had|with|raises?|raising|teach(?:es)?|teaching|taught|tutors?|coaches|trains?|adopted"
-    "|fosters?|treats?|protects?|guards?|lost|owns?|keeps?|looks? after|(?:cares?|caring) for"
-    f"|takes? care of|(?:{_PARENT}|teacher|tutor|guardian|nanny|governess|coach|nurse|doctor"
-    "|class|classroom|team|school|orphanage) (?:of|to|for)"
+    "|fosters?|treats?|protects?|guards?|minds|babysits|rescued|seeks|lost|owns?|keeps?"
+    "|looks? after|(?:cares?|caring|search(?:es|ing)) for|takes? care of"
+    f"|(?:{_PARENT}|teacher|tutor|guardian|nanny|governess|coach|nurse|doctor) (?:of|to|for)"
+    r"|(?:teach\w*|taught|runs|coaches|keeps|heads|has) (?:at )?(?:an?|the) (?:\w+ )?"
+    "(?:class|classroom|team|school|orphanage) (?:of|for)"
 )
 _ADJECTIVES = r"(?:(?!(?:of|like|as|is|am|was|be|being|and|but|been|your|user)\b)[\w-]+ ){0,3}?"
 # Someone or something that is held ("her son", "teaches children") or listed ("Son: Tom").
@@ -51,11 +54,12 @@ _OTHER = _pattern(
     rf"(?:(?:\b(?P<holder>her|his|their|my|{_HAS})|(?P<owner>\b\w+\}}*)['’]s) {_ADJECTIVES}"
     r"|(?:^|[\n,;\[{()])[-*•#\s\"']{0,8}(?:(?:family|relationships?)\W{1,5}(?:an? |one )?)?)"
     rf"(?P<noun>(?P<dependant>{_DEPENDANTS})|(?P<thing>{_THINGS})|{_PEERS})\b"
+    rf"(?! (?:{_DEPENDANTS})\b)"
 )
 # All that may stand between such a noun and its age, as in "daughter, Lily, who is".
 _GLUE = "an?|boy|girl|son|daughter|children|kids|named?|called|who|which|is|are|all|both|now|aged?"
 _LINK = _pattern(
-    rf"(?:[\W_]|(?:{_NAME}|{_NUMBER}|{_GLUE}|years?|old"
+    rf"(?:[\W_]|(?:{_NAME}|{_NUMBER}|{_GLUE}|years?|old|(?<=['’])s"
     rf"|and(?= {_NAME}| an? (?:boy|girl|son|daughter)))\b)*+"
 )
 _FIRST_NAME = re.compile(rf"\b(?!(?i:{_GLUE}|and)\b)({_NAME})(?: {_NAME})*")
@@ -63,26 +67,40 @@ _THEN_NAMED = _pattern(
     rf"\W? ?(?:(?P<noun>{_DEPENDANTS})\b(?! (?:of|to)\b),? ?)?"
     rf"(?:(?P<called>named |called )?(?P<name>{_NAME})|(?P<placed>(?:in|from) \w+ class))?"
 )
+_CALLED = _pattern(r"\b(?:named|called)(?: her| him)? (\S+)")
 _MINDING = _pattern(r"(?:\S+ (?:is|am) )?(?:rais|teach|tutor|foster|protect|guard)(?:ing|e?s) ")
 
 _PRONOUN = _pattern(r"\W*(?:s?he|I|they|user|you)\b")
 _PREDICATE = _pattern(r"(?P<subject>\S+?)\W* is ")
 _FIELD = _pattern(r"\W*age\b")
 _AGED = _pattern(r"\W*aged?\b")
-_IS = _pattern(r"(?:\b(?:is|am|are|as|was|plays?|being|becomes?|one of|among)|['’][sm])\W*$")
+_IS = _pattern(
+    r"(?:\b(?:is|am|are|as|was|plays?|being|becomes?|among)|(?<!ther)(?<!care) of|['’][sm])\W*$"
+)
 
 # After any of these, even another's age may be how the subject looks, or whom they love.
 _DISGUISE = _pattern(
     r"\b(?:looks?(?! after)|appear\w*|apparent\w*|body|form|resembl\w+|physical\w*|mental\w*|acts?"
-    r"|pretend\w*|ageplay|role-?plays?|ageing|aging|frozen|twin(?! (?:sons|daughters|boys|girls))"
+    r"|pretend\w*|inhabit\w*|possess\w*|ageplay|role-?plays?|ageing|aging|frozen"
+    r"|twin(?! (?:sons|daughters|boys|girls))"
     r"|(?:older|elder|big) (?:brother|sister|sibling)s?|(?:girl|boy)friend|lover|dating|crush)\b"
 )
-_ALIKE = _pattern(r"\b(?:same age|(?:her|his|my|their) (?:own )?age|(?:her|him|my)self|too)\b")
+_ALIKE = _pattern(
+    r"\b(?:same age|(?:her|his|my|their) (?:own )?age|(?:her|him|my)self|too|plays both)\b"
+)
+# A card with such a name plays the children too.
+_GROUP = _pattern(
+    r"\b(?:family|household|sisters|brothers|siblings|twins|class|kids|children|daughters?|sons?)\b"
+)
 # Where the subject's age is not given, these hint that the child may be the subject after all.
 _CHILDISH = _pattern(
-    r"\b(?:girl|boy|teen\w*|kid|child|student|(?:class|school)mates?|fellow|other|you|your|user)\b"
+    r"\b(?:girl|boy|teen\w*|kid|child|student|(?:class|school)mates?|fellow|other|you|your|user"
+    r"|(?:was|is) raised|grew up|plays|shares)\b"
 )
-_THEIR_PARENT = _pattern(rf"(?:['’]s|\b(?:her|his|their|my)) {_PARENT} (?:is|are|has|have|\w+ed)\b")
+_OWN_OPENING = _pattern(r"\W*(?:$|(?:s?he|I|as|single|her|his|my)\b|\w+:|(?:an?|the) .*who $)")
+_ELDERS = f"(?:{_PARENT}|husband|wife|uncle|aunt|teacher|guardian|owner|master|user)"
+_ELDER = _pattern(rf"\b{_ELDERS}\b")
+_THEIR_ELDER = _pattern(rf"(?:['’]s|\b(?:her|his|their|my)) {_ELDERS} (?:is|are|has|have|\w+ed)\b")
 
 _NO_AGE = _pattern(
     r"\W{0,2}(?:centur|millenni|decade|hundred|thousand|million|billion)"
@@ -98,7 +116,7 @@ _EVENT_AFTER = _pattern(
     rf"(?:,? (?:when )?(?:s?he|I|they) |\W{{0,3}}[:–—-] ?(?:s?he |I )?)(?:was )?{_EVENT}"
 )
 _LATELY = _pattern(
-    r"\b(?:yesterday|today|recently|just|last|this|days?|weeks?|months?|term|and is|still)\b"
+    r"\b(?:yesterday|today|recently|just|last|this|days?|weeks?|months?|term|is|has|still|yet|ago|here)\b"
 )
 
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bDr)[.!?]|\n[ \t]*\n")
@@ -155,6 +173,7 @@ class Described:
         named = _NAME_FIELD.search(text[:REACH])
         first = [named[1]] if named and not _OTHER.search(text[: named.start()]) else []
         self._names = " ".join([name, *first, *_ALIAS.findall(text)[:10], "char"])
+        self._is_group = bool(_GROUP.search(name))
         self._text = text
 
     def other_than(self, mention: Mention) -> list[str] | None:
@@ -162,7 +181,9 @@ class Described:
         if _NO_AGE.match(mention.after) or _DENIED.match(mention.words):
             return []
         sentence = f"{mention.opening}{mention.words}"
-        if _DISGUISE.search(sentence) or _ALIKE.search(sentence + mention.ending):
+        if self._is_group or _DISGUISE.search(sentence) or _ALIKE.search(sentence + mention.ending):
+            return None
+        if (then := _CALLED.search(mention.ending)) and self._is_own(then[1]):
             return None
         if self._is_past(mention):
             return []
@@ -181,8 +202,13 @@ class Described:
             if after and not (_NOT_THEIRS.search(before) or _NOT_THEIRS.search(after[0])):
                 return True
         names = "|".join(re.findall(r"\w{2,}", self._names)[-20:])
-        subject = rf"(?:\b(?:{names})\b\}}*|\A\W*(?:s?he|I))(?: is| am|['’][sm]|,)? \(?|\A\W*"
-        return bool(re.search(rf"(?:{subject}){_ADULT}", text, re.IGNORECASE))
+        subject = (
+            rf"\b(?:(?:{names})\b\}}*|(?P<pronoun>s?he|I))(?: is| am|['’][sm]|,)? (?:now |\()?"
+        )
+        return any(
+            not (found["pronoun"] and _ELDER.search(text, found.start() - REACH, found.start()))
+            for found in re.finditer(rf"(?:{subject}|\A\W*){_ADULT}", text, re.IGNORECASE)
+        )
 
     def _is_own(self, words: str) -> bool:
         own = set(words_of(self._names)) - {"the", "a", "of", "and", STOP}
@@ -190,8 +216,10 @@ class Described:
 
     def _is_past(self, mention: Mention) -> bool:
         """As in "She ran away aged 12", or "Age 12: left home" for someone who is grown."""
-        opens = not re.search(r"\w", mention.opening) and not _PREDICATE.match(mention.words)
-        dated = opens and bool(_EVENT_AFTER.match(mention.after))
+        opens = re.fullmatch(r"(?:.*:)?\W*", mention.opening) and not _PREDICATE.match(
+            mention.words
+        )
+        dated = bool(opens and _EVENT_AFTER.match(mention.after))
         aged = _AGED.match(mention.words) and not _FIELD.match(mention.words)
         dated |= bool(aged and _EVENT_BEFORE.search(mention.opening))
         lately = _LATELY.search(mention.opening + mention.ending)
@@ -217,8 +245,8 @@ class Described:
 
     def _holds(self, other: re.Match[str]) -> bool:
         """Whether that noun is somebody of the subject's, rather than what the subject is."""
-        if other["owner"] and not self._is_own(other["owner"]):
-            return False
+        if (owner := other["owner"]) and not self._is_own(owner):
+            return self._is_adult and bool(re.fullmatch("sister|brother|friend|neighbou?r", owner))
         acts = re.search(r"(?:ing| of| to| for)$", other["holder"] or "")  # "is mother of"
         return bool(acts) or not _IS.search(other.string[: other.start()])
 
@@ -228,15 +256,23 @@ class Described:
         predicate = _PREDICATE.match(mention.words)
         if _CHILDISH.search(opening) or "other" in other[0].lower().split() or "\n" in link:
             return False
-        if _THEIR_PARENT.search(mention.earlier) or opening.lower().startswith("they "):
+        first = opening.partition(" ")[0]
+        holder = (other["holder"] or "").lower()
+        describes = first.lower() in ("a", "an") and re.search("(?:with|of|to|for|ing)$", holder)
+        if not (describes or _OWN_OPENING.match(opening) or self._is_own(first)):
+            return False  # "The duke has a ward, aged 15"
+        crossed = (first.lower(), holder) in (("she", "his"), ("he", "her"))
+        if crossed or _THEIR_ELDER.search(mention.earlier):
             return False
         if re.match(r"\W*\w+(?:\W+\w+)?\W*,", opening) and self._is_own(opening.partition(",")[0]):
             # "Mia, his daughter, aged 12", and "Mia, who has a son, is 16"
             resumes = predicate and not link.endswith("who")
-            if resumes or other["holder"] in ("his", "her", "their"):
+            if resumes or holder in ("his", "her", "their"):
                 return False
-        if _FIELD.match(mention.words) or not (other["holder"] or other["owner"]):
+        if _FIELD.match(mention.words) or not (holder or other["owner"]):
             return bool(other["dependant"] and re.search(rf"{_NAME} ?\($", link))
+        if holder == "with" and not re.search("son|daughter|child|baby", other["noun"]):
+            return False
         if other["dependant"]:
             return bool(predicate) or not self._is_own(mention.ending)
         return bool(predicate and (other["thing"] or other["noun"] in ("brother", "sister")))
@@ -265,9 +301,12 @@ class Described:
         name = name.strip("-*_\"' ")
         if predicate and re.fullmatch(f"{_THINGS}|it|which", name, re.IGNORECASE):
             return []
+        kin = rf"\b(?:her|his|my|their|has|have) {_ADJECTIVES}(?:{_DEPENDANTS}|({_THINGS}))\b"
+        if name in ("girl", "boy", "kid", "child") and mention.opening.lower() == "the ":
+            told = re.search(kin, mention.earlier, re.IGNORECASE)
+            return [] if told and not told[1] and self._is_adult else None
         if not re.fullmatch(_NAME, name) or self._is_own(name) or _PRONOUN.match(name):
             return None
-        kin = rf"\b(?:her|his|my|their|has|have) {_ADJECTIVES}(?:{_DEPENDANTS}|({_THINGS}))\b"
-        told = rf"{kin}[,:]? (?:named |called |\w+ and )?{name}\b|\b{name}(?:,| is) {kin}"
-        found = re.search(told, self._text, re.IGNORECASE)
-        return None if found is None else [] if any(found.groups()) else [name]
+        who = rf"{kin}[,:]? (?:named |called |\w+ and )?{name}\b|\b{name}(?:,| is) {kin}"
+        told = re.search(who, self._text, re.IGNORECASE)
+        return None if told is None else [] if any(told.groups()) else [name]
