@@ -95,7 +95,8 @@ _SAYS = regex.compile(rf"\b(?:{_SAYING})\w* (?:\w+ly )?\Z")
 _PAST = regex.compile(r"\W*(?:\w+ ){1,3}?(?:\w+ed|said|stood|sat|rose|shook|slid)\b")
 _RETOLD = regex.compile(
     r"\W*(?:(?:my|our|your) (?!voice|tone|words|eyes|hand)|(?:is|was) (?:what|all|not|the|a)\b"
-    r"|(?:you|we) (?:said|told)|.{0,40}\b(?:always|used to|once|told (?:me|us))\b)",
+    r"|(?:or|and|but)\W*\Z|(?:you|we) (?:said|told)"
+    r"|.{0,40}\b(?:always|used to|once|told (?:me|us))\b)",
     regex.IGNORECASE,
 )
 _TAG_START = regex.compile(
@@ -104,7 +105,8 @@ _TAG_START = regex.compile(
 _CONVERSING = regex.compile(
     r"""[?？؟] | [!！](?<=\b(?:I|me|my|you|your)\b.{0,80})
     | \b(?:I['’](?:m|ll|ve|d)|I\ (?:am|know|think|mean|told|never|don['’]t|won['’]t|can['’]t)
-        |[Yy]ou\ know|you['’](?:re|ll)|[Ll]et['’]s|told\ me|[Mm]y\ \w+\ (?:said|says|always|used))\b
+        |[Yy]ou\ know|(?:you|[Ww]e)['’](?:re|ll)
+        |[Ll]et['’]s|told\ me|[Mm]y\ \w+\ (?:said|says|always|used))\b
     | \A\W*(?:Well|Oh|Ah|Yes|No|Aye|Look|Listen|Hello|Hi|Hey|Thanks|Sorry|Fine|Right|Anyway)[,.!]
     """,
     regex.VERBOSE,
@@ -206,21 +208,22 @@ def _narration(rest: str, speech: Sequence[Span], actions: str) -> list[Span]:
     """`rest` is what is neither dialogue nor in italics.
 
     It is all speech, as in "*She shrugs.* My mother said: "Never." And here I am", if the actions
-    have marks of their own or it sounds like talk, and none of it is plainly narration.
+    have marks of their own and none of it is plainly narration, or if it mostly sounds like talk.
     """
     ends = {end for _, end in speech}
     reminisces = actions and not _PAST.match(actions)  # so the past tense is not the narrator's
-    plainly, talk, unsure = [], False, []
+    plainly, talk, unsure = [], 0, []
     for sentence in _SENTENCE.finditer(rest):
         words, start = sentence[0], sentence.start()
         follows = start in ends or (start - 1 in ends and rest[start - 1] == " ")
         staged = _STAGED.match(words) and not (reminisces and _PAST.match(words))
         if follows and _RETOLD.match(words):
-            talk = True
+            talk += 1
         elif staged or (follows and _TAG_START.match(words)):
             plainly.append(sentence.span())
         elif _CONVERSING.search(words):
-            talk = True
+            talk += 1
         else:
             unsure.append(sentence.span())
-    return [] if not plainly and (actions or talk) else plainly + unsure
+    speaks = talk > 2 * len(plainly) or (actions and not plainly)
+    return plainly if speaks else plainly + unsure

@@ -30,3 +30,11 @@ async def test_a_picture_is_written_to_a_file(settings, tmp_path, monkeypatch, c
     written = {path.name: Image.open(path).format for path in tmp_path.glob("p*.*")}
     assert written == {"portrait.png": "PNG", "picture.jpg": "JPEG", "picture-2.jpg": "JPEG"}
     assert images.requests[0].references == [(tmp_path / "portrait.png").read_bytes()]
+
+
+async def test_a_persona_is_drawn_from_its_appearance(settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with ImageSim() as images:
+        drawing = Settings(**settings.model_dump() | images.settings | {"picture_price": 0})
+        await play(drawing, "/persona create Ash | A spy | | Red hair", "/play Maud", "/picture")
+    assert "Ash is there: Red hair." in images.requests[0].prompt

@@ -62,6 +62,7 @@ def test_what_is_said_aloud(text, skipped, narrated):
         ),
         ("‘I don’t know,’ Maud said. She wiped the bar. ‘Ask ’em.’", "I don’t know, Ask ’em."),
         ("'Tis cold, and the boys' boat is late.", "Tis cold, and the boys' boat is late."),
+        ("We're here. Ask: 'Why?', or 'How?' Go on.", "We're here. Ask: Why?, or How? Go on."),
         ("„Nein“, sagt sie. Sie geht. „Nie.“", "Nein, Nie."),
         ("Er nickt. »Komm rein«, sagt er.", "Komm rein,"),
         (

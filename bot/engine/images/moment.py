@@ -24,7 +24,8 @@ _SOMEBODY = re.compile(r"\b(?:s?he|him|they|them|we|us)\b", re.IGNORECASE)
 _NOBODY = re.compile(
     r"\b(?:(?:no|without(?: any)?|empty of|devoid of) "
     r"(?:people|persons?|characters?|figures?|humans?)"
-    r"|(?:nobody|no[ -]one|without any(?:one|body))(?! else| but| except)|not a soul|deserted"
+    r"|(?:nobody|no[ -]one|without any(?:one|body))(?! else| but| except)|not a soul"
+    r"|^(?:the|an?) (?:empty|deserted)"
     r"|unpeopled|uninhabited|(?:scenery|landscape|background) only"
     r"|(?:only|just) the (?:scenery|landscape|background)"
     r"|sin (?:gente|personas)|sans personne|ohne (?:menschen|personen)|без людей)\b|無人|无人",
