@@ -95,7 +95,8 @@ _SAYS = regex.compile(rf"\b(?:{_SAYING})\w* (?:\w+ly )?\Z")
 _PAST = regex.compile(r"\W*(?:\w+ ){1,3}?(?:\w+ed|said|stood|sat|rose|shook|slid)\b")
 _RETOLD = regex.compile(
     r"\W*(?:(?:my|our|your) (?!voice|tone|words|eyes|hand)|(?:is|was) (?:what|all|not|the|a)\b"
-    r"|(?:or|and|but)\W*\Z|(?:you|we) (?:said|told)"
+    r"|(?:or|but)\b|and\W*(?:\Z|['‘“\"])"
+    r"|(?:you|we) (?:said|told)"
     r"|.{0,40}\b(?:always|used to|once|told (?:me|us))\b)",
     regex.IGNORECASE,
 )

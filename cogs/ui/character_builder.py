@@ -9,6 +9,7 @@ from bot.domain.cards import voice_in_words, voice_of
 from bot.domain.held_pictures import with_short_names
 from bot.domain.markup import readable
 from bot.domain.realms import Actor
+from bot.domain.safety.minors import restriction
 from bot.engine.authoring.drafts import SAMPLING_FIELDS, Draft, texts_of
 from bot.engine.authoring.fields import SECTIONS, Field, section_fields
 from bot.prompt.macros import Macros, fields_of
@@ -105,11 +106,13 @@ async def set_picture(
 
 async def publish_draft(interaction: discord.Interaction, draft_id: int) -> None:
     """Defer the interaction first."""
+    card = (await _draft(interaction, draft_id)).card
     published = await engine_of(interaction).authoring.drafts.publish(
         actor_of(interaction), draft_id
     )
+    told = f"{announcement(published)}\n{plain(restriction(card))}".strip()
     await interaction.edit_original_response(
-        content=announcement(published), embed=None, attachments=[], view=play_row(published.entry)
+        content=told, embed=None, attachments=[], view=play_row(published.entry)
     )
 
 
