@@ -28,6 +28,7 @@ SMALL_STORY, SMALL_STORY_TOKENS = 0.38, 1200  # a quarter of a small context is 
 STORY_BEFORE_EXAMPLES = 4000  # tokens
 EXAMPLES = 0.15  # which lore does not take from them, where the card leaves the story that much
 KEYED_LORE = 0.1  # kept besides, so that nothing that is always sent can shut it out
+RECURSIVE_LORE = 8000  # tokens, or its share; a dense book would fill any context, uncached
 # Its share grows in steps, so that what is cut for it leaves the prefix alone in between.
 STORY_STEPS = 20
 

@@ -84,7 +84,7 @@ def write_out(story: Story, tokens: int) -> Written:
             greeting=story.setup.greeting or 0,
             timers=carried.lore_timers.get(story.character_id, {}),
             macros=macros,
-            budget=tokens,
+            budget=max(int(tokens * token_budget.LORE), token_budget.RECURSIVE_LORE),
             similar=story.similar_lore,
             personas="\n".join(each.persona.description for each in story.setup.players),
         )

@@ -116,3 +116,10 @@ def test_examples_outlast_a_long_story_beside_a_middling_card_and_its_lore():
     lore = [LoreEntry(constant=n < 2, keys=("x",), content=paragraphs(n, 8)) for n in range(4)]
     card = with_lore(*lore).but(description=paragraphs("Fact", 22), examples=paragraphs("Say", 7))
     assert not long_play(card)[-1].cuts
+
+
+def test_a_dense_book_does_not_fill_a_large_context_by_setting_itself_off():
+    texts = [f"k{2 * n + 1} k{2 * n + 2} {paragraphs(n, 1)}" for n in range(500)]
+    entries = [LoreEntry(keys=(f"k{n}",), content=text) for n, text in enumerate(texts)]
+    prompt = Play(with_lore(*entries), context=32_000).post("k0").prompt()
+    assert 8000 < prompt.tokens < 9000 and not prompt.cuts

@@ -109,7 +109,7 @@ class LoreScan:
     greeting: int  # which one opened the story; 0 is the first
     timers: Mapping[str, int]  # `Fired.timers` of the previous reply on the path
     macros: Macros  # its turn_seed decides every roll
-    budget: int  # tokens; once so much has fired, it sets off nothing more
+    budget: int  # tokens; once so much has fired by its keys, lore sets off no more lore
     similar: frozenset[str] = frozenset()  # ids of the entries matched by meaning
     personas: str = ""  # the descriptions of all the players
 

@@ -107,9 +107,11 @@ class Selection:
 
     def admit(self, matches: list[Match]) -> list[Rule]:
         """Take what may enter from one pass's matches, and return it."""
-        admitted = []
+        admitted, is_first_pass = [], not self.fired
         for match in sorted(self._one_for_each_group(matches), key=_claim, reverse=True):
             rule = match.rule
+            if self.overflowed and not is_first_pass:
+                break
             if match.sticky or self._is_lucky(rule):
                 text = self._scan.macros.expand(rule.content).strip()
                 place = (self._scan.length, len(self.fired), self._is_past_budget(rule, text))

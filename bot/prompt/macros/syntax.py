@@ -10,8 +10,8 @@ MAX_TOKENS = 10_000  # of one text; any further macros stay as written
 
 # Besides <USER>, authors write {user}, and leave out one of the four braces.
 _TOKEN = re.compile(
-    r"<(?P<tag>user|bot|char)>|\{\{?(?P<slip>user|char)\}(?!\})|(?<!\{)\{(?P<slip2>user|char)\}\}?"
-    r"|\{\{(?!\{)|\}\}",
+    r"\{(?:\{?(?P<slip>user|char)\}(?!\})|(?<!\{\{)(?P<slip2>user|char)\}\}|\{(?!\{))"
+    r"|\}\}|<(?P<tag>user|bot|char)>",
     re.IGNORECASE,
 )
 _HEAD = re.compile(r"\s*(?P<flag>#|/(?!/)|/(?=//))?\s*(?P<name>//|\?|:?\w*)(?P<gap>\s*::?|\s*)")
