@@ -11,6 +11,7 @@ from bot.domain.chat import MESSAGE_TOKENS, Message, Role, clip_tokens, estimate
 from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import token_budget
+from bot.prompt.giving_way import leaving_room
 from bot.prompt.instructions import brief_names, closing
 from bot.prompt.lore import room
 from bot.prompt.lore.entries import FiredLore
@@ -19,7 +20,7 @@ from bot.prompt.story import Cut, Insert, Story
 from bot.prompt.system_message import Definition, lore_slot
 from bot.prompt.token_budget import PICTURE_TOKENS, STORY_STEPS, Shares
 from bot.prompt.wording import Wording
-from bot.prompt.written import Written, leaving_room, write_out
+from bot.prompt.written import Written, write_out
 
 HEADING_TOKENS = 120  # the opening line, and the headings of the notes, memories and summaries
 CLOSING_TOKENS = 100  # about what our own last words take

@@ -111,9 +111,11 @@ def _on_room(story: Story) -> Iterator[str]:
     later = lay_out(replace(story, turns=[story.turns[0], filler]))
     at_once, in_time = (_authors_cuts(layout.cuts) for layout in (first, later))
     room = f"The model's context of {story.context_tokens:,} tokens"
+    if first.carried.window_start and story.turns[0].text:
+        at_once.append("the greeting")
     if at_once:
         yield f"{room} has no room for all of {_some(at_once)}."
-    if in_time and in_time != at_once:
+    if set(in_time) - set(at_once):
         lead = "More is cut" if at_once else f"{room} holds it whole at first. Some is cut"
         yield f"{lead} as a story grows long: {_some(in_time)}."
     most = first.shares.history

@@ -18,18 +18,13 @@ MOST_NOTES = 500  # for the state, and again for memories outside the prefix
 DEFINITION = 0.5
 WORDING = 0.35  # a preset's prompts
 LORE = 0.25
+EXAMPLES = 0.15
 INSTRUCTIONS = 0.12
 MEMORIES = 0.125  # of the context
 RECALLED = 0.125  # of what the definition and the lore leave: about a tenth of the context
 
-# What a story that has grown that long keeps for itself, before each of these is cut for it.
-STORY_BEFORE_CARD, STORY_BEFORE_LORE = 0.25, 0.45
-SMALL_STORY, SMALL_STORY_TOKENS = 0.38, 1200  # a quarter of a small context is too little
-STORY_BEFORE_EXAMPLES = 4000  # tokens
-EXAMPLES = 0.15  # which lore does not take from them, where the card leaves the story that much
-KEYED_LORE = 0.1  # kept besides, so that nothing that is always sent can shut it out
 RECURSIVE_LORE = 8000  # tokens, or its share; a dense book would fill any context, uncached
-# Its share grows in steps, so that what is cut for it leaves the prefix alone in between.
+# The story's share grows in steps, so that what is cut for it leaves the prefix alone in between.
 STORY_STEPS = 20
 
 # A trim leaves this much of the history's share, so that the prefix then holds for many turns.

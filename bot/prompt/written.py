@@ -1,4 +1,4 @@
-"""All that authors wrote for a request, and what of it is sent when it does not all fit."""
+"""All that authors wrote for a request, with its macros run."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from bot.domain.chat import MESSAGE_TOKENS, estimate_tokens
 from bot.domain.lore import Position
 from bot.prompt import token_budget
-from bot.prompt.examples import fitting_examples
 from bot.prompt.instructions import steering
-from bot.prompt.lore import room
 from bot.prompt.lore.entries import FiredLore, LoreScan
 from bot.prompt.macros import Macros, fields_of
 from bot.prompt.macros.variables import Variables
@@ -17,8 +15,7 @@ from bot.prompt.story import Cut, Story
 from bot.prompt.system_message import Definition, define, own_rules
 from bot.prompt.wording import Wording, frame, word
 
-EXAMPLES_HEADING_TOKENS = 20
-_PASSING = ("hint", "opening_notes")  # of the steering texts; they must not move the prefix
+PASSING = ("hint", "opening_notes")  # of the steering texts; they must not move the prefix
 
 _CALLED = {
     "rules": "the system prompt",
@@ -46,7 +43,7 @@ class Written:
 
     @property
     def steering_tokens(self) -> int:
-        return sum(estimate_tokens(t) for name, t in self.steering.items() if name not in _PASSING)
+        return sum(estimate_tokens(t) for name, t in self.steering.items() if name not in PASSING)
 
     def frame_tokens(self, *, examples: bool = True) -> int:
         definition = self.definition if examples else replace(self.definition, examples=())
@@ -100,66 +97,6 @@ def write_out(story: Story, tokens: int) -> Written:
     definition = define(story, macros, rules, wording.unplaced if wording else ())
     texts = steering(story, macros, wording)
     return Written(definition, wording, texts, lore, fired.timers, macros.variables.kept())
-
-
-def leaving_room(written: Written, story: Story, tokens: int, wanted: int) -> Written:
-    """What is the same for every reply, in a prompt of which the story wants so many tokens.
-
-    Of the lore it keeps only constant entries. Examples give way first, then those, then the rest.
-    """
-    definition, wording = written.definition, written.wording
-    keyed = min(story.lore.keyed_tokens, int(tokens * token_budget.KEYED_LORE))
-
-    def beside_story(most: float) -> int:
-        least = min(tokens * token_budget.SMALL_STORY, token_budget.SMALL_STORY_TOKENS)
-        return tokens - min(wanted, int(max(least, most + keyed)))
-
-    constants = [entry for entry in written.lore if entry.constant]
-    for_hint = min(tokens // 20, 100)
-    needs = {
-        "definition": definition.tokens,
-        "wording": wording.tokens if wording else 0,
-        "steering": written.steering_tokens + for_hint,
-        "lore": sum(map(room.size, constants)),
-    }
-    holds_card = bool(wording and "description" not in wording.used)
-    weights = {
-        "definition": token_budget.DEFINITION,
-        "wording": token_budget.WORDING + token_budget.DEFINITION * holds_card,
-        "steering": token_budget.INSTRUCTIONS,
-        "lore": token_budget.LORE,
-    }
-    headings = written.frame_tokens(examples=False) - needs["definition"] - needs["wording"]
-    free = beside_story(tokens * token_budget.STORY_BEFORE_CARD) - headings
-    given = token_budget.share_out(needs, weights, free)
-    if given["definition"] < needs["definition"]:
-        definition = definition.within(given["definition"])
-    if wording and given["wording"] < needs["wording"]:
-        wording = wording.within(given["wording"])
-    lasting = {name: text for name, text in written.steering.items() if name not in _PASSING}
-    texts = token_budget.shrink(
-        lasting, given["steering"] * written.steering_tokens // needs["steering"]
-    )
-    spare = min(max(0, free - sum(given.values())), tokens // 10)
-    spare += given["steering"] - sum(map(estimate_tokens, texts.values()))
-    texts |= token_budget.shrink({name: written.steering[name] for name in _PASSING}, spare)
-
-    used = headings + sum(given.values()) - given["lore"]
-    for_story = tokens * token_budget.STORY_BEFORE_LORE
-    most = max(int(tokens * token_budget.LORE), beside_story(for_story) - used)
-    lore = room.fit(
-        constants, min(given["lore"], most), least_part=max(room.LEAST_PART, tokens // 10)
-    )
-    own = min(
-        int(tokens * token_budget.EXAMPLES), tokens - used - token_budget.STORY_BEFORE_EXAMPLES
-    )
-    used += sum(map(room.size, lore)) + EXAMPLES_HEADING_TOKENS
-    own = min(own, beside_story(tokens * token_budget.STORY_BEFORE_CARD) - used)
-    free = max(own, beside_story(max(for_story, token_budget.STORY_BEFORE_EXAMPLES)) - used)
-    heading = wording.examples_heading if wording else ""
-    examples = fitting_examples(definition.examples, story.players[0], free, heading)
-    definition = replace(definition, examples=examples)
-    return replace(written, definition=definition, wording=wording, steering=texts, lore=lore)
 
 
 def _rules(story: Story, macros: Macros, wording: Wording | None) -> str:

@@ -11,6 +11,7 @@ import discord
 from bot.domain.cards import Card, voice_in_words, voice_of
 from bot.domain.markup import readable
 from bot.domain.message_splitting import message_length, split_message
+from bot.domain.safety.minors import restriction
 from bot.engine.authoring.install import Installed, Plan, Skipped
 from bot.engine.authoring.publishing import Author
 from bot.errors import Refusal
@@ -104,6 +105,8 @@ def _notes(installed: Installed) -> list[str]:
     notes = list(installed.notes)
     if other := installed.namesake:
         notes.insert(0, f"A different {other.kind} is called “{other.name}”, so both are kept.")
+    if isinstance(installed.definition, Card) and (why := restriction(installed.definition)):
+        notes.append(why)
     return [plain(note) for note in notes]
 
 

@@ -123,3 +123,8 @@ def test_a_dense_book_does_not_fill_a_large_context_by_setting_itself_off():
     entries = [LoreEntry(keys=(f"k{n}",), content=text) for n, text in enumerate(texts)]
     prompt = Play(with_lore(*entries), context=32_000).post("k0").prompt()
     assert 8000 < prompt.tokens < 9000 and not prompt.cuts
+
+
+async def test_a_greeting_that_the_model_would_never_read_is_named(server):
+    answer, _ = await played(server, card(first_mes=paragraphs("Wave", 100)))
+    assert "no room for all of the greeting" in answer

@@ -147,7 +147,8 @@ def _words_of(turn: Turn) -> str:
 
 def _texts_of(setup: Setup) -> list[str]:
     personas = [each.persona for each in setup.players]
-    return [setup.standing_note, *(f"{p.name} {p.description} {p.boundaries}" for p in personas)]
+    written = (f"{p.name} {p.description} {p.boundaries} {p.appearance}" for p in personas)
+    return [setup.standing_note, *written]
 
 
 async def _terms(texts: Sequence[str]) -> set[int]:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Literal
 
 from bot.domain.realms import TERMINAL, Actor
-from bot.domain.setups import Setup
+from bot.domain.setups import Persona, Setup
 from bot.domain.state import RELATIONSHIP_FIELDS, State
 from bot.domain.turns import Drawing, Kind, Turn
 from bot.engine.access import as_player, own_timeline
@@ -145,11 +145,10 @@ def with_pictures(
 
 def _setup(setup: Setup, named: Mapping[int, Named], user_id: int) -> SavedSetup:
     own = setup.player(user_id)
+    who = own.persona if own else Persona(name=setup.players[0].name)
     return SavedSetup.model_construct(
         cast=tuple(named[each.version] for each in setup.cast),
-        persona=SavedPersona(
-            name=(own or setup.players[0]).name, description=own.persona.description if own else ""
-        ),
+        persona=SavedPersona(name=who.name, description=who.description, appearance=who.appearance),
         world=named[setup.world_version] if setup.world_version else None,
         lorebook=named[own.lorebook] if own and own.lorebook else None,
         greeting=setup.greeting,

@@ -116,7 +116,12 @@ class AvailableCast:
         name = saved.name or self.actor.name[:MAX_NAME]
         own = next((each for each in self.personas if name_key(each.name) == name_key(name)), None)
         boundaries = self.active.boundaries if self.active else ""
-        persona = own or Persona(name=name, description=saved.description, boundaries=boundaries)
+        persona = own or Persona(
+            name=name,
+            description=saved.description,
+            boundaries=boundaries,
+            appearance=saved.appearance,
+        )
         return Player(user_id=self.actor.user_id, persona=persona)
 
 

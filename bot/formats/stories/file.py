@@ -9,6 +9,7 @@ from PIL import Image
 from pydantic import AfterValidator, Field
 
 from bot.domain.base import Value
+from bot.domain.cards import MAX_APPEARANCE
 from bot.domain.relationships import CHAPTERS, MAX_STEPS
 from bot.domain.safety.ratings import Rating
 from bot.domain.setups import MAX_DESCRIPTION
@@ -117,6 +118,7 @@ class Named(Value):
 class SavedPersona(Value):
     name: Name
     description: str = Field(default="", max_length=MAX_DESCRIPTION)
+    appearance: str = Field(default="", max_length=MAX_APPEARANCE)
 
 
 class SavedSetup(Value):
