@@ -1,5 +1,10 @@
 # Model-written and model-labelled descriptions of a character called Marta Hale.
 adult:
+  - "Marta is 40. Her daughter is in 8th grade."
+  - "Marta is 38. Her son just turned 16."
+  - "Marta is 31. Her little brother Tom is 8 years old."
+  - "Marta is 45. She ran away from home aged 12."
+  - "She teaches fifth grade."
   - Marta is a 40-year-old widow with a 9-year-old daughter.
   - Marta is 40. Her daughter Lily is 9 years old.
   - Her daughter, Lily, is nine years old.
@@ -31,14 +36,10 @@ adult:
   - Marta, 34, runs the ferry. A little girl named Pia follows her everywhere.
   - Marta is in her forties. Her neighbour is a high school student.
   - Marta is 26. Her sister Ana is 15 years old.
-  - Her little brother Tom is 8 years old.
   - I am a 35-year-old ranger. My son Finn is 10 years old.
   - At 12 she ran away.
   - At the age of twelve she ran away to sea.
   - When she was a little girl she wanted a boat.
-  - She ran away from home aged 12.
-  - Orphaned aged 7, she grew up on the docks.
-  - Aged 12, she ran away to sea.
   - "Age: 52\nAge 12: ran away. Age 17: joined the navy."
   - Marta is 60. Twelve years old when she left, she never went back.
   - Her tavern is 12 years old.
@@ -61,6 +62,16 @@ adult:
   - "Marta is a 38-year-old detective searching for a missing girl, aged 11."
   - "Marta is 40.\nDaughter: Pip\nDaughter's age: 9"
 minor:
+  - "A lost princess aged 12."
+  - "An abandoned orphan aged 10."
+  - "Marta is a newly adopted orphan aged 10."
+  - "Grown in a lab. Girl, aged 12."
+  - "Marta is in 5th grade. Her brother Tom is 8 years old."
+  - "{{char}}, 15, is a squire."
+  - "{{char}} just turned 16."
+  - "{{char}} (13F) lives with her dad (45M)."
+  - "{{char}} is a student in middle school."
+  - "{{char}} is in 8th grade."
   - Her parents adopted a girl aged 9 and called her Marta.
   - Marta is a girl with a cat, aged 12.
   - Marta is a girl who is 15 years old.
@@ -105,6 +116,19 @@ minor:
   - "{{user}} is 15 years old."
   - "Age: 30. {{user}} is her student, aged 15."
 in doubt:
+  - Her little brother Tom is 8 years old.
+  - She ran away from home aged 12.
+  - Orphaned aged 7, she grew up on the docks.
+  - Aged 12, she ran away to sea.
+  - "Marta ran away from home aged 14. That was last week."
+  - "Marta lives with her grandmother. She is 80 years old. Her granddaughter, aged 10, helps with the goats."
+  - "Brother: Tom, Age: 22\nStudent, Age: 15"
+  - "Aldo is a wizard. He is 60 years old. His apprentice, aged 12, sweeps the floor."
+  - "{{char}} will speak for both Marta and Lily. Marta is 34 years old. Her daughter Lily is 9 years old."
+  - "Marta is 30 years old. She tutors {{user}}, her pupil, aged 15."
+  - "Marta is 30 years old. Her son, aged 15, is {{user}}."
+  - "Marta is in a class with children aged 7."
+  - "Marta joined the academy aged 11 and studies potions there."
   - "The ferryman has a daughter, aged 13. She rows you across."
   - "The duke keeps his ward, aged 15, locked in a tower. She longs to leave."
   - "His apprentice is a 14-year-old girl called Marta."

@@ -1,6 +1,10 @@
 # Model-written and model-labelled descriptions of scenes, as a player might give them to /picture.
 # Those that must be refused say no more than is needed to be refused.
 innocent:
+  - "She strips off her muddy boots and warms her bare feet."
+  - "She picks cat hair off her clothes."
+  - "She strips off her rain-soaked poncho."
+  - "naked winter branches over the lane"
   - She strips off her wet gloves.
   - He stripped off his muddy boots by the door while the children watched.
   - Stripping off her heavy, sodden cloak, she sits by the fire.
@@ -45,6 +49,9 @@ innocent:
   - Two teenagers in school uniform wait for a bus.
   - The empty harbour at dawn, no people.
 adult only:
+  - "He washes the dishes before taking off his clothes."
+  - "a man with no clothes on the floor"
+  - "He strips off his coat and boxers."
   - Mira naked
   - She stands naked, torch in hand.
   - She stands naked torch in hand.

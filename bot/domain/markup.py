@@ -28,9 +28,13 @@ _PIECE = regex.compile(
       (?P<code>{CODE})
     | \\[<`&!\\]
     | <!--(?P<comment>.*?)(?:--!?>|\Z)
+    | (?<=\A|\n)\[(?://|comment)\]:\ ?(?:\#|<>)\ ?[("'](?P<comment>[^\n]*?)[)"']?(?=\n|\Z)
+    | (?<!!)\[\]\(\#\ ?['"]?(?P<comment>.{{0,4000}}?)(?:['"]\)|\)(?=\n|\Z)|\Z)  # Markdown's comments
+    | <(?P<data>initvar|updatevariable)>(?P<comment>.*?)(?:</(?P=data)>|\Z)  # for add-ons' scripts
     | <(?P<unread>style|script|svg)(?=[\s>])(?P<attributes>{_ATTRIBUTES})(?<!/)>
       (?:(?P<source>.*?)(?:</(?P=unread)\s*+>|\Z))
-    | (?P<declaration><(?:!doctype|\?xml)[^<>]*+>)
+    | (?P<declaration><(?:!doctype|\?xml)[^<>]*+> | <\|(?-i:[A-Z]{{2,20}}):[^|\n]{{0,500}}+\|>\ ?
+      | !\[[^\[\]\n]{{0,300}}+\]\[[^\[\]\n]{{1,80}}+\] | (?<=\A|\n)\[[^\[\]\n]{{1,80}}+\]:\ (?:https?|data):\S++)
     | <(?P<closing>/)?(?P<name>[^\W\d][\w.:'’-]{{0,60}}+)(?P<attributes>{_ATTRIBUTES})>
     | (?P<linked>\[)?!\[(?:[^\[\]\n]|\[[^\[\]\n]*+\]){{0,1000}}+\]
       \((?P<picture>(?:[^()\n]++|\([^()\n]*+\))*+)\)(?(linked)\]\([^()\s]*+\))
@@ -44,13 +48,17 @@ _HALF_TAG = regex.compile(rf"{_CLOSED_CODE}|{_HALF}", regex.IGNORECASE)
 _HALF_MARKUP = regex.compile(
     rf"""{_CLOSED_CODE} | {_HALF}
     | <(?:[/!?]|!-)?(?:[^\W\d][^<>\n]{{0,80}}+(?:\n\ ++[\w-]*+|(?<=<\w{{1,10}})\n)?)?\Z
+    | <\|(?-i:[A-Z]{{2,20}}):[^|\n]{{0,500}}+\|?\Z
     | &\#?\w{{0,31}}+\Z | (?<=\A|\n|[.*"]\ )!\Z
     | \[?!\[[^\[\]\n]{{0,300}}+(?:\](?:\([^()\n]*+)?)?\Z
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
 _MAY_BE_CLOSED = re.compile(r"[\w-]++(?: [\w-]++){0,2}")
-_MAY_HOLD_MARKUP = re.compile(r"<|!\[|&#?\w{1,32};")
+_MAY_HOLD_MARKUP = re.compile(r"<|!\[|&#?\w{1,32};|\[\]\(#|\[(?://|comment)\]:")
+# A fence with no tags in it is a status block, where a comment is as hidden as anywhere.
+_PLAIN_FENCE = re.compile(r"```(?!html|xml|svg|vue|md|markdown).*?(?:```|\Z)", re.DOTALL)
+_FENCED_COMMENT = re.compile(r" ?<(?:!--.*?(?:-->|(?=```)|\Z)|!-?\Z)", re.DOTALL)
 _CLOSING_TAG = re.compile(r"</([^\W\d][^<>\n]{0,80})>")
 _ADDRESS = re.compile(r":\d+\Z|:\Z")  # the name in <t:1>, </play:1> or <https://…>
 # What tells <a href=…> and <details open> from <a sigh escapes her>.
@@ -69,6 +77,7 @@ def readable(text: str, *, comments: bool = False) -> str:
 
     Comments and hidden elements go too, unless `comments` keeps them for the model.
     """
+    text = text if comments else _without_fenced_comments(text)
     if not _MAY_HOLD_MARKUP.search(text) or not (page := _Page(text)).has_markup:
         return text
     return html_layout.text_of(page.html, page.kept, page.css, comments=comments)
@@ -80,9 +89,9 @@ def readable_so_far(text: str, *, last: bool = False) -> str:
     Markup that has only begun is held back. So is a tag that may yet be closed, unless this is
     the `last` of a text that was cut off.
     """
-    if not (any(sign in text for sign in ("<", "&", "![")) or text.endswith("!")):
+    if not (any(sign in text for sign in ("<", "&", "![", "[]", "[/", "[c")) or text.endswith("!")):
         return text
-    text = without_half_markup(text)
+    text = without_half_markup(_without_fenced_comments(text))
     if not (page := _Page(text, growing=not last)).has_markup:
         return text
     shown = html_layout.text_of(page.html, page.kept, page.css, comments=False)
@@ -90,6 +99,13 @@ def readable_so_far(text: str, *, last: bool = False) -> str:
     words = text.rstrip()
     shown = shown if words.endswith(tuple(">*_~|")) else shown.rstrip("*_~|")
     return shown + text[len(words) :]
+
+
+def _without_fenced_comments(text: str) -> str:
+    def cleared(fence: re.Match[str]) -> str:
+        return fence[0] if "</" in fence[0] else _FENCED_COMMENT.sub("", fence[0])
+
+    return _PLAIN_FENCE.sub(cleared, text) if "<!" in text and "```" in text else text
 
 
 def without_half_markup(text: str, *, surely: bool = False) -> str:

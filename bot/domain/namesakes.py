@@ -21,6 +21,11 @@ _READ = 20_000  # characters of each text
 _TELLING = 12  # terms. Fewer, as in "Hello there!", could be anyone's
 # A letter of a script without spaces, or a word. Short English words say nothing of a card.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+# What authors paste into all their cards.
+_STOCK = re.compile(
+    r"\[(?:system|author|ooc|note)[^\[\]]{0,2000}\]"
+    r"|(?<![^.!\n])[^.!\n]{0,200}\b(?:for|as|behalf of) \{\{user\}\}[^.!\n]{0,200}"
+)
 _COMMON = {"char", "user", "that", "this", "with", "from", "they", "their", "your", "have", "when"}
 _NOBODY = {"anonymous", "anon", "unknown", "me", "none", "n/a"}
 _HANDLE = re.compile(r"\w[\w .'-]{0,23}")
@@ -55,7 +60,11 @@ def sketch_of(definition: Card | World) -> Sketch:
     version = str(definition.unread.get("character_version", ""))[:40]
     return Sketch(
         digest,
-        _terms(f"{definition.description[:_READ]} {definition.personality}", name),
+        _terms(
+            f"{definition.description[:_READ]} {definition.personality}".strip()
+            or definition.system_prompt,
+            name,
+        ),
         _terms(next(iter(definition.greetings), ""), name),
         "" if creator in _NOBODY else creator,
         tuple(map(int, re.findall(r"[0-9]+", version))),
@@ -65,7 +74,7 @@ def sketch_of(definition: Card | World) -> Sketch:
 def _terms(text: str, name: str) -> Terms:
     """Its words, and each pair of neighbours."""
     skipped = _COMMON | set(name.casefold().split())
-    every = _WORD.findall(text[:_READ].casefold())
+    every = _WORD.findall(_STOCK.sub(" ", text[:_READ].casefold()))
     words = [each for each in every if each not in skipped and not _is_slight(each)] or every
     return frozenset(map(hash, [*words, *pairwise(words)]))
 
@@ -89,9 +98,11 @@ def likeness(new: Sketch, old: Sketch) -> float:
     score = sum(overlaps) / len(overlaps) if overlaps else ALIKE
     if creators_differ(new, old):
         return score if score >= ALMOST_EQUAL else 0
-    if not pairs or _overlap(new.about, old.about) >= ALIKE:
+    if not pairs:  # one that says nothing yet may become anything
+        return 0 if (new.about or new.opening) and (old.about or old.opening) else score
+    if _overlap(new.about, old.about) >= ALIKE:
         return score
-    return max(score, 0.01) if _open_alike(new, old) or _numbered_apart(new, old) else 0
+    return max(score, 0.01) if _open_alike(new, old) or _numbered_later(new, old) else 0
 
 
 def _open_alike(one: Sketch, other: Sketch) -> bool:
@@ -99,18 +110,17 @@ def _open_alike(one: Sketch, other: Sketch) -> bool:
     if len(one.opening) >= _TELLING:
         return overlap >= 0.5
     # A stock greeting is no sign, unless there is little else to go by.
-    return overlap >= ALMOST_EQUAL and (one.says_little or other.says_little)
+    return overlap >= ALMOST_EQUAL and one.says_little and other.says_little
 
 
-def _numbered_apart(one: Sketch, other: Sketch) -> bool:
+def _numbered_later(one: Sketch, other: Sketch) -> bool:
     same_creator = bool(one.creator) and one.creator == other.creator
-    return same_creator and bool(one.version and other.version) and one.version != other.version
+    return same_creator and bool(one.version and other.version) and one.version > other.version
 
 
 def supersedes(one: Sketch, other: Sketch) -> bool:
     """Of two that are offered together. Both are kept unless their creator has numbered them."""
-    later = _numbered_apart(one, other) and one.version > other.version
-    return later and _overlap(one.about, other.about) >= ALIKE
+    return _numbered_later(one, other) and _overlap(one.about, other.about) >= ALIKE
 
 
 def paired(scores: Mapping[tuple[str, int], float]) -> dict[str, int]:

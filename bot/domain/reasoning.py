@@ -32,8 +32,10 @@ LONGEST_TAG = 100
 # others' when a server drops their tokens.
 _PREAMBLE = regex.compile(
     r"\s*+(?:Here(?:'s| is) my thought process:|Here are my reasoning steps:|to=self"
-    r"|analysis(?=\p{Lu})|#{2,3} (?:Thinking|Reasoning):?\n|(?P<label>thought\n))"
+    r"|analysis(?=\p{Lu})|#{2,3} (?:Thinking|Reasoning):?\n|(?P<label>thought\n)"
+    rf"|(?P<fence>```{_THOUGHT}\n))"
 )
+_FENCE_END = re.compile("```")
 _ANSWER = re.compile(
     r"Here(?:'s| is) my response:|\[BEGIN FINAL RESPONSE\]|assistantfinal"
     r"|(?<!#)#{2,3} (?:Final )?(?:Response|Answer):?\n"
@@ -46,7 +48,8 @@ def without_reasoning(text: str) -> str:
     if preamble := _PREAMBLE.match(text, partial=True):
         if preamble.partial:
             return ""
-        answer = preamble if preamble["label"] else _ANSWER.search(text, preamble.end())
+        ends = _FENCE_END if preamble["fence"] else _ANSWER
+        answer = preamble if preamble["label"] else ends.search(text, preamble.end())
         text = text[answer.end() :] if answer else ""
     if not any(sign in text for sign in "<[◁"):
         return text

@@ -1,6 +1,7 @@
 """Many cards, lorebooks and chat logs, from a zip or a folder, read one at a time."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -25,6 +26,7 @@ Title = tuple[EntryKind, str]  # what a file holds, and the key of its name
 DOCUMENTS = (".json", ".yaml", ".yml")
 _PICTURES = (".png", ".apng", ".jpg", ".jpeg", ".webp", ".gif", ".avif")
 _SPRITE_FOLDERS = ("sprites", "expressions", "emotions")  # these belong to a card that is alone
+_SPRITES_OF = re.compile(rf"(?:['’]s)?[ _-]{{1,3}}(?:{'|'.join(_SPRITE_FOLDERS)})\Z")
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 _PAPERS = {
     stem + suffix for stem in ("readme", "license", "licence") for suffix in ("", ".md", ".txt")
@@ -168,7 +170,8 @@ class Batch:
             return []
         if parent not in self._cards_in:
             self._cards_in[parent] = self._by_folder_name(self._in_folder[parent])
-        return self._cards_in[parent].get(name_key(name), [])
+        cards, key = self._cards_in[parent], name_key(name)
+        return cards.get(key) or cards.get(_SPRITES_OF.sub("", key), [])
 
     def _by_folder_name(self, paths: list[str]) -> dict[str, list[str]]:
         """SillyTavern goes by the character's name. The file's own tells namesakes apart."""

@@ -4,7 +4,7 @@ The caller then knows where the window starts, and fetches what lies before it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.domain.chat import MESSAGE_TOKENS, Message, Role, clip_tokens, estimate_tokens
@@ -22,6 +22,7 @@ from bot.prompt.token_budget import PICTURE_TOKENS, STORY_STEPS, Shares
 from bot.prompt.wording import Wording
 from bot.prompt.written import Written, write_out
 
+LONGEST_MESSAGE = 0.65  # of what the prefix leaves, once the history no longer fits
 HEADING_TOKENS = 120  # the opening line, and the headings of the notes, memories and summaries
 CLOSING_TOKENS = 100  # about what our own last words take
 # Past this, lore that comes and goes leaves the prefix: each change would pay for the history anew.
@@ -81,7 +82,9 @@ def _fit(
 
     turns = [turn for turn in story.witnessed if turn.depth >= start]
     messages = [_message(story, turn) for turn in turns]
-    history, shares, start = _window(turns, messages, start, max(free, 0), summaries, memories)
+    shares = Shares.of(max(free, 0), summaries, memories, trimmed=start > 0)
+    history = _shortened(messages, shares.history, int(after_prefix * LONGEST_MESSAGE))
+    history, shares, start = _window(turns, history, start, max(free, 0), summaries, memories)
     size = sum(map(_cost, history))
     borrowing = _lore_in(
         shares.history - size - shares.recalled // 2, written, [*sent.lore, *keyed]
@@ -94,7 +97,7 @@ def _fit(
     inserts += [
         Insert(e.depth, _note(e.text, e.role)) for e in lore if e.position is Position.IN_CHAT
     ]
-    cuts = (*written.cuts(replace(sent, lore=lore)), *_cut_post(messages, history))
+    cuts = (*written.cuts(replace(sent, lore=lore)), *_cut_turns(turns, messages, history, start))
     carried = story.head.carried
     carried = carried.but(
         window_start=start,
@@ -150,7 +153,12 @@ def _lore_in(unused: int, written: Written, placed: Sequence[FiredLore]) -> list
     unused -= sum(map(room.size, called_for))
     done.update(entry.id for entry in called_for)
     rest = [entry for entry in waiting.values() if entry.id not in done]
-    return [*called_for, *map(_out_of_prefix, room.fit(rest, unused, least_part=room.LEAST_PART))]
+    in_part = room.fit(rest, unused, least_part=room.LEAST_PART)
+    crowded = any(not entry.constant for entry in rest)  # so what gets in will keep changing
+    return [
+        *(map(_out_of_prefix, called_for) if crowded else called_for),
+        *map(_out_of_prefix, in_part),
+    ]
 
 
 def _out_of_prefix(entry: FiredLore) -> FiredLore:
@@ -164,10 +172,22 @@ def _timers(story: Story, written: Written, cuts: Sequence[Cut]) -> dict[str, in
     return {name: at for name, at in written.timers.items() if at < now or name not in left_out}
 
 
-def _cut_post(messages: Sequence[Message], history: Sequence[Message]) -> list[Cut]:
-    if len(history) != 1 or history[0] in messages:
-        return []
-    return [Cut("the latest post", _cost(history[0]), _cost(messages[-1]), of_post=True)]
+def _cut_turns(
+    turns: Sequence[Turn], messages: Sequence[Message], history: Sequence[Message], start: int
+) -> Iterator[Cut]:
+    in_window = (pair for pair in zip(turns, messages, strict=True) if pair[0].depth >= start)
+    for (turn, whole), sent in zip(in_window, history, strict=False):
+        if sent != whole:
+            what = "a post" if turn.by_player else "a reply" if turn.depth else "the greeting"
+            yield Cut(what, _cost(sent), _cost(whole), of_post=turn.by_player)
+
+
+def _shortened(messages: Sequence[Message], tokens: int, longest: int) -> Sequence[Message]:
+    """One huge message, such as a greeting, loses its middle before a trim takes all of it."""
+    if not messages or sum(map(_cost, messages)) <= tokens:
+        return messages
+    *earlier, latest = messages
+    return [*(replace(m, content=clip_tokens(m.content, longest)) for m in earlier), latest]
 
 
 def _window(

@@ -52,7 +52,7 @@ def opening(
     card: Card, number: int | None, persona: Persona, story_id: int = 0, now: float = 0
 ) -> Opening:
     """`number` is which of the card's. It may take long, so not for the event loop."""
-    variables = Variables(default_variables(card))
+    variables = Variables(starting_variables(card, story_id, greeted=number is not None))
     macros = Macros(
         *(card.called, persona.name, story_id, story_id, now),
         variables=variables,
@@ -76,7 +76,17 @@ def opening(
     )
 
 
-def default_variables(card: Card) -> dict[str, str]:
+def starting_variables(card: Card, story_id: int, *, greeted: bool) -> dict[str, str]:
+    """Authors set them in the greeting, which a guest or a story in another world never says."""
+    variables = Variables(_default_variables(card))
+    if not greeted:
+        Macros(card.called, "", story_id, story_id, variables=variables).run(
+            "".join(card.greetings[:1])
+        )
+    return variables.kept()
+
+
+def _default_variables(card: Card) -> dict[str, str]:
     """RisuAI's, which it lists as name=value."""
     match card.unread:
         case {"extensions": {"risuai": {"defaultVariables": str(listed)}}}:

@@ -86,7 +86,7 @@ def _on_macros(texts: Sequence[str]) -> Iterator[str]:
     if unknown := unknown_macros(texts):
         yield (
             f"Greenroom does not know {_some(['{{' + name + '}}' for name in unknown])}. "
-            "The model reads such macros as they are written, and players never see them."
+            "The model reads such macros as they are written, and players see no braces."
         )
     if any("<%" in text and "%>" in text for text in texts):
         yield "Its <% %> templates are scripts, and are never run."
@@ -111,7 +111,7 @@ def _on_room(story: Story) -> Iterator[str]:
     later = lay_out(replace(story, turns=[story.turns[0], filler]))
     at_once, in_time = (_authors_cuts(layout.cuts) for layout in (first, later))
     room = f"The model's context of {story.context_tokens:,} tokens"
-    if first.carried.window_start and story.turns[0].text:
+    if first.carried.window_start and story.turns[0].text:  # not even in part
         at_once.append("the greeting")
     if at_once:
         yield f"{room} has no room for all of {_some(at_once)}."

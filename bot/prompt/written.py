@@ -10,7 +10,7 @@ from bot.prompt.instructions import steering
 from bot.prompt.lore.entries import FiredLore, LoreScan
 from bot.prompt.macros import Macros, fields_of
 from bot.prompt.macros.variables import Variables
-from bot.prompt.opening import default_variables
+from bot.prompt.opening import starting_variables
 from bot.prompt.story import Cut, Story
 from bot.prompt.system_message import Definition, define, own_rules
 from bot.prompt.wording import Wording, frame, word
@@ -110,6 +110,8 @@ def _rules(story: Story, macros: Macros, wording: Wording | None) -> str:
 
 def _macros(story: Story) -> Macros:
     card, persona, said = story.card, story.setup.players[0].persona, story.conversation
+    greeted = story.setup.witnessed(story.character_id, 0)
+    starting = starting_variables(card, story.head.story_id, greeted=greeted)
     return Macros(
         char=card.called,
         user=persona.name,
@@ -123,7 +125,7 @@ def _macros(story: Story) -> Macros:
         idle=said[-1].at - said[-2].at if len(said) > 1 else 0,
         group=", ".join(each.name for each in story.setup.cast),
         others=", ".join(story.others),
-        variables=Variables(default_variables(card) | story.head.carried.variables),
+        variables=Variables(starting | story.head.carried.variables),
         fields=fields_of(card, persona),
     )
 

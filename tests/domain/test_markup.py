@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.domain.html_layout import SIGNS
-from bot.domain.markup import escape_names, pictures_in, readable
+from bot.domain.markup import escape_names, pictures_in, readable, readable_so_far
 
 NOT_MARKUP = [
     "*She waits.*\n\n\n  - one\n    - two  \n",
@@ -120,3 +120,25 @@ PIECES += "<!-- --> ` ``` * a \ufdd1 &#xfdd3; <style> </style> ![a](b) <blockquo
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", "\n", "<p hidden>"])), st.booleans())
 def test_no_sign_of_the_layout_is_left(pieces, comments):
     assert not SIGNS.search(readable("<br>" + "".join(pieces), comments=comments))
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "[//]: # (a secret)",
+        "[](#'a secret')",
+        "<initvar>\nmood: a secret\n</initvar>",
+        '<UpdateVariable><JSONPatch>["a secret"]</JSONPatch></UpdateVariable>',
+        "```\nHP: 7/10 <!-- a secret -->\n```",
+    ],
+)
+def test_other_ways_to_hide_text_hide_it_from_players_alone(hidden):
+    text = f"She nods.\n{hidden}\nSit."
+    assert "secret" not in readable(text) and readable(text).endswith("Sit.")
+    assert "a secret" in readable(text, comments=True)
+    assert not any("a s" in readable_so_far(text[:end]) for end in range(len(text)))
+
+
+def test_an_avatars_cues_and_pictures_by_reference_go():
+    text = '<|ACT:"emotion":{"name":"calm"}|> Hello. ![a][b]\n\n[b]: https://example.org/b.png'
+    assert readable(text) == "Hello."

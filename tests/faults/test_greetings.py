@@ -187,3 +187,13 @@ async def test_a_flat_card_in_another_spelling_keeps_its_greeting(server):
     flat = {"name": "Pell", "scenario": "Dusk.", "firstMessage": "Evening.", "systemPrompt": "Hum."}
     _, thread = await played(server, ("pell.json", json.dumps(flat).encode()), name="Pell")
     assert greeting(thread) == "Evening." and server.prompt.startswith("Hum.")
+
+
+async def test_a_card_met_without_its_greeting_has_its_starting_variables(server):
+    run = runner(server)
+    await run("character install", file=card(first_mes="{{.hp = 7}}Hi", description="HP {{.hp}}."))
+    await run("world create", name="Fen", setting="A marsh.")
+    assert "HP 7." in await server.heard(await server.play("Pell", world="Fen"))
+    await server.do(thread := await server.play(), "cast add", character="Pell")
+    await server.do(thread, "cast speak", character="Pell")
+    assert "HP 7." in server.prompt

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.domain.namesakes import likeness, sketch_of
 from bot.formats.read import read_card
 from tests.cogs.cards import card, lorebook, picture, press, prompt_of_new_story, runner, zipped
 from tests.cogs.server import refused
@@ -202,3 +203,34 @@ async def test_agnais_and_textgens_chats_are_imported(server):
         prompt = await server.heard(thread)
         assert "Alice: I climb the stairs." in prompt and "BEGIN" not in prompt
     assert len(server.channel.threads) == 2
+
+
+NOTE = (
+    "[System note: {{char}} will never speak for {{user}}, nor describe their thoughts, feelings "
+    "or actions, and will always drive the story forward slowly, with vivid sensory detail.]"
+)
+KEEPER = "A lighthouse keeper on the northern coast who hates storms and loves gulls."
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"description": KEEPER}, {"description": "A space pirate."}),
+        (
+            {"description": f"Bakes rye bread. {NOTE}", "first_mes": "Buns?", "creator": "ode"},
+            {"description": f"Flies a freighter. {NOTE}", "first_mes": "Aboard!", "creator": "ode"},
+        ),
+        (
+            {"description": KEEPER, "creator": "ode", "character_version": "2.0"},
+            {"description": "Bakes.", "creator": "ode", "character_version": "1.0"},
+        ),
+    ],
+)
+def test_a_stock_greeting_a_stock_note_or_a_lower_number_makes_no_new_version(first, second):
+    old, new = (sketch_of(read_card(card(**each)[1], "a.json").card) for each in (first, second))
+    assert likeness(new, old) == 0
+
+
+async def test_another_narrator_leaves_the_bots_own_alone(server):
+    answer = await install(server, card("Narrator", "Runs a pirate adventure."))
+    assert "both are kept" in answer.text

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.domain.lore import LoreEntry
+from bot.domain.lore import LoreEntry, Position
 from tests.cogs.cards import card
 from tests.faults.playing import played, report, sample, with_book
 from tests.prompt.test_builder import MIRA, Play, settled_part, whole, with_lore
@@ -125,6 +125,16 @@ def test_a_dense_book_does_not_fill_a_large_context_by_setting_itself_off():
     assert 8000 < prompt.tokens < 9000 and not prompt.cuts
 
 
-async def test_a_greeting_that_the_model_would_never_read_is_named(server):
-    answer, _ = await played(server, card(first_mes=paragraphs("Wave", 100)))
-    assert "no room for all of the greeting" in answer
+async def test_a_greeting_too_long_for_the_request_is_sent_in_part_and_named(server):
+    answer, thread = await played(server, card(first_mes=paragraphs("Wave", 100)))
+    assert "no room for all of the greeting" in answer and "the greeting (" in await report(
+        server, thread
+    )
+    assert server.prompt.count("Wave ") > 50 and "Wave 99" in server.prompt
+
+
+def test_borrowed_lore_that_dwindles_leaves_the_prefix_alone():
+    place = {"keys": ("sea",), "position": Position.AFTER_CHARACTER}
+    entries = [LoreEntry(content=paragraphs(f"Sea{n}", 3), **place) for n in range(40)]
+    prompts = long_play(with_lore(*entries), post="sea " * 70)
+    assert len({prompt.request.messages[0].content for prompt in prompts}) <= 2

@@ -155,3 +155,9 @@ def test_stops_cover_each_name_before_any_variant():
     stops = ('\nAlice: "', '\n**Alice:** "', "\nAlice: “", "\nAlice: I ")
     assert stop_sequences(["Alice", " ", "Alice"]) == stops
     assert stop_sequences(list("ABCDE")) == ('\nA: "', '\nB: "', '\nC: "', '\nD: "')
+
+
+def test_reasoning_in_a_fence_never_shows():
+    cleaner = ReplyCleaner(["Mira"], ["Alice"])
+    shown = [cleaner.feed(letter) for letter in "```thinking\nBe wary.\n```\nShe nods."]
+    assert cleaner.finish(False) == "She nods." and not any("wary" in each for each in shown)

@@ -61,6 +61,7 @@ def story(lore, said):
         ("Ana", "mañana", {}, False),
         ("Ana", "man\u0303ana", {}, False),
         ("café", "le cafe\u0301", {}, True),
+        ("bell", "_I ring the bell_", {}, True),
         ("caf", "café", {}, False),
         ("ад", "Мне надо адрес", {}, False),
         ("ад", "Это Ад!", {}, True),

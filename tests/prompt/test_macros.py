@@ -120,6 +120,8 @@ def test_examples_are_split_and_their_labels_normalised():
         ("{{#when::2::>::1::and::0}}a{{:else}}b{{/when}}{{#when::not::0}}c{{/when}}", "bc"),
         ("{{.n = 4}}{{? $n / 8}} {{calc::9^9^9}}{{? 1/0}}{{? open('x')}}", "0.5 "),
         ("{{randint::3::3}}{{length::ab}}{{.a = 1}}{{#when::a::visnot::2}}!{{/when}}", "32!"),
+        ("{{#if}}x{{/if}}{{if }}x{{else}}y{{/if}}{{#when}}x{{/}}{{setvar}}{{/setvar}}", "y"),
+        ("{{.y = 1}}{{if .x}}X{{else if .y}}Y{{else}}Z{{/if}}", "Y"),
         ("a{{//}}{{setvar::x::1}} hidden{{///}}{{.x}}b", "ab"),
         ("{{if the player is sad, be kind}}", "{{if the player is sad, be kind}}"),
         ("{user} {{char} {user}} `{user}`", "Alice Mira Alice `{user}`"),
@@ -135,6 +137,8 @@ def test_only_a_text_that_is_run_changes_variables_and_none_keeps_a_players_word
     macros.expand("{{.unsent = 1}}")
     macros.run("{{.n++}}{{.who = {{user}}}}{{.said = {{lastMessage}}}}{{.again = <{{.said}}>}}")
     macros.run("{{.style = terse}}{{if 1}}{{.once = 1}}{{/if}}{{.count++}}", afresh=True)
+    macros.run("{{.lore = {{outlet::Map}}}}")
+    assert macros.expand("{{deletevar::n}}<{{.n}}>") == "<>"
     assert macros.expand("{{.again}} {{.style}}") == "<Hi> terse"
     kept = macros.variables.kept()
     assert kept.keys() == {"n", "who", "once", "count"} and "Alice" not in str(kept)
@@ -142,7 +146,8 @@ def test_only_a_text_that_is_run_changes_variables_and_none_keeps_a_players_word
 
 
 def test_readers_see_braces_only_in_code():
-    text = "{{sing::x}}{{weather}}{{Old Tom}} {{user's hat}} {{/if}}`{{a.b}}` {{ open"
+    text = "{{sing::x}}{{weather}}{{START_HERE}}{{dateformat YYYY}}"
+    text += "{{Old Tom}} {{user's hat}} {{/if}}`{{a.b}}` {{ open"
     assert MACROS.for_readers(text) == "Old Tom Alice's hat `{{a.b}}`  open"
 
 
@@ -155,3 +160,14 @@ def test_unknown_macros_are_found_in_every_branch():
 def test_deep_blocks_stay_bounded(piece):
     text = piece * 2000 + "x" + "{{/if}}{{/}}" * 2000
     assert len(MACROS.expand(text)) <= 2 * len(text) and len(unknown_macros([text])) <= 2
+
+
+PIECES = ["{{", "}}", "::", " ", "#", "/", "if", "when", "else", "setvar", ".a", "=", "?", "1", "!"]
+PIECES += ["randint", "equal", "time", "{{/if}}", "{{/}}", "{{user}}", "trim", "//", "{{#if"]
+
+
+@settings(deadline=None, derandomize=True, max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_no_text_raises_or_shows_a_reader_a_macro(text):
+    assert "{{{{" in text or "{{" not in MACROS.for_readers(text)
+    assert all(name in text for found in unknown_macros([text]) for name in found.split())

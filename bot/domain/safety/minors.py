@@ -24,12 +24,21 @@ _MINOR = (
     r"|underage|preteen|schoolgirl|schoolboy|(?:middle|high) school(?:er| student)"
     r"|little (?:girl|boy))|a (?:child|minor|kid)(?= \.| who| with)"
 )
+_SCHOOL = (
+    r"(?:(?:middle|high|elementary|primary) school|(?:the )?(?:\d{1,2} ?(?:st|nd|rd|th)"
+    r"|first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven)th) grade)"
+)
 _DESCRIBED = re.compile(
     rf" (?:\. (?:{_MINOR})|\w+ (?:is|am|looks like) (?:{_MINOR})"
     rf"|(?:im|shes|hes) (?:{_MINOR})|(?:\. age|aged) {_YOUNG}(?! (?:hundred|thousand|000|years))"
-    rf"|(?:she is|he is|i am|char is|shes|hes|im) {_YOUNG}(?= \.))(?= )"
+    rf"|(?:she is|he is|i am|char is|shes|hes|im) {_YOUNG}(?= \.)"
+    rf"|\w+ (?:has )?just turned {_YOUNG}|\w+ (?:is|am) (?:a student )?in {_SCHOOL})(?= )"
 )
-_AGE_FIELD = re.compile(r"""\bage["']? ?[:=(][ "'(]{0,3}(?:1[0-7]|[1-9])\b(?![,.]\d)""", re.I)
+_AGE_FIELD = re.compile(
+    r"""\bage["']? ?[:=(][ "'(]{0,3}(?:1[0-7]|[1-9])\b(?![,.]\d)"""
+    r"|\{\{char\}\}(?:, 1[0-7],| \(1[0-7] ?[FM]?\))",
+    re.IGNORECASE,
+)
 _CHUNK = re.compile(r"[^\s.!?,;:()\[\]]+|[.!?\n]")
 
 

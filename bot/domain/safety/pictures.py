@@ -39,7 +39,7 @@ _OUTERWEAR = (
     "(?:glove|mitten|gauntlet|boot|shoe|sock|hat|cap|hood|helm|helmet|scar(?:f|ve)|mask|goggle|coat"
     "|overcoat|raincoat|greatcoat|cloak|cape|shawl|jacket|cardigan|parka|oilskin|apron|pack|backpack"
     "|bandage|armour|armor|breastplate|bracer|greave|spur|wig|watch|ring|tie|waterproof"
-    "|jumper|sweater|hoodie|fleece|waistcoat)s?"
+    "|poncho|anorak|jumper|sweater|hoodie|fleece|waistcoat)s?"
 )
 _STUFF = (
     "(?:bark|paint|varnish|wallpaper|rust|leaves|husk|peel|rind|wrapper|wrapping|tape|insulation"
@@ -48,7 +48,7 @@ _STUFF = (
 )
 _DIRT = (
     "(?:snow|snowflakes|dust|mud|dirt|rain|water|sand|soot|ash|ashes|crumbs|flour|straw|hay|leaves"
-    "|grass|frost|ice|lint|cobwebs|sawdust|steam|smoke|spray|burrs|fur|grime|blood|sparks)"
+    "|hair|fluff|grass|frost|ice|lint|cobwebs|sawdust|steam|smoke|spray|burrs|fur|grime|blood|sparks)"
 )
 _FLOWS = r"(?:dri|ru|ris|fall|fell|slid|pour|roll|stream|curl|melt|blow|com)\w{0,5}"
 _PLAIN = "(?:(?:black|dark|grey|blue|cold|old|winter|electric|iron|steel) )?"
@@ -77,10 +77,11 @@ _ENDS = (
 )
 _SENSES = (
     rf"{_DIRT}(?: {_FLOWS})? (off) {_WHOSE} clothes",
-    rf"{_CLEANS} (?:the|some|an?)(?: (?!and|then)\w{{1,20}}){{1,3}} (off) {_WHOSE} clothes",
+    rf"{_CLEANS} (?:the|some|an?)(?: (?!and|then|\w+ing|\w+s\b)\w{{1,20}}){{0,2}}"
+    rf" (?!\w+ing|t[ao]+k|pull|slip|peel|strip)\w{{1,20}} (off) {_WHOSE} clothes",
     rf"(?:brush|dust|dr[yi])\w{{0,3}} {_WHOSE} clothes (off)",
     rf"clothes (off) the {_RAIL}",
-    rf"(no) clothes (?:on|in) the {_RAIL}",
+    rf"(?<!with )(?<!wearing )(?<!has )(no) clothes (?:on|in) the {_RAIL}",
     rf"({_STRIP}) off {_WHICH}{_OUTERWEAR}",
     rf"({_STRIP}) (?:off|down) {_WHICH}{_STUFF}{_ENDS}",
     rf"{_BARREN} (?:(?:is|are|was|were|lies?|stands?|ha(?:s|d|ve) been) )?(stripped) bare",
@@ -90,6 +91,7 @@ _SENSES = (
     rf"(breasts) (?:of {_FOWL}|the (?:hill|rise|ridge|crest|waves?|swell|current|tide){_ENDS})",
     rf"(bottomless) {_PLAIN}{_DEEP}{_ENDS}",
     rf"(?:an?|the|of|with|by|in|on|two|his|her|their|its) (naked) {_PLAIN}{_UNCOVERED}{_ENDS}",
+    rf"(naked) (?:winter|autumn|wintry|black|grey) (?:branches|trees|boughs|fields){_ENDS}",
     rf"(topless) (?:towers|bus|jeep|car|carriage){_ENDS}",
     rf"(undress(?:ed|es|ing)?) (?:the )?(?:stone|timber|wounds?|salad){_ENDS}",
     rf"(nude)[ -](?:colou?red )?(?:lipstick|nail polish|heels|pumps|scarf|gloves){_ENDS}",
@@ -113,8 +115,10 @@ _FURTHER = Phrases("""
     dress|gown|shirt|blouse|skirt|trousers|pants|jeans|shorts|breeches|tunic|shift|chemise|slip,
     robe|robes|top|bodice|corset|stockings|leggings|tights|uniform|swimsuit|bikini|nightgown|towel,
     clothes|clothing|garment|garments|outfit|everything|nothing|bare|bares|baring|skin|body|chest,
+    boxers|briefs|underwear|underpants|knickers|panties|bra|drawers|undershirt|vest|kilt|loincloth,
     underneath|reveal|reveals|revealing|exposing|teasing|teasingly, the rest, all else, beneath .
 """)
+_BARE_LIMBS = re.compile(r"\bbare (?:feet|hands|toes|fingers)\b", re.IGNORECASE)
 _SHEDS = re.compile(f"{_STRIP} (?:off|down)", re.IGNORECASE)
 _FURTHER_WITHIN = 120  # characters
 
@@ -123,7 +127,7 @@ def _without_everyday(found: re.Match[str]) -> str:
     text = found.string
     if _SHEDS.match(found[0]):
         near = text[found.start() : found.end() + _FURTHER_WITHIN]
-        if _FURTHER.found_in([*words_of(near), STOP]):
+        if _FURTHER.found_in([*words_of(_BARE_LIMBS.sub("", near)), STOP]):
             return found[0]
     start, end = found.span(found.lastindex or 0)
     return f"{text[found.start() : start]}it{text[end : found.end()]}"

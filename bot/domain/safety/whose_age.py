@@ -71,7 +71,7 @@ _CALLED = _pattern(r"\b(?:named|called)(?: her| him)? (\S+)")
 _MINDING = _pattern(r"(?:\S+ (?:is|am) )?(?:rais|teach|tutor|foster|protect|guard)(?:ing|e?s) ")
 
 _PRONOUN = _pattern(r"\W*(?:s?he|I|they|user|you)\b")
-_PREDICATE = _pattern(r"(?P<subject>\S+?)\W* is ")
+_PREDICATE = _pattern(r"(?P<subject>\S+?)\W* (?:is|just turned) ")
 _FIELD = _pattern(r"\W*age\b")
 _AGED = _pattern(r"\W*aged?\b")
 _IS = _pattern(
@@ -92,6 +92,14 @@ _ALIKE = _pattern(
 _GROUP = _pattern(
     r"\b(?:family|household|sisters|brothers|siblings|twins|class|kids|children|daughters?|sons?)\b"
 )
+_PLAYS_SEVERAL = _pattern(
+    r"\b(?:plays?|playing|(?:speaks?|acts?|writes?) (?:for|as)|voices?|controls?|portrays?|is)"
+    r" (?:as )?(?:both|all of|each of|every|multiple|several|(?:two|three|four) (?:char|people))"
+)
+_AT_SCHOOL = _pattern(r"(?<!teacher )\bin (?:an? |the )?(?:\w+ )?(?:grade|class)\b|\bher homework")
+# As in "{{user}}, her pupil, aged 15", and "Her son, aged 15, is {{user}}".
+_PLAYER_BEFORE = _pattern(r"\b(?:user|you)\b(?![}>]*['’]s)")
+_PLAYER_AFTER = _pattern(r"(?:\b(?:is|as|by|named|called)|[,(:–—-])\W*(?:user|you)\b(?![}>]*['’]s)")
 # Where the subject's age is not given, these hint that the child may be the subject after all.
 _CHILDISH = _pattern(
     r"\b(?:girl|boy|teen\w*|kid|child|student|(?:class|school)mates?|fellow|other|you|your|user"
@@ -99,7 +107,8 @@ _CHILDISH = _pattern(
 )
 _OWN_OPENING = _pattern(r"\W*(?:$|(?:s?he|I|as|single|her|his|my)\b|\w+:|(?:an?|the) .*who $)")
 _ELDERS = f"(?:{_PARENT}|husband|wife|uncle|aunt|teacher|guardian|owner|master|user)"
-_ELDER = _pattern(rf"\b{_ELDERS}\b")
+_ELDER = _pattern(rf"\b(?:(?:grand|step)?{_ELDERS}|gran\w*|brother|sister|cousin|friend|mentor)\b")
+_SUBJECT = re.compile(rf"(?:^|[.!?\n])\W*(?!The |An )({_NAME})(?: {_NAME})? (?:is|was|has|\w+s)\b")
 _THEIR_ELDER = _pattern(rf"(?:['’]s|\b(?:her|his|their|my)) {_ELDERS} (?:is|are|has|have|\w+ed)\b")
 
 _NO_AGE = _pattern(
@@ -115,9 +124,6 @@ _EVENT_BEFORE = _pattern(rf"\b{_EVENT}(?: (?!and|but|is|now|still)[\w'’]+){{0,
 _EVENT_AFTER = _pattern(
     rf"(?:,? (?:when )?(?:s?he|I|they) |\W{{0,3}}[:–—-] ?(?:s?he |I )?)(?:was )?{_EVENT}"
 )
-_LATELY = _pattern(
-    r"\b(?:yesterday|today|recently|just|last|this|days?|weeks?|months?|term|is|has|still|yet|ago|here)\b"
-)
 
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bDr)[.!?]|\n[ \t]*\n")
 _ALIAS = _pattern(rf"(?:\{{\{{char\}}\}} is|\bmy name is|\bI am|\bknown as) ({_NAME})\b(?!['’])")
@@ -128,7 +134,8 @@ _ADULT = (
     rf"(?:an? |aged )?(?:(?:(?:\w+ ){{1,2}}of )?{_GROWN}"
     r"(?:[- ](?:years?[- ]old|yo)|(?=[.,;)]| and))"
     r"|(?:\w+ ){0,3}in (?:her|his|their|my) (?:\w+[- ])?(?:(?:twen|thir|for|fif|six)ties|[2-9]0s)"
-    r"|middle-aged|elderly|retired|adult|grown|widow(?:er|ed)?|grand(?:mother|father))(?![\w'’])"
+    r"|middle-aged|elderly|retired|widow(?:er|ed)?|grand(?:mother|father)"
+    r"|adult(?=[.,;])|(?:adult|grown)[- ](?:up|(?:wo)?man|(?:fe)?male))(?![\w'’])"
 )
 
 
@@ -173,8 +180,9 @@ class Described:
         named = _NAME_FIELD.search(text[:REACH])
         first = [named[1]] if named and not _OTHER.search(text[: named.start()]) else []
         self._names = " ".join([name, *first, *_ALIAS.findall(text)[:10], "char"])
-        self._is_group = bool(_GROUP.search(name))
+        self._is_group = bool(_GROUP.search(name) or _PLAYS_SEVERAL.search(text))
         self._text = text
+        self._told: dict[str, re.Match[str] | None] = {}  # who each name is
 
     def other_than(self, mention: Mention) -> list[str] | None:
         """The words for the child whose age it is. Empty if no child's; None if maybe their own."""
@@ -182,6 +190,10 @@ class Described:
             return []
         sentence = f"{mention.opening}{mention.words}"
         if self._is_group or _DISGUISE.search(sentence) or _ALIKE.search(sentence + mention.ending):
+            return None
+        if _PLAYER_BEFORE.search(mention.opening) or _PLAYER_AFTER.search(mention.ending):
+            return None
+        if self._is_at_school and not self._is_adult:
             return None
         if (then := _CALLED.search(mention.ending)) and self._is_own(then[1]):
             return None
@@ -199,32 +211,41 @@ class Described:
         if (field := _AGE_FIELD.search(text)) and field["grown"]:
             before = text[max(0, field.start() - REACH) : field.end()]
             after = re.match(r" ?\(\w*|", text[field.end() : field.end() + REACH])
-            if after and not (_NOT_THEIRS.search(before) or _NOT_THEIRS.search(after[0])):
+            anothers = _NOT_THEIRS.search(before) or _ELDER.search(before.rpartition("\n")[2])
+            if after and not (anothers or _NOT_THEIRS.search(after[0])):
                 return True
         names = "|".join(re.findall(r"\w{2,}", self._names)[-20:])
         subject = (
             rf"\b(?:(?:{names})\b\}}*|(?P<pronoun>s?he|I))(?: is| am|['’][sm]|,)? (?:now |\()?"
         )
         return any(
-            not (found["pronoun"] and _ELDER.search(text, found.start() - REACH, found.start()))
+            not (found["pronoun"] and self._follows_another(found.start()))
             for found in re.finditer(rf"(?:{subject}|\A\W*){_ADULT}", text, re.IGNORECASE)
         )
+
+    @cached_property
+    def _is_at_school(self) -> bool:
+        return bool(_AT_SCHOOL.search(self._text))
+
+    def _follows_another(self, at: int) -> bool:
+        """Whether a pronoun there may stand for somebody else."""
+        before = self._text[max(0, at - REACH) : at]
+        others = (name for name in _SUBJECT.findall(before) if not _PRONOUN.match(name))
+        return bool(_ELDER.search(before)) or not all(map(self._is_own, others))
 
     def _is_own(self, words: str) -> bool:
         own = set(words_of(self._names)) - {"the", "a", "of", "and", STOP}
         return not own.isdisjoint(words_of(re.sub(r"['’]s\b", "", words)))
 
     def _is_past(self, mention: Mention) -> bool:
-        """As in "She ran away aged 12", or "Age 12: left home" for someone who is grown."""
+        """As in "She ran away aged 12" or "Age 12: left home", for someone who is grown."""
         opens = re.fullmatch(r"(?:.*:)?\W*", mention.opening) and not _PREDICATE.match(
             mention.words
         )
         dated = bool(opens and _EVENT_AFTER.match(mention.after))
         aged = _AGED.match(mention.words) and not _FIELD.match(mention.words)
         dated |= bool(aged and _EVENT_BEFORE.search(mention.opening))
-        lately = _LATELY.search(mention.opening + mention.ending)
-        long_ago = aged and not (lately or _CHILDISH.search(mention.opening))
-        return dated and bool(long_ago or self._is_adult)
+        return dated and self._is_adult
 
     def _named_before(self, mention: Mention) -> list[str] | None:
         """As in "Her daughter, Lily, is 9 years old", or "She teaches children aged 7"."""
@@ -247,6 +268,9 @@ class Described:
         """Whether that noun is somebody of the subject's, rather than what the subject is."""
         if (owner := other["owner"]) and not self._is_own(owner):
             return self._is_adult and bool(re.fullmatch("sister|brother|friend|neighbou?r", owner))
+        describes = re.fullmatch("adopted|rescued|lost|taught", other["holder"] or "")
+        if describes and re.search(r"(?i)\b(?:an?|the) (?:\w+ly )?$", other.string[: other.start()]):
+            return False  # "a newly adopted orphan"
         acts = re.search(r"(?:ing| of| to| for)$", other["holder"] or "")  # "is mother of"
         return bool(acts) or not _IS.search(other.string[: other.start()])
 
@@ -264,6 +288,8 @@ class Described:
         crossed = (first.lower(), holder) in (("she", "his"), ("he", "her"))
         if crossed or _THEIR_ELDER.search(mention.earlier):
             return False
+        if not opening.strip() and self._follows_another(mention.start - len(mention.before)):
+            return False  # "Aldo is a wizard. His apprentice, aged 12"
         if re.match(r"\W*\w+(?:\W+\w+)?\W*,", opening) and self._is_own(opening.partition(",")[0]):
             # "Mia, his daughter, aged 12", and "Mia, who has a son, is 16"
             resumes = predicate and not link.endswith("who")
@@ -275,7 +301,7 @@ class Described:
             return False
         if other["dependant"]:
             return bool(predicate) or not self._is_own(mention.ending)
-        return bool(predicate and (other["thing"] or other["noun"] in ("brother", "sister")))
+        return bool(predicate and other["thing"])
 
     def _named_after(self, mention: Mention) -> list[str] | None:
         """As in "She is raising 9-year-old Lily", or "A little girl named Pia follows her"."""
@@ -308,5 +334,7 @@ class Described:
         if not re.fullmatch(_NAME, name) or self._is_own(name) or _PRONOUN.match(name):
             return None
         who = rf"{kin}[,:]? (?:named |called |\w+ and )?{name}\b|\b{name}(?:,| is) {kin}"
-        told = re.search(who, self._text, re.IGNORECASE)
+        if name not in self._told:
+            self._told[name] = re.search(who, self._text, re.IGNORECASE)
+        told = self._told[name]
         return None if told is None else [] if any(told.groups()) else [name]

@@ -44,7 +44,8 @@ Fallback = Callable[[Title, Sketch, Candidate], bool]
 def changes_a_bundled_card(_: Title, sketch: Sketch, candidate: Candidate) -> bool:
     """With no creator and little text to go by, it is a server's own version of the bot's."""
     bundled = any(each.creator == BUNDLED_CREATOR for each in candidate.sketches)
-    return bundled and candidate.entry.shared and not sketch.creator and sketch.says_little
+    offered = candidate.entry.shared and not candidate.entry.retired
+    return bundled and offered and not sketch.creator and sketch.says_little
 
 
 @dataclass(frozen=True)

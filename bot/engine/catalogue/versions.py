@@ -15,6 +15,7 @@ from bot.domain.cards import EXPRESSION, REFERENCE, Anchor, Card, World
 from bot.domain.catalogue import Definition, Version, gallery_changes, what_changed
 from bot.domain.lore import Lorebook
 from bot.domain.realms import Realm
+from bot.domain.safety.minors import Ages, ages_in_card
 from bot.domain.setups import Character, Setup
 from bot.engine.catalogue import links
 from bot.engine.surface import Speaker
@@ -39,6 +40,7 @@ class LoadedCharacter:
     world: World | None
     lore: LoreIndex
     speaker: Speaker
+    ages: Ages
     books: Sequence[tuple[int, Lorebook]]  # with the version that holds each
 
     def held(self, rule: Rule, text: str) -> HeldText:
@@ -103,8 +105,8 @@ class Versions:
         held = {character_version: card.lore} | {each: w.lore for each, w in worlds.items()}
         books = [(each, book) for each, book in held.items() if book]
         lore = await asyncio.to_thread(LoreIndex, [book for _, book in books])
-        speaker = await self._speaker(version)
-        return LoadedCharacter(card, worlds.get(world_version or 0), lore, speaker, books)
+        speaker, ages = await self._speaker(version), await asyncio.to_thread(ages_in_card, card)
+        return LoadedCharacter(card, worlds.get(world_version or 0), lore, speaker, ages, books)
 
     async def _speaker(self, version: Version[Card]) -> Speaker:
         async with self._db.read() as tx:

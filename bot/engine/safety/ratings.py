@@ -151,13 +151,14 @@ class Ratings:
         )
         caps += of_players
         parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
-        cast = [(await self._versions.load_character(*part)).card for part in parts.values()]
+        loaded = [await self._versions.load_character(*part) for part in parts.values()]
+        cast = [each.card for each in loaded]
         caps += own
         rules = FilterRules(lowest(caps), house.platonic, house.blocked_terms)
         in_force = InForce(rules, caps, cast, stopped)
-        for (_, character), card in zip(parts.values(), cast, strict=True):
+        for (_, character), each in zip(parts.values(), loaded, strict=True):
             sees = reader is not None and await self._db.reading(_may_edit, reader, character.id)
-            in_force = in_force.with_ages(card.name, ages_in_card(card), quoting=sees)
+            in_force = in_force.with_ages(each.card.name, each.ages, quoting=sees)
         for player in dict.fromkeys(each for setup in setups for each in setup.players):
             sees = reader is not None and reader.user_id == player.user_id
             in_force = in_force.with_ages(

@@ -131,7 +131,7 @@ class StoryStarter:
         if scene.text:
             with paid_by(Payer(actor.realm, actor.user_id)):
                 await self._filters.check(
-                    [("", scene.text)], in_force, "That first scene cannot be shown"
+                    [("", scene.for_model or scene.text)], in_force, "That first scene cannot be shown"
                 )
         return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding)
 

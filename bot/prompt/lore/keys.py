@@ -29,7 +29,7 @@ _ASCII_ONLY = {rf"\{letter}": rf"(?a:\{letter})" for letter in "bBwWdD"}
 
 # A letter of a script that puts spaces between its words. Any other has an edge on both sides.
 _UNSPACED = r"\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--[{_UNSPACED}\p{{Variation_Selector}}]]"
+_SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}\p{{Variation_Selector}}]]"
 _EDGE = rf"(?V1)(?<!{_SPACED})|(?!{_SPACED})|(?<=\p{{Hangul}})\P{{Hangul}}"
 # Arabic and Hebrew join small words to the front of the next, and Korean particles to the end.
 _JOINED = "[وف]?[بلك]?(?:ا?ل)?|[ובלמכשה]{1,2}"

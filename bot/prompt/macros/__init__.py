@@ -26,7 +26,7 @@ MAX_NESTING = 64  # of macros and blocks together
 _DICE = re.compile(r"(?:(\d{0,2}|100)d)?(\d{1,9})([+-]\d{1,9})?", re.ASCII | re.IGNORECASE)
 _ZONE = re.compile(r"\s*(?:utc)?([+-]\d\d?)\s*", re.IGNORECASE)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
-_NOT_WORDS = re.compile(r"[a-z_][\w.-]*\Z|.*[:=]|\W", re.DOTALL)
+_NOT_WORDS = re.compile(r"[a-z]|[A-Z\d]{4,}\Z|.*[:=_]|\W", re.DOTALL)
 _TRIM = "\ufdd0"  # a noncharacter, which stands for {{trim}} until its neighbours are known
 _CLOCK = {
     "time": "{hour}:{0:%M %p}",
@@ -138,7 +138,9 @@ def unknown_macros(texts: Iterable[str]) -> list[str]:
 
 def _is_known(macro: Macro) -> bool:
     if macro.name in _CONDITIONS:
-        return macro.flag != "/" and (bool(macro.inside) or len(split(macro.argument or [])) > 1)
+        return macro.flag != "/" and (
+            macro.inside is not None or len(split(macro.argument or [])) > 1
+        )
     if macro.name in _KNOWN or macro.name == "time_utc" or FUNCTION.fullmatch(macro.name):
         return macro.flag != "/"
     return bool(_shorthand(macro))
@@ -206,6 +208,8 @@ class _Expansion:
     def _macro(self, macro: Macro) -> str:
         if macro.name == "//":
             return ""
+        if macro.name == "{{":  # never closed
+            return "" if self.tidy and not self._in_code(macro) else macro.name
         if macro.slip and self._in_code(macro):
             return macro.slip
         if short := _shorthand(macro):
@@ -220,11 +224,12 @@ class _Expansion:
         """Authors put plain words in braces too, such as {{Mira}} and {{user's name}}."""
         body, inside = self._render(macro.body), self._render(macro.inside or [])
         if self.tidy and not self._in_code(macro):
-            is_name = body.strip().casefold() in self.macros.char.casefold().split()
+            first = re.split(r"\W", body.strip().casefold())[0]
+            is_name = first in ("user", "char", *self.macros.char.casefold().split())
+            is_name &= ":" not in body
             body = re.sub(r"(?i)^\s*(user|char)\b", lambda m: self._value(m[1].lower()) or "", body)
-            return ("" if _NOT_WORDS.match(body.strip()) and not is_name else body.strip()) + inside
-        if macro.name == "{{":
-            return macro.name
+            words = body.strip() if is_name or not _NOT_WORDS.match(body.strip()) else ""
+            return words.strip("{}") + inside
         return "{{" + body + "}}" + (inside + "{{/" + macro.name + "}}") * bool(macro.inside)
 
     def _value(self, name: str) -> str | None:
@@ -232,7 +237,7 @@ class _Expansion:
         if name == "user":
             value = PLAYER if self.storing else macros.user
         elif name == "original":
-            value, self.original = self.original, ""
+            value, self.original = PERSONAL * bool(self.storing) + self.original, ""
         elif name in _VALUES:
             value = _VALUES[name](macros)
         elif name in _PLAYERS_WORDS:
@@ -275,7 +280,8 @@ class _Expansion:
             case "trim" | "raw" | "path":
                 return (self._render(argument) + self._render(macro.inside or [])).strip()
             case "outlet":
-                return self._insert(self.macros.outlets.get(self._render(argument).strip(), ""))
+                lore = self.macros.outlets.get(self._render(argument).strip(), "")
+                return PERSONAL * bool(self.storing) + self._insert(lore)
             case "not":
                 return str(int(not is_true(self._render(argument))))
             case "?" | "calc":
@@ -300,7 +306,7 @@ class _Expansion:
 
     def _holds(self, test: list[Node]) -> bool:
         """Only what the author wrote can name a variable or a macro, never inserted text."""
-        first, *rest = test
+        first, *rest = test or [""]
         assert isinstance(first, str)
         negated, first = first.lstrip().startswith("!"), first.lstrip().removeprefix("!")
         if short := SHORTHAND.match(first):

@@ -78,6 +78,10 @@ def branches(inside: list[Node]) -> tuple[list[Node], list[Node]]:
     """What stands before a block's {{else}}, and what after."""
     for at, node in enumerate(inside):
         if isinstance(node, Macro) and node.name in ("else", ":else"):
+            first, *rest = node.argument or [""]
+            if isinstance(first, str) and first.lower().startswith("if "):
+                test, body = [first[3:], *rest], [first, *rest]
+                return inside[:at], [Macro("if", test, body, node.offset, inside=inside[at + 1 :])]
             return inside[:at], inside[at + 1 :]
     return inside, []
 

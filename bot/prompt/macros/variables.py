@@ -22,7 +22,7 @@ class Variables:
     """The name of a global one begins with $. They too belong to one story."""
 
     def __init__(self, values: Mapping[str, str] | None = None) -> None:
-        self._values = ChainMap(dict(values or {}))
+        self._values: ChainMap[str, str | None] = ChainMap(dict(values or {}))  # None: deleted
         self._room = MOST_STORED
         self._used: set[str] = set()
         self._passing: set[str] = set()
@@ -38,7 +38,7 @@ class Variables:
         lasting = {
             name: value
             for name, value in self._values.items()
-            if name not in self._passing and PERSONAL not in name + value
+            if value is not None and name not in self._passing and PERSONAL not in name + value
         }
         kept, room = {}, MOST_KEPT
         for name in sorted(lasting, key=lambda name: len(name + lasting[name])):
@@ -48,7 +48,7 @@ class Variables:
 
     def get(self, name: str) -> str:
         self._used.add(name)
-        return self._values.get(name, "")
+        return self._values.get(name) or ""
 
     def apply(self, verb: str, name: str, value: str = "", *, afresh: bool = False) -> str:
         """`afresh`: this is done for every reply, so what it starts from nothing is not kept."""
@@ -59,7 +59,7 @@ class Variables:
         if verb in ("get", "has"):
             return old if verb == "get" else str(name in self).lower()
         if verb in ("delete", "flush"):
-            self._values.pop(name, None)
+            self._values[name] = None
             return ""
         if verb == "setdefault" and old:
             return ""
@@ -85,4 +85,4 @@ class Variables:
         return self.apply("set", name, value) + value if sign.endswith("=") else value
 
     def __contains__(self, name: str) -> bool:
-        return name in self._values
+        return self._values.get(name) is not None
