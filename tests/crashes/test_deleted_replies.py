@@ -13,7 +13,7 @@ from tests.crashes.support import caught_up, crash, down, full_disk
 from tests.sim.model import Reply
 
 SHORT = "The heron stands in the river. It does not move at all."
-LONG = " ".join(["The heron stands on."] * 150)
+LONG = " ".join(f"The heron is at {number:03}." for number in range(150))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tests.cogs.server import said
 from tests.crashes.support import bots_post, caught_up, crash, full_disk, webhook_post
 from tests.sim.model import Reply
 
-LONG = " ".join(["The river runs on."] * 150)
+LONG = " ".join(f"River {number:03} runs on." for number in range(150))
 
 
 def with_buttons(place):

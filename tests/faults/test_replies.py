@@ -79,3 +79,8 @@ def test_a_name_makes_no_list_of_a_notice():
 def test_the_terminal_shows_an_escaped_name_as_it_is():
     shown = _speech("Orla", r"*Wren \|\| Pilot nods at \*Star\*.* C:\dock")
     assert shown.plain == r"Orla: *Wren || Pilot nods at *Star*.* C:\dock"
+
+
+async def test_a_model_that_loops_is_hung_up_on(server, thread):
+    reply = Reply([written("loop"), " More."], hold=asyncio.Event(), hold_after=1)
+    assert (await server.exchange(thread, "Wait.", reply)).content == RIGHT["loop"]

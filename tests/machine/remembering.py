@@ -26,7 +26,8 @@ ANN_ABROAD = Actor(server_realm(2), 1, "Ann", True)
 CAST = ("Mira", "Tam")
 CHANNELS = st.sampled_from([1001, None, 1002])  # None: a private thread
 MAX_SPOTS = 5
-RAMBLE = "And so the long day wore on. " * 14 + "Hm."  # every reply, so that posts soon grow old
+# Every reply, so that posts soon grow old.
+RAMBLE = "".join(f"And so long day {day:03} wore on. " for day in range(14)) + "Hm."
 TOPICS = ("lantern", "harbour", "orchard")
 
 

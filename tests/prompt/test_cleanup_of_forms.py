@@ -254,13 +254,14 @@ PARAGRAPH = " ".join(f"Wave {number} breaks on the wall." for number in range(10
         ("!", "!!!"),
     ],
 )
-def test_a_loop_is_cut_short(unit, kept):
+def test_a_loop_ends_the_stream_and_is_cut_short(unit, kept):
     raw = "She nods. " + unit * (1200 // len(unit))
     for size in (3, len(raw)):
         cleaner = ReplyCleaner(["Orla"], ["Alice"])
         for at in range(0, len(raw), size):
             cleaner.feed(raw[at : at + size])
-        assert cleaner.finish(cut=True) == f"She nods. {kept}"
+        assert cleaner.stopped
+        assert cleaner.finish(cut=False) == f"She nods. {kept}"
 
 
 def test_a_shorter_run_is_a_loop_only_if_the_token_limit_ended_it():

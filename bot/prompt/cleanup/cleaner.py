@@ -50,6 +50,7 @@ class ReplyCleaner:
         self._aloud = aloud
         self._raw = ""
         self._source = ""  # the model's own turn, with its markup
+        self._probed = 0  # so much is known to hold no loop
         self.stopped = False
         """The character's turn is over, so the caller should end the stream."""
 
@@ -62,9 +63,10 @@ class ReplyCleaner:
 
     def finish(self, cut: bool) -> str:
         """The final reply, which may be empty. `cut` says that the token limit ended it."""
+        self._probed = 0
         text = self._clean(complete=not cut, last=True)
         if cut and not self.stopped:
-            text = before_loop(text) or before_last_loop(text) or _whole_sentences(text)
+            text = before_last_loop(text) or _whole_sentences(text)
         if text.count(FENCE) % 2 == 0:
             text += closing_quotes(text)
         return close_markup(text)
@@ -86,8 +88,12 @@ class ReplyCleaner:
             text + "\n" if complete else text, complete=complete
         )
         text, other_quoted = self._attribution.own_paragraphs(text + "\n" if last else text)
-        self.stopped = turn_ended or other_spoke or other_quoted
-        return _without_empty_block(text.strip())
+        text = text.strip()
+        unlooped = before_loop(text, self._probed)
+        if unlooped is None:
+            self._probed = len(text)
+        self.stopped = turn_ended or other_spoke or other_quoted or unlooped is not None
+        return _without_empty_block(unlooped or text)
 
     def _readable(self, text: str, *, complete: bool, last: bool) -> str:
         if not last and "`" in text[-_LONGEST_CODE:]:

@@ -11,7 +11,8 @@ from tests.cogs.server import said
 from tests.sim.model import ModelSim
 from tests.sim.providers import PROFILES
 
-REPLY = '*Maud sets down the ledger.* "The ferry is late again." ' * 12 + "*She waits.*"
+REPLY = "".join(f'*Maud sets down ledger {n:03}.* "The ferry is late again." ' for n in range(12))
+REPLY += "*She waits.*"
 READING = json.dumps({"happened": "Alice asked after the ferry.", "location": "The lower quay"})
 SUMMARY = "They have waited a long while for the ferry."
 EXCHANGES = 20

@@ -128,7 +128,8 @@ async def test_the_longest_report_fits_and_the_bots_own_notice_can_be_removed(se
     desk, mo = await staffed(server)
     thread = await server.play()
     for _ in range(3):
-        reply = await server.exchange(thread, "*🎭 " * 450, "_a_ 🎭 word. " * 130)
+        words = "".join(f"_a_ 🎭 w{number:03}. " for number in range(130))
+        reply = await server.exchange(thread, "*🎭 " * 450, words)
     await report(server.bob, reply, "*" * 500)
     assert len(desk.messages[0].embeds[0]["fields"]) == 5
 

@@ -186,7 +186,8 @@ async def test_a_story_moves_to_a_new_version_only_on_request(server):
 
 async def test_a_long_reply_is_edited_in_parts_and_a_lost_permission_is_named(server):
     thread = await server.play()
-    reply = await server.exchange(thread, "Go on", "\n\n".join(["A long tale. " * 100] * 4))
+    tales = ["".join(f"A tale, {part}{line:02}. " for line in range(100)) for part in range(4)]
+    reply = await server.exchange(thread, "Go on", "\n\n".join(tales))
     form = (await server.alice.menu(reply, "Edit reply")).modal
     await server.alice.submit(form, {"Reply": "Short.", "Part 2": "And sweet."})
     assert thread.messages[-1].content == "Short.\n\nAnd sweet."
