@@ -197,3 +197,9 @@ async def test_a_card_met_without_its_greeting_has_its_starting_variables(server
     await server.do(thread := await server.play(), "cast add", character="Pell")
     await server.do(thread, "cast speak", character="Pell")
     assert "HP 7." in server.prompt
+
+
+async def test_a_replys_comment_answers_to_the_filters_too(server):
+    await runner(server)("admin settings", block="zebra")
+    last = await server.exchange(await server.play(), "Well?", "She nods.<!-- A zebra. -->")
+    assert "withheld" in last.text

@@ -64,6 +64,8 @@ class Models:
     async def limits(self, model=None):
         return Limits(CONTEXT_TOKENS)
 
+    known_limits = limits
+
     async def records_context(self):
         return CONTEXT_TOKENS
 

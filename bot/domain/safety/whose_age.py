@@ -269,7 +269,9 @@ class Described:
         if (owner := other["owner"]) and not self._is_own(owner):
             return self._is_adult and bool(re.fullmatch("sister|brother|friend|neighbou?r", owner))
         describes = re.fullmatch("adopted|rescued|lost|taught", other["holder"] or "")
-        if describes and re.search(r"(?i)\b(?:an?|the) (?:\w+ly )?$", other.string[: other.start()]):
+        if describes and re.search(
+            r"(?i)\b(?:an?|the) (?:\w+ly )?$", other.string[: other.start()]
+        ):
             return False  # "a newly adopted orphan"
         acts = re.search(r"(?:ing| of| to| for)$", other["holder"] or "")  # "is mother of"
         return bool(acts) or not _IS.search(other.string[: other.start()])

@@ -137,7 +137,7 @@ class ReplyPipeline:
                 written = await self._streamer.write(
                     prompt, names, others, stream_filter.update, aloud=bool(live)
                 )
-                await stream_filter.finish(written.text)
+                await stream_filter.finish(f"{written.text}\n{written.for_model}".strip())
             return written.text
 
         async with self._display.surface.stream_reply(timeline, loaded.speaker) as streaming:

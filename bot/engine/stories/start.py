@@ -131,7 +131,9 @@ class StoryStarter:
         if scene.text:
             with paid_by(Payer(actor.realm, actor.user_id)):
                 await self._filters.check(
-                    [("", scene.for_model or scene.text)], in_force, "That first scene cannot be shown"
+                    [("", f"{scene.text}\n{scene.for_model}".strip())],
+                    in_force,
+                    "That first scene cannot be shown",
                 )
         return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding)
 
