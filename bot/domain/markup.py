@@ -28,13 +28,15 @@ _PIECE = regex.compile(
       (?P<code>{CODE})
     | \\[<`&!\\]
     | <!--(?P<comment>.*?)(?:--!?>|\Z)
+    # Markdown's own comments, as Chub's authors write them.
     | (?<=\A|\n)\[(?://|comment)\]:\ ?(?:\#|<>)\ ?[("'](?P<comment>[^\n]*?)[)"']?(?=\n|\Z)
-    | (?<!!)\[\]\(\#\ ?['"]?(?P<comment>.{{0,4000}}?)(?:['"]\)|\)(?=\n|\Z)|\Z)  # Markdown's comments
+    | (?<!!)\[\]\(\#\ ?['"]?(?P<comment>.{{0,4000}}?)(?:['"]\)|\)(?=\n|\Z)|\Z)
     | <(?P<data>initvar|updatevariable)>(?P<comment>.*?)(?:</(?P=data)>|\Z)  # for add-ons' scripts
     | <(?P<unread>style|script|svg)(?=[\s>])(?P<attributes>{_ATTRIBUTES})(?<!/)>
       (?:(?P<source>.*?)(?:</(?P=unread)\s*+>|\Z))
     | (?P<declaration><(?:!doctype|\?xml)[^<>]*+> | <\|(?-i:[A-Z]{{2,20}}):[^|\n]{{0,500}}+\|>\ ?
-      | !\[[^\[\]\n]{{0,300}}+\]\[[^\[\]\n]{{1,80}}+\] | (?<=\A|\n)\[[^\[\]\n]{{1,80}}+\]:\ (?:https?|data):\S++)
+      | !\[[^\[\]\n]{{0,300}}+\]\[[^\[\]\n]{{1,80}}+\]
+      | (?<=\A|\n)\[[^\[\]\n]{{1,80}}+\]:\ (?:https?|data):\S++)
     | <(?P<closing>/)?(?P<name>[^\W\d][\w.:'’-]{{0,60}}+)(?P<attributes>{_ATTRIBUTES})>
     | (?P<linked>\[)?!\[(?:[^\[\]\n]|\[[^\[\]\n]*+\]){{0,1000}}+\]
       \((?P<picture>(?:[^()\n]++|\([^()\n]*+\))*+)\)(?(linked)\]\([^()\s]*+\))

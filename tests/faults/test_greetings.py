@@ -200,6 +200,6 @@ async def test_a_card_met_without_its_greeting_has_its_starting_variables(server
 
 
 async def test_a_replys_comment_answers_to_the_filters_too(server):
-    await runner(server)("admin settings", block="zebra")
+    await runner(server)("admin settings", block_terms="zebra")
     last = await server.exchange(await server.play(), "Well?", "She nods.<!-- A zebra. -->")
     assert "withheld" in last.text

@@ -16,7 +16,8 @@ LANGUAGES = {
 @pytest.mark.parametrize("language", LANGUAGES)
 async def test_a_story_fills_its_context_and_is_counted_closely(server, language):
     sentence, per_token = LANGUAGES[language]
-    model, text = server.model, (sentence * 60)[: round(per_token * 250)]
+    numbered = "".join(f"{n}{sentence}" for n in range(60))  # or it would be a loop
+    model, text = server.model, numbered[: round(per_token * 250)].strip()
 
     def count(whole):
         own = whole.count(text) * len(text)
