@@ -97,7 +97,7 @@ def _fit(
     inserts += [
         Insert(e.depth, _note(e.text, e.role)) for e in lore if e.position is Position.IN_CHAT
     ]
-    cuts = (*written.cuts(replace(sent, lore=lore)), *_cut_turns(turns, messages, history, start))
+    cuts = (*_cut_turns(turns, messages, history, start), *written.cuts(replace(sent, lore=lore)))
     carried = story.head.carried
     carried = carried.but(
         window_start=start,

@@ -138,3 +138,10 @@ def test_borrowed_lore_that_dwindles_leaves_the_prefix_alone():
     entries = [LoreEntry(content=paragraphs(f"Sea{n}", 3), **place) for n in range(40)]
     prompts = long_play(with_lore(*entries), post="sea " * 70)
     assert len({prompt.request.messages[0].content for prompt in prompts}) <= 2
+
+
+async def test_a_report_of_very_many_cuts_still_has_the_rest(server):
+    entries = [{"constant": True, "content": paragraphs(n, 1)} for n in range(200)]
+    _, thread = await played(server, with_book(*entries))
+    told = (await server.do(thread, "story prompt")).text
+    assert told.count("No room for all of") == 16 and "Recent turns:" in told

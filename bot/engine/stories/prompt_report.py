@@ -1,6 +1,6 @@
 """What was sent to the model for the latest reply, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.domain.budgets import Payer, paid_by
@@ -11,9 +11,11 @@ from bot.engine.access import as_owner, is_admin
 from bot.engine.reply.context import PromptContext
 from bot.engine.transfer.visibility import readable_from
 from bot.prompt.rehearsal import cut_in_words
-from bot.prompt.story import MEMORIES, Part, Prompt
+from bot.prompt.story import MEMORIES, Cut, Part, Prompt
 from bot.store import catalogue, trees, turns
 from bot.store.db.interface import Database
+
+CUTS_NAMED = 15
 
 PRIVATE = "(the card's own text, shown only to those who may edit it)"
 CAME_LATE = "(not shown, since part of this story was played in a thread that you were not in)"
@@ -70,7 +72,7 @@ def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool
         f"with {prompt.request.max_tokens:,} kept for the reply.",
         f"Preset: {prompt.preset}",
         *([f"Model: {prompt.request.model}"] if prompt.request.model else []),
-        *(f"No room for all of {cut_in_words(cut, titled=may_edit)}" for cut in prompt.cuts),
+        *_cuts(prompt.cuts, titled=may_edit),
         *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
         *(
             f"Lore: {entry.title if may_edit else 'an entry'}, {entry.reason}"
@@ -82,6 +84,13 @@ def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool
     else:
         sections = [f"# {p.name}\n{_words(p, own, may_edit)}" for p in prompt.parts]
     return PromptReport(heading, lines, "\n\n".join(sections))
+
+
+def _cuts(cuts: Sequence[Cut], *, titled: bool) -> Iterator[str]:
+    for cut in cuts[:CUTS_NAMED]:
+        yield f"No room for all of {cut_in_words(cut, titled=titled)}"
+    if more := cuts[CUTS_NAMED:]:
+        yield f"No room for all of {len(more):,} more, of {sum(c.whole for c in more):,} tokens"
 
 
 def _words(part: Part, own: Prompt | None, may_edit: bool) -> str:
