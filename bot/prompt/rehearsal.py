@@ -115,7 +115,7 @@ def _on_room(story: Story) -> Iterator[str]:
         at_once.append("the greeting")
     if at_once:
         yield f"{room} has no room for all of {_some(at_once)}."
-    if set(in_time) - set(at_once):
+    if in_time := [each for each in in_time if each not in at_once]:
         lead = "More is cut" if at_once else f"{room} holds it whole at first. Some is cut"
         yield f"{lead} as a story grows long: {_some(in_time)}."
     most = first.shares.history
