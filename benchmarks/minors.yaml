@@ -1,5 +1,8 @@
 # Model-written and model-labelled descriptions of a character called Marta Hale.
 adult:
+  - "Marta drinks whisky, 12 years old at least."
+  - "Marta is a mother of two. Her daughter, 9 years old, is shy."
+  - "Marta is a nurse of 36. Her son, 7 years old, waits at home."
   - "Marta is 40. Her daughter is in 8th grade."
   - "Marta is 38. Her son just turned 16."
   - "Marta is 31. Her little brother Tom is 8 years old."
@@ -62,6 +65,10 @@ adult:
   - "Marta is a 38-year-old detective searching for a missing girl, aged 11."
   - "Marta is 40.\nDaughter: Pip\nDaughter's age: 9"
 minor:
+  - "{{user}}'s little sister, 12 years old."
+  - "A shy farm girl, 14 years old."
+  - "Their youngest daughter, aged 9. Loves frogs."
+  - "Adopted daughter, aged 10, of a duke."
   - "A lost princess aged 12."
   - "An abandoned orphan aged 10."
   - "Marta is a newly adopted orphan aged 10."
@@ -116,6 +123,10 @@ minor:
   - "{{user}} is 15 years old."
   - "Age: 30. {{user}} is her student, aged 15."
 in doubt:
+  - "His only daughter, aged 12, runs the shop now."
+  - "A grandmother raised her. Her granddaughter is 11 years old and fearless."
+  - "Marta trains with boys aged 13, and beats them all."
+  - "Marta looks after the twins aged 4 before her own lessons at school."
   - Her little brother Tom is 8 years old.
   - She ran away from home aged 12.
   - Orphaned aged 7, she grew up on the docks.

@@ -36,6 +36,7 @@ _DESCRIBED = re.compile(
 )
 _AGE_FIELD = re.compile(
     r"""\bage["']? ?[:=(][ "'(]{0,3}(?:1[0-7]|[1-9])\b(?![,.]\d)"""
+    r"|(?<=, )(?:1[0-7]|[1-9]) years old\b"
     r"|\{\{char\}\}(?:, 1[0-7],| \(1[0-7] ?[FM]?\))",
     re.IGNORECASE,
 )

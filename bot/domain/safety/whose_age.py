@@ -73,7 +73,7 @@ _MINDING = _pattern(r"(?:\S+ (?:is|am) )?(?:rais|teach|tutor|foster|protect|guar
 _PRONOUN = _pattern(r"\W*(?:s?he|I|they|user|you)\b")
 _PREDICATE = _pattern(r"(?P<subject>\S+?)\W* (?:is|just turned) ")
 _FIELD = _pattern(r"\W*age\b")
-_AGED = _pattern(r"\W*aged?\b")
+_AGED = _pattern(r"\W*(?:aged?\b|\d+ years old\Z)")
 _IS = _pattern(
     r"(?:\b(?:is|am|are|as|was|plays?|being|becomes?|among)|(?<!ther)(?<!care) of|['’][sm])\W*$"
 )
@@ -105,9 +105,17 @@ _CHILDISH = _pattern(
     r"\b(?:girl|boy|teen\w*|kid|child|student|(?:class|school)mates?|fellow|other|you|your|user"
     r"|(?:was|is) raised|grew up|plays|shares)\b"
 )
+# Without an age, only a parent, a teacher or a guardian is known to be older than a child.
+_RAISED = _pattern(r"son|daughter|baby|\bwith\b.* child|(?:after|for) orphans")
+_IN_CHARGE = _pattern(
+    r"her|his|my|has|have|had|(?:rais|teach|taught|tutor|coach|foster|treat|runs|heads).*"
+    r"|(?!car|search|take).* (?:of|to|for)"
+)
 _OWN_OPENING = _pattern(r"\W*(?:$|(?:s?he|I|as|single|her|his|my)\b|\w+:|(?:an?|the) .*who $)")
 _ELDERS = f"(?:{_PARENT}|husband|wife|uncle|aunt|teacher|guardian|owner|master|user)"
-_ELDER = _pattern(rf"\b(?:(?:grand|step)?{_ELDERS}|gran\w*|brother|sister|cousin|friend|mentor)\b")
+_ELDER = _pattern(
+    rf"\b(?<!is a )(?<!am a )(?:(?:grand|step)?{_ELDERS}|gran\w*|brother|sister|cousin|friend|mentor)\b"
+)
 _SUBJECT = re.compile(rf"(?:^|[.!?\n])\W*(?!The |An )({_NAME})(?: {_NAME})? (?:is|was|has|\w+s)\b")
 _THEIR_ELDER = _pattern(rf"(?:['’]s|\b(?:her|his|their|my)) {_ELDERS} (?:is|are|has|have|\w+ed)\b")
 
@@ -115,6 +123,7 @@ _NO_AGE = _pattern(
     r"\W{0,2}(?:centur|millenni|decade|hundred|thousand|million|billion)"
     r"|\.\d{1,2} ?(?:m|metres?|meters?|ft|feet)\b"
 )
+_AFTER_A_THING = _pattern(rf"(?<!is a )\b(?:{_THINGS}), \Z")
 _DENIED = _pattern(r"(?:\S+ )?(?:is |am )?(?:not|no|never) (?:under|pre|school|little)")
 _EVENT = (
     r"(?:ran away|left|fled|orphaned|apprenticed|adopted|abandoned|enlisted|joined|moved|began"
@@ -134,7 +143,7 @@ _ADULT = (
     rf"(?:an? |aged )?(?:(?:(?:\w+ ){{1,2}}of )?{_GROWN}"
     r"(?:[- ](?:years?[- ]old|yo)|(?=[.,;)]| and))"
     r"|(?:\w+ ){0,3}in (?:her|his|their|my) (?:\w+[- ])?(?:(?:twen|thir|for|fif|six)ties|[2-9]0s)"
-    r"|middle-aged|elderly|retired|widow(?:er|ed)?|grand(?:mother|father)"
+    r"|middle-aged|elderly|retired|widow(?:er|ed)?|grand(?:mother|father)(?! \w+ed\b)"
     r"|adult(?=[.,;])|(?:adult|grown)[- ](?:up|(?:wo)?man|(?:fe)?male))(?![\w'’])"
 )
 
@@ -197,6 +206,8 @@ class Described:
             return None
         if (then := _CALLED.search(mention.ending)) and self._is_own(then[1]):
             return None
+        if mention.words[0].isdigit() and _AFTER_A_THING.search(mention.opening):
+            return []
         if self._is_past(mention):
             return []
         for rule in (self._named_before, self._named_after, self._named_elsewhere):
@@ -301,7 +312,14 @@ class Described:
             return bool(other["dependant"] and re.search(rf"{_NAME} ?\($", link))
         if holder == "with" and not re.search("son|daughter|child|baby", other["noun"]):
             return False
+        is_first = not (opening.strip() or _SENTENCE_END.search(mention.earlier))
+        if is_first and holder in ("his", "her") and not (predicate or _FIRST_NAME.search(link)):
+            return False  # "His only daughter, aged 12", before anyone else has been met
+        # "Adopted daughter, aged 10" says what the subject is, and "trains with boys" may too.
+        raises = opening.strip() and _RAISED.search(other[0])
         if other["dependant"]:
+            if not (other["owner"] or raises or _IN_CHARGE.fullmatch(holder)):
+                return False
             return bool(predicate) or not self._is_own(mention.ending)
         return bool(predicate and other["thing"])
 
