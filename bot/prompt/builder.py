@@ -112,6 +112,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         rules=story.rules,
         preset=story.preset.name,
         cuts=layout.cuts,
+        lore_stopped=layout.lore_stopped,
         player_ids=frozenset(each.user_id for each in story.setup.players),
     )
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 from bot.domain.chat import estimate_tokens
 from bot.prompt import token_budget
+from bot.prompt.authored import PASSING, Authored
 from bot.prompt.examples import fitting_examples
 from bot.prompt.lore import room
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.story import Story
-from bot.prompt.written import PASSING, Written
 
 # What a story that has grown that long keeps of the prompt, before each of these is cut for it.
 STORY_BEFORE_CARD, STORY_BEFORE_LORE = 0.25, 0.45
@@ -39,26 +39,26 @@ class _Room:
         return self.tokens - min(self.wanted, max(least, keeping + self.keyed))
 
 
-def leaving_room(written: Written, story: Story, tokens: int, wanted: int) -> Written:
+def leaving_room(authored: Authored, story: Story, tokens: int, wanted: int) -> Authored:
     """In a prompt of which the story wants so many tokens. Of the lore, only constant entries."""
     prompt = _Room(tokens, wanted, min(story.lore.keyed_tokens, int(tokens * KEYED_LORE)))
-    definition, wording = written.definition, written.wording
-    constants = [entry for entry in written.lore if entry.constant]
+    definition, wording = authored.definition, authored.wording
+    constants = [entry for entry in authored.lore if entry.constant]
     needs = {
         "definition": definition.tokens,
         "wording": wording.tokens if wording else 0,
-        "steering": written.steering_tokens + min(tokens // 20, HINT_TOKENS),
+        "steering": authored.steering_tokens + min(tokens // 20, HINT_TOKENS),
         "lore": sum(map(room.size, constants)),
     }
-    headings = written.frame_tokens(examples=False) - needs["definition"] - needs["wording"]
+    headings = authored.frame_tokens(examples=False) - needs["definition"] - needs["wording"]
     free = prompt.beside_story(prompt.share(STORY_BEFORE_CARD)) - headings
-    given = token_budget.share_out(needs, _weights(written), free)
+    given = token_budget.share_out(needs, _weights(authored), free)
     if given["definition"] < needs["definition"]:
         definition = definition.within(given["definition"])
     if wording and given["wording"] < needs["wording"]:
         wording = wording.within(given["wording"])
     spare = min(max(0, free - sum(given.values())), tokens // 10)
-    steering = _steering(written, given["steering"], needs["steering"], spare)
+    steering = _steering(authored, given["steering"], needs["steering"], spare)
 
     for_card = headings + sum(given.values()) - given["lore"]
     lore = _constant_lore(constants, prompt, for_card, given["lore"])
@@ -69,11 +69,11 @@ def leaving_room(written: Written, story: Story, tokens: int, wanted: int) -> Wr
         wording.examples_heading if wording else "",
     )
     definition = replace(definition, examples=examples)
-    return replace(written, definition=definition, wording=wording, steering=steering, lore=lore)
+    return replace(authored, definition=definition, wording=wording, steering=steering, lore=lore)
 
 
-def _weights(written: Written) -> Mapping[str, float]:
-    holds_card = bool(written.wording and "description" not in written.wording.used)
+def _weights(authored: Authored) -> Mapping[str, float]:
+    holds_card = bool(authored.wording and "description" not in authored.wording.used)
     return {
         "definition": token_budget.DEFINITION,
         "wording": token_budget.WORDING + token_budget.DEFINITION * holds_card,
@@ -82,12 +82,12 @@ def _weights(written: Written) -> Mapping[str, float]:
     }
 
 
-def _steering(written: Written, given: int, needed: int, spare: int) -> dict[str, str]:
+def _steering(authored: Authored, given: int, needed: int, spare: int) -> dict[str, str]:
     """The texts of this reply alone have what the lasting ones leave, and `spare` besides."""
-    lasting = {name: text for name, text in written.steering.items() if name not in PASSING}
-    texts = token_budget.shrink(lasting, given * written.steering_tokens // needed)
+    lasting = {name: text for name, text in authored.steering.items() if name not in PASSING}
+    texts = token_budget.shrink(lasting, given * authored.steering_tokens // needed)
     left = given + spare - sum(map(estimate_tokens, texts.values()))
-    return texts | token_budget.shrink({name: written.steering[name] for name in PASSING}, left)
+    return texts | token_budget.shrink({name: authored.steering[name] for name in PASSING}, left)
 
 
 def _constant_lore(

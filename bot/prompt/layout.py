@@ -11,6 +11,7 @@ from bot.domain.chat import MESSAGE_TOKENS, Message, Role, clip_tokens, estimate
 from bot.domain.lore import Position
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import token_budget
+from bot.prompt.authored import Authored, write_out
 from bot.prompt.giving_way import leaving_room
 from bot.prompt.instructions import brief_names, closing
 from bot.prompt.lore import room
@@ -20,7 +21,6 @@ from bot.prompt.story import Cut, Insert, Story
 from bot.prompt.system_message import Definition, lore_slot
 from bot.prompt.token_budget import PICTURE_TOKENS, STORY_STEPS, Shares
 from bot.prompt.wording import Wording
-from bot.prompt.written import Written, write_out
 
 LONGEST_MESSAGE = 0.65  # of what the prefix leaves, once the history no longer fits
 HEADING_TOKENS = 120  # the opening line, and the headings of the notes, memories and summaries
@@ -42,6 +42,7 @@ class Layout:
     reply_tokens: int
     carried: Carried
     cuts: tuple[Cut, ...]
+    lore_stopped: bool
 
 
 def lay_out(story: Story) -> Layout:
@@ -50,19 +51,19 @@ def lay_out(story: Story) -> Layout:
         story.settings.length, story.preset.reply_tokens, story.context_tokens
     )
     whole = token_budget.prompt_tokens(*limits, reply_tokens, carried.token_scale)
-    written = write_out(story, whole)
+    authored = write_out(story, whole)
     start = max(carried.window_start, story.turns[0].depth)
-    steps = STORY_STEPS if start else _steps(story, written, whole)
-    layout = _fit(story, written, whole, reply_tokens, start, steps)
+    steps = STORY_STEPS if start else _steps(story, authored, whole)
+    layout = _fit(story, authored, whole, reply_tokens, start, steps)
     if layout.carried.window_start and steps < STORY_STEPS:  # all that can gives way before a trim
-        return _fit(story, written, whole, reply_tokens, start, STORY_STEPS)
+        return _fit(story, authored, whole, reply_tokens, start, STORY_STEPS)
     return layout
 
 
 def _fit(
-    story: Story, written: Written, whole: int, reply_tokens: int, start: int, steps: int
+    story: Story, authored: Authored, whole: int, reply_tokens: int, start: int, steps: int
 ) -> Layout:
-    sent = leaving_room(written, story, whole, whole * steps // STORY_STEPS)
+    sent = leaving_room(authored, story, whole, whole * steps // STORY_STEPS)
     last_words, inserts = closing(story, sent.wording, sent.steering), _deep_note(story, sent)
     free = whole - sent.frame_tokens() - sum(map(room.size, sent.lore))
     after_prefix = free + token_budget.cost(sent.definition.examples) - sent.steering_tokens
@@ -72,7 +73,7 @@ def _fit(
     free -= HEADING_TOKENS + estimate_tokens(last_words) + 2 * MESSAGE_TOKENS
     free -= 2 * token_budget.cost(brief_names(story).values())  # the headings repeat them
     free -= sum(_cost(insert.message) for insert in inserts)
-    keyed = _keyed_lore(written, whole, free - summaries - memories - whole // 8)
+    keyed = _keyed_lore(authored, whole, free - summaries - memories - whole // 8)
     free -= sum(map(room.size, keyed))
     # Pictures take at most a third of what is left, so a small context is only told of them.
     affordable = max(free - summaries - memories, 0) // (3 * PICTURE_TOKENS)
@@ -87,23 +88,23 @@ def _fit(
     history, shares, start = _window(turns, history, start, max(free, 0), summaries, memories)
     size = sum(map(_cost, history))
     borrowing = _lore_in(
-        shares.history - size - shares.recalled // 2, written, [*sent.lore, *keyed]
+        shares.history - size - shares.recalled // 2, authored, [*sent.lore, *keyed]
     )
     shares = replace(shares, history=shares.history - sum(map(room.size, borrowing)))
     chosen = {entry.id: entry for entry in (*sent.lore, *keyed, *borrowing)}
-    lore = [chosen[entry.id] for entry in written.lore if entry.id in chosen]
+    lore = [chosen[entry.id] for entry in authored.lore if entry.id in chosen]
     if size > LONG_HISTORY:
         lore = [entry if entry.constant else _out_of_prefix(entry) for entry in lore]
     inserts += [
         Insert(e.depth, _note(e.text, e.role)) for e in lore if e.position is Position.IN_CHAT
     ]
-    cuts = (*_cut_turns(turns, messages, history, start), *written.cuts(replace(sent, lore=lore)))
+    cuts = (*_cut_turns(turns, messages, history, start), *authored.cuts(replace(sent, lore=lore)))
     carried = story.head.carried
     carried = carried.but(
         window_start=start,
         story_steps=steps,
-        lore_timers=carried.lore_timers | {story.character_id: _timers(story, written, cuts)},
-        variables=written.variables,
+        lore_timers=carried.lore_timers | {story.character_id: _timers(story, authored, cuts)},
+        variables=authored.variables,
     )
     return Layout(
         definition=sent.definition,
@@ -117,12 +118,13 @@ def _fit(
         reply_tokens=reply_tokens,
         carried=carried,
         cuts=cuts,
+        lore_stopped=authored.lore_stopped,
     )
 
 
-def _steps(story: Story, written: Written, whole: int) -> int:
+def _steps(story: Story, authored: Authored, whole: int) -> int:
     """How much of the prompt the story needs, with the lore that it calls for. It never falls."""
-    keyed = sum(room.size(entry) for entry in written.lore if not entry.constant)
+    keyed = sum(room.size(entry) for entry in authored.lore if not entry.constant)
     said = (f"{turn.speaker}: {turn.as_prompted} {turn.direction}" for turn in story.witnessed)
     needed = sum(estimate_tokens(text) + MESSAGE_TOKENS for text in said)
     needed += min(keyed, int(whole * token_budget.LORE))
@@ -133,22 +135,22 @@ def _steps(story: Story, written: Written, whole: int) -> int:
     return min(max(steps, story.head.carried.story_steps), STORY_STEPS)
 
 
-def _deep_note(story: Story, sent: Written) -> list[Insert]:
+def _deep_note(story: Story, sent: Authored) -> list[Insert]:
     deep, text = story.card.depth_prompt, sent.steering["deep"]
     return [Insert(deep.depth, _note(text, deep.role))] if deep and text else []
 
 
-def _keyed_lore(written: Written, whole: int, most: int) -> list[FiredLore]:
+def _keyed_lore(authored: Authored, whole: int, most: int) -> list[FiredLore]:
     """What the history makes room for. Entries may ignore the share, but not squeeze it out."""
-    entries = [entry for entry in written.lore if not (entry.constant or entry.past_budget)]
+    entries = [entry for entry in authored.lore if not (entry.constant or entry.past_budget)]
     beyond = sum(room.size(entry) for entry in entries if entry.ignores_budget)
     return room.fit(entries, min(int(whole * token_budget.LORE) + beyond, most))
 
 
-def _lore_in(unused: int, written: Written, placed: Sequence[FiredLore]) -> list[FiredLore]:
+def _lore_in(unused: int, authored: Authored, placed: Sequence[FiredLore]) -> list[FiredLore]:
     """The rest borrows what the history leaves. That changes with each reply."""
     done = {entry.id for entry in placed}
-    waiting = {entry.id: entry for entry in written.lore if entry.id not in done}
+    waiting = {entry.id: entry for entry in authored.lore if entry.id not in done}
     called_for = room.fit([entry for entry in waiting.values() if not entry.constant], unused)
     unused -= sum(map(room.size, called_for))
     done.update(entry.id for entry in called_for)
@@ -165,11 +167,11 @@ def _out_of_prefix(entry: FiredLore) -> FiredLore:
     return replace(entry, position=None, constant=False) if lore_slot(entry) else entry
 
 
-def _timers(story: Story, written: Written, cuts: Sequence[Cut]) -> dict[str, int]:
+def _timers(story: Story, authored: Authored, cuts: Sequence[Cut]) -> dict[str, int]:
     """An entry that was left out has not had its turn, so its timer does not start."""
     left_out = {cut.lore.id for cut in cuts if cut.lore and not cut.sent}
     now = story.head.carried.messages
-    return {name: at for name, at in written.timers.items() if at < now or name not in left_out}
+    return {name: at for name, at in authored.timers.items() if at < now or name not in left_out}
 
 
 def _cut_turns(

@@ -164,4 +164,5 @@ class Prompt:
     rules: FilterRules = field(default_factory=FilterRules)
     preset: str = ""
     cuts: tuple[Cut, ...] = ()
+    lore_stopped: bool = False  # it would have set off more lore
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold

@@ -122,7 +122,7 @@ def test_a_dense_book_does_not_fill_a_large_context_by_setting_itself_off():
     texts = [f"k{2 * n + 1} k{2 * n + 2} {paragraphs(n, 1)}" for n in range(500)]
     entries = [LoreEntry(keys=(f"k{n}",), content=text) for n, text in enumerate(texts)]
     prompt = Play(with_lore(*entries), context=32_000).post("k0").prompt()
-    assert 8000 < prompt.tokens < 9000 and not prompt.cuts
+    assert 8000 < prompt.tokens < 9000 and prompt.lore_stopped and not prompt.cuts
 
 
 async def test_a_greeting_too_long_for_the_request_is_sent_in_part_and_named(server):
@@ -145,3 +145,12 @@ async def test_a_report_of_very_many_cuts_still_has_the_rest(server):
     _, thread = await played(server, with_book(*entries))
     told = (await server.do(thread, "story prompt")).text
     assert told.count("No room for all of") == 16 and "Recent turns:" in told
+
+
+async def test_the_report_says_when_lore_stopped_setting_off_lore(server):
+    texts = [f"k{2 * n + 1} k{2 * n + 2} {paragraphs(n, 1)}" for n in range(200)]
+    book = with_book(*({"keys": [f"k{n}"], "content": text} for n, text in enumerate(texts)))
+    _, thread = await played(server, book, "k150")
+    assert "named only by other lore" not in await report(server, thread)
+    await server.exchange(thread, "k0")
+    assert "named only by other lore" in await report(server, thread)

@@ -114,7 +114,8 @@ _IN_CHARGE = _pattern(
 _OWN_OPENING = _pattern(r"\W*(?:$|(?:s?he|I|as|single|her|his|my)\b|\w+:|(?:an?|the) .*who $)")
 _ELDERS = f"(?:{_PARENT}|husband|wife|uncle|aunt|teacher|guardian|owner|master|user)"
 _ELDER = _pattern(
-    rf"\b(?<!is a )(?<!am a )(?:(?:grand|step)?{_ELDERS}|gran\w*|brother|sister|cousin|friend|mentor)\b"
+    rf"\b(?<!is a )(?<!am a )"
+    rf"(?:(?:grand|step)?{_ELDERS}|gran\w*|brother|sister|cousin|friend|mentor)\b"
 )
 _SUBJECT = re.compile(rf"(?:^|[.!?\n])\W*(?!The |An )({_NAME})(?: {_NAME})? (?:is|was|has|\w+s)\b")
 _THEIR_ELDER = _pattern(rf"(?:['’]s|\b(?:her|his|their|my)) {_ELDERS} (?:is|are|has|have|\w+ed)\b")

@@ -17,6 +17,7 @@ from bot.store.db.interface import Database
 
 CUTS_NAMED = 15
 
+LORE_STOPPED = "So much lore fired that some entries named only by other lore were left out."
 PRIVATE = "(the card's own text, shown only to those who may edit it)"
 CAME_LATE = "(not shown, since part of this story was played in a thread that you were not in)"
 PERSONAL = {
@@ -73,6 +74,7 @@ def _account(heading: str, prompt: Prompt, own: Prompt | None, *, may_edit: bool
         f"Preset: {prompt.preset}",
         *([f"Model: {prompt.request.model}"] if prompt.request.model else []),
         *_cuts(prompt.cuts, titled=may_edit),
+        *[LORE_STOPPED] * prompt.lore_stopped,
         *(f"{part.name}: {part.tokens:,} tokens" for part in prompt.parts),
         *(
             f"Lore: {entry.title if may_edit else 'an entry'}, {entry.reason}"

@@ -135,6 +135,7 @@ class FiredLore:
 class Fired:
     entries: tuple[FiredLore, ...]  # in the order to emit them
     timers: dict[str, int]  # entry id: the story's length when it fired
+    stopped: bool  # lore would have set off more lore, but for the budget
 
 
 @dataclass(frozen=True, eq=False)

@@ -100,6 +100,7 @@ class Selection:
         self._spent_by_book: Counter[int] = Counter()
         self._taken_groups: set[str] = set()
         self.fired: dict[Rule, FiredLore] = {}
+        self.stopped = False
 
     @property
     def overflowed(self) -> bool:
@@ -111,6 +112,7 @@ class Selection:
         for match in sorted(self._one_for_each_group(matches), key=_claim, reverse=True):
             rule = match.rule
             if self.overflowed and not is_first_pass:
+                self.stopped = True
                 break
             if match.sticky or self._is_lucky(rule):
                 text = self._scan.macros.expand(rule.content).strip()
@@ -205,12 +207,14 @@ class LoreIndex:
             if entry_id in self._numbers
             and scan.length < fired_at + (rule := self.rules[self._numbers[entry_id]]).timed_for
         }
-        fired = self._run_passes(scan, timers).fired
+        selection = self._run_passes(scan, timers)
+        fired = selection.fired
         timers = {rule: scan.length for rule in fired if rule.timed_for} | timers
         in_order = sorted(fired, key=lambda rule: (rule.entry.order, self._numbers[rule.id]))
         return Fired(
             tuple(fired[rule] for rule in in_order if fired[rule].text or "{{" in rule.content),
             {rule.id: fired_at for rule, fired_at in timers.items()},
+            selection.stopped,
         )
 
     def _run_passes(self, scan: LoreScan, timers: dict[Rule, int]) -> Selection:
@@ -233,7 +237,7 @@ class LoreIndex:
                     settled.add(number)
             sources = [rule.content for rule in selection.admit(matches) if rule.triggers_lore]
             matches = []
-            if selection.overflowed or not (sources or later_levels):
+            if selection.stopped or not (sources or later_levels):
                 break
             if sources:
                 scanner.lore.append(ScannedText("\n".join(map(scan.macros.for_scanning, sources))))

@@ -33,12 +33,13 @@ _CALLED = {
 
 
 @dataclass(frozen=True)
-class Written:
+class Authored:
     definition: Definition
     wording: Wording | None  # None: Greenroom's own
     steering: Mapping[str, str]
     lore: Sequence[FiredLore]  # in the order to emit them
     timers: Mapping[str, int]
+    lore_stopped: bool  # as in `Fired`
     variables: Mapping[str, str]  # as all of this leaves them
 
     @property
@@ -50,7 +51,7 @@ class Written:
         messages = frame(definition, self.wording).messages
         return sum(estimate_tokens(m.content) + MESSAGE_TOKENS for m in messages if m.content)
 
-    def cuts(self, sent: "Written") -> Iterator[Cut]:
+    def cuts(self, sent: "Authored") -> Iterator[Cut]:
         """What `sent` lacks of this."""
         sizes = sent._sizes()
         for what, whole in self._sizes().items():
@@ -70,7 +71,7 @@ class Written:
         }
 
 
-def write_out(story: Story, tokens: int) -> Written:
+def write_out(story: Story, tokens: int) -> Authored:
     """Macros run in this order, as in SillyTavern: the lore, the preset, then the card."""
     macros, carried = _macros(story), story.head.carried
     fired = story.lore.activate(
@@ -96,7 +97,9 @@ def write_out(story: Story, tokens: int) -> Written:
     rules = _rules(story, macros, wording)
     definition = define(story, macros, rules, wording.unplaced if wording else ())
     texts = steering(story, macros, wording)
-    return Written(definition, wording, texts, lore, fired.timers, macros.variables.kept())
+    return Authored(
+        definition, wording, texts, lore, fired.timers, fired.stopped, macros.variables.kept()
+    )
 
 
 def _rules(story: Story, macros: Macros, wording: Wording | None) -> str:
