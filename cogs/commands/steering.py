@@ -1,14 +1,13 @@
-"""Steering a story: /ooc, /retry, /continue, /undo, /redo, /roll and /pause."""
+"""Steering a story: /retry, /continue, /undo, /redo, /roll and /pause."""
 
 import discord
 from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine
-from bot.domain.messages import is_question
 from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of, here
-from cogs.ui.permissions import missing_permissions
+from cogs.ui.permissions import require_thread_posting
 from cogs.ui.text import respond
 
 
@@ -17,34 +16,8 @@ class SteeringCommands(commands.Cog):
         self.engine = engine
 
     async def interaction_check(self, interaction: discord.Interaction, /) -> bool:
-        """What these commands lead to is shown in the thread, so say now if it cannot be."""
-        in_thread = isinstance(interaction.channel, discord.Thread)
-        if in_thread and missing_permissions(
-            interaction.app_permissions, "send_messages_in_threads"
-        ):
-            raise app_commands.BotMissingPermissions(["send_messages_in_threads"])
+        require_thread_posting(interaction)
         return True
-
-    @app_commands.command(description="Direct the story, or ask the narrator, out of character")
-    @app_commands.describe(
-        text="Such as “skip to the morning” or “where are we?”",
-        standing="Keep it as a note for the whole story. The text “clear” removes the note",
-    )
-    async def ooc(
-        self, interaction: discord.Interaction, text: str, standing: bool = False
-    ) -> None:
-        await interaction.response.defer(ephemeral=True)
-        asking = (actor_of(interaction), here(interaction), text)
-        if standing:
-            kept = await self.engine.stories.steering.set_standing_note(*asking)
-            done = "Noted, until `/ooc text:clear standing:True`." if kept else "No note stands."
-        elif is_question(text):
-            await self.engine.reply.narrator.answer(*asking)
-            done = "The narrator has answered. The characters heard none of it."
-        else:
-            await self.engine.stories.steering.direct(*asking)
-            done = "Directed."
-        await respond(interaction, done)
 
     @app_commands.command(description="Get another take of the latest reply")
     @app_commands.describe(hint="What to do differently, for this take only")

@@ -47,3 +47,10 @@ def permission_remedy(missing: Sequence[str]) -> str:
         f"I need the {names} here. "
         "A server admin can allow that for my role, under Edit Channel, Permissions."
     )
+
+
+def require_thread_posting(interaction: discord.Interaction) -> None:
+    """For a command whose result is shown in the thread: says now if it cannot be."""
+    in_thread = isinstance(interaction.channel, discord.Thread)
+    if in_thread and missing_permissions(interaction.app_permissions, "send_messages_in_threads"):
+        raise discord.app_commands.BotMissingPermissions(["send_messages_in_threads"])

@@ -105,7 +105,7 @@ class Driver:
         await self.engine.stories.steering.carry_on(ANN, place)
 
     async def direct(self, place, text):
-        await self.engine.stories.steering.direct(ANN, place, text)
+        await self.engine.stories.ooc.direct(ANN, place, text)
 
     async def begin_picture(self, place, wish):
         self.painter.gate.shut()
@@ -118,7 +118,7 @@ class Driver:
         await self._drawing
 
     async def set_note(self, place, text):
-        await self.engine.stories.steering.set_standing_note(ANN, place, text)
+        await self.engine.stories.standing_notes.add(ANN, place, text)
 
     async def set_state(self, place, field, value):
         await self.engine.state.status.set(ANN, place, field, value)

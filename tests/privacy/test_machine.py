@@ -107,9 +107,7 @@ class ErasureMachine(RuleBasedStateMachine):
     def act(self, at, who, act):
         (person, place), engine = self.seated(at, who), self.engine
         acts = {
-            "note": lambda: engine.stories.steering.set_standing_note(
-                person, place, self.mark(person)
-            ),
+            "note": lambda: engine.stories.standing_notes.add(person, place, self.mark(person)),
             "set": lambda: engine.state.status.set(person, place, "location", self.mark(person)),
             "edit": lambda: engine.stories.edits.edit_reply(person, place, None, self.mark(person)),
             "undo": lambda: engine.stories.rewinding.undo(person, place),

@@ -11,12 +11,12 @@ from bot.formats.read import load
 
 async def _ooc(session: Session, text: str) -> None:
     engine = session.engine
-    act = engine.reply.narrator.answer if is_question(text) else engine.stories.steering.direct
+    act = engine.reply.narrator.answer if is_question(text) else engine.stories.ooc.direct
     await act(session.actor, PLACE.id, text)
 
 
 async def _standing(session: Session, text: str) -> None:
-    await session.engine.stories.steering.set_standing_note(session.actor, PLACE.id, text)
+    await session.engine.stories.standing_notes.add(session.actor, PLACE.id, text)
 
 
 async def _retry(session: Session, hint: str) -> None:

@@ -1,4 +1,4 @@
-"""Asking for replies other than by posting: /retry, /continue, /ooc and other takes."""
+"""Asking for replies other than by posting: /retry, /continue, /roll and other takes."""
 
 import time
 
@@ -8,7 +8,6 @@ from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import ROLL, Kind, Turn, TurnContent, pictures_since, unanswered
 from bot.engine.access import (
-    as_director,
     as_player,
     as_rewinder,
     note_stepping_in,
@@ -21,13 +20,12 @@ from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import require_unstopped
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.players import sit_down
-from bot.engine.turns import add_post, append, change_setup, recent, setup_of, take_in
+from bot.engine.turns import add_post, append, recent, setup_of, take_in
 from bot.errors import Refusal
 from bot.store import checkpoints, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
 
 MAX_HINT = 500
-MAX_NOTE = 1000
 
 
 async def plan_retry(
@@ -115,7 +113,8 @@ class Steering:
             timeline = await as_rewinder(tx, actor, place_id)
             require_idle(timeline)
             await require_unstopped(tx, timeline)
-        await self._vet(actor, timeline, hint)
+        await self._wellbeing.listen(timeline, actor.user_id, hint)
+        await self._filters.said(timeline, hint, by=actor.user_id)
         async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
@@ -126,12 +125,6 @@ class Steering:
             await self._display.surface.strike(timeline, struck)
             if notice:
                 await self._display.surface.tell(timeline, notice)
-
-    async def _vet(
-        self, actor: Actor, timeline: Timeline, text: str, *, aside: bool = False
-    ) -> None:
-        await self._wellbeing.listen(timeline, actor.user_id, text, aside=aside)
-        await self._filters.said(timeline, text, by=actor.user_id)
 
     async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
         async with self._db.read() as tx:
@@ -163,27 +156,6 @@ class Steering:
                 await ask_for(tx, actor, timeline, pending)
         self._workers.wake(timeline.id)
 
-    async def direct(self, actor: Actor, place_id: int, text: str) -> None:
-        """A direction gets a reply at once, and stays in the history as one."""
-        text = check_length(text, MAX_NOTE)
-        if not text:
-            raise Refusal("Say what should happen, such as /ooc skip to the morning.")
-        async with self._db.read() as tx:
-            timeline = await as_player(tx, actor, place_id)
-            require_unpaused(timeline)
-        await self._vet(actor, timeline, text, aside=True)
-        async with self._workers.hold(timeline.id):
-            async with self._db.write() as tx:
-                timeline = await take_in(tx, timeline.id)
-                await sit_down(tx, actor, timeline)
-                name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
-                content = TurnContent(
-                    Kind.POST, name, "", time.time(), actor.user_id, direction=text
-                )
-                await note_roles(tx, actor)
-                timeline = await add_post(tx, timeline, content, PendingReply())
-            await self._display.surface.tell(timeline, f"🎬 {name} directs: {text}")
-
     async def roll(self, actor: Actor, place_id: int, dice: str) -> Roll:
         """The result is a post, so another take of the reply meets the same one."""
         async with self._db.read() as tx:
@@ -202,26 +174,3 @@ class Steering:
                 name = (await turns.get(tx, timeline.head_id)).speaker
             await self._display.surface.tell(timeline, f"🎲 {name} rolls {text}", aloud=True)
         return result
-
-    async def set_standing_note(self, actor: Actor, place_id: int, text: str) -> str:
-        """Returns the note now in force. The word "clear" removes it."""
-        text = check_length(text, MAX_NOTE)
-        text = "" if text.lower().strip(".") in ("clear", "none", "off") else text
-        async with self._db.read() as tx:
-            timeline = await as_director(tx, actor, place_id)
-        await self._vet(actor, timeline, text, aside=True)
-        async with self._workers.hold(timeline.id):
-            async with self._db.write() as tx:
-                timeline = await take_in(tx, timeline.id)
-                setup = await setup_of(tx, timeline)
-                if setup.standing_note == text:
-                    return text
-                what = f"the standing note “{text}”" if text else "clearing the standing note"
-                timeline = await change_setup(
-                    tx, timeline, actor, what, setup.but(standing_note=text)
-                )
-            notice = f"📌 Standing note: {text}" if text else "📌 The standing note is cleared."
-            if len(setup.players) > 1:
-                notice += f" ({(setup.player(actor.user_id) or actor).name})"
-            await self._display.surface.tell(timeline, notice)
-        return text

@@ -9,10 +9,12 @@ from bot.engine.stories.checkpoints import Checkpoints, StoryMaps
 from bot.engine.stories.edits import Edits
 from bot.engine.stories.lorebooks import Lorebooks
 from bot.engine.stories.manage import StoryDeletion, StoryManager, Upgrades
+from bot.engine.stories.ooc import OutOfCharacter
 from bot.engine.stories.personas import Personas
 from bot.engine.stories.players import Pauses, Players
 from bot.engine.stories.prompt_report import PromptReports
 from bot.engine.stories.rewind import Rewinding
+from bot.engine.stories.standing_notes import StandingNotes
 from bot.engine.stories.start import Bindings, StoryStarter
 from bot.engine.stories.steering import Steering
 from bot.providers.chat.models import ChatModels
@@ -42,6 +44,8 @@ class StoryUseCases:
         self.upgrades = Upgrades(db, versions, workers)
         self.deletion = StoryDeletion(db, workers, events)
         self.steering = Steering(db, workers, display, filters, wellbeing)
+        self.ooc = OutOfCharacter(db, workers, surface, filters, wellbeing)
+        self.standing_notes = StandingNotes(db, workers, surface, filters, wellbeing)
         self.rewinding = Rewinding(db, workers, display, events)
         self.edits = Edits(db, workers, display, filters, wellbeing, events)
         self.checkpoints = Checkpoints(db, limits)
