@@ -50,6 +50,9 @@ class Stay(Value):
     first: int = 0
     last: int | None = None
 
+    def covers(self, first: int, last: int) -> bool:
+        return self.first <= first and (self.last is None or last <= self.last)
+
 
 class Setup(Value):
     """Turns share one until a CHANGE turn brings another."""
@@ -83,14 +86,23 @@ class Setup(Value):
     def player(self, user_id: int | None) -> Player | None:
         return next((each for each in self.players if each.user_id == user_id), None)
 
+    def is_narrator(self, character_id: int | None) -> bool:
+        return any(each.id == character_id and each.name == NARRATOR for each in self.cast)
+
+    def stays_known(self, character_id: int) -> list[Stay]:
+        """What a character knows of the story. A narrator knows it all, whenever it came."""
+        if self.is_narrator(character_id):
+            return [Stay(character_id=character_id)]
+        return [stay for stay in self.stays if stay.character_id == character_id]
+
     def witnessed(self, character_id: int, first: int, last: int | None = None) -> bool:
-        """Whether the character was present for every turn from depth `first` to `last`."""
+        """Whether the character knows every turn from depth `first` to `last`."""
         last = first if last is None else last
-        return any(
-            stay.first <= first and (stay.last is None or last <= stay.last)
-            for stay in self.stays
-            if stay.character_id == character_id
-        )
+        return any(stay.covers(first, last) for stay in self.stays_known(character_id))
+
+    def was_present(self, character_id: int, depth: int) -> bool:
+        """Whether it was in the cast then, which a narrator need not have been to know of it."""
+        return any(s.covers(depth, depth) for s in self.stays if s.character_id == character_id)
 
     def with_player(self, player: Player) -> "Setup":
         """Seats a player, or changes the persona of one who is seated."""

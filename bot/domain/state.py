@@ -31,6 +31,7 @@ WORLD_FIELDS = {
     "events": "What has happened",
 }
 ITEMS_KEPT = {"location": 1, "time": 1, "present": 16, "possessions": 12, "threads": 6, "events": 6}
+IN_PLAIN_SIGHT = ("location", "time", "present")  # of whoever walks in
 
 RELATIONSHIP_FIELDS = (*MEASURES, "chapter")
 # What a player types, and the field that it means.
@@ -99,6 +100,13 @@ class State(Value):
                 for each in self.relationships
             ),
         )
+
+    def seen_by(self, setup: Setup, character_id: int | None = None) -> "State":
+        """What one of the cast knows, or else all of them: what they witnessed, and the setting."""
+        ids = [each.id for each in setup.cast] if character_id is None else [character_id]
+        seen = self.seen(lambda depth: all(setup.witnessed(each, depth) for each in ids))
+        setting = {field: self.world[field] for field in IN_PLAIN_SIGHT if field in self.world}
+        return seen.but(world=seen.world | setting)
 
 
 def field_named(typed: str) -> str:

@@ -113,7 +113,7 @@ def _rules(story: Story, macros: Macros, wording: Wording | None) -> str:
 
 def _macros(story: Story) -> Macros:
     card, persona, said = story.card, story.setup.players[0].persona, story.conversation
-    greeted = story.setup.witnessed(story.character_id, 0)
+    greeted = story.setup.was_present(story.character_id, 0)
     starting = starting_variables(card, story.head.story_id, greeted=greeted)
     return Macros(
         char=card.called,

@@ -61,7 +61,13 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         recalled=recalled,
         away=_absence(story),
     )
-    start = render("start", trimmed=layout.carried.window_start > 0)
+    start = render(
+        "start",
+        **brief_names(story),
+        trimmed=layout.carried.window_start > 0,
+        came_later=not story.setup.was_present(story.character_id, 0),
+        narrates=story.setup.is_narrator(story.character_id),
+    )
     around = frame(
         definition,
         layout.wording,

@@ -17,7 +17,7 @@ BANDS = (10, 35, 55, 80)  # where a measure begins to read as the next manner
 def describe_state(story: Story, state: State, tokens: int) -> str:
     """What the character witnessed. To fit, the longest list loses its oldest items first."""
     strayed = state.strayed and story.rules.breach([state.strayed]) and state.strayed
-    state = state.seen(lambda depth: story.setup.witnessed(story.character_id, depth))
+    state = state.seen_by(story.setup, story.character_id)
     bonds = [
         (player.name, bond)
         for player in story.setup.players

@@ -1,7 +1,7 @@
 """What the prompt builder is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.domain.cards import Card, World
@@ -77,9 +77,12 @@ class Story:
 
     @cached_property
     def witnessed(self) -> list[Turn]:
-        """What the character was there to hear, or to be shown."""
+        """What the character heard or was shown. Of what came before it, a narrator is given
+        what the players saw, without hidden comments."""
         return [
-            turn
+            replace(turn, for_model="")
+            if turn.for_model and not self.setup.was_present(self.character_id, turn.depth)
+            else turn
             for turn in self.turns
             if turn.kind.traits.in_prompt and (turn.text or turn.direction)
             if self.setup.witnessed(self.character_id, turn.depth)

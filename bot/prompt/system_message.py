@@ -71,7 +71,7 @@ def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] =
     names["policy"] = render("policy", rules=story.rules)
     # A first scene written for a world's own setting takes the character out of its scenario.
     elsewhere = world is not None and world.setting and story.setup.greeting is None
-    guest = not story.setup.witnessed(story.character_id, 0)  # its own scenario is not this one
+    guest = not story.setup.was_present(story.character_id, 0)  # its scenario is not this one
     written = {
         "description": card.description,
         "personality": card.personality,

@@ -14,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from bot.domain.cards import Card
 from bot.domain.realms import Actor, Place
+from bot.domain.setups import NARRATOR
 from bot.errors import NotFound, Refusal
 from tests.machine.base import ANY, pick
 from tests.machine.driver import ANN, Driver
@@ -21,7 +22,7 @@ from tests.machine.marks import mark, marks_in, text_of
 from tests.machine.test_machine import LONG_RUN, is_brief, play
 
 PEOPLE = (ANN, Actor(ANN.realm, 2, "Bo"), Actor(ANN.realm, 3, "Cy"))
-NAMES = ("Mira", "Odo", "Pell")
+NAMES = ("Mira", "Odo", "Pell", NARRATOR)
 MET = Counter()
 
 
@@ -98,9 +99,14 @@ class SharedSceneMachine(RuleBasedStateMachine):
         text = text_of(self.driver.models.asked[self.driver.models.reply])
         assert re.match(r"You are (\w+)", text)[1] == name
 
-        witnessed = {each for step in table.path if name in step.cast for each in step.marks}
+        known = [step for step in table.path if name in step.cast or name == NARRATOR]
+        witnessed = {each for step in known for each in step.marks}
         limits = {self.limits[person] for person in table.seated}
-        assert limits | set(marks) <= marks_in(text) <= witnessed | limits
+        # The place is in plain sight of all, but it too must lie on this path.
+        assert marks_in(text) <= {each for step in table.path for each in step.marks} | limits
+        assert (
+            limits | set(marks) <= marks_in(re.sub(r"room zq\w+", "", text)) <= witnessed | limits
+        )
         if any(step.marks and name not in step.cast for step in table.path):
             MET.update(layer for layer in LAYERS if layer in text)
 
@@ -209,7 +215,7 @@ class SharedSceneMachine(RuleBasedStateMachine):
 
 
 # What must have stood in the prompt of a character who had missed something, or little was proved.
-LAYERS = ("The story so far", "Earlier in this story", "room zq")
+LAYERS = ("The story so far", "Earlier in this story", "key zq")
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)

@@ -81,7 +81,7 @@ async def moment_of(
         pictured[:max_references], [*left_out, *bare], state, latest, wish, players, asker, absent
     )
     # Every character reads the description, so it tells nothing that one of them missed.
-    known = state.seen(lambda depth: all(setup.witnessed(each.id, depth) for each in setup.cast))
+    known = state.seen_by(setup)
     return Moment(
         timeline,
         cast[0],

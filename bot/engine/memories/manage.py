@@ -357,7 +357,7 @@ def _hearers(setup: Setup, name: str | None, source: Turn | None) -> list[Charac
             return called[:1]
         here = listed([each.name for each in setup.cast], "or")
         raise NotFound(f"Here you can tell {here}. To tell another, do this outside the story.")
-    cast = [each for each in setup.cast if not source or setup.witnessed(each.id, source.depth)]
+    cast = [each for each in setup.cast if not source or setup.was_present(each.id, source.depth)]
     if not cast:
         raise Refusal("Nobody now in the scene was there for that. Tell them with /memory add.")
     return cast

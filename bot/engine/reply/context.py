@@ -195,7 +195,7 @@ class PromptContext:
         if reader:
             known = [each for each in known if each.owner.user_id == reader.user_id]
         scene, before = story.conversation[-SCENE_TURNS:], layout.carried.window_start
-        stays = [stay for stay in story.setup.stays if stay.character_id == story.character_id]
+        stays = story.setup.stays_known(story.character_id)
         spans = [
             range(each.first, before if each.last is None else each.last + 1) for each in stays
         ]

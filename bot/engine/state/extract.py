@@ -11,7 +11,7 @@ from bot.domain.relationships import Relationship
 from bot.domain.state import Beat, Reading, State, fold
 from bot.domain.summaries import Span, Summary
 from bot.domain.timelines import Timeline
-from bot.domain.turns import MAX_UNREAD_BEATS, Turn
+from bot.domain.turns import MAX_UNREAD_BEATS, Kind, Turn
 from bot.engine.events import Events
 from bot.engine.memories.proposals import Filing, Proposals
 from bot.engine.moderation.labels import Labels, Verdict
@@ -149,14 +149,13 @@ class StateExtractor:
         return AT_ONCE
 
     def _due(self, beat: Beat) -> float:
-        """A beat that ends at the head may yet be replaced by another take."""
-        at_head = beat.last.id == beat.timeline.head_id
+        """A beat that ends at the head may yet get another take, unless a change closes it."""
+        at_head = beat.last.id == beat.timeline.head_id and beat.last.kind is not Kind.CHANGE
         idled = min(beat.last.at, beat.timeline.played_at) + self._idle_seconds
         return max(idled if at_head else AT_ONCE, self._tries.not_before(beat.last.id))
 
     async def _read(self, beat: Beat, state: State) -> tuple[Reading | None, Verdict | None]:
-        setup = beat.setup
-        known = state.seen(lambda depth: all(setup.witnessed(c.id, depth) for c in setup.cast))
+        known = state.seen_by(beat.setup)
         request = reading_request(beat, known, await self._models.records_context())
         try:
             answer = await self._models.complete_json(request, reading_schema(beat), "background")

@@ -81,7 +81,7 @@ async def _summaries(tx: Reader, timeline: Timeline, story: Story, layout: Layou
         return []
     beats = await summaries.beats_before(tx, timeline.id, start)
     end = min(story.head.depth, start + LONGEST_BEAT)
-    stays = [stay for stay in story.setup.stays if stay.character_id == story.character_id]
+    stays = story.setup.stays_known(story.character_id)
     found: list[Summary] = []
     for stay in stays[-STAYS_TOLD:]:
         last = end if stay.last is None else min(end, stay.last)

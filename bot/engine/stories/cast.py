@@ -12,6 +12,7 @@ from bot.engine.access import as_director, as_player
 from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.catalogue.browse import castable, named
 from bot.engine.catalogue.versions import Versions
+from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, require_unstopped
 from bot.engine.stories.steering import require_idle
@@ -30,7 +31,9 @@ class Cast:
         workers: TimelineWorkers,
         surface: Surface,
         ratings: Ratings,
+        events: Events,
     ) -> None:
+        self._events = events
         self._db = db
         self._ratings = ratings
         self._versions = versions
@@ -64,7 +67,10 @@ class Cast:
         if any(stay.character_id == character.id for stay in now.stays):
             notice = f"{character.name} returns, knowing nothing of what was said meanwhile."
         if character.name == NARRATOR:
-            notice = "A narrator will describe the world and play the bit parts."
+            notice = (
+                "A narrator will describe the world and play the bit parts. "
+                "It knows the story so far."
+            )
         await self._surface.tell(timeline, notice)
         return character
 
@@ -106,7 +112,8 @@ class Cast:
         async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             setup = change(await setup_of(tx, timeline), timeline.depth + 1)
-            await change_setup(tx, timeline, actor, what, setup)
+            timeline = await change_setup(tx, timeline, actor, what, setup)
+        self._events.timeline_changed(timeline)  # so that the setting is read for whoever enters
 
 
 async def _in_scene(tx: Reader, timeline: Timeline, typed: str) -> Character:

@@ -55,4 +55,4 @@ class StoryUseCases:
         self.personas = Personas(db, workers, filters)
         self.players = Players(db, workers, surface, safety.ratings)
         self.pauses = Pauses(db, workers, surface)
-        self.cast = Cast(db, versions, workers, surface, safety.ratings)
+        self.cast = Cast(db, versions, workers, surface, safety.ratings, events)

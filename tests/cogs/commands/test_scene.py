@@ -15,12 +15,12 @@ PLACES = ("mill", "well", "forge", "chapel", "jetty")
 
 
 def reading(request):
-    """Repeats every mark that it is given in every record, so that a leak would show."""
+    """Repeats every mark that it is given in every witnessed record, so that a leak would show."""
     marks = " ".join(sorted(marks_in(request.text))[-6:])
     if "New passage" not in request.text:
         return f"Long ago: {marks}."
     new = " ".join(sorted(marks_in(request.text.rpartition("New passage")[2])))
-    return json.dumps({"happened": f"They spoke of {new}.", "location": f"room {marks}"})
+    return json.dumps({"happened": f"They spoke of {new}.", "gained": [f"key {marks}"]})
 
 
 class SharedScene:
@@ -65,7 +65,7 @@ class SharedScene:
             assert said in request.text and marks_in(request.text) <= witnessed
         if len(witnessed) < len(self.heard):
             self.layers |= {
-                w for w in ("story so far", "Earlier in", "room zq") if w in request.text
+                w for w in ("story so far", "Earlier in", "key zq") if w in request.text
             }
 
 
