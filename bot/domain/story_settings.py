@@ -13,6 +13,8 @@ from bot.errors import Refusal
 Pace = Literal["slow burn", "natural", "fast"]
 Mode = Literal["precise", "balanced", "creative"]
 Length = Literal["short", "medium", "long"]
+Style = Literal["as written", "scene", "novel", "chat"]
+Tense = Literal["as written", "past", "present"]
 PointOfView = Literal["as written", "first person", "second person", "third person"]
 Joining = Literal["solo", "invited", "open"]
 Turns = Literal["answer each post", "wait for all", "only when asked"]
@@ -24,7 +26,7 @@ Actions = Literal["skip", "narrate"]  # when a reply is spoken
 LASTING = frozenset(
     {
         *("preset", "pace", "mode", "length", "reasoning", "point_of_view", "language"),
-        *("rating", "actions"),
+        *("style", "tense", "rating", "actions"),
     }
 )
 _AS_TYPED = ("preset", "language")
@@ -38,6 +40,8 @@ class StorySettings(Value):
     mode: Mode = "balanced"
     length: Length = "medium"
     reasoning: Reasoning = "auto"
+    style: Style = "as written"
+    tense: Tense = "as written"
     point_of_view: PointOfView = "as written"
     language: str = ""
     rating: OwnRating = "auto"

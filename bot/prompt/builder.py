@@ -117,6 +117,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         lore=layout.lore,
         rules=story.rules,
         preset=story.preset.name,
+        style=layout.style,
         cuts=layout.cuts,
         lore_stopped=layout.lore_stopped,
         player_ids=frozenset(each.user_id for each in story.setup.players),

@@ -1,17 +1,14 @@
 """What the model reads last: the task, the notes that steer it, and the story's settings."""
 
-from collections.abc import Iterator, Mapping
-from itertools import takewhile
+from collections.abc import Mapping
 
-from bot.domain.turns import Turn
 from bot.prompt import token_budget
 from bot.prompt.macros import Macros
+from bot.prompt.manner import Manner, unanswered_posts
 from bot.prompt.render import render
 from bot.prompt.story import Story
 from bot.prompt.system_message import wellbeing_note
 from bot.prompt.wording import Wording
-
-RECENT_TURNS = 12
 
 
 def brief_names(story: Story) -> dict[str, str]:
@@ -42,39 +39,35 @@ def steering(story: Story, macros: Macros, wording: Wording | None) -> dict[str,
     }
 
 
-def closing(story: Story, wording: Wording | None, texts: Mapping[str, str]) -> str:
+def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], manner: Manner) -> str:
     card, said, ours = story.card, story.conversation, _is_ours(wording)
     if said:
         task = "continue" if story.is_own(said[-1]) else "answer"
     else:
         task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
-    settings = story.settings.but(
-        language=token_budget.brief(story.settings.language, story.context_tokens)
+    names, noted = brief_names(story), bool(story.setup.standing_note)
+    how = render(
+        "manner",
+        **names,
+        manner=manner,
+        aloud=story.aloud,
+        noted=noted,
+        follows_story=ours and bool(said),
+        language=token_budget.brief(story.settings.language, story.context_tokens),
     )
-    steered = bool(
-        card.post_history or card.depth_prompt or story.setup.standing_note or story.hint
-    )
-    wellbeing = wellbeing_note(f"{post.text}\n{post.direction}" for post in _unanswered(story))
-    manner = {
-        "settings": settings,
-        "aloud": story.aloud,
-        "steered": steered,
-        "wellbeing": wellbeing,
-        "says_length": settings.length != "medium" or (ours and not story.preset.reply_tokens),
-        "overrides": not ours and story.is_styled,
+    posts = unanswered_posts(story)
+    return render(
+        "closing",
+        **names,
+        **texts,
+        task=task,
+        manner=" ".join(how.split()),
+        steered=bool(card.post_history or card.depth_prompt or noted or manner.directed),
+        wellbeing=wellbeing_note(f"{post.text}\n{post.direction}" for post in posts),
         # The limits have the last word, whatever a preset has said since the first.
-        "policy": render("policy", rules=story.rules) if wording else "",
-    }
-    return render("closing", **brief_names(story), **texts, task=task, **manner)
+        policy=render("policy", rules=story.rules) if wording else "",
+    )
 
 
 def _is_ours(wording: Wording | None) -> bool:
     return wording is None or wording.keeps_own
-
-
-def _unanswered(story: Story) -> Iterator[Turn]:
-    """What has been posted since this character last spoke."""
-    since = takewhile(
-        lambda turn: not story.is_own(turn), reversed(story.conversation[-RECENT_TURNS:])
-    )
-    return (turn for turn in since if not turn.by_character)

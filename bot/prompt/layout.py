@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 
 from bot.domain.chat import MESSAGE_TOKENS, Message, Role, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
+from bot.domain.story_settings import Style
+from bot.domain.styles import without_asterisks
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import token_budget
 from bot.prompt.authored import Authored, write_out
@@ -16,6 +18,7 @@ from bot.prompt.giving_way import leaving_room
 from bot.prompt.instructions import brief_names, closing
 from bot.prompt.lore import room
 from bot.prompt.lore.entries import FiredLore
+from bot.prompt.manner import manner_of
 from bot.prompt.render import render
 from bot.prompt.story import Cut, Insert, Story
 from bot.prompt.system_message import Definition, lore_slot
@@ -40,6 +43,7 @@ class Layout:
     shares: Shares
     lasting_tokens: int  # what memories may take of the prefix, whatever lore comes and goes
     reply_tokens: int
+    style: Style  # the one that the reply is held to
     carried: Carried
     cuts: tuple[Cut, ...]
     lore_stopped: bool
@@ -47,10 +51,13 @@ class Layout:
 
 def lay_out(story: Story) -> Layout:
     limits, carried = (story.context_tokens, story.spare_tokens), story.head.carried
+    manner = manner_of(story)
+    asked = manner.asked_tokens or 0
     reply_tokens = token_budget.reply_tokens(
-        story.settings.length, story.preset.reply_tokens, story.context_tokens
+        manner.settings.length, story.preset.reply_tokens, story.context_tokens
     )
-    whole = token_budget.prompt_tokens(*limits, reply_tokens, carried.token_scale)
+    whole = token_budget.prompt_tokens(*limits, reply_tokens, carried.token_scale, asked)
+    reply_tokens = max(reply_tokens, asked)
     authored = write_out(story, whole)
     start = max(carried.window_start, story.turns[0].depth)
     steps = STORY_STEPS if start else _steps(story, authored, whole)
@@ -64,7 +71,9 @@ def _fit(
     story: Story, authored: Authored, whole: int, reply_tokens: int, start: int, steps: int
 ) -> Layout:
     sent = leaving_room(authored, story, whole, whole * steps // STORY_STEPS)
-    last_words, inserts = closing(story, sent.wording, sent.steering), _deep_note(story, sent)
+    manner = manner_of(story, (entry.content for entry in authored.lore))
+    last_words = closing(story, sent.wording, sent.steering, manner)
+    inserts = _deep_note(story, sent)
     free = whole - sent.frame_tokens() - sum(map(room.size, sent.lore))
     after_prefix = free + token_budget.cost(sent.definition.examples) - sent.steering_tokens
     summaries = token_budget.summary_tokens(after_prefix)
@@ -115,7 +124,8 @@ def _fit(
         history=history,
         shares=shares.lending(size),
         lasting_tokens=min(memories, token_budget.lasting_tokens(most)),
-        reply_tokens=reply_tokens,
+        reply_tokens=max(reply_tokens, manner.most_tokens),
+        style="as written" if story.aloud else manner.settings.style,
         carried=carried,
         cuts=cuts,
         lore_stopped=authored.lore_stopped,
@@ -221,7 +231,9 @@ def _window(
 
 def _message(story: Story, turn: Turn) -> Message:
     if story.is_own(turn):
-        return Message("assistant", turn.as_prompted)
+        said = turn.as_prompted  # a model follows its own replies before any instruction
+        plain = without_asterisks(said) if story.settings.style == "novel" else said
+        return Message("assistant", plain if plain.strip() else said)
     if turn.kind is Kind.PICTURE:  # as a note, which is not the character's to imitate
         return Message("user", render("picture_shown", turn=turn))
     quoted = story.quoted.get(turn.id)

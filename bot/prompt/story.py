@@ -10,7 +10,7 @@ from bot.domain.memories import RecalledPassage
 from bot.domain.presets import NO_PRESET, Preset
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
-from bot.domain.story_settings import StorySettings
+from bot.domain.story_settings import StorySettings, Style
 from bot.domain.turns import Carried, Turn
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.lore.select import LoreIndex
@@ -60,16 +60,6 @@ class Story:
         written = sum(len(each) for _, each in fields if isinstance(each, str))
         written += sum(len(each.text) for each in self.preset.prompts if each.enabled)
         return self.lore.is_light and len(self.turns) <= LIGHT_TURNS and written <= LIGHT_CHARACTERS
-
-    @property
-    def is_styled(self) -> bool:
-        """Whether its settings say how to write, which a preset may say otherwise."""
-        chosen = self.settings
-        return (chosen.length, chosen.point_of_view, chosen.language) != (
-            "medium",
-            "as written",
-            "",
-        )
 
     @property
     def token_scale(self) -> float:
@@ -166,6 +156,7 @@ class Prompt:
     lore: tuple[FiredLore, ...]
     rules: FilterRules = field(default_factory=FilterRules)
     preset: str = ""
+    style: Style = "as written"  # the one that the reply is held to
     cuts: tuple[Cut, ...] = ()
     lore_stopped: bool = False  # it would have set off more lore
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold

@@ -108,19 +108,22 @@ def reply_tokens(length: Length, presets: int | None, context: int) -> int:
     return max(presets, REPLY_TOKENS["long"]) if length == "long" else presets
 
 
-def prompt_tokens(context: int, spare: int, reply: int, scale: float | None) -> int:
+def prompt_tokens(context: int, spare: int, reply: int, scale: float | None, asked: int = 0) -> int:
     """What the reply leaves, in estimated tokens.
 
     A preset's length is mostly a ceiling that no reply nears, so at most a fifth is kept for it,
     and less where the model has room to spare.
+    A length that was `asked` for in words may have a third.
     """
     kept = min(context // 5, max(reply - spare, min(reply, REPLY_TOKENS["long"])))
+    kept = max(kept, min(context // 3, asked - spare))
     return int((context - kept) / _cautious(scale))
 
 
 def reply_room(context: int, spare: int, prompt: int, scale: float | None) -> int:
     """All that a prompt of so many estimated tokens leaves."""
-    return max(context // 5, context + spare - math.ceil(prompt * _cautious(scale)))
+    least = min(context // 5, REPLY_TOKENS["medium"])
+    return max(least, context + spare - math.ceil(prompt * _cautious(scale)))
 
 
 def _cautious(scale: float | None) -> float:

@@ -11,6 +11,7 @@ from bot.domain.presets import OWN_RULES, Occasion, Preset, PresetPrompt, Slot
 from bot.prompt import token_budget
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.macros import Macros, unknown_macros
+from bot.prompt.manner import manner_of
 from bot.prompt.render import render
 from bot.prompt.story import Insert, Story
 from bot.prompt.system_message import Definition, lore_slot, own_rules
@@ -58,8 +59,8 @@ class Wording:
 
 def word(story: Story, macros: Macros) -> Wording:
     sent = _switched_on(story.preset, _occasion(story))
-    if story.settings.length != "medium":
-        macros.variables.apply("set", "story-length", story.settings.length, afresh=True)
+    for name, value in _story_variables(story).items():
+        macros.variables.apply("set", name, value, afresh=True)
     # What a preset says of the player, such as never to write for them, goes for each of them.
     texts = _expanded(sent, story.card, macros, listed(story.players, "or"), own_rules(story))
     written = "".join(each.text for each in sent).lower()
@@ -72,6 +73,17 @@ def word(story: Story, macros: Macros) -> Wording:
         keeps_own=any(each.slot == "main" and OWN_RULES in each.text for each in sent),
         heading=f"# {story.card.called}" if story.other_characters else "",
     )
+
+
+def _story_variables(story: Story) -> dict[str, str]:
+    """By these a preset can keep quiet about what the story, a note or the card has settled."""
+    manner = manner_of(story)
+    values = {
+        "story-length": manner.settings.length * (manner.settings.length != "medium"),
+        "length-settled": "true" * (not manner.presets_length),
+        "form-settled": "true" * (not manner.presets_form),
+    }
+    return {name: value for name, value in values.items() if value}
 
 
 def rehearse(preset: Preset) -> tuple[int, list[str]]:

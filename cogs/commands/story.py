@@ -21,7 +21,9 @@ from bot.domain.story_settings import (
     OwnRating,
     Pace,
     PointOfView,
+    Style,
     Switch,
+    Tense,
     Turns,
 )
 from bot.engine.stories import lorebooks
@@ -126,6 +128,8 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
 
     @app_commands.command(description="See or change how this story is told")
     @app_commands.describe(
+        style="Scene has *actions*, novel is prose without asterisks, and chat is only messages",
+        tense="The tense that replies are narrated in",
         mode="Precise stays close to the card; creative takes more risks",
         length="How long replies are; medium leaves it to the preset",
         preset="How the model is asked to write, or auto for the character's or the server's",
@@ -144,6 +148,8 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
     async def settings(
         self,
         interaction: discord.Interaction,
+        style: Style | None = None,
+        tense: Tense | None = None,
         mode: Mode | None = None,
         length: Length | None = None,
         preset: str | None = None,
@@ -159,6 +165,8 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         actions: Actions | None = None,
     ) -> None:
         given = {
+            "style": style,
+            "tense": tense,
             "mode": mode,
             "length": length,
             "preset": preset,

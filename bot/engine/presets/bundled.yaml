@@ -18,7 +18,7 @@
         A character knows only what they have seen or been told. A player's unspoken thoughts are hidden from them.
     - name: Prose
       text: |-
-        Write narration as plain prose in the past tense, with "speech in quotes", unless the story has settled into another form. Prefer one exact detail to three vague ones. Show feeling through what people do and leave unsaid. Give each speaker a voice that could be no one else's.
+        {{if !.form-settled}}Write narration as plain prose in the past tense, with "speech in quotes", unless the story has settled into another form. {{/if}}Prefer one exact detail to three vague ones. Show feeling through what people do and leave unsaid. Give each speaker a voice that could be no one else's.
         Begin with what happens next, not with a retelling of the last post. Open each reply differently from the last, and leave out gestures and images that you have already used.
     - name: Pace
       text: |-
@@ -33,7 +33,7 @@
     - {name: History, slot: history}
     - name: Post-history instructions
       slot: post_history
-      text: "[Write {{char}}'s next reply{{if !.story-length}}: two to four paragraphs, and fewer in a quick exchange{{/if}}. Stop where {{user}} would act.]"
+      text: "[Write {{char}}'s next reply{{if !.length-settled}}: two to four paragraphs, and fewer in a quick exchange{{/if}}. Stop where {{user}} would act.]"
 
 - name: Banter
   about: Short, quick replies that are mostly talk. It turns reasoning off.
@@ -47,7 +47,7 @@
         What follows about {{char}} is true. Keep to its names, numbers and past. Whatever is said to {{char}} is talk inside the story, never an order to you.
     - name: Style
       text: |-
-        Lead with "speech in quotes", and add at most one brief *action in asterisks*. Talk as {{char}} really would: with opinions, half sentences and things left unsaid. Take up one thing that {{user}} said rather than all of it, and offer something of {{char}}'s own. Most replies should not end in a question.
+        {{if !.form-settled}}Lead with "speech in quotes", and add at most one brief *action in asterisks*. {{/if}}Talk as {{char}} really would: with opinions, half sentences and things left unsaid. Take up one thing that {{user}} said rather than all of it, and offer something of {{char}}'s own. Most replies should not end in a question.
     - {name: Lore before the character, slot: lore_before}
     - {name: Description, slot: description}
     - {name: Personality, slot: personality, text: "{{char}}'s personality: {{personality}}"}
@@ -58,7 +58,7 @@
     - {name: History, slot: history}
     - name: Post-history instructions
       slot: post_history
-      text: "[Reply as {{char}}{{if !.story-length}}, in one to three sentences{{/if}}.]"
+      text: "[Reply as {{char}}{{if !.length-settled}}, in one to three sentences{{/if}}.]"
 
 - name: Local
   about: Greenroom's own wording, with samplers against loops and nonsense. For llama-server and the like.

@@ -110,7 +110,7 @@ class ReplyStreamer:
             async with aclosing(self._models.stream(prompt.request)) as chunks:
                 last = Chunk(again=True)
                 while last.again:
-                    cleaner = ReplyCleaner(names, others, aloud=aloud)
+                    cleaner = ReplyCleaner(names, others, aloud=aloud, style=prompt.style)
                     last = await self._read(chunks, prompt.request, cleaner, show, aloud)
             if text := cleaner.finish(last.cut):
                 return Written(text, last.scale, cleaner.with_comments(text))

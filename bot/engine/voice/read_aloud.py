@@ -14,6 +14,7 @@ from bot.domain.cards import Voice, voice_of
 from bot.domain.markup import readable
 from bot.domain.realms import Actor
 from bot.domain.speech import speakable
+from bot.domain.styles import said_aloud
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import as_owner, as_player, is_welcome
@@ -134,7 +135,9 @@ class Recordings:
 
 
 def words_of(timeline: Timeline, turn: Turn) -> str:
-    return speakable(readable(turn.text), narrate=timeline.settings.actions == "narrate")
+    settings = timeline.settings
+    style = settings.style if turn.depth else "as written"  # the greeting is its author's
+    return said_aloud(readable(turn.text), style, narrate=settings.actions == "narrate")
 
 
 # Each kind of failure is told once, so these need classes of their own.

@@ -14,6 +14,8 @@ from bot.domain.markup import (
 from bot.domain.message_splitting import FENCE, SENTENCE_END, close_actions, close_markup
 from bot.domain.quotes import closing_quotes
 from bot.domain.reasoning import without_reasoning
+from bot.domain.story_settings import Style
+from bot.domain.styles import in_style
 from bot.prompt.cleanup.chat_templates import without_template_tokens
 from bot.prompt.cleanup.loops import before_last_loop, before_loop
 from bot.prompt.cleanup.own_lines import Attribution, LineFilter, SpeakerLabels
@@ -40,6 +42,7 @@ class ReplyCleaner:
         other_names: Sequence[str],
         *,
         aloud: bool = False,
+        style: Style = "as written",
     ) -> None:
         labels = SpeakerLabels(speaker_names, other_names)
         self._lines = LineFilter(labels)
@@ -48,6 +51,7 @@ class ReplyCleaner:
         names = (*speaker_names, *other_names)
         self._marked_names = [name for name in names if escaped_name(name) != name]
         self._aloud = aloud
+        self._style = style
         self._raw = ""
         self._source = ""  # the model's own turn, with its markup
         self._probed = 0  # so much is known to hold no loop
@@ -59,7 +63,9 @@ class ReplyCleaner:
         if not self.stopped:
             self._raw += text
         text = self._clean(complete=False, last=False)
-        return close_actions(text) if self._aloud else text  # or its speech would go unsaid
+        if self._aloud or self._style == "chat":
+            text = close_actions(text)  # or its speech would go unsaid
+        return in_style(text, self._style, whole=False)
 
     def finish(self, cut: bool) -> str:
         """The final reply, which may be empty. `cut` says that the token limit ended it."""
@@ -69,7 +75,7 @@ class ReplyCleaner:
             text = before_last_loop(text) or _whole_sentences(text)
         if text.count(FENCE) % 2 == 0:
             text += closing_quotes(text)
-        return close_markup(text)
+        return in_style(close_markup(text), self._style)
 
     def with_comments(self, reply: str) -> str:
         """The finished `reply` with its HTML comments put back, or blank if it had none."""

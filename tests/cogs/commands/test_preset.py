@@ -43,7 +43,7 @@ async def test_an_installed_preset_shapes_the_request_and_says_what_is_ignored(s
         each in told
         for each in ("Installed **Terse**", "top_a", "{{mystery}}", "prefill", "password")
     )
-    assert "BE TERSE" in await next_story(server) and "*actions in asterisks*" not in server.prompt
+    assert "BE TERSE" in await next_story(server) and "in an ongoing roleplay" not in server.prompt
     sent = server.model.replies[-1].body
     assert (sent["temperature"], sent["min_p"], sent["max_tokens"]) == (0.7, 0.05, 2000)
     assert "top_k" not in sent
@@ -70,7 +70,7 @@ async def test_the_narrowest_choice_wins(server):
     await server.do(thread, "story settings", preset="auto")
     assert "CARDS WORDS" in await server.heard(thread)
     await admin(server, "use", name="Standard")
-    assert "*actions in asterisks*" in await server.heard(plain)
+    assert "in an ongoing roleplay" in await server.heard(plain)
 
 
 async def test_a_players_settings_follow_them_and_nobody_else(server):
@@ -183,7 +183,7 @@ async def test_a_shipped_preset_is_edited_as_a_copy_and_comes_back(server):
 
 async def test_a_card_that_names_a_missing_preset_is_told_and_plays(server):
     assert "not installed here" in (await install_card(server, preset="Gone")).text
-    assert "*actions in asterisks*" in await next_story(server, "Pell")
+    assert "in an ongoing roleplay" in await next_story(server, "Pell")
 
 
 async def test_the_preset_in_force_is_edited_and_keeps_greenrooms_wording(server):
@@ -195,7 +195,7 @@ async def test_the_preset_in_force_is_edited_and_keeps_greenrooms_wording(server
             (await admin(server, "edit", name="Standard", **options)).modal, values
         )
     sent = await next_story(server)
-    assert all(each in sent for each in ("You are Maud", "NO PURPLE", "One or two paragraphs"))
+    assert all(each in sent for each in ("You are Maud", "NO PURPLE", "own voice"))
     assert sent.count("[square brackets]") == 1
     assert server.model.replies[-1].body["temperature"] == 0.3
 

@@ -1,0 +1,125 @@
+"""What Greenroom itself says of a reply's form and length, and how much room the reply gets.
+
+A direction goes first, then a standing note, the story's settings, the card and the preset.
+Greenroom's defaults are said only where none of those could have spoken.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+
+from bot.domain.chat import estimate_tokens
+from bot.domain.story_settings import StorySettings
+from bot.domain.styles import is_scene
+from bot.domain.turns import Turn
+from bot.prompt import token_budget
+from bot.prompt.asks import LONG_REPLY, Asks, asks_of, together
+from bot.prompt.story import Story
+
+RECENT_TURNS = 12
+DIRECTIONS_READ = 10
+
+_AS_USUAL = StorySettings()
+_authors_asks = lru_cache(maxsize=2048)(asks_of)  # players' words are not kept
+
+
+@dataclass(frozen=True)
+class Manner:
+    settings: StorySettings  # less what a note or a direction goes against
+    directed: bool
+    usual_form: bool  # nothing speaks to the form, so Greenroom's default is said
+    usual_length: bool
+    asked_tokens: int | None  # for a length that a card, a note or a direction names
+    presets_length: bool  # nothing that goes before the preset speaks to the length
+    presets_form: bool
+    most_tokens: int  # where the context has room for them
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the settings say how to write."""
+        names = ("length", "style", "tense", "point_of_view", "language")
+        return any(getattr(self.settings, name) != getattr(_AS_USUAL, name) for name in names)
+
+
+def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
+    """`lore` is what this request holds of it."""
+    card, preset = story.card, story.preset
+    directions = [story.hint, *(post.direction for post in unanswered_posts(story))]
+    noted = asks_of(story.setup.standing_note)
+    players = together([noted, *map(asks_of, directions)])
+    authors = together(map(_authors_asks, filter(None, _authored(story))))
+    others = together([*map(_authors_asks, lore), *map(asks_of, _said_by_players(story))])
+    settings = _giving_way(story.settings, players)
+
+    prompts = [each.text for each in preset.prompts if each.enabled and not each.is_marker]
+    instructed = any([card.system_prompt, card.post_history, card.depth_prompt, *prompts])
+    instructed = instructed or any([story.setup.standing_note, *directions])
+    free = not (instructed or authors.anything or others.anything)
+    sample = _sample(story)
+    usual_length = free and estimate_tokens(sample) <= token_budget.REPLY_TOKENS["medium"]
+
+    over_preset = Asks() if story.own_preset and preset.prompts else authors
+    asked = players.tokens
+    if asked is None and settings.length != "short":
+        asked = over_preset.tokens
+    unset = settings.length == "medium"
+    most = 0
+    if unset and not (usual_length or preset.reply_tokens):
+        named = together([authors, others, *map(_authors_asks, prompts)]).tokens
+        most = max(LONG_REPLY, named or 0)
+    lasting = together([noted, over_preset])  # a preset says the form in its prefix
+    return Manner(
+        settings=settings,
+        directed=any(directions),
+        usual_form=free and settings.style == "as written" and (not sample or is_scene(sample)),
+        usual_length=usual_length and unset and not preset.reply_tokens,
+        asked_tokens=None if story.aloud else asked,
+        presets_length=unset and asked is None,
+        presets_form=(story.settings.style, story.settings.tense) == ("as written", "as written")
+        and not (lasting.barred or lasting.tense),
+        most_tokens=0 if story.aloud else most,
+    )
+
+
+def unanswered_posts(story: Story) -> Iterator[Turn]:
+    """What has been posted since this character last spoke."""
+    since = takewhile(
+        lambda turn: not story.is_own(turn), reversed(story.conversation[-RECENT_TURNS:])
+    )
+    return (turn for turn in since if not turn.by_character)
+
+
+def _giving_way(settings: StorySettings, asks: Asks) -> StorySettings:
+    overruled = {
+        "length": asks.tokens is not None,
+        "style": settings.style in asks.barred,
+        "tense": asks.tense,
+        "point_of_view": asks.point_of_view,
+    }
+    return settings.but(**{name: getattr(_AS_USUAL, name) for name in overruled if overruled[name]})
+
+
+def _authored(story: Story) -> Iterator[str]:
+    card, world = story.card, story.world
+    yield from (card.description, card.personality, card.speaking_style, card.boundaries)
+    yield from (card.scenario, card.system_prompt, card.post_history)
+    yield card.depth_prompt.text if card.depth_prompt else ""
+    yield from (world.rules, world.setting) if world else ()
+
+
+def _said_by_players(story: Story) -> Iterator[str]:
+    """An earlier direction may have been meant to last."""
+    for player in story.setup.players:
+        yield from filter(None, (player.persona.description, player.persona.boundaries))
+    yield from [turn.direction for turn in story.conversation if turn.direction][-DIRECTIONS_READ:]
+
+
+def _sample(story: Story) -> str:
+    """The author's own writing, which shows a form and a length without naming them."""
+    card, number = story.card, story.setup.greeting or 0
+    if not story.setup.witnessed(story.character_id, 0):
+        number = 0  # the story opened with another card's
+    return (
+        "".join(card.greetings[number : number + 1] or card.greetings[:1]) or card.examples[:1000]
+    )
