@@ -1,6 +1,6 @@
 """Who is in a scene, as whom, and what it is played with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -63,7 +63,7 @@ class Setup(Value):
     world_version: int | None = None
     server_lore: tuple[int, ...] = ()  # versions of the worlds whose lore is in every story
     greeting: int | None = 0  # None: the model wrote the first scene
-    standing_note: str = ""
+    standing_note: str = ""  # all the notes in force, one to a line, the oldest first
 
     @classmethod
     def for_two(cls, character: Character, player: Player) -> "Setup":
@@ -79,6 +79,13 @@ class Setup(Value):
         """Of the worlds and lorebooks whose entries every character is given, once each."""
         brought = (each.lorebook for each in self.players)
         return tuple(dict.fromkeys(filter(None, (self.world_version, *self.server_lore, *brought))))
+
+    @property
+    def standing_notes(self) -> list[str]:
+        return [line for line in self.standing_note.split("\n") if line.strip()]
+
+    def with_notes(self, notes: Iterable[str]) -> "Setup":
+        return self.but(standing_note="\n".join(notes))
 
     def character(self, character_id: int | None) -> Character | None:
         return next((each for each in self.cast if each.id == character_id), None)

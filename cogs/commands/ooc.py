@@ -1,4 +1,6 @@
-"""/ooc: directions, questions for the narrator, and standing notes."""
+"""/ooc and /notes: directions, questions for the narrator, and standing notes."""
+
+from collections.abc import Sequence
 
 import discord
 from discord import app_commands
@@ -6,10 +8,33 @@ from discord.ext import commands
 
 from bot.app import Engine
 from bot.domain.messages import is_question
+from bot.domain.names import matching
+from bot.engine.stories.standing_notes import NO_NOTES, numbered
+from bot.errors import Refusal
 from cogs.base_client import BaseClient
-from cogs.ui.context import actor_of, here
+from cogs.ui.autocomplete import Choices
+from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.permissions import require_thread_posting
-from cogs.ui.text import respond
+from cogs.ui.text import choices, plain, respond
+from cogs.ui.views import show_pages
+
+
+async def _show(interaction: discord.Interaction, notes: Sequence[str]) -> None:
+    if notes:
+        lines = numbered([plain(note) for note in notes])
+        how = "\nEvery reply follows these. `/notes remove` takes one away."
+        await show_pages(interaction, "Standing notes", [*lines, how])
+    else:
+        await respond(interaction, f"{NO_NOTES} Add one with `/ooc standing:True`.")
+
+
+async def _notes(interaction: discord.Interaction, typed: str) -> Choices:
+    standing = engine_of(interaction).stories.standing_notes
+    try:
+        notes = await standing.in_force(actor_of(interaction), here(interaction))
+    except Refusal:
+        return []
+    return choices(matching(numbered(notes), typed, str))
 
 
 class OocCommands(commands.Cog):
@@ -23,7 +48,7 @@ class OocCommands(commands.Cog):
     @app_commands.command(description="Direct the story, or ask the narrator, out of character")
     @app_commands.describe(
         text="Such as “skip to the morning” or “where are we?”",
-        standing="Keep it as a note for the whole story. The text “clear” removes the note",
+        standing="Add it to the notes that every reply follows. The text “clear” removes them all",
     )
     async def ooc(
         self, interaction: discord.Interaction, text: str, standing: bool = False
@@ -32,8 +57,9 @@ class OocCommands(commands.Cog):
         asking = (actor_of(interaction), here(interaction), text)
         if standing:
             kept = await self.engine.stories.standing_notes.add(*asking)
-            done = "Noted, until `/ooc text:clear standing:True`." if kept else "No note stands."
-        elif is_question(text):
+            await _show(interaction, kept)
+            return
+        if is_question(text):
             await self.engine.reply.narrator.answer(*asking)
             done = "The narrator has answered. The characters heard none of it."
         else:
@@ -42,5 +68,28 @@ class OocCommands(commands.Cog):
         await respond(interaction, done)
 
 
+class NoteCommands(commands.GroupCog, name="notes", description="This story's standing notes"):
+    def __init__(self, engine: Engine) -> None:
+        self.notes = engine.stories.standing_notes
+
+    @app_commands.command(
+        name="list", description="See the standing notes that every reply follows"
+    )
+    async def list_(self, interaction: discord.Interaction) -> None:
+        await _show(
+            interaction, await self.notes.in_force(actor_of(interaction), here(interaction))
+        )
+
+    @app_commands.command(description="Remove a standing note, and keep the others")
+    @app_commands.describe(note="Which one: its number, some of its words, or “all”")
+    @app_commands.autocomplete(note=_notes)
+    async def remove(self, interaction: discord.Interaction, note: str) -> None:
+        require_thread_posting(interaction)
+        await interaction.response.defer(ephemeral=True)
+        left = await self.notes.remove(actor_of(interaction), here(interaction), note)
+        await _show(interaction, left)
+
+
 async def setup(bot: BaseClient) -> None:
     await bot.add_cog(OocCommands(bot.engine))
+    await bot.add_cog(NoteCommands(bot.engine))

@@ -117,6 +117,9 @@ class Driver:
         self.painter.gate.open()
         await self._drawing
 
+    async def remove_note(self, place, text):
+        await self.engine.stories.standing_notes.remove(ANN, place, text)
+
     async def set_note(self, place, text):
         await self.engine.stories.standing_notes.add(ANN, place, text)
 

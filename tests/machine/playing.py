@@ -36,10 +36,18 @@ class Playing(Base):
         self.grow(thread, "post", direction=text)
         self.do(thread, self.driver.direct(thread.place, text))
 
-    @rule(on=THREADS, clear=st.booleans())
-    def standing_note(self, on, clear):
-        thread, note = self.thread(on), "" if clear else f"Mind {self.mark()}."
-        self.change(thread, self.driver.set_note(thread.place, note or "clear"), note=note)
+    @rule(on=THREADS, act=st.sampled_from(["add", "add", "remove", "clear"]))
+    def standing_note(self, on, act):
+        thread = self.thread(on)
+        notes = thread.head.setup["note"].splitlines()
+        if act == "clear":
+            notes, work = [], self.driver.set_note(thread.place, "clear")
+        elif notes and (act == "remove" or len(notes) == 3):
+            work = self.driver.remove_note(thread.place, notes.pop(0))
+        else:
+            notes.append(f"Mind {self.mark()}.")
+            work = self.driver.set_note(thread.place, notes[-1])
+        self.change(thread, work, note="\n".join(notes))
 
     @rule(on=THREADS, name=st.sampled_from(["Bea", "Ann"]))
     def change_persona(self, on, name):

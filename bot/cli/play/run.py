@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from bot.app import open_engine
 from bot.cli.long_running import mention_embedded_model, sole_use
-from bot.cli.play import player, start, steering, stories
+from bot.cli.play import ooc, player, start, steering, stories
 from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.start import open_story
 from bot.cli.play.surface import TerminalSurface, complain
@@ -37,6 +37,7 @@ COMMANDS = {
     command.name: command
     for command in (
         *start.COMMANDS,
+        *ooc.COMMANDS,
         *steering.COMMANDS,
         *stories.COMMANDS,
         *player.COMMANDS,

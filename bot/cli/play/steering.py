@@ -5,18 +5,7 @@ import re
 from pathlib import Path
 
 from bot.cli.play.session import PLACE, Command, Session
-from bot.domain.messages import is_question
 from bot.formats.read import load
-
-
-async def _ooc(session: Session, text: str) -> None:
-    engine = session.engine
-    act = engine.reply.narrator.answer if is_question(text) else engine.stories.ooc.direct
-    await act(session.actor, PLACE.id, text)
-
-
-async def _standing(session: Session, text: str) -> None:
-    await session.engine.stories.standing_notes.add(session.actor, PLACE.id, text)
 
 
 async def _retry(session: Session, hint: str) -> None:
@@ -115,10 +104,6 @@ async def _roll(session: Session, dice: str) -> None:
 
 
 COMMANDS = [
-    Command("ooc", "TEXT", "Direct the story, or ask the narrator", _ooc),
-    Command(
-        "ooc standing", "TEXT", "Keep a note for the whole story; “clear” removes it", _standing
-    ),
     Command("retry", "[HINT]", "Another take of the latest reply", _retry),
     Command("previous", "", "The take before this one", _previous),
     Command("next", "", "The take after this one", _next),

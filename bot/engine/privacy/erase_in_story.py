@@ -71,16 +71,17 @@ class Redaction:
             for old in some:
                 kept.append(_words_of(new := redaction.turn(old)))
                 gone += [_words_of(old)] if new != old else []
-        for setup in footprint.setups.values():
+        for setup_id, setup in footprint.setups.items():
             gone += _texts_of(setup)
-            kept += _texts_of(redaction.setup(setup))
+            kept += _texts_of(redaction.setup(setup_id, setup))
         telltales = await _terms(gone) - used_before - await _terms(kept)
         return cls(footprint, redaction.clues.but(telltales=frozenset(telltales)))
 
-    def setup(self, setup: Setup) -> Setup:
+    def setup(self, setup_id: int, setup: Setup) -> Setup:
         others = tuple(each for each in setup.players if each.user_id != self.footprint.user_id)
-        note = "" if setup.standing_note in self.footprint.notes else setup.standing_note
-        return setup.but(players=others or (_STAND_IN,), standing_note=note)
+        if theirs := self.footprint.notes_in.get(setup_id):
+            setup = setup.with_notes(note for note in setup.standing_notes if note not in theirs)
+        return setup.but(players=others or (_STAND_IN,))
 
     def turn(self, turn: Turn) -> Turn:
         if self._brought_lore and turn.id in self.footprint.acted_at:  # it may have set any of them
@@ -264,7 +265,7 @@ async def _redact_turns(db: Database, redaction: Redaction, among: Sequence[Turn
 
 async def _redact_setups(tx: Writer, redaction: Redaction, setup_ids: Sequence[int]) -> None:
     for setup_id, old in (await turns.setups(tx, setup_ids)).items():
-        if (new := redaction.setup(old)) != old:
+        if (new := redaction.setup(setup_id, old)) != old:
             await erasure.rewrite_setup(tx, setup_id, new)
 
 

@@ -15,7 +15,7 @@ class _After(NamedTuple):
 
     asked: bool = False  # the latest run of posts holds one of theirs
     answered: bool = False  # a character has answered that run
-    note: str = ""
+    setup_id: int | None = None
 
 
 class Footprint:
@@ -26,7 +26,7 @@ class Footprint:
         self.theirs: set[int] = set()  # their own turns, the replies to them, and their rewrites
         # For each turn from their arrival on: the depth at which they last acted, or arrived.
         self.acted_at: dict[int, int] = {}
-        self.notes: set[str] = set()  # standing notes that they set
+        self.notes_in: dict[int | None, set[str]] = {}  # by setup, the standing notes that they set
         self._after: dict[int | None, _After] = {}
 
     @classmethod
@@ -53,6 +53,10 @@ class Footprint:
         return {each.persona for each in players if each}
 
     @property
+    def notes(self) -> set[str]:
+        return {note for notes in self.notes_in.values() for note in notes}
+
+    @property
     def founded(self) -> bool:
         return bool(self.story) and self.story[0].id in self.acted_at
 
@@ -74,7 +78,7 @@ class Footprint:
         return read
 
     def _add(self, turn: Turn, *, edited: bool) -> None:
-        asked, answered, note = self._after.get(turn.parent_id, _After())
+        asked, answered, setup_before = self._after.get(turn.parent_id, _After())
         setup = self.setups[turn.setup_id]
         own, seated = turn.author_id == self.user_id, self.seated_at(turn)
         if turn.by_player:
@@ -82,12 +86,19 @@ class Footprint:
         for_them = turn.kind is Kind.REPLY and (asked or (seated and len(setup.players) == 1))
         if own or edited or for_them:
             self.theirs.add(turn.id)
-        if setup.standing_note not in ("", note) and (own or (seated and not turn.author_id)):
-            self.notes.add(setup.standing_note)
+        if turn.setup_id not in self.notes_in:
+            self._add_notes(turn.setup_id, setup_before, own=own or (seated and not turn.author_id))
         earlier = self.acted_at.get(turn.parent_id or 0)
         if own or edited or (seated and earlier is None):
             self.acted_at[turn.id] = turn.depth
         elif earlier is not None:
             self.acted_at[turn.id] = earlier
-        self._after[turn.id] = _After(asked, answered or turn.by_character, setup.standing_note)
+        self._after[turn.id] = _After(asked, answered or turn.by_character, turn.setup_id)
         self.story.append(turn)
+
+    def _add_notes(self, setup_id: int, before: int | None, *, own: bool) -> None:
+        """A note stays its author's for as long as it stands, whoever changes the others."""
+        notes = set(self.setups[setup_id].standing_notes)
+        added = notes.difference(self.setups[before].standing_notes if before else ())
+        kept = notes.intersection(self.notes_in.get(before, ()))
+        self.notes_in[setup_id] = kept | added if own else kept

@@ -101,6 +101,10 @@ STEERING = [
     command("ooc", PLAYERS, text="skip to the morning"),
     command("ooc", PLAYERS, text="where are we?"),
     command("ooc", PLAYERS, text="It always rains.", standing=True),
+    command("notes list", PLAYERS),
+    command("notes remove", PLAYERS, note="1").but(
+        given=owner_does("ooc", text="It always rains.", standing=True)
+    ),
     command("continue", PLAYERS),
     command("roll", PLAYERS, dice="d6"),
     command("pause", REWINDERS),
