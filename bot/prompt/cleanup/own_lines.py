@@ -28,6 +28,8 @@ _NOTE = regex.compile(
     regex.IGNORECASE,
 )
 _BRACKETED = regex.compile(r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\][*_]*+[^\S\n]*+")
+# A model that is asked what it is may answer in the form of our notes.
+_OWNS_UP = regex.compile(r"\bI(?: am|['’]m) (?:\w+ ){0,2}(?:AI|language model)\b")
 
 LONGEST_HOLD = 300  # a paragraph is judged by so many characters, and shown if still in doubt
 FIRST_HOLD = 100  # the same for the first, while the player is waiting for any text at all
@@ -191,7 +193,10 @@ class LineFilter:
                     return "".join(kept), True
                 at = heading.end()
             elif note := _NOTE.match(text, at):
-                at = _after_note(text, note, line_end, complete=complete)
+                end = _after_note(text, note, line_end, complete=complete)
+                if _OWNS_UP.search(text, at, end):
+                    kept.append(text[at:end])
+                at = end
             else:
                 break
         return "".join(kept), False
