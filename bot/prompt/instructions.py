@@ -6,6 +6,7 @@ from bot.prompt import token_budget
 from bot.prompt.macros import Macros
 from bot.prompt.manner import Manner, unanswered_posts
 from bot.prompt.render import render
+from bot.prompt.repetition import repeated_in
 from bot.prompt.story import Story
 from bot.prompt.system_message import wellbeing_note
 from bot.prompt.wording import Wording
@@ -62,6 +63,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **texts,
         task=task,
         manner=" ".join(how.split()),
+        worn=" ".join(render("repetition", **names, repeated=repeated_in(story)).split()),
         steered=bool(card.post_history or card.depth_prompt or noted or manner.directed),
         wellbeing=wellbeing_note(f"{post.text}\n{post.direction}" for post in posts),
         # The limits have the last word, whatever a preset has said since the first.
