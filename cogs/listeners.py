@@ -63,6 +63,7 @@ class MessageListeners(commands.Cog):
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
         self.sender.readers.saw(message)
+        self.sender.departures.saw(message)
         if taken := await self.router.arrived(message):
             await self.router.responses.follow_up(message.channel.id, taken)
         elif message.guild is None and may_be_a_players(message, self.bot.application_id):

@@ -225,6 +225,7 @@ _BARE_VERB = regex.compile(r"[a-z]++(?<!s|ed|ing)")
 _ANOTHER_TIME = regex.compile(rf"(?: \w+){{0,3}} {ANOTHER_TIME}\b(?! \w+ing| more| again)")
 _TURNS_UNSPACED = _ending(TURNS_UNSPACED)
 _TURNED_UNSPACED = regex.compile(TURNED_UNSPACED)
+_EVERYONE = regex.compile(rf"{EVERYONE}{_SUFFIX}\Z")
 _ALL_OF_YOU = regex.compile(rf"\b(?<!{GIVES} ){ALL_OF_YOU}\b|{ALL_OF_YOU_UNSPACED}")
 
 
@@ -238,12 +239,20 @@ class _Place:
     kind: str  # "speech" in quotes, "action" in stars, or "bare"
 
 
-def addressed(text: str, names: Mapping[int, Sequence[str]]) -> list[int]:
-    """The characters that `text` speaks to, in order. `names` has each one's name and nickname."""
-    cased = _QUOTED_LINE.sub("", plain(text))  # what a post answers is not its own speech
-    text = cased.lower()
+def named(text: str, names: Mapping[int, Sequence[str]]) -> list[int]:
+    """Those whom `text` has by name, whether it speaks to them or of them."""
+    text, found = _read(text, names)
+    own = (each for each in found if not _EVERYONE.match(text, each.start, each.end))
+    return list(dict.fromkeys(one for each in own for one in each.ids))
+
+
+def addressed(text: str, names: Mapping[int, Sequence[str]], *, plainly: bool = False) -> list[int]:
+    """Those whom `text` speaks to, in order. `names` has each one's name and nickname.
+
+    Unless it must be `plainly`, a glance or a touch will do.
+    """
+    text, found = _read(text, names)
     kinds = _kinds(text)
-    found = (each for each in mentions(text, names) if not _is_common_word(each, cased, text))
     places = [
         _Place(
             run.ids,
@@ -251,14 +260,20 @@ def addressed(text: str, names: Mapping[int, Sequence[str]]) -> list[int]:
             text[run.end : run.end + _REACH],
             kinds[run.start],
         )
-        for run in _lists(list(found), text)
+        for run in _lists(found, text)
     ]
     # The plainest sign wins: one may glance at Maud while speaking to Tolly.
     chosen = [place for place in places if _is_called(place) or _is_acted_on(place, _SPEAKS)]
     if not chosen and _ALL_OF_YOU.search(text):
         return list(names)
-    chosen = chosen or [place for place in places if _is_noticed(place)]
+    chosen = chosen or [place for place in places if not plainly and _is_noticed(place)]
     return list(dict.fromkeys(each for place in chosen for each in place.ids))
+
+
+def _read(text: str, names: Mapping[int, Sequence[str]]) -> tuple[str, list[Mention]]:
+    cased = _QUOTED_LINE.sub("", plain(text))  # what a post answers is not its own speech
+    text = cased.lower()
+    return text, [each for each in mentions(text, names) if not _is_common_word(each, cased, text)]
 
 
 def _is_common_word(mention: Mention, cased: str, text: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from bot.domain.addressing import addressed
 from bot.domain.cards import Card
+from bot.domain.exchanges import MONOLOGUE
 
 MAX_SPEAKERS = 3  # in one round of replies
 DEFAULT_TALKATIVENESS = 0.5
@@ -23,13 +24,21 @@ class Contender:
     quiet_for: int = 0  # replies since it last spoke
 
 
-def choose_speakers(cast: Sequence[Contender], posts: Sequence[Post], seed: int) -> tuple[int, ...]:
-    """Those replied to, then those addressed. Failing both, one volunteer."""
+def choose_speakers(
+    cast: Sequence[Contender], posts: Sequence[Post], seed: int, partners: Sequence[int] = ()
+) -> tuple[int, ...]:
+    """Those replied to, then those addressed. Failing both, the writers' `partners` carry on."""
     if len(cast) == 1:
         return (cast[0].id,)
     if asked := _asked(cast, posts):
         return asked[:MAX_SPEAKERS]
-    return (_volunteer(cast, seed).id,) if cast else ()
+    if not (going_on := _present(cast, partners)[:MAX_SPEAKERS]):
+        return (_volunteer(cast, seed).id,) if cast else ()
+    others = [each for each in cast if each.id not in going_on]
+    willing = [each for each in others if each.talkativeness > 0]
+    if willing and len(going_on) == 1 and all(each.quiet_for >= MONOLOGUE for each in others):
+        return (*going_on, _volunteer(willing, seed).id)
+    return going_on
 
 
 def is_addressed(cast: Sequence[Contender], posts: Sequence[Post]) -> bool:
@@ -41,7 +50,7 @@ def follow_ups(
 ) -> tuple[int, ...]:
     """Who is still to speak in this round. `spoken` includes the author of `reply_text`."""
     due = _present(cast, [*waiting, *_addressed(reply_text, cast)])
-    room = max(MAX_SPEAKERS - len(spoken), 0)
+    room = max(MAX_SPEAKERS - len(spoken), len(_present(cast, waiting)))
     return tuple(each for each in due if each not in spoken)[:room]
 
 

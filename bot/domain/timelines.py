@@ -21,6 +21,12 @@ class PendingReply(Value):
     asker: int | None = None  # the user who pays for it; the owner, if nobody asked
     speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
     spoken: tuple[int, ...] = ()  # those who have already answered the same posts
+    overdue: tuple[int, ...] = ()  # those who were still to speak when another post came
+
+    @property
+    def yet_to_speak(self) -> tuple[int, ...]:
+        """Whom a new post must not silence. It does call off another take."""
+        return (*self.overdue, *self.speakers[self.retake :])
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,12 @@ class Surface(Protocol):
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         """Whether it is known that nobody else is in its place. It never raises."""
 
+    async def have_left(self, timeline: Timeline, user_ids: Collection[int]) -> set[int]:
+        """Those of them who are known to have left its place. It never raises."""
+
+    async def show_waiting(self, timeline: Timeline, names: Sequence[str], until: float) -> None:
+        """Says whom the story waits for, in place of what it said before. With none, that goes."""
+
     async def show(self, timeline: Timeline, shown_turn: ShownTurn) -> None:
         """Shows a turn whole, unless it is already there."""
 

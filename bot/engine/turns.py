@@ -3,11 +3,12 @@
 import time
 from dataclasses import replace
 
+from bot.domain.names import name_key, pick
 from bot.domain.realms import Actor
-from bot.domain.setups import Setup, with_seated
+from bot.domain.setups import Character, Setup, with_seated
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import SEATS, Kind, Turn, TurnContent, next_turn
-from bot.store import inbox, seats, timelines, turns
+from bot.store import catalogue, inbox, seats, timelines, turns
 from bot.store.db.interface import Reader, Writer
 from bot.store.inbox import InboxMessage
 
@@ -19,6 +20,17 @@ async def setup_of(tx: Reader, timeline: Timeline) -> Setup:
     """The head's setup, with the players who are seated now."""
     stored = await turns.setup_at(tx, timeline.head_id)
     return with_seated(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+
+
+async def in_scene(tx: Reader, timeline: Timeline, typed: str) -> Character:
+    """By what the story calls them, or by their name in the catalogue."""
+    cast = (await setup_of(tx, timeline)).cast
+    for character in cast:
+        entry = await catalogue.entry(tx, timeline.realm, character.id)
+        if entry and name_key(entry.name) == name_key(typed):
+            return character
+    what = "character in this scene"
+    return pick(cast, typed, lambda each: each.name, what=what, see="/cast list", loose=True)
 
 
 async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
@@ -50,6 +62,7 @@ async def add_post(
     tx: Writer, timeline: Timeline, content: TurnContent, pending: PendingReply
 ) -> Timeline:
     """Joins and departures enter the path here, so that one undo takes them with the post."""
+    overdue = timeline.pending.yet_to_speak if timeline.pending else ()
     stored = await turns.setup_at(tx, timeline.head_id)
     setup = with_seated(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
     if setup != stored:
@@ -58,7 +71,7 @@ async def add_post(
         timeline = await append(tx, timeline, change, setup_id)
     name = content.speaker or (setup.player(content.author_id) or setup.players[0]).name
     await append(tx, timeline, replace(content, speaker=name))
-    await timelines.owe(tx, timeline.id, pending.but(asker=content.author_id))
+    await timelines.owe(tx, timeline.id, pending.but(asker=content.author_id, overdue=overdue))
     return await timelines.get(tx, timeline.id)
 
 

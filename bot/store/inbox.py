@@ -130,6 +130,12 @@ async def delete(tx: Writer, message_ids: Sequence[int]) -> None:
     await tx.run(f"DELETE FROM inbox WHERE message_id IN ({marks(message_ids)})", *message_ids)
 
 
+async def writers(tx: Reader, timeline_id: int, user_ids: Sequence[int]) -> set[int]:
+    """Those of the users who have written there."""
+    wrote = "SELECT 1 FROM inbox WHERE author_id = ? AND timeline_id = ? LIMIT 1"
+    return {each for each in user_ids if await tx.value(wrote, each, timeline_id)}
+
+
 async def proxies(tx: Reader, timeline_id: int, author_id: int) -> bool:
     """Whether any of the player's last few messages there was reposted."""
     rows = await tx.all(

@@ -7,11 +7,10 @@ from discord.ext import commands
 from bot.app import Engine
 from bot.domain.names import matching
 from bot.domain.setups import NARRATOR
-from bot.errors import Refusal
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
-from cogs.ui.context import actor_of, engine_of, here
+from cogs.ui.context import actor_of, here
 from cogs.ui.text import CHOICE_COUNT, choices, plain, respond
 
 
@@ -20,16 +19,6 @@ async def _castable(interaction: discord.Interaction, typed: str) -> Choices:
         interaction, typed
     )
     return found[:CHOICE_COUNT]
-
-
-async def _in_scene(interaction: discord.Interaction, typed: str) -> Choices:
-    try:
-        scene = await engine_of(interaction).stories.cast.scene(
-            actor_of(interaction), here(interaction)
-        )
-    except Refusal:
-        return []
-    return choices(matching((each.name for each in scene.cast), typed, str))
 
 
 class CastCommands(commands.GroupCog, name="cast", description="The characters in this scene"):
@@ -46,7 +35,7 @@ class CastCommands(commands.GroupCog, name="cast", description="The characters i
 
     @app_commands.command(description="Have a character leave the scene")
     @app_commands.describe(character="Who")
-    @app_commands.autocomplete(character=_in_scene)
+    @app_commands.autocomplete(character=autocomplete.in_scene)
     async def remove(self, interaction: discord.Interaction, character: str) -> None:
         await interaction.response.defer(ephemeral=True)
         gone = await self.cast.remove(actor_of(interaction), here(interaction), character)
@@ -56,7 +45,7 @@ class CastCommands(commands.GroupCog, name="cast", description="The characters i
 
     @app_commands.command(description="Give a character the next word")
     @app_commands.describe(character="Who")
-    @app_commands.autocomplete(character=_in_scene)
+    @app_commands.autocomplete(character=autocomplete.in_scene)
     async def speak(self, interaction: discord.Interaction, character: str) -> None:
         await interaction.response.defer(ephemeral=True)
         speaker = await self.cast.speak(actor_of(interaction), here(interaction), character)

@@ -6,6 +6,7 @@ from discord.ext import commands
 
 from bot.app import Engine
 from cogs.base_client import BaseClient
+from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, here
 from cogs.ui.permissions import require_thread_posting
 from cogs.ui.text import respond
@@ -20,10 +21,18 @@ class SteeringCommands(commands.Cog):
         return True
 
     @app_commands.command(description="Get another take of the latest reply")
-    @app_commands.describe(hint="What to do differently, for this take only")
-    async def retry(self, interaction: discord.Interaction, hint: str = "") -> None:
+    @app_commands.describe(
+        hint="What to do differently, for this take only",
+        character="Whose reply, where several answered. Those after it answer afresh",
+    )
+    @app_commands.autocomplete(character=autocomplete.in_scene)
+    async def retry(
+        self, interaction: discord.Interaction, hint: str = "", character: str | None = None
+    ) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.stories.steering.retry(actor_of(interaction), here(interaction), hint)
+        await self.engine.stories.steering.retry(
+            actor_of(interaction), here(interaction), hint, character=character
+        )
         await respond(interaction, "Another take is coming.")
 
     @app_commands.command(name="continue", description="Let the scene go on without a post")

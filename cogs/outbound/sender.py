@@ -12,6 +12,7 @@ from discord.utils import MISSING
 from bot.errors import DeliveryError, log_fault
 from bot.tasks import Tasks
 from cogs.outbound.channels import Channel, DiscordPlace, PlaceOrder, find_place
+from cogs.outbound.departures import Departures
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, edit_route
 from cogs.outbound.refusals import PlaceGone
 from cogs.outbound.requests import Identity, MessageRequests, SentMessage, Upload, flatten_embed
@@ -43,6 +44,7 @@ class MessageSender:
         self._button_remover = ButtonRemover(scheduler)
         self._ahead = PlaceOrder()
         self.readers = Readers(client)
+        self.departures = Departures(client)
 
     async def close(self) -> None:
         await self._button_remover.close()

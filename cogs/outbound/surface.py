@@ -14,13 +14,14 @@ from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Drawing, Turn, describe
 from bot.engine.surface import ShownTurn, Speaker, StreamingReply
 from bot.errors import DeliveryError, GreenroomError, NotFound, Outage, StorageError
-from bot.store import bookmarks, messages, timelines, turns
+from bot.store import bookmarks, inbox, messages, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.messages import ShownMessage
 from cogs.outbound.avatars import Avatars, FirstWords, is_title_card
 from cogs.outbound.requests import SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
+from cogs.outbound.waiting import WaitingLines
 from cogs.ui import memories, story_buttons
 from cogs.ui.text import clip, plain
 
@@ -40,6 +41,7 @@ class DiscordSurface:
         self._db = db
         self._sender = sender
         self._avatars = Avatars(db, sender)
+        self._waiting = WaitingLines(db, sender)
         self.suspect: set[int] = set()  # timelines whose places may hold leftovers
 
     async def age_restricted(self, timeline: Timeline) -> bool:
@@ -52,6 +54,18 @@ class DiscordSurface:
         if timeline.realm.startswith("dm:"):
             return timeline.realm in map(dm_realm, user_ids)
         return await self._sender.readers.are_among(timeline.place.id, user_ids)
+
+    async def have_left(self, timeline: Timeline, user_ids: Collection[int]) -> set[int]:
+        wrote = await self._db.reading(inbox.writers, timeline.id, list(user_ids))
+        return await self._sender.departures.among(_place_id(timeline), user_ids, wrote)
+
+    async def show_waiting(self, timeline: Timeline, names: Sequence[str], until: float) -> None:
+        if not names:
+            await self._waiting.remove(timeline.id)
+            return
+        if not self._waiting.stands(timeline.id):
+            await self._clear_leftovers(timeline)
+        await self._waiting.show(timeline.id, _place_id(timeline), names, until)
 
     # Turns.
 
@@ -162,9 +176,7 @@ class DiscordSurface:
             with suppress(StorageError), self._suspect_if_it_fails(timeline):
                 await self._db.writing(messages.save_partial_reply, message)
 
-        await self.sweep(timeline)
-        withdrawn = await self._db.reading(messages.partial_replies, timeline.id)
-        await self._remove(timeline, withdrawn)
+        await self._clear_leftovers(timeline)
         place_id = _place_id(timeline)
         with self._suspect_if_it_fails(timeline):
             expressions = await self._avatars.expressions(timeline, place_id, speaker, depth)
@@ -178,6 +190,11 @@ class DiscordSurface:
         if self._sender.take_doubt(place_id):
             self.suspect.add(timeline.id)
             await self.sweep(timeline)
+
+    async def _clear_leftovers(self, timeline: Timeline) -> None:
+        await self.sweep(timeline)
+        await self._waiting.remove(timeline.id)
+        await self._remove(timeline, await self._db.reading(messages.partial_replies, timeline.id))
 
     async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
         await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")

@@ -6,7 +6,8 @@ from discord import app_commands
 from bot.domain.catalogue import Entry
 from bot.domain.names import matching
 from bot.engine.presets.library import AUTO
-from cogs.ui.context import actor_of, engine_of
+from bot.errors import Refusal
+from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.text import CHOICE_COUNT, choices
 
 Choices = list[app_commands.Choice[str]]
@@ -21,6 +22,16 @@ async def offered_characters(interaction: discord.Interaction, query: str = "") 
 async def characters(interaction: discord.Interaction, typed: str) -> Choices:
     found = await offered_characters(interaction, typed)
     return choices(entry.name for entry in found[:25])
+
+
+async def in_scene(interaction: discord.Interaction, typed: str) -> Choices:
+    try:
+        scene = await engine_of(interaction).stories.cast.scene(
+            actor_of(interaction), here(interaction)
+        )
+    except Refusal:
+        return []
+    return choices(matching((each.name for each in scene.cast), typed, str))
 
 
 async def worlds(interaction: discord.Interaction, typed: str) -> Choices:

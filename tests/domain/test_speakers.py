@@ -94,6 +94,7 @@ def test_a_wholly_silent_cast_takes_turns():
         ('"You tell them, Maud."', [0, 1], [], ()),
         ('"Tolly, tell them."', [0], [2, 3], (2, 3)),
         ('"Tolly, tell them."', [0, 2, 3], [], ()),
+        ('"Tolly, tell them."', [0, 2, 3], [4], (4,)),
         ('"Yes."', [0], [99, 2], (2,)),
     ],
 )

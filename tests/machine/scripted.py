@@ -129,6 +129,12 @@ class RecordingSurface:
     async def only_read_by(self, timeline, user_ids):
         return timeline.place.private
 
+    async def have_left(self, timeline, user_ids):
+        return set()
+
+    async def show_waiting(self, timeline, names, until):
+        pass
+
     async def show(self, timeline, said):
         self.in_view[timeline.place.id].add(said.turn.id)
 

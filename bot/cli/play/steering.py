@@ -8,8 +8,9 @@ from bot.cli.play.session import PLACE, Command, Session
 from bot.formats.read import load
 
 
-async def _retry(session: Session, hint: str) -> None:
-    await session.engine.stories.steering.retry(session.actor, PLACE.id, hint)
+async def _retry(session: Session, rest: str) -> None:
+    hint, _, character = (part.strip() for part in rest.partition("|"))
+    await session.engine.stories.steering.retry(session.actor, PLACE.id, hint, character=character)
 
 
 async def _previous(session: Session, _: str) -> None:
@@ -104,7 +105,7 @@ async def _roll(session: Session, dice: str) -> None:
 
 
 COMMANDS = [
-    Command("retry", "[HINT]", "Another take of the latest reply", _retry),
+    Command("retry", "[HINT] [| CHARACTER]", "Another take of a reply in this round", _retry),
     Command("previous", "", "The take before this one", _previous),
     Command("next", "", "The take after this one", _next),
     Command("continue", "", "Let the scene go on without a post", _continue),

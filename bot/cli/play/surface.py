@@ -89,6 +89,12 @@ class TerminalSurface:
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         return True
 
+    async def have_left(self, timeline: Timeline, user_ids: Collection[int]) -> set[int]:
+        return set()
+
+    async def show_waiting(self, timeline: Timeline, names: Sequence[str], until: float) -> None:
+        pass  # it has one player
+
     async def show(self, timeline: Timeline, shown_turn: ShownTurn) -> None:
         if self._latest != (shown_turn.turn.id, shown_turn.turn.text):
             self.print_turn(shown_turn)

@@ -22,6 +22,7 @@ from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.stream import ReplyStreamer, Written
+from bot.engine.reply.waiting import Waiting
 from bot.engine.reply.worker import Attempt, Interrupted
 from bot.engine.safety.filters import Filters, StreamFilter, reason
 from bot.engine.turns import RECENT, setup_of, take_in
@@ -46,6 +47,7 @@ class ReplyPipeline:
         streamer: ReplyStreamer,
         display: TurnDisplay,
         selector: SpeakerSelector,
+        waiting: Waiting,
         filters: Filters,
         rate_limiter: RateLimiter,
         active_calls: ActiveCalls,
@@ -61,6 +63,7 @@ class ReplyPipeline:
         self._streamer = streamer
         self._display = display
         self._selector = selector
+        self._waiting = waiting
         self._rate_limiter = rate_limiter
         self._events = events
         self.prompts: LRUCache[int, Prompt] = LRUCache(PROMPTS_KEPT)  # by the reply's turn
@@ -71,6 +74,7 @@ class ReplyPipeline:
         try:
             timeline = await self._db.reading(timelines.get, timeline_id)
             if timeline.place is None:
+                await self._waiting.over(timeline_id)
                 return
             # A take that Discord refuses must not stand in the way of the next one.
             if timeline.undelivered and not (timeline.pending and timeline.pending.retake):
@@ -81,10 +85,13 @@ class ReplyPipeline:
                     with paid_by(payer_of(timeline, pending)), counted_reply(timeline, *_MOVED_ON):
                         await self._reply(timeline, pending, attempt)
                 timeline = await self._db.writing(take_in, timeline_id)
-        except _MOVED_ON:
-            pass  # whoever changed the story wakes it again
+        except (Interrupted, timelines.Stale):
+            return  # whoever changed the story wakes it again
+        except NotFound:
+            pass
         except Exception as error:
             await self._failures.report(timeline_id, timeline, error)
+        await self._waiting.over(timeline_id)
 
     async def _catch_up(self, timeline: Timeline) -> None:
         """A story may have been moved to a stricter place than its latest reply was written for."""
@@ -104,16 +111,17 @@ class ReplyPipeline:
         self, timeline: Timeline, owed: PendingReply, attempt: Attempt
     ) -> PendingReply | None:
         attempt.rest()
-        pending = await self._selector.decide(timeline, owed)
-        if pending is None or pending.not_before != owed.not_before:
-            async with self._db.write() as tx:
-                await timelines.owe(
-                    tx, timeline.id, pending and owed.but(not_before=pending.not_before)
-                )
-        if pending and (wait := pending.not_before - time.time()) > 0:
+        decision = await self._selector.decide(timeline, owed)
+        if decision is None:
+            await self._db.writing(timelines.owe, timeline.id, None)
+            return None
+        pending, held_until = decision.pending, owed.not_before
+        if decision.wait_until:
+            held_until = await self._waiting.for_all(timeline, owed, decision.wait_until, attempt)
+        await self._waiting.over(timeline.id)
+        if (wait := held_until - time.time()) > 0:
             await attempt.write(asyncio.sleep(wait))
-        if pending:
-            await attempt.write(self._rate_limiter.pace(timeline, pending))
+        await attempt.write(self._rate_limiter.pace(timeline, pending))
         return pending
 
     async def _reply(self, timeline: Timeline, pending: PendingReply, attempt: Attempt) -> None:

@@ -1,9 +1,10 @@
 """When a reply is due, and from whom. `domain/speakers.py` has the rules for choosing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from bot.domain.realms import Actor
-from bot.domain.setups import NARRATOR, Setup
+from bot.domain.exchanges import Exchanges
+from bot.domain.setups import Setup
 from bot.domain.speakers import (
     Contender,
     choose_speakers,
@@ -13,11 +14,21 @@ from bot.domain.speakers import (
 )
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, unanswered
-from bot.engine.access import is_welcome
 from bot.engine.catalogue.versions import Versions
 from bot.engine.turns import recent, setup_of
-from bot.store import turns
+from bot.store import inbox, turns
 from bot.store.db.interface import Database, Reader
+
+
+class Decision(NamedTuple):
+    pending: PendingReply  # with its speakers
+    wait_until: float = 0  # for the players who have yet to post
+
+
+class _Scene(NamedTuple):
+    setup: Setup
+    path: Sequence[Turn]
+    quoted: Mapping[int, Turn]  # what unanswered posts are Discord replies to
 
 
 class SpeakerSelector:
@@ -25,71 +36,88 @@ class SpeakerSelector:
         self._db = db
         self._versions = versions
 
-    async def decide(self, timeline: Timeline, pending: PendingReply) -> PendingReply | None:
-        """The reply with its speakers and its time. None if the turn style leaves it unanswered."""
-        setup, path, cast = await self._contenders(timeline)
-        if speakers := tuple(each for each in pending.speakers if setup.character(each)):
-            return pending.but(speakers=speakers)
+    async def decide(self, timeline: Timeline, pending: PendingReply) -> Decision | None:
+        """None if the posts are to go unanswered."""
+        scene, cast = await self._contenders(timeline)
+        if speakers := _still_here(scene.setup, pending.speakers):
+            return Decision(pending.but(speakers=speakers))
         if pending.spoken:
             return None  # those who were still to follow have left
-        posts = unanswered(path)
-        said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in posts]
-        directed = any(post.direction for post in posts)
+        posts, exchanges = unanswered(scene.path), _exchanges(scene, cast)
+        for_cast = posts[exchanges.between_players(posts) :]
+        said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in for_cast]
+        directed, called = any(post.direction for post in posts), is_addressed(cast, said)
+        style, overdue = timeline.settings.turns, _still_here(scene.setup, pending.overdue)
 
+        until = 0.0
         if not (pending.asked or directed):
-            style = timeline.settings.turns
-            if not posts or (style == "only when asked" and not is_addressed(cast, said)):
-                return None
-            if style == "wait for all" and await self._awaited(timeline, setup, posts):
-                deadline = posts[0].at + timeline.settings.wait_seconds
-                pending = pending.but(not_before=max(pending.not_before, deadline))
+            if not for_cast or (style == "only when asked" and not called):
+                return Decision(pending.but(speakers=overdue)) if overdue else None
+            if style == "wait for all" and len(scene.setup.players) > 1:
+                until = for_cast[0].at + timeline.settings.wait_seconds
 
-        narrators = tuple(each.id for each in setup.cast if each.name == NARRATOR)
-        if narrators and directed and not is_addressed(cast, said):
-            return pending.but(speakers=narrators)
-        return pending.but(speakers=choose_speakers(cast, said, seed=timeline.head_id))
+        if exchanges.narrator and directed and not called:
+            chosen: tuple[int, ...] = (exchanges.narrator,)
+        elif overdue and not called:
+            chosen = ()  # the exchange is with them
+        else:
+            partners = exchanges.partners(for_cast or posts) if len(cast) > 1 else ()
+            chosen = choose_speakers(cast, said, timeline.head_id, partners)
+        return Decision(pending.but(speakers=tuple(dict.fromkeys((*overdue, *chosen)))), until)
 
     async def after(
         self, timeline: Timeline, pending: PendingReply, reply: str
     ) -> PendingReply | None:
         """Who follows the first of the reply's speakers, now that it has said this."""
-        if pending.retake:
-            return None
-        _, _, cast = await self._contenders(timeline)
-        spoken = (*pending.spoken, pending.speakers[0])
-        waiting = follow_ups(reply, cast, spoken, pending.speakers[1:]) if len(cast) > 1 else ()
+        spoken, waiting = (*pending.spoken, pending.speakers[0]), pending.speakers[1:]
+        if not pending.retake:  # another take brings back only those who followed the last one
+            _, cast = await self._contenders(timeline)
+            waiting = follow_ups(reply, cast, spoken, waiting) if len(cast) > 1 else ()
         return (
             PendingReply(speakers=waiting, spoken=spoken, asker=pending.asker) if waiting else None
         )
 
     async def addresses(self, timeline: Timeline, text: str) -> bool:
-        return is_addressed((await self._contenders(timeline))[2], [(text, None)])
+        return is_addressed((await self._contenders(timeline))[1], [(text, None)])
 
-    async def _awaited(self, timeline: Timeline, setup: Setup, posts: Sequence[Turn]) -> bool:
-        """Whether someone has yet to post. One who is blocked or has opted out never will."""
-        posted = {post.author_id for post in posts}
-        silent = [Actor(timeline.realm, p.user_id, p.name) for p in setup.players]
-        async with self._db.read() as tx:
-            return any([await is_welcome(tx, a) for a in silent if a.user_id not in posted])
-
-    async def _contenders(
-        self, timeline: Timeline
-    ) -> tuple[Setup, Sequence[Turn], list[Contender]]:
-        setup, path = await self._db.reading(_scene, timeline)
-        lately = [turn.character_id for turn in reversed(path) if turn.by_character]
+    async def _contenders(self, timeline: Timeline) -> tuple[_Scene, list[Contender]]:
+        scene = await self._db.reading(_scene, timeline)
+        lately = [turn.character_id for turn in reversed(scene.path) if turn.by_character]
         cast = []
-        for character in setup.cast:
-            card = (await self._versions.load_character(setup, character)).card
+        for character in scene.setup.cast:
+            card = (await self._versions.load_character(scene.setup, character)).card
             quiet_for = lately.index(character.id) if character.id in lately else len(lately)
             names = (card.name, card.called)
             cast.append(Contender(character.id, names, talkativeness_of(card), quiet_for))
-        return setup, path, cast
+        return scene, cast
 
 
-async def _scene(tx: Reader, timeline: Timeline) -> tuple[Setup, Sequence[Turn]]:
+def _still_here(setup: Setup, character_ids: Sequence[int]) -> tuple[int, ...]:
+    return tuple(each for each in character_ids if setup.character(each))
+
+
+def _exchanges(scene: _Scene, cast: Sequence[Contender]) -> Exchanges:
+    setup, path, quoted = scene
+    players = {each.user_id: {each.name} for each in setup.players}
+    for turn in path:
+        if turn.by_player and turn.author_id in players:
+            players[turn.author_id].add(turn.speaker)
+    return Exchanges(
+        path,
+        {each.id: each.names for each in cast},
+        {user_id: sorted(names) for user_id, names in players.items()},
+        next((each.id for each in cast if setup.is_narrator(each.id)), None),
+        {post_id: turn.author_id for post_id, turn in quoted.items() if turn.by_player},
+    )
+
+
+async def _scene(tx: Reader, timeline: Timeline) -> _Scene:
     setup = await setup_of(tx, timeline)
-    if len(setup.cast) == 1:  # only the posts since its last words matter
+    alone = len(setup.players) == 1
+    if alone and len(setup.cast) == 1:  # only the posts since its last words matter
         latest = await turns.on_path(tx, timeline.id, timeline.depth - 2, timeline.depth)
         if any(turn.by_character and turn.text for turn in latest):
-            return setup, latest
-    return setup, await recent(tx, timeline)
+            return _Scene(setup, latest, {})
+    path = await recent(tx, timeline)
+    posts = [] if alone else [post.id for post in unanswered(path)]
+    return _Scene(setup, path, await inbox.quoted(tx, timeline.id, posts) if posts else {})

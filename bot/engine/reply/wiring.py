@@ -12,6 +12,7 @@ from bot.engine.reply.pipeline import ReplyPipeline
 from bot.engine.reply.prefetch import ModelPrefetch, RecallPrefetch
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.stream import ReplyStreamer
+from bot.engine.reply.waiting import Waiting
 from bot.engine.safety.wiring import SafetyUseCases
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
@@ -49,6 +50,7 @@ class ReplyUseCases:
             self.streamer,
             self.display,
             speakers,
+            Waiting(db, surface),
             filters,
             limiter,
             active_calls,

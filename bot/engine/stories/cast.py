@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.domain.cards import Card
-from bot.domain.names import name_key, pick
+from bot.domain.names import name_key
 from bot.domain.realms import Actor
 from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
 from bot.domain.timelines import PendingReply, Timeline
@@ -17,10 +17,9 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, require_unstopped
 from bot.engine.stories.steering import require_idle
 from bot.engine.surface import Surface
-from bot.engine.turns import change_setup, recent, setup_of, take_in
+from bot.engine.turns import change_setup, in_scene, recent, setup_of, take_in
 from bot.errors import Refusal
-from bot.store import catalogue
-from bot.store.db.interface import Database, Reader
+from bot.store.db.interface import Database
 
 
 class Cast:
@@ -77,7 +76,7 @@ class Cast:
     async def remove(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
-            character = await _in_scene(tx, timeline, name)
+            character = await in_scene(tx, timeline, name)
 
         def send_off(setup: Setup, depth: int) -> Setup:
             if not setup.character(character.id):
@@ -93,7 +92,7 @@ class Cast:
     async def speak(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
-            character = await _in_scene(tx, timeline, name)
+            character = await in_scene(tx, timeline, name)
             require_idle(timeline)
             await require_unstopped(tx, timeline)
         async with self._workers.hold(timeline.id), self._db.write() as tx:
@@ -114,14 +113,3 @@ class Cast:
             setup = change(await setup_of(tx, timeline), timeline.depth + 1)
             timeline = await change_setup(tx, timeline, actor, what, setup)
         self._events.timeline_changed(timeline)  # so that the setting is read for whoever enters
-
-
-async def _in_scene(tx: Reader, timeline: Timeline, typed: str) -> Character:
-    """By what the story calls them, or by their name in the catalogue."""
-    cast = (await setup_of(tx, timeline)).cast
-    for character in cast:
-        entry = await catalogue.entry(tx, timeline.realm, character.id)
-        if entry and name_key(entry.name) == name_key(typed):
-            return character
-    what = "character in this scene"
-    return pick(cast, typed, lambda each: each.name, what=what, see="/cast list", loose=True)

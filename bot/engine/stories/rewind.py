@@ -8,7 +8,8 @@ from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.events import Events
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.worker import TimelineWorkers
-from bot.engine.stories.steering import require_idle, require_latest, set_pictures_aside
+from bot.engine.stories.retries import set_pictures_aside
+from bot.engine.stories.steering import require_idle, require_latest
 from bot.engine.transfer.visibility import unreadable
 from bot.engine.turns import recent, take_in
 from bot.errors import NotAllowed, Refusal

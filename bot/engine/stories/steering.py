@@ -6,12 +6,11 @@ from bot.domain.dice import Roll, roll
 from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import ROLL, Kind, Turn, TurnContent, pictures_since, unanswered
+from bot.domain.turns import ROLL, Kind, TurnContent, unanswered
 from bot.engine.access import (
     as_player,
     as_rewinder,
     note_stepping_in,
-    require_own_doings,
 )
 from bot.engine.budgets.rate_limit import ask_for, note_roles
 from bot.engine.reply.display import TurnDisplay
@@ -20,54 +19,13 @@ from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import require_unstopped
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.players import sit_down
-from bot.engine.turns import add_post, append, recent, setup_of, take_in
+from bot.engine.stories.retries import plan_retry
+from bot.engine.turns import add_post, in_scene, recent, take_in
 from bot.errors import Refusal
-from bot.store import checkpoints, timelines, turns
-from bot.store.db.interface import Database, Reader, Writer
+from bot.store import turns
+from bot.store.db.interface import Database, Reader
 
 MAX_HINT = 500
-
-
-async def plan_retry(
-    tx: Writer, actor: Actor, timeline: Timeline
-) -> tuple[PendingReply, list[Turn], str]:
-    """The reply to ask for, the turns to strike, and a notice if there is one."""
-    path = await recent(tx, timeline)
-    last = next((turn for turn in reversed(path) if turn.spoken), path[0])
-    if unanswered(path) or not last.text:
-        return PendingReply(), [], ""
-    if last.kind is not Kind.REPLY or last.parent_id is None:
-        raise Refusal(
-            "The first scene is the author's own. Write something first, "
-            "or choose another greeting in /play."
-        )
-    await require_own_doings(tx, actor, timeline, last.depth, answered=True)
-    pending = PendingReply(speakers=(last.character_id or 0,))
-    pictures, notice = await set_pictures_aside(tx, timeline, last)
-    since = [t for t in path if t.depth > last.depth and not t.kind.traits.incidental]
-    if not since:
-        if last.id != timeline.head_id:
-            await timelines.move(tx, timeline, last)
-        return pending.but(retake=True), pictures, notice
-
-    # Settings made since the reply should shape its next take, so they move in front of it.
-    before, now = await turns.setup(tx, last.setup_id), await setup_of(tx, timeline)
-    if before.stays != now.stays or any(turn.kind is Kind.MEMORY for turn in since):
-        raise Refusal("The story has changed since that reply. /undo that first, or /continue.")
-    timeline = await timelines.move(tx, timeline, await turns.get(tx, last.parent_id))
-    for turn in since:
-        timeline = await append(tx, timeline, turn.content, turn.setup_id)
-    return pending.but(unprompted=last.is_unprompted), [last, *pictures], notice
-
-
-async def set_pictures_aside(tx: Writer, timeline: Timeline, reply: Turn) -> tuple[list[Turn], str]:
-    """Those that go with a take that is being left, and a notice of how to get them back."""
-    pictures = [each for each in pictures_since(await recent(tx, timeline), reply) if each.text]
-    if not pictures:
-        return [], ""
-    head = await turns.get(tx, timeline.head_id)
-    saved = await checkpoints.add_automatic(tx, head, "Pictured take", timeline.id)
-    return pictures, f"The picture goes with its take. /checkpoint restore “{saved}” returns to it."
 
 
 def require_unpaused(timeline: Timeline) -> None:
@@ -105,26 +63,32 @@ class Steering:
         self._display = display
 
     async def retry(
-        self, actor: Actor, place_id: int, hint: str = "", reply_id: int | None = None
+        self,
+        actor: Actor,
+        place_id: int,
+        hint: str = "",
+        reply_id: int | None = None,
+        character: str | None = None,
     ) -> None:
-        """Another take of the latest reply, or the reply that never came."""
+        """Another take of the latest reply or of that character's, or the reply that never came."""
         hint = check_length(hint, MAX_HINT)
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
             require_idle(timeline)
             await require_unstopped(tx, timeline)
+            whose = await in_scene(tx, timeline, character) if character else None
         await self._wellbeing.listen(timeline, actor.user_id, hint)
         await self._filters.said(timeline, hint, by=actor.user_id)
         async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
-                pending, struck, notice = await plan_retry(tx, actor, timeline)
+                retry = await plan_retry(tx, actor, timeline, whose)
                 await note_stepping_in(tx, actor, timeline, "retry")
-                await ask_for(tx, actor, timeline, pending.but(hint=hint))
-            await self._display.surface.strike(timeline, struck)
-            if notice:
-                await self._display.surface.tell(timeline, notice)
+                await ask_for(tx, actor, timeline, retry.pending.but(hint=hint))
+            await self._display.surface.strike(timeline, retry.struck)
+            if retry.notice:
+                await self._display.surface.tell(timeline, retry.notice)
 
     async def carry_on(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
         async with self._db.read() as tx:

@@ -109,6 +109,10 @@ class Person(User):
         thread.expel(self, user)
         await self.sim.gateway.flush()
 
+    def leave_server(self, guild):
+        """Only a bot with the members intent would be told."""
+        del guild.members[self.id]
+
     async def command(self, channel, command, /, *, force=False, **options):
         data = commands.slash(self, channel, command, options, force=force)
         return await Interaction(self, channel, COMMAND, data).run()
