@@ -10,6 +10,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from bot.domain.exchanges import Exchanges
@@ -36,7 +37,7 @@ def guesses(episode: Sequence[Sequence[str]]) -> Iterator[dict[str, float]]:
     names = {n: [name.title()] for name, n in ids.items()}
     lines = [(ids[speaker], text) for speaker, text in episode if speaker in ids]
     paths = {player: as_path(lines, player) for player in names}
-    for at, ((player, text), (answerer, _)) in enumerate(zip(lines, lines[1:], strict=False)):
+    for at, ((player, text), (answerer, _)) in enumerate(pairwise(lines)):
         path = paths[player][max(at - RECENT, 0) : at + 1]
         lately = [turn.character_id for turn in reversed(path) if turn.by_character]
         others = {n: name for n, name in names.items() if n != player}
