@@ -94,7 +94,8 @@ class Engine:
         self.moderation = ModerationUseCases(core, models, ratings, self.stories, self.cluster)
         self.memories = MemoryUseCases(core, recall, self.catalogue.browse, filters)
         self.state = StateUseCases(
-            core, models, priority, filters, self.moderation.labels, self.memories.proposals
+            *(core, models, priority, reply.context.records, filters),
+            *(self.moderation.labels, self.memories.proposals),
         )
         self.images = ImageUseCases(core, image_server, versions, reply.display, safety, budgets)
         self.voice = VoiceUseCases(core, speech, versions, filters, active_calls, budgets)

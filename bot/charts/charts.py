@@ -10,8 +10,9 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw, ImageFont
 
+from bot.domain.arcs import MEASURES
 from bot.domain.budgets import MILLION, Spent
-from bot.domain.relationships import MEASURES, Relationship
+from bot.domain.relationships import Relationship
 
 WIDTH, HEIGHT = 720, 420
 SCALE = 2  # drawn larger and then reduced, since Pillow does not smooth lines

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from bot.domain.arcs import Start
 from bot.domain.base import Value
 from bot.domain.chat import Role, Sampling
 from bot.domain.lore import Lorebook
@@ -101,6 +102,7 @@ class Card(Value):
     post_history: str = ""
     depth_prompt: DepthPrompt | None = None
     lore: Lorebook | None = None
+    relationship: Start | None = None  # with {{user}}; without one, a model reads it
     tags: tuple[str, ...] = ()
     creator: str = ""
     creator_notes: str = ""

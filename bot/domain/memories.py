@@ -94,8 +94,7 @@ class Offer:
     def text(self) -> str:
         if self.chapter:
             return (
-                f"Chapter {self.chapter} begins. Should {self.character} keep what they have "
-                "learnt of you, for other stories too?"
+                f"Should {self.character} keep what they have learnt of you, for other stories too?"
             )
         return f"{self.character} noticed something. /memory review, whenever you like."
 

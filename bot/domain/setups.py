@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.domain.base import Value
+from bot.domain.sequels import Follows
 
 MAX_DESCRIPTION = 2000
 MAX_BOUNDARIES = 1000
@@ -37,6 +38,7 @@ class Player(Value):
     user_id: int
     persona: Persona
     lorebook: int | None = None  # the version of one of their own
+    follows: Follows | None = None  # the story of theirs that this is a sequel to
 
     @property
     def name(self) -> str:
@@ -86,6 +88,10 @@ class Setup(Value):
 
     def with_notes(self, notes: Iterable[str]) -> "Setup":
         return self.but(standing_note="\n".join(notes))
+
+    @property
+    def follows(self) -> Follows | None:
+        return next((each.follows for each in self.players if each.follows), None)
 
     def character(self, character_id: int | None) -> Character | None:
         return next((each for each in self.cast if each.id == character_id), None)

@@ -1,19 +1,14 @@
 """All that a story keeps track of, and how beats and edits change it."""
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.domain.arcs import CHAPTERS, LAST_CHAPTER, MEASURES, Start, chapter_named
 from bot.domain.base import Value
 from bot.domain.names import name_key, pick
-from bot.domain.relationships import (
-    CHAPTERS,
-    MEASURES,
-    Pair,
-    Relationship,
-    Shift,
-)
+from bot.domain.relationships import Pair, Relationship, Shift
 from bot.domain.safety.filter import Topic
 from bot.domain.setups import Setup
 from bot.domain.story_settings import Pace
@@ -32,6 +27,8 @@ WORLD_FIELDS = {
 }
 ITEMS_KEPT = {"location": 1, "time": 1, "present": 16, "possessions": 12, "threads": 6, "events": 6}
 IN_PLAIN_SIGHT = ("location", "time", "present")  # of whoever walks in
+LASTING = ("possessions", "threads")  # into a sequel
+LET_GO_KEPT = 60
 
 RELATIONSHIP_FIELDS = (*MEASURES, "chapter")
 # What a player types, and the field that it means.
@@ -41,7 +38,6 @@ FIELDS = {label.lower(): field for field, label in WORLD_FIELDS.items()} | {
 MAX_VALUE = 1000
 MAX_ITEM = 300
 NOTHING = "none"
-BY_HAND = "Set by hand"
 
 MemoryKind = Literal["fact", "preference", "promise", "moment"]
 
@@ -65,6 +61,9 @@ class State(Value):
     world: dict[str, tuple[Item, ...]] = {}  # by the fields in LABELS, oldest first
     relationships: tuple[Relationship, ...] = ()
     strayed: Topic | None = None  # what took the latest beat past its rating
+    # What a sequel no longer has of the story before: some items, and whole lists.
+    let_go: tuple[int, ...] = ()
+    replaced: tuple[str, ...] = ()
 
     def items(self, field: str) -> tuple[Item, ...]:
         return self.world.get(field, ())
@@ -90,16 +89,30 @@ class State(Value):
 
     def seen(self, witnessed: Callable[[int], bool]) -> "State":
         """Only what came from the depths that someone was there for."""
-        return State(
+        return self.but(
             world={
                 field: tuple(item for item in items if witnessed(item.depth))
                 for field, items in self.world.items()
             },
-            relationships=tuple(
-                each.but(reasons=tuple(why for why in each.reasons if witnessed(why.depth)))
-                for each in self.relationships
-            ),
+            relationships=tuple(each.seen(witnessed) for each in self.relationships),
         )
+
+    def without(self, field: str, keys: Iterable[int]) -> "State":
+        held = {item.key: item for item in self.items(field)}
+        elsewhere = [key for key in keys if held.pop(key, None) is None and field in LASTING]
+        let_go = (*self.let_go, *elsewhere)[-LET_GO_KEPT:]
+        return self.but(let_go=let_go).with_items(field, held.values())
+
+    def after(self, earlier: "State") -> "State":
+        """With what the story before has left to it. This is shown, and never stored."""
+        state = self
+        for field in (each for each in LASTING if each not in self.replaced):
+            left = [
+                Item(text=i.text, depth=0) for i in earlier.items(field) if i.key not in self.let_go
+            ]
+            state = state.with_items(field, [*left, *self.items(field)])
+        bonds = (each.after(earlier.relationship(each.pair)) for each in self.relationships)
+        return state.but(relationships=tuple(bonds))
 
     def seen_by(self, setup: Setup, character_id: int | None = None) -> "State":
         """What one of the cast knows, or else all of them: what they witnessed, and the setting."""
@@ -127,10 +140,8 @@ def checked_value(field: str, typed: str, state: State) -> str:
             raise Refusal(f"{field.capitalize()} is a whole number from 0 to 100.")
         return str(number)
     if field == "chapter":
-        if name_key(value) in CHAPTERS:
-            return str(CHAPTERS.index(name_key(value)) + 1)
-        if (number := _number(value, 1, len(CHAPTERS))) is None:
-            known = ", ".join(f"{n} ({name})" for n, name in enumerate(CHAPTERS, 1))
+        if (number := chapter_named(value)) is None:
+            known = ", ".join(f"{n} ({name})" for n, name in enumerate(CHAPTERS["open"], 1))
             raise Refusal(f"The chapters are {known}.")
         return str(number)
     _check_items(field, value, state)
@@ -187,23 +198,28 @@ class Edit:
         if not self.value or len(self.value) > MAX_VALUE:
             return state
         if self.field in WORLD_FIELDS:
-            return state.with_items(self.field, self._items(state))
+            return self._in_world(state)
         if self.pair is None:
             return state
+        limits = (1, LAST_CHAPTER) if self.field == "chapter" else (0, 100)
+        if (
+            self.field not in RELATIONSHIP_FIELDS
+            or (number := _number(self.value, *limits)) is None
+        ):
+            return state
         bond = state.relationship(self.pair)
-        if self.field == "chapter" and (chapter := _number(self.value, 1, len(CHAPTERS))):
-            return state.with_relationship(bond.in_chapter(chapter))
-        if self.field in MEASURES and (number := _number(self.value, 0, 100)) is not None:
-            return state.with_relationship(bond.moved_to({self.field: number}, BY_HAND, self.depth))
-        return state
+        return state.with_relationship(bond.set_by_hand(self.field, number, self.depth))
 
-    def _items(self, state: State) -> list[Item]:
+    def _in_world(self, state: State) -> State:
         sign, texts = _parts(self.field, self.value)
-        held = state.items(self.field)
         given = [Item(text=text, depth=self.depth, by_hand=True) for text in texts]
         if sign == "-":
-            return [item for item in held if item.key not in map(fingerprint, texts)]
-        return [*held, *given] if sign == "+" else given
+            return state.without(self.field, map(fingerprint, texts))
+        if sign == "+":
+            return state.with_items(self.field, [*state.items(self.field), *given])
+        if self.field in LASTING and self.field not in state.replaced:
+            state = state.but(replaced=(*state.replaced, self.field))
+        return state.with_items(self.field, given)
 
 
 # What one beat changed. A story's state is the fold of its readings and its edits.
@@ -217,6 +233,13 @@ class Beat:
     setup: Setup  # of its spoken turns
     turns: Sequence[Turn]  # the spoken ones, less any that are blank or forgotten
     last: Turn  # the turn that closes it
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Each player who took part, with each character."""
+        authors = {turn.author_id for turn in self.turns if turn.by_player}
+        players = (each for each in self.setup.players if each.user_id in authors)
+        return [Pair.of(each, other.id) for each in players for other in self.setup.acquaintances]
 
 
 @dataclass(frozen=True)
@@ -241,6 +264,7 @@ class ProposedMemory(Value):
 class Reading(Value):
     depth: int = 0  # of the first turn read
     pace: Pace = "natural"  # as it was then, so that folding again gives the same values
+    may_fall: bool = False  # likewise: whether chapters could
     happened: str = ""
     added: dict[str, tuple[str, ...]] = {}  # by field of the world
     removed: dict[str, tuple[int, ...]] = {}  # fingerprints, by field
@@ -250,15 +274,20 @@ class Reading(Value):
 
     def applied_to(self, state: State) -> State:
         added = self.added | ({"events": (self.happened,)} if self.happened else {})
-        for field in added.keys() | self.removed.keys():
-            gone = self.removed.get(field, ())
-            items = [item for item in state.items(field) if item.key not in gone]
-            items += [Item(text=text, depth=self.depth) for text in added.get(field, ())]
-            state = state.with_items(field, items)
+        for field, keys in self.removed.items():
+            state = state.without(field, keys)
+        for field, texts in added.items():
+            new = (Item(text=text, depth=self.depth) for text in texts)
+            state = state.with_items(field, [*state.items(field), *new])
         for shift in self.shifts:
-            moved = state.relationship(shift.pair).shifted(shift, self.pace, self.depth)
+            bond = state.relationship(shift.pair)
+            moved = bond.shifted(shift, self.pace, self.depth, may_fall=self.may_fall)
             state = state.with_relationship(moved)
         return state.but(strayed=self.strayed)
+
+    def starting_from(self, starts: Mapping[Pair, Start]) -> "Reading":
+        shifts = (each.but(start=starts.get(each.pair, each.start)) for each in self.shifts)
+        return self.but(shifts=tuple(shifts))
 
 
 def fold(state: State, changes: Iterable[Reading | Edit | None]) -> State:

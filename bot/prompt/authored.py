@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from bot.domain.chat import MESSAGE_TOKENS, estimate_tokens
 from bot.domain.lore import Position
+from bot.domain.relationships import Pair, Relationship
 from bot.prompt import token_budget
 from bot.prompt.instructions import steering
 from bot.prompt.lore.entries import FiredLore, LoreScan
 from bot.prompt.macros import Macros, fields_of
 from bot.prompt.macros.variables import Variables
+from bot.prompt.manner import unanswered_posts
 from bot.prompt.opening import starting_variables
 from bot.prompt.story import Cut, Story
 from bot.prompt.system_message import Definition, define, own_rules
@@ -25,6 +27,7 @@ _CALLED = {
     "world_setting": "the world's setting",
     "player_boundaries": "the players' boundaries",
     "reminder": "the post-history instructions",
+    "earlier": "the story before this one",
     "deep": "the character's note",
     "standing_note": "the story's note",
     "opening_notes": "the first scene's comments",
@@ -85,6 +88,8 @@ def write_out(story: Story, tokens: int) -> Authored:
             budget=max(int(tokens * token_budget.LORE), token_budget.RECURSIVE_LORE),
             similar=story.similar_lore,
             personas="\n".join(each.persona.description for each in story.setup.players),
+            bonds=_answered_bonds(story),
+            shared=len(story.setup.players) > 1,
         )
     )
     ran = (
@@ -131,6 +136,16 @@ def _macros(story: Story) -> Macros:
         variables=Variables(starting | story.head.carried.variables),
         fields=fields_of(card, persona),
     )
+
+
+def _answered_bonds(story: Story) -> list[Relationship]:
+    """With those whom the reply is for. A narrator goes by the first of the other characters."""
+    setup, posts = story.setup, list(unanswered_posts(story))
+    posts = posts or [turn for turn in story.conversation if turn.by_player][-1:]
+    players = [p for p in setup.players if any(post.author_id == p.user_id for post in posts)]
+    narrates = setup.is_narrator(story.character_id)
+    character_id = setup.acquaintances[0].id if narrates else story.character_id
+    return [story.state.relationship(Pair.of(p, character_id)) for p in players or setup.players]
 
 
 def _scanned(story: Story) -> Iterator[str]:

@@ -21,7 +21,7 @@ from bot.prompt.cleanup.own_lines import stop_sequences
 from bot.prompt.instructions import brief_names, opening_notes
 from bot.prompt.layout import Layout
 from bot.prompt.render import render
-from bot.prompt.story import INSTRUCTIONS, MEMORIES, Knowledge, Part, Prompt, Story
+from bot.prompt.story import INSTRUCTIONS, MEMORIES, UNSPOKEN, Knowledge, Part, Prompt, Story
 from bot.prompt.system_message import lore_slot, wellbeing_note
 from bot.prompt.wording import Frame, frame
 
@@ -38,7 +38,9 @@ _MODES: Mapping[Mode, dict[str, float]] = {
 
 def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     shares, definition, scale = layout.shares, layout.definition, story.token_scale
-    state = clip_tokens(knowledge.state, shares.state)
+    shown = clip_tokens(knowledge.state, shares.state)
+    unspoken = clip_tokens(knowledge.unspoken, max(0, shares.state - estimate_tokens(shown) - 1))
+    state = f"{shown}\n{unspoken}".strip()
     lasting = token_budget.fitting(knowledge.memories.lasting, layout.lasting_tokens)
     room = shares.memories - token_budget.cost(lasting)
     memories = token_budget.fitting(knowledge.memories.passing, room)
@@ -90,7 +92,8 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         _part("Lore", [entry.text for entry in layout.lore], private=True),
         _part("Summaries", summaries),
         _part("Recent turns", list(_as_seen(story, layout))),
-        _part("State", [state]),
+        _part("State", [shown]),
+        _part(UNSPOKEN, [unspoken], private=True),
         _part(MEMORIES, [*lasting, *memories]),
         _part("Recalled turns", recalled),
         _part(INSTRUCTIONS, [layout.closing], private=_has_cards_notes(story)),

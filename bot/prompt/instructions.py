@@ -46,6 +46,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         task = "continue" if story.is_own(said[-1]) else "answer"
     else:
         task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
+        task = "sequel" if task == "open" and story.setup.follows else task
     names, noted = brief_names(story), bool(story.setup.standing_note)
     how = render(
         "manner",
@@ -62,6 +63,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **names,
         **texts,
         task=task,
+        known=bool(story.earlier),
         manner=" ".join(how.split()),
         worn=" ".join(render("repetition", **names, repeated=repeated_in(story)).split()),
         steered=bool(card.post_history or card.depth_prompt or noted or manner.directed),

@@ -6,10 +6,12 @@ from functools import cached_property
 
 from bot.domain.cards import Card, World
 from bot.domain.chat import ChatRequest, Message
+from bot.domain.earlier import Earlier, carried_on
 from bot.domain.memories import RecalledPassage
 from bot.domain.presets import NO_PRESET, Preset
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
+from bot.domain.state import State
 from bot.domain.story_settings import StorySettings, Style
 from bot.domain.turns import Carried, Turn
 from bot.prompt.lore.entries import FiredLore
@@ -18,6 +20,7 @@ from bot.prompt.lore.select import LoreIndex
 # Names of parts that their readers single out.
 INSTRUCTIONS = "Instructions"
 MEMORIES = "Memories"
+UNSPOKEN = "What the character wants and holds back"
 
 LIGHT_TURNS, LIGHT_CHARACTERS = 100, 20_000
 
@@ -48,6 +51,8 @@ class Story:
     memory_tokens: int = 0  # what all that the character remembers would take
     quoted: Mapping[int, Turn] = field(default_factory=dict)  # what posts reply to, by post
     pictures: Sequence[tuple[int, bytes]] = ()  # with their turns, the newest first
+    state: State = field(default_factory=State)  # all of it; `known` is what the character may use
+    earlier: Sequence[Earlier] = ()  # the stories that a sequel follows, oldest first
 
     @property
     def head(self) -> Turn:
@@ -77,6 +82,10 @@ class Story:
             if turn.kind.traits.in_prompt and (turn.text or turn.direction)
             if self.setup.witnessed(self.character_id, turn.depth)
         ]
+
+    @cached_property
+    def known(self) -> State:
+        return carried_on(self.state.seen_by(self.setup, self.character_id), self.earlier)
 
     @cached_property
     def conversation(self) -> list[Turn]:
@@ -123,6 +132,7 @@ class Knowledge:
     memories: Reminders = Reminders()
     summaries: Sequence[str] = ()  # oldest first
     state: str = ""
+    unspoken: str = ""  # what the character wants and holds back
 
 
 @dataclass(frozen=True)

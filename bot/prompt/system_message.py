@@ -11,6 +11,7 @@ from bot.prompt.examples import example_blocks
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
+from bot.prompt.state import describe_earlier
 from bot.prompt.story import Story
 
 _LORE_SLOTS = {
@@ -71,6 +72,8 @@ def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] =
     names["policy"] = render("policy", rules=story.rules)
     # A first scene written for a world's own setting takes the character out of its scenario.
     elsewhere = world is not None and world.setting and story.setup.greeting is None
+    if follows := story.setup.follows:
+        elsewhere = not follows.by_scenario
     guest = not story.setup.was_present(story.character_id, 0)  # its scenario is not this one
     written = {
         "description": card.description,
@@ -82,6 +85,9 @@ def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] =
         "world_setting": world.setting if world else "",
     }
     fields = {name: macros.run(text).strip() for name, text in written.items()}
+    if follows and fields["scenario"]:
+        fields["scenario"] = render("past_scenario", text=fields["scenario"])
+    fields["earlier"] = describe_earlier(story)
     # What players wrote sets no variable: it must all be gone once they are erased.
     fields["personas"] = macros.expand(render("personas", personas=personas)).strip()
     limits = "\n".join(p.boundaries for p in personas if p.boundaries)

@@ -175,7 +175,7 @@ def frame(
     ]
     placed, after = before, list[Message]()
     deep: list[tuple[PresetPrompt, str]] = []
-    told = render("summaries", summaries=summaries)
+    told = render("summaries", summaries=summaries, earlier=fields["earlier"])
     teller = next((p for p in wording.prompts if _SUMMARIES in p.text and not p.is_marker), None)
     for each in wording.prompts:
         if each.slot == "history":

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.domain.realms import Shards
+from bot.domain.realms import Realm, Shards
+from bot.domain.relationships import Pair
 from bot.domain.state import Edit, Reading, State
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
@@ -143,6 +144,44 @@ async def unfolded(
             edit = Edit.of(turn, await turns.setup(tx, turn.setup_id))
         beats.append(Unfolded(turn, Reading.model_validate_json(stored) if stored else None, edit))
     return beats
+
+
+async def known(
+    tx: Reader, timeline: Timeline, depth: int
+) -> tuple[State, list[Reading | Edit | None]]:
+    """The last snapshot up to that depth, and what is still to be folded into it."""
+    after, state = await latest(tx, timeline, depth)
+    later = await unfolded(tx, timeline.id, after, depth, depth + 1, known_only=True)
+    return state, [change for beat in later for change in (beat.reading, beat.edit)]
+
+
+async def played_with(tx: Reader, realm: Realm, pair: Pair, but_for: int, limit: int) -> list[int]:
+    """A user's timelines in other stories that the character has been in, the last played first.
+
+    Their own come before those where they are a guest, which others keep playing.
+    """
+    rows = await tx.all(
+        """SELECT timelines.id FROM timelines
+           JOIN turns head ON head.id = head_id JOIN setups ON setups.id = head.setup_id
+           WHERE timelines.id IN (
+               SELECT id FROM timelines WHERE realm = ? AND owner_id = ?
+               UNION SELECT timeline_id FROM seats WHERE user_id = ? AND standing = 'seated')
+           AND realm = ? AND timelines.story_id <> ? AND timelines.depth > 0 AND setup LIKE ?
+           ORDER BY CASE WHEN owner_id = ? THEN 0 ELSE 1 END, played_at DESC LIMIT ?""",
+        *(realm, pair.user_id, pair.user_id, realm, but_for),
+        *(f"%{pair.character_id}%", pair.user_id, limit),
+    )
+    return [row[0] for row in rows]
+
+
+async def last_until(tx: Reader, timeline_id: int, turn_id: int) -> int:
+    """That turn, or if the timeline has been rewound, the last on its path that is no newer."""
+    found = await tx.value(
+        """SELECT turn_id FROM path WHERE timeline_id = ? AND (turn_id <= ? OR depth = 0)
+           ORDER BY depth DESC LIMIT 1""",
+        *(timeline_id, turn_id),
+    )
+    return int(found)
 
 
 async def backlog_end(tx: Reader, timeline_id: int, after: int, keep: int) -> int:

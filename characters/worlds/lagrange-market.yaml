@@ -57,12 +57,25 @@ data:
       insertion_order: 100
       use_regex: false
       extensions: {}
-    - comment: 'Secret: Hull One'
+    - comment: Hull One
       keys: [Hull One, hum, first ship, welded]
       content: >-
-        Hull One is alive, and lonely. Its hum calls dying ships from across space and time,
-        and the same hum holds the Market together. The council takes it for a fault and has
-        hired a crew to silence it in eleven days. Only the oldest Patchers suspect the truth.
+        Hull One is the first ship of the Market, and it hums. The council takes the hum for a
+        fault, and has hired a crew to silence it in eleven days. The oldest Patchers are
+        uneasy, and will not tell a stranger why.
+      enabled: true
+      insertion_order: 100
+      use_regex: false
+      extensions: {}
+    - comment: 'Secret: Hull One'
+      keys: []
+      content: >-
+        @@unlock chapter 2
+
+        Hull One is alive, and lonely. Its hum calls dying ships from across space and time, and
+        the same hum holds the Market together. The council takes it for a fault and has hired a
+        crew to silence it in eleven days. Only the oldest Patchers suspect the truth. This may
+        now come to light, a piece at a time.
       enabled: true
       insertion_order: 200
       use_regex: false

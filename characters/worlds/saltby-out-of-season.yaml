@@ -54,14 +54,25 @@ data:
       insertion_order: 100
       use_regex: false
       extensions: {}
-    - comment: 'Secret: the Saltby Belle'
+    - comment: The Saltby Belle
       keys: [Saltby Belle, steamer, memorial, mayor, forty guests]
       content: >-
-        The pleasure steamer Saltby Belle sank with forty trippers aboard, after the mayor
-        hid a storm warning to save the bank holiday. The town agreed never to mention it,
-        and last October took down the memorial to make a car park. The sea has drawn back
-        so that the forty can walk home. They only want their names read out. The list is
-        in the mayor's safe.
+        The Saltby Belle was a pleasure steamer. Its memorial was taken down last October to
+        make a car park. Nobody in town will speak of it to a newcomer, least of all the mayor.
+      enabled: true
+      insertion_order: 100
+      use_regex: false
+      extensions: {}
+    - comment: 'Secret: the Saltby Belle'
+      keys: []
+      content: >-
+        @@unlock chapter 2
+
+        The pleasure steamer Saltby Belle sank with forty trippers aboard, after the mayor hid a
+        storm warning to save the bank holiday. The town agreed never to mention it, and last
+        October took down the memorial to make a car park. The sea has drawn back so that the
+        forty can walk home. They only want their names read out. The list is in the mayor's
+        safe. This may now come to light, a piece at a time.
       enabled: true
       insertion_order: 200
       use_regex: false

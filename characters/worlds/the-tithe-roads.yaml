@@ -56,13 +56,24 @@ data:
       insertion_order: 100
       use_regex: false
       extensions: {}
-    - comment: 'Secret: the Queen'
+    - comment: The Queen
       keys: [Queen, capital, crown, where do gods come from]
       content: >-
+        The Queen has kept the peace for forty years, and has not been seen for a long time.
+        Those who know why do not tell strangers.
+      enabled: true
+      insertion_order: 100
+      use_regex: false
+      extensions: {}
+    - comment: 'Secret: the Queen'
+      keys: []
+      content: >-
+        @@unlock chapter 2
+
         Every small god was once a traveller who paid away so much that only a place was left.
-        The Queen has bought forty years of peace with pieces of herself, and has nothing
-        left but her name. Moss has begun to grow on the throne. Few know this, and none tell
-        it for free.
+        The Queen has bought forty years of peace with pieces of herself, and has nothing left
+        but her name. Moss has begun to grow on the throne. Few know this, and none tell it for
+        free. This may now come to light, a piece at a time.
       enabled: true
       insertion_order: 200
       use_regex: false

@@ -16,6 +16,7 @@ from bot.engine.authoring.fields import Field
 from bot.engine.authoring.publishing import Author, Published
 from bot.engine.authoring.worlds import find_lore, lore_labels
 from bot.errors import Refusal
+from bot.prompt.lore.gates import gates_apart
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
@@ -35,6 +36,7 @@ LORE_HINTS = {
     "text": "What the model is told when a key comes up",
     "keys": "Words that call it up, separated by commas. With none, it is always sent",
     "title": "A name to find it by",
+    "unlock": "Keeps it secret until, say: chapter 3, trust 60, var door = open. Or: none",
 }
 
 _WHICH = "Which world"
@@ -49,10 +51,12 @@ def _world_fields(world: World) -> list[Field]:
 
 
 def _lore_fields(entry: LoreEntry) -> list[Field]:
+    gates, text = gates_apart(entry.content)
     return [
         Field("title", "Title", entry.comment, max_length=100, hint=LORE_HINTS["title"]),
         Field("keys", "Keys", ", ".join(entry.keys), hint=LORE_HINTS["keys"]),
-        Field("text", "Text", entry.content, long=True, required=True, hint=LORE_HINTS["text"]),
+        Field("text", "Text", text, long=True, required=True, hint=LORE_HINTS["text"]),
+        Field("unlock", "Unlock", gates, max_length=400, hint=LORE_HINTS["unlock"]),
     ]
 
 
@@ -176,6 +180,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
         text: str | None = None,
         keys: str | None = None,
         title: str | None = None,
+        unlock: str | None = None,
         remove: bool = False,
     ) -> None:
         world = await self.worlds.get(actor_of(interaction), name)
@@ -191,7 +196,13 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
             return await self.worlds.remove_lore(actor, world.name, old)
 
         fields = _lore_fields(old or LoreEntry())
-        await _write(interaction, f"Lore: {world.name}", fields, publish, ask=not (text or remove))
+        await _write(
+            interaction,
+            f"Lore: {world.name}",
+            fields,
+            publish,
+            ask=not (text or remove or (old and unlock)),
+        )
 
     @app_commands.command(description="Set the world that a character's new stories are played in")
     @app_commands.describe(character="Which character", world="Their world; none if left out")

@@ -34,7 +34,7 @@ async def show_panel(interaction: discord.Interaction, draft: Draft, note: str =
     embed.set_thumbnail(url=files[0].uri if files else None)
     buttons = row(
         *(
-            _section.button(draft.id, at, label=label, row=at // 4)
+            _section.button(draft.id, at, label=label, row=at // 5)
             for at, label in enumerate(SECTIONS)
         ),
         _picture.button(draft.id, label="Picture", row=1),

@@ -28,9 +28,9 @@ _SIGNS = {Mark.HERE: "🟢", Mark.BRANCH: "🔵", Mark.CHECKPOINT: "🟨"}
 def status_embed(report: StatusReport) -> discord.Embed:
     fields: list[tuple[str, list[str]]] = []
     for character, bond in report.bonds:
-        lines = [bond.standing, bond.values_told]
+        lines = list(map(plain, report.lines(bond)))
         if not fields:
-            lines += [f"- {plain(reason.told)}" for reason in reversed(bond.reasons)]
+            lines += [f"- {plain(each)}" for each in report.details(bond)]
         fields.append((clip(plain(f"{character.name} & {report.player.name}"), 180), lines))
     for label, texts in report.world.items():
         fields.append((label, [f"{'- ' * (len(texts) > 1)}{plain(text)}" for text in texts]))

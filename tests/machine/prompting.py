@@ -8,7 +8,7 @@ from bot.domain.chat import estimate_tokens
 from bot.domain.turns import Carried
 from tests.machine.base import Base
 from tests.machine.marks import marks_in, text_of
-from tests.machine.scripted import CONTEXT_TOKENS
+from tests.machine.scripted import CONTEXT_TOKENS, RECORDS_TOKENS
 
 
 @dataclass
@@ -27,7 +27,9 @@ class Prompting(Base):
     def every_request_fits(self):
         for request in self.driver.models.requests:
             size = sum(estimate_tokens(message.content) for message in request.messages)
-            assert size + request.max_tokens <= CONTEXT_TOKENS
+            assert size + request.max_tokens <= (
+                CONTEXT_TOKENS if request.repeats else RECORDS_TOKENS
+            )
         del self.driver.models.requests[:-1]
 
     def replied(self, node, request, hint):

@@ -12,6 +12,7 @@ from tests.machine.marks import marks_in, text_of
 from tests.sim.images import png
 
 CONTEXT_TOKENS = 1600  # so small that the history is trimmed every few exchanges
+RECORDS_TOKENS = 3000
 
 
 def honest(request):
@@ -22,7 +23,13 @@ def honest(request):
         "happened": f"They spoke of {' '.join(marks)}.",
         "location": f"room {last}",
         "gained": [f"key {last}"],
-        "feelings": [{"reason": f"Because of {last}.", "warmth": "more", "trust": "much more"}],
+        "feelings": [
+            {
+                **{"reason": f"Because of {last}.", "warmth": "more", "trust": "much more"},
+                **{"wants": f"more of {last}", "holds_back": f"a fear of {last}"},
+                "turning_point": "milestone" if len(marks) % 2 else "none",
+            }
+        ],
     }
 
 
@@ -67,7 +74,7 @@ class Models:
     known_limits = limits
 
     async def records_context(self):
-        return CONTEXT_TOKENS
+        return RECORDS_TOKENS
 
     async def chosen(self, work):
         return SimpleNamespace(id="scripted", purse="operator")

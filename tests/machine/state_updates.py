@@ -5,7 +5,8 @@ from itertools import pairwise
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule
 
-from bot.domain.relationships import CHAPTERS, MAX_STEPS, MEASURES, STEP
+from bot.domain.arcs import LAST_CHAPTER, MEASURES
+from bot.domain.relationships import MAX_STEPS, STEP
 from bot.domain.state import Reading, State
 from bot.domain.summaries import RUN
 from tests.machine.base import Base
@@ -14,7 +15,10 @@ from tests.machine.scripted import failing, honest
 
 JUNK = st.sampled_from([None, "", "\0\ud800", "word " * 500, -1e308, [], [[{}]], {"a": 1}, True])
 STEPS = st.sampled_from([10**9, -(10**9), "much more", "much less", 3, float("inf"), "100"])
-FEELING = st.fixed_dictionaries({"reason": st.just("Flattery."), **dict.fromkeys(MEASURES, STEPS)})
+TURNING = st.sampled_from(["none", "none", "milestone", "amends", "hurt", "betrayal", 3])
+FEELING = st.fixed_dictionaries(
+    {"reason": st.just("Flattery."), "turning_point": TURNING, **dict.fromkeys(MEASURES, STEPS)}
+)
 WILD = st.fixed_dictionaries({"feelings": FEELING.map(lambda feeling: [feeling] * 5)})
 NONSENSE = st.dictionaries(
     st.sampled_from(["happened", "location", "present", "lost", "feelings", "memories"]), JUNK
@@ -105,12 +109,15 @@ class StateUpdates(Base):
             for (_, before), (node, after) in pairwise(course):
                 for bond in after.relationships:
                     was = before.relationship(bond.pair)
-                    assert was.chapter <= bond.chapter <= min(was.chapter + 1, len(CHAPTERS))
+                    assert 1 <= bond.chapter <= min(was.chapter + 1, LAST_CHAPTER)
+                    wronged = bond.mending and not bond.mended  # only a fall can be steep
+                    assert wronged or bond.chapter >= was.chapter - 1
                     for name, value in bond.measures.items():
                         by_hand = node.kind == "edit" and node.text == str(value)
                         assert 0 <= value <= 100
-                        assert (
-                            by_hand
-                            or abs(value - was.measures[name]) <= MAX_STEPS * STEP[self.pace]
-                        )
+                        better = (value - was.measures[name]) * (-1 if name == "tension" else 1)
+                        most = MAX_STEPS * STEP[self.pace]
+                        eased = name == "tension" and was.mending and not bond.mending
+                        assert by_hand or eased or better <= most
+                        assert by_hand or wronged or better >= -most
                     self.met["a relationship that moved"] += bond != was

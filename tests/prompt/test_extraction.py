@@ -4,14 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.relationships import CHAPTER_BEATS, MAX_STEPS, MEASURES, STEP, Pair
+from bot.domain.arcs import MEASURES
+from bot.domain.relationships import CHAPTER_BEATS, MAX_STEPS, STEP, Pair
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.state import ITEMS_KEPT, Beat, Reading, State
 from bot.domain.story_settings import StorySettings
 from bot.domain.summaries import Span, Summary
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
 from bot.prompt import token_budget
-from bot.prompt.extraction import STEPS, reading_of, reading_schema
+from bot.prompt.extraction import STEPS, reading_schema
+from bot.prompt.readings import reading_of
 from bot.prompt.state import choose_summaries
 
 ANN = Player(user_id=1, persona=Persona(name="Ann"))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from bot.charts.story_map import MapStop, Mark
 from bot.cli.play.session import PLACE, Command, Session, read_upload
+from bot.domain.arcs import MEASURES
 from bot.domain.budgets import credits_told
-from bot.domain.relationships import MEASURES
 from bot.domain.state import FIELDS, RELATIONSHIP_FIELDS, field_named
 from bot.engine.images.generate import EXTRA
 from bot.engine.transfer.export import Export, Format
@@ -80,13 +80,13 @@ async def _status(session: Session, character: str) -> None:
     report = await session.engine.state.status.report(session.actor, PLACE.id, character)
     lines: list[str] = []
     for each, bond in report.bonds:
-        details = [bond.standing, bond.values_told]
+        details = report.lines(bond)
         if not lines and len(report.course) > 1:
             details += [
                 f"{measure:8}{_sparkline([then.measures[measure] for then in report.course])}"
                 for measure in MEASURES
             ]
-        details += [f"- {reason.told}" for reason in reversed(bond.reasons)]
+        details += [f"- {each}" for each in report.details(bond)]
         lines += [f"{each.name} & {report.player.name}", *(f"  {line}" for line in details)]
     for label, texts in report.world.items():
         several = [f"{label}:", *(f"  - {text}" for text in texts)]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bot.domain.arcs import START_RULES, start_from
 from bot.domain.base import new_id
 from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE, Card, Voice
 from bot.domain.catalogue import Entry
@@ -57,6 +58,8 @@ def texts_of(card: Card) -> dict[str, str]:
     texts: dict[str, str] = {key: getattr(card, key) for key in _AS_TYPED}
     texts |= {greeting_key(index): text for index, text in enumerate(card.greetings)}
     texts |= {key: f"{value:g}" for key, value in card.sampling if value is not None}
+    start = card.relationship.model_dump(exclude_defaults=True) if card.relationship else {}
+    texts |= {key: str(start.get(key, "")) for key in START_RULES}
     return texts | {
         "tags": ", ".join(card.tags),
         "model": card.model or "",
@@ -77,6 +80,8 @@ def revised(card: Card, texts: Mapping[str, str], allowed_models: Sequence[str])
             greetings[int(key.removeprefix(_GREETING))] = text
         elif key in SAMPLING_FIELDS:
             sampling = sampling.but(**{key: _sampler(key, text)})
+        elif key in START_RULES:
+            changes["relationship"] = start_from(before | dict(texts))
         elif key == "name":
             changes[key] = tidy_name(text, "character")
         elif key == "tags":

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.domain.arcs import START_RULES
 from bot.domain.cards import VOICE_RULES, Card, voice_of
 from bot.domain.names import MAX_NAME
 from bot.engine.authoring.drafts import LOOKS_FIELDS, SAMPLING_FIELDS, greeting_key, texts_of
@@ -91,6 +92,10 @@ SECTIONS: dict[str, Sequence[Field]] = {
             hint=f"{least} to {most}; empty for the default",
         )
         for key, (least, most) in SAMPLING_FIELDS.items()
+    ],
+    "Relationship": [
+        Field(key, f"{key.capitalize()} at the start", max_length=20, hint=f"Empty, or {rule}")
+        for key, rule in START_RULES.items()
     ],
 }
 

@@ -5,6 +5,8 @@ from bot.domain.lore import LoreEntry
 from bot.domain.presets import NO_PRESET, Preset
 from bot.formats.cards.tavern import unheld_book
 from bot.formats.files import CardFile, LorebookFile
+from bot.prompt.lore.entries import split_decorators
+from bot.prompt.lore.gates import unreadable
 from bot.prompt.rehearsal import how_it_will_play
 
 
@@ -24,9 +26,14 @@ def warnings_of(
             "Lore entries that have no keys and are not always on are never sent "
             f"({keyless} of {len(entries)})."
         )
+    gates = (gate for each in entries for gate in split_decorators(each.content)[0].unlock)
+    if broken := next((gate for gate in gates if not gate.is_valid), None):
+        warnings.append(f"Lore with a gate that cannot be read is never sent. {unreadable(broken)}")
     return warnings + how_it_will_play(file.definition, limits, preset)
 
 
 def _never_fires(entry: LoreEntry) -> bool:
-    called = any(entry.keys) or entry.constant or entry.by_meaning or "@@activate" in entry.content
+    decorators, _ = split_decorators(entry.content)
+    always = entry.constant or decorators.activate or decorators.unlock
+    called = any(entry.keys) or always or entry.by_meaning
     return entry.enabled and bool(entry.content.strip()) and not called

@@ -21,6 +21,7 @@ from bot.engine.catalogue.browse import server_lore
 from bot.engine.safety.filters import Filters
 from bot.errors import NotFound, Refusal
 from bot.formats.documents import as_words
+from bot.prompt.lore.gates import gates_apart, with_gates
 from bot.store import catalogue, realms
 from bot.store.db.interface import Database, Reader
 
@@ -62,16 +63,21 @@ class Worlds:
     async def write_lore(
         self, actor: Actor, name: str, old: LoreEntry | None, texts: Mapping[str, str]
     ) -> tuple[Published, LoreEntry]:
-        """Adds an entry, or changes `old`. The texts are its title, keys and text."""
+        """Adds an entry, or changes `old`. The texts are its title, keys, text and gates."""
         entry = old or LoreEntry(constant=True)
+        before, _ = gates_apart(entry.content)
         entry = entry.but(
             comment=texts.get("title", entry.comment), content=texts.get("text", entry.content)
         )
         if "keys" in texts and texts["keys"] != ", ".join(entry.keys):
             keys = _typed_keys(texts["keys"], entry.keys)
             entry = entry.but(keys=keys, constant=not keys)
-        if not entry.content.strip():
+        written, text = gates_apart(entry.content)
+        if not text.strip():
             raise Refusal("A lore entry needs some text.")
+        # New words for a secret leave its gate as it was.
+        gates = texts.get("unlock") or written or ("" if "unlock" in texts else before)
+        entry = entry.but(content=with_gates(text, gates))
         await self._check(actor, name, World(name="", lore=Lorebook(entries=(entry,))))
         return await self._change(actor, name, lambda world: _replaced(world, old, [entry])), entry
 

@@ -10,7 +10,7 @@ from bot.domain.setups import NARRATOR, Character, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
 from bot.engine.catalogue.versions import Versions
-from bot.engine.state.status import state_at
+from bot.engine.state.folding import state_at
 from bot.engine.turns import RECENT, recent, setup_of
 from bot.prompt.picture import Subject, description
 from bot.store import states, turns

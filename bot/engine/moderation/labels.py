@@ -25,7 +25,8 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, why_stopped
 from bot.engine.surface import Surface
 from bot.errors import GreenroomError
-from bot.prompt.extraction import labels_of, reading_request, reading_schema
+from bot.prompt.extraction import reading_request
+from bot.prompt.readings import labels_of
 from bot.providers.chat.models import ChatModels
 from bot.store import payers, stops, timelines
 from bot.store.db.interface import Database, Reader, Writer
@@ -126,8 +127,8 @@ def is_right(found: set[Topic] | None, *, sexual: bool) -> bool:
 async def topics_in(models: ChatModels, lines: Sequence[str]) -> set[Topic] | None:
     """Asks just as the state worker does. None if no JSON came."""
     beat = _beat(lines)
-    request = reading_request(beat, State(), await models.records_context())
-    answer = await models.complete_json(request, reading_schema(beat), "background")
+    request, schema = reading_request(beat, State(), {}, await models.records_context())
+    answer = await models.complete_json(request, schema, "background")
     return None if answer is None else {label.topic for label in labels_of(answer, beat)}
 
 

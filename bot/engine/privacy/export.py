@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.domain.relationships import Relationship, Shift
+from bot.domain.relationships import SHIFT_TEXTS, Relationship, Shift
 from bot.domain.state import Reading, State
 from bot.domain.turns import Kind, Turn
 from bot.engine.privacy.footprint import Footprint
@@ -148,7 +148,7 @@ def _own_part(
         "personas": [each.model_dump() for each in found.personas],
         "standing-notes": [{"text": note} for note in sorted(found.notes)],
         "relationships": [
-            each.model_dump(exclude=None if found.alone else {"reason"})
+            each.model_dump(exclude=None if found.alone else set(SHIFT_TEXTS))
             for each in bonds
             if each.pair.user_id == found.user_id
         ],

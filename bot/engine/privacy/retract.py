@@ -108,7 +108,7 @@ class Retraction:
             happened=left(reading.happened),
             added={field: texts for field, texts in added.items() if texts},
             shifts=tuple(
-                each.but(reason=left(each.reason))
+                each.reworded(left)
                 for each in reading.shifts
                 if each.pair.user_id != self._erased_user
             ),

@@ -23,13 +23,14 @@ from bot.engine.memories.select import memories_for, recallable, tokens_for
 from bot.engine.presets.library import PresetLibrary, RealmPresets, of_realm
 from bot.engine.reply.lore_by_meaning import with_lore_meant
 from bot.engine.safety.ratings import Ratings
-from bot.engine.state.status import records_for
+from bot.engine.state.records import Records
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import BadFile
 from bot.formats.images import read_picture
 from bot.prompt.builder import build_prompt
 from bot.prompt.layout import Layout, lay_out
+from bot.prompt.state import describe_state
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
@@ -103,6 +104,7 @@ class PromptContext:
         self._recall = recall
         self._models = models
         self._presets = presets
+        self.records = Records(db, versions, surface)
 
     async def prompt(
         self,
@@ -162,6 +164,7 @@ class PromptContext:
         loaded = await self._versions.load_character(setup, character)
         chosen = await self._presets.choose(presets_here, loaded.card, timeline.settings.preset)
         limits = await self._models.limits(chosen.model)
+        records = await self.records.at(timeline, setup, path[-1].depth, character.id)
         story = Story(
             character_id=character.id,
             card=loaded.card,
@@ -180,6 +183,8 @@ class PromptContext:
             hint=pending.hint,
             aloud=aloud,
             rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
+            state=records.state,
+            earlier=records.earlier,
         )
         story = await self._db.reading(with_enclosures, timeline.id, story, sees=limits.sees)
         return await with_lore_meant(self._recall, loaded, story)
@@ -206,9 +211,10 @@ class PromptContext:
         if reader:
             own = tuple(each for each in story.setup.players if each.user_id == reader.user_id)
             story = replace(story, setup=story.setup.but(players=own))
-        state, summaries = await records_for(self._db, timeline, story, layout)
+        state, unspoken = describe_state(story, layout.shares.state)
+        summaries = await self.records.summaries(timeline, story, layout)
         reminders = await memories_for(self._db, self._recall, timeline, story, layout, known)
-        return Knowledge(recalled=recalled, memories=reminders, summaries=summaries, state=state)
+        return Knowledge(recalled, reminders, summaries, state, unspoken)
 
 
 async def _window(

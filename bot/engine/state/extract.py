@@ -1,5 +1,6 @@
 """Has a model read a timeline's next beat, for its state, summary, memories and labels."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from bot.domain.budgets import Payer, paid_by
+from bot.domain.earlier import carried_on
 from bot.domain.relationships import Relationship
 from bot.domain.state import Beat, Reading, State, fold
 from bot.domain.summaries import Span, Summary
@@ -15,10 +17,13 @@ from bot.domain.turns import MAX_UNREAD_BEATS, Kind, Turn
 from bot.engine.events import Events
 from bot.engine.memories.proposals import Filing, Proposals
 from bot.engine.moderation.labels import Labels, Verdict
+from bot.engine.state.chapters import ChapterLines, Turned, turns_taken
+from bot.engine.state.folding import state_at
+from bot.engine.state.records import Records
 from bot.engine.state.retries import AT_ONCE, Tries, after_limit
-from bot.engine.state.status import state_at
 from bot.errors import LimitReached, ModelError
-from bot.prompt.extraction import labels_of, reading_of, reading_request, reading_schema
+from bot.prompt.extraction import reading_request
+from bot.prompt.readings import labels_of, reading_of
 from bot.providers.chat.models import ChatModels
 from bot.store import checkpoints, payers, states, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
@@ -29,6 +34,7 @@ from bot.tasks import rest_after
 log = logging.getLogger(__name__)
 
 BATCH = 25  # beats that need no model, in one transaction
+NEWS_TURNS = 24
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,8 @@ class _Work:
 class _Folded:
     row: BeatState
     summary: Summary
-    chapters: Sequence[Relationship]
+    chapters: Sequence[Relationship]  # those that rose to a new one
+    turned: Sequence[Turned]
     again: bool  # it had its reading already
 
 
@@ -56,12 +63,16 @@ class StateExtractor:
         self,
         db: Database,
         models: ChatModels,
+        records: Records,
+        chapters: ChapterLines,
         idle_seconds: float,
         labels: Labels,
         proposals: Proposals,
         events: Events,
     ) -> None:
         self._db = db
+        self._records = records
+        self._chapters = chapters
         self._events = events
         self._proposals = proposals
         self._labels = labels
@@ -142,6 +153,8 @@ class StateExtractor:
             await verdict.announce()
         if filing:
             filing.index()
+        if reading and work.unread and _is_news(work):
+            await self._chapters.announce(work.unread, folded[0].turned)
         if filing and not chapters:  # a new chapter brings its own offer
             await filing.announce()
         for relationship in chapters:
@@ -155,17 +168,29 @@ class StateExtractor:
         return max(idled if at_head else AT_ONCE, self._tries.not_before(beat.last.id))
 
     async def _read(self, beat: Beat, state: State) -> tuple[Reading | None, Verdict | None]:
-        known = state.seen_by(beat.setup)
-        request = reading_request(beat, known, await self._models.records_context())
+        setup, context = beat.setup, await self._models.records_context()
+        around = await self._records.around(beat.timeline, setup, state)
+        all_knew = all(setup.witnessed(each.id, 0) for each in setup.cast)
+        known = carried_on(around.state.seen_by(setup), around.earlier if all_knew else ())
+        request, schema = await asyncio.to_thread(
+            reading_request, beat, known, around.cards, context
+        )
         try:
-            answer = await self._models.complete_json(request, reading_schema(beat), "background")
+            answer = await self._models.complete_json(request, schema, "background")
             if answer is None:
                 return None, None
             verdict = await self._labels.judge(beat, labels_of(answer, beat))
         except ModelError as error:
             log.warning("A beat was not read: %s %s", error, error.remedy)
             return None, None
-        return reading_of(answer, beat, known).but(strayed=verdict.strayed), verdict
+        reading = reading_of(answer, beat, known).starting_from(around.starts)
+        return reading.but(strayed=verdict.strayed), verdict
+
+
+def _is_news(work: _Work) -> bool:
+    """Not when a beat is read again after a correction, nor of a long past, as after an import."""
+    again = work.postponed or (work.debt is not None and work.debt.corrected_at > 0)
+    return not again and work.timeline.depth - work.closed[0].last.depth <= NEWS_TURNS
 
 
 def _folded(work: _Work, new: Reading | None) -> list[_Folded]:
@@ -177,8 +202,15 @@ def _folded(work: _Work, new: Reading | None) -> list[_Folded]:
         # A proposal's words are kept in one place only, where its owner can remove them.
         row = BeatState(last, skipped, reading.but(memories=()).to_json(), state.to_json())
         told = Summary(Span(0, last.beat), last.id, last.beat_start, last.depth, reading.happened)
-        begun = [b for b in state.relationships if b.chapter > before.relationship(b.pair).chapter]
-        found.append(_Folded(row, told, begun, again=closed.reading is not None))
+        turned = list(turns_taken(before, reading))
+        begun = [each.after for each in turned if each.rose]
+        if closed.edit and (pair := closed.edit.pair) and closed.edit.field == "chapter":
+            begun += [
+                b
+                for b in [state.relationship(pair)]
+                if b.chapter > before.relationship(pair).chapter
+            ]
+        found.append(_Folded(row, told, begun, turned, again=closed.reading is not None))
     return found
 
 

@@ -11,11 +11,12 @@ from bot.domain.budgets import Payer, paid_by
 from bot.domain.chat import clip_tokens
 from bot.domain.summaries import RUN, Span, Summary, coarsest, spans_of, top_level
 from bot.domain.timelines import Timeline
+from bot.engine.state.folding import state_at
 from bot.engine.state.retries import AT_ONCE, Tries, after_limit
-from bot.engine.state.status import state_at
 from bot.engine.transfer.visibility import readable_from
 from bot.errors import LimitReached, ModelError
-from bot.prompt.extraction import SUMMARY_TOKENS, summary_request, tidy
+from bot.prompt.extraction import SUMMARY_TOKENS, summary_request
+from bot.prompt.readings import tidy
 from bot.providers.chat.models import ChatModels
 from bot.store import payers, retractions, states, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader

@@ -11,7 +11,7 @@ from bot.engine.access import as_owner, is_admin
 from bot.engine.reply.context import PromptContext
 from bot.engine.transfer.visibility import readable_from
 from bot.prompt.rehearsal import cut_in_words
-from bot.prompt.story import MEMORIES, Cut, Part, Prompt
+from bot.prompt.story import MEMORIES, UNSPOKEN, Cut, Part, Prompt
 from bot.store import catalogue, trees, turns
 from bot.store.db.interface import Database
 
@@ -23,6 +23,7 @@ CAME_LATE = "(not shown, since part of this story was played in a thread that yo
 PERSONAL = {
     MEMORIES: "(other players' memories are shown only to them)",
     "State": "(other players' relationships are shown only to them)",
+    UNSPOKEN: "(what concerns other players is not shown)",
 }
 
 
@@ -96,7 +97,9 @@ def _cuts(cuts: Sequence[Cut], *, titled: bool) -> Iterator[str]:
 
 
 def _words(part: Part, own: Prompt | None, may_edit: bool) -> str:
+    if part.private and not may_edit:
+        return PRIVATE
     if own and part.name in PERSONAL:
         yours = [each.text for each in own.parts if each.name == part.name]
         return "\n".join([*yours, PERSONAL[part.name]])
-    return PRIVATE if part.private and not may_edit else part.text
+    return part.text

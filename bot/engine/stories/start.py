@@ -10,7 +10,9 @@ from bot.domain.cards import Card
 from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor, Place
+from bot.domain.relationships import Pair
 from bot.domain.setups import Persona, Player, Setup
+from bot.domain.state import State
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import Binding, PendingReply, Timeline
 from bot.engine.access import require_admin, require_welcome
@@ -20,7 +22,7 @@ from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.prefetch import ModelPrefetch
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
-from bot.engine.state.status import inherited
+from bot.engine.state.starts import inherited
 from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
 from bot.prompt.opening import Opening, opening
@@ -139,10 +141,13 @@ class StoryStarter:
 
     async def begin(self, actor: Actor, plan: StoryPlan, place: Place) -> Timeline:
         setup, story_id = plan.setup, plan.story_id
+        async with self._db.read() as tx:
+            pair = Pair.of(setup.players[0], plan.character.id)
+            bond = None if plan.fresh else await inherited(tx, actor.realm, pair, story_id)
         async with self._db.write() as tx:
             await trees.add_story(tx, story_id, actor.realm, plan.character.id)
-            if not plan.fresh:
-                await states.set_first_state(tx, story_id, await inherited(tx, actor, setup))
+            if bond:
+                await states.set_first_state(tx, story_id, State(relationships=(bond,)))
             setup_id = await turns.add_setup(tx, story_id, setup)
             root = plan.opening.as_turn(
                 plan.card, story_id, setup_id, plan.character.id, time.time()

@@ -20,7 +20,7 @@ Names = Mapping[int, str]  # of characters, by catalogue entry
 def pack_start(state: State, names: Names, user_id: int) -> tuple[SavedRelationship, ...]:
     return tuple(
         SavedRelationship(
-            character=names[bond.pair.character_id], **bond.model_dump(exclude={"pair", "reasons"})
+            character=names[bond.pair.character_id], started=bond.started, **dict(bond.as_start)
         )
         for bond in state.relationships
         if bond.pair.user_id == user_id
@@ -32,6 +32,7 @@ def pack_reading(stored: StoredReading, names: Names, user_id: int) -> SavedRead
     return SavedReading.model_construct(
         skipped=stored.skipped,
         pace=reading.pace,
+        may_fall=reading.may_fall,
         happened=reading.happened,
         added=reading.added,
         removed=reading.removed,
@@ -105,6 +106,7 @@ def _reading(
     return Reading(
         depth=last.beat_start,
         pace=saved.pace,
+        may_fall=saved.may_fall,
         happened=saved.happened,
         added=saved.added,
         removed=saved.removed,

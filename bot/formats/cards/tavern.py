@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bot.domain.arcs import Start, start_from
 from bot.domain.cards import Card, DepthPrompt, Voice, voice_from
 from bot.domain.chat import Sampling
 from bot.errors import Refusal
@@ -47,6 +48,7 @@ def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]
     for name in ("character_version", "group_only_greetings"):
         own.keep(name, own.take(name))
     voice, warnings = _read_voice(ours.take("voice"))
+    relationship, more = _read_relationship(ours.take("relationship"))
     values: dict[str, Any] = {
         "name": one_line(own.text("name")) or fallback_name,
         "nickname": one_line(own.text("nickname")),
@@ -59,13 +61,14 @@ def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]
         "preset": one_line(ours.text("preset")) or None,
         "sampling": _read_sampling(ours.child("sampling")),
         "voice": voice,
+        "relationship": relationship,
         **{field: own.text(name) for field, name in _TEXTS.items()},
         **{field: ours.text(field) for field in _OUR_TEXTS},
     }
     extensions.keep("greenroom", ours.rest)
     own.keep("extensions", extensions.rest)
     card = Card(**values, unread=own.rest)
-    return card.but(description=_without_appendix(card)), [*warnings, *_warnings(card)]
+    return card.but(description=_without_appendix(card)), [*warnings, *more, *_warnings(card)]
 
 
 def stated_parts(data: dict[str, Any]) -> frozenset[str]:
@@ -95,6 +98,8 @@ def write_data(card: Card, decorators: bool = True) -> dict[str, Any]:
         ours.keep(field, getattr(card, field))
     ours.keep("sampling", card.sampling.model_dump(exclude_none=True))
     ours.keep("voice", card.voice and card.voice.model_dump())
+    if start := card.relationship:
+        ours.keep("relationship", start.model_dump(exclude_defaults=True) or {"kind": start.kind})
     if ours.rest:
         extensions["greenroom"] = ours.rest
     if note := card.depth_prompt:
@@ -162,6 +167,15 @@ def _read_sampling(raw: Fields) -> Sampling:
             if (number := as_number(raw.take(name))) is not None
         }
     )
+
+
+def _read_relationship(raw: Any) -> tuple[Start | None, list[str]]:
+    try:
+        return start_from(raw if isinstance(raw, dict) else {"chapter": raw}), []
+    except Refusal as refusal:
+        return None, [
+            f"The card's relationship is left out, and will be read from its text. {refusal}"
+        ]
 
 
 def _read_voice(raw: Any) -> tuple[Voice | None, list[str]]:

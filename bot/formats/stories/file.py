@@ -8,9 +8,10 @@ from typing import Annotated, Final
 from PIL import Image
 from pydantic import AfterValidator, Field
 
+from bot.domain.arcs import Arc, Chapter, Measure, Start
 from bot.domain.base import Value
 from bot.domain.cards import MAX_APPEARANCE
-from bot.domain.relationships import CHAPTERS, MAX_STEPS
+from bot.domain.relationships import MAX_STEPS, TurningPoint
 from bot.domain.safety.ratings import Rating
 from bot.domain.setups import MAX_DESCRIPTION
 from bot.domain.state import ITEMS_KEPT
@@ -53,18 +54,17 @@ Sentence = Annotated[str, Field(max_length=1000), AfterValidator(printable)]
 Short = Annotated[str, Field(max_length=LONGEST_VARIABLE), AfterValidator(clean)]
 WorldField = Annotated[str, AfterValidator(_world_field)]
 Steps = Annotated[int, Field(ge=-MAX_STEPS, le=MAX_STEPS)]
-Measure = Annotated[int, Field(ge=0, le=100)]
 
 
-class SavedRelationship(Value):
+class SavedRelationship(Start):
     """How a character stood with the player at the first scene."""
 
     character: Name
     warmth: Measure
     trust: Measure
     tension: Measure
-    chapter: int = Field(ge=1, le=len(CHAPTERS))
-    beats: int = Field(default=0, ge=0, le=1_000_000)
+    chapter: Chapter
+    started: bool = False
 
 
 class SavedShift(Value):
@@ -73,6 +73,11 @@ class SavedShift(Value):
     trust: Steps = 0
     tension: Steps = 0
     reason: Sentence = ""
+    start: Start | None = None
+    turning_point: TurningPoint = "none"
+    kind: Arc | None = None
+    wants: Sentence = ""
+    holds_back: Sentence = ""
 
 
 class SavedReading(Value):
@@ -80,6 +85,7 @@ class SavedReading(Value):
 
     skipped: bool = False
     pace: Pace = "natural"
+    may_fall: bool = False
     happened: Sentence = ""
     added: dict[WorldField, Annotated[tuple[Sentence, ...], Field(max_length=_MAX_ITEMS)]] = Field(
         {}

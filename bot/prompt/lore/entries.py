@@ -9,6 +9,8 @@ from typing import Any
 
 from bot.domain.chat import Role
 from bot.domain.lore import Lorebook, LoreEntry, Position
+from bot.domain.relationships import Relationship
+from bot.prompt.lore.gates import Gate
 from bot.prompt.lore.keys import Key
 from bot.prompt.macros import Macros
 
@@ -70,6 +72,7 @@ class Decorators:
     reverse_depth: int | None = None
     role: Role | None = None
     position: Position | None = None
+    unlock: tuple[Gate, ...] = ()  # ours; all must be open
 
 
 def split_decorators(content: str) -> tuple[Decorators, str]:
@@ -80,6 +83,10 @@ def split_decorators(content: str) -> tuple[Decorators, str]:
     while line := _LINE.match(content, at):
         at = line.end()
         if line["fallback"] and satisfied:
+            continue
+        if line["name"].lower() == "unlock":
+            satisfied, gate = True, Gate.parse(line["value"].lstrip(": \t"))
+            decorators = replace(decorators, unlock=(*decorators.unlock, gate))
             continue
         value = _value(line["name"], line["value"].strip())
         satisfied = value is not None
@@ -112,6 +119,8 @@ class LoreScan:
     budget: int  # tokens; once so much has fired by its keys, lore sets off no more lore
     similar: frozenset[str] = frozenset()  # ids of the entries matched by meaning
     personas: str = ""  # the descriptions of all the players
+    bonds: Sequence[Relationship] = ()  # with those who are being answered
+    shared: bool = False  # so that may be someone else next time
 
 
 @dataclass(frozen=True)
@@ -177,7 +186,7 @@ class Rule:
             exclude_keys=parse(decorators.exclude_keys),
             groups=tuple(dict.fromkeys(filter(None, map(str.strip, entry.group.split(","))))),
             scan_depth=max(next(depth for depth in depths if depth is not None), 0),
-            constant=entry.constant or decorators.activate,
+            constant=entry.constant or decorators.activate or bool(decorators.unlock),
             hears_lore=book.recursive is not False and not entry.exclude_recursion,
             triggers_lore=book.recursive is not False and not entry.prevent_recursion,
             fields=tuple(v for k, v in SCANNED_FIELDS.items() if settings.get(k) in _YES),
@@ -215,15 +224,18 @@ class Rule:
 
     def is_due(self, scan: LoreScan) -> bool:
         decorators = self.decorators
+        # Every gate is tried, since a variable that nothing reads is not kept.
+        gates = [gate.is_open(scan.bonds, scan.macros.variables.get) for gate in decorators.unlock]
         return (
             scan.length >= self.entry.delay
             and scan.replies >= decorators.activate_only_after
             and scan.replies % (decorators.activate_only_every or 1) == 0
             and decorators.is_greeting in (None, scan.greeting)
+            and all(gates)
         )
 
     def fired(
-        self, text: str, reason: str, length: int, claim: int, past_budget: bool
+        self, text: str, reason: str, scan: LoreScan, claim: int, past_budget: bool
     ) -> FiredLore:
         entry, decorators = self.entry, self.decorators
         position, depth = entry.position, entry.depth
@@ -232,7 +244,7 @@ class Rule:
         elif decorators.depth is not None:
             position, depth = Position.IN_CHAT, decorators.depth
         elif decorators.reverse_depth is not None:
-            position, depth = Position.IN_CHAT, length - decorators.reverse_depth
+            position, depth = Position.IN_CHAT, scan.length - decorators.reverse_depth
         return FiredLore(
             id=self.id,
             title=self.title,
@@ -241,7 +253,7 @@ class Rule:
             depth=max(depth, 0),
             role=decorators.role or entry.role,
             outlet=entry.outlet,
-            constant=self.constant,
+            constant=self.constant and not (scan.shared and decorators.unlock),
             reason=reason,
             content=self.content,
             claim=claim,

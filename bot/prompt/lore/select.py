@@ -64,6 +64,8 @@ class Scanner:
             and found(rule.exclude_keys, passages)
         ):
             return None
+        if gates := rule.decorators.unlock:
+            return Match(rule, f"unlocked by {' and '.join(gate.written for gate in gates)}")
         if rule.constant:
             return Match(rule, "always on")
         if hits := found(rule.keys, passages):
@@ -116,7 +118,7 @@ class Selection:
                 break
             if match.sticky or self._is_lucky(rule):
                 text = self._scan.macros.expand(rule.content).strip()
-                place = (self._scan.length, len(self.fired), self._is_past_budget(rule, text))
+                place = (self._scan, len(self.fired), self._is_past_budget(rule, text))
                 self.fired[rule] = rule.fired(text, match.reason, *place)
                 self._taken_groups.update(rule.groups)
                 admitted.append(rule)

@@ -138,8 +138,8 @@ async def test_waiting_memories_are_offered_at_a_new_chapter_and_on_play(server)
     await server.do(thread, "story settings", pace="fast")
     await tell(server, thread, feelings=WARMER)
     await tell(server, thread, "Kind words.", feelings=WARMER)
-    offer = thread.messages[-1]
-    assert "Chapter 2" in offer.content and "ferret" not in offer.text and not offer.pings
+    line, offer = thread.messages[-2:]
+    assert "Chapter 2" in line.content and "ferret" not in offer.text and not offer.pings
     for label in ("Keep all", "Review"):
         answer = await server.bob.click(offer, label)
         assert answer.ephemeral and "No memories of yours" in answer.text

@@ -16,7 +16,7 @@ async def test_an_edit_holds_at_once_and_outranks_an_unread_beat(story):
     await story.set("trust", "90")
     await story.set("chapter", "close")
     prompt = await story.prompt()
-    assert all(text in prompt for text in ("the moon", "The lamp broke", "with anything", "guard"))
+    assert all(text in prompt for text in ("the moon", "The lamp broke", "respects", "unguarded"))
 
     await story.engine.state.worker.settled()
     state = await story.state()

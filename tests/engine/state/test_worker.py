@@ -19,7 +19,7 @@ async def test_a_reading_reaches_the_prompt_as_behaviour_and_rewinds(story):
     await story.read(location="the lamp room", gained=["Ann's key"], feelings=warmer("She knelt."))
     later, prompt = (await story.timeline()).head_id, await story.prompt()
     assert all(text in prompt for text in ("Location: the lamp room", "Ann's key", "She knelt."))
-    assert "is now reserved" in prompt and "24" not in prompt and "is now" not in before
+    assert "hardly knows Ann" in prompt and "24" not in prompt and "Lately" not in before
     assert "Location: the quay" in await story.prompt(retake=True)
 
     await story.rewind(saved)

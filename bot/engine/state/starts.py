@@ -1,0 +1,69 @@
+"""Where each relationship starts: as an earlier story left it, or else as the card says."""
+
+from collections.abc import Mapping
+
+from bot.domain.arcs import Start
+from bot.domain.cards import Card
+from bot.domain.realms import Realm
+from bot.domain.relationships import Pair, Relationship
+from bot.domain.setups import Setup
+from bot.domain.state import State
+from bot.domain.timelines import Timeline
+from bot.engine.state.folding import state_at
+from bot.store import states, timelines, turns
+from bot.store.db.interface import Reader
+
+TIMELINES_SEARCHED = 20  # of those that the character has been in
+
+
+async def inherited(tx: Reader, realm: Realm, pair: Pair, story_id: int) -> Relationship | None:
+    """As the pair stood where it last played, other than in that story, and without any words."""
+    for timeline_id in await states.played_with(tx, realm, pair, story_id, TIMELINES_SEARCHED):
+        timeline = await timelines.get(tx, timeline_id)
+        if bond := await standing_in(tx, timeline, pair):
+            return Relationship(pair=pair, started=bond.started, **dict(bond.as_start))
+    return None
+
+
+async def standing_in(tx: Reader, timeline: Timeline, pair: Pair) -> Relationship | None:
+    """None if they did not meet there, or met too briefly to count."""
+    setup = await turns.setup_at(tx, timeline.head_id)
+    player = setup.player(pair.user_id)
+    if player is None or player.persona.id != pair.persona_id:
+        return None
+    state = await state_at(tx, timeline, timeline.depth)
+    recorded = any(each.pair == pair for each in state.relationships)
+    return state.relationship(pair) if recorded or _opened_it(setup, pair) else None
+
+
+async def starts_of(
+    tx: Reader, timeline: Timeline, setup: Setup, state: State, cards: Mapping[int, Card]
+) -> dict[Pair, Start]:
+    """For the pairs that have had no beat yet. The start of any other is for a model to read."""
+    found = {}
+    for player in setup.players:
+        for character_id, card in cards.items():
+            bond = state.relationship(pair := Pair.of(player, character_id))
+            if bond.started:
+                continue
+            start = card.relationship
+            if start and start.first_chapter > 1 and player is not setup.players[0]:
+                start = None  # a card's {{user}} is one player, and the others are not her husband
+            if not bond.is_played and _brings_own(timeline, setup, pair):
+                earlier = await inherited(tx, timeline.realm, pair, timeline.story_id)
+                if earlier and (earlier.started or earlier.is_played or earlier.by_hand):
+                    start = earlier.begun(start).as_start
+            if start:
+                found[pair] = start
+    return found
+
+
+def _opened_it(setup: Setup, pair: Pair) -> bool:
+    return setup.players[0].user_id == pair.user_id and setup.was_present(pair.character_id, 0)
+
+
+def _brings_own(timeline: Timeline, setup: Setup, pair: Pair) -> bool:
+    """/play has seen to the first pair, and a bound character is the server's."""
+    if timeline.binding:
+        return not setup.was_present(pair.character_id, 0)
+    return not _opened_it(setup, pair)
