@@ -29,6 +29,7 @@ class ShownTurn:
     turn: Turn
     take: int  # counted from 1
     takes: int
+    greeting: tuple[int, int] | None = None  # which of how many, while it can be swapped
 
 
 class StreamingReply(Protocol):

@@ -17,7 +17,9 @@ from cogs.ui.text import plain, respond
 from cogs.ui.views import confirm
 
 _IN_DISCORD = "Messages already in Discord stay there, and so do threads' names."
-_TRANSCRIPTS = " My transcripts of what you said aloud are being deleted."
+_TRANSCRIPTS = (
+    " My transcripts of what you said aloud, and what I posted for you, are being deleted."
+)
 
 
 class PrivacyCommands(commands.GroupCog, name="privacy", description="Your data, and who sees it"):

@@ -38,9 +38,10 @@ from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.files import downloaded
 from cogs.ui.story_buttons import ask_to_join, join_button, ping
 from cogs.ui.story_panels import STATUS_CHART, StoryList, map_key, status_embed, story_label
+from cogs.ui.story_settings import show_settings
 from cogs.ui.text import CHOICE_COUNT, choices, clip, counted, plain, respond
 from cogs.ui.threads import add_member, new_place
-from cogs.ui.views import action, agrees_to_pay, confirm, row, show_pages
+from cogs.ui.views import action, confirm, row, show_pages
 
 _FORMATS: dict[Format, str] = {
     "html": "HTML: a page to read",
@@ -164,40 +165,8 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         read_aloud: Switch | None = None,
         actions: Actions | None = None,
     ) -> None:
-        given = {
-            "style": style,
-            "tense": tense,
-            "mode": mode,
-            "length": length,
-            "preset": preset,
-            "reasoning": reasoning,
-            "pace": pace,
-            "point_of_view": point_of_view,
-            "language": language,
-            "rating": rating,
-            "joining": joining,
-            "turns": turns,
-            "wait_seconds": wait_seconds,
-            "read_aloud": read_aloud,
-            "actions": actions,
-        }
-        changes = {name: value for name, value in given.items() if value is not None}
         await interaction.response.defer(ephemeral=True)
-        actor = actor_of(interaction)
-        if read_aloud == "on":
-            price = await self.engine.voice.read_aloud.offer(actor, here(interaction))
-            if not await agrees_to_pay(interaction, "setting, for each reply read aloud,", price):
-                return
-            await self.engine.voice.read_aloud.agree(actor, here(interaction), price)
-        now = await self.engine.stories.manager.adjust(actor, here(interaction), changes)
-        timeline = await self.engine.stories.manager.here(actor, here(interaction))
-        in_force = await self.engine.safety.ratings.of_story(timeline, reader=actor)
-        shown = now.described() | {
-            "Preset in force": (await self.engine.reply.context.preset_of(timeline)).name,
-            "Rating in force": clip(in_force.described, 900),
-        }
-        lines = [f"**{name}:** {plain(value)}" for name, value in shown.items()]
-        await respond(interaction, "\n".join(["Saved."] * bool(changes) + lines))
+        await show_settings(interaction, dict(iter(interaction.namespace)))
 
     @app_commands.command(description="Invite someone to play in this story")
     @app_commands.describe(user="Who: a player, or PluralKit or Tupperbox for a private story")

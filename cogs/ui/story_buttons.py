@@ -67,6 +67,14 @@ async def undo(interaction: discord.Interaction, reply_id: int) -> None:
     )
 
 
+@action("greeting")
+async def swap_greeting(interaction: discord.Interaction, shown: int) -> None:
+    await interaction.response.defer()
+    await engine_of(interaction).stories.first_scenes.swap(
+        actor_of(interaction), here(interaction), shown
+    )
+
+
 def after_failure(timeline: Timeline, pending: PendingReply) -> ui.View:
     asked = (timeline.head_id, int(pending.retake), int(pending.unprompted), *pending.speakers[:3])
     return row(try_again.button(*asked, label="Try again", style=discord.ButtonStyle.primary))
@@ -74,6 +82,9 @@ def after_failure(timeline: Timeline, pending: PendingReply) -> ui.View:
 
 def under_reply(shown: ShownTurn) -> ui.View | None:
     reply_id = shown.turn.id
+    if shown.greeting:
+        number, count = shown.greeting
+        return row(swap_greeting.button(number, label=f"Another greeting ({number + 1}/{count})"))
     if shown.turn.kind is not Kind.REPLY:
         return None
     stepping = [

@@ -110,7 +110,7 @@ async def test_a_reply_that_met_an_outage_comes_when_that_ends(server):
         await server.alice.say(thread, "Hello")
         await quiet(server, thread)
         assert not said(thread)
-    await server.discord.until(lambda: with_buttons(thread))
+    await server.discord.until(lambda: with_buttons(thread) == ["Here I am."])
     assert said(thread) == with_buttons(thread) == ["Here I am."]
 
 

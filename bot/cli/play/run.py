@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from bot.app import open_engine
 from bot.cli.long_running import mention_embedded_model, sole_use
-from bot.cli.play import ooc, player, start, steering, stories
+from bot.cli.play import ooc, player, start, steering, stories, writing
 from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.start import open_story
 from bot.cli.play.surface import TerminalSurface, complain
@@ -39,6 +39,7 @@ COMMANDS = {
         *start.COMMANDS,
         *ooc.COMMANDS,
         *steering.COMMANDS,
+        *writing.COMMANDS,
         *stories.COMMANDS,
         *player.COMMANDS,
         Command("help", "", "This list", _help),

@@ -48,7 +48,7 @@ def _joined(words: re.Match[str]) -> str:
 async def _settings(session: Session, rest: str) -> None:
     name, _, value = re.sub("point of view|wait seconds|read aloud", _joined, rest).partition(" ")
     changes = {name.lower(): value.strip()} if name else {}
-    settings = await session.engine.stories.manager.adjust(session.actor, PLACE.id, changes)
+    settings = await session.engine.stories.first_scenes.adjust(session.actor, PLACE.id, changes)
     timeline = await session.engine.stories.manager.here(session.actor, PLACE.id)
     in_force = await session.engine.safety.ratings.of_story(timeline, reader=session.actor)
     shown = settings.described() | {

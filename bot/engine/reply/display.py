@@ -19,6 +19,7 @@ from bot.formats.stories.file import as_jpeg
 from bot.prompt.opening import opening
 from bot.store import catalogue, images, messages, payers, timelines, trees, turns
 from bot.store.db.interface import Database, Reader
+from bot.store.first_scenes import is_unplayed
 
 NOT_SHOWN = "A picture is not shown here"
 
@@ -90,8 +91,12 @@ class TurnDisplay:
 
         setup, takes = await self._db.reading(read)
         character = setup.character(turn.character_id) or setup.cast[0]
-        speaker = (await self._versions.load_character(setup, character)).speaker
-        return ShownTurn(speaker, turn, takes.index(turn.id) + 1, len(takes))
+        loaded, greeting = await self._versions.load_character(setup, character), None
+        count, number = len(loaded.card.greetings), setup.greeting
+        has_others = turn.kind is Kind.OPENING and count > 1
+        if has_others and number is not None and await self._db.reading(is_unplayed, turn.story_id):
+            greeting = number, count
+        return ShownTurn(loaded.speaker, turn, takes.index(turn.id) + 1, len(takes), greeting)
 
     async def show(self, timeline: Timeline, turn: Turn) -> None:
         """A character's words or a picture, unless it is already in view."""

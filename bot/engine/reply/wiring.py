@@ -38,6 +38,7 @@ class ReplyUseCases:
         self.context = PromptContext(
             db, versions, recall, models, presets, safety.ratings, surface, priority
         )
+        self.rate_limiter = limiter
         self.streamer = ReplyStreamer(models, priority)
         self.display = TurnDisplay(
             db, versions, surface, PictureDisplay(db, surface, filters), events

@@ -30,7 +30,7 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.players import sit_down
 from bot.engine.surface import Surface
 from bot.engine.turns import change_setup, recent, setup_of, take_in
-from bot.errors import Refusal
+from bot.errors import NotAllowed, Refusal
 from bot.store import (
     catalogue,
     checkpoints,
@@ -182,6 +182,13 @@ class StoryManager:
                 ).pending:  # its wait is set afresh
                     await timelines.owe(tx, timeline.id, pending.but(not_before=0))
         return settings
+
+    async def may_adjust(self, actor: Actor, place_id: int) -> bool:
+        try:
+            await self._db.reading(as_owner, actor, place_id)
+        except NotAllowed:
+            return False
+        return True
 
     async def place_gone(self, realm: Realm, place_id: int) -> None:
         async with self._db.write() as tx:

@@ -38,8 +38,8 @@ async def plan_retry(
         return Retry(PendingReply())
     if old.kind is not Kind.REPLY or old.parent_id is None:
         raise Refusal(
-            "The first scene is the author's own. Write something first, "
-            "or choose another greeting in /play."
+            "The first scene is the author's own, so the model cannot write it again. "
+            "Write something first, or swap it for another greeting if the card has one."
         )
     await require_own_doings(tx, actor, timeline, old.depth, answered=True)
     after = [t for t in path if t.depth > old.depth and not t.kind.traits.incidental]

@@ -7,6 +7,7 @@ from bot.engine.safety.wiring import SafetyUseCases
 from bot.engine.stories.cast import Cast
 from bot.engine.stories.checkpoints import Checkpoints, StoryMaps
 from bot.engine.stories.edits import Edits
+from bot.engine.stories.first_scenes import FirstScenes, Translator
 from bot.engine.stories.lorebooks import Lorebooks
 from bot.engine.stories.manage import StoryDeletion, StoryManager, Upgrades
 from bot.engine.stories.ooc import OutOfCharacter
@@ -17,6 +18,7 @@ from bot.engine.stories.rewind import Rewinding
 from bot.engine.stories.standing_notes import StandingNotes
 from bot.engine.stories.start import Bindings, StoryStarter
 from bot.engine.stories.steering import Steering
+from bot.engine.stories.suggestions import Suggestions
 from bot.providers.chat.models import ChatModels
 
 
@@ -34,6 +36,8 @@ class StoryUseCases:
         db, surface, workers, events = core.db, core.surface, core.workers, core.events
         versions, display, prefetch = catalogue.versions, reply.display, reply.model_prefetch
         filters, wellbeing = safety.filters, safety.wellbeing
+        limiter = reply.rate_limiter
+        translator = Translator(models, filters, limiter)
         self.starter = StoryStarter(
             db, catalogue.browse, versions, workers, prefetch, filters, limits
         )
@@ -41,6 +45,10 @@ class StoryUseCases:
         self.manager = StoryManager(
             db, workers, prefetch, surface, presets, core.settings.shards.owns
         )
+        self.first_scenes = FirstScenes(
+            db, versions, workers, display, filters, translator, self.manager, events
+        )
+        self.suggestions = Suggestions(db, workers, models, reply, safety, limiter)
         self.upgrades = Upgrades(db, versions, workers)
         self.deletion = StoryDeletion(db, workers, events)
         self.steering = Steering(db, workers, display, filters, wellbeing)

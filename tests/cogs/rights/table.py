@@ -89,6 +89,20 @@ def enters_a_key(role, name):
     return enter
 
 
+async def model_drafts(world):
+    model = world.server.model
+    usual = model.answerer
+    model.answerer = lambda asked: "I wave." if "next post" in asked.text else usual(asked)
+
+
+async def chooses_another_language(world, person, place, _):
+    panel = (await person.command(place, "story settings", pace="natural")).message
+    return await person.choose(panel, "Another language…")
+
+
+ANOTHER_LANGUAGE = command("story settings", THE_OWNER).but(act=chooses_another_language)
+
+
 def named(*rows):
     return [row.but(named=True) for row in rows]
 
@@ -145,7 +159,14 @@ STORIES = [
     command("story lorebook", PLAYERS),
     command("story lorebook", PLAYERS, file=lorebook("Diary")),
     command("story set", PLAYERS, field="location", value="The quay"),
-    command("story settings", PLAYERS),
+    SETTINGS_PANEL := command("story settings", PLAYERS),
+    control("SettingsPanel", OWNER, SETTINGS_PANEL, "Story"),
+    form("ui.story_settings._chosen", OWNER, ANOTHER_LANGUAGE, Language="Welsh"),
+    DRAFTS := command("suggest", PLAYERS).but(given=model_drafts),
+    control("DraftsPanel.again", PLAYER, DRAFTS, "Try again"),
+    control("DraftsPanel.again", PLAYER, DRAFTS, "Post").but(detail="Post"),
+    form("commands.suggest._edit", PLAYER, control("", PLAYER, DRAFTS, "Edit")),
+    button("greeting", THE_OWNER, 0).but(moot=THE_OWNER),  # play has begun there
     command("story settings", THE_OWNER, joining="open"),
     # Voice is off in this world, which only those with the right get far enough to be told.
     command("story settings", THE_OWNER, read_aloud="on").but(moot=THE_OWNER),

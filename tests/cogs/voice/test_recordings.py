@@ -142,7 +142,7 @@ async def test_every_reply_is_read_in_order_and_the_text_never_waits(server, spe
     thread = await server.play()
     await server.exchange(thread, "Hello", "Unread.")
     answer = await server.do(thread, "story settings", read_aloud="on")
-    assert "Read aloud:** on" in answer.text
+    assert "Read replies aloud:** Always" in answer.text
     await server.do(thread, "cast add", character="Tolly")
     await all_read(server, thread)
     speaking.calls.clear()

@@ -1,0 +1,124 @@
+"""/story settings: every setting in plain words, and for the story's owner a control for each."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Self
+
+import discord
+from discord import ui
+
+from bot.domain.setting_labels import GROUPS, VOICE, WRITING, Setting
+from bot.domain.story_settings import StorySettings
+from bot.engine.authoring.fields import Field
+from cogs.ui.context import actor_of, engine_of, here
+from cogs.ui.forms import Form
+from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, plain, respond
+from cogs.ui.views import OwnedView, agrees_to_pay
+
+AUTO = "auto"  # stands for a blank, which an option's value cannot be
+ANOTHER_LANGUAGE = "another language"
+
+
+async def show_settings(interaction: discord.Interaction, changes: Mapping[str, object]) -> None:
+    """Saves any changes first. Defer before it."""
+    if changes and not await _save(interaction, changes):
+        return
+    first = next((g for g, rows in GROUPS.items() if any(r.name in changes for r in rows)), WRITING)
+    panel = SettingsPanel(interaction.user.id, first)
+    embed = await panel.draw(interaction)
+    view = panel if panel.children else None
+    await respond(interaction, "Saved." if changes else None, embed=embed, view=view)
+
+
+async def _save(interaction: discord.Interaction, changes: Mapping[str, object]) -> bool:
+    engine, actor, place_id = engine_of(interaction), actor_of(interaction), here(interaction)
+    if changes.get("read_aloud") == "on":
+        price = await engine.voice.read_aloud.offer(actor, place_id)
+        if not await agrees_to_pay(interaction, "setting, for each reply read aloud,", price):
+            return False
+        await engine.voice.read_aloud.agree(actor, place_id, price)
+    await engine.stories.first_scenes.adjust(actor, place_id, changes)
+    return True
+
+
+class SettingsPanel(OwnedView):
+    def __init__(self, user_id: int, group: str) -> None:
+        super().__init__(user_id)
+        self._group = group
+
+    async def draw(self, interaction: discord.Interaction) -> discord.Embed:
+        engine, actor = engine_of(interaction), actor_of(interaction)
+        timeline = await engine.stories.manager.here(actor, here(interaction))
+        settings = timeline.settings
+        in_force = {
+            "preset": (await engine.reply.context.preset_of(timeline)).name,
+            "rating": (await engine.safety.ratings.of_story(timeline, reader=actor)).described,
+        }
+        groups = [group for group in GROUPS if group != VOICE or engine.speech.enabled]
+        embed = discord.Embed(title="How this story is told")
+        for group in groups:
+            lines = [_line(each, settings, in_force.get(each.name)) for each in GROUPS[group]]
+            embed.add_field(name=group, value=clip("\n".join(lines), 1024), inline=False)
+        owns = await engine.stories.manager.may_adjust(actor, here(interaction))
+        presets = await engine.presets.library.names(actor.realm) if owns else []
+        self.clear_items()
+        if not owns:
+            return embed.set_footer(text="Only the story's owner can change these.")
+        self._group = self._group if self._group in groups else WRITING
+        for setting in GROUPS[self._group]:
+            self._add_select(setting, settings, presets if setting.name == "preset" else ())
+        for group in groups:
+            button: ui.Button[Self] = ui.Button(label=group, disabled=group == self._group, row=4)
+            button.callback = partial(self._turn_to, group)  # type: ignore[method-assign]
+            self.add_item(button)
+        return embed.set_footer(text="A choice is saved at once. The buttons show the others.")
+
+    def _add_select(self, setting: Setting, settings: StorySettings, more: Sequence[str]) -> None:
+        now = setting.value_in(settings)
+        values = list(dict.fromkeys([*setting.choices, *more, now]))
+        if len(values) > CHOICE_COUNT:  # the command's own option has them all
+            values = list(dict.fromkeys([*values[: CHOICE_COUNT - 1], now]))
+        select: ui.Select[Self] = ui.Select(placeholder=setting.label)
+        for value in values:
+            choice = setting.choice(value)
+            select.add_option(
+                # A closed select shows only what is chosen, so that has to name the setting.
+                label=clip(f"{setting.label}: {choice.label}", CHOICE_LENGTH),
+                value=value[:CHOICE_LENGTH] or AUTO,
+                description=choice.hint or None,
+                default=value == now,
+            )
+        if setting.name == "language" and now != ANOTHER_LANGUAGE:
+            select.add_option(label="Another language…", value=ANOTHER_LANGUAGE)
+        select.callback = partial(self._chosen, setting.name, select)  # type: ignore[method-assign]
+        self.add_item(select)
+
+    async def _turn_to(self, group: str, interaction: discord.Interaction) -> None:
+        await interaction.response.defer()
+        self._group = group
+        await self._redraw(interaction)
+
+    async def _chosen(
+        self, name: str, select: ui.Select[Self], interaction: discord.Interaction
+    ) -> None:
+        if (name, select.values[0]) == ("language", ANOTHER_LANGUAGE):
+            box = Field("language", "Language", required=True, max_length=40, hint="Such as Welsh")
+            await Form("The story's language", [box], self._change).open(interaction)
+        else:
+            await self._change(interaction, {name: select.values[0]})
+
+    async def _change(self, interaction: discord.Interaction, changes: Mapping[str, str]) -> None:
+        await interaction.response.defer()
+        try:
+            await _save(interaction, changes)
+        finally:  # or a select would go on showing a choice that was refused
+            await self._redraw(interaction)
+
+    async def _redraw(self, interaction: discord.Interaction) -> None:
+        embed = await self.draw(interaction)
+        await interaction.edit_original_response(content=None, embed=embed, view=self)
+
+
+def _line(setting: Setting, settings: StorySettings, in_force: str | None) -> str:
+    line = f"**{setting.label}:** {plain(setting.choice(setting.value_in(settings)).label)}"
+    return f"{line}\n**{setting.label} in force:** {plain(in_force)}" if in_force else line
