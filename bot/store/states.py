@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bot.domain.realms import Realm, Shards
-from bot.domain.relationships import Pair
 from bot.domain.state import Edit, Reading, State
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
@@ -155,7 +154,9 @@ async def known(
     return state, [change for beat in later for change in (beat.reading, beat.edit)]
 
 
-async def played_with(tx: Reader, realm: Realm, pair: Pair, but_for: int, limit: int) -> list[int]:
+async def played_with(
+    tx: Reader, realm: Realm, user_id: int, character_id: int, but_for: int, limit: int
+) -> list[int]:
     """A user's timelines in other stories that the character has been in, the last played first.
 
     Their own come before those where they are a guest, which others keep playing.
@@ -168,8 +169,8 @@ async def played_with(tx: Reader, realm: Realm, pair: Pair, but_for: int, limit:
                UNION SELECT timeline_id FROM seats WHERE user_id = ? AND standing = 'seated')
            AND realm = ? AND timelines.story_id <> ? AND timelines.depth > 0 AND setup LIKE ?
            ORDER BY CASE WHEN owner_id = ? THEN 0 ELSE 1 END, played_at DESC LIMIT ?""",
-        *(realm, pair.user_id, pair.user_id, realm, but_for),
-        *(f"%{pair.character_id}%", pair.user_id, limit),
+        *(realm, user_id, user_id, realm, but_for),
+        *(f"%{character_id}%", user_id, limit),
     )
     return [row[0] for row in rows]
 

@@ -41,6 +41,7 @@ class PlayCommands(commands.Cog):
         world="A world to play in",
         private="Open a private thread",
         fresh="Start as if you had never played with this character",
+        sequel="Follow on from your last story with this character",
     )
     @app_commands.autocomplete(
         character=autocomplete.characters,
@@ -55,16 +56,23 @@ class PlayCommands(commands.Cog):
         greeting: str | None = None,
         persona: str | None = None,
         world: str | None = None,
-        private: bool = False,
+        private: bool | None = None,
         fresh: bool = False,
+        sequel: bool = False,
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         actor = actor_of(interaction)
         entry = await self.engine.catalogue.browse.find(actor.realm, "character", character)
         plan = await self.engine.stories.starter.plan(
-            actor, entry, greeting=greeting, persona=persona, world=world, fresh=fresh
+            actor,
+            entry,
+            greeting=greeting,
+            persona=persona,
+            world=world,
+            fresh=fresh,
+            sequel=sequel,
         )
-        await start_story(interaction, plan, private=private)
+        await start_story(interaction, plan, private=bool(private))
 
 
 async def setup(bot: BaseClient) -> None:

@@ -85,6 +85,7 @@ async def _play(session: Session, rest: str) -> None:
         persona=chosen.get("persona"),
         world=chosen.get("world"),
         fresh="fresh" in chosen,
+        sequel="sequel" in chosen,
     )
     await session.engine.stories.starter.begin(session.actor, plan, PLACE)
     if waiting := await session.engine.memories.manager.waiting(session.actor, entry.id):
@@ -109,7 +110,8 @@ async def _characters(session: Session, query: str) -> None:
 COMMANDS = [
     Command(
         "play",
-        "[CHARACTER or FILE] [| greeting N] [| world NAME] [| fresh] [| adult] [| name NAME]",
+        "[CHARACTER or FILE] [| greeting N] [| world NAME] [| fresh] [| sequel] [| adult] "
+        "[| name NAME]",
         "Begin a story",
         _play,
     ),

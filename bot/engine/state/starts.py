@@ -18,7 +18,8 @@ TIMELINES_SEARCHED = 20  # of those that the character has been in
 
 async def inherited(tx: Reader, realm: Realm, pair: Pair, story_id: int) -> Relationship | None:
     """As the pair stood where it last played, other than in that story, and without any words."""
-    for timeline_id in await states.played_with(tx, realm, pair, story_id, TIMELINES_SEARCHED):
+    searched = (realm, pair.user_id, pair.character_id, story_id, TIMELINES_SEARCHED)
+    for timeline_id in await states.played_with(tx, *searched):
         timeline = await timelines.get(tx, timeline_id)
         if bond := await standing_in(tx, timeline, pair):
             return Relationship(pair=pair, started=bond.started, **dict(bond.as_start))

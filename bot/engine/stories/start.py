@@ -11,7 +11,7 @@ from bot.domain.catalogue import Entry
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.realms import Actor, Place
 from bot.domain.relationships import Pair
-from bot.domain.setups import Persona, Player, Setup
+from bot.domain.setups import NO_PERSONA, Persona, Player, Setup
 from bot.domain.state import State
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import Binding, PendingReply, Timeline
@@ -23,6 +23,7 @@ from bot.engine.reply.prefetch import ModelPrefetch
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.state.starts import inherited
+from bot.engine.stories.last_story import LastStory, last_story
 from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
 from bot.prompt.opening import Opening, opening
@@ -37,7 +38,7 @@ from bot.store import (
     trees,
     turns,
 )
-from bot.store.db.interface import Database, Writer
+from bot.store.db.interface import Database, Reader, Writer
 
 # Stands for {{user}} until somebody writes in the channel.
 _VISITOR = Player(user_id=0, persona=Persona(name="Stranger"))
@@ -55,6 +56,7 @@ class StoryPlan:
     opening: Opening
     fresh: bool = False  # it inherits no relationship
     binding: Binding | None = None
+    follows: LastStory | None = None  # of a sequel
 
 
 class StoryStarter:
@@ -91,15 +93,24 @@ class StoryStarter:
         persona: str | None = None,
         world: str | None = None,
         fresh: bool = False,
+        sequel: bool = False,
         binding: Binding | None = None,
     ) -> StoryPlan:
+        if sequel and (fresh or greeting):
+            other = "fresh" if fresh else "greeting"
+            raise Refusal(f"A sequel goes on from your last story. Leave out sequel or {other}.")
         chosen_world = await self._catalogue.find(actor.realm, "world", world) if world else None
         async with self._db.read() as tx:
             await require_welcome(tx, actor)
             player = await (
                 find_persona(tx, actor, persona) if persona else personas.active(tx, actor)
             )
-            home = await catalogue.entry(tx, actor.realm, character.world_id or 0)
+            last, world_id = None, character.world_id
+            if sequel:
+                last, player = await _to_follow(tx, actor, character, player, named=bool(persona))
+                if last.setup.world_version:
+                    world_id, _, _ = await catalogue.stored_version(tx, last.setup.world_version)
+            home = await catalogue.entry(tx, actor.realm, world_id or 0)
             everywhere = tuple(each.version_id for each in await server_lore(tx, actor.realm))
         card = (await self._versions.load(Card, character.version_id)).definition
         player = player or Persona(name=actor.name[:MAX_NAME])
@@ -107,12 +118,12 @@ class StoryStarter:
 
         setup = Setup.for_two(
             await self._versions.cast(actor.realm, character.id, character.version_id, card),
-            Player(user_id=actor.user_id, persona=player),
+            Player(user_id=actor.user_id, persona=player, follows=last.link if last else None),
         )
         in_force = await self._filters.ratings.of_actor(actor, [setup])
         in_force.require_cast()
 
-        number: int | None = 0 if card.greetings else None
+        number: int | None = 0 if card.greetings and not sequel else None
         if greeting:
             number = _greeting_number(card.name, await self.greetings(actor, character), greeting)
         elif chosen_world and chosen_world.id != character.world_id:
@@ -130,6 +141,8 @@ class StoryStarter:
         scene = await asyncio.to_thread(
             opening, card, number, setup.players[0].persona, story_id, time.time()
         )
+        if last:
+            scene = replace(scene, variables={**scene.variables, **last.variables})
         if scene.text:
             with paid_by(Payer(actor.realm, actor.user_id)):
                 await self._filters.check(
@@ -137,7 +150,7 @@ class StoryStarter:
                     in_force,
                     "That first scene cannot be shown",
                 )
-        return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding)
+        return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding, last)
 
     async def begin(self, actor: Actor, plan: StoryPlan, place: Place) -> Timeline:
         setup, story_id = plan.setup, plan.story_id
@@ -167,6 +180,20 @@ class StoryStarter:
         if root.text:
             self._model_prefetch.warm(timeline)
         return timeline
+
+
+async def _to_follow(
+    tx: Reader, actor: Actor, character: Entry, persona: Persona | None, *, named: bool
+) -> tuple[LastStory, Persona | None]:
+    """With whom they play it as. Unless they name a persona, that is whoever played the last."""
+    if last := await last_story(tx, actor, character.id, persona.id if persona else NO_PERSONA):
+        return last, persona
+    if not named and (last := await last_story(tx, actor, character.id, None)):
+        return last, await personas.get(tx, last.persona.id) or last.persona
+    whose = f"{persona.name} has" if persona and named else "You have"
+    raise Refusal(
+        f"{whose} no story with {character.name} to follow. Leave out sequel to begin one."
+    )
 
 
 async def note_binding(
