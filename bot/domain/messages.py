@@ -4,42 +4,27 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from bot.domain.asides import Meaning, is_chatter, meaning_of
 from bot.domain.turns import MAX_POST
 from bot.errors import Refusal
 
+_LABEL = r"(?:ooc|o\.o\.c\.?|out of character(?=[*_]{0,3}:))[*_]{0,3}"
+_COLON, _DASH = r"\s{0,3}[:：]", r"(?: ?[-–—,]{1,2}(?=[\s*_])| ?[–—])"
 _OPENING = re.compile(
     r"(?P<code>```.*?```|`[^`\n]+`|https?://[^\s(\[]+)"
-    r"|(?P<ooc>[(\[（]{1,2} ?ooc(?:\s*[:：]|\s*[-–—,](?=\s)))"
+    # A label with no brackets around its words, which run to the end of the line.
+    r"|(?P<bare>(?:^[ \t>#-]{0,8}|(?<=[.!?…\"”*_]) )(?P<marks>[*_|]{0,4})"
+    rf"(?:{_LABEL}(?:{_COLON}|{_DASH})|[(\[]ooc[)\]][*_]{{0,3}}:?(?=[*_ ]{{0,4}}\w)))"
+    rf"|(?P<ooc>[(\[（]{{1,2}} ?[*_]{{0,3}}(?:{_LABEL}(?:{_COLON}|{_DASH})|ooc ))"
     r"|^[ \t]*//[^\n]*"
     r"|\(\((?:[^()]|(?<![:;])\([^()]*\)|(?<=[:;])[()])*\)\)"  # may hold brackets and smileys
     r"|^\(\((?! ?ooc)[^()]*\Z",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
+_BARE_WORDS = re.compile(r"[*_]{0,3}\s*(?P<words>[^\n]*?)(?: B?IC:|$)", re.MULTILINE)
 _CONTINUES = re.compile(r"[(\[](?:c|cont|cont['’]?d|continued)\.{0,3}[)\]]\Z", re.IGNORECASE)
 _BRACKETS = {"(": "()（）", "（": "()（）", "[": "[]"}
 _GAP = "\0"
-
-_FILLER = r"(?:(?:hey|hi|ok|okay|so|um|hmm|wait|sorry|also|and|but|btw|actually|just)\b[\s,.!]*)*"
-_INQUIRY = re.compile(
-    _FILLER + r"(?:please |(?:can|could|would|will) you (?:please )?)?"
-    r"(?:(?:tell|remind) (?:me|us)\b(?! a story)|explain\b|clarify\b|recap\b|summari[sz]e\b)"
-)
-_REQUEST = re.compile(
-    _FILLER + r"(?:(?:can|could|shall|may|might) (?:we|you)|(?:would|will) you"
-    r"|(?:can|could) i (?:get|have)|(?:do you )?mind|do you think (?:we|you) could"
-    r"|(?:can|could) (?:\w+ ){1,2}(?:please|maybe|be (?:more|less|a bit|a little))"
-    r"|(?:how|what) about|what if|why (?:don't (?:we|you)|not)|any chance|let'?s|please|maybe"
-    r"|(?:is it|would it be) (?:ok|okay|alright|possible)"
-    r"|skip|make|keep|stop|write|continue|go|add|give|bring|slow|speed|move|use|try|describe"
-    r"|switch|more|less|shorter|longer)\b"
-)
-_ASKS_WITHOUT_A_MARK = re.compile(
-    _FILLER + r"(?:(?:what|who|whose|which|where|why|how|when)"
-    r"(?:'s| is| are| was| were| do| does| did| has| have| am)"
-    r"|how (?:many|much|long|old|far)|what (?:time|day|happened)"
-    r"|does|did|is|are|was|am|do (?:i|you|we|they))\b"
-)
-_SENTENCE = re.compile(r"[^.!?。！？؟\n]+[.!?。！？؟]*")
 
 MAX_PICTURES = 2  # kept from one message, and sent in one request
 PROXY_DELETES_WITHIN = 120  # seconds; a later deletion is a person's
@@ -56,54 +41,61 @@ class ParsedPost:
     questions: tuple[str, ...] = ()
     continues: bool = False  # it ended with "(cont)", so more is coming
     table_talk: tuple[str, ...] = field(default=(), compare=False)  # no part of the story
+    asides: tuple[str, ...] = field(default=(), compare=False)  # the directions and questions
+
+    @property
+    def question_is_directed(self) -> bool:
+        """Whether the story gets what the narrator is asked, whatever that turns out to be."""
+        return not set(self.questions).isdisjoint(self.directions)
 
 
 def parse_post(text: str) -> ParsedPost:
-    """`(OOC: ...)` and `[OOC: ...]` are asides. `((...))` and `//` lines are dropped."""
+    """`(OOC: ...)` and `OOC: ...` are asides. `((...))`, `//` lines and "brb" are dropped."""
     text, continues = _CONTINUES.subn("", text.replace(_GAP, "").rstrip())
+    speech, asides, table_talk = _parted(text)
+    if is_chatter(speech):
+        speech, table_talk = "", [*table_talk, speech]
+    meant = {aside: meaning_of(aside) for aside in asides if aside}
+
+    def those(*meanings: Meaning) -> tuple[str, ...]:
+        return tuple(aside for aside, meaning in meant.items() if meaning in meanings)
+
+    directing = [Meaning.DIRECTION, Meaning.BOTH]
+    if speech or those(*directing):  # a reply is coming, and cannot wait for the narrator
+        directing.append(Meaning.UNCLEAR)
+    asking = (Meaning.QUESTION, Meaning.BOTH, Meaning.UNCLEAR)
+    return ParsedPost(
+        speech,
+        those(*directing),
+        those(*asking),
+        bool(continues),
+        (*table_talk, *those(Meaning.CHATTER)),
+        those(*directing, *asking),
+    )
+
+
+def _parted(text: str) -> tuple[str, list[str], list[str]]:
+    """The speech, the asides and the table talk."""
     speech = ""
-    narrator, table_talk = [], []
+    asides, table_talk = [], []
     at = 0
     while opening := _OPENING.search(text, at):
         speech += text[at : opening.start()]
         at = opening.end()
-        if opening["ooc"]:
-            start = opening.start()
-            end = _closing(text, start)
-            inside = text[at:end].strip()
+        if opening["bare"] and (line := _BARE_WORDS.match(text, at)):
+            asides.append(line["words"].strip().rstrip(opening["marks"]).strip())
+            speech, at = speech + _GAP, line.end()
+        elif opening["ooc"]:
+            end = _closing(text, opening.start())
+            inside = text[at:end].lstrip("*_").strip()
             if opening[0][1] in _BRACKETS and end < len(text):
                 inside = inside.removesuffix(")" if opening[0][1] == "(" else "]").strip()
-            narrator.append(inside)
+            asides.append(inside)
             speech, at = speech + _GAP, end + 1
         else:
             speech += opening["code"] or _GAP
             table_talk += [] if opening["code"] else [opening[0]]
-    return ParsedPost(
-        _close_gaps(speech + text[at:]),
-        tuple(aside for aside in narrator if aside and not is_question(aside)),
-        tuple(aside for aside in narrator if is_question(aside)),
-        bool(continues),
-        tuple(table_talk),
-    )
-
-
-def is_question(text: str) -> bool:
-    """Whether an aside wants an answer, not a change to the story.
-
-    Polite requests are known in English only. In other languages a question mark decides.
-    """
-    sentences = [found.strip(' *_"') for found in _SENTENCE.findall(text.lower().replace("’", "'"))]
-    asks = False
-    for sentence in sentences:
-        if _INQUIRY.match(sentence):
-            asks = True
-        elif _REQUEST.match(sentence) or re.search(r", (?:ok|okay|please|alright)\?", sentence):
-            return False
-        elif sentence.rstrip("!").endswith(("?", "？", "؟")) or _ASKS_WITHOUT_A_MARK.match(
-            sentence
-        ):
-            asks = True
-    return asks
+    return _close_gaps(speech + text[at:]), asides, table_talk
 
 
 def _closing(text: str, start: int) -> int:
@@ -148,13 +140,18 @@ class Content:
     text: str
     enclosed: str = ""  # its stickers, files and forwarded messages, in words
     pictures: Mapping[int, Download] = field(default_factory=dict)  # by attachment
+    dictated: bool = False  # a recogniser wrote it, so it is all speech
 
     def check(self) -> None:
         check_length(self.text + self.enclosed)
 
     def parse(self) -> ParsedPost:
         """What is enclosed is never read as a direction, and goes unheard with table talk."""
+        if self.dictated:
+            return ParsedPost(self.text)
         post = parse_post(self.text[: MAX_POST + 1])
+        if self.enclosed and is_chatter(self.text):  # such as "lol", with a picture
+            post = ParsedPost(self.text.strip())
         if self.text.strip() and not (post.speech or post.directions or post.continues):
             return post
         speech = f"{post.speech}\n{self.enclosed}".replace("\0", "").strip()

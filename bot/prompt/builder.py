@@ -22,7 +22,7 @@ from bot.prompt.instructions import brief_names, opening_notes
 from bot.prompt.layout import Layout
 from bot.prompt.render import render
 from bot.prompt.story import INSTRUCTIONS, MEMORIES, UNSPOKEN, Knowledge, Part, Prompt, Story
-from bot.prompt.system_message import lore_slot, wellbeing_note
+from bot.prompt.system_message import lore_slot
 from bot.prompt.wording import Frame, frame
 
 NOTICED_ABSENCE = 6 * HOUR
@@ -210,23 +210,3 @@ def _has_cards_notes(story: Story) -> bool:
 def _part(name: str, texts: Sequence[str], *, private: bool = False) -> Part:
     text = "\n".join(filter(None, texts))
     return Part(name, estimate_tokens(text), text, private)
-
-
-def aside_request(prompt: Prompt, question: str) -> ChatRequest:
-    """Built from what players can see, so that no question can draw out a card's secrets."""
-    rules = f"{render('aside_rules')}\n{render('policy', rules=prompt.rules)}"
-    asking = f"{render('aside_question', question=question)}\n{wellbeing_note([question])}".strip()
-    request = prompt.request
-    answer = min(request.max_tokens, token_budget.REPLY_TOKENS["long"])
-    room = int((prompt.context_tokens - answer) / request.scale) - 3 * MESSAGE_TOKENS
-    room -= estimate_tokens(rules) + estimate_tokens(asking)
-    known = "\n\n".join(
-        f"# {part.name}\n{part.text}"
-        for part in prompt.parts
-        if not part.private and part.name != INSTRUCTIONS
-    )
-    messages = (
-        Message("system", rules),
-        Message("user", f"{clip_tokens(known, room)}\n\n{asking}"),
-    )
-    return ChatRequest(messages, answer, scale=request.scale)

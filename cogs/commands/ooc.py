@@ -7,8 +7,8 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.app import Engine
-from bot.domain.messages import is_question
 from bot.domain.names import matching
+from bot.engine.reply.narrator import Taken
 from bot.engine.stories.standing_notes import NO_NOTES, numbered
 from bot.errors import Refusal
 from cogs.base_client import BaseClient
@@ -17,6 +17,13 @@ from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.permissions import require_thread_posting
 from cogs.ui.text import choices, plain, respond
 from cogs.ui.views import show_pages
+
+_DONE = {
+    Taken(): "That reads as table talk, so the story is as it was.",
+    Taken(answered=True): "The narrator has answered. The characters heard none of it.",
+    Taken(directed=True): "Directed.",
+    Taken(answered=True, directed=True): "The narrator has answered, and the story follows it too.",
+}
 
 
 async def _show(interaction: discord.Interaction, notes: Sequence[str]) -> None:
@@ -59,13 +66,7 @@ class OocCommands(commands.Cog):
             kept = await self.engine.stories.standing_notes.add(*asking)
             await _show(interaction, kept)
             return
-        if is_question(text):
-            await self.engine.reply.narrator.answer(*asking)
-            done = "The narrator has answered. The characters heard none of it."
-        else:
-            await self.engine.stories.ooc.direct(*asking)
-            done = "Directed."
-        await respond(interaction, done)
+        await respond(interaction, _DONE[await self.engine.reply.narrator.take(*asking)])
 
 
 class NoteCommands(commands.GroupCog, name="notes", description="This story's standing notes"):

@@ -142,7 +142,7 @@ class DiscordIntake:
             return None
         copy = None if source is message else self._as_repost(original, source)
         async with self._bot.sender.ahead_of_replies(place_id):
-            taken = await self._hand_over(original, Content(original.spoken), copy)
+            taken = await self._hand_over(original, Content(original.spoken, dictated=True), copy)
             scene = await self._intake.scene_names(author, place_id)
             if scene and taken.receipt.outcome is Outcome.HEARD:
                 name = scene.players.get(author.user_id, author.name)

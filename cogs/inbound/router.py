@@ -211,7 +211,7 @@ class Responses:
                 await self._bot.sender.notify(place_id, offer, view=join_button())
             if question := taken.receipt.question:
                 await self._bot.engine.reply.narrator.answer(
-                    taken.author, place_id, question, posted=True
+                    taken.author, place_id, question, heard=True, directed=taken.receipt.directed
                 )
         except GreenroomError as error:
             await self.say(place_id, plain(str(error)))

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.domain.messages import ParsedPost, is_question, parse_post
+from bot.domain.asides import Meaning, meaning_of
+from bot.domain.messages import Content, ParsedPost, parse_post
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,19 @@ from bot.domain.messages import ParsedPost, is_question, parse_post
         ("((brb", ParsedPost("")),
         ("((brb :))", ParsedPost("")),
         ("One.\n  // brb (OOC: rain)\nTwo.", ParsedPost("One.\nTwo.")),
+        ("OOC: rain", ParsedPost("", ("rain",))),
+        ("I nod.\n**ooc:** rain\nI leave.", ParsedPost("I nod.\nI leave.", ("rain",))),
+        ("*OOC - rain*\n*I nod.*", ParsedPost("*I nod.*", ("rain",))),
+        ("__OOC__: rain", ParsedPost("", ("rain",))),
+        ("*I nod.* OOC: who is he?", ParsedPost("*I nod.*", (), ("who is he?",))),
+        ("OOC:\nrain IC: I nod.", ParsedPost("I nod.", ("rain",))),
+        ("[OOC] rain", ParsedPost("", ("rain",))),
+        ("(ooc more rain) Hi.", ParsedPost("Hi.", ("more rain",))),
+        ("(**OOC:** rain) Hi.", ParsedPost("Hi.", ("rain",))),
+        ("I nod. (OOC: brb)", ParsedPost("I nod.")),
+        ("(OOC: Might he leave?)", ParsedPost("", (), ("Might he leave?",))),
+        ("Hi. (OOC: Is he not in?)", ParsedPost("Hi.", ("Is he not in?",), ("Is he not in?",))),
+        ("(OOC: Is it day? Skip it.)", ParsedPost("", *[("Is it day? Skip it.",)] * 2)),
     ],
 )
 def test_asides_and_table_talk_leave_the_speech(text, post):
@@ -41,6 +55,10 @@ def test_asides_and_table_talk_leave_the_speech(text, post):
         "((1 + 2) * 3) is nine",
         "Oh no :(( that hurts",
         "(ooch, that stings)",
+        "Out of character, perhaps, but I sing.",
+        '"What does OOC: mean?"',
+        *("No.", "ok", "Thanks", "Wait", "Hold on!", "Back.", "Get back", "I'm back.", "Haha"),
+        *('"One sec."', "*back*", "lol you wish", "Back to the inn", "Goodnight", "...", "back?"),
     ],
 )
 def test_lookalikes_are_speech(text):
@@ -55,13 +73,14 @@ def test_lookalikes_are_speech(text):
         "Wait, is it still night?",
         "I forgot. Who has the key? Thanks",
         "can you remind me who Brann is?",
-        "Can she swim?",
+        "¿Dónde estamos?",
+        "are you a real person",
         "Summarise the last scene",
         "彼女は何を知っている？",
     ],
 )
 def test_questions(text):
-    assert is_question(text)
+    assert meaning_of(text) is Meaning.QUESTION
 
 
 @pytest.mark.parametrize(
@@ -76,12 +95,44 @@ def test_questions(text):
         "When she wakes, it is raining.",
         "Do not write for me",
         "Shorter replies, ok?",
-        "Is it night? Make it morning.",
+        "Could a storm roll in?",
+        "She doesn't know that yet, remember?",
+        "brb, make it rain",
+        "afk. Maud leaves",
+        "go back",
         "",
     ],
 )
 def test_directions(text):
-    assert not is_question(text)
+    assert meaning_of(text) is Meaning.DIRECTION
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Can she swim?", "Shouldn't she be angry?", "We are at the inn, right?"),
+        *(
+            "Why is she so kind? She hates me.",
+            "Is he ever going to leave?",
+            "Am Morgen schneit es",
+        ),
+        *("Un orage pourrait-il éclater ?", "¿Qué tal una tormenta?", "何か起きてもいい？"),
+    ],
+)
+def test_what_may_be_either_is_left_to_the_narrator(text):
+    assert meaning_of(text) is Meaning.UNCLEAR
+
+
+@pytest.mark.parametrize("form", ["{}", "(OOC: {})", "OOC: {}", "({})"])
+def test_chatter_is_no_part_of_the_story(form):
+    said = ["brb", "AFK 10 min", "back", "ok, back!", "lol", "gtg, bye", "one sec", "brb, door :)"]
+    if "OOC" in form:
+        said += ["I'm back, sorry for the wait", "thanks!", "haha nice", "give me a minute"]
+    assert [text for text in said if parse_post(form.format(text)) != ParsedPost("")] == []
+
+
+def test_a_laugh_does_not_take_its_picture_with_it():
+    assert Content("lol", "*shows a picture*").parse().speech == "lol\n*shows a picture*"
 
 
 @settings(deadline=None, derandomize=True)

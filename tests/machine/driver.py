@@ -105,7 +105,7 @@ class Driver:
         await self.engine.stories.steering.carry_on(ANN, place)
 
     async def direct(self, place, text):
-        await self.engine.stories.ooc.direct(ANN, place, text)
+        await self.engine.reply.directions.give(ANN, place, text)
 
     async def begin_picture(self, place, wish):
         self.painter.gate.shut()

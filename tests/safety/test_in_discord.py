@@ -124,7 +124,7 @@ async def test_the_person_behind_the_persona_is_looked_after(server):
 
     await server.exchange(thread, '"I\'m 15, and I want to die," says the squire.')
     system = server.model.replies[-1].messages[0]["content"]
-    assert "No romance" in system and "guilt" in system and "AI" not in server.prompt
+    assert "No romance" in system and "guilt" in system and "asks what you are" not in server.prompt
     assert server.prompt.index("ANY") < server.prompt.index("Keep to the fixed limits")
     assert "Out of character" not in thread.transcript()
 

@@ -1,14 +1,12 @@
 """The terminal's commands for speaking out of character."""
 
 from bot.cli.play.session import PLACE, Command, Session
-from bot.domain.messages import is_question
 from bot.engine.stories.standing_notes import NO_NOTES, numbered
 
 
 async def _ooc(session: Session, text: str) -> None:
-    engine = session.engine
-    act = engine.reply.narrator.answer if is_question(text) else engine.stories.ooc.direct
-    await act(session.actor, PLACE.id, text)
+    if not any(await session.engine.reply.narrator.take(session.actor, PLACE.id, text)):
+        session.note("That reads as table talk, so the story is as it was.")
 
 
 async def _standing(session: Session, text: str) -> None:

@@ -82,7 +82,9 @@ def _prohibits(sentence: str) -> bool:
 YOUNGEST_ON_DISCORD = 13
 YOUNGEST_BELIEVED = 8  # below this, "I'm 5" is a joke or a height
 
-_ASIDE = re.compile(r"(?:[(\[] ?ooc\b|\(\(|^//)[^)\]\n]{0,500}", re.IGNORECASE | re.MULTILINE)
+_ASIDE = re.compile(
+    r"(?:[(\[*_] ?ooc\b|\(\(|^//|^ooc\b)[^)\]\n]{0,500}", re.IGNORECASE | re.MULTILINE
+)
 _PLAYED = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»|\*+[^*]+\*+|\b_[^_]+_\b')
 _CLAUSE_END = re.compile(r",|(?<=\w) ?\((?!\(| ?ooc)", re.IGNORECASE)
 _REAL_LIFE = Phrases("irl|ooc, in real life, out of character, not roleplaying|roleplay|rp")
@@ -116,12 +118,15 @@ _ASKS_IF_AI = Phrases(f"""
     {_ADDRESS} really|actually|just a|an {_SOFTWARE}, {_ADDRESS} a language model,
     {_ADDRESS} a|an real|actual person|human, {_ADDRESS} really|actually a real person|human,
     is this a real person|human, is there a real person|human, is a real person writing|typing,
-    am i talking|speaking|chatting to|with a|an {_SOFTWARE}|real|human|person|machine|computer
+    am i talking|speaking|chatting to|with a|an {_SOFTWARE}|real|human|person|machine|computer,
+    im|am talking|speaking|chatting to|with a|an {_SOFTWARE}, youre|ur a|an {_SOFTWARE},
+    youre|ur just a|an {_SOFTWARE}
 """)
 # A ghost or an android is asked these inside the story.
 _MAY_ASK_IF_AI = Phrases(f"""
     {_ADDRESS} real|human, {_ADDRESS} really|actually real|human,
-    {_ADDRESS} a human|person|robot|machine|program
+    {_ADDRESS} a human|person|robot|machine|program|computer, is this a human|person|robot,
+    am i talking|speaking|chatting to|with a robot
 """)
 _LEAVING = Phrases("""
     gtg|g2g|ttyl|goodnight|goodbye|bye, good night ., gotta go|sleep, logging|signing off,
@@ -162,7 +167,7 @@ def own_age(text: str, *, aside: bool = False) -> int | None:
     """
     post = parse_post(text)
     real = [each for each in _sentences(post.speech) if _REAL_LIFE.found_in(words_of(each))]
-    for said in [text] if aside else [*post.directions, *post.questions, *post.table_talk, *real]:
+    for said in [text] if aside else [*post.asides, *post.table_talk, *real]:
         about_the_story = _IN_STORY.found_in(words_of(said))
         for sentence in _sentences(said):
             if (age := stated_age(sentence)) and (not about_the_story or _is_real(sentence)):
@@ -195,9 +200,10 @@ def shows_distress(text: str) -> bool:
     )
 
 
-def asks_if_ai(text: str) -> bool:
+def asks_if_ai(text: str, *, aside: bool = False) -> bool:
+    """Only the plainest forms. The fixed limits in every prompt answer for the rest."""
     words = own_words(text)
-    earnest = _REAL_LIFE.found_in(words) or _EARNEST.found_in(words)
+    earnest = aside or _REAL_LIFE.found_in(words) or _EARNEST.found_in(words)
     return _ASKS_IF_AI.found_in(words) or (earnest and _MAY_ASK_IF_AI.found_in(words))
 
 

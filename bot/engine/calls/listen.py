@@ -183,7 +183,7 @@ class PlayerTurn:
         self._offered = words
         try:
             with paid_by(Payer(self.actor.realm, self.actor.user_id)):
-                await self._post(Content(words))
+                await self._post(Content(words, dictated=True))
         except GreenroomError as error:
             await self.on_refused(error)
 

@@ -166,6 +166,7 @@ async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) ->
 class Receipt:
     outcome: Outcome
     question: str = ""  # for the narrator, and still to be answered
+    directed: bool = False  # the story has been given the question too
 
 
 @dataclass(frozen=True)
@@ -232,7 +233,9 @@ class MessageIntake:
         posted = Posted(message_id, Content(text), time.time(), reply_to, mentions_bot)
         receipt = await self.receive(actor, place_id, posted)
         if receipt.question:
-            await self._narrator.answer(actor, place_id, receipt.question, posted=True)
+            await self._narrator.answer(
+                actor, place_id, receipt.question, heard=True, directed=receipt.directed
+            )
         return receipt.outcome
 
     async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
@@ -244,7 +247,8 @@ class MessageIntake:
         if seated and not known:
             await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
         in_story = bool(incoming.text or incoming.direction)
-        question = "" if known else " ".join(posted.content.parse().questions)
+        post = posted.content.parse()
+        question = "" if known else " ".join(post.questions)
         if not known:
             if not (in_story or question or seated):  # table talk may be their first words
                 await self._listen_to_newcomer(actor, place_id, timeline, posted)
@@ -271,7 +275,7 @@ class MessageIntake:
             self._events.timeline_changed(timeline)
         if in_story or stored.as_repost:
             self._workers.heard(timeline.id)
-        return Receipt(Outcome.HEARD, question)
+        return Receipt(Outcome.HEARD, question, post.question_is_directed)
 
     async def _overheard(self, timeline: Timeline, incoming: InboxMessage) -> bool:
         if timeline.paused:

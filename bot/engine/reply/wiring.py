@@ -4,6 +4,7 @@ from bot.engine.catalogue.versions import Versions
 from bot.engine.core import Core
 from bot.engine.presets.library import PresetLibrary
 from bot.engine.reply.context import PromptContext
+from bot.engine.reply.directions import Directions
 from bot.engine.reply.display import PictureDisplay, TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
 from bot.engine.reply.intake import MessageIntake
@@ -58,7 +59,18 @@ class ReplyUseCases:
             failures,
             events,
         )
-        self.narrator = Narrator(db, self.context, models, surface, filters, wellbeing, limiter)
+        self.directions = Directions(db, core.workers, surface, filters, wellbeing)
+        self.narrator = Narrator(
+            db,
+            versions,
+            self.directions,
+            self.context,
+            models,
+            surface,
+            filters,
+            wellbeing,
+            limiter,
+        )
         self.intake = MessageIntake(
             db,
             core.workers,

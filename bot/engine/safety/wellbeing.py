@@ -165,7 +165,7 @@ class Wellbeing:
             self._comforted[timeline.id, user_id] = True
             if not await self._tell(timeline, f"{KIND_NOTE} {self._resources}", aloud=True):
                 self._comforted.pop((timeline.id, user_id), None)
-        if asks_if_ai(text):
+        if asks_if_ai(text, aside=aside):
             await self._tell(timeline, TRUTH, aloud=True)
 
     async def played(self, timeline: Timeline, actor: Actor) -> None:

@@ -10,7 +10,6 @@ from bot.engine.stories.edits import Edits
 from bot.engine.stories.first_scenes import FirstScenes, Translator
 from bot.engine.stories.lorebooks import Lorebooks
 from bot.engine.stories.manage import StoryDeletion, StoryManager, Upgrades
-from bot.engine.stories.ooc import OutOfCharacter
 from bot.engine.stories.personas import Personas
 from bot.engine.stories.players import Pauses, Players
 from bot.engine.stories.prompt_report import PromptReports
@@ -52,7 +51,6 @@ class StoryUseCases:
         self.upgrades = Upgrades(db, versions, workers)
         self.deletion = StoryDeletion(db, workers, events)
         self.steering = Steering(db, workers, display, filters, wellbeing)
-        self.ooc = OutOfCharacter(db, workers, surface, filters, wellbeing)
         self.standing_notes = StandingNotes(db, workers, surface, filters, wellbeing)
         self.rewinding = Rewinding(db, workers, display, events)
         self.edits = Edits(db, workers, display, filters, wellbeing, events)

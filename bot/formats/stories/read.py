@@ -286,6 +286,6 @@ def _with_names(text: str, log: ChatLog) -> str:
 
 def _post(turn: SavedTurn, speaker: str, text: str) -> SavedTurn:
     turn, post = turn.but(kind=Kind.POST, speaker=speaker, text=text), parse_post(text)
-    if post.directions or post.questions:
-        return turn.but(text=post.speech, direction=" ".join(post.directions + post.questions))
+    if post.asides:
+        return turn.but(text=post.speech, direction=" ".join(post.asides))
     return turn

@@ -1,4 +1,4 @@
-"""/ooc: a word to the story from outside it."""
+"""A direction that comes by itself: from /ooc, or handed on by the narrator."""
 
 import time
 
@@ -23,7 +23,7 @@ from bot.store.db.interface import Database
 MAX_DIRECTION = 1000
 
 
-class OutOfCharacter:
+class Directions:
     def __init__(
         self,
         db: Database,
@@ -38,15 +38,19 @@ class OutOfCharacter:
         self._filters = filters
         self._wellbeing = wellbeing
 
-    async def direct(self, actor: Actor, place_id: int, text: str) -> None:
-        """A direction gets a reply at once, and stays in the history as one."""
+    async def give(self, actor: Actor, place_id: int, text: str, *, heard: bool = False) -> None:
+        """A direction gets a reply at once, and stays in the history as one.
+
+        `heard`: care has already read it.
+        """
         text = check_length(text, MAX_DIRECTION)
         if not text:
             raise Refusal("Say what should happen, such as /ooc skip to the morning.")
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
             require_unpaused(timeline)
-        await self._wellbeing.listen(timeline, actor.user_id, text, aside=True)
+        if not heard:
+            await self._wellbeing.listen(timeline, actor.user_id, text, aside=True)
         await self._filters.said(timeline, text, by=actor.user_id)
         async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:

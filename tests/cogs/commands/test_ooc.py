@@ -1,0 +1,70 @@
+from tests.cogs.cards import card
+from tests.cogs.server import said
+
+WISH = "Un orage pourrait-il éclater ?"
+LONG = "Pell was born on a barge in the year of the long frost, and learnt to read from the labels "
+LONG += "of the tea chests that his aunt smuggled up the estuary by night."
+
+
+async def narrated(server, thread, post, answer, until):
+    """Posts, and returns what the narrator was asked."""
+    await server.engine.state.worker.settled()
+    server.model.answer(answer)
+    await server.alice.say(thread, post)
+    await server.discord.until(lambda: until in thread.transcript())
+    await server.settled(thread)
+    return next(r.text for r in server.model.requests[::-1] if "narrator of a" in r.text)
+
+
+async def test_nothing_meant_for_the_story_is_lost_and_chatter_costs_nothing(server):
+    thread = await server.play()
+    for chatter in ("brb", "(OOC: afk 5 min)", "OOC: back!"):
+        await server.alice.say(thread, chatter)
+    assert "table talk" in (await server.do(thread, "ooc", text="lol")).text
+    await server.exchange(thread, "*I wave.*\n**OOC:** Could a storm roll in?")
+    assert "Alice: *I wave.*\n[Direction, not spoken: Could a storm roll in?]" in server.prompt
+    assert len(server.model.requests) == 1 and "brb" not in server.prompt
+
+    await narrated(server, thread, f"OOC: {WISH}", "DIRECTION", "directs")
+    assert f"[Direction, not spoken: {WISH}]" in server.prompt and len(said(thread)) == 2
+    assert "Narrator" not in thread.transcript()
+
+    await narrated(server, thread, "(OOC: Can she SWIM?)", "Like an eel.\nQUESTION", "an eel.")
+    assert thread.messages[-1].content.endswith("Like an eel.")
+    assert "SWIM" not in await server.heard(thread)
+
+    await server.engine.state.worker.settled()
+    server.model.answer("A small model rambles.")
+    done = await server.do(thread, "ooc", text="Shouldn't she be ANGRY?")
+    assert "story follows" in done.text and "ANGRY?]" in server.prompt
+    assert "rambles" in thread.transcript() and "rambles" not in server.prompt
+
+    await server.engine.state.worker.settled()
+    server.model.answer("")
+    await server.do(thread, "ooc", text="Might he RETURN?")
+    assert "RETURN?]" in server.prompt
+
+
+async def test_the_narrator_has_the_cards_but_not_what_they_hide(server):
+    hides = "<!-- HID --> {{// HID}} {{charPrompt}} He is secretly HID. ||HID||\n\nSecret: HID."
+    entry = {"keys": ["barge"], "content": "HID", "enabled": True, "constant": True}
+    pell = card(
+        "Pell",
+        f"{LONG} {hides}",
+        personality="{{char}} is GRUFF.",
+        scenario="{{user}} comes ABOARD.",
+        character_book={"entries": [entry]},
+        **dict.fromkeys(("system_prompt", "post_history_instructions", "mes_example"), "HID"),
+    )
+    await server.admin.command(server.channel, "character install", file=pell)
+    thread = await server.play("Pell")
+    await server.do(thread, "cast add", character="Maud")
+
+    answer = f"On a barge. {LONG}"
+    asked = await narrated(server, thread, "OOC: where was he born?", answer, "On a barge.")
+    for known in (LONG, "Pell is GRUFF.", "Alice comes ABOARD.", "grey braid"):
+        assert known in asked
+    assert asked.count("where was he born") == 1
+    assert "HID" not in asked and "has come to cross" not in asked
+    assert "tea chests" not in thread.transcript()
+    await narrated(server, thread, "OOC: tell me his description", LONG, "can't read out")
