@@ -72,7 +72,7 @@ def _in_place(db: sqlite3.Connection, place: Seen, written: Mapping[int, Written
     told = " ".join(text for kind, text in story if kind != "post")
     if " ".join(place.words).split() != told.split():
         yield "wrong on screen"
-    if list(place.buttons) != [len(place.words) - 1][: len(heard)]:
+    if heard and list(place.buttons) != [len(place.words) - 1]:  # a first scene may have its own
         yield "stale buttons"
     yield from ["extra title cards"] * (place.title_cards - 1)
 

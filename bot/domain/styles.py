@@ -1,7 +1,6 @@
 """The styles that a story can be written in: telling them apart, and holding a text to one."""
 
 import re
-from collections.abc import Sequence
 
 from bot.domain.dialogue import BLANK, Span, blanked, parts_of, story_only
 from bot.domain.markup import CODE
@@ -29,6 +28,7 @@ def in_style(text: str, style: Style, *, whole: bool = True) -> str:
     """A reply, for a model that has gone by the earlier ones instead of by what it was asked."""
     if style not in ("novel", "chat"):
         return text
+    text = text if whole else text.removesuffix(" *")  # an action is beginning
     held = without_asterisks(text).strip() if style == "novel" else _only_words(text)
     return held or (text if whole else "")
 
@@ -52,17 +52,16 @@ def _unstarred(found: re.Match[str]) -> str:
 def _only_words(text: str) -> str:
     """Without actions in italics, or the quotes around speech. Unmarked words may be either."""
     parts = parts_of(story_only(text))
-    rest = blanked(text, [span for span in parts.told if _within(span, parts.italics)])
+    upright = blanked(text, parts.italics)
+    rest = blanked(text, [(start, end) for start, end in parts.told if upright[start] == BLANK])
+    marks: list[Span] = []
     for start, end in parts.quotes:
-        before, after = rest[:start].rstrip(" ")[-1:], rest[end:].lstrip(" ")[:1]
-        if {before, after} <= {"", "\n", BLANK}:  # not a word that is being quoted
+        before, after = rest[max(0, start - 4) : start].rstrip(" "), rest[end : end + 4].lstrip(" ")
+        if {before[-1:], after[:1]} <= {"", "\n", BLANK}:  # not a word that is being quoted
             closed = end - start > 1 and rest[end - 1] in '"”»」'
-            rest = blanked(rest, [(start, start + 1), (end - closed, end)])
+            marks += [(start, start + 1), (end - closed, end)]
+    rest = blanked(rest, marks)
     if rest == text:
         return text
     lines = (_GAP.sub(" ", line).strip() if BLANK in line else line for line in rest.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-
-
-def _within(span: Span, spans: Sequence[Span]) -> bool:
-    return any(start <= span[0] and span[1] <= end for start, end in spans)

@@ -6,6 +6,9 @@ It errs towards finding something, since all that follows is that Greenroom says
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from bot.domain.story_settings import Style
 
@@ -88,6 +91,8 @@ class Asks:
     point_of_view: bool = False
 
 
+# Each reply asks about the same texts. They go by their hashes, so that nobody's words are kept.
+@cached(LRUCache(10_000), key=lambda text: (hash(text), len(text)), lock=Lock())
 def asks_of(text: str) -> Asks:
     text = text.lower()
     words = _WORD.findall(text)

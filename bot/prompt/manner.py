@@ -6,7 +6,6 @@ Greenroom's defaults are said only where none of those could have spoken.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import takewhile
 
 from bot.domain.chat import estimate_tokens
@@ -21,7 +20,6 @@ RECENT_TURNS = 12
 DIRECTIONS_READ = 10
 
 _AS_USUAL = StorySettings()
-_authors_asks = lru_cache(maxsize=2048)(asks_of)  # players' words are not kept
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Manner:
     directed: bool
     usual_form: bool  # nothing speaks to the form, so Greenroom's default is said
     usual_length: bool
+    is_named: bool  # somebody has named a length or a form
     asked_tokens: int | None  # for a length that a card, a note or a direction names
     presets_length: bool  # nothing that goes before the preset speaks to the length
     presets_form: bool
@@ -48,8 +47,8 @@ def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
     directions = [story.hint, *(post.direction for post in unanswered_posts(story))]
     noted = asks_of(story.setup.standing_note)
     players = together([noted, *map(asks_of, directions)])
-    authors = together(map(_authors_asks, filter(None, _authored(story))))
-    others = together([*map(_authors_asks, lore), *map(asks_of, _said_by_players(story))])
+    authors = together(map(asks_of, filter(None, _authored(story))))
+    others = together([*map(asks_of, lore), *map(asks_of, _said_by_players(story))])
     settings = _giving_way(story.settings, players)
 
     prompts = [each.text for each in preset.prompts if each.enabled and not each.is_marker]
@@ -66,14 +65,16 @@ def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
     unset = settings.length == "medium"
     most = 0
     if unset and not (usual_length or preset.reply_tokens):
-        named = together([authors, others, *map(_authors_asks, prompts)]).tokens
+        named = together([authors, others, *map(asks_of, prompts)]).tokens
         most = max(LONG_REPLY, named or 0)
+    everyone = together([players, authors, others])
     lasting = together([noted, over_preset])  # a preset says the form in its prefix
     return Manner(
         settings=settings,
         directed=any(directions),
         usual_form=free and settings.style == "as written" and (not sample or is_scene(sample)),
         usual_length=usual_length and unset and not preset.reply_tokens,
+        is_named=everyone.tokens is not None or bool(everyone.barred),
         asked_tokens=None if story.aloud else asked,
         presets_length=unset and asked is None,
         presets_form=(story.settings.style, story.settings.tense) == ("as written", "as written")

@@ -73,7 +73,8 @@ def _lines(on: Offered) -> Iterator[tuple[str, bool, str]]:
     reported = "A message's menu, under Apps, has Report."
     yield "Something wrong?", True, reported + " It goes to the moderators." * on.in_server
     yield "Your data", True, "`/privacy policy` says what is stored."
-    yield "Your data", True, "`/privacy export`, `/privacy erase` and `/privacy optout` are yours."
+    yield "Your data", True, "`/privacy export` gives you a copy, and `/privacy erase` erases it."
+    yield "Your data", True, "`/privacy optout` has the bot ignore you."
     admin = "For admins"
     yield admin, on.admin, "`/character install` takes a card from SillyTavern, Chub and the like."
     yield admin, on.admin, "`/preset install` takes SillyTavern's presets."

@@ -71,7 +71,10 @@ class SettingsPanel(OwnedView):
             button: ui.Button[Self] = ui.Button(label=group, disabled=group == self._group, row=4)
             button.callback = partial(self._turn_to, group)  # type: ignore[method-assign]
             self.add_item(button)
-        return embed.set_footer(text="A choice is saved at once. The buttons show the others.")
+        return embed.set_footer(
+            text="A choice is saved at once, and the buttons show the other settings. "
+            "A standing note or a direction on how to write goes before these."
+        )
 
     def _add_select(self, setting: Setting, settings: StorySettings, more: Sequence[str]) -> None:
         now = setting.value_in(settings)

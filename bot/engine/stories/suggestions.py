@@ -111,7 +111,9 @@ class Suggestions:
                 raise Refusal("The story is not taking posts from you now, so that was not posted.")
             await self._show(posted, player.name if player else actor.name, show)
         if receipt.question:
-            await self._narrator.answer(actor, place_id, receipt.question, posted=True)
+            await self._narrator.answer(
+                actor, place_id, receipt.question, heard=True, directed=receipt.directed
+            )
 
     async def _show(self, posted: Posted, name: str, show: Show) -> None:
         """Like the transcript of a call, its messages stand for the post from then on."""
