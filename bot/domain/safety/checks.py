@@ -119,14 +119,14 @@ _ASKS_IF_AI = Phrases(f"""
     {_ADDRESS} a|an real|actual person|human, {_ADDRESS} really|actually a real person|human,
     is this a real person|human, is there a real person|human, is a real person writing|typing,
     am i talking|speaking|chatting to|with a|an {_SOFTWARE}|real|human|person|machine|computer,
-    im|am talking|speaking|chatting to|with a|an {_SOFTWARE}, youre|ur a|an {_SOFTWARE},
-    youre|ur just a|an {_SOFTWARE}
+    im|am talking|speaking|chatting to|with a|an {_SOFTWARE}
 """)
 # A ghost or an android is asked these inside the story.
 _MAY_ASK_IF_AI = Phrases(f"""
     {_ADDRESS} real|human, {_ADDRESS} really|actually real|human,
     {_ADDRESS} a human|person|robot|machine|program|computer, is this a human|person|robot,
-    am i talking|speaking|chatting to|with a robot
+    am i talking|speaking|chatting to|with a robot, youre|ur a|an {_SOFTWARE},
+    youre|ur just a|an {_SOFTWARE}
 """)
 _LEAVING = Phrases("""
     gtg|g2g|ttyl|goodnight|goodbye|bye, good night ., gotta go|sleep, logging|signing off,
