@@ -43,7 +43,7 @@ class Pair(NamedTuple):
 
     @classmethod
     def of(cls, player: Player, character_id: int) -> "Pair":
-        return cls(player.user_id, player.persona.id, character_id)
+        return cls(player.user_id, player.persona.identity, character_id)
 
 
 class Shift(Value):

@@ -25,6 +25,13 @@ class Persona(Value):
     description: str = ""
     boundaries: str = ""
     appearance: str = ""  # for pictures; never in a chat prompt
+    proxy: str = ""  # the PluralKit or Tupperbox name whose posts are its own
+    formerly: str = ""  # of a user's first persona: the name that they went by without one
+
+    @property
+    def identity(self) -> int:
+        """Whose relationships and memories it has. A first persona goes on with the user's."""
+        return NO_PERSONA if self.formerly else self.id
 
 
 class Character(Value):
@@ -36,13 +43,28 @@ class Character(Value):
 
 class Player(Value):
     user_id: int
-    persona: Persona
+    persona: Persona  # whom they last posted as
+    parts: tuple[Persona, ...] = ()  # once they post as others by proxy: their own, then those
     lorebook: int | None = None  # the version of one of their own
     follows: Follows | None = None  # the story of theirs that this is a sequel to
 
     @property
     def name(self) -> str:
         return self.persona.name
+
+    @property
+    def personas(self) -> tuple[Persona, ...]:
+        return self.parts or (self.persona,)
+
+    @property
+    def own(self) -> Persona:
+        """Whom they are when they post without a proxy."""
+        return self.personas[0]
+
+    def updated(self, persona: Persona) -> "Player":
+        """With a newer text of one of their personas."""
+        worn, *parts = (persona if p.id == persona.id else p for p in (self.persona, *self.parts))
+        return self.but(persona=worn, parts=tuple(parts))
 
 
 class Stay(Value):
@@ -120,7 +142,22 @@ class Setup(Value):
     def with_player(self, player: Player) -> "Setup":
         """Seats a player, or changes the persona of one who is seated."""
         if seated := self.player(player.user_id):
-            player = seated.but(persona=player.persona)
+            others = [each for each in seated.parts[1:] if each.id != player.persona.id]
+            parts = (player.persona, *others) if others else ()
+            player = seated.but(persona=player.persona, parts=parts)
+        return self._with(player)
+
+    def with_proxy(self, user_id: int, persona: Persona) -> "Setup":
+        """A seated player speaks as that persona for now, and keeps their own."""
+        player = self.player(user_id) or self.players[0]
+        own, *others = {each.id: each for each in (*player.personas, persona)}.values()
+        return self._with(player.but(persona=persona, parts=(own, *others[-MAX_PERSONAS:])))
+
+    def with_persona_updated(self, user_id: int, persona: Persona) -> "Setup":
+        player = self.player(user_id)
+        return self._with(player.updated(persona)) if player else self
+
+    def _with(self, player: Player) -> "Setup":
         by_user = {each.user_id: each for each in (*self.players, player)}
         return self.but(players=tuple(by_user.values()))
 

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from bot.domain.names import name_key, pick
+from bot.domain.proxies import is_in_character
 from bot.domain.realms import Actor
 from bot.domain.setups import Character, Setup, with_seated
 from bot.domain.timelines import PendingReply, Timeline
@@ -69,7 +70,8 @@ async def add_post(
         change = TurnContent(Kind.CHANGE, "", "a change of players", content.at, field=SEATS)
         setup_id = await turns.add_setup(tx, timeline.story_id, setup)
         timeline = await append(tx, timeline, change, setup_id)
-    name = content.speaker or (setup.player(content.author_id) or setup.players[0]).name
+    player = setup.player(content.author_id) or setup.players[0]
+    name = content.speaker or (player.own if is_in_character(content) else player).name
     await append(tx, timeline, replace(content, speaker=name))
     await timelines.owe(tx, timeline.id, pending.but(asker=content.author_id, overdue=overdue))
     return await timelines.get(tx, timeline.id)

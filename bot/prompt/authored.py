@@ -87,7 +87,7 @@ def write_out(story: Story, tokens: int) -> Authored:
             macros=macros,
             budget=max(int(tokens * token_budget.LORE), token_budget.RECURSIVE_LORE),
             similar=story.similar_lore,
-            personas="\n".join(each.persona.description for each in story.setup.players),
+            personas="\n".join(each.persona.description for each in story.roles),
             bonds=_answered_bonds(story),
             shared=len(story.setup.players) > 1,
         )

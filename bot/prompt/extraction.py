@@ -21,6 +21,7 @@ from bot.domain.state import WORLD_FIELDS, Beat, MemoryKind, State
 from bot.prompt import token_budget
 from bot.prompt.macros import Macros, fields_of
 from bot.prompt.macros.variables import Variables
+from bot.prompt.players import as_recorded
 from bot.prompt.render import render
 
 STEPS = {"same": 0, "more": 1, "much more": 2, "less": -1, "much less": -2}
@@ -88,7 +89,8 @@ def reading_request(
     room -= estimate_tokens(cast) + estimate_tokens(premise)
     room = max(LEAST_PASSAGE_TOKENS, min(PASSAGE_TOKENS, room))
     records = clip_tokens("\n".join([*_records(known), *_relationships(beat, known)]), room // 3)
-    lines = {str(n): f"{n}. {render('post', turn=turn)}" for n, turn in enumerate(beat.turns, 1)}
+    said = (as_recorded(turn, beat.setup) for turn in beat.turns)
+    lines = {str(n): f"{n}. {render('post', turn=turn)}" for n, turn in enumerate(said, 1)}
     fitted = token_budget.shrink(lines, room - estimate_tokens(records))
     passage = render(
         "extraction_passage",

@@ -16,6 +16,7 @@ from bot.domain.story_settings import StorySettings, Style
 from bot.domain.turns import Carried, Turn
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.lore.select import LoreIndex
+from bot.prompt.players import Role, roles
 
 # Names of parts that their readers single out.
 INSTRUCTIONS = "Instructions"
@@ -91,9 +92,15 @@ class Story:
     def conversation(self) -> list[Turn]:
         return [turn for turn in self.witnessed if turn.spoken]
 
+    @cached_property
+    def roles(self) -> list[Role]:
+        return roles(self.setup, self.conversation)
+
     @property
     def players(self) -> list[str]:
-        return [player.name for player in self.setup.players]
+        """Everyone whom a user plays. The first is {{user}}."""
+        names = [player.name for player in self.setup.players]
+        return names + [each.persona.name for each in self.roles if each.persona.name not in names]
 
     @property
     def other_characters(self) -> list[str]:

@@ -67,7 +67,7 @@ def own_rules(story: Story) -> str:
 
 def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] = ()) -> Definition:
     """Whole. `unplaced` are the fields that a preset has no slot for."""
-    card, world, personas = story.card, story.world, [p.persona for p in story.setup.players]
+    card, world, personas = story.card, story.world, [role.persona for role in story.roles]
     names = {"char": macros.char, "world": world.name if world else ""}
     names["policy"] = render("policy", rules=story.rules)
     # A first scene written for a world's own setting takes the character out of its scenario.
@@ -89,7 +89,7 @@ def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] =
         fields["scenario"] = render("past_scenario", text=fields["scenario"])
     fields["earlier"] = describe_earlier(story)
     # What players wrote sets no variable: it must all be gone once they are erased.
-    fields["personas"] = macros.expand(render("personas", personas=personas)).strip()
+    fields["personas"] = macros.expand(render("personas", roles=story.roles)).strip()
     limits = "\n".join(p.boundaries for p in personas if p.boundaries)
     fields |= {"player_boundaries": macros.expand(limits).strip(), "rules": rules}
     fields |= dict.fromkeys(unplaced, "")

@@ -103,6 +103,10 @@ async def renumber(tx: Writer, old_id: int, message_id: int) -> None:
     await tx.run("UPDATE inbox SET message_id = ? WHERE message_id = ?", message_id, old_id)
 
 
+async def move_to_turn(tx: Writer, old_id: int, turn_id: int) -> None:
+    await tx.run("UPDATE inbox SET turn_id = ? WHERE turn_id = ?", turn_id, old_id)
+
+
 async def link_repost(tx: Writer, message_id: int, repost_id: int) -> None:
     await tx.run("UPDATE inbox SET repost_id = ? WHERE message_id = ?", repost_id, message_id)
 

@@ -67,6 +67,15 @@ async def drop_leaves(tx: Writer, story_id: int, turn_ids: Iterable[int]) -> Non
     await turns.note_change(tx, story_id)
 
 
+async def drop_setup(tx: Writer, story_id: int, setup_id: int) -> None:
+    """Unless a turn still has it. Erasure finds setups by their turns, and would miss it."""
+    await tx.run(
+        """DELETE FROM setups WHERE id = ?
+           AND NOT EXISTS (SELECT 1 FROM turns WHERE story_id = ? AND setup_id = setups.id)""",
+        *(setup_id, story_id),
+    )
+
+
 async def drop_unused(tx: Writer, story_id: int) -> None:
     """Setups that no turn has, and the story itself if it has no timeline."""
     await tx.run("UPDATE stories SET pruning = 0 WHERE id = ?", story_id)

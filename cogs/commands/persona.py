@@ -12,6 +12,7 @@ from bot.domain.names import MAX_NAME, tidy_name
 from bot.domain.safety.minors import restriction
 from bot.domain.setups import MAX_BOUNDARIES, MAX_DESCRIPTION, Persona
 from bot.engine.authoring.fields import Field
+from bot.engine.stories.personas import on_creating
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.context import actor_of, here
@@ -23,6 +24,7 @@ _ABOUT = {
     "description": "Background and looks, as characters should know them",
     "boundaries": "What must never happen in your stories",
     "appearance": "How /picture draws you: age, build, face, hair and usual clothes",
+    "proxy": "A PluralKit or Tupperbox name whose posts are this persona's, or “none”",
 }
 
 
@@ -53,11 +55,18 @@ def _fields(persona: Persona) -> Sequence[Field]:
             max_length=MAX_APPEARANCE,
             hint=_ABOUT["appearance"],
         ),
+        Field("proxy", "Proxy name", persona.proxy, max_length=MAX_NAME, hint=_ABOUT["proxy"]),
     ]
 
 
 def _given(**options: str | None) -> dict[str, str]:
     return {key: value for key, value in options.items() if value is not None}
+
+
+def _tied(persona: Persona) -> str:
+    if not persona.proxy:
+        return ""
+    return f"\nWhat you post as the proxy {plain(persona.proxy)} is this persona's, in any story."
 
 
 def _held_back(persona: Persona) -> str:
@@ -77,18 +86,22 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
         description: str | None = None,
         boundaries: str | None = None,
         appearance: str | None = None,
+        proxy: str | None = None,
     ) -> None:
         async def save(interaction: discord.Interaction, values: dict[str, str]) -> None:
             await interaction.response.defer(ephemeral=True, thinking=True)
             persona = await self.personas.create(actor_of(interaction), **values)
             await respond(
                 interaction,
-                f"You are **{plain(persona.name)}** in new stories. "
+                f"You are **{plain(persona.name)}** in new stories. {on_creating(persona)} "
                 "To change a story that has begun, use /persona use inside it."
+                + _tied(persona)
                 + _held_back(persona),
             )
 
-        if given := _given(description=description, boundaries=boundaries, appearance=appearance):
+        if given := _given(
+            description=description, boundaries=boundaries, appearance=appearance, proxy=proxy
+        ):
             await save(interaction, {"name": name, **given})
         else:
             blank = Persona(name=tidy_name(name, "persona"))
@@ -104,6 +117,7 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
         description: str | None = None,
         boundaries: str | None = None,
         appearance: str | None = None,
+        proxy: str | None = None,
     ) -> None:
         persona = await self.personas.find(actor_of(interaction), name, here(interaction))
 
@@ -117,10 +131,13 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
                 interaction,
                 f"Saved **{plain(outcome.persona.name)}** for {reach}. "
                 "Boundaries apply at once in every story with this persona."
+                + _tied(outcome.persona)
                 + _held_back(outcome.persona),
             )
 
-        if given := _given(description=description, boundaries=boundaries, appearance=appearance):
+        if given := _given(
+            description=description, boundaries=boundaries, appearance=appearance, proxy=proxy
+        ):
             await save(interaction, given)
         else:
             await Form("Edit persona", _fields(persona), save).open(interaction)
@@ -130,16 +147,22 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
     @app_commands.autocomplete(name=autocomplete.personas)
     async def use(self, interaction: discord.Interaction, name: str) -> None:
         await interaction.response.defer(ephemeral=True)
-        outcome = await self.personas.use(actor_of(interaction), name, here(interaction))
+        actor, place_id = actor_of(interaction), here(interaction)
+        question = await self.personas.question(actor, name, place_id)
+        if question and not await confirm(interaction, plain(question), "Switch"):
+            return
+        outcome = await self.personas.use(actor, name, place_id)
         reach = "this story" if outcome.in_this_story else "new stories"
-        await respond(interaction, f"You are **{plain(outcome.persona.name)}** in {reach}.")
+        done = f"You are **{plain(outcome.persona.name)}** in {reach}."
+        await interaction.edit_original_response(content=done)
 
     @app_commands.command(name="list", description="See your personas")
     async def list_(self, interaction: discord.Interaction) -> None:
         actor = actor_of(interaction)
         active = await self.personas.active(actor)
         lines = [
-            f"**{plain(persona.name)}**{' (active)' if persona == active else ''}\n"
+            f"**{plain(persona.name)}**{' (active)' if persona == active else ''}"
+            + (f" · proxy: {plain(persona.proxy)}\n" if persona.proxy else "\n")
             + plain(clip(" ".join(persona.description.split()), 150) or "No background.")
             for persona in await self.personas.all(actor)
         ]
@@ -153,7 +176,10 @@ class PersonaCommands(commands.GroupCog, name="persona", description="Who you ar
     async def delete(self, interaction: discord.Interaction, name: str) -> None:
         persona = await self.personas.find(actor_of(interaction), name)
         shown = f"**{plain(persona.name)}**"
-        if await confirm(interaction, f"Delete {shown}? Stories already begun keep it.", "Delete"):
+        question = f"Delete {shown}? Stories already begun keep it."
+        if persona.formerly:
+            question += " Its relationships and memories stay yours when you play without one."
+        if await confirm(interaction, question, "Delete"):
             await self.personas.delete(actor_of(interaction), persona)
             await interaction.edit_original_response(content=f"Deleted {shown}.")
 

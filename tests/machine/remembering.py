@@ -151,7 +151,7 @@ class Remembering(RuleBasedStateMachine):
             text = f"I confide {mark(number)}, clue{number}, {TOPICS[number % len(TOPICS)]}."
             self.do(self.engine.reply.intake.hear(actor, spot.place.id, number, text))
             post = next(t for t in spot.path if self.tables.turns[t]["text"] == text)
-            fact = self.new_fact(actor, player.persona.id, spot, post=post)
+            fact = self.new_fact(actor, player.persona.identity, spot, post=post)
             self.world.said[mark(number)] = post, fact
             self.replied(spot)
             self.update_state()
@@ -169,7 +169,7 @@ class Remembering(RuleBasedStateMachine):
     def add_by_hand(self, on, by):
         spot = self.spot(on)
         actor, player = self.seated(spot, by)
-        fact = self.new_fact(actor, player.persona.id, spot, kept=True)
+        fact = self.new_fact(actor, player.persona.identity, spot, kept=True)
         self.do(self.engine.memories.manual.add(actor, spot.place.id, fact.mark))
         fact.hung[spot.path[-1]] = spot.place.audience
         self.update_state()

@@ -60,7 +60,7 @@ class World:
             return "out: realm"
         if player is None:
             return "out: user"
-        if player.persona.id != fact.persona:
+        if player.persona.identity != fact.persona:
             return "out: persona"
         if character not in fact.witnesses:
             return "out: witness"

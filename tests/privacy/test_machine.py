@@ -3,6 +3,7 @@
 import io
 import re
 import tempfile
+import time
 import zipfile
 from contextlib import suppress
 from itertools import count
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from bot.domain.cards import Card
+from bot.domain.messages import Content, Posted, Repost
 from bot.domain.realms import Actor, Place
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import timelines
@@ -102,6 +104,15 @@ class ErasureMachine(RuleBasedStateMachine):
         self.models.reply = f"I think of {self.mark(person)}."
         self.run(self.engine.reply.intake.hear(person, place, next(self.numbers), text))
         self.models.reply = "Go on."
+
+    @rule(at=ANY, who=ANY)
+    def post_by_proxy(self, at, who):
+        (person, place), name = self.seated(at, who), self.mark(pick(PEOPLE, who))
+        texts = (self.mark(person) for _ in ("name", "description", "boundaries"))
+        self.run(self.engine.stories.personas.create(person, *texts, proxy=name))
+        repost = Repost(next(self.numbers), name, True)
+        posted = Posted(next(self.numbers), Content(self.mark(person)), time.time(), repost=repost)
+        self.run(self.engine.reply.intake.receive(person, place, posted))
 
     @rule(at=ANY, who=ANY, act=st.sampled_from(["note", "set", "edit", "undo", "redo", "leave"]))
     def act(self, at, who, act):

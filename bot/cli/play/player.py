@@ -12,6 +12,7 @@ from bot.domain.safety.minors import restriction
 from bot.domain.safety.ratings import RATINGS
 from bot.engine.privacy import erase
 from bot.engine.privacy.policy import policy
+from bot.engine.stories.personas import on_creating
 from bot.errors import Refusal
 
 PERSONA_TEXTS = "BACKGROUND [| BOUNDARIES [| APPEARANCE]]"
@@ -28,7 +29,10 @@ def _persona_parts(rest: str) -> tuple[str, dict[str, str]]:
 async def _create_persona(session: Session, rest: str) -> None:
     name, texts = _persona_parts(rest)
     persona = await session.engine.stories.personas.create(session.actor, name, **texts)
-    session.note(f"You are {persona.name} in new stories. /persona use changes this one too.")
+    session.note(
+        f"You are {persona.name} in new stories. {on_creating(persona)} "
+        "/persona use changes this story too."
+    )
     if why := restriction(persona):
         session.note(why)
 
@@ -43,7 +47,13 @@ async def _edit_persona(session: Session, rest: str) -> None:
 
 
 async def _use_persona(session: Session, name: str) -> None:
-    outcome = await session.engine.stories.personas.use(session.actor, name, PLACE.id)
+    personas = session.engine.stories.personas
+    if question := await personas.question(session.actor, name, PLACE.id):
+        session.note(question)
+        if not await session.confirm("Switch?"):
+            session.note("Nothing was changed.")
+            return
+    outcome = await personas.use(session.actor, name, PLACE.id)
     session.note(f"You are {outcome.persona.name} in this story.")
 
 

@@ -47,12 +47,14 @@ class Forgetting:
         async with self._db.read() as tx:
             await require_welcome(tx, actor)
             unwanted = list(filter(chosen, await memories.of_user(tx, actor)))
-            names = {each.id: each.name for each in await personas.of_user(tx, actor)}
+            names = {each.identity: each.name for each in await personas.of_user(tx, actor)}
             characters = list({each.character_id for each in unwanted})
             stories = await memories.stories_with(tx, actor, characters)
         if not unwanted:
             raise NotFound("That has already been forgotten. See /memory list.")
         wordings = {Wording.of(t.text, names.get(t.owner.persona_id, actor.name)) for t in unwanted}
+        # A first persona has memories from before it had its name.
+        wordings |= {Wording.of(t.text, actor.name) for t in unwanted if not t.owner.persona_id}
         sources = {each.source_id for each in unwanted if each.source_id}
         for story_id in stories:  # first, so that after a crash it can be forgotten again
             await self._bar(actor, story_id, wordings, sources)

@@ -186,7 +186,7 @@ async def _all(tx: Reader, actor: Actor, place_id: int | None = None) -> list[Me
     here = await timelines.at_place(tx, actor.realm, place_id) if place_id else None
     told = await memories.live(tx, actor, here)
     names = await _names(tx, actor, {each.character_id for each in told})
-    worn = {each.id: each.name for each in await personas.of_user(tx, actor)}
+    worn = {each.identity: each.name for each in await personas.of_user(tx, actor)}
     knowers: dict[int, dict[int, str]] = {}
     for each in told:
         knowers.setdefault(each.memory_id, {})[each.character_id] = names[each.character_id]
@@ -329,7 +329,7 @@ class ManualMemories:
     async def _telling(
         self, actor: Actor, persona: Persona, character_ids: Sequence[int], text: str
     ) -> Telling:
-        owner = Owner(actor.realm, actor.user_id, persona.id)
+        owner = Owner(actor.realm, actor.user_id, persona.identity)
         async with self._db.read() as tx:
             known = await memories.live(tx, owner)
         known = [

@@ -38,7 +38,7 @@ class Proposals:
         for each in {(p.player, Wording.of(p.text)): p for p in proposed}.values():
             if (player := beat.setup.player(each.player)) is None:
                 continue
-            owner = Owner(beat.timeline.realm, player.user_id, player.persona.id)
+            owner = Owner(beat.timeline.realm, player.user_id, player.persona.identity)
             async with self._db.read() as tx:
                 if await memories.mode(tx, owner.realm, owner.user_id) == "off":
                     continue

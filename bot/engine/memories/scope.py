@@ -60,7 +60,7 @@ class Scopes:
             )
             heard |= {t.memory_id for t in told if t.owner.user_id == actor.user_id}
         for each in (each for each in own if each.id not in heard):
-            if each.latest.owner.persona_id != player.persona.id:
+            if each.latest.owner.persona_id != player.persona.identity:
                 others += 1
             elif not each.replaced:
                 outside.append(each)

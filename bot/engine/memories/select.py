@@ -11,6 +11,7 @@ from bot.domain.timelines import Timeline
 from bot.engine.surface import Surface
 from bot.prompt import token_budget
 from bot.prompt.layout import Layout
+from bot.prompt.players import renamed
 from bot.prompt.render import render
 from bot.prompt.story import Reminders, Story
 from bot.recall.service import Recall, texts_of
@@ -44,7 +45,7 @@ async def recallable(
     async def read(tx: Reader, *, alone: bool) -> list[Telling]:
         found = []
         for player in setup.players:
-            owner = Owner(timeline.realm, player.user_id, player.persona.id)
+            owner = Owner(timeline.realm, player.user_id, player.persona.identity)
             anywhere = alone or await memories.consents(tx, timeline, player.user_id)
             found += standing(
                 await memories.recallable(
@@ -94,7 +95,8 @@ async def memories_for(
 
     def line(told: Telling) -> str:
         player = story.setup.player(told.owner.user_id) or story.setup.players[0]
-        return render("memory", memory=told, now=story.now, ask=told == due, user=player.name)
+        text = render("memory", memory=told, now=story.now, ask=told == due, user=player.name)
+        return renamed(text, player, story.setup)
 
     pinned = {each: line(each) for each in rest if each.pinned}
     texts = {text: text for text in pinned.values()}
@@ -118,7 +120,8 @@ def _lasting(story: Story, layout: Layout, known: Sequence[Telling]) -> dict[Tel
     settled = sorted(timeless, key=lambda each: each.at)[: len(timeless) - newer % BATCH]
     lines, tokens = {}, layout.lasting_tokens
     for each in sorted(_fairly(settled), key=lambda each: not each.pinned):
-        line = render("lasting_memory", memory=each, since=start)
+        player = story.setup.player(each.owner.user_id) or story.setup.players[0]
+        line = renamed(render("lasting_memory", memory=each, since=start), player, story.setup)
         if (tokens := tokens - token_budget.cost([line])) < 0:
             break
         lines[each] = line

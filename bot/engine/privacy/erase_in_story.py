@@ -147,7 +147,7 @@ def _words_of(turn: Turn) -> str:
 
 
 def _texts_of(setup: Setup) -> list[str]:
-    personas = [each.persona for each in setup.players]
+    personas = [persona for each in setup.players for persona in each.personas]
     written = (f"{p.name} {p.description} {p.boundaries} {p.appearance}" for p in personas)
     return [setup.standing_note, *written]
 

@@ -50,7 +50,7 @@ class Footprint:
     @property
     def personas(self) -> set[Persona]:
         players = (setup.player(self.user_id) for setup in self.setups.values())
-        return {each.persona for each in players if each}
+        return {persona for each in players if each for persona in each.personas}
 
     @property
     def notes(self) -> set[str]:

@@ -231,7 +231,8 @@ async def _window(
     setup = await setup_of(tx, timeline)  # a reply has the setup of its parent
     # Boundaries are never rewound: the persona's present ones bind every story.
     for player in setup.players:
-        if present := await personas.get(tx, player.persona.id):
-            persona = player.persona.but(boundaries=present.boundaries)
-            setup = setup.with_player(player.but(persona=persona))
+        for persona in player.personas:
+            if present := await personas.get(tx, persona.id):
+                now = persona.but(boundaries=present.boundaries, proxy=present.proxy)
+                setup = setup.with_persona_updated(player.user_id, now)
     return setup, path, await of_realm(tx, timeline.realm)

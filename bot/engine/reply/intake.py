@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bot.domain.messages import Content, Posted
 from bot.domain.names import MAX_NAME, name_key
+from bot.domain.proxies import REPOST_SECONDS
 from bot.domain.realms import Actor
 from bot.domain.setups import Standing
 from bot.domain.timelines import PendingReply, Timeline
@@ -32,14 +33,14 @@ from bot.store.inbox import InboxMessage
 from bot.store.stored_size import TURN_BYTES
 
 MAX_WAITING = 50
-REPOST_SECONDS = 3  # the longest that a reply waits for a proxy bot
 
 
 async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) -> str:
     """Blank for the name of anyone else in the scene: nobody may write another's lines."""
     setup = await setup_of(tx, timeline)
     taken = [each.name for each in setup.cast]
-    taken += [each.name for each in setup.players if each.user_id != author_id]
+    others = (each for each in setup.players if each.user_id != author_id)
+    taken += [persona.name for each in others for persona in each.personas]
     name = " ".join(name.replace("\0", "").split())[:MAX_NAME]
     return "" if name_key(name) in map(name_key, taken) else name
 

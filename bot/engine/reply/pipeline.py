@@ -20,6 +20,7 @@ from bot.engine.events import Events
 from bot.engine.reply.context import PromptContext, speaker_for
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
+from bot.engine.reply.proxies import wear_personas
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.stream import ReplyStreamer, Written
 from bot.engine.reply.waiting import Waiting
@@ -112,7 +113,10 @@ class ReplyPipeline:
     ) -> PendingReply | None:
         attempt.rest()
         decision = await self._selector.decide(timeline, owed)
-        if decision is None:
+        if decision.renamed and await wear_personas(self._db, timeline, attempt):
+            self._events.timeline_changed(timeline)
+            return None  # it is still owed, and is decided afresh
+        if decision.pending is None:
             await self._db.writing(timelines.owe, timeline.id, None)
             return None
         pending, held_until = decision.pending, owed.not_before

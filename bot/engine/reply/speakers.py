@@ -21,8 +21,9 @@ from bot.store.db.interface import Database, Reader
 
 
 class Decision(NamedTuple):
-    pending: PendingReply  # with its speakers
+    pending: PendingReply | None  # with its speakers; None if the posts are to go unanswered
     wait_until: float = 0  # for the players who have yet to post
+    renamed: bool = False  # a post is under another name than its writer's, so perhaps a persona
 
 
 class _Scene(NamedTuple):
@@ -36,13 +37,20 @@ class SpeakerSelector:
         self._db = db
         self._versions = versions
 
-    async def decide(self, timeline: Timeline, pending: PendingReply) -> Decision | None:
-        """None if the posts are to go unanswered."""
+    async def decide(self, timeline: Timeline, pending: PendingReply) -> Decision:
         scene, cast = await self._contenders(timeline)
+        names = {each.user_id: each.name for each in scene.setup.players}
+        posts = unanswered(scene.path)
+        renamed = any(names.get(p.author_id or 0, p.speaker) != p.speaker for p in posts)
+        return self._decide(timeline, pending, scene, cast)._replace(renamed=renamed)
+
+    def _decide(
+        self, timeline: Timeline, pending: PendingReply, scene: _Scene, cast: Sequence[Contender]
+    ) -> Decision:
         if speakers := _still_here(scene.setup, pending.speakers):
             return Decision(pending.but(speakers=speakers))
         if pending.spoken:
-            return None  # those who were still to follow have left
+            return Decision(None)  # those who were still to follow have left
         posts, exchanges = unanswered(scene.path), _exchanges(scene, cast)
         for_cast = posts[exchanges.between_players(posts) :]
         said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in for_cast]
@@ -52,7 +60,7 @@ class SpeakerSelector:
         until = 0.0
         if not (pending.asked or directed):
             if not for_cast or (style == "only when asked" and not called):
-                return Decision(pending.but(speakers=overdue)) if overdue else None
+                return Decision(pending.but(speakers=overdue) if overdue else None)
             if style == "wait for all" and len(scene.setup.players) > 1:
                 until = for_cast[0].at + timeline.settings.wait_seconds
 
@@ -98,7 +106,7 @@ def _still_here(setup: Setup, character_ids: Sequence[int]) -> tuple[int, ...]:
 
 def _exchanges(scene: _Scene, cast: Sequence[Contender]) -> Exchanges:
     setup, path, quoted = scene
-    players = {each.user_id: {each.name} for each in setup.players}
+    players = {each.user_id: {p.name for p in each.personas} for each in setup.players}
     for turn in path:
         if turn.by_player and turn.author_id in players:
             players[turn.author_id].add(turn.speaker)

@@ -161,9 +161,8 @@ class Ratings:
             in_force = in_force.with_ages(each.card.name, each.ages, quoting=sees)
         for player in dict.fromkeys(each for setup in setups for each in setup.players):
             sees = reader is not None and reader.user_id == player.user_id
-            in_force = in_force.with_ages(
-                player.name, ages_in_persona(player.persona), quoting=sees
-            )
+            for persona in player.personas:
+                in_force = in_force.with_ages(persona.name, ages_in_persona(persona), quoting=sees)
         return in_force
 
 

@@ -28,13 +28,11 @@ async def inherited(tx: Reader, realm: Realm, pair: Pair, story_id: int) -> Rela
 
 async def standing_in(tx: Reader, timeline: Timeline, pair: Pair) -> Relationship | None:
     """None if they did not meet there, or met too briefly to count."""
-    setup = await turns.setup_at(tx, timeline.head_id)
-    player = setup.player(pair.user_id)
-    if player is None or player.persona.id != pair.persona_id:
+    if not (await turns.setup_at(tx, timeline.head_id)).player(pair.user_id):
         return None
     state = await state_at(tx, timeline, timeline.depth)
     recorded = any(each.pair == pair for each in state.relationships)
-    return state.relationship(pair) if recorded or _opened_it(setup, pair) else None
+    return state.relationship(pair) if recorded or await _opened_it(tx, timeline, pair) else None
 
 
 async def starts_of(
@@ -50,7 +48,7 @@ async def starts_of(
             start = card.relationship
             if start and start.first_chapter > 1 and player is not setup.players[0]:
                 start = None  # a card's {{user}} is one player, and the others are not her husband
-            if not bond.is_played and _brings_own(timeline, setup, pair):
+            if not bond.is_played and await _brings_own(tx, timeline, setup, pair):
                 earlier = await inherited(tx, timeline.realm, pair, timeline.story_id)
                 if earlier and (earlier.started or earlier.is_played or earlier.by_hand):
                     start = earlier.begun(start).as_start
@@ -59,12 +57,15 @@ async def starts_of(
     return found
 
 
-def _opened_it(setup: Setup, pair: Pair) -> bool:
-    return setup.players[0].user_id == pair.user_id and setup.was_present(pair.character_id, 0)
+async def _opened_it(tx: Reader, timeline: Timeline, pair: Pair) -> bool:
+    """As that persona: the player may have switched since, or be posting by proxy."""
+    [root] = await turns.on_path(tx, timeline.id, 0, 0)
+    first = await turns.setup(tx, root.setup_id)
+    return any(Pair.of(first.players[0], each.id) == pair for each in first.cast)
 
 
-def _brings_own(timeline: Timeline, setup: Setup, pair: Pair) -> bool:
+async def _brings_own(tx: Reader, timeline: Timeline, setup: Setup, pair: Pair) -> bool:
     """/play has seen to the first pair, and a bound character is the server's."""
     if timeline.binding:
         return not setup.was_present(pair.character_id, 0)
-    return not _opened_it(setup, pair)
+    return not await _opened_it(tx, timeline, pair)

@@ -39,11 +39,11 @@ async def last_story(
         player = setup.player(actor.user_id)
         if timeline.binding or head.carried.messages == head.carried.replies or player is None:
             continue
-        if persona_id in (None, player.persona.id):
+        if persona := next((p for p in player.personas if persona_id in (None, p.identity)), None):
             link = await _link(tx, actor, timeline, setup, character_id)
             # Another player's lorebook may have set them.
             variables = {} if link.shared else head.carried.variables
-            return LastStory(timeline, setup, player.persona, link, variables)
+            return LastStory(timeline, setup, persona, link, variables)
     return None
 
 

@@ -186,7 +186,9 @@ async def _to_follow(
     tx: Reader, actor: Actor, character: Entry, persona: Persona | None, *, named: bool
 ) -> tuple[LastStory, Persona | None]:
     """With whom they play it as. Unless they name a persona, that is whoever played the last."""
-    if last := await last_story(tx, actor, character.id, persona.id if persona else NO_PERSONA):
+    if last := await last_story(
+        tx, actor, character.id, persona.identity if persona else NO_PERSONA
+    ):
         return last, persona
     if not named and (last := await last_story(tx, actor, character.id, None)):
         return last, await personas.get(tx, last.persona.id) or last.persona

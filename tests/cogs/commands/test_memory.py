@@ -31,7 +31,8 @@ async def test_a_kept_memory_reaches_the_next_story_and_no_other(server):
         ("Maud", {"channel": lobby, "private": True}),
     ):
         assert "Quillon" not in await next_story(server, character, post="A ferret?", **options)
-    await alice.command(server.channel, "persona create", name="Wren", description="A clerk.")
+    for name in ("First", "Wren"):  # a first persona would go on with it
+        await alice.command(server.channel, "persona create", name=name, description="A clerk.")
     assert "Quillon" not in await next_story(server, post="A ferret?", private=True)
     assert "Quillon" not in await listed(server, by=server.bob) + await listed(server, lobby)
     assert not discord.refusals

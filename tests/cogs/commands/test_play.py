@@ -174,7 +174,10 @@ async def test_a_story_keeps_its_persona_until_it_is_changed_there(server):
     await server.exchange(thread, "Hi")
     assert all(text in server.prompt for text in ("Wren: Hi", "A mapmaker.", "No bees."))
 
-    assert "this story" in (await alice.command(thread, "persona use", name="ash")).text
+    question = (await alice.command(thread, "persona use", name="ash")).message
+    assert "Play this story as Ash instead of Wren?" in question.text
+    await alice.click(question, "Switch")
+    await server.discord.until(lambda: "You are **Ash** in this story" in question.text)
     await server.exchange(thread, "Ho")
     assert all(text in server.prompt for text in ("Wren: Hi", "Ash: Ho", "A smith."))
     assert "A mapmaker." not in server.prompt

@@ -66,6 +66,10 @@ async def many_stories_and_one_closed(world):
     await thread.lock()
 
 
+def has_another_persona(world):
+    return world.by(OWNER, "persona create", name="Other", description="Tall.")
+
+
 async def long_draft(world):
     tome = card("Tome", "A long tale. " * 2000)
     await world.by(ADMIN, "character install", file=tome)
@@ -377,6 +381,7 @@ CHOOSER = pressed("draft-section", lambda w: w.value("SELECT MAX(id) FROM drafts
 )
 OVER_AN_EDIT = card("Wren", "Replaced.")  # a member's
 DELETING = opens("persona delete", name="Mask")
+SWITCHING = opens("persona use", name="Other").but(given=has_another_persona)
 
 # Each is tried by everyone on its holder's panel, and by the holder after losing the right.
 PANELS = [
@@ -404,6 +409,7 @@ PANELS = [
         confirmation("commands.privacy.erase", PLAYER, opens("privacy erase"), "Erase"),
     ),
     confirmation("commands.persona.delete", OWNER, DELETING, "Delete"),
+    confirmation("commands.persona.use", OWNER, SWITCHING, "Switch"),
     confirmation(
         "commands.checkpoint.delete", PLAYER, opens("checkpoint delete", name="end"), "Delete"
     ),

@@ -63,7 +63,8 @@ async def test_a_new_story_inherits_values_but_no_reasons(story):
     bond = await story.bond()
     assert (bond.warmth, bond.reasons) == (24, ()) and not (await story.state()).world
 
-    await story.engine.stories.personas.create(ANN, "Wren")
+    for name in ("First", "Wren"):  # a first persona would go on with it
+        await story.engine.stories.personas.create(ANN, name)
     others = [replace(ANN, user_id=2), replace(ANN, realm=server_realm(5)), ANN]
     for actor in others:
         await story.begin(actor)
