@@ -142,9 +142,7 @@ class Setup(Value):
     def with_player(self, player: Player) -> "Setup":
         """Seats a player, or changes the persona of one who is seated."""
         if seated := self.player(player.user_id):
-            others = [each for each in seated.parts[1:] if each.id != player.persona.id]
-            parts = (player.persona, *others) if others else ()
-            player = seated.but(persona=player.persona, parts=parts)
+            player = seated.but(persona=player.persona, parts=())
         return self._with(player)
 
     def with_proxy(self, user_id: int, persona: Persona) -> "Setup":

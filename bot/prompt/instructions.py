@@ -42,7 +42,9 @@ def steering(story: Story, macros: Macros, wording: Wording | None) -> dict[str,
 
 def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], manner: Manner) -> str:
     card, said, ours = story.card, story.conversation, _is_ours(wording)
-    if said:
+    if story.is_arriving:
+        task = "return" if len(story.setup.stays_known(story.character_id)) > 1 else "enter"
+    elif said:
         task = "continue" if story.is_own(said[-1]) else "answer"
     else:
         task = "enter" if story.head.carried.replies > 1 or story.other_characters else "open"
@@ -63,6 +65,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **names,
         **texts,
         task=task,
+        company=_company(story),
         known=bool(story.earlier),
         manner=" ".join(how.split()),
         worn=" ".join(render("repetition", **names, repeated=repeated_in(story)).split()),
@@ -71,6 +74,13 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         # The limits have the last word, whatever a preset has said since the first.
         policy=render("policy", rules=story.rules) if wording else "",
     )
+
+
+def _company(story: Story) -> list[str]:
+    """Whom someone who walks in would see, which a narrator is not."""
+    cast = (each for each in story.setup.cast if each.id != story.character_id)
+    seen = [each.name for each in cast if not story.setup.is_narrator(each.id)]
+    return [*(each.name for each in story.setup.players), *seen]
 
 
 def _is_ours(wording: Wording | None) -> bool:

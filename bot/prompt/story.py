@@ -24,6 +24,7 @@ MEMORIES = "Memories"
 UNSPOKEN = "What the character wants and holds back"
 
 LIGHT_TURNS, LIGHT_CHARACTERS = 100, 20_000
+ARRIVAL_TURNS = 3  # after more, a character who has kept quiet is simply there
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,16 @@ class Story:
     @cached_property
     def conversation(self) -> list[Turn]:
         return [turn for turn in self.witnessed if turn.spoken]
+
+    @property
+    def is_arriving(self) -> bool:
+        """Whether the character has just come in, or come back, and has yet to speak."""
+        stays = self.setup.stays_known(self.character_id)
+        if not (stays and stays[-1].first):
+            return False
+        since = [turn for turn in self.conversation if turn.depth >= stays[-1].first]
+        fresh = len(since) <= ARRIVAL_TURNS and self.head.carried.window_start <= stays[-1].first
+        return fresh and not any(map(self.is_own, since))
 
     @cached_property
     def roles(self) -> list[Role]:

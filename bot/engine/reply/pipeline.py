@@ -80,12 +80,12 @@ class ReplyPipeline:
             # A take that Discord refuses must not stand in the way of the next one.
             if timeline.undelivered and not (timeline.pending and timeline.pending.retake):
                 await self._catch_up(timeline)
-            timeline = await self._db.writing(take_in, timeline_id)
+            timeline = await self._db.writing(_take_in, timeline_id)
             while timeline.pending and not timeline.paused:
                 if pending := await self._when_due(timeline, timeline.pending, attempt):
                     with paid_by(payer_of(timeline, pending)), counted_reply(timeline, *_MOVED_ON):
                         await self._reply(timeline, pending, attempt)
-                timeline = await self._db.writing(take_in, timeline_id)
+                timeline = await self._db.writing(_take_in, timeline_id)
         except (Interrupted, timelines.Stale):
             return  # whoever changed the story wakes it again
         except NotFound:
@@ -209,6 +209,14 @@ class ReplyPipeline:
         self.prompts[turn.id] = prompt
         self._events.timeline_changed(timeline)
         return turn
+
+
+async def _take_in(tx: interface.Writer, timeline_id: int) -> Timeline:
+    """Where a post would begin a wait for all, the round that is under way ends first."""
+    timeline = await timelines.get(tx, timeline_id)
+    if timeline.pending and timeline.pending.spoken and timeline.settings.turns == "wait for all":
+        return timeline
+    return await take_in(tx, timeline_id)
 
 
 async def _moment(tx: interface.Reader, timeline: Timeline) -> tuple[Setup, Turn, set[str]]:

@@ -132,9 +132,9 @@ class Personas:
             where, who = "this story", listed([each.name for each in setup.acquaintances])
         question = (
             f"Play {where} as {new.name} instead of {old.name}? Each persona has its own "
-            f"relationships, memories and boundaries. {who} will treat you as they last did "
-            f"{new.name}, or as someone new, and will not remember what they know of {old.name}. "
-            f"All that is kept for {old.name}."
+            f"relationships, memories and boundaries. {who} will know you only as {new.name}: "
+            "from your last story together, or else as someone new. "
+            f"What you have as {old.name} is set aside, and none of it is lost."
         )
         return question + " What has been said here stays in the story." * bool(setup)
 

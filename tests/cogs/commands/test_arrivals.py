@@ -22,12 +22,17 @@ async def test_whoever_enters_sees_the_setting_and_a_narrator_knows_all_that_was
     await server.engine.state.worker.settled()
     await server.do(thread, "cast speak", character="Tolly")
     assert all(each in server.prompt for each in ("lamp room", "near midnight", "customs man"))
+    assert "Tolly has just come into the scene, finds Alice and Maud there" in server.prompt
     assert not any(w in server.prompt for w in ("BEFORE", "LEDGER", "SEAL", "story begins"))
 
     await server.do(thread, "cast add", character="Narrator")
     await server.do(thread, "cast speak", character="Narrator")
     assert all(each in server.prompt for each in ("BEFORE", "Maud: Noted.", "lamp room", "SEAL"))
     assert not any(w in server.prompt for w in ("MOTHS", "HIDDEN", "story begins", "knows nothing"))
+
+    for change in ("remove", "add", "speak"):
+        await server.do(thread, f"cast {change}", character="Tolly")
+    assert "has just come back to find Alice and Maud there" in server.prompt
 
 
 @pytest.mark.parametrize("configured", [{"context_tokens": 2000}])

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from tests.cogs.inbound.support import digested
 from tests.cogs.server import refused, said
 from tests.sim.model import Reply
 
@@ -56,20 +57,29 @@ async def test_characters_stay_out_of_lines_between_players(server):
     assert len(server.model.replies) == 4
 
 
+async def interrupt(server, thread, post, interruption):
+    """Bob writes while the first reply to Alice's post is in view, and unfinished."""
+    go_on, before = asyncio.Event(), len(speakers(thread))
+    server.model.say(Reply(["*She thinks it over.* ", "Aye."], hold=go_on, hold_after=1))
+    await server.alice.say(thread, post)
+    await server.discord.until(lambda: len(speakers(thread)) > before)
+    message = await server.bob.say(thread, interruption)
+    await digested(server)
+    assert await server.engine.reply.intake.message_counts(message.id)
+    go_on.set()
+
+
 async def test_a_post_in_mid_round_drops_no_speaker(server):
     thread = await table(server, "Tolly", "Ziba", "Idris", turns="only when asked")
-    go_on = asyncio.Event()
-    server.model.say(Reply(["*She thinks it over.* ", "Aye."], hold=go_on, hold_after=1))
-    await server.alice.say(thread, "Maud, Tolly and Ziba, is it true?")
-    await server.discord.until(lambda: len(speakers(thread)) == 2)
-    post = await server.bob.say(thread, "Idris, you too.")
-    async with asyncio.timeout(60):
-        while not await server.engine.reply.intake.message_counts(post.id):
-            await asyncio.sleep(0.01)
-    go_on.set()
-    await server.discord.until(lambda: len(speakers(thread)) == 5)
+    await interrupt(server, thread, "Maud, Tolly and Ziba, is it true?", "Idris, you too.")
     await server.settled(thread)
     assert speakers(thread)[1:] == ["Maud", "Tolly", "Ziba", "Idris"]
+
+    await server.do(thread, "story settings", turns="wait for all")
+    await server.bob.say(thread, "Well?")
+    await interrupt(server, thread, "Maud and Tolly, go on.", "My turn.")
+    await server.discord.until(lambda: len(speakers(thread)) == 7 and waiting(thread))
+    assert speakers(thread)[5:] == ["Maud", "Tolly"] and "Alice" in waiting(thread)[0].content
 
 
 async def test_a_retry_redoes_any_reply_of_the_round_and_those_after_it(server):
