@@ -1,6 +1,8 @@
 """When a reply is due, and from whom. `domain/speakers.py` has the rules for choosing."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from bot.domain.exchanges import Exchanges
@@ -18,6 +20,8 @@ from bot.engine.catalogue.versions import Versions
 from bot.engine.turns import recent, setup_of
 from bot.store import inbox, turns
 from bot.store.db.interface import Database, Reader
+
+LIGHT_CHARACTERS = 4000  # of posts; more are read for names in a thread
 
 
 class Decision(NamedTuple):
@@ -42,7 +46,9 @@ class SpeakerSelector:
         names = {each.user_id: each.name for each in scene.setup.players}
         posts = unanswered(scene.path)
         renamed = any(names.get(p.author_id or 0, p.speaker) != p.speaker for p in posts)
-        return self._decide(timeline, pending, scene, cast)._replace(renamed=renamed)
+        decide = partial(self._decide, timeline, pending, scene, cast)
+        light = sum(len(post.text) for post in posts) <= LIGHT_CHARACTERS
+        return (decide() if light else await asyncio.to_thread(decide))._replace(renamed=renamed)
 
     def _decide(
         self, timeline: Timeline, pending: PendingReply, scene: _Scene, cast: Sequence[Contender]

@@ -100,7 +100,7 @@ async def test_a_retry_redoes_any_reply_of_the_round_and_those_after_it(server):
     refused(await server.alice.command(thread, "retry", character="Ziba"), "/cast speak")
 
 
-async def test_one_line_shows_whom_the_story_waits_for_and_goes_with_the_wait(server):
+async def test_one_line_shows_who_is_awaited_and_nobody_waits_for_one_who_left(server, monkeypatch):
     carol = server.guild.add_member("carol", nick="*Carol*")
     thread = await table(server, turns="wait for all")
     await server.seat(thread, carol)
@@ -119,15 +119,10 @@ async def test_one_line_shows_whom_the_story_waits_for_and_goes_with_the_wait(se
     await server.do(thread, "undo")
     assert not waiting(thread)
 
-
-async def test_nobody_waits_for_a_player_who_has_left_the_thread_or_the_server(server, monkeypatch):
     monkeypatch.setattr("bot.engine.reply.waiting.FIRST_LOOK_SECONDS", 0.02)
-    thread, bob = await table(server, turns="wait for all"), server.bob
+    carol.leave_server(server.guild)
     await server.alice.say(thread, "Anyone?")
     await server.discord.until(lambda: waiting(thread))
-    await bob.remove_from_thread(thread, bob)
-    await server.discord.until(lambda: len(said(thread)) == 2 and not waiting(thread))
-
-    await server.alice.add_to_thread(thread, bob)
-    bob.leave_server(server.guild)
-    assert (await server.exchange(thread, "Just us, then.", "So it is.")).content == "So it is."
+    assert "Waiting for Bob." in waiting(thread)[0].content
+    await server.bob.remove_from_thread(thread, server.bob)
+    await server.discord.until(lambda: len(said(thread)) == 3 and not waiting(thread))
