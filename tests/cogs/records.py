@@ -7,6 +7,7 @@ from bot.store import turns
 
 async def beat(server, thread, post="We talk.", by=None, **reading):
     """Plays until a beat closes, and has it read so. Returns what the state worker was asked."""
+    await server.engine.state.worker.settled()
     server.model.answer(json.dumps({"happened": "They talked.", **reading}))
     while True:
         await server.exchange(thread, post, "Hm.", by=by)
