@@ -11,7 +11,7 @@ from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.story_buttons import start_story
+from cogs.ui.starting import start_story
 from cogs.ui.text import choices
 
 
@@ -72,7 +72,7 @@ class PlayCommands(commands.Cog):
             fresh=fresh,
             sequel=sequel,
         )
-        await start_story(interaction, plan, private=bool(private))
+        await start_story(interaction, plan, private=private)
 
 
 async def setup(bot: BaseClient) -> None:

@@ -11,7 +11,7 @@ from bot.domain.setups import NARRATOR
 from bot.engine.authoring.drafts import Draft, card_tokens
 from bot.engine.authoring.publishing import Author, Published, VersionChange
 from cogs.ui.context import actor_of, engine_of
-from cogs.ui.story_buttons import start_story
+from cogs.ui.starting import start_story
 from cogs.ui.text import counted, plain, respond
 from cogs.ui.views import action, row, show_pages
 

@@ -1,4 +1,4 @@
-"""The buttons that stand in a story's thread, and the starting of a story or a branch."""
+"""The buttons that stand in a story's thread, and the starting of a branch."""
 
 import discord
 from discord import ui
@@ -6,7 +6,6 @@ from discord import ui
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn
 from bot.engine.stories.players import JoinOutcome
-from bot.engine.stories.start import StoryPlan
 from bot.engine.surface import ShownTurn
 from cogs.ui import memories
 from cogs.ui.context import actor_of, client_of, engine_of, here
@@ -159,31 +158,13 @@ def join_button() -> ui.View:
     return row(join.button(label="Join", style=discord.ButtonStyle.primary))
 
 
-# Starting a story, or a branch of one.
+# Starting a branch.
 
 
 async def first_play_notice(interaction: discord.Interaction) -> str:
     """To end a private answer with. It is blank after the first time."""
     notice = await engine_of(interaction).safety.wellbeing.welcome(interaction.user.id)
     return notice and f"\n-# {notice}"
-
-
-async def start_story(
-    interaction: discord.Interaction, plan: StoryPlan, *, private: bool = False
-) -> None:
-    """Opens the story's thread and says where it is. Defer the interaction first."""
-    engine, actor = engine_of(interaction), actor_of(interaction)
-    async with new_place(interaction, plan.title, private=private) as place:
-        timeline = await engine.stories.starter.begin(actor, plan, place)
-    where = f"in <#{place.id}>" if interaction.guild_id else "here"
-    name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
-    offer, view = await memories.scope_at(interaction, place.id)
-    text = f"{name} is waiting for you {where}. You are playing as {player}."
-    if chosen := timeline.settings.chosen():
-        text += f"\n-# As you last chose in /story settings: {plain(chosen)}."
-    if (keys := await engine.keys.here(actor, place.id)).required and not keys.own:
-        text += "\nIn this server you need your own key for the model. Enter it with /key set."
-    await respond(interaction, text + await first_play_notice(interaction) + offer, view=view)
 
 
 async def open_branch(interaction: discord.Interaction, turn: Turn, name: str) -> None:

@@ -86,6 +86,17 @@ async def _home_for(interaction: discord.Interaction, private: bool) -> ThreadHo
     return home
 
 
+def may_open_private(interaction: discord.Interaction) -> bool:
+    channel = interaction.channel
+    home = channel.parent if isinstance(channel, discord.Thread) else channel
+    held = (interaction.permissions, interaction.app_permissions)
+    return (
+        isinstance(home, ThreadHome)
+        and has_private_threads(home)
+        and not any(missing_permissions(each, "create_private_threads") for each in held)
+    )
+
+
 def _require_own_right(interaction: discord.Interaction, home: ThreadHome, private: bool) -> None:
     """The bot opens a thread only for someone who could open it themselves."""
     held = _in_home(home, interaction.user, interaction.permissions)

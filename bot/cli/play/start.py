@@ -88,6 +88,8 @@ async def _play(session: Session, rest: str) -> None:
         sequel="sequel" in chosen,
     )
     await session.engine.stories.starter.begin(session.actor, plan, PLACE)
+    if await session.engine.stories.sequels.offer(session.actor, plan):
+        session.note(f"To follow on from your last story instead: /play {entry.name} | sequel")
     if waiting := await session.engine.memories.manager.waiting(session.actor, entry.id):
         session.note(f"Memories waiting: {len(waiting)}. /memory keep all, or /memory review.")
 

@@ -38,6 +38,7 @@ from bot.store import (
     preferences,
     pruning,
     seats,
+    states,
     timelines,
     trees,
 )
@@ -318,9 +319,12 @@ class StoryDeletion:
         """What its owner should know before agreeing."""
         async with self._db.read() as tx:
             alone = len(await timelines.of_story(tx, timeline.story_id)) == 1
+            followed = await states.has_sequel(tx, timeline)
+        sequel = " Its sequel will no longer know what happened in it." if followed else ""
         if alone:
-            return "The whole story goes for good, with its takes and checkpoints."
-        return "This branch goes for good. The story's other branches and its checkpoints stay."
+            return f"The whole story goes for good, with its takes and checkpoints.{sequel}"
+        rest = "The story's other branches and its checkpoints stay."
+        return f"This branch goes for good. {rest}{sequel}"
 
     async def delete(self, actor: Actor, timeline_id: int) -> None:
         async with self._db.read() as tx:  # before a reply under way is withdrawn

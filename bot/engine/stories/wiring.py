@@ -14,6 +14,7 @@ from bot.engine.stories.personas import Personas
 from bot.engine.stories.players import Pauses, Players
 from bot.engine.stories.prompt_report import PromptReports
 from bot.engine.stories.rewind import Rewinding
+from bot.engine.stories.sequels import Sequels
 from bot.engine.stories.standing_notes import StandingNotes
 from bot.engine.stories.start import Bindings, StoryStarter
 from bot.engine.stories.steering import Steering
@@ -40,6 +41,7 @@ class StoryUseCases:
         self.starter = StoryStarter(
             db, catalogue.browse, versions, workers, prefetch, filters, limits
         )
+        self.sequels = Sequels(db, catalogue.browse, self.starter, workers, surface, events)
         self.bindings = Bindings(db, self.starter, workers)
         self.manager = StoryManager(
             db, workers, prefetch, surface, presets, core.settings.shards.owns

@@ -1,0 +1,110 @@
+"""/play sequel, as a player meets it."""
+
+from tests.cogs.records import beat
+from tests.cogs.server import refused
+
+KISS = "Alice kissed Maud on the landing."
+LEFT = {"gained": ["Alice's brass key", "Alice's oar"], "new_threads": ["Who rings the bell?"]}
+
+
+async def first_story(server, **options):
+    thread = await server.play(**options)
+    felt = {"reason": "The kiss in the rain.", "warmth": "more", "turning_point": "milestone"}
+    await beat(server, thread, happened=KISS, location="the landing", feelings=[felt], **LEFT)
+    await server.exchange(thread, "I row off at dawn.", "*She waves the red shawl.*")
+    return thread
+
+
+async def sequel(server, **options):
+    server.model.say("*A week on, the kettle is already on.*")
+    return await server.play(sequel=True, **options)
+
+
+def knows(server):
+    found = [words in server.prompt for words in (KISS, "brass key", "in the rain", "red shawl.*")]
+    assert len(set(found)) == 1, found
+    return found[0]
+
+
+async def test_a_sequel_opens_with_a_new_scene_that_knows_how_the_last_story_ended(server):
+    refused(
+        await server.alice.command(server.channel, "play", character="Maud", sequel=True),
+        "no story",
+    )
+    await first_story(server)
+    thread = await sequel(server)
+    assert knows(server) and "Who rings the bell?" in server.prompt and not thread.private
+    assert "no introductions" in server.prompt and "Location" not in server.prompt
+    assert "the kettle" in thread.transcript() and "I'm Maud" not in thread.transcript()
+
+    await beat(server, thread, happened="Alice lost an oar.", lost=["oar"])
+    await server.do(thread, "story set", field="open threads", value="- Who rings the bell?")
+    status = (await server.do(thread, "story status")).text
+    assert "brass key" in status and "in the rain" in status
+    assert "oar" not in status.partition("Possessions")[2].partition("What has")[0]
+    assert "Who rings" not in await server.heard(thread)
+    for _ in range(2):
+        await server.do(thread, "undo")
+    assert "Who rings" in await server.heard(thread)
+
+    await sequel(server)
+    assert server.prompt.index(KISS) < server.prompt.index("Alice lost an oar.")
+    assert "brass key" in server.prompt and "Alice's oar" not in server.prompt
+
+
+async def test_a_private_story_is_told_only_in_private_or_with_consent(server):
+    await first_story(server, private=True)
+    private = await sequel(server)
+    assert private.private and knows(server)
+    await server.seat(private, server.bob)
+    await server.heard(private)
+    assert not knows(server)
+    assert "brass key" not in (await server.do(private, "story status", by=server.bob)).text
+
+
+async def test_a_public_sequel_to_a_private_story_keeps_only_how_they_stand(server):
+    await first_story(server, private=True)
+    server.model.say("*She nods.*")
+    answer = await server.alice.command(
+        server.channel, "play", character="Maud", sequel=True, private=False
+    )
+    await server.settled(thread := server.channel.threads[-1])
+    assert not knows(server) and "invent nothing" in server.prompt
+    assert "share_here" in answer.text
+    assert "Warmth 22" in (await server.do(thread, "story status")).text
+    await server.do(thread, "memory mode", share_here=True)
+    await server.heard(thread)
+    assert knows(server)
+
+
+async def test_what_leaves_the_last_story_leaves_its_sequel(server):
+    first = await first_story(server)
+    thread = await sequel(server)
+    await server.do(first, "undo")
+    assert "red shawl.*" not in await server.heard(thread) and KISS in server.prompt
+    question = await server.alice.command(first, "story delete")
+    assert "sequel" in question.text
+    await server.alice.click(question.message, question.message.buttons[0].label)
+    await server.discord.until(lambda: "Deleted" in question.text)
+    await server.heard(thread)
+    assert not knows(server)
+
+
+async def test_a_story_begun_afresh_can_become_the_sequel(server):
+    alice = server.alice
+    assert not (await alice.command(server.channel, "play", character="Maud")).message.buttons
+    await first_story(server)
+    offer = await alice.command(server.channel, "play", character="Maud")
+    await server.settled(thread := server.channel.threads[-1])
+    server.model.say("*A week on.*")
+    await alice.click(offer.message, "Play the sequel instead")
+    await server.discord.until(lambda: "A week on" in thread.transcript())
+    assert thread is server.channel.threads[-1] and "I'm Maud" not in thread.transcript()
+    assert knows(server) and not server.discord.refusals
+
+    offer = await alice.command(server.channel, "play", character="Maud")
+    await server.exchange(played := server.channel.threads[-1], "Hello again.", "Hm.")
+    await alice.click(offer.message, "Play the sequel instead")
+    await server.settled(server.channel.threads[-1])
+    assert played is not server.channel.threads[-1] and await server.timeline(played)
+    assert knows(server)
