@@ -1,6 +1,7 @@
 """The engine's outer edges: scripted models, and a surface that records what it is shown."""
 
 import asyncio
+import re
 from collections import defaultdict
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
@@ -19,6 +20,8 @@ def honest(request):
     """A reading that repeats the passage's marks in every record that it can reach."""
     marks = sorted(marks_in(text_of(request).rpartition("New passage")[2]))
     last = marks[-1] if marks else "nowhere"
+    named = re.search(r"leaves (.*) feeling about (.*?)\. ", text_of(request))
+    characters, players = (re.split(", | or ", named[n]) if named else [] for n in (1, 2))
     return {
         "happened": f"They spoke of {' '.join(marks)}.",
         "location": f"room {last}",
@@ -28,7 +31,10 @@ def honest(request):
                 **{"reason": f"Because of {last}.", "warmth": "more", "trust": "much more"},
                 **{"wants": f"more of {last}", "holds_back": f"a fear of {last}"},
                 "turning_point": "milestone" if len(marks) % 2 else "none",
+                **{"character": character, "player": player},
             }
+            for character in characters
+            for player in players
         ],
     }
 

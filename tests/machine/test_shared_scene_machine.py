@@ -215,7 +215,7 @@ class SharedSceneMachine(RuleBasedStateMachine):
 
 
 # What must have stood in the prompt of a character who had missed something, or little was proved.
-LAYERS = ("The story so far", "Earlier in this story", "key zq")
+LAYERS = ("The story so far", "Earlier in this story", "key zq", "more of zq")
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)

@@ -46,6 +46,8 @@ class ErasureMachine(RuleBasedStateMachine):
         for who in range(len(PEOPLE)):  # so that any erasure has something to remove
             self.post(0, who)
         self.update_state()
+        self.sequel(0)
+        assert self.words[PEOPLE[1]] & marks_in(text_of(self.models.asked["We meet again."]))
 
     def teardown(self):
         try:
@@ -96,6 +98,14 @@ class ErasureMachine(RuleBasedStateMachine):
         plan = self.run(engine.stories.starter.plan(person, self.entry))
         self.run(engine.stories.starter.begin(person, plan, place))
         self.run(engine.stories.manager.adjust(person, place.id, {"joining": "open"}))
+
+    @rule(who=ANY)
+    def sequel(self, who):
+        person, place, stories = pick(PEOPLE, who), self.new_place(), self.engine.stories
+        self.models.reply = "We meet again."
+        if plan := self.run(stories.starter.plan(person, self.entry, sequel=True)):
+            self.run(stories.starter.begin(person, plan, place))
+            self.run(stories.manager.adjust(person, place.id, {"joining": "open"}))
 
     @rule(at=ANY, who=ANY)
     def post(self, at, who):
