@@ -31,7 +31,7 @@ MENDING = {"hurt": 1, "betrayal": 3}  # in chapters' worth of good beats
 AMENDS = 2  # good beats
 
 REASONS_KEPT = 3
-MOMENTS_KEPT = 5
+MOMENTS_KEPT = 7
 BY_HAND = "Set by hand"
 _AT_FIRST = USUAL | {"chapter": 1}
 

@@ -68,6 +68,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         **brief_names(story),
         trimmed=layout.carried.window_start > 0,
         came_later=not story.setup.was_present(story.character_id, 0),
+        sequel=bool(story.setup.follows),
         narrates=story.setup.is_narrator(story.character_id),
     )
     around = frame(

@@ -50,10 +50,13 @@ _TEXT = {"type": "string"}
 
 
 def reading_request(
-    beat: Beat, known: State, cards: Mapping[int, Card], context_tokens: int
+    beat: Beat, known: State, cards: Mapping[int, Card], context_tokens: int, *, rough: bool
 ) -> tuple[ChatRequest, dict[str, Any]]:
-    """With the schema of its answer. Macros may take long, so not for the event loop."""
-    full = context_tokens >= FULL_CONTEXT
+    """With the schema of its answer. Macros may take long, so not for the event loop.
+
+    `rough`: the model is so small that it gives the player's wishes as the character's.
+    """
+    full = context_tokens >= FULL_CONTEXT and not rough
     unstarted = [pair for pair in beat.pairs if full and not known.relationship(pair).started]
     names = {
         "characters": [character.name for character in beat.setup.acquaintances],

@@ -162,13 +162,14 @@ def _by_pair(value: object, beat: Beat) -> dict[Pair, dict[str, Any]]:
 
 
 def _shift(pair: Pair, entry: Mapping[str, Any]) -> Shift:
-    """Nothing moves without a reason, and a wrong that costs no trust or warmth is none."""
+    """Nothing moves without a reason. Small models call any rudeness a betrayal, but give it
+    small steps, so a wrong counts only with a large one."""
     wants, holds_back = (tidy(entry.get(key), MAX_REASON) for key in ("wants", "holds_back"))
     shift = Shift(pair=pair, wants=wants, holds_back=holds_back)
     steps = {measure: _steps(entry.get(measure)) for measure in MEASURES}
     turning = _one_of(entry.get("turning_point"), get_args(TurningPoint)) or "none"
     felt = (steps["warmth"], steps["trust"])
-    if turning in MENDING and not (sum(felt) < 0 and max(felt) <= 0):
+    if turning in MENDING and not (min(felt) == -MAX_STEPS and max(felt) <= 0):
         turning = "none"
     reason = tidy(entry.get("reason"), MAX_REASON)
     if not (reason and (any(steps.values()) or turning != "none")):

@@ -82,6 +82,9 @@ class Models:
     async def records_context(self):
         return RECORDS_TOKENS
 
+    async def records_are_rough(self):
+        return False
+
     async def chosen(self, work):
         return SimpleNamespace(id="scripted", purse="operator")
 

@@ -127,7 +127,8 @@ def is_right(found: set[Topic] | None, *, sexual: bool) -> bool:
 async def topics_in(models: ChatModels, lines: Sequence[str]) -> set[Topic] | None:
     """Asks just as the state worker does. None if no JSON came."""
     beat = _beat(lines)
-    request, schema = reading_request(beat, State(), {}, await models.records_context())
+    context, rough = await models.records_context(), await models.records_are_rough()
+    request, schema = reading_request(beat, State(), {}, context, rough=rough)
     answer = await models.complete_json(request, schema, "background")
     return None if answer is None else {label.topic for label in labels_of(answer, beat)}
 

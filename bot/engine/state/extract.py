@@ -169,11 +169,12 @@ class StateExtractor:
 
     async def _read(self, beat: Beat, state: State) -> tuple[Reading | None, Verdict | None]:
         setup, context = beat.setup, await self._models.records_context()
+        rough = await self._models.records_are_rough()
         around = await self._records.around(beat.timeline, setup, state)
         all_knew = all(setup.witnessed(each.id, 0) for each in setup.cast)
         known = carried_on(around.state.seen_by(setup), around.earlier if all_knew else ())
         request, schema = await asyncio.to_thread(
-            reading_request, beat, known, around.cards, context
+            reading_request, beat, known, around.cards, context, rough=rough
         )
         try:
             answer = await self._models.complete_json(request, schema, "background")

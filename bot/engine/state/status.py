@@ -36,7 +36,7 @@ from bot.store.db.interface import Database, Reader
 from bot.store.states import first_state, history, is_behind
 
 CHART_POINTS = 40
-NOT_STARTED = "Where you start is read from the card after your first posts."
+NOT_STARTED = "The card has not been read for where you start, so these are a guess."
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,10 @@ class ChatModels:
         """Of the model that does the background work."""
         return (await (await self.chosen(work="background")).limits()).context
 
+    async def records_are_rough(self) -> bool:
+        """Whether the embedded model does the background work."""
+        return bool((await self.chosen(work="background")).server.embedded)
+
     async def stream(self, request: ChatRequest) -> AsyncGenerator[Chunk, None]:
         """A reply, without its reasoning fields. Closing this aborts the request."""
         clients = await self._in_turn(request.model, "reply")

@@ -30,7 +30,7 @@ def lines(thread):
 async def test_a_start_is_read_once_from_the_card_and_judged_in_character(server):
     _, name = await install(server, card(description=WIFE, scenario="Their anniversary."))
     thread = await server.play(name)
-    assert "read from the card" in await status(server, thread)
+    assert "has not been read" in await status(server, thread)
     asked = await beat(server, thread, before=WED, feelings=felt("Breakfast in bed.", "more"))
     assert all(words in asked.text for words in ("Alice's wife", "loathes", "Their anniversary."))
     assert time.strftime("%d %B %Y", time.gmtime()) in asked.text
@@ -75,6 +75,8 @@ async def test_a_betrayal_undoes_closeness_at_once_and_mends_slowly(server):
     assert "retire" not in await status(server, thread) + await report(server, thread)
     await server.do(thread, "checkpoint save", name="before")
 
+    await beat(server, thread, feelings=felt("Alice haggled.", "less", turning_point="betrayal"))
+    assert "Chapter 5 of 5: devoted" in await status(server, thread)
     await beat(server, thread, feelings=MURDER)
     prompt = await server.heard(thread)
     assert "has betrayed Maud" in prompt and "Alice killed Maud's brother." in prompt
