@@ -23,6 +23,7 @@ from bot.engine.reply.prefetch import ModelPrefetch
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.state.starts import inherited
+from bot.engine.stories.first_scenes import Translator
 from bot.engine.stories.last_story import LastStory, last_story
 from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
@@ -69,9 +70,11 @@ class StoryStarter:
         model_prefetch: ModelPrefetch,
         filters: Filters,
         limits: StoryLimits,
+        translator: Translator,
     ) -> None:
         self._db = db
         self._limits = limits
+        self._translator = translator
         self._filters = filters
         self._catalogue = catalogue
         self._versions = versions
@@ -150,6 +153,8 @@ class StoryStarter:
                     in_force,
                     "That first scene cannot be shown",
                 )
+        language = "" if binding else (await self._db.reading(preferences.get, actor)).language
+        scene = await self._translator.into(language, scene, actor, setup, in_force) or scene
         return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding, last)
 
     async def begin(self, actor: Actor, plan: StoryPlan, place: Place) -> Timeline:

@@ -39,7 +39,7 @@ class StoryUseCases:
         limiter = reply.rate_limiter
         translator = Translator(models, filters, limiter)
         self.starter = StoryStarter(
-            db, catalogue.browse, versions, workers, prefetch, filters, limits
+            db, catalogue.browse, versions, workers, prefetch, filters, limits, translator
         )
         self.sequels = Sequels(db, catalogue.browse, self.starter, workers, surface, events)
         self.bindings = Bindings(db, self.starter, workers)

@@ -56,5 +56,8 @@ async def test_the_first_scene_is_in_the_storys_language_and_opens_whatever_happ
     heard = await server.heard(thread)
     assert "Il fait beau.\n<!-- A PLOT -->" in heard and "sun" not in heard
 
+    assert scene(await server.play("Pip")).content == "Il pleut."
+    server.model.answerer = lambda _: "I'm sorry, but I can't help with that."
+    assert scene(await server.play("Pip")).content == "It is raining on the roof, Alice."
     await server.do(thread, "story settings", language="auto")
     assert first.content == "Il fait beau."
