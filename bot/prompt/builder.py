@@ -14,6 +14,7 @@ from bot.domain.chat import (
     clip_tokens,
     estimate_tokens,
 )
+from bot.domain.exchanges import rounds
 from bot.domain.lore import Position
 from bot.domain.story_settings import Mode
 from bot.prompt import token_budget
@@ -79,7 +80,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         summaries=summaries,
         start=start,
     )
-    settled, passing = _conversation(layout, around, notes)
+    settled, passing = _conversation(layout, around, notes, _latest_round(story, layout))
     messages = _alternate([*around.before, *settled, *passing])
     # Where roles meet, the last settled message has passing text joined to it.
     repeated = _alternate([*around.before, *settled])
@@ -155,12 +156,21 @@ def _pause(story: Story) -> float | None:
     return max((wait for wait in waits if wait < HOUR), default=0)
 
 
-def _conversation(layout: Layout, around: Frame, notes: str) -> tuple[list[Message], list[Message]]:
+def _latest_round(story: Story, layout: Layout) -> int:
+    """Where its posts begin in the history. A narrator's last words may lie far before that."""
+    turns = [turn for turn in story.witnessed if turn.depth >= layout.carried.window_start]
+    posts = rounds(turns)[-1].posts
+    return sum(turn.depth < posts[0].depth for turn in turns) if posts else 0
+
+
+def _conversation(
+    layout: Layout, around: Frame, notes: str, earliest: int
+) -> tuple[list[Message], list[Message]]:
     """From the history on: what the next request will repeat, and what it will not."""
     history = layout.history
     # The notes go before the player's latest words, which a small model must read last.
     unanswered = len(history)
-    while unanswered and history[unanswered - 1].role == "user":
+    while unanswered > earliest and history[unanswered - 1].role == "user":
         unanswered -= 1
 
     added: dict[int, list[Message]] = {}

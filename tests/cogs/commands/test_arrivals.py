@@ -29,6 +29,7 @@ async def test_whoever_enters_sees_the_setting_and_a_narrator_knows_all_that_was
     await server.do(thread, "cast speak", character="Narrator")
     assert all(each in server.prompt for each in ("BEFORE", "Maud: Noted.", "lamp room", "SEAL"))
     assert not any(w in server.prompt for w in ("MOTHS", "HIDDEN", "story begins", "knows nothing"))
+    assert server.prompt.index("Ferry's shut") < server.prompt.index("Location: the lamp room")
 
     for change in ("remove", "add", "speak"):
         await server.do(thread, f"cast {change}", character="Tolly")
