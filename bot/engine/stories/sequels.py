@@ -35,7 +35,7 @@ class Sequels:
         """The story that this one could have followed."""
         if plan.fresh or plan.follows:
             return None
-        persona_id = plan.setup.players[0].persona.id
+        persona_id = plan.setup.players[0].persona.identity
         async with self._db.read() as tx:
             return await last_story(tx, actor, plan.character.id, persona_id, plan.story_id)
 
@@ -45,8 +45,10 @@ class Sequels:
             timeline = await own_timeline(tx, actor, timeline_id)
             player = (await turns.setup_at(tx, timeline.head_id)).player(actor.user_id)
         entry = await self._catalogue.get(actor.realm, timeline.character_id)
-        name = player.name if player and player.persona.id else None
-        return await self._starter.plan(actor, entry, persona=name, sequel=True)
+        name = player.own.name if player and player.own.id else None
+        return await self._starter.plan(
+            actor, entry, persona=name, sequel=True, instead_of=timeline.story_id
+        )
 
     async def begin_instead(
         self, actor: Actor, timeline_id: int, plan: StoryPlan

@@ -97,6 +97,7 @@ class StoryStarter:
         world: str | None = None,
         fresh: bool = False,
         sequel: bool = False,
+        instead_of: int = 0,  # a story that the sequel is not to follow
         binding: Binding | None = None,
     ) -> StoryPlan:
         if sequel and (fresh or greeting):
@@ -110,7 +111,9 @@ class StoryStarter:
             )
             last, world_id = None, character.world_id
             if sequel:
-                last, player = await _to_follow(tx, actor, character, player, named=bool(persona))
+                last, player = await _to_follow(
+                    tx, actor, character, player, instead_of, named=bool(persona)
+                )
                 if last.setup.world_version:
                     world_id, _, _ = await catalogue.stored_version(tx, last.setup.world_version)
             home = await catalogue.entry(tx, actor.realm, world_id or 0)
@@ -188,14 +191,19 @@ class StoryStarter:
 
 
 async def _to_follow(
-    tx: Reader, actor: Actor, character: Entry, persona: Persona | None, *, named: bool
+    tx: Reader,
+    actor: Actor,
+    character: Entry,
+    persona: Persona | None,
+    but_for: int,
+    *,
+    named: bool,
 ) -> tuple[LastStory, Persona | None]:
     """With whom they play it as. Unless they name a persona, that is whoever played the last."""
-    if last := await last_story(
-        tx, actor, character.id, persona.identity if persona else NO_PERSONA
-    ):
+    identity = persona.identity if persona else NO_PERSONA
+    if last := await last_story(tx, actor, character.id, identity, but_for):
         return last, persona
-    if not named and (last := await last_story(tx, actor, character.id, None)):
+    if not named and (last := await last_story(tx, actor, character.id, None, but_for)):
         return last, await personas.get(tx, last.persona.id) or last.persona
     whose = f"{persona.name} has" if persona and named else "You have"
     raise Refusal(

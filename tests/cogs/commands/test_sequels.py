@@ -107,3 +107,4 @@ async def test_a_story_begun_afresh_can_become_the_sequel(server):
     await alice.click(offer.message, "Play the sequel instead")
     await server.settled(server.channel.threads[-1])
     assert played is not server.channel.threads[-1] and await server.timeline(played)
+    assert knows(server)
