@@ -127,7 +127,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the watch'
-        keys: []
+        keys: [next watch, your relief, other engineers, roster, how long have you, why me,
+          back to sleep]
         content: >-
           @@unlock chapter 2
 

@@ -127,7 +127,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the eighth painting'
-        keys: []
+        keys: [your own work, your own painting, paint anything, eighth, your wife]
         content: >-
           @@unlock chapter 3
 

@@ -123,7 +123,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: why he stopped'
-        keys: []
+        keys: [leave London, in London, why did you stop, stage fright, perform, stop playing,
+          your hearing, deaf]
         content: >-
           @@unlock chapter 4
 

@@ -124,7 +124,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Bento'
-        keys: []
+        keys: [last navigator, old navigator, fly alone, flew alone, Bento]
         content: >-
           @@unlock chapter 3
 

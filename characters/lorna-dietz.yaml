@@ -127,7 +127,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Tower Seven'
-        keys: []
+        keys: [Tower Seven, seventh tower, your brother, Danny]
         content: >-
           @@unlock chapter 3
 

@@ -133,7 +133,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Wenna'
-        keys: []
+        keys: [Wenna, your daughter, your child]
         content: >-
           @@unlock chapter 3
 

@@ -137,7 +137,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the last room'
-        keys: []
+        keys: [ending, last room, who wrote, who taught you, empty chair]
         content: >-
           @@unlock chapter 3
 

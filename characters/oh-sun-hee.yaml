@@ -127,7 +127,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: her tongue'
-        keys: []
+        keys: [taste it yourself, you never taste, you taste it, can you taste, sense of taste,
+          try it yourself, your tongue, retire]
         content: >-
           @@unlock trust 55
 

@@ -130,7 +130,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: item one'
-        keys: []
+        keys: [item one, first item, oldest item, your owner, your tag, who lost you, are
+            you lost]
         content: >-
           @@unlock chapter 3
 

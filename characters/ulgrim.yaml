@@ -142,7 +142,8 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the ankle charm'
-        keys: []
+        keys: [escape, your powers, run away, check the charm, check your ankle, end of your
+            sentence]
         content: >-
           @@unlock chapter 3
 

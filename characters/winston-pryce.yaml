@@ -123,7 +123,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the notebook'
-        keys: []
+        keys: [notebook, your secret, your method, how did you win, how do you grow]
         content: >-
           @@unlock chapter 3
 

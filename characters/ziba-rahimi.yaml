@@ -129,7 +129,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: the solution'
-        keys: []
+        keys: [accuse, accusation, solution, confess]
         content: >-
           @@unlock chapter 2
 
@@ -153,7 +153,7 @@ data:
         use_regex: false
         extensions: {}
       - comment: 'Secret: Trieste'
-        keys: []
+        keys: [Trieste, worst case, a mistake, ever been wrong, ever wrong, regret]
         content: >-
           @@unlock chapter 3
 

@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from bot.domain.arcs import Start
 from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE
+from bot.domain.relationships import Pair, Relationship
 from bot.engine.catalogue.bundled import BUILT_IN_CARDS
 from bot.formats.bulk import read_folder
 from bot.formats.files import CardFile, LorebookFile
-from bot.prompt.lore.entries import LoreScan
+from bot.prompt.lore.entries import LoreScan, split_decorators
 from bot.prompt.lore.select import LoreIndex
 from bot.prompt.macros import Macros
 from bot.prompt.system_message import example_blocks
@@ -147,14 +149,19 @@ def test_every_lore_key_brings_up_its_entry(name):
         assert entry.keys
         assert entry.position is None  # an early position would spoil the cached prefix
         for key in entry.keys:
-            assert entry.comment in lore_for(book, f"Alice: And {key}?")
+            fired = entry.comment in lore_for(book, f"Alice: And {key}?")
+            assert fired != bool(secrets_among([entry.comment]))  # its keys are for other programs
 
 
 @pytest.mark.parametrize("name", CHARACTERS + WORLDS)
-def test_a_secret_stays_hidden_until_someone_asks(name):
+def test_a_secret_stays_hidden_until_it_is_earned(name):
     book, openings = lore_and_openings(name)
     secrets = secrets_among(entry.comment for entry in book.entries)
     assert secrets
+    devoted = Relationship(pair=Pair(1, 0, 1)).begun(Start(chapter=5))
+    for entry in (each for each in book.entries if each.comment in secrets):
+        [gate] = split_decorators(entry.content)[0].unlock
+        assert gate.is_open([devoted], str)
     other_topics = [
         f"Alice: And {key}?"
         for entry in book.entries

@@ -105,6 +105,8 @@ class Relationship(Value):
     def chapter_name(self) -> str:
         if self.mending:
             return "estranged" if self.betrayed else "hurt"
+        if self.felt_chapter < self.chapter:
+            return "drifting apart"
         if self.chapter == 1 < self.best_chapter:
             return "starting over"
         return CHAPTERS[self.kind][self.chapter - 1]

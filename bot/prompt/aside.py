@@ -49,6 +49,8 @@ def authors_notes(setup: Setup, cards: Mapping[int, Card], world: World | None) 
         notes[name] = _open(card.description, name, user)
         notes[f"{name}'s personality"] = _open(card.personality, name, user)
         elsewhere = world is not None and world.setting and setup.greeting is None
+        if setup.follows:
+            elsewhere = not setup.follows.by_scenario
         if setup.was_present(character_id, 0) and not elsewhere:
             notes["how the story began"] = _open(card.scenario, name, user)
     if world:

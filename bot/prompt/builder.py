@@ -22,7 +22,16 @@ from bot.prompt.cleanup.own_lines import stop_sequences
 from bot.prompt.instructions import brief_names, opening_notes
 from bot.prompt.layout import Layout
 from bot.prompt.render import render
-from bot.prompt.story import INSTRUCTIONS, MEMORIES, UNSPOKEN, Knowledge, Part, Prompt, Story
+from bot.prompt.story import (
+    EARLIER,
+    INSTRUCTIONS,
+    MEMORIES,
+    UNSPOKEN,
+    Knowledge,
+    Part,
+    Prompt,
+    Story,
+)
 from bot.prompt.system_message import lore_slot
 from bot.prompt.wording import Frame, frame
 
@@ -87,11 +96,13 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     end = len(repeated) - (repeated[-1].role == next(m.role for m in passing if m.content))
     history = range(len(_alternate(around.before)), end)
 
-    rules = [m.content for m in frame(replace(definition, examples=()), layout.wording).messages]
+    bare = replace(definition, examples=(), fields={**definition.fields, "earlier": ""})
+    rules = [m.content for m in frame(bare, layout.wording).messages]
     parts = (
         _part("Rules, character and persona", rules, private=True),
         _part("Examples", definition.examples, private=True),
         _part("Lore", [entry.text for entry in layout.lore], private=True),
+        _part(EARLIER, [definition.fields["earlier"]]),
         _part("Summaries", summaries),
         _part("Recent turns", list(_as_seen(story, layout))),
         _part("State", [shown]),

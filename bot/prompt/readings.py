@@ -180,8 +180,14 @@ def _shift(pair: Pair, entry: Mapping[str, Any]) -> Shift:
 def _start(entry: Mapping[str, Any]) -> Start | None:
     if not (closeness := _one_of(entry.get("closeness"), CLOSENESS)):
         return None
-    attitude = ATTITUDES[_one_of(entry.get("attitude"), list(ATTITUDES)) or "neutral"]
-    start = Start(kind=_kind(entry) or "open", chapter=CLOSENESS.index(closeness) + 1)
+    named, kind = _one_of(entry.get("attitude"), list(ATTITUDES)) or "neutral", _kind(entry)
+    start, attitude = (
+        Start(kind=kind or "open", chapter=CLOSENESS.index(closeness) + 1),
+        ATTITUDES[named],
+    )
+    if named == "hostile" or (kind == "enemy" and named != "warm"):  # however well they are known
+        once = start.first_chapter if kind in ("friend", "romance", "family") else 1
+        start = start.but(chapter=1, best_chapter=once)
     return start.but(**{k: max(0, min(100, v + attitude[k])) for k, v in start.measures.items()})
 
 

@@ -57,7 +57,7 @@ def _shorten(world: Sequence[list[str]], bonds: Sequence[Told], over: int) -> bo
         rest = [each.lately for each in bonds] + [each.moments for each in bonds]
         if found := (longest if len(longest) > 1 else next(filter(None, rest), None)):
             dropped += estimate_tokens(found.pop(0)) + 1
-        elif unspoken := max((each.unspoken for each in bonds), key=len):
+        elif unspoken := max((each.unspoken for each in bonds), key=len, default=[]):
             dropped += estimate_tokens(unspoken.pop(0)[1]) + 1
         else:
             break

@@ -20,6 +20,7 @@ from bot.prompt.players import Role, roles
 
 # Names of parts that their readers single out.
 INSTRUCTIONS = "Instructions"
+EARLIER = "The story before this one"
 MEMORIES = "Memories"
 UNSPOKEN = "What the character wants and holds back"
 

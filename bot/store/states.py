@@ -175,15 +175,14 @@ async def played_with(
     return [row[0] for row in rows]
 
 
-async def has_sequel(tx: Reader, timeline: Timeline) -> bool:
-    """Its id can be in a setup for no other reason."""
-    return bool(
-        await tx.value(
-            """SELECT 1 FROM timelines JOIN turns head ON head.id = head_id
-               JOIN setups ON setups.id = head.setup_id WHERE realm = ? AND setup LIKE ? LIMIT 1""",
-            *(timeline.realm, f"%{timeline.id}%"),
-        )
+async def sequels_to(tx: Reader, timeline: Timeline) -> list[int]:
+    """The stories that follow it. Its id can be in a setup for no other reason."""
+    rows = await tx.all(
+        """SELECT DISTINCT story_id FROM stories JOIN setups ON story_id = stories.id
+           WHERE realm = ? AND setup LIKE ?""",
+        *(timeline.realm, f"%{timeline.id}%"),
     )
+    return [row[0] for row in rows]
 
 
 async def last_until(tx: Reader, timeline_id: int, turn_id: int) -> int:

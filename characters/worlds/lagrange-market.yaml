@@ -68,7 +68,7 @@ data:
       use_regex: false
       extensions: {}
     - comment: 'Secret: Hull One'
-      keys: []
+      keys: [Hull One, hum, first ship, welded]
       content: >-
         @@unlock chapter 2
 

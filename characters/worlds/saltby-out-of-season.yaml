@@ -64,7 +64,7 @@ data:
       use_regex: false
       extensions: {}
     - comment: 'Secret: the Saltby Belle'
-      keys: []
+      keys: [Saltby Belle, steamer, memorial, mayor, forty guests]
       content: >-
         @@unlock chapter 2
 

@@ -66,7 +66,7 @@ data:
       use_regex: false
       extensions: {}
     - comment: 'Secret: the Queen'
-      keys: []
+      keys: [Queen, capital, crown, where do gods come from]
       content: >-
         @@unlock chapter 2
 

@@ -43,6 +43,11 @@ async def _tell(
     name, player = plain(plan.card.name), plain(plan.setup.players[0].name)
     offer, view = await memories.scope_at(interaction, place.id)
     text = f"{name} is waiting for you {where}. You are playing as {player}.{note}"
+    if last := plan.follows:
+        there = last.timeline.place
+        which = f"<#{there.id}>" if there and interaction.guild_id else plain(last.timeline.title)
+        text += f"\nIt follows on from {which}, at turn {last.timeline.depth:,}."
+        text += " That story's standing notes stay behind." * bool(last.setup.standing_notes)
     if plan.follows and not plan.follows.may_be_told(place):
         text += (
             f"\nThose who can read it did not see your last story, so {name} keeps only "

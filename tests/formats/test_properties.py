@@ -4,6 +4,7 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from bot.domain.arcs import ARCS, Start
 from bot.domain.cards import Card, DepthPrompt, Voice, World
 from bot.domain.chat import Sampling
 from bot.domain.chat_log import ChatLog, LoggedMessage
@@ -71,6 +72,13 @@ voices = every_field(
 ) | every_field(Voice, engine=st.just("remote"), name=names, **tuning)
 cards = every_field(
     Card,
+    relationship=st.none()
+    | st.builds(
+        Start,
+        kind=st.sampled_from(ARCS),
+        chapter=st.none() | st.integers(1, 5),
+        trust=st.none() | counts,
+    ),
     preset=st.none() | names,
     name=names,
     nickname=st.just("") | names,

@@ -112,3 +112,18 @@ def test_short_of_room_the_widest_and_the_latest_summaries_stay():
     made = [Summary(span, 0, 0, span.beat, f"Up to beat {span.beat}") for span in spans]
     texts = [summary.text for summary in made]
     assert choose_summaries(made, token_budget.cost(texts[:2])) == [texts[0], texts[3]]
+
+
+@pytest.mark.parametrize(
+    ("closeness", "attitude", "kind", "name"),
+    [
+        ("close", "hostile", "enemy", "at odds"),
+        ("familiar", "neutral", "enemy", "at odds"),
+        ("devoted", "hostile", "romance", "starting over"),
+        ("close", "warm", "friend", "close friends"),
+    ],
+)
+def test_to_know_someone_well_is_not_to_be_close(closeness, attitude, kind, name):
+    answer = {"before": [{"closeness": closeness, "attitude": attitude, "kind": kind}]}
+    state = reading_of(answer, beat(), State()).applied_to(State())
+    assert state.relationship(PAIR).chapter_name == name

@@ -64,6 +64,12 @@ def test_a_stored_relationship_loses_nothing_to_its_start():
     assert stored.begun(Start(chapter=5)).measures == {"warmth": 90, "trust": 78, "tension": 33}
 
 
+def test_no_gate_stands_open_against_the_relationship():
+    gate, hurt = Gate.parse("chapter 3"), {"turning_point": "hurt", "trust": -2}
+    bonds = (at(chapter=5), after(at(chapter=5), hurt), at(chapter=5, warmth=0, trust=0))
+    assert [gate.is_open([bond], str) for bond in bonds] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("written", "is_open"),
     [

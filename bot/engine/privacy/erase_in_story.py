@@ -10,6 +10,7 @@ import regex
 from bot.domain.base import Value
 from bot.domain.budgets import OPERATOR_ID
 from bot.domain.names import name_key
+from bot.domain.sequels import STORIES_KNOWN
 from bot.domain.setups import Persona, Player, Setup, Standing
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import LONGEST_BEAT, Kind, Turn, unanswered
@@ -20,7 +21,7 @@ from bot.engine.stories.checkpoints import BRANCH, FROM_TURN
 from bot.engine.stories.manage import delete_timelines
 from bot.engine.turns import recent, setup_of
 from bot.recall import words
-from bot.store import checkpoints, erasure, memories, seats, timelines, turns
+from bot.store import checkpoints, erasure, memories, seats, states, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer, write_alone
 from bot.tasks import slices
 
@@ -219,11 +220,48 @@ async def erase_from_story(db: Database, story_id: int, user_id: int, hold: Hold
         for timeline in await timelines.of_story(tx, story_id):
             await _settle(tx, timeline, found)
     await _drop_memories(db, redaction)  # those that were noted meanwhile
+    for sequel_id in await _sequels(db, branches):
+        await _erase_from_sequel(db, await Footprint.of(db, sequel_id, user_id), redaction.clues)
     async for turn_ids in slices(sorted(found.theirs, reverse=True)):
         async with write_alone(db) as tx:
             await erasure.disown(tx, turn_ids, user_id)
     await db.writing(erasure.set_story_under_way, user_id, None)
     return True
+
+
+async def _sequels(db: Database, branches: Sequence[Timeline]) -> list[int]:
+    """The stories whose characters have been told of these."""
+    found: dict[int, None] = {}
+    async with db.read() as tx:
+        for _ in range(STORIES_KNOWN):
+            new = [
+                s for each in branches for s in await states.sequels_to(tx, each) if s not in found
+            ]
+            found |= dict.fromkeys(new)
+            branches = [each for s in new for each in await timelines.of_story(tx, s)]
+    return list(found)
+
+
+async def _erase_from_sequel(db: Database, found: Footprint, clues: Clues) -> None:
+    """It is treated as the story's later turns are, but for words that its own players brought."""
+    if not found.story:
+        return
+    posts = (turn for turn in found.story if turn.by_player and turn.id not in found.theirs)
+    others = (
+        p.name for s in found.setups.values() for p in s.players if p.user_id != found.user_id
+    )
+    own = await _terms([*map(_words_of, posts), *others])
+    names = frozenset(name for name in clues.new_names if not own.issuperset(words.terms(name)))
+    found.acted_at, found.theirs = dict.fromkeys((turn.id for turn in found.story), 0), set()
+    redaction = Redaction(
+        found, Clues(names=names, new_names=names, telltales=clues.telltales - own)
+    )
+    await _drop_memories(db, redaction)
+    async for some in slices(found.story):
+        await _redact_turns(db, redaction, some)
+    await Retraction(
+        found.story, (), OPERATOR_ID, suspect=found.acted_at, clean=redaction.record
+    ).run(db)
 
 
 async def _leave(tx: Writer, story_id: int, user_id: int) -> list[Timeline]:

@@ -9,7 +9,7 @@ from bot.engine.memories.select import is_alone
 from bot.engine.state.folding import state_at
 from bot.engine.surface import Surface
 from bot.errors import NotFound
-from bot.store import memories, states, summaries, timelines, turns
+from bot.store import memories, states, stops, summaries, timelines, turns
 from bot.store.db.interface import Database, Reader
 
 STAYS_TOLD = 4  # a character's latest
@@ -33,18 +33,20 @@ async def earlier_stories(
             if (first := link.open_from(audience, alone=alone, consents=consents)) is None:
                 break
             try:
-                story, player = await _story(tx, link, player, character_id, first)
+                before = await timelines.get(tx, link.timeline_id)
             except NotFound:  # it has been deleted
                 break
+            if await stops.of_timeline(tx, before):
+                break
+            story, player = await _story(tx, before, link, player, character_id, first)
             found.insert(0, story)
     return found
 
 
 async def _story(
-    tx: Reader, link: Follows, player: Player, character_id: int, first: int
+    tx: Reader, timeline: Timeline, link: Follows, player: Player, character_id: int, first: int
 ) -> tuple[Earlier, Player | None]:
     """With the player as they were there, who may follow another in turn."""
-    timeline = await timelines.get(tx, link.timeline_id)
     end = await turns.get(tx, await states.last_until(tx, timeline.id, link.turn_id))
     setup = await turns.setup(tx, end.setup_id)
 
@@ -53,6 +55,7 @@ async def _story(
 
     told = await witnessed_summaries(tx, timeline, setup, character_id, first, end.depth)
     last = await states.readable(tx, timeline.id, end.depth - 2 * LAST_TURNS, end.depth)
+    last = [turn for turn in last if turn.by_character or turn.author_id == player.user_id]
     ending = [turn for turn in last if turn.text and knows(turn.depth)][-LAST_TURNS:]
     state = (await state_at(tx, timeline, end.depth)).seen(knows)
     return Earlier(told, ending, state), setup.player(player.user_id)

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cachetools import TTLCache
+
 from bot.domain.arcs import Start
 from bot.domain.cards import Card
 from bot.domain.earlier import Earlier
@@ -22,6 +24,8 @@ from bot.prompt.story import Story
 from bot.store import states, summaries
 from bot.store.db.interface import Database, Reader
 
+KEPT, KEPT_SECONDS = 1000, 600
+
 
 @dataclass(frozen=True)
 class Known:
@@ -36,6 +40,7 @@ class Records:
         self._db = db
         self._versions = versions
         self._surface = surface
+        self._looked_up: TTLCache[object, Mapping[Pair, Start]] = TTLCache(KEPT, KEPT_SECONDS)
 
     async def at(
         self, timeline: Timeline, setup: Setup, depth: int, character_id: int | None = None
@@ -52,16 +57,33 @@ class Records:
             each.id: (await self._versions.load_character(setup, each)).card
             for each in setup.acquaintances
         }
-        pairs = (Pair.of(player, each) for player in setup.players for each in cards)
-        starts: dict[Pair, Start] = {}
-        if not all(state.relationship(pair).started for pair in pairs):
-            async with self._db.read() as tx:
-                starts = await starts_of(tx, timeline, setup, state, cards)
+        starts = await self._starts(timeline, setup, state, cards, for_reply=bool(character_id))
         for pair, start in starts.items():
             state = state.with_relationship(state.relationship(pair).begun(start))
         knower = character_id or setup.stays[0].character_id
         earlier = await earlier_stories(self._db, self._surface, timeline, setup, knower)
         return Known(state, starts, earlier, cards)
+
+    async def _starts(
+        self,
+        timeline: Timeline,
+        setup: Setup,
+        state: State,
+        cards: Mapping[int, Card],
+        *,
+        for_reply: bool,
+    ) -> Mapping[Pair, Start]:
+        """A player who never posts has no first beat, and is not looked up for every reply."""
+        pairs = (Pair.of(player, each) for player in setup.players for each in cards)
+        if not (waiting := tuple(b for b in map(state.relationship, pairs) if not b.started)):
+            return {}
+        known = tuple((bond.pair, bond.is_played) for bond in waiting)
+        key = (timeline.id, setup.cast, known)
+        if not for_reply or (starts := self._looked_up.get(key)) is None:
+            async with self._db.read() as tx:
+                starts = await starts_of(tx, timeline, setup, state, cards)
+            self._looked_up[key] = starts
+        return starts
 
     async def summaries(self, timeline: Timeline, story: Story, layout: Layout) -> list[str]:
         """Of the beats that begin before the window."""

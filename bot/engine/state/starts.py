@@ -17,22 +17,23 @@ TIMELINES_SEARCHED = 20  # of those that the character has been in
 
 
 async def inherited(tx: Reader, realm: Realm, pair: Pair, story_id: int) -> Relationship | None:
-    """As the pair stood where it last played, other than in that story, and without any words."""
+    """As the pair stood where it last played, other than in that story."""
     searched = (realm, pair.user_id, pair.character_id, story_id, TIMELINES_SEARCHED)
     for timeline_id in await states.played_with(tx, *searched):
-        timeline = await timelines.get(tx, timeline_id)
-        if bond := await standing_in(tx, timeline, pair):
-            return Relationship(pair=pair, started=bond.started, **dict(bond.as_start))
+        if bond := await left_in(tx, await timelines.get(tx, timeline_id), pair):
+            return bond
     return None
 
 
-async def standing_in(tx: Reader, timeline: Timeline, pair: Pair) -> Relationship | None:
-    """None if they did not meet there, or met too briefly to count."""
+async def left_in(tx: Reader, timeline: Timeline, pair: Pair) -> Relationship | None:
+    """Without any words. None if they did not meet there, or met too briefly to count."""
     if not (await turns.setup_at(tx, timeline.head_id)).player(pair.user_id):
         return None
     state = await state_at(tx, timeline, timeline.depth)
-    recorded = any(each.pair == pair for each in state.relationships)
-    return state.relationship(pair) if recorded or await _opened_it(tx, timeline, pair) else None
+    if all(each.pair != pair for each in state.relationships):
+        return Relationship(pair=pair) if await _opened_it(tx, timeline, pair) else None
+    bond = state.relationship(pair)
+    return Relationship(pair=pair, started=bond.started, **dict(bond.as_start))
 
 
 async def starts_of(

@@ -30,21 +30,32 @@ class LastStory:
 async def last_story(
     tx: Reader, actor: Actor, character_id: int, persona_id: int | None, but_for: int = 0
 ) -> LastStory | None:
-    """The last in which they posted with the character: as that persona, or else as any."""
+    """The last in which they posted with the character: as that persona, or else as any.
+
+    One of a single post is passed over for a longer one, as a false start.
+    """
     searched = (actor.realm, actor.user_id, character_id, but_for, TIMELINES_SEARCHED)
+    found = None
     for timeline_id in await states.played_with(tx, *searched):
         timeline = await timelines.get(tx, timeline_id)
         head = await turns.get(tx, timeline.head_id)
         setup = await turns.setup(tx, head.setup_id)
-        player = setup.player(actor.user_id)
-        if timeline.binding or head.carried.messages == head.carried.replies or player is None:
+        player, posts = setup.player(actor.user_id), head.carried.messages - head.carried.replies
+        personas = (
+            (p for p in player.personas if persona_id in (None, p.identity)) if player else ()
+        )
+        if timeline.binding or not posts or not (persona := next(iter(personas), None)):
             continue
-        if persona := next((p for p in player.personas if persona_id in (None, p.identity)), None):
-            link = await _link(tx, actor, timeline, setup, character_id)
-            # Another player's lorebook may have set them.
-            variables = {} if link.shared else head.carried.variables
-            return LastStory(timeline, setup, persona, link, variables)
-    return None
+        if posts > 1 or setup.follows:
+            found = timeline, head, setup, persona
+            break
+        found = found or (timeline, head, setup, persona)
+    if found is None:
+        return None
+    timeline, head, setup, persona = found
+    link = await _link(tx, actor, timeline, setup, character_id)
+    # Another player's lorebook may have set the variables.
+    return LastStory(timeline, setup, persona, link, {} if link.shared else head.carried.variables)
 
 
 async def _link(

@@ -319,7 +319,7 @@ class StoryDeletion:
         """What its owner should know before agreeing."""
         async with self._db.read() as tx:
             alone = len(await timelines.of_story(tx, timeline.story_id)) == 1
-            followed = await states.has_sequel(tx, timeline)
+            followed = await states.sequels_to(tx, timeline)
         sequel = " Its sequel will no longer know what happened in it." if followed else ""
         if alone:
             return f"The whole story goes for good, with its takes and checkpoints.{sequel}"

@@ -55,7 +55,8 @@ class PromptReports:
         again = head.kind is Kind.REPLY
         pending = PendingReply(retake=again, speakers=(character.id,))
         heading = "What was sent for the latest reply"
-        prompt = self._prompts.get(head.id) if written_here else None
+        # What a sequel was told may since have been deleted from the story before.
+        prompt = self._prompts.get(head.id) if written_here and not setup.follows else None
         with paid_by(Payer(actor.realm, actor.user_id, timeline_id=timeline.id)):
             if prompt is None:
                 coming = "another take" if again else "the next reply"

@@ -22,7 +22,8 @@ from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.prefetch import ModelPrefetch
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
-from bot.engine.state.starts import inherited
+from bot.engine.safety.ratings import require_unstopped
+from bot.engine.state.starts import inherited, left_in
 from bot.engine.stories.first_scenes import Translator
 from bot.engine.stories.last_story import LastStory, last_story
 from bot.engine.stories.personas import find_persona
@@ -114,6 +115,7 @@ class StoryStarter:
                 last, player = await _to_follow(
                     tx, actor, character, player, instead_of, named=bool(persona)
                 )
+                await require_unstopped(tx, last.timeline)
                 if last.setup.world_version:
                     world_id, _, _ = await catalogue.stored_version(tx, last.setup.world_version)
             home = await catalogue.entry(tx, actor.realm, world_id or 0)
@@ -164,7 +166,10 @@ class StoryStarter:
         setup, story_id = plan.setup, plan.story_id
         async with self._db.read() as tx:
             pair = Pair.of(setup.players[0], plan.character.id)
-            bond = None if plan.fresh else await inherited(tx, actor.realm, pair, story_id)
+            if plan.follows:
+                bond = await left_in(tx, plan.follows.timeline, pair)
+            else:
+                bond = None if plan.fresh else await inherited(tx, actor.realm, pair, story_id)
         async with self._db.write() as tx:
             await trees.add_story(tx, story_id, actor.realm, plan.character.id)
             if bond:

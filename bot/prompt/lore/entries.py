@@ -10,7 +10,7 @@ from typing import Any
 from bot.domain.chat import Role
 from bot.domain.lore import Lorebook, LoreEntry, Position
 from bot.domain.relationships import Relationship
-from bot.prompt.lore.gates import Gate
+from bot.prompt.lore.gates import Gate, gates_apart, gates_in
 from bot.prompt.lore.keys import Key
 from bot.prompt.macros import Macros
 
@@ -77,16 +77,13 @@ class Decorators:
 
 def split_decorators(content: str) -> tuple[Decorators, str]:
     """The decorators that apply, and the content without any."""
-    decorators = Decorators()
+    gates, content = gates_apart(content)
+    decorators = Decorators(unlock=gates_in(gates))
     at = 0
     satisfied = False
     while line := _LINE.match(content, at):
         at = line.end()
         if line["fallback"] and satisfied:
-            continue
-        if line["name"].lower() == "unlock":
-            satisfied, gate = True, Gate.parse(line["value"].lstrip(": \t"))
-            decorators = replace(decorators, unlock=(*decorators.unlock, gate))
             continue
         value = _value(line["name"], line["value"].strip())
         satisfied = value is not None

@@ -17,8 +17,8 @@ _GATE = re.compile(
     r" *(?P<sign>[<>!=]=|[<>=]|is\b|) *(?P<value>.*)",
     re.IGNORECASE,
 )
-_LEADING = re.compile(r"\A(?:\s*+@@[^\n]*+\n?)*+")
-_LINE = re.compile(r"^[ \t]*+@@unlock\b[: \t]*+(.*)\n?", re.IGNORECASE | re.MULTILINE)
+# Anywhere in an entry, and however it is spelt: a gate that is missed gives a secret away.
+_LINE = re.compile(r"^[ \t]*+@{1,3}[ \t]*+unlock\b[: \t]*+(.*)\n?", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,17 @@ class Gate:
         if self.variable:
             held = variable(self.variable)
             return compare(held, self.sign, self.value) if self.sign else is_true(held)
-        return bool(self.field and bonds) and all(
-            compare(str(getattr(bond, self.field)), self.sign, self.value) for bond in bonds
+        return bool(self.field and bonds) and all(map(self._is_met, bonds))
+
+    def _is_met(self, bond: Relationship) -> bool:
+        if bond.mending and self.field != "tension" and self.sign in (">", ">="):
+            return False  # nothing is confided while a wrong stands
+        value = (
+            min(bond.chapter, bond.felt_chapter)
+            if self.field == "chapter"
+            else bond.measures[self.field]
         )
+        return compare(str(value), self.sign, self.value)
 
 
 def _measure(text: str) -> int | None:
@@ -70,15 +78,18 @@ def _measure(text: str) -> int | None:
 
 def gates_apart(content: str) -> tuple[str, str]:
     """An entry's gates, as an author types them, and the entry without them."""
-    head = found[0] if (found := _LEADING.match(content)) else ""
-    gates = ", ".join(each.strip() for each in _LINE.findall(head))
-    return gates, _LINE.sub("", head) + content[len(head) :]
+    if "@" not in content:
+        return "", content
+    return ", ".join(each.strip() or "?" for each in _LINE.findall(content)), _LINE.sub("", content)
+
+
+def gates_in(typed: str) -> tuple[Gate, ...]:
+    return tuple(Gate.parse(each) for each in re.split(r"[,;]| and ", typed) if each.strip())
 
 
 def with_gates(text: str, typed: str) -> str:
-    """`typed` has gates between commas, or is blank or “none”."""
-    parts = [] if typed.strip().lower() == "none" else re.split(r"[,;]| and ", typed)
-    gates = [Gate.parse(each) for each in parts if each.strip()]
+    """`typed` may be blank, or “none”."""
+    gates = () if typed.strip().lower() == "none" else gates_in(typed)
     if broken := next((gate for gate in gates if not gate.is_valid), None):
         raise Refusal(unreadable(broken))
     return "".join(f"@@unlock {gate.written}\n" for gate in gates) + text

@@ -152,7 +152,8 @@ async def test_waiting_memories_are_offered_at_a_new_chapter_and_on_play(server)
     assert kept.ephemeral and "can use 1 memory" in kept.text
     await server.settled(server.channel.threads[-1])
     assert FACT in await server.heard(server.channel.threads[-1])
-    assert not (await alice.command(server.channel, "play", character="Maud")).message.buttons
+    again = await alice.command(server.channel, "play", character="Maud")
+    assert [each.label for each in again.message.buttons] == ["Play the sequel instead"]
 
 
 async def test_memories_are_added_found_changed_and_forgotten_by_hand(server):

@@ -132,6 +132,7 @@ async def test_a_variable_opens_a_gate_and_a_gate_that_cannot_be_read_stays_shut
         {"keys": ["lever"], "content": "{{setvar::door::open}}The lever moves."},
         {"keys": ["vault"], "content": "@@unlock var door = open\nThe vault is empty."},
         {"keys": ["vault"], "content": "@@unlock when she likes him\nShe took it."},
+        {"constant": True, "content": "She hid it.\n@ Unlock: chapter 1, trust 60"},
     )
     answer, name = await install(server, file)
     assert "“when she likes him” is not a gate" in answer.text
@@ -141,6 +142,9 @@ async def test_a_variable_opens_a_gate_and_a_gate_that_cannot_be_read_stays_shut
     assert "vault is empty" not in server.prompt
     for _ in range(3):
         assert "vault is empty" in await server.heard(thread) and "took it" not in server.prompt
+    assert "hid it" not in server.prompt
+    await server.do(thread, "story set", field="trust", value="60")
+    assert "She hid it." in await server.heard(thread) and "Unlock" not in server.prompt
 
 
 async def test_an_admin_gates_a_worlds_lore_and_rewording_keeps_the_gate(server):

@@ -167,8 +167,9 @@ async def test_a_blocked_user_is_ignored_and_refused_in_that_realm_alone(server)
         (thread, "story export", {}),
     ]:
         refused(await alice.command(place, command, **options), "blocked")
-    for command in ("help", "usage"):
-        assert "You are blocked" not in (await alice.command(channel, command)).text
+    assert "You are blocked" not in (await alice.command(channel, "usage")).text
+    offered = (await alice.command(channel, "help")).text
+    assert "</usage:" in offered and "</play:" not in offered
     assert "saved" in (await report(alice, reply)).text
     await alice.command(alice.dm, "persona create", name="Ann", description="x")
     assert await stored(server, "SELECT name FROM personas") == [("Ann",)]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-SECRET, PLACE, TRUST = "the forged will", "the smugglers' cave", "mostly willing to believe them"
+SECRET, PLACE, TRUST = "the forged will", "the smugglers' cave", "Maud trusts Alice"
 REASON = "Alice kept her word."
 LEARNED = (SECRET, f"Location: {PLACE}", TRUST, REASON)
 BEFORE = {"happened": "Alice knocked.", "location": "the front door"}

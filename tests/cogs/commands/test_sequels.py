@@ -1,5 +1,6 @@
 """/play sequel, as a player meets it."""
 
+from bot.store import stops, turns
 from tests.cogs.records import beat
 from tests.cogs.server import refused
 
@@ -108,3 +109,42 @@ async def test_a_story_begun_afresh_can_become_the_sequel(server):
     await server.settled(server.channel.threads[-1])
     assert played is not server.channel.threads[-1] and await server.timeline(played)
     assert knows(server)
+
+
+async def test_a_sequel_follows_the_story_that_was_played_and_its_narrator_knows_it(server):
+    first = await first_story(server)
+    await server.exchange(await server.play(fresh=True), "Oh. Wrong door.")
+    answer = await server.alice.command(server.channel, "play", character="Maud", sequel=True)
+    await server.settled(thread := server.channel.threads[-1])
+    assert f"<#{first.id}>" in answer.text and knows(server)
+    assert "Warmth 22" in (await server.do(thread, "story status")).text
+    await server.do(thread, "ooc", text="What happened last time?")
+    await server.model.until(lambda: "What happened last time?" in server.model.requests[-1].text)
+    assert KISS in server.model.requests[-1].text
+
+
+async def test_a_stopped_story_has_no_sequel(server):
+    first = await first_story(server)
+    thread = await sequel(server)
+    timeline = await server.timeline(first)
+    async with server.engine.db.write() as tx:
+        await stops.add(tx, timeline, await turns.get(tx, timeline.head_id), server.alice.id, None)
+    await server.heard(thread)
+    assert not knows(server)
+    await server.do(thread, "undo")
+    answer = await server.alice.command(server.channel, "play", character="Maud", sequel=True)
+    refused(answer, "stopped")
+
+
+async def test_a_guest_who_is_erased_leaves_the_sequel_too(server):
+    first = await first_story(server)
+    await server.seat(first, server.bob)
+    await beat(server, first, "I bury the zircon.", by=server.bob, happened="Bob buried a zircon.")
+    server.model.say("*She wonders where Bob went.*")
+    thread = await server.play(sequel=True)
+    assert "Bob buried a zircon." in server.prompt and "I bury" not in server.prompt
+    await beat(server, thread, happened="Maud dug for the zircon.", gained=["a spade"])
+    await server.engine.privacy.erasing.erase(server.bob.id)
+    prompt = await server.heard(thread) + (await server.do(thread, "story status")).text
+    assert "zircon" not in prompt and "Bob" not in prompt
+    assert "where someone went" in prompt and "a spade" in prompt and KISS in prompt

@@ -207,7 +207,6 @@ STORIES = [
         command("play", MEMBERS, character="Pell"),
         *named(command("play", THE_OWNER, character="Maud", persona="Mask")),
         button("play-character", MEMBERS, "pell"),
-        command("play", PLAYERS, character="Pell", sequel=True),
         button("sequel", THE_OWNER, "story"),
     ),
     *at(
