@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-SECRET, PLACE, TRUST = "the forged will", "the smugglers' cave", "Maud trusts Alice"
+SECRET, PLACE, TRUST = "the forged will", "the smugglers' cave", "getting to know Alice"
 REASON = "Alice kept her word."
 LEARNED = (SECRET, f"Location: {PLACE}", TRUST, REASON)
 BEFORE = {"happened": "Alice knocked.", "location": "the front door"}
@@ -12,7 +12,7 @@ AFTER = {
     "happened": f"Alice told of {SECRET}.",
     "location": PLACE,
     "new_threads": [f"Who else knows of {SECRET}?"],
-    "feelings": [{"reason": REASON, "trust": "much more"}],
+    "feelings": [{"reason": REASON, "warmth": "much more", "trust": "much more"}],
 }
 
 
