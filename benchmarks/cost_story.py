@@ -57,6 +57,8 @@ def reading(chance: random.Random) -> str:
 
     steps = {name: chance.choice(("more", "same")) for name in ("warmth", "trust")}
     feeling = {"reason": sentence(chance, POSTS, 40, 80), **steps, "tension": "same"}
+    feeling |= {"turning_point": chance.choice(("milestone", *["none"] * 4)), "kind": "open"}
+    feeling |= {name: sentence(chance, REPLIES, 30, 70) for name in ("wants", "holds_back")}
     memory = {"text": f"{PLAYER} said: {sentence(chance, POSTS, 60, 120)}", "kind": "fact"}
     memory |= {"feeling": "wistful", "replaces": ""}
     return json.dumps(

@@ -103,7 +103,11 @@ class Start(Value):
 def start_from(written: Mapping[str, object]) -> Start | None:
     """As an author wrote it. None if every part is missing or blank."""
     typed = {key: written.get(key) for key in START_RULES}
-    parts = {key: str(value).strip().lower() for key, value in typed.items() if value is not None}
+    parts = {
+        key: str(value).strip().lower().removesuffix(".0")
+        for key, value in typed.items()
+        if value is not None
+    }
     if not (parts := {key: text for key, text in parts.items() if text}):
         return None
     if "chapter" in parts:

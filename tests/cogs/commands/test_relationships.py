@@ -51,7 +51,7 @@ async def test_until_a_start_is_known_only_the_change_is_told(server):
 
 
 async def test_an_author_sets_the_start_for_the_cards_own_player(server):
-    start = {"greenroom": {"relationship": {"kind": "Rival", "chapter": "3", "tension": 55}}}
+    start = {"greenroom": {"relationship": {"kind": "Rival", "chapter": 3.0, "tension": 55}}}
     _, name = await install(server, card(extensions=start))
     thread = await server.play(name)
     shown = await status(server, thread)
