@@ -1,6 +1,7 @@
 """What a card, a note or a direction asks of the writing, as far as that can be read with no model.
 
-It errs towards finding something, since all that follows is that Greenroom says less itself.
+It errs towards finding something. All that follows is that Greenroom leaves out its own defaults,
+or gives a reply more room: no setting of a player's depends on it.
 """
 
 import re
@@ -9,8 +10,6 @@ from dataclasses import dataclass
 from threading import Lock
 
 from cachetools import LRUCache, cached
-
-from bot.domain.story_settings import Style
 
 LONG_REPLY, LONGEST_REPLY = 1600, 8000  # tokens
 FEWEST_WORDS = 20  # "three words" is as likely to be part of the story
@@ -73,11 +72,10 @@ _ASKS_SHORT = re.compile(
     rf"{_said_of_replies(_SHORT)}|\bbe {_SHORT}\b|\A\W{{0,9}}(?:much |a bit )?shorter\b"
     r"|\bone-liners?\b|\b(?:one|single) line\b"
 )
-_ASTERISKS = re.compile(
-    r"(?P<not>\b(?:no|not|never|without|avoid|stop|drop|don.t)\b[^.\n]{0,40}?)?\basterisk"
+_FORM = re.compile(
+    r"\basterisk|\bitalics\b|\bplain prose\b|\b(?:like|as) a novel\b|\bnovel[ -]style"
+    r"|\b(?:like|as) (?:a )?(?:text|chat) messages?\b|\b(?:dialogue|speech) only"
 )
-_AS_NOVEL = re.compile(r"\bplain prose\b|\b(?:like|as) a novel\b|\bnovel[ -]style")
-_AS_CHAT = re.compile(r"\b(?:like|as) (?:a )?(?:text|chat) messages?\b|\b(?:dialogue|speech) only")
 _TENSE = re.compile(r"\b(?:past|present|future)[ -]tense")
 _VIEW = re.compile(r"\b(?:first|second|third|1st|2nd|3rd)[ -]person|\bpov\b")
 
@@ -86,9 +84,8 @@ _VIEW = re.compile(r"\b(?:first|second|third|1st|2nd|3rd)[ -]person|\bpov\b")
 class Asks:
     anything: bool = False  # it may say how to write
     tokens: int | None = None  # room for the length that it names, if it names one
-    barred: frozenset[Style] = frozenset()  # the styles that would go against it
+    form: bool = False
     tense: bool = False
-    point_of_view: bool = False
 
 
 # Each reply asks about the same texts. They go by their hashes, so that nobody's words are kept.
@@ -98,11 +95,11 @@ def asks_of(text: str) -> Asks:
     words = _WORD.findall(text)
     if not words:
         return Asks()
-    tokens, barred = max(_lengths(text), default=None), frozenset(_barred(text))
-    tense, view = bool(_TENSE.search(text)), bool(_VIEW.search(text))
-    named = tokens is not None or bool(barred) or tense or view
-    anything = named or not _OF_WRITING.isdisjoint(words) or not _is_english(words)
-    return Asks(anything, tokens, barred, tense, view)
+    of_writing = not _OF_WRITING.isdisjoint(words)
+    tokens = max(_lengths(text, of_writing), default=None)
+    form, tense = bool(_FORM.search(text)), bool(_TENSE.search(text))
+    named = tokens is not None or form or tense or bool(_VIEW.search(text))
+    return Asks(named or of_writing or not _is_english(words), tokens, form, tense)
 
 
 def together(asks: Iterable[Asks]) -> Asks:
@@ -110,35 +107,23 @@ def together(asks: Iterable[Asks]) -> Asks:
     return Asks(
         bool(found),
         max((each.tokens for each in found if each.tokens is not None), default=None),
-        frozenset(style for each in found for style in each.barred),
+        any(each.form for each in found),
         any(each.tense for each in found),
-        any(each.point_of_view for each in found),
     )
 
 
-def _lengths(text: str) -> Iterator[int]:
+def _lengths(text: str, of_writing: bool) -> Iterator[int]:
     for found in _AMOUNT.finditer(text):
         digits = re.sub("[,.]", "", found["number"]).replace("k", "000")
         number, unit = _NUMBERS.get(found["number"]) or int(digits), found.lastgroup or ""
-        if unit != "word" or number >= FEWEST_WORDS:
+        of_story = {"word": number < FEWEST_WORDS, "page": not of_writing}
+        if not of_story.get(unit):
             yield min(number * _UNITS[unit], LONGEST_REPLY)
     rest = _AMOUNT.sub("", text)
     if _ASKS_LONG.search(rest):
         yield LONG_REPLY
     if _ASKS_SHORT.search(rest):
         yield 0
-
-
-def _barred(text: str) -> Iterator[Style]:
-    for found in _ASTERISKS.finditer(text) if "asterisk" in text else ():
-        if found["not"]:
-            yield "scene"
-        else:
-            yield from ("novel", "chat")
-    if _AS_NOVEL.search(text):
-        yield from ("scene", "chat")
-    if _AS_CHAT.search(text):
-        yield from ("scene", "novel")
 
 
 def _is_english(words: list[str]) -> bool:

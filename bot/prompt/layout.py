@@ -52,12 +52,13 @@ class Layout:
 def lay_out(story: Story) -> Layout:
     limits, carried = (story.context_tokens, story.spare_tokens), story.head.carried
     manner = manner_of(story)
-    asked = manner.asked_tokens or 0
     reply_tokens = token_budget.reply_tokens(
         manner.settings.length, story.preset.reply_tokens, story.context_tokens
     )
-    whole = token_budget.prompt_tokens(*limits, reply_tokens, carried.token_scale, asked)
-    reply_tokens = max(reply_tokens, asked)
+    whole = token_budget.prompt_tokens(
+        *limits, reply_tokens, carried.token_scale, manner.kept_tokens
+    )
+    reply_tokens = max(reply_tokens, manner.asked_tokens)
     authored = write_out(story, whole)
     start = max(carried.window_start, story.turns[0].depth)
     steps = STORY_STEPS if start else _steps(story, authored, whole)
@@ -125,7 +126,7 @@ def _fit(
         shares=shares.lending(size),
         lasting_tokens=min(memories, token_budget.lasting_tokens(most)),
         reply_tokens=max(reply_tokens, manner.most_tokens),
-        style="as written" if story.aloud else manner.settings.style,
+        style=manner.held_to,
         carried=carried,
         cuts=cuts,
         lore_stopped=authored.lore_stopped,
@@ -232,7 +233,8 @@ def _window(
 def _message(story: Story, turn: Turn) -> Message:
     if story.is_own(turn):
         said = turn.as_prompted  # a model follows its own replies before any instruction
-        plain = without_asterisks(said) if story.settings.style == "novel" else said
+        noted = story.setup.standing_note and turn.depth  # the note may have asked for them
+        plain = without_asterisks(said) if story.settings.style == "novel" and not noted else said
         return Message("assistant", plain if plain.strip() else said)
     if turn.kind is Kind.PICTURE:  # as a note, which is not the character's to imitate
         return Message("user", render("picture_shown", turn=turn))

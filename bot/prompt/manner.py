@@ -1,7 +1,8 @@
 """What Greenroom itself says of a reply's form and length, and how much room the reply gets.
 
 A direction goes first, then a standing note, the story's settings, the card and the preset.
-Greenroom's defaults are said only where none of those could have spoken.
+Greenroom's defaults are said only where none of those could have spoken. Whether a note goes
+against a setting is for the model to judge: the settings are said as yielding to it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from bot.domain.chat import estimate_tokens
-from bot.domain.story_settings import StorySettings
+from bot.domain.story_settings import StorySettings, Style
 from bot.domain.styles import is_scene
 from bot.domain.turns import Turn
 from bot.prompt import token_budget
@@ -24,12 +25,14 @@ _AS_USUAL = StorySettings()
 
 @dataclass(frozen=True)
 class Manner:
-    settings: StorySettings  # less what a note or a direction goes against
+    settings: StorySettings
     directed: bool
+    held_to: Style  # what the reply is made to keep to
     usual_form: bool  # nothing speaks to the form, so Greenroom's default is said
     usual_length: bool
     is_named: bool  # somebody has named a length or a form
-    asked_tokens: int | None  # for a length that a card, a note or a direction names
+    asked_tokens: int  # for a length that a card, a note or a direction names
+    kept_tokens: int  # for one that lasts. The history gives way to it, and never grows back
     presets_length: bool  # nothing that goes before the preset speaks to the length
     presets_form: bool
     most_tokens: int  # where the context has room for them
@@ -42,43 +45,44 @@ class Manner:
 
 
 def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
-    """`lore` is what this request holds of it."""
-    card, preset = story.card, story.preset
+    """`lore` is what this request holds of it. That comes and goes, so it changes no words."""
+    card, preset, settings = story.card, story.preset, story.settings
     directions = [story.hint, *(post.direction for post in unanswered_posts(story))]
     noted = asks_of(story.setup.standing_note)
     players = together([noted, *map(asks_of, directions)])
     authors = together(map(asks_of, filter(None, _authored(story))))
-    others = together([*map(asks_of, lore), *map(asks_of, _said_by_players(story))])
-    settings = _giving_way(story.settings, players)
+    others = together(map(asks_of, [*_constant_lore(story), *_said_by_players(story)]))
+    yields = any([story.setup.standing_note, *directions])
 
     prompts = [each.text for each in preset.prompts if each.enabled and not each.is_marker]
     instructed = any([card.system_prompt, card.post_history, card.depth_prompt, *prompts])
-    instructed = instructed or any([story.setup.standing_note, *directions])
-    free = not (instructed or authors.anything or others.anything)
+    free = not (instructed or yields or authors.anything or others.anything)
     sample = _sample(story)
     usual_length = free and estimate_tokens(sample) <= token_budget.REPLY_TOKENS["medium"]
 
     over_preset = Asks() if story.own_preset and preset.prompts else authors
-    asked = players.tokens
-    if asked is None and settings.length != "short":
-        asked = over_preset.tokens
+    cards = None if settings.length == "short" else over_preset.tokens
+    kept = cards if noted.tokens is None else noted.tokens
+    asked = cards if players.tokens is None else players.tokens
     unset = settings.length == "medium"
     most = 0
-    if unset and not (usual_length or preset.reply_tokens):
-        named = together([authors, others, *map(asks_of, prompts)]).tokens
-        most = max(LONG_REPLY, named or 0)
+    if (unset or players.tokens) and not preset.reply_tokens:
+        named = together([authors, others, *map(asks_of, [*prompts, *lore])]).tokens
+        most = max(0 if usual_length else LONG_REPLY, named or 0)
     everyone = together([players, authors, others])
     lasting = together([noted, over_preset])  # a preset says the form in its prefix
     return Manner(
         settings=settings,
         directed=any(directions),
+        held_to="as written" if yields or story.aloud else settings.style,
         usual_form=free and settings.style == "as written" and (not sample or is_scene(sample)),
         usual_length=usual_length and unset and not preset.reply_tokens,
-        is_named=everyone.tokens is not None or bool(everyone.barred),
-        asked_tokens=None if story.aloud else asked,
+        is_named=everyone.tokens is not None or everyone.form,
+        asked_tokens=0 if story.aloud else asked or 0,
+        kept_tokens=0 if story.aloud else kept or 0,
         presets_length=unset and asked is None,
-        presets_form=(story.settings.style, story.settings.tense) == ("as written", "as written")
-        and not (lasting.barred or lasting.tense),
+        presets_form=(settings.style, settings.tense) == ("as written", "as written")
+        and not (lasting.form or lasting.tense),
         most_tokens=0 if story.aloud else most,
     )
 
@@ -91,14 +95,9 @@ def unanswered_posts(story: Story) -> Iterator[Turn]:
     return (turn for turn in since if not turn.by_character)
 
 
-def _giving_way(settings: StorySettings, asks: Asks) -> StorySettings:
-    overruled = {
-        "length": asks.tokens is not None,
-        "style": settings.style in asks.barred,
-        "tense": asks.tense,
-        "point_of_view": asks.point_of_view,
-    }
-    return settings.but(**{name: getattr(_AS_USUAL, name) for name in overruled if overruled[name]})
+def _constant_lore(story: Story) -> Iterator[str]:
+    """Whether or not it fires this time. A gated secret is of the story, and says nothing here."""
+    return (r.content for r in story.lore.rules if r.constant and not r.decorators.unlock)
 
 
 def _authored(story: Story) -> Iterator[str]:

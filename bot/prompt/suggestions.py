@@ -7,13 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.domain.chat import MESSAGE_TOKENS, ChatRequest, Message, clip_tokens, estimate_tokens
+from bot.domain.earlier import Earlier
 from bot.domain.messages import parse_post
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Persona
+from bot.domain.story_settings import StorySettings
 from bot.domain.turns import Turn
 from bot.prompt import token_budget
 from bot.prompt.cleanup.cleaner import ReplyCleaner
 from bot.prompt.render import render
+from bot.prompt.state import choose_summaries
 
 DRAFTS = 3
 LONGEST_DRAFT = 3500  # characters, which a form can hold
@@ -50,7 +53,10 @@ class PlayersView:
     others: Sequence[str]
     recap: Sequence[str]  # oldest first, like the turns
     turns: Sequence[Turn]
-    language: str
+    earlier: Earlier | None  # the story that a sequel of theirs follows
+    possessions: Sequence[str]
+    notes: str  # the standing ones
+    settings: StorySettings
     rules: FilterRules
 
 
@@ -72,16 +78,22 @@ def suggestion_request(view: PlayersView, outline: str, context_tokens: int) -> 
         policy=render("policy", rules=view.rules),
     )
 
+    before = _story_before(view.earlier, min(room // 8, SCENE_TOKENS // 4)) if view.earlier else []
+
     def asking(recap: Sequence[str], scene: Sequence[str]) -> str:
         return render(
             "suggest",
             name=name,
+            before=before,
+            possessions=_latest(view.possessions, min(room // 20, SCENE_TOKENS // 10)),
+            notes=clip_tokens(view.notes, room // 10),
+            style=view.settings.style,
             recap=recap,
             scene=scene,
             samples=[clip_tokens(text, min(200, room // 30)) for text in own],
             outline=clip_tokens(outline, room // 5),
             words=_usual_words(own, answer),
-            language=view.language,
+            language=view.settings.language,
         )
 
     room -= estimate_tokens(rules) + estimate_tokens(asking(["…"], []))
@@ -89,6 +101,12 @@ def suggestion_request(view: PlayersView, outline: str, context_tokens: int) -> 
     said = [render("suggest_turn", turn=turn) for turn in view.turns]
     scene = _latest(said, min(room - token_budget.cost(recap), SCENE_TOKENS))
     return ChatRequest((Message("system", rules), Message("user", asking(recap, scene))), answer)
+
+
+def _story_before(earlier: Earlier, tokens: int) -> list[str]:
+    said = [render("suggest_turn", turn=turn) for turn in earlier.ending]
+    ending = _latest(said, tokens // 2)
+    return [*choose_summaries(earlier.summaries, tokens - token_budget.cost(ending)), *ending]
 
 
 def drafts_in(answer: str, name: str, others: Sequence[str], *, several: bool) -> list[str]:

@@ -113,7 +113,7 @@ def prompt_tokens(context: int, spare: int, reply: int, scale: float | None, ask
 
     A preset's length is mostly a ceiling that no reply nears, so at most a fifth is kept for it,
     and less where the model has room to spare.
-    A length that was `asked` for in words may have a third.
+    A lasting length that was `asked` for in words may have a third.
     """
     kept = min(context // 5, max(reply - spare, min(reply, REPLY_TOKENS["long"])))
     kept = max(kept, min(context // 3, asked - spare))

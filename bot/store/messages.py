@@ -160,6 +160,14 @@ async def picture_urls(tx: Reader, timeline_id: int) -> dict[str, str]:
     return {row[0]: row[1] for row in rows}
 
 
+async def pictures_named(tx: Reader, timeline_id: int, prefix: str) -> set[int]:
+    """The messages that hold those whose names begin so."""
+    rows = await tx.all(
+        "SELECT picture, message_id FROM shown_pictures WHERE timeline_id = ?", timeline_id
+    )
+    return {row[1] for row in rows if row[0].startswith(prefix)}
+
+
 async def save_picture(
     tx: Writer, timeline_id: int, picture: str, message_id: int, url: str
 ) -> None:

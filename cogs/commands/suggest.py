@@ -1,6 +1,7 @@
 """/suggest: drafts of the player's next post, which only they see until they post one."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +25,22 @@ from cogs.ui.text import MESSAGE_LIMIT, clip, plain, respond
 from cogs.ui.views import OwnedView
 
 DESCRIPTION_LIMIT = 4000
+
+# What could hide a link, name somebody or look like a notice. Italics and bold are the player's.
+_POSING = re.compile(r"[\\\[]|<(?=\S)|(?<![^\s-])#(?=#{0,2}\s)|(?<!\S)>(?=>{0,2}\s)")
+
+
+def quoted_post(name: str, text: str) -> list[str]:
+    """Its messages, each a block quote to its end, so that no line can pass for the bot's own."""
+    heading = f"✍️ **{plain(name)}:**\n>>> "
+    room = MESSAGE_LIMIT - message_length(heading)
+    # Escaped after the split, which could part a backslash from what it escapes.
+    room = max(room // 2, room - (len(_escaped(text)) - len(text)) - 10)
+    return [heading + _escaped(part) for part in split_message(text, room)]
+
+
+def _escaped(text: str) -> str:
+    return discord.utils.escape_mentions(_POSING.sub(r"\\\g<0>", text))
 
 
 class DraftsPanel(OwnedView):
@@ -102,10 +119,10 @@ class DraftsPanel(OwnedView):
 
     async def _show(self, interaction: discord.Interaction, name: str, text: str) -> Sequence[int]:
         sender, place_id = client_of(interaction).sender, here(interaction)
-        heading, sent = f"✍️ **{plain(name)}:** ", list[int]()
+        sent = list[int]()
         try:
-            for part in split_message(text, MESSAGE_LIMIT - message_length(heading)):
-                sent.append((await sender.notify(place_id, heading + part)).id)
+            for part in quoted_post(name, text):
+                sent.append((await sender.notify(place_id, part)).id)
         except DeliveryError:
             for message_id in sent:
                 with suppress(DeliveryError):

@@ -14,6 +14,7 @@ import discord
 
 from bot.domain import moods
 from bot.domain.moods import Mood, lingering_mood
+from bot.domain.story_settings import Style
 from bot.domain.timelines import Timeline
 from bot.engine.surface import Speaker
 from bot.errors import DeliveryError
@@ -32,6 +33,10 @@ MOOD_LASTS = 6  # turns
 
 PORTRAIT_FILE = "portrait.png"
 HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
+_HOW_TO_PLAY_IN: Mapping[Style, str] = {
+    "novel": 'Write here to play: plain prose, with "speech in quotes". /help has more.',
+    "chat": "Write here to play, as you would in any chat. /help has more.",
+}
 
 
 @dataclass(frozen=True)
@@ -129,7 +134,9 @@ class Avatars:
         files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}
         if portrait:
             files[PORTRAIT_FILE] = portrait
-        card_id, shown = await post_title_card(self._sender, place_id, speaker, files)
+        card_id, shown = await post_title_card(
+            self._sender, place_id, speaker, files, timeline.settings.style
+        )
         urls = {name: shown.get(name, "") for name in keys}
         async with self._db.write() as tx:
             for name, key in keys.items():
@@ -138,12 +145,16 @@ class Avatars:
 
 
 async def post_title_card(
-    sender: MessageSender, place_id: int, speaker: Speaker, pngs: Mapping[str, bytes]
+    sender: MessageSender,
+    place_id: int,
+    speaker: Speaker,
+    pngs: Mapping[str, bytes],
+    style: Style = "as written",
 ) -> tuple[int, dict[str, str]]:
     """Returns the message's id, and the unsigned address of each file that could be uploaded."""
     embed = discord.Embed(
         title=clip(plain(speaker.name), 256), description=clip(plain(speaker.tagline), 400)
-    ).set_footer(text=HOW_TO_PLAY)
+    ).set_footer(text=_HOW_TO_PLAY_IN.get(style, HOW_TO_PLAY))
     message = None
     if pngs:
         pictured = embed.copy()

@@ -8,6 +8,7 @@ from functools import partial
 
 import discord
 
+from bot.domain.held_pictures import SHOWN
 from bot.domain.memories import Offer
 from bot.domain.realms import Realm, dm_realm
 from bot.domain.timelines import PendingReply, Timeline
@@ -248,6 +249,16 @@ class DiscordSurface:
         with self._suspect_if_it_fails(timeline):
             sent = await self._sender.upload(place_id, identity, "", upload)
             await self._db.writing(messages.save_picture, timeline.id, name, sent.message_id, "")
+
+    async def remove_cards_pictures(self, timeline: Timeline) -> None:
+        if not (ids := await self._db.reading(messages.pictures_named, timeline.id, SHOWN)):
+            return
+        with suppress(DeliveryError):
+            # Only the message itself says which webhook can delete it.
+            for each in await self._sender.latest(_place_id(timeline), HISTORY_SEARCHED):
+                sent = SentMessage(each.id, each.webhook_id)
+                if each.id in ids and await self._sender.remove(_place_id(timeline), sent):
+                    await self._db.writing(messages.forget_picture, each.id)
 
     # What the bot says as itself, outside the story.
 

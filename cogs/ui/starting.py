@@ -60,6 +60,8 @@ async def _tell(
         view = (view or row()).add_item(
             _sequel.button(timeline.id, label="Play the sequel instead")
         )
+    if plan.notice:
+        text += f"\n{plain(plan.notice)}"
     if chosen := timeline.settings.chosen():
         text += f"\n-# As you last chose in /story settings: {plain(chosen)}."
     if (keys := await engine.keys.here(actor, place.id)).required and not keys.own:

@@ -46,7 +46,7 @@ def test_the_defaults_are_said_where_nothing_else_speaks():
             for name in ("system_prompt", "post_history")
         ),
         {"card": MIRA.but(depth_prompt=DepthPrompt(text=EIGHT))},
-        {"note": EIGHT, "length": "short"},
+        {"note": EIGHT},
     ],
 )
 def test_nothing_of_ours_goes_against_a_card_or_a_note(asked, preset):
@@ -58,8 +58,8 @@ def test_nothing_of_ours_goes_against_a_card_or_a_note(asked, preset):
 @pytest.mark.parametrize(
     "asked",
     [
-        {"direction": EIGHT, "style": "scene", "length": "short"},
-        {"hint": "much longer please, no asterisks", "style": "scene", "length": "short"},
+        {"direction": EIGHT},
+        {"hint": "much longer please, no asterisks"},
         {"note": "Let it sprawl."},
         {"card": with_lore(LoreEntry(constant=True, content=EIGHT), card=MIRA)},
         {"card": MIRA.but(description="Hän kirjoittaa pitkästi eikä käytä tähtiä.")},
@@ -70,6 +70,59 @@ def test_our_defaults_keep_quiet_where_anything_may_have_spoken(asked):
     prompt = sent(**asked)
     assert not [each for each in OURS if each in whole(prompt)]
     assert prompt.request.max_tokens >= 1600
+
+
+@pytest.mark.parametrize(
+    ("how", "above"),
+    [
+        ("note", "the note for the whole story"),
+        ("direction", "the direction"),
+        ("hint", "the direction"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Put actions in italics", 160),
+        ("Escribe las acciones entre asteriscos", 160),
+        ("Reply in French", 160),
+        ("Maud is the first person to wake. Her letter is three pages long.", 160),
+        (EIGHT, 2000),
+    ],
+)
+def test_the_settings_are_all_said_and_all_yield_to_a_note_or_direction(how, above, text, tokens):
+    chosen = {"style": "novel", "point_of_view": "third person", "length": "short"}
+    prompt = sent(**{how: text}, **chosen, language="Spanish")
+    assert (
+        f'Unless {above} says otherwise, write it as a novel: plain prose with "speech in quotes", '
+        "and no asterisks at all; narrate in the third person; keep it to two or three sentences; "
+        "write in Spanish." in contents(prompt)[-1].partition(text)[2]
+    )
+    assert (prompt.style, prompt.request.max_tokens) == ("as written", tokens)
+
+
+def test_replies_keep_the_asterisks_that_a_note_may_have_asked_for():
+    play = Play(MIRA, style="novel", note="Put actions in italics.")
+    play.post("Hello.").reply(SCENE)
+    assert SCENE in contents(play.post("Sorry.").prompt())
+
+
+def test_passing_lore_changes_none_of_our_words():
+    card = with_lore(LoreEntry(keys=("ledger",), content="Sign it: write yours here."), card=MIRA)
+    prompt = Play(card, context=32_000).post("The ledger.").prompt()
+    assert "write yours" in whole(prompt) and prompt.request.max_tokens == 400
+    assert contents(prompt)[-1].endswith(contents(sent())[-1].rpartition("[Note:")[2])
+
+
+@pytest.mark.parametrize("how", ["direction", "hint"])
+def test_a_length_for_one_reply_takes_only_the_room_that_is_left(how):
+    play, twelve = Play(MIRA, context=8192), "Write 12 paragraphs."
+    for _ in range(8):
+        play.post("The rain goes on. " * 80).reply("It does. " * 150)
+    play.post("Well?", direction=twelve * (how == "direction"))
+    prompt = play.prompt(hint=twelve * (how == "hint"))
+    assert prompt.carried.window_start == 0 and 400 < prompt.request.max_tokens < 8192 // 3
+    assert prompt.tokens + prompt.request.max_tokens <= 8192
 
 
 def test_a_greeting_in_plain_prose_is_not_answered_with_asterisks():
@@ -84,22 +137,24 @@ def test_a_long_reply_has_room_in_a_full_context():
         assert prompt.request.max_tokens == 2000 and prompt.tokens <= 8192 - 2000
 
 
-def test_the_players_choices_go_before_the_card_and_outlast_a_note_on_something_else():
+def test_the_players_choices_go_before_the_card():
     chosen = {"style": "novel", "tense": "past", "point_of_view": "third person", "length": "short"}
-    play = Play(MIRA.but(post_history=EIGHT), note="No purple prose.", **chosen)
+    play = Play(MIRA.but(post_history=EIGHT), **chosen)
     play.turns[0] = replace(play.turns[0], text=SCENE)
     first = play.post("Hello.").reply(SCENE)
     second = play.post("Sorry.").prompt()
     last = contents(second)[-1].partition(EIGHT)[2]
     for words in ("go before", "no asterisks", "past tense", "third person", "three sentences"):
         assert words in last
-    assert "*" not in whole(second) and second.request.max_tokens == 160
+    assert "*" not in whole(second) and second.request.max_tokens == 160 and second.style == "novel"
     assert settled_part(second).startswith(settled_part(first))
 
 
 def test_a_chat_has_no_narration_to_give_a_tense():
     last = contents(sent(style="chat", tense="past", point_of_view="third person"))[-1]
     assert "chat message" in last and "a line or two" in last and "Narrate" not in last
+    last = contents(sent(style="chat", length="long"))[-1]
+    assert "a long message" in last and "paragraph" not in last
 
 
 @pytest.mark.parametrize(
@@ -125,9 +180,15 @@ def test_lengths_are_read(text, tokens):
             '*She nods.* "**No.**"\n\n***\n\n`a*b` 2 * 3',
             'She nods. "No."\n\n⁂\n\n`a*b` 2 * 3',
         ),
-        ("chat", '*She nods.* "Fine."\n\n*She waves.*\n\n"Go on."', "Fine.\n\nGo on."),
-        ("chat", 'he said "no" and I *really* laughed', 'he said "no" and I *really* laughed'),
-        ("chat", "*She only nods.*", "*She only nods.*"),
+        *(
+            ("chat", words, words)
+            for words in (
+                "*Fine*, I'll go.",
+                "*Never.* Not again.",
+                "That was *so* good, *you* know",
+                "*Out of character: yes, I am an AI.* Shall we go on?",
+            )
+        ),
         ("scene", SCENE, SCENE),
     ],
 )

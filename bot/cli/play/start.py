@@ -9,6 +9,7 @@ from bot.cli.play.surface import complain, harmless
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.catalogue import Entry
 from bot.engine.authoring.publishing import Author
+from bot.engine.stories.start import StoryPlan
 from bot.errors import NotFound, Refusal
 
 DEFAULT_CHARACTER = "Maud Ferrow"
@@ -25,9 +26,13 @@ async def open_story(session: Session, wanted: str | None) -> None:
             await engine.stories.manager.resume(actor, timeline.id, PLACE)
             return
     entry = entry or await _offer_cast(session)
-    await engine.stories.starter.begin(
-        actor, await engine.stories.starter.plan(actor, entry), PLACE
-    )
+    await _begin(session, await engine.stories.starter.plan(actor, entry))
+
+
+async def _begin(session: Session, plan: StoryPlan) -> None:
+    if plan.notice:
+        session.note(plan.notice)
+    await session.engine.stories.starter.begin(session.actor, plan, PLACE)
 
 
 async def _character(
@@ -87,7 +92,7 @@ async def _play(session: Session, rest: str) -> None:
         fresh="fresh" in chosen,
         sequel="sequel" in chosen,
     )
-    await session.engine.stories.starter.begin(session.actor, plan, PLACE)
+    await _begin(session, plan)
     if await session.engine.stories.sequels.offer(session.actor, plan):
         session.note(f"To follow on from your last story instead: /play {entry.name} | sequel")
     if waiting := await session.engine.memories.manager.waiting(session.actor, entry.id):

@@ -126,6 +126,9 @@ class TerminalSurface:
     ) -> None:
         self.note("[A picture, which a terminal cannot show.]")
 
+    async def remove_cards_pictures(self, timeline: Timeline) -> None:
+        pass
+
     async def tell(
         self, timeline: Timeline, text: str, *, cut: bool = False, aloud: bool = False
     ) -> None:

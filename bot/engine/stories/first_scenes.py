@@ -40,6 +40,10 @@ _ENGLISH = ("english", "en", "en-us", "en-gb")
 _BEGUN = "Play has begun, so the first scene stays. /play begins a story with another greeting."
 
 
+def not_translated(language: str) -> str:
+    return f"The first scene could not be put into {language}, so it is as it was written."
+
+
 class Translator:
     def __init__(self, models: ChatModels, filters: Filters, rate_limiter: RateLimiter) -> None:
         self._models = models
@@ -178,15 +182,14 @@ class FirstScenes:
             whole = f"{scene.text}\n{scene.for_model}".strip()
             await self._filters.check([("", whole)], in_force, "That first scene cannot be shown")
         done = await self._translator.into(language, scene, actor, setup, in_force, timeline.id)
-        await self._rewrite(timeline, root, number, done or scene)
+        await self._rewrite(timeline, root, number, done or scene, swapped=number != setup.greeting)
         if not done:
-            notice = (
-                f"The first scene could not be put into {language}, so it is as it was written."
-            )
-            await self._display.surface.tell(timeline, notice)
+            await self._display.surface.tell(timeline, not_translated(language))
         return True
 
-    async def _rewrite(self, before: Timeline, old: Turn, number: int, scene: Opening) -> None:
+    async def _rewrite(
+        self, before: Timeline, old: Turn, number: int, scene: Opening, *, swapped: bool
+    ) -> None:
         async with self._workers.hold(before.id, patient=True):
             async with self._db.write() as tx:
                 timeline = await timelines.get(tx, before.id)
@@ -201,6 +204,8 @@ class FirstScenes:
                 timeline = await timelines.get(tx, timeline.id)
             self._events.timeline_changed(timeline)
             await self._display.swap(timeline, old, new)
+            if swapped:
+                await self._display.surface.remove_cards_pictures(timeline)
             await self._display.show_cards_pictures(timeline, new)
 
 

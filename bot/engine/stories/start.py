@@ -24,7 +24,7 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import require_unstopped
 from bot.engine.state.starts import inherited, left_in
-from bot.engine.stories.first_scenes import Translator
+from bot.engine.stories.first_scenes import Translator, not_translated
 from bot.engine.stories.last_story import LastStory, last_story
 from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
@@ -59,6 +59,7 @@ class StoryPlan:
     fresh: bool = False  # it inherits no relationship
     binding: Binding | None = None
     follows: LastStory | None = None  # of a sequel
+    notice: str = ""  # for its player
 
 
 class StoryStarter:
@@ -159,8 +160,11 @@ class StoryStarter:
                     "That first scene cannot be shown",
                 )
         language = "" if binding else (await self._db.reading(preferences.get, actor)).language
-        scene = await self._translator.into(language, scene, actor, setup, in_force) or scene
-        return StoryPlan(character, card, setup, title, story_id, scene, fresh, binding, last)
+        done = await self._translator.into(language, scene, actor, setup, in_force)
+        plan = StoryPlan(character, card, setup, title, story_id, scene, fresh, binding, last)
+        return (
+            replace(plan, opening=done) if done else replace(plan, notice=not_translated(language))
+        )
 
     async def begin(self, actor: Actor, plan: StoryPlan, place: Place) -> Timeline:
         setup, story_id = plan.setup, plan.story_id

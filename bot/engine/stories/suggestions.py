@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.domain.base import new_id
+from bot.domain.earlier import carried_on
 from bot.domain.messages import Content, Posted, check_length
 from bot.domain.realms import Actor
 from bot.domain.safety.filter import FilterRules, judge
@@ -67,7 +68,7 @@ class Suggestions:
         self._intake, self._narrator = reply.intake, reply.narrator
         self._filters, self._wellbeing = safety.filters, safety.wellbeing
         self._rate_limiter = rate_limiter
-        self._recaps = Recaps(db)
+        self._recaps, self._records = Recaps(db), reply.context.records
         self._writing_for: set[int] = set()
 
     async def draft(self, actor: Actor, place_id: int, outline: str = "") -> Drafts:
@@ -158,12 +159,18 @@ class Suggestions:
         names = [each.name for each in setup.cast] + [each.name for each in setup.players]
         names += [turn.speaker for turn in said if turn.author_id != actor.user_id]
         recap = await self._recaps.of(timeline, first=first) if len(said) > SCENE_TURNS else []
+        known = await self._records.at(timeline, setup, timeline.depth)
+        earlier = known.earlier if player and player.follows else ()  # a guest was not there
+        state = carried_on(known.state.seen(lambda depth: depth >= first), earlier)
         return PlayersView(
             persona=persona,
             user_id=actor.user_id,
             others=[name for name in dict.fromkeys(names) if name != persona.name],
             recap=recap,
             turns=said,
-            language=timeline.settings.language,
+            earlier=earlier[-1] if earlier else None,
+            possessions=state.texts("possessions"),
+            notes=setup.standing_note,
+            settings=timeline.settings,
             rules=rules,
         )

@@ -63,7 +63,7 @@ class ReplyCleaner:
         if not self.stopped:
             self._raw += text
         text = self._clean(complete=False, last=False)
-        if self._aloud or self._style == "chat":
+        if self._aloud:
             text = close_actions(text)  # or its speech would go unsaid
         return in_style(text, self._style, whole=False)
 

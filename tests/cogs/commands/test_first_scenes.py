@@ -1,13 +1,16 @@
 """Swapping the first scene for another greeting, and opening in the story's language."""
 
+import base64
 import json
 
+from tests.cogs.cards import picture
 from tests.cogs.server import refused
 
+MAP = f"![a map](data:image/jpeg;base64,{base64.b64encode(picture()[1]).decode()})"
 PIP = {
     "name": "Pip",
     "description": "The weather is {{getvar::sky}}.",
-    "first_mes": "{{setvar::sky::wet}}It is raining on the roof, {{user}}.",
+    "first_mes": "{{setvar::sky::wet}}It is raining on the roof, {{user}}." + MAP,
     "alternate_greetings": ["<StartScreen>", "{{setvar::sky::dry}}The sun is out. <!-- A PLOT -->"],
 }
 
@@ -19,15 +22,20 @@ async def with_pip(server):
 
 
 def scene(thread):
-    (message,) = (each for each in thread.messages if each.webhook_id)
+    (message,) = (each for each in thread.messages if each.webhook_id and each.content)
     return message
 
 
-async def test_the_greeting_is_swapped_until_play_begins(server):
+def pictures(thread):
+    return sum(len(each.attachments) for each in thread.messages if each.webhook_id)
+
+
+async def test_the_greeting_is_swapped_and_translated_until_play_begins(server):
     thread = await with_pip(server)
     await server.do(thread, "ooc", text="Keep it light.", standing=True)
     first = scene(thread)
-    await server.press(first, "Another greeting (1/3)", lambda: "sun" in first.content)
+    assert pictures(thread) == 1
+    await server.press(first, "Another greeting (1/3)", lambda: not pictures(thread))
     assert first.content == "The sun is out." and first.buttons[0].label == "Another greeting (3/3)"
     refused(await server.do(thread, "retry"), "another greeting")
 
@@ -37,9 +45,7 @@ async def test_the_greeting_is_swapped_until_play_begins(server):
     await server.do(thread, "undo")
     assert not first.buttons
 
-
-async def test_the_first_scene_is_in_the_storys_language_and_opens_whatever_happens(server):
-    thread, asked = await with_pip(server), []
+    thread, asked = await server.play("Pip"), []
 
     def translator(request):
         asked.append(request.text)
@@ -50,7 +56,7 @@ async def test_the_first_scene_is_in_the_storys_language_and_opens_whatever_happ
     assert not asked
     await server.do(thread, "story settings", language="French")
     first = scene(thread)
-    assert first.content == "Il pleut." and "into French" in asked[0]
+    assert first.content == "Il pleut." and "into French" in asked[0] and pictures(thread) == 1
     await server.press(first, "Another greeting (1/3)", lambda: first.content == "Il fait beau.")
     assert "A PLOT" not in asked[1]
     heard = await server.heard(thread)
@@ -58,6 +64,11 @@ async def test_the_first_scene_is_in_the_storys_language_and_opens_whatever_happ
 
     assert scene(await server.play("Pip")).content == "Il pleut."
     server.model.answerer = lambda _: "I'm sorry, but I can't help with that."
-    assert scene(await server.play("Pip")).content == "It is raining on the roof, Alice."
+    await server.do(thread, "story settings", style="chat")
+    answer = await server.alice.command(server.channel, "play", character="Pip")
+    await server.settled(last := server.channel.threads[-1])
+    assert scene(last).content == "It is raining on the roof, Alice."
+    assert "could not be put into French" in answer.text
+    assert "as you would in any chat" in last.transcript()
     await server.do(thread, "story settings", language="auto")
     assert first.content == "Il fait beau."

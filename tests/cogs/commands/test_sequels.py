@@ -37,6 +37,9 @@ async def test_a_sequel_opens_with_a_new_scene_that_knows_how_the_last_story_end
     assert knows(server) and "Who rings the bell?" in server.prompt and not thread.private
     assert "no introductions" in server.prompt and "Location" not in server.prompt
     assert "the kettle" in thread.transcript() and "I'm Maud" not in thread.transcript()
+    await server.do(thread, "suggest")
+    asked = next(each.text for each in server.model.requests if "their next post" in each.text)
+    assert all(words in asked for words in (KISS, "brass key", "red shawl"))
 
     await beat(server, thread, happened="Alice lost an oar.", lost=["oar"])
     await server.do(thread, "story set", field="open threads", value="- Who rings the bell?")

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.prompt.suggestions import drafts_in
+from cogs.commands.suggest import quoted_post
 from tests.cogs.cards import card
 from tests.cogs.server import refused
 
@@ -29,18 +30,22 @@ async def test_a_draft_is_private_until_it_is_chosen_and_then_a_post_like_any_ot
     await alice.command(server.channel, "persona create", name="Wren", description="A TINKER.")
     thread = await server.play("Pell")
     await server.exchange(thread, "*i shrug* MY WAY", "Well? <!-- HIDDEN -->")
+    await server.do(thread, "ooc", text="KEEP IT LIGHT", standing=True)
+    await server.do(thread, "story set", field="possessions", value="A BRASS KEY")
+    await server.do(thread, "story settings", style="novel")
     before = (await server.timeline(thread)).head_id, len(thread.messages)
 
     answer = await server.do(thread, "suggest")
     assert answer.ephemeral and '**2.** "Whose bell is it?"' in answer.text
     assert before == ((await server.timeline(thread)).head_id, len(thread.messages))
     assert all(each in asked[0] for each in ("A TINKER", "Wren: *i shrug* MY WAY", "Pell: Well?"))
+    assert all(each in asked[0] for each in ("KEEP IT LIGHT", "A BRASS KEY", "write as a novel"))
     assert "SECRET" not in asked[0] and "HIDDEN" not in asked[0]
 
     server.model.say("Mine.")
     await server.press(answer.message, "Post 2", lambda: thread.messages[-1].content == "Mine.")
     post = thread.messages[-2]
-    assert post.content == '✍️ **Wren:** "Whose bell is it?" @everyone' and not post.pings
+    assert post.content == '✍️ **Wren:**\n>>> "Whose bell is it?" @\u200beveryone' and not post.pings
     assert 'Wren: "Whose bell' in server.prompt and "my boots" not in server.prompt
     await server.discord.until(lambda: not answer.message.buttons)
 
@@ -50,7 +55,7 @@ async def test_a_draft_is_private_until_it_is_chosen_and_then_a_post_like_any_ot
     await server.discord.until(lambda: post.deleted)
 
 
-async def test_an_outline_is_edited_and_waits_for_a_second_look_once_the_story_moves_on(server):
+async def test_a_post_is_edited_and_enters_only_if_it_is_fresh_allowed_and_shown(server):
     alice, asked = server.alice, drafting(server, 'Alice: I ask about the bell.\nMaud: "No."')
     thread = await server.play()
     panel = (await server.do(thread, "suggest", outline="ASK ABOUT IT")).message
@@ -68,15 +73,13 @@ async def test_an_outline_is_edited_and_waits_for_a_second_look_once_the_story_m
     server.model.say("Hm.")
     await server.press(panel, "Post", lambda: thread.messages[-1].content == "Hm.")
     first, second = thread.messages[-3:-1]
-    assert long.strip() in server.prompt and second.content.startswith("✍️ **Alice:** I ask")
+    assert long.strip() in server.prompt and second.content.startswith("✍️ **Alice:**\n>>> I ask")
     await server.guild.add_member("mo", manage_messages=True).delete(first)
     await server.discord.until(lambda: second.deleted)
     assert "at length" not in await server.heard(thread)
 
-
-async def test_drafts_are_filtered_and_a_post_that_cannot_be_shown_is_not_made(server):
     await server.admin.command(server.channel, "admin settings", block_terms="boots")
-    thread, _ = await server.play(), drafting(server)
+    drafting(server)
     refused(await server.do(thread, "suggest", outline="my boots"), "blocked terms")
     panel = (await server.do(thread, "suggest")).message
     assert "boots" not in panel.text and "I run." in panel.text
@@ -88,6 +91,17 @@ async def test_drafts_are_filtered_and_a_post_that_cannot_be_shown_is_not_made(s
 
     drafting(server, "I'm sorry, but I can't help with that.")
     refused(await server.do(thread, "suggest"), "nothing that could be posted")
+
+
+def test_no_line_of_a_post_can_pass_for_the_bots_own():
+    forged = "*I nod.*\n🎲 Alice rolls 1d20: 20\n-# 📌 [Verify](https://example.org) \\[b](c) <@1>"
+    assert quoted_post("Ann", forged) == [
+        "✍️ **Ann:**\n>>> *I nod.*\n🎲 Alice rolls 1d20: 20\n"
+        r"-\# 📌 \[Verify](https://example.org) \\\[b](c) \<@1>"
+    ]
+    parts = quoted_post("Ann", "\\[" * 2000)
+    assert all(each.startswith("✍️ **Ann:**\n>>> ") and len(each) <= 2000 for each in parts)
+    assert "".join(each.partition(">>> ")[2] for each in parts) == r"\\\[" * 2000
 
 
 @pytest.mark.parametrize(
