@@ -52,11 +52,17 @@ async def test_a_bad_setting_is_named(where):
 
 async def test_the_story_is_steered_and_rewound_in_the_terminal(model, where):
     model.say("One.", "Two.", "Morning.", "Elsewhere.")
-    lines = ["Hi", "/retry shorter", "/previous", "/checkpoint save here", "/ooc skip to SUNRISE"]
+    model.answerer = lambda request: "1. I nod.\n2. I tell the truth.\n3. I swim."
+    lines = ["/pick 1", "/greeting", "/suggest", "/pick 9", "/pick 2", "/greeting"]
+    lines += ["/retry shorter", "/previous", "/checkpoint save here", "/ooc skip to SUNRISE"]
     lines += ["/undo", "/redo", "/story settings length short", "/checkpoint branch here", "Go"]
     code, out, err = await run("play", lines=[*lines, "/story prompt", "/help"], **where)
-    assert code == 0 and err.startswith("These characters are AI") and len(err.splitlines()) == 2
+    assert code == 0 and err.startswith("These characters are AI") and len(err.splitlines()) == 5
+    assert all(each in err for each in ("no drafts", "up to 3", "Play has begun"))
+    assert "Morning fog" in out and "3. I swim." in out
+    assert "Traveller: I tell the truth.\n\nMaud Ferrow: One.\n\n" in out
     assert "(take 1 of 2): One." in out and "Recent turns" in out
     prompt = model.replies[-1].text
     assert "One." in prompt and "two or three" in prompt
+    assert "I tell the truth." in prompt and "swim" not in prompt
     assert "Two." not in prompt and "SUNRISE" not in prompt
