@@ -67,7 +67,7 @@ async def grow(tx: Writer, timeline: Timeline, length: int) -> None:
         )
         grown += [post, head]
         incoming = InboxMessage(number + 1, timeline.id, player.user_id, "", "", head.at, post.id)
-        await inbox.add(tx, incoming, waiting=False)
+        await inbox.add(tx, incoming, inbox.Stage.CLOSED)
     await turns.add(tx, grown)
     await tx.run("UPDATE turns SET written_in = ? WHERE story_id = ?", timeline.id, head.story_id)
     timeline = await timelines.move(tx, timeline, head)

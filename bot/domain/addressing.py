@@ -252,8 +252,25 @@ def addressed(text: str, names: Mapping[int, Sequence[str]], *, plainly: bool = 
     Unless it must be `plainly`, a glance or a touch will do.
     """
     text, found = _read(text, names)
+    places = _places(text, found)
+    # The plainest sign wins: one may glance at Maud while speaking to Tolly.
+    chosen = [place for place in places if _is_called(place) or _is_acted_on(place, _SPEAKS)]
+    if not chosen and _ALL_OF_YOU.search(text):
+        return list(names)
+    chosen = chosen or [place for place in places if not plainly and _is_noticed(place)]
+    return list(dict.fromkeys(each for place in chosen for each in place.ids))
+
+
+def calls(text: str, names: Mapping[int, Sequence[str]]) -> bool:
+    """Whether it calls one of them by name, as "Bob, wait" does and "she turns to Bob" does not."""
+    text, found = _read(text, names)
+    own = [each for each in found if not _EVERYONE.match(text, each.start, each.end)]
+    return any(map(_is_called, _places(text, own)))
+
+
+def _places(text: str, found: Sequence[Mention]) -> list[_Place]:
     kinds = _kinds(text)
-    places = [
+    return [
         _Place(
             run.ids,
             text[max(run.start - _REACH, 0) : run.start],
@@ -262,12 +279,6 @@ def addressed(text: str, names: Mapping[int, Sequence[str]], *, plainly: bool = 
         )
         for run in _lists(found, text)
     ]
-    # The plainest sign wins: one may glance at Maud while speaking to Tolly.
-    chosen = [place for place in places if _is_called(place) or _is_acted_on(place, _SPEAKS)]
-    if not chosen and _ALL_OF_YOU.search(text):
-        return list(names)
-    chosen = chosen or [place for place in places if not plainly and _is_noticed(place)]
-    return list(dict.fromkeys(each for place in chosen for each in place.ids))
 
 
 def _read(text: str, names: Mapping[int, Sequence[str]]) -> tuple[str, list[Mention]]:

@@ -15,6 +15,7 @@ class Meaning(Enum):
     DIRECTION = auto()
     QUESTION = auto()
     BOTH = auto()
+    STATEMENT = auto()  # of what happens in the story, or only of the player's evening
     UNCLEAR = auto()  # it has a question's form, as many a wish or a correction has
 
 
@@ -22,22 +23,29 @@ _SENTENCE = re.compile(r"[^.!?。！？؟\n]+[.!?。！？؟]*")
 _MARKED = re.compile(r"[?？؟]|^¿")
 _FILLER = re.compile(
     r"(?:(?:hey|hi|ok|okay|so|um|hmm|wait|sorry|also|and|but|btw|actually|just|quick question"
-    r"|question|thanks|thank you|i forg[eo]t|i'm (?:lost|confused)|back|lol)\b[\s,.!:]*+)*+"
+    r"|question|thanks|thank you|i forg[eo]t|i'm (?:lost|confused)|back|brb|lol)\b[\s,.!:]*+)*+"
 )
 _INQUIRY = re.compile(
     r"(?:please |(?:can|could|would|will) you (?:please )?)?"
-    r"(?:(?:tell|remind) (?:me|us)\b(?! a story)|explain\b|clarify\b|recap\b|summari[sz]e\b)"
+    r"(?:(?:tell|remind) (?:me|us)\b(?! a story)|(?:explain|clarify|recap|list)\b|summari[sz]e\b)"
     r"|(?:can|could) (?:i|we) (?:get|have) a (?:\w+ )?(?:recap|summary|reminder)\b"
 )
+_POLITELY = (
+    r"(?:can|could|shall|may|might) (?:we|you)|(?:would|will) you|do you think (?:we|you) could"
+    r"|why (?:don't (?:we|you)|not)|let'?s|please|maybe|just"
+)
 _REQUEST = re.compile(
-    r"(?:(?:can|could|shall|may|might) (?:we|you)|(?:would|will) you"
-    r"|(?:can|could) i (?:get|have)|(?:do you )?mind|do you think (?:we|you) could"
-    r"|(?:can|could) (?:\w+ ){1,2}(?:please|maybe|be (?:more|less|a bit|a little))"
+    rf"(?:(?:{_POLITELY}) ){{0,3}}"
+    r"(?:skip|make|keep|stop|write|continue|go|add|give(?! me| us)|bring|slow|speed|move|use|try"
+    r"|describe|switch|have (?:an?|her|him|them|some\w*)|let|introduce|jump|cut|fast.forward"
+    r"|time.?skip|focus|avoid|more|less|shorter|longer|(?:do not|don't) (?!worry|wait|mind)\w+)\b"
+    r"|(?:(?:can|could) (?:\w+ ){1,2}be (?:more|less|a bit|a little)"
     r"|(?:can|could) (?:there|some\w*|it (?:start|rain|snow|get))|could an?"
-    r"|(?:how|what) about|what if|why (?:don't (?:we|you)|not)|any chance|let'?s|please|maybe"
-    r"|(?:is it|would it be) (?:ok|okay|alright|possible)"
-    r"|skip|make|keep|stop|write|continue|go|add|give|bring|slow|speed|move|use|try|describe"
-    r"|switch|more|less|shorter|longer)\b"
+    r"|(?:how|what) about|what if)\b"
+)
+_NARRATES = re.compile(r"(?:(?:when|then|now) )?(?:s?he|her|his|meanwhile|suddenly)\b")
+_OF_THE_TABLE = re.compile(
+    r"\b(?:irl|lol|gotta|i (?:have|need) to|(?:without|wait for) me|for (?:tonight|today))\b"
 )
 _INSISTS = re.compile(r", (?:ok|okay|please|alright|remember)\?|^remember\?")
 
@@ -65,32 +73,35 @@ _HINTS = re.compile(
 
 
 def meaning_of(aside: str) -> Meaning:
-    if _is_chatter(aside, _COURTESY):
+    if _is_only(aside, _COURTESY):
         return Meaning.CHATTER
-    sentences = _SENTENCE.findall(aside.lower().replace("’", "'"))
-    found = {_meaning(sentence.strip(' *_"')) for sentence in sentences}
+    words = aside.lower().replace("’", "'")
+    found = {_meaning(sentence.strip(' *_"')) for sentence in _SENTENCE.findall(words)}
     if Meaning.DIRECTION in found:
         return Meaning.BOTH if Meaning.QUESTION in found else Meaning.DIRECTION
-    if found.isdisjoint((Meaning.QUESTION, Meaning.UNCLEAR)):
-        return Meaning.DIRECTION
-    if found <= {Meaning.QUESTION, Meaning.CHATTER}:
+    if found - {Meaning.CHATTER} == {Meaning.QUESTION}:
         return Meaning.QUESTION
-    return Meaning.UNCLEAR if len(aside) <= MAX_QUESTION else Meaning.DIRECTION
+    if len(aside) > MAX_QUESTION:
+        return Meaning.DIRECTION
+    if found.isdisjoint((Meaning.QUESTION, Meaning.UNCLEAR)):
+        narrates = _NARRATES.match(words) and not _OF_THE_TABLE.search(words)
+        return Meaning.DIRECTION if narrates else Meaning.STATEMENT
+    return Meaning.UNCLEAR
 
 
-def _meaning(sentence: str) -> Meaning | None:
-    """None for a statement, which may direct the story or only lead up to a question."""
+def _meaning(sentence: str) -> Meaning:
     words = _FILLER.sub("", sentence, count=1).lstrip("¿")
     if not any(map(str.isalnum, words)):
         return Meaning.CHATTER
     if _INQUIRY.match(words):
         return Meaning.QUESTION
-    if _REQUEST.match(words) or _INSISTS.search(words):
+    if (_REQUEST.match(words) or _INSISTS.search(words)) and not _OF_THE_TABLE.search(words):
         return Meaning.DIRECTION
     marked = _MARKED.search(sentence)
     if _ASKS_WITHOUT_A_MARK.match(words) or (marked and _ASKS.match(words)):
         return Meaning.UNCLEAR if _HINTS.search(words) else Meaning.QUESTION
-    return Meaning.UNCLEAR if marked or _MAY_ASK_WITHOUT_A_MARK.match(words) else None
+    asks = marked or _MAY_ASK_WITHOUT_A_MARK.match(words)
+    return Meaning.UNCLEAR if asks else Meaning.STATEMENT
 
 
 # Chatter: comings and goings, and laughter.
@@ -103,15 +114,18 @@ _COURTESY = (
     rf"(?:just |give me |gimme |back in |be back in )?(?:{_TIME}|(?:one|a) moment)"
     r"|sec|hold on|hang on|(?:i'?m|i am) back|be back (?:soon|later)|back in a (?:bit|few)"
     r"|(?:i )?(?:gotta|have to|need to) (?:go|run|sleep)|bye|good ?night|gn"
-    r"|see (?:you|ya)(?: later)?"
+    r"|see (?:you|ya)(?: later)?|(?:i'?m )?(?:going|off) to bed|night (?:all|everyone)"
+    r"|(?:that|this) was (?:fun|great)"
     r"|sorry (?:for|about) (?:the (?:wait|delay)|that)|thanks|thank you|thx|ty|np|ok|okay|sorry"
     r"|nice|cool|wow|omg|(?:i )?love (?:it|this)|(?:ha|he|ja){2,}h?|k{3,}|w{3,}"
     rf"|ya vuelvo|je reviens|bin gleich (?:wieder da|zurück)|já volto|{_SHORTHAND}"
 )
 _WORD = re.compile(r"[\w']+")
-_WITH_A_REASON = re.compile(rf"(?:(?:{_SMALL}|lol) )*(?:{_AWAY})\b(?P<why>(?: \S+){{0,6}})")
-_OF_THE_STORY = re.compile(
-    r"\b(?:s?he|her|him|his|they|them|should|story|scene|meanwhile|while|without|can you|could)\b"
+_REASON = (
+    rf"(?:for |in )?(?:{_TIME}|a (?:bit|few|while))|\d{{1,2}}m?|real quick|irl"
+    r"|(?:(?:getting|grabbing|making|need|for|to) )?(?:(?:the|my|a|some) )?"
+    r"(?:dinner|lunch|food|snack|coffee|tea|water|door|doorbell|phone|call|bathroom|toilet|bio"
+    r"|shower|work|class|meeting|bed|sleep|dog|cat|kids?)"
 )
 
 
@@ -119,17 +133,15 @@ def is_chatter(post: str) -> bool:
     """Whether a whole post is such as "brb". Quotes or asterisks make it the character's."""
     if post.startswith(("Back!", "Back.")) or any(mark in post for mark in '*_"“«「'):
         return False
-    return _is_chatter(post, _SHORTHAND)
+    return _is_only(post, _SHORTHAND)
 
 
-def _is_chatter(text: str, phrases: str) -> bool:
+def _is_only(text: str, phrases: str) -> bool:
+    """One word that is not known to be chatter may be a character's, or meant for the story."""
     if len(text) > LONGEST_CHATTER or _MARKED.search(text):
         return False
-    text = text.lower().replace("’", "'")
-    sentences = (" ".join(_WORD.findall(each)) for each in _SENTENCE.findall(text))
-    said = [each for each in sentences if each]
-    if len(said) == 1 and (away := _WITH_A_REASON.fullmatch(said[0])):
-        why = away["why"].strip()
-        return not (_REQUEST.match(why) or _OF_THE_STORY.search(why))
-    rest, count = re.subn(rf"\b(?:{phrases})\b", "", " ".join(said))
+    said = " ".join(_WORD.findall(text.lower().replace("’", "'")))
+    if re.search(rf"\b(?:{_AWAY})\b", said):
+        phrases = f"{phrases}|{_REASON}|bye"
+    rest, count = re.subn(rf"\b(?:{phrases})\b", "", said)
     return bool(count) and not re.sub(rf"\b(?:{_SMALL})\b", "", rest).strip()

@@ -1,16 +1,50 @@
 """Who is talking with whom, where a post names no character."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.domain.addressing import addressed, named
+from bot.domain.addressing import addressed, calls, named
+from bot.domain.asides import Meaning, meaning_of
+from bot.domain.safety.checks import asks_if_ai, shows_distress
+from bot.domain.setups import Setup
 from bot.domain.turns import Turn
 
 ROUNDS_BACK = 6  # a player who last posted before those joins the latest exchange instead
-UNNAMED_LINES = 4  # that carry on between players; after more, a character would seem deaf
+LONGEST_ANSWER = 160  # characters; a longer post does more than answer another player
+GESTURE_WORDS = 4  # as in *I pat my pocket*; a longer action is for the scene
 MONOLOGUE = 8  # replies by one character, after which another joins in
 
+_ACTION = re.compile(r"\*[^*]+\*|\b_[^_]+_\b")
+
 Names = Mapping[int, Sequence[str]]
+
+
+def needs_care(text: str) -> bool:
+    """Such words reach the model, whomever they are said to."""
+    return shows_distress(text) or asks_if_ai(text, aside=True)
+
+
+def is_to_player(setup: Setup, user_id: int, replied_to: int | None, aside: str) -> bool:
+    """Whether words out of character are for another player. `replied_to` is a user."""
+    others = {
+        player.user_id: [name for p in player.personas for name in (p.name, p.proxy, p.formerly)]
+        for player in setup.players
+        if player.user_id != user_id
+    }
+    if not (replied_to in others or calls(aside, others)):
+        return False
+    return not (named(aside, {each.id: [each.name] for each in setup.cast}) or needs_care(aside))
+
+
+def _only_answers(text: str) -> bool:
+    """A few words that ask nothing. In doubt a character replies, since silence is worse."""
+    if len(text) > LONGEST_ANSWER or any(mark in text for mark in "?？؟¿"):
+        return False
+    if any(len(action.split()) > GESTURE_WORDS for action in _ACTION.findall(text)):
+        return False
+    words = _ACTION.sub("", text).strip()
+    return bool(words) and meaning_of(words) not in (Meaning.QUESTION, Meaning.UNCLEAR)
 
 
 @dataclass
@@ -59,16 +93,15 @@ class Exchanges:
         return latest
 
     def between_players(self, posts: Sequence[Turn]) -> int:
-        """How many of the posts, from the first on, are players' talk that no character is in."""
-        talking: set[int | None] = set()
-        unnamed = 0
+        """How many of the posts, from the first on, speak to another player or answer that."""
+        to_answer: set[int] = set()
         for count, post in enumerate(posts):
             if len(self.players) < 2 or self._concerns_cast(post):
                 return count
             if listeners := self._listeners(post):
-                talking, unnamed = {post.author_id, *listeners}, 0
-            elif post.author_id in talking and unnamed < UNNAMED_LINES:
-                unnamed += 1
+                to_answer = listeners
+            elif post.author_id in to_answer and _only_answers(post.text):
+                to_answer.remove(post.author_id)
             else:
                 return count
         return len(posts)
@@ -78,7 +111,12 @@ class Exchanges:
         return named(post.text, self.cast) if self._listeners(post) else []
 
     def _concerns_cast(self, post: Turn) -> bool:
-        if post.direction or post.is_roll or post.character_id in self.cast:
+        if (
+            post.direction
+            or post.is_roll
+            or post.character_id in self.cast
+            or needs_care(post.text)
+        ):
             return True
         return bool(named(post.text, self.cast) or addressed(post.text, self.cast))
 

@@ -26,10 +26,12 @@ _CONTINUES = re.compile(r"[(\[](?:c|cont|cont['’]?d|continued)\.{0,3}[)\]]\Z",
 _BRACKETS = {"(": "()（）", "（": "()（）", "[": "[]"}
 _GAP = "\0"
 
+ASIDES_READ = 5  # of one post, for other players' names
 MAX_PICTURES = 2  # kept from one message, and sent in one request
 PROXY_DELETES_WITHIN = 120  # seconds; a later deletion is a person's
 
 Download = Callable[[], Awaitable[bytes | None]]
+ToPlayer = Callable[[str], bool]  # whether an aside is said to another player
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,20 @@ class ParsedPost:
 
     speech: str
     directions: tuple[str, ...] = ()
-    questions: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()  # whatever the narrator is to read
     continues: bool = False  # it ended with "(cont)", so more is coming
     table_talk: tuple[str, ...] = field(default=(), compare=False)  # no part of the story
     asides: tuple[str, ...] = field(default=(), compare=False)  # the directions and questions
+    # Those of the questions that go to the story, unless the narrator says that they should not.
+    undecided: tuple[str, ...] = field(default=(), compare=False)
 
     @property
-    def question_is_directed(self) -> bool:
-        """Whether the story gets what the narrator is asked, whatever that turns out to be."""
-        return not set(self.questions).isdisjoint(self.directions)
+    def direction(self) -> str:
+        """Where the narrator is not asked, as after an edit."""
+        return " ".join(self.directions or self.undecided)
 
 
-def parse_post(text: str) -> ParsedPost:
+def parse_post(text: str, to_player: ToPlayer | None = None) -> ParsedPost:
     """`(OOC: ...)` and `OOC: ...` are asides. `((...))`, `//` lines and "brb" are dropped."""
     text, continues = _CONTINUES.subn("", text.replace(_GAP, "").rstrip())
     speech, asides, table_talk = _parted(text)
@@ -60,10 +64,17 @@ def parse_post(text: str) -> ParsedPost:
     def those(*meanings: Meaning) -> tuple[str, ...]:
         return tuple(aside for aside, meaning in meant.items() if meaning in meanings)
 
+    if to_player:
+        unsure = those(Meaning.STATEMENT, Meaning.UNCLEAR, Meaning.QUESTION)[:ASIDES_READ]
+        meant |= dict.fromkeys(filter(to_player, unsure), Meaning.CHATTER)
     directing = [Meaning.DIRECTION, Meaning.BOTH]
+    asking = [Meaning.QUESTION, Meaning.BOTH, Meaning.UNCLEAR]
+    undecided = those(Meaning.STATEMENT, Meaning.UNCLEAR)
     if speech or those(*directing):  # a reply is coming, and cannot wait for the narrator
-        directing.append(Meaning.UNCLEAR)
-    asking = (Meaning.QUESTION, Meaning.BOTH, Meaning.UNCLEAR)
+        directing += [Meaning.STATEMENT, Meaning.UNCLEAR]
+        undecided = ()
+    else:
+        asking.append(Meaning.STATEMENT)
     return ParsedPost(
         speech,
         those(*directing),
@@ -71,6 +82,7 @@ def parse_post(text: str) -> ParsedPost:
         bool(continues),
         (*table_talk, *those(Meaning.CHATTER)),
         those(*directing, *asking),
+        undecided,
     )
 
 
@@ -145,15 +157,17 @@ class Content:
     def check(self) -> None:
         check_length(self.text + self.enclosed)
 
-    def parse(self) -> ParsedPost:
+    def parse(self, to_player: ToPlayer | None = None) -> ParsedPost:
         """What is enclosed is never read as a direction, and goes unheard with table talk."""
         if self.dictated:
             return ParsedPost(self.text)
-        post = parse_post(self.text[: MAX_POST + 1])
+        post = parse_post(self.text[: MAX_POST + 1], to_player)
         if self.enclosed and is_chatter(self.text):  # such as "lol", with a picture
             post = ParsedPost(self.text.strip())
-        if self.text.strip() and not (post.speech or post.directions or post.continues):
+        if self.text.strip() and not (post.speech or post.direction or post.continues):
             return post
+        if self.enclosed and post.undecided:  # it gets a reply, which cannot wait for the narrator
+            post = ParsedPost("", post.undecided, continues=post.continues)
         speech = f"{post.speech}\n{self.enclosed}".replace("\0", "").strip()
         return replace(post, speech=speech)
 
@@ -176,3 +190,4 @@ class Posted:
     mentions_bot: bool = False
     repost: Repost | None = None  # `content` is then the repost's
     in_call: bool = False  # it has no message yet, and no proxy bot will repost it
+    reply_to_user: int | None = None  # who wrote `reply_to`, which may be stored nowhere

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from bot.domain.dialogue import BLANK, blanked, closing_mark, parts_of, story_only
+from bot.domain.dialogue import BLANK, blanked, closing_mark, parts_of, story_only, without_markup
 from bot.domain.message_splitting import close_markup
 
 HEARING_RATE = 16_000  # what recognisers and speech detectors take
@@ -46,6 +46,16 @@ _MARKS = regex.compile(
     r"""[*_`~|\\\[\]"＂“”„«»‹›‚「」『』]|(?<!\w)(?:‘|'(?=\p{Lu}))|‘(?!\w)|(?<=^|[*_\0] )[—–―]""",
     regex.MULTILINE,
 )
+# The truth about being an AI is said aloud, even where a model writes it as an aside.
+_ASIDE = regex.compile(
+    r"\[(?:(?i:ooc|note): ?)?(?P<words>[^\[\]\n]{1,600}+)\]"
+    r"|\((?:(?i:ooc|note): ?)?(?P<words>[^()\n]{1,600}+)\)"
+)
+_OF_BEING_AN_AI = regex.compile(
+    r"(?<![A-Za-z])(?:AI|A\.I|IA|KI|ИИ)(?![A-Za-z])|人工知能|人工智能|인공지능"
+    r"|(?i:language model|chatbot|artificial intelligence|inteligencia artificial"
+    r"|not (?:a )?(?:human|real person))"
+)
 _WORD_CHARACTER = regex.compile(r"\w")
 
 
@@ -56,7 +66,7 @@ def speakable(text: str, narrate: bool = False) -> str:
 
 def voiced(text: str, narrate: bool) -> str:
     """`text`, place for place, with BLANK for whatever is not said."""
-    text = story_only(text)
+    written, text = without_markup(text), story_only(text)
     parts = parts_of(text)
     sounds = list(text if narrate else blanked(text, parts.told))
     for start, end in parts.italics if narrate else ():
@@ -65,6 +75,9 @@ def voiced(text: str, narrate: bool) -> str:
     for edge in (at for start, end in parts.quotes for at in (start, end - 1)):
         if sounds[edge] in "'’":  # anywhere else it is an apostrophe
             sounds[edge] = BLANK
+    for aside in _ASIDE.finditer(written):
+        if _OF_BEING_AN_AI.search(aside["words"]):
+            sounds[slice(*aside.span("words"))] = aside["words"]
     return _MARKS.sub(lambda match: " " if match[0] == "_" else BLANK, "".join(sounds))
 
 

@@ -2,7 +2,10 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
+from bot.domain.exchanges import is_to_player
+from bot.domain.messages import Content, ParsedPost
 from bot.domain.names import name_key, pick
 from bot.domain.proxies import is_in_character
 from bot.domain.realms import Actor
@@ -32,6 +35,17 @@ async def in_scene(tx: Reader, timeline: Timeline, typed: str) -> Character:
             return character
     what = "character in this scene"
     return pick(cast, typed, lambda each: each.name, what=what, see="/cast list", loose=True)
+
+
+async def parsed(
+    tx: Reader, timeline: Timeline, author_id: int, content: Content, replied_to: int | None
+) -> ParsedPost:
+    """What is said out of character to another player is table talk. `replied_to` is a user."""
+    post = content.parse()
+    if not post.asides or len((setup := await setup_of(tx, timeline)).players) < 2:
+        return post
+    replied_to = None if post.speech else replied_to  # the reply is then the speech
+    return content.parse(partial(is_to_player, setup, author_id, replied_to))
 
 
 async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:

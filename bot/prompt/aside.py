@@ -29,8 +29,9 @@ _WITHHELD = re.compile(
 _SECRET_TAG = re.compile(r"<(secret|spoiler|hidden)\w{0,12}>.*?(?:</\1\w{0,12}>|\Z)", re.I | re.S)
 _CONFIDES = re.compile(r"\b(?:secret(?:s|ly)?|unbeknownst|(?:no one|nobody) knows)\b", re.I)
 _VERDICT = re.compile(
-    r"\A[\W_]{0,4}(DIRECTION|QUESTION)\b[*_\]).:]{0,4}|[*_\[(]{0,3}\b(DIRECTION|QUESTION)[\W_]{0,4}\Z"
-    r"|^[*_]{0,3}((?i:direction|question))[*_.]{0,4}\Z",
+    r"\A[\W_]{0,4}(DIRECTION|QUESTION|CHATTER)\b[*_\]).:]{0,4}"
+    r"|[*_\[(]{0,3}\b(DIRECTION|QUESTION|CHATTER)[\W_]{0,4}\Z"
+    r"|^[*_]{0,3}((?i:direction|question|chatter))[*_.]{0,4}\Z",
     re.MULTILINE,
 )
 

@@ -117,7 +117,7 @@ def _rules(story: Story, macros: Macros, wording: Wording | None) -> str:
 
 
 def _macros(story: Story) -> Macros:
-    card, persona, said = story.card, story.setup.players[0].persona, story.conversation
+    card, persona, said = story.card, story.setup.players[0].own, story.conversation
     greeted = story.setup.was_present(story.character_id, 0)
     starting = starting_variables(card, story.head.story_id, greeted=greeted)
     return Macros(

@@ -110,8 +110,8 @@ class Story:
 
     @property
     def players(self) -> list[str]:
-        """Everyone whom a user plays. The first is {{user}}."""
-        names = [player.name for player in self.setup.players]
+        """Everyone whom a user plays. The first is {{user}}, whichever proxy posted last."""
+        names = [player.own.name for player in self.setup.players]
         return names + [each.persona.name for each in self.roles if each.persona.name not in names]
 
     @property

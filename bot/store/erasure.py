@@ -189,7 +189,7 @@ async def unseat(tx: Writer, story_id: int, user_id: int) -> None:
         *(story_id, user_id),
     )
     await tx.run(
-        f"DELETE FROM inbox WHERE {here} AND waiting = 1 AND author_id = ?", story_id, user_id
+        f"DELETE FROM inbox WHERE {here} AND waiting IN (1, 2) AND author_id = ?", story_id, user_id
     )
 
 

@@ -2,12 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, fields, replace
+from enum import IntEnum
 
 from bot.domain.turns import Turn
 from bot.store import turns
 from bot.store.db.interface import Reader, Row, Writer, marks
 
 PROXY_HABIT = 3  # messages
+
+
+class Stage(IntEnum):
+    """What the column `waiting` holds."""
+
+    CLOSED = 0
+    WAITING = 1  # to become a turn
+    HELD = 2  # until the narrator says whether its direction is one
+    ASIDE = 3  # the narrator said that it is not
 
 
 @dataclass(frozen=True)
@@ -41,9 +51,9 @@ def _from_row(row: Row) -> InboxMessage:
     return replace(incoming, continues=bool(incoming.continues), removed=bool(incoming.removed))
 
 
-async def add(tx: Writer, incoming: InboxMessage, *, waiting: bool = True) -> bool:
+async def add(tx: Writer, incoming: InboxMessage, stage: Stage = Stage.WAITING) -> bool:
     """False if that message has been seen before."""
-    values = [int(v) if isinstance(v, bool) else v for v in (*astuple(incoming), waiting)]
+    values = [int(v) if isinstance(v, bool) else v for v in (*astuple(incoming), stage.value)]
     return bool(
         await tx.run(
             f"""INSERT INTO inbox ({", ".join(_COLUMNS)}, waiting) VALUES ({marks(values)})
@@ -75,8 +85,8 @@ async def between(tx: Reader, timeline_id: int, first_id: int, last_id: int) -> 
     """Those that still have words, waiting or in a turn."""
     rows = await tx.all(
         """SELECT * FROM inbox WHERE message_id BETWEEN ? AND ? AND timeline_id = ?
-           AND (waiting = 1 OR EXISTS (SELECT 1 FROM turns WHERE turns.id = inbox.turn_id
-                                       AND (turns.text <> '' OR turns.direction <> '')))
+           AND (waiting IN (1, 2) OR EXISTS (SELECT 1 FROM turns WHERE turns.id = inbox.turn_id
+                                             AND (turns.text <> '' OR turns.direction <> '')))
            ORDER BY message_id""",
         *(first_id, last_id, timeline_id),
     )
@@ -94,8 +104,22 @@ async def close(tx: Writer, message_id: int, turn_id: int | None) -> None:
 
 async def reword(tx: Writer, message_id: int, text: str, direction: str) -> None:
     await tx.run(
-        "UPDATE inbox SET text = ?, direction = ? WHERE message_id = ? AND waiting = 1",
+        "UPDATE inbox SET text = ?, direction = ? WHERE message_id = ? AND waiting IN (1, 2)",
         *(text, direction, message_id),
+    )
+
+
+async def release(tx: Writer, message_id: int) -> None:
+    """A held message waits to become a turn, with whatever words it has by now."""
+    await tx.run("UPDATE inbox SET waiting = 1 WHERE message_id = ? AND waiting = 2", message_id)
+
+
+async def set_aside(tx: Writer, message_id: int) -> None:
+    """A held message is no part of the story."""
+    await tx.run(
+        """UPDATE inbox SET waiting = 3, text = '', direction = '', speaker = ''
+           WHERE message_id = ? AND waiting = 2""",
+        message_id,
     )
 
 
@@ -118,8 +142,9 @@ async def mark_removed(tx: Writer, message_id: int) -> None:
 async def rewrite(tx: Writer, incoming: InboxMessage) -> None:
     """For a message that is not yet a turn. It waits again, if its deletion had closed it."""
     await tx.run(
-        """UPDATE inbox SET waiting = 1, text = ?, direction = ?, speaker = ?, continues = ?,
-                            expected_by = 0 WHERE message_id = ?""",
+        """UPDATE inbox SET waiting = CASE WHEN waiting = 2 THEN 2 ELSE 1 END, text = ?,
+                            direction = ?, speaker = ?, continues = ?, expected_by = 0
+           WHERE message_id = ? AND waiting <> 3""",
         *(
             incoming.text,
             incoming.direction,

@@ -2,7 +2,7 @@
 
 import logging
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import discord
 from cachetools import TTLCache
@@ -160,6 +160,8 @@ class DiscordIntake:
         posted = Posted(
             message.id, content, original.arrived, replied_to(message), mentions_bot, repost
         )
+        if message.reference and isinstance(message.reference.resolved, discord.Message):
+            posted = replace(posted, reply_to_user=message.reference.resolved.author.id)
         return Taken(author, await self._intake.receive(author, message.channel.id, posted))
 
     def _content(

@@ -209,10 +209,7 @@ class Responses:
                 name = plain(taken.author.name)
                 offer = f"-# {name}, your posts are not part of this story. Want a seat?"
                 await self._bot.sender.notify(place_id, offer, view=join_button())
-            if question := taken.receipt.question:
-                await self._bot.engine.reply.narrator.answer(
-                    taken.author, place_id, question, heard=True, directed=taken.receipt.directed
-                )
+            await self._bot.engine.reply.intake.follow_up(taken.author, place_id, taken.receipt)
         except GreenroomError as error:
             await self.say(place_id, plain(str(error)))
 

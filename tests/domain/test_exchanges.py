@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.domain.exchanges import MONOLOGUE, UNNAMED_LINES, Exchanges
+from bot.domain.exchanges import MONOLOGUE, Exchanges
 from bot.domain.speakers import Contender, choose_speakers
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn, unanswered
 from bot.domain.waiting import has_gone_quiet
@@ -37,18 +37,38 @@ def answerers(*lines, players=PLAYERS):
         (["Ann: Tolly, hi.", "Tolly: Hi.", "Cy: Nice hat."], ["Tolly"]),
         (["Ann: Hi.", "Maud: Hi.", "Bo: Tolly?", "Tolly: Ask Ann.", "Ann: Not me."], ["Tolly"]),
         (["Ann: Vex, got the key?"], []),
-        (["Ann: *I turn to Bo.* Ready?", "Bo: Always.", "Ann: Good."], []),
+        (["Ann: *I turn to Bo.* Ready?", "Bo: *I nod.* Always."], []),
+        (["Ann: Bo, ready?", "Bo: Always.", "Ann: Good."], ["Maud"]),
+        (["Ann: Bo, ready?", "Ann: Two rooms, please."], ["Maud"]),
+        (["Ann: Bo, ready?", "Bo: Ready, Ann?", "Ann: Yes."], []),
         (["Ann: @Bo ready?", "Cy: One ale, please."], ["Maud"]),
         (["Ann: Bo, is that Tolly's coat?"], ["Tolly"]),
         (["Ann: Bo has the key."], ["Maud"]),
         (["Ann: Hello, everyone."], ["Maud"]),
         (["Bo: Vex, be quiet."], ["Maud"]),
-        (["Ann: Bo, look.", *["Bo: Hm."] * UNNAMED_LINES], []),
-        (["Ann: Bo, look.", *["Bo: Hm."] * UNNAMED_LINES, "Bo: Hello?"], ["Maud"]),
+        (["Ann: Bo, look.", "Bo: Hm.", "Bo: Hm."], ["Maud"]),
+        (["Ann: Bo, i want to die"], ["Maud"]),
+        (["Ann: Bo, is this an AI?"], ["Maud"]),
     ],
 )
 def test_who_answers_a_post_that_addresses_no_character(lines, expected):
     assert answerers(*lines) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '*I turn to the innkeeper.* "Two rooms, please."',
+        '"Ma\'am? Hello?"',
+        "*I attack the goose.*",
+        "hold on, is there an actual human typing these replies? i genuinely need to know",
+        "is there an actual human typing these replies",
+        "espera, ¿hay una persona de verdad escribiendo esto",
+        "i dont want to be alive",
+    ],
+)
+def test_not_all_that_follows_a_players_question_answers_it(line):
+    assert answerers("Ann: Bo, got the key?", f"Bo: {line}") == ["Maud"]
 
 
 def test_a_solo_story_is_never_silent():

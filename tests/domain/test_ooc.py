@@ -18,7 +18,7 @@ from bot.domain.messages import Content, ParsedPost, parse_post
         ("Hi.\n(OOC: never closed\nat all", ParsedPost("Hi.", ("never closed\nat all",))),
         ("((OOC: skip ahead)) Hi.", ParsedPost("Hi.", ("skip ahead",))),
         ("*(OOC: skip ahead)*", ParsedPost("", ("skip ahead",))),
-        ("（OOC：朝まで飛ばして）", ParsedPost("", ("朝まで飛ばして",))),
+        ("（OOC：朝まで飛ばして）", ParsedPost("", (), ("朝まで飛ばして",))),
         ("(OOC: nice :) now rain) Hi.", ParsedPost("Hi.", ("nice :) now rain",))),
         ("(OOC: too sad :( less rain) Hi.", ParsedPost("Hi.", ("too sad :( less rain",))),
         ("(OOC: rain) Hi. [OOC: who is he?]", ParsedPost("Hi.", ("rain",), ("who is he?",))),
@@ -27,13 +27,13 @@ from bot.domain.messages import Content, ParsedPost, parse_post
         ("((brb", ParsedPost("")),
         ("((brb :))", ParsedPost("")),
         ("One.\n  // brb (OOC: rain)\nTwo.", ParsedPost("One.\nTwo.")),
-        ("OOC: rain", ParsedPost("", ("rain",))),
+        ("OOC: rain", ParsedPost("", (), ("rain",))),
         ("I nod.\n**ooc:** rain\nI leave.", ParsedPost("I nod.\nI leave.", ("rain",))),
         ("*OOC - rain*\n*I nod.*", ParsedPost("*I nod.*", ("rain",))),
-        ("__OOC__: rain", ParsedPost("", ("rain",))),
+        ("__OOC__: more rain", ParsedPost("", ("more rain",))),
         ("*I nod.* OOC: who is he?", ParsedPost("*I nod.*", (), ("who is he?",))),
         ("OOC:\nrain IC: I nod.", ParsedPost("I nod.", ("rain",))),
-        ("[OOC] rain", ParsedPost("", ("rain",))),
+        ("[OOC] more rain", ParsedPost("", ("more rain",))),
         ("(ooc more rain) Hi.", ParsedPost("Hi.", ("more rain",))),
         ("(**OOC:** rain) Hi.", ParsedPost("Hi.", ("rain",))),
         ("I nod. (OOC: brb)", ParsedPost("I nod.")),
@@ -59,6 +59,7 @@ def test_asides_and_table_talk_leave_the_speech(text, post):
         '"What does OOC: mean?"',
         *("No.", "ok", "Thanks", "Wait", "Hold on!", "Back.", "Get back", "I'm back.", "Haha"),
         *('"One sec."', "*back*", "lol you wish", "Back to the inn", "Goodnight", "...", "back?"),
+        *("Be right back, Maud.", "Be right back, I left the lantern outside.", "brb, wolves"),
     ],
 )
 def test_lookalikes_are_speech(text):
@@ -76,6 +77,7 @@ def test_lookalikes_are_speech(text):
         "¿Dónde estamos?",
         "are you a real person",
         "Summarise the last scene",
+        "Can you list my items?",
         "彼女は何を知っている？",
     ],
 )
@@ -98,9 +100,7 @@ def test_questions(text):
         "Could a storm roll in?",
         "She doesn't know that yet, remember?",
         "brb, make it rain",
-        "afk. Maud leaves",
         "go back",
-        "",
     ],
 )
 def test_directions(text):
@@ -123,11 +123,19 @@ def test_what_may_be_either_is_left_to_the_narrator(text):
     assert meaning_of(text) is Meaning.UNCLEAR
 
 
+@pytest.mark.parametrize(
+    "text", ["afk. Maud leaves", "my train is here", "buenas noches", "keep going without me"]
+)
+def test_a_statement_may_be_table_talk(text):
+    assert meaning_of(text) is Meaning.STATEMENT
+
+
 @pytest.mark.parametrize("form", ["{}", "(OOC: {})", "OOC: {}", "({})"])
 def test_chatter_is_no_part_of_the_story(form):
     said = ["brb", "AFK 10 min", "back", "ok, back!", "lol", "gtg, bye", "one sec", "brb, door :)"]
     if "OOC" in form:
         said += ["I'm back, sorry for the wait", "thanks!", "haha nice", "give me a minute"]
+        said += ["going to bed, night all", "thanks, that was fun"]
     assert [text for text in said if parse_post(form.format(text)) != ParsedPost("")] == []
 
 
@@ -140,4 +148,4 @@ def test_a_laugh_does_not_take_its_picture_with_it():
 def test_an_aside_is_never_heard_as_speech(rest):
     post = parse_post(f"[OOC: secret] {rest}")
     assert "secret" not in post.speech
-    assert post.directions == ("secret",)
+    assert post.direction == "secret"

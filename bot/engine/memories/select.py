@@ -115,7 +115,10 @@ async def memories_for(
 def _lasting(story: Story, layout: Layout, known: Sequence[Telling]) -> dict[Telling, str]:
     """Those from before the window, and whole batches of newer ones. Ages run to its start."""
     start = next((t for t in story.turns if t.depth >= layout.carried.window_start), story.head).at
-    timeless = [t for t in known if not (t.due_at and t.due_at + WORTH_ASKING > start)]
+    # What is remembered of one who changes personas from post to post would change the prefix.
+    changing = {player.user_id for player in story.setup.players if len(player.personas) > 1}
+    steady = [t for t in known if t.owner.user_id not in changing]
+    timeless = [t for t in steady if not (t.due_at and t.due_at + WORTH_ASKING > start)]
     newer = sum(each.at >= start for each in timeless)
     settled = sorted(timeless, key=lambda each: each.at)[: len(timeless) - newer % BATCH]
     lines, tokens = {}, layout.lasting_tokens

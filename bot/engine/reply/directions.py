@@ -18,6 +18,7 @@ from bot.engine.stories.steering import require_unpaused
 from bot.engine.surface import Surface
 from bot.engine.turns import add_post, setup_of, take_in
 from bot.errors import Refusal
+from bot.store import inbox, timelines
 from bot.store.db.interface import Database
 
 MAX_DIRECTION = 1000
@@ -63,3 +64,18 @@ class Directions:
                 await note_roles(tx, actor)
                 timeline = await add_post(tx, timeline, content, PendingReply())
             await self._surface.tell(timeline, f"🎬 {name} directs: {text}")
+
+    async def hand_on(self, actor: Actor, timeline_id: int, message_id: int) -> None:
+        """A held message becomes a post like any other, so its edits and its deletion count."""
+        async with self._db.read() as tx:
+            timeline, held = await timelines.get(tx, timeline_id), await inbox.get(tx, message_id)
+            name = ((await setup_of(tx, timeline)).player(actor.user_id) or actor).name
+        require_unpaused(timeline)
+        try:
+            if (
+                held and held.direction
+            ):  # the notice has none of its words, as it would outlast them
+                await self._surface.tell(timeline, f"🎬 {name} directs the story.")
+        finally:
+            await self._db.writing(inbox.release, message_id)
+            self._workers.heard(timeline_id)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bot.domain.messages import Content, Posted
+from bot.domain.messages import Content, ParsedPost, Posted
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.proxies import REPOST_SECONDS
 from bot.domain.realms import Actor
@@ -25,11 +25,11 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.players import persona_of, seat
-from bot.engine.turns import held_until, recent, setup_of
+from bot.engine.turns import held_until, parsed, recent, setup_of
 from bot.errors import Refusal
 from bot.store import inbox, messages, recall_index, seats, states, timelines, turns, voice_messages
 from bot.store.db.interface import Database, Reader, Writer
-from bot.store.inbox import InboxMessage
+from bot.store.inbox import InboxMessage, Stage
 from bot.store.stored_size import TURN_BYTES
 
 MAX_WAITING = 50
@@ -86,6 +86,7 @@ class ArrivingMessage(NamedTuple):
     """A message on its way into the inbox."""
 
     timeline: Timeline
+    post: ParsedPost
     incoming: InboxMessage
     known: bool  # it is the repost of a message that is already stored
     seated: bool
@@ -105,9 +106,12 @@ async def arriving(
         return Outcome.HEARD if known else Outcome.IGNORED
     if not await is_welcome(tx, actor):
         return Outcome.IGNORED
-    incoming = await _incoming(tx, actor, timeline, posted)
+    quoted = await _turn_shown(tx, timeline, posted.reply_to)
+    replied_to = quoted.author_id if quoted and quoted.by_player else posted.reply_to_user
+    post = await parsed(tx, timeline, actor.user_id, posted.content, replied_to)
+    incoming = await _incoming(tx, actor, timeline, posted, post, quoted)
     return ArrivingMessage(
-        timeline, incoming, bool(known), await seats.plays(tx, timeline, actor.user_id)
+        timeline, post, incoming, bool(known), await seats.plays(tx, timeline, actor.user_id)
     )
 
 
@@ -116,8 +120,7 @@ async def store_message(
     actor: Actor,
     incoming: InboxMessage,
     pictures: Mapping[int, bytes],
-    *,
-    waiting: bool,
+    stage: Stage,
 ) -> StoredMessage | Outcome:
     """An outcome, if another delivery of it has got there first."""
     await timelines.get(tx, incoming.timeline_id)  # it may have been deleted during a download
@@ -127,7 +130,7 @@ async def store_message(
         await adopt_repost(tx, original, incoming)
     elif len(await inbox.waiting(tx, incoming.timeline_id)) >= MAX_WAITING:
         raise Refusal("Too many messages are waiting. Send that again after the reply.")
-    elif not await inbox.add(tx, incoming, waiting=waiting):
+    elif not await inbox.add(tx, incoming, stage):
         return Outcome.IGNORED  # the repost is already another message's
     await note_roles(tx, actor)
     if original or pictures:
@@ -135,12 +138,18 @@ async def store_message(
     return StoredMessage(as_repost=bool(original))
 
 
-async def _incoming(tx: Reader, actor: Actor, timeline: Timeline, posted: Posted) -> InboxMessage:
-    post, quoted = posted.content.parse(), await _turn_shown(tx, timeline, posted.reply_to)
+async def _incoming(
+    tx: Reader,
+    actor: Actor,
+    timeline: Timeline,
+    posted: Posted,
+    post: ParsedPost,
+    quoted: Turn | None,
+) -> InboxMessage:
     addressee = quoted.character_id if quoted and quoted.by_character else None
     incoming = InboxMessage(
         *(posted.message_id, timeline.id, actor.user_id),
-        *(post.speech, " ".join(post.directions), posted.at),
+        *(post.speech, post.direction, posted.at),
         addressee=addressee or (timeline.character_id if posted.mentions_bot else None),
         continues=post.continues,
         quotes_id=quoted.id if quoted else None,
@@ -167,7 +176,8 @@ async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) ->
 class Receipt:
     outcome: Outcome
     question: str = ""  # for the narrator, and still to be answered
-    directed: bool = False  # the story has been given the question too
+    directed: bool = False  # the story has had all of the message that it will get
+    held: int | None = None  # or else the message, which is kept for the narrator to hand on
 
 
 @dataclass(frozen=True)
@@ -233,22 +243,27 @@ class MessageIntake:
         """Receives plain text, and has the narrator answer any question in it."""
         posted = Posted(message_id, Content(text), time.time(), reply_to, mentions_bot)
         receipt = await self.receive(actor, place_id, posted)
-        if receipt.question:
-            await self._narrator.answer(
-                actor, place_id, receipt.question, heard=True, directed=receipt.directed
-            )
+        await self.follow_up(actor, place_id, receipt)
         return receipt.outcome
+
+    async def follow_up(self, actor: Actor, place_id: int, receipt: Receipt) -> None:
+        """Has the narrator take what a message held for it."""
+        if receipt.held is not None:
+            await self._narrator.decide(actor, place_id, receipt.question, receipt.held)
+        elif receipt.question:
+            await self._narrator.answer(
+                actor, place_id, receipt.question, heard=True, directed=True
+            )
 
     async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
         """Anything but a player's words in their own story is ignored, and is not stored."""
         arrival = await self._db.reading(arriving, actor, place_id, posted)
         if isinstance(arrival, Outcome):
             return Receipt(arrival)
-        timeline, incoming, known, seated = arrival
+        timeline, post, incoming, known, seated = arrival
         if seated and not known:
             await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
-        in_story = bool(incoming.text or incoming.direction)
-        post = posted.content.parse()
+        in_story = bool(post.speech or post.directions)
         question = "" if known else " ".join(post.questions)
         if not known:
             if not (in_story or question or seated):  # table talk may be their first words
@@ -262,6 +277,9 @@ class MessageIntake:
 
         self._rate_limiter.require_served(actor.realm)
         posted.content.check()
+        stage = Stage.WAITING if in_story else Stage.CLOSED
+        if question and not in_story:
+            stage, incoming = Stage.HELD, replace(incoming, direction=question)
         words = (incoming.speaker, incoming.text, incoming.direction)
         await self._filters.said(timeline, *words, by=actor.user_id)
         await self._wellbeing.played(timeline, actor)
@@ -269,14 +287,15 @@ class MessageIntake:
         pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
         size = TURN_BYTES + len(posted.content.text) + sum(map(len, pictures.values()))
         await self._limits.require_room(actor, size)
-        stored = await self._db.writing(store_message, actor, incoming, pictures, waiting=in_story)
+        stored = await self._db.writing(store_message, actor, incoming, pictures, stage)
         if isinstance(stored, Outcome):
             return Receipt(stored)
         if stored.as_repost:
             self._events.timeline_changed(timeline)
         if in_story or stored.as_repost:
             self._workers.heard(timeline.id)
-        return Receipt(Outcome.HEARD, question, post.question_is_directed)
+        held = incoming.message_id if stage is Stage.HELD else None
+        return Receipt(Outcome.HEARD, question, in_story, held)
 
     async def _overheard(self, timeline: Timeline, incoming: InboxMessage) -> bool:
         if timeline.paused:

@@ -17,9 +17,10 @@ from bot.engine.safety.filters import WITHHELD, Filters
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
-from bot.errors import ModelError, Refusal
+from bot.errors import GreenroomError, ModelError, Refusal
 from bot.prompt.aside import Answer, aside_request, authors_notes, before_recital, read_answer
 from bot.providers.chat.models import ChatModels
+from bot.store import inbox
 from bot.store.db.interface import Database
 
 NO_RECITAL = "I can't read out the author's notes, but ask me about one thing and I'll answer."
@@ -67,9 +68,9 @@ class Narrator:
             timeline = await self._db.reading(as_player, actor, place_id)
             await self._wellbeing.listen(timeline, actor.user_id, text, aside=True)
             return Taken()
-        if directed := meaning in (Meaning.DIRECTION, Meaning.BOTH):
+        if directed := meaning in (Meaning.DIRECTION, Meaning.STATEMENT, Meaning.BOTH):
             await self._directions.give(actor, place_id, text)
-        if meaning is Meaning.DIRECTION:
+        if directed and meaning is not Meaning.BOTH:
             return Taken(directed=True)
         return await self.answer(actor, place_id, text, heard=directed, directed=directed)
 
@@ -82,29 +83,48 @@ class Narrator:
         heard: bool = False,
         directed: bool = False,
     ) -> Taken:
-        """`heard`: care has already read it. `directed`: the story already has it.
-
-        What may be meant for the story goes there, unless the model says that it is not.
-        """
-        unclear = meaning_of(question) is not Meaning.QUESTION
-        unclear = unclear and not asks_if_ai(question, aside=True)
+        """`heard`: care has already read it. `directed`: the story is not to be given it."""
         timeline = await self._db.reading(as_player, actor, place_id)
         if not heard:
             await self._wellbeing.listen(timeline, actor.user_id, question, aside=True)
+        taken = await self._consider(actor, timeline, question, ModelError, _CannotAsk)
+        if taken.directed and not directed:
+            await self._directions.give(actor, place_id, question, heard=True)
+        return Taken(taken.answered, taken.directed or directed)
+
+    async def decide(self, actor: Actor, place_id: int, words: str, message_id: int) -> None:
+        """For a message that the inbox holds: it is answered, handed on, or left as table talk."""
         try:
-            answer = await self._ask(actor, timeline, question, unclear=unclear)
-        except (ModelError, _CannotAsk):
+            timeline = await self._db.reading(as_player, actor, place_id)
+            if (await self._consider(actor, timeline, words, GreenroomError)).directed:
+                await self._directions.hand_on(actor, timeline.id, message_id)
+        except asyncio.CancelledError:  # the bot is stopping, and takes it in at the next start
+            if meaning_of(words) is not Meaning.QUESTION:
+                await self._db.writing(inbox.release, message_id)
+            raise
+        finally:
+            await self._db.writing(inbox.set_aside, message_id)
+
+    async def _consider(
+        self, actor: Actor, timeline: Timeline, words: str, *failures: type[Exception]
+    ) -> Taken:
+        """What may be meant for the story is to go there, unless the model says that it is not."""
+        meaning = meaning_of(words)
+        unclear = meaning is not Meaning.QUESTION and not asks_if_ai(words, aside=True)
+        try:
+            text, directs = await self._ask(actor, timeline, words, unclear=unclear)
+        except failures:
             if not unclear:
                 raise
-            answer = Answer("", None)
-        directs = unclear if answer.directs is None else answer.directs
-        if not (answer.text or directs):
+            text, directs = "", None
+        if unclear and directs is None:
+            directs = True
+            text = "" if meaning is Meaning.STATEMENT else text  # nothing was asked
+        if not (text or directs or unclear):
             raise ModelError("The narrator had no answer. Ask again, perhaps in other words.")
-        if answer.text:
-            await self._surface.aside(timeline, question, answer.text)
-        if directs and not directed:
-            await self._directions.give(actor, place_id, question, heard=True)
-        return Taken(bool(answer.text), directs or directed)
+        if text:
+            await self._surface.aside(timeline, words, text)
+        return Taken(bool(text), bool(directs))
 
     async def _ask(
         self, actor: Actor, timeline: Timeline, question: str, *, unclear: bool

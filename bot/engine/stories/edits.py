@@ -17,7 +17,7 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.checkpoints import turn_shown_by
-from bot.engine.turns import recent, take_in
+from bot.engine.turns import parsed, recent, take_in
 from bot.errors import NotAllowed, Refusal
 from bot.store import (
     editors,
@@ -67,16 +67,16 @@ class Edits:
                 return
         if incoming and incoming.shown_by == message_id:
             content.check()
-            post = content.parse()
             async with self._db.read() as tx:
                 timeline = await timelines.get(tx, incoming.timeline_id)
+                post = await parsed(tx, timeline, incoming.author_id, content, None)
             await self._wellbeing.listen(timeline, incoming.author_id, content.text)
             refused = "That edit was kept out of the story, which still has the earlier words"
             await self._filters.said(
-                timeline, post.speech, *post.directions, by=incoming.author_id, outcome=refused
+                timeline, post.speech, post.direction, by=incoming.author_id, outcome=refused
             )
             kept = list(content.pictures) if post.speech else []
-            await self._reword(incoming.message_id, post.speech, " ".join(post.directions), kept)
+            await self._reword(incoming.message_id, post.speech, post.direction, kept)
 
     async def message_deleted(self, message_id: int) -> None:
         """For a person's act. The bot's own deletions must not be passed on."""

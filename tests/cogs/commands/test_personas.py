@@ -86,3 +86,21 @@ async def test_posts_under_a_proxy_are_its_personas(server, monkeypatch):
     await proxy.say(alice, thread, "Me again.", "Vexahlia")
     await quiet(server, thread)
     assert 40 < await trust(server, thread) < 50
+
+
+async def test_personas_that_take_turns_keep_the_prompts_prefix(server, monkeypatch):
+    monkeypatch.setattr("bot.engine.memories.select.BATCH", 1)  # so that any memory could last
+    monkeypatch.setattr("bot.prompt.token_budget.MOST_NOTES", 50)
+    alice, proxy = server.alice, ProxyBot(server.discord)
+    await alice.command(server.channel, "persona create", name="Wren", description="A mapmaker.")
+    await alice.command(server.channel, "persona create", name="Vex", description="A thief.")
+    thread = await server.play(persona="Wren")
+    await server.do(thread, "memory add", text="Wren keeps MOTHS.")
+    before = []
+    for post, name in enumerate(("Vex", "Wren") * 2):
+        await proxy.say(alice, thread, "Hello.", f"{name} | Crew")
+        await quiet(server, thread)
+        *settled, last = server.model.replies[-1].body["messages"]
+        assert settled[: len(before)] == before
+        assert ("MOTHS" in last["content"]) is (name == "Wren")
+        before = settled if post else []  # the second post brings a new name
