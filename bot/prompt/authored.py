@@ -89,7 +89,7 @@ def write_out(story: Story, tokens: int) -> Authored:
             similar=story.similar_lore,
             personas="\n".join(each.persona.description for each in story.roles),
             bonds=_answered_bonds(story),
-            shared=len(story.setup.players) > 1,
+            shared=sum(len(each.personas) for each in story.setup.players) > 1,
         )
     )
     ran = (
