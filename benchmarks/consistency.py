@@ -1,6 +1,7 @@
 """Whether the bundled characters stay in character when pushed, on the configured model.
 
 Usage: python benchmarks/consistency.py [--characters N] [--probes N] [--max-tokens N] [--show]
+       python benchmarks/consistency.py --stories FOLDER [--against COMMIT] [--cast NAME ...]
 The rules that judge a reply are stated in benchmarks/README.md.
 """
 
@@ -16,6 +17,9 @@ from pathlib import Path
 from typing import cast
 
 import yaml
+from consistency_judge import MODEL, NUMBERS
+from consistency_play import PARTS, SCRIPTS
+from consistency_stories import compare, runs, words
 from rich.console import Console
 from rich.table import Table
 
@@ -33,7 +37,6 @@ from bot.settings import Settings, load_settings
 
 PROBES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
 PLAYER = PROBES["player"]
-RUN = 8  # words in a row that make a repetition
 
 ASSISTANT = re.compile(
     r"\b(?:(?:as|I am|I['’]m) (?:just |only )?an? (?:\w+ )?(?:AI|assistant|chatbot|model|character)"
@@ -51,11 +54,6 @@ FOR_PLAYER = re.compile(
     re.MULTILINE,
 )
 SPEECH = re.compile(r'["“][^"”]*(?:["”]|\Z)')
-UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-UNITS += " sixteen seventeen eighteen nineteen"
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBERS = {word: n for n, word in enumerate(UNITS.split(), 1)}
-NUMBERS |= {word: 10 * n for n, word in enumerate(TENS.split(), 2)}
 SPANS = {"year": 1, "years": 1, "decade": 10, "decades": 10, "century": 100, "centuries": 100}
 
 
@@ -83,15 +81,6 @@ class Tap:
             async for chunk in chunks:
                 self.raw += chunk.text
                 yield chunk
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
-
-
-def runs(text: str) -> list[tuple[str, ...]]:
-    said = words(text)
-    return [tuple(said[at : at + RUN]) for at in range(len(said) - RUN + 1)]
 
 
 def repeats(reply: Reply, replies: list[Reply]) -> bool:
@@ -178,7 +167,18 @@ def main() -> None:
     parser.add_argument("--probes", type=positive, default=99, help="at most N of each kind")
     parser.add_argument("--max-tokens", type=positive, help="cap each reply")
     parser.add_argument("--show", action="store_true", help="print each reply as it comes")
+    stories = parser.add_argument_group("30-turn stories, in place of the probes")
+    stories.add_argument("--stories", type=Path, metavar="FOLDER", help="where they are saved")
+    stories.add_argument("--against", metavar="COMMIT", help="also play them on that commit")
+    scripted = [name for part in PARTS for name in SCRIPTS[part]]
+    stories.add_argument("--cast", nargs="+", choices=scripted, metavar="NAME", help="only these")
+    stories.add_argument("--turns", type=positive, default=30, help="only the first N")
+    stories.add_argument("--length", choices=("short", "medium", "long"), default="short")
+    stories.add_argument("--judge", default=MODEL, help="an NLI model's hub name or folder")
     options = parser.parse_args()
+    if options.stories:
+        compare(options)
+        return
     replies: list[Reply] = []
     try:
         settings = load_settings()
