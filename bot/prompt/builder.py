@@ -58,6 +58,8 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     unused = shares.total - estimate_tokens(state)
     unused -= token_budget.cost([*lasting, *memories, *summaries])
     unused -= sum(estimate_tokens(each.content) + MESSAGE_TOKENS for each in layout.history)
+    facts = _facts(story, knowledge, unused)
+    unused -= estimate_tokens(facts)
     recalled = _recalled(story, knowledge, max(0, min(shares.recalled, unused)))
     late_lore = [
         entry.text
@@ -89,7 +91,10 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         summaries=summaries,
         start=start,
     )
-    settled, passing = _conversation(layout, around, notes, _latest_round(story, layout))
+    last_words = "\n".join(filter(None, [facts, layout.closing]))
+    settled, passing = _conversation(
+        replace(layout, closing=last_words), around, notes, _latest_round(story, layout)
+    )
     messages = _alternate([*around.before, *settled, *passing])
     # Where roles meet, the last settled message has passing text joined to it.
     repeated = _alternate([*around.before, *settled])
@@ -99,7 +104,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     bare = replace(definition, examples=(), fields={**definition.fields, "earlier": ""})
     rules = [m.content for m in frame(bare, layout.wording).messages]
     parts = (
-        _part("Rules, character and persona", rules, private=True),
+        _part("Rules, character and persona", [*rules, facts], private=True),
         _part("Examples", definition.examples, private=True),
         _part("Lore", [entry.text for entry in layout.lore], private=True),
         _part(EARLIER, [definition.fields["earlier"]]),
@@ -138,6 +143,15 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         lore_stopped=layout.lore_stopped,
         player_ids=frozenset(each.user_id for each in story.setup.players),
     )
+
+
+def _facts(story: Story, knowledge: Knowledge, tokens: int) -> str:
+    """As many as fit, with the best last."""
+    for count in range(len(knowledge.facts), 0, -1):
+        text = render("card_facts", **brief_names(story), facts=knowledge.facts[:count][::-1])
+        if estimate_tokens(text) <= tokens:
+            return text
+    return ""
 
 
 def _recalled(story: Story, knowledge: Knowledge, tokens: int) -> list[str]:

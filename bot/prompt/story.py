@@ -152,6 +152,7 @@ class Knowledge:
     summaries: Sequence[str] = ()  # oldest first
     state: str = ""
     unspoken: str = ""  # what the character wants and holds back
+    facts: Sequence[str] = ()  # of the card, to say again to a small model; best first
 
 
 @dataclass(frozen=True)

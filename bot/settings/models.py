@@ -11,6 +11,7 @@ from bot.settings.base import Area, ContextSize, Names, Url
 from bot.settings.connections import Connection
 from bot.settings.keys import OPENAI_URL
 
+LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 ENGLISH_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
 _OWN = "keys for "  # no variable can name a connection so
@@ -94,7 +95,7 @@ class ModelSettings(Area):
         "is updated from it.",
     )
     local_model: str = Field(
-        default="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        default=LOCAL_MODEL,
         description="The embedded model: a GGUF file or a model hub name.",
     )
     embedding_model: str = Field(

@@ -21,6 +21,7 @@ from bot.domain.turns import Kind, Turn, TurnContent, next_turn
 from bot.engine.catalogue.versions import Versions
 from bot.engine.memories.select import memories_for, recallable, tokens_for
 from bot.engine.presets.library import PresetLibrary, RealmPresets, of_realm
+from bot.engine.reply.card_facts import card_facts
 from bot.engine.reply.lore_by_meaning import with_lore_meant
 from bot.engine.safety.ratings import Ratings
 from bot.engine.state.records import Records
@@ -214,7 +215,9 @@ class PromptContext:
         state, unspoken = describe_state(story, layout.shares.state)
         summaries = await self.records.summaries(timeline, story, layout)
         reminders = await memories_for(self._db, self._recall, timeline, story, layout, known)
-        return Knowledge(recalled, reminders, summaries, state, unspoken)
+        small = await self._models.is_embedded(story.model)
+        facts = await card_facts(self._recall, story, layout) if small else []
+        return Knowledge(recalled, reminders, summaries, state, unspoken, facts)
 
 
 async def _window(

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from bot.domain.base import Progress, no_progress
 from bot.domain.budgets import UNMETERED, Meter, Payer, current_payer
-from bot.domain.chat import ChatRequest, Chunk, Limits, Message, Work
+from bot.domain.chat import ChatRequest, Chunk, Limits, Message, Sampling, Work
 from bot.domain.providers import OwnKey
 from bot.domain.reasoning import without_reasoning
 from bot.errors import GreenroomError, LimitReached, ModelError, SetupError
@@ -31,6 +31,10 @@ from bot.settings.connections import Connection
 log = logging.getLogger(__name__)
 
 EMBEDDED_CONTEXT_TOKENS = 4096
+# For replies, where nobody chose otherwise. DRY, since a cautious model copies itself.
+EMBEDDED_SAMPLING = Sampling(
+    temperature=0.6, min_p=0.1, dry_multiplier=0.8, dry_base=1.75, dry_allowed_length=3
+)
 OWN_KEYS_KEPT = 500
 # With room for a model that thinks to show it.
 GREETING = ChatRequest((Message("system", "Be brief."), Message("user", "Hello.")), max_tokens=400)
@@ -78,6 +82,9 @@ class ChatModels:
     async def chosen(self, model: str | None = None, work: Work = "reply") -> ChatClient:
         """The first that would be asked, for whoever pays now."""
         return (await self._in_turn(model, work))[0]
+
+    async def is_embedded(self, model: str | None) -> bool:
+        return self.embedded and bool((await self.chosen(model)).server.embedded)
 
     async def limits(self, model: str | None = None) -> Limits:
         limits = await (await self.chosen(model)).limits()
@@ -180,6 +187,8 @@ class ChatModels:
             if begun:
                 yield Chunk(again=True)
             asked, begun = self._at_level(request, client, work), False
+            if stream and client.server.embedded:
+                asked = replace(asked, sampling=asked.sampling.over(EMBEDDED_SAMPLING))
             answer = client.answer(asked, schema, stream=stream, work=work)
             try:
                 async with aclosing(answer) as chunks:

@@ -29,6 +29,8 @@ class ChatServer:
         self, connection: Connection, timeout: float, embedded: EmbeddedServer | None = None
     ) -> None:
         self.url, self.extra_body, self.embedded = connection.url, connection.extra_body, embedded
+        if embedded:  # or DRY looks back 64 tokens, and never sees the earlier replies
+            self.extra_body = {"dry_penalty_last_n": embedded.context_tokens}
         self.provider = PROVIDERS.get(connection.provider or "") or provider_at(self.url)
         # Asking the embedded one would wait for it to load.
         self.facts = Facts(self.provider, embedded.context_tokens) if embedded else None

@@ -13,9 +13,12 @@ from bot.domain.base import Progress
 from bot.errors import SetupError
 from bot.providers.child_process import Child, free_port
 from bot.settings import Settings
+from bot.settings.models import LOCAL_MODEL
 
 log = logging.getLogger(__name__)
 
+# Once the default. It stands in where it is on disk and the present one cannot be had.
+_FORMER_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _LOAD_SECONDS = 600
 # llama.cpp notices an aborted request only between batches.
 _BATCH_TOKENS = 128
@@ -71,9 +74,16 @@ class EmbeddedServer:
             self._progress(task, 1, 1)
 
     def _find_weights(self) -> Path:
-        from bot.providers.embedded.weights import find_weights
+        from bot.providers.embedded.weights import already_converted, find_weights
 
-        return find_weights(self._settings.local_model, self._settings.cache_dir, self._report)
+        name, cache_dir = self._settings.local_model, self._settings.cache_dir
+        try:
+            return find_weights(name, cache_dir, self._report)
+        except SetupError as error:
+            if name != LOCAL_MODEL or not (former := already_converted(_FORMER_MODEL, cache_dir)):
+                raise
+            log.warning("%s Until then, %s is used.", error, _FORMER_MODEL)
+            return former
 
     def _report(self, task: str, done: int, total: int | None) -> None:
         if self._stopping.is_set():

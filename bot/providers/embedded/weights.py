@@ -9,11 +9,11 @@ from bot.domain.base import Progress
 from bot.errors import SetupError
 from bot.providers.downloads import NotOnHub, acquire, cached_path, fetch
 
-_CONVERTED = "model-q8_0.gguf"
+_CONVERTED = {bits: f"model-q{bits}_0.gguf" for bits in (4, 8)}
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?")
 _FORMS = (
     "Set GREENROOM_LOCAL_MODEL to a GGUF file, to one on the model hub (owner/model/file.gguf), "
-    "or to a SmolLM2 Instruct model's hub name."
+    "or to the hub name of a SmolLM2 or Granite 3 chat model."
 )
 
 
@@ -34,7 +34,14 @@ def needs_download(name: str, cache_dir: Path) -> bool:
     if Path(name).expanduser().is_file():
         return False
     repo, filename = _on_hub(name)
-    return not cached_path(repo, filename or _CONVERTED, cache_dir).is_file()
+    if filename:
+        return not cached_path(repo, filename, cache_dir).is_file()
+    return not already_converted(repo, cache_dir)
+
+
+def already_converted(repo: str, cache_dir: Path) -> Path | None:
+    paths = (cached_path(repo, filename, cache_dir) for filename in _CONVERTED.values())
+    return next((path for path in paths if path.is_file()), None)
 
 
 def _on_hub(name: str) -> tuple[str, str | None]:
@@ -56,15 +63,15 @@ def _checked(path: Path) -> Path:
 
 
 def _converted(repo: str, cache_dir: Path, progress: Progress) -> Path:
-    target = cached_path(repo, _CONVERTED, cache_dir)
-    if target.is_file():
+    if target := already_converted(repo, cache_dir):
         return target
     task = f"Preparing {repo.rpartition('/')[2]}"
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with acquire(target, task, progress):
-            if not target.is_file():
-                _download_and_convert(repo, cache_dir, target, task, progress)
+        lock = cached_path(repo, _CONVERTED[8], cache_dir)  # whichever it becomes
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        with acquire(lock, task, progress):
+            target = already_converted(repo, cache_dir)
+            target = target or _download_and_convert(repo, cache_dir, task, progress)
     except OSError as error:
         raise SetupError(
             f"{repo} could not be prepared in {cache_dir}: {error.strerror or error}. "
@@ -76,10 +83,9 @@ def _converted(repo: str, cache_dir: Path, progress: Progress) -> Path:
     return target
 
 
-def _download_and_convert(
-    repo: str, cache_dir: Path, target: Path, task: str, progress: Progress
-) -> None:
-    from bot.providers.embedded.convert import Description, convert
+def _download_and_convert(repo: str, cache_dir: Path, task: str, progress: Progress) -> Path:
+    from bot.providers.embedded.convert import convert
+    from bot.providers.embedded.families import Description
 
     def read(filename: str) -> Any:
         return json.loads(fetch(repo, filename, cache_dir).read_text("utf-8"))
@@ -88,11 +94,18 @@ def _download_and_convert(
     description = Description(
         read("config.json"), read("tokenizer.json"), read("tokenizer_config.json")
     )
-    source = fetch(repo, "model.safetensors", cache_dir, progress)
+    try:
+        sources = [fetch(repo, "model.safetensors", cache_dir, progress)]
+    except NotOnHub:  # a larger model comes in several files
+        names = sorted(set(read("model.safetensors.index.json")["weight_map"].values()))
+        sources = [fetch(repo, name, cache_dir, progress) for name in names]
+    target = cached_path(repo, _CONVERTED[description.family.bits], cache_dir)
     partial = target.with_suffix(".part")
     try:
-        convert(description, source, partial, lambda done, total: progress(task, done, total))
+        convert(description, sources, partial, lambda done, total: progress(task, done, total))
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
-    source.unlink()  # twice the size of the result, and never read again
+    for source in sources:
+        source.unlink()  # several times the size of the result, and never read again
+    return target

@@ -1,0 +1,52 @@
+"""What the embedded model is sent, and other models are not."""
+
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
+
+import pytest
+
+from bot.app import open_engine
+from bot.providers.chat import models
+from bot.settings import Settings
+from tests.engine.memories.conftest import Player
+from tests.machine.scripted import RecordingSurface
+
+FACT = "Her only child, Wenna, left home seven years ago."
+
+
+async def asked(settings, model):
+    async with open_engine(settings, lambda db: RecordingSurface()) as engine:
+        player = Player(engine, model)
+        await player.begin(1)
+        await player.say(1, "Do you have a child?")
+    return model.replies[-1].body
+
+
+@pytest.fixture
+def embedded(model, data_dir, monkeypatch):
+    scripted = SimpleNamespace(
+        key=model.key, context_tokens=4096, url=AsyncMock(return_value=model.url), stop=AsyncMock()
+    )
+    monkeypatch.setattr(models, "EmbeddedServer", lambda *_: scripted)
+    monkeypatch.setattr(models.ChatModels, "warm", AsyncMock())
+    return Settings(data_dir=data_dir, local_model="sim-model")
+
+
+async def test_the_embedded_model_is_told_again_what_bears_on_the_post(embedded, model):
+    body = await asked(embedded, model)
+    after_the_post = body["messages"][-1]["content"].partition("Do you have a child?")[2]
+    assert f"{FACT} Use this only if it comes up." in after_the_post
+    assert "goose" not in after_the_post
+    assert (body["temperature"], body["dry_multiplier"]) == (0.6, 0.8)
+    assert body["dry_penalty_last_n"] == 4096
+
+
+async def test_a_preset_goes_before_its_samplers(embedded, model):
+    body = await asked(embedded.model_copy(update={"preset": "Local"}), model)
+    assert (body["temperature"], body["min_p"]) == (0.9, 0.08)
+
+
+async def test_another_model_is_sent_none_of_that(settings, model):
+    body = await asked(settings, model)
+    assert model.replies[-1].text.count(FACT) == 1
+    assert not {"temperature", "dry_multiplier", "dry_penalty_last_n"} & set(body)
