@@ -100,11 +100,15 @@ def reading_request(
         **names,
         premise=premise,
         records=records,
-        today=time.strftime("%A %d %B %Y", time.gmtime(beat.turns[-1].at)),
+        today=today(beat),
         lines=[fitted[key] for key in lines],
     )
     system = Message("system", f"{rules}\n\n{cast}".strip())
     return ChatRequest((system, *example, Message("user", passage)), answer, (), _EXACT), schema
+
+
+def today(beat: Beat) -> str:
+    return time.strftime("%A %d %B %Y", time.gmtime(beat.turns[-1].at))
 
 
 def _macros(beat: Beat, card: Card) -> Macros:

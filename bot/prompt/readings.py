@@ -19,7 +19,7 @@ from bot.domain.state import (
     State,
     fingerprint,
 )
-from bot.prompt.extraction import ATTITUDES, CLOSENESS, STEPS
+from bot.prompt.extraction import ATTITUDES, CLOSENESS, STEPS, today
 
 Named = TypeVar("Named", Character, Player)
 
@@ -37,7 +37,7 @@ def reading_of(answer: Mapping[str, Any], beat: Beat, known: State) -> Reading:
     """`known` is what the model was shown, so that to repeat it is no change."""
     proposed = {
         "location": _phrases([answer.get("location")], 1),
-        "time": _phrases([answer.get("time")], 1),
+        "time": [each for each in _phrases([answer.get("time")], 1) if not _is_today(each, beat)],
         "present": _names(answer.get("present")),
         "possessions": _phrases(answer.get("gained"), MAX_NEW),
         "threads": _phrases(answer.get("new_threads"), MAX_NEW),
@@ -90,6 +90,12 @@ def tidy(value: object, limit: int) -> str:
 def _phrases(value: object, most: int) -> list[str]:
     values = value if isinstance(value, list) else [value]
     return list(dict.fromkeys(filter(None, (tidy(each, MAX_PHRASE) for each in values))))[:most]
+
+
+def _is_today(text: str, beat: Beat) -> bool:
+    """A small model gives the players' date as the story's."""
+    *_, month, year = today(beat).split()
+    return month in text and year in text and not any(year in turn.text for turn in beat.turns)
 
 
 def _names(value: object) -> list[str]:

@@ -65,6 +65,7 @@ def test_any_answer_keeps_values_and_steps_in_bounds(answers, pace, start):
     "nonsense",
     [
         {},
+        {"time": "Thursday, 1 January 1970"},
         {
             "location": "unknown",
             "time": 5,
