@@ -82,6 +82,9 @@ class Models:
     async def records_context(self):
         return RECORDS_TOKENS
 
+    async def is_embedded(self, model):
+        return False
+
     async def records_are_rough(self):
         return False
 

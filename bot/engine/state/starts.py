@@ -10,6 +10,7 @@ from bot.domain.setups import Setup
 from bot.domain.state import State
 from bot.domain.timelines import Timeline
 from bot.engine.state.folding import state_at
+from bot.errors import NotFound
 from bot.store import states, timelines, turns
 from bot.store.db.interface import Reader
 
@@ -60,8 +61,9 @@ async def starts_of(
 
 async def _opened_it(tx: Reader, timeline: Timeline, pair: Pair) -> bool:
     """As that persona: the player may have switched since, or be posting by proxy."""
-    [root] = await turns.on_path(tx, timeline.id, 0, 0)
-    first = await turns.setup(tx, root.setup_id)
+    if not (root := await turns.on_path(tx, timeline.id, 0, 0)):
+        raise NotFound(turns.DELETED)
+    first = await turns.setup(tx, root[0].setup_id)
     return any(Pair.of(first.players[0], each.id) == pair for each in first.cast)
 
 

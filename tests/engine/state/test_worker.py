@@ -8,7 +8,8 @@ from bot.domain.state import State
 from bot.domain.turns import MAX_UNREAD_BEATS
 from bot.engine.state.retries import MAX_TRIES
 from bot.engine.stories.manage import delete_timelines
-from bot.store import checkpoints, states
+from bot.errors import NotFound
+from bot.store import checkpoints, states, turns
 from tests.engine.state.conftest import ANN, PLACE, warmer
 from tests.sim.model import Reply
 
@@ -195,3 +196,11 @@ async def test_a_deleted_story_leaves_no_records(story):
     story.engine.state.worker.nudge(timeline.story_id)
     await story.engine.state.worker.settled()
     assert await story.stored() == "[]"
+
+
+async def test_the_records_of_a_story_that_has_just_been_deleted_are_not_found(story):
+    timeline = await story.timeline()
+    setup = await story.db.reading(turns.setup_at, timeline.head_id)
+    await delete_timelines(story.db, timeline.story_id, [timeline])
+    with pytest.raises(NotFound):
+        await story.engine.reply.context.records.around(timeline, setup, State())
