@@ -71,7 +71,7 @@ def lay_out(story: Story) -> Layout:
 def _fit(
     story: Story, authored: Authored, whole: int, reply_tokens: int, start: int, steps: int
 ) -> Layout:
-    sent = leaving_room(authored, story, whole, whole * steps // STORY_STEPS)
+    sent = _sent(story, authored, whole, steps)
     manner = manner_of(story, (entry.content for entry in authored.lore))
     last_words = closing(story, sent.wording, sent.steering, manner)
     inserts = _deep_note(story, sent)
@@ -142,8 +142,16 @@ def _steps(story: Story, authored: Authored, whole: int) -> int:
     needed += HEADING_TOKENS + CLOSING_TOKENS + token_budget.STATE_TOKENS
     needed += min(story.memory_tokens, token_budget.memory_tokens(story.context_tokens, whole))
     needed += len(story.pictures) * 3 * PICTURE_TOKENS
-    steps = math.ceil(needed * STORY_STEPS / whole)
-    return min(max(steps, story.head.carried.story_steps), STORY_STEPS)
+    steps, had = math.ceil(needed * STORY_STEPS / whole), story.head.carried.story_steps
+    if 0 < had < steps and _sent(story, authored, whole, steps) != _sent(
+        story, authored, whole, had
+    ):
+        steps = max(steps, had + math.ceil(token_budget.LEAST_ROOM * STORY_STEPS / whole))
+    return min(max(steps, had), STORY_STEPS)
+
+
+def _sent(story: Story, authored: Authored, whole: int, steps: int) -> Authored:
+    return leaving_room(authored, story, whole, whole * steps // STORY_STEPS)
 
 
 def _deep_note(story: Story, sent: Authored) -> list[Insert]:
@@ -218,7 +226,7 @@ def _window(
         # The first trim also makes room for what it leaves behind, which is not to deepen it.
         held, shares = shares.history, Shares.of(free, summaries, memories, trimmed=True)
         first, latest = 0, max((n for n, t in enumerate(turns) if t.spoken), default=len(turns) - 1)
-        least = held * token_budget.AFTER_TRIM
+        least = token_budget.after_trim(held)
         while first < latest and (size > shares.history or size - _cost(history[first]) >= least):
             size -= _cost(history[first])
             first += 1

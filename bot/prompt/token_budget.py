@@ -27,8 +27,8 @@ RECURSIVE_LORE = 8000  # tokens, or its share; a dense book would fill any conte
 # The story's share grows in steps, so that what is cut for it leaves the prefix alone in between.
 STORY_STEPS = 20
 
-# A trim leaves this much of the history's share, so that the prefix then holds for many turns.
-AFTER_TRIM = 2 / 3
+# A change to the prefix has all that follows read again, so it makes room for several exchanges.
+LEAST_ROOM = 1000  # tokens
 
 MARGIN = 1.05  # on a measured scale, since the next prompt is not quite the last
 DRIFT = 0.03  # a smaller change of scale is not taken up, as it could move a clipped prefix
@@ -79,6 +79,11 @@ def share_out(
         given[name] = min(needs[name], round(max(0, tokens) * weights[name] / waiting))
         tokens, waiting = tokens - given[name], waiting - weights[name]
     return given
+
+
+def after_trim(history: int) -> int:
+    """Two thirds of its share, and in a small context as little as half."""
+    return max(history // 2, min(history * 2 // 3, history - LEAST_ROOM))
 
 
 def summary_tokens(after_definition: int) -> int:

@@ -1,5 +1,7 @@
 """How much of a story a prompt holds, and how much of one prompt the next repeats."""
 
+from itertools import pairwise
+
 import pytest
 
 from bot.domain.chat import estimate_tokens
@@ -20,6 +22,18 @@ def test_a_trim_leaves_two_thirds_of_the_historys_share(context, characters):
             del sizes[:-1]
         assert "EXAMPLE" in whole(sent)
     assert trims > 2
+
+
+def test_a_small_context_is_read_again_only_after_several_exchanges():
+    samples = "".join(f"<START>\n{{{{char}}}}: EXAMPLE {n} {'e' * 300}\n" for n in range(12))
+    play, read_again, before = Play(MIRA.but(examples=samples), context=4096), [], ()
+    for turn in range(40):
+        request = play.post("p" * 100).reply("r" * 350).request
+        if request.messages[: len(before)] != before:
+            read_again.append(turn)
+        before = request.messages[: request.repeats.history.stop]
+    gaps = [later - earlier for earlier, later in pairwise(read_again)]
+    assert len(gaps) > 2 and sorted(gaps)[1] >= 5  # the last examples may go just before a trim
 
 
 def test_a_long_storys_lore_comes_and_goes_without_changing_what_repeats():
