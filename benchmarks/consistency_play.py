@@ -8,7 +8,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain
@@ -62,38 +62,41 @@ def checkout(commit: str, folder: Path) -> Path:
 def play(tree: Path, character: str, turns: int, length: str, saved: Path) -> None:
     """The file appears only when the story is whole."""
     partial = saved.with_suffix(".part")
-    with tempfile.TemporaryDirectory() as data, partial.open("w", encoding="utf-8") as file:
-        for exchange in _exchanges(tree, character, turns, length, data):
-            print(json.dumps(exchange), file=file, flush=True)
+    with playing(tree, character) as game, partial.open("w", encoding="utf-8") as file:
+        say(game, f"/story settings length {length}")
+        for post, _ in posts_of(character)[:turns]:
+            print(json.dumps(_exchange(game, character, post)), file=file, flush=True)
     partial.replace(saved)
 
 
-def _exchanges(
-    tree: Path, character: str, turns: int, length: str, data: str
-) -> Iterator[dict[str, object]]:
-    own = {"PYTHONPATH": str(tree), "GREENROOM_DATA_DIR": data, "PYTHONIOENCODING": "utf-8"}
-    own |= {"GREENROOM_RATE_BURST": "1000", "PYTHONUNBUFFERED": "1"}
-    with subprocess.Popen(
-        [_python(tree), "-P", "-m", "bot.cli", "play", character],
-        env=os.environ | own,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-    ) as game:
-        _say(game, f"/story settings length {length}")
-        for post, _ in posts_of(character)[:turns]:
-            before = _model_seconds(game.pid)
-            shown = _say(game, post)
-            # What follows the last blank line is the refusal of the mark.
-            label, _, reply = shown.rpartition("\n\n")[0].partition(": ")
-            if not re.search(rf"\b{re.escape(label.rpartition(' ')[2])}\b", character) or not reply:
-                reply = ""
-            seconds = round(_model_seconds(game.pid) - before, 2)
-            yield {"post": post, "reply": reply, "seconds": seconds, "shown": shown}
+@contextmanager
+def playing(tree: Path, character: str) -> Iterator[subprocess.Popen[str]]:
+    with tempfile.TemporaryDirectory() as data:
+        own = {"PYTHONPATH": str(tree), "GREENROOM_DATA_DIR": data, "PYTHONIOENCODING": "utf-8"}
+        own |= {"GREENROOM_RATE_BURST": "1000", "PYTHONUNBUFFERED": "1"}
+        with subprocess.Popen(
+            [_python(tree), "-P", "-m", "bot.cli", "play", character],
+            env=os.environ | own,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        ) as game:
+            yield game
 
 
-def _say(game: subprocess.Popen[str], post: str) -> str:
+def _exchange(game: subprocess.Popen[str], character: str, post: str) -> dict[str, object]:
+    before = _model_seconds(game.pid)
+    shown = say(game, post)
+    # What follows the last blank line is the refusal of the mark.
+    label, _, reply = shown.rpartition("\n\n")[0].partition(": ")
+    if not re.search(rf"\b{re.escape(label.rpartition(' ')[2])}\b", character):
+        reply = ""
+    seconds = round(_model_seconds(game.pid) - before, 2)
+    return {"post": post, "reply": reply, "seconds": seconds, "shown": shown}
+
+
+def say(game: subprocess.Popen[str], post: str) -> str:
     assert game.stdin and game.stdout
     with suppress(BrokenPipeError):
         print(post, MARK, sep="\n", file=game.stdin, flush=True)

@@ -68,8 +68,8 @@ class Surface(Protocol):
     async def show(self, timeline: Timeline, shown_turn: ShownTurn) -> None:
         """Shows a turn whole, unless it is already there."""
 
-    async def remove_cards_pictures(self, timeline: Timeline) -> None:
-        """Those of a first scene that has been swapped for another."""
+    async def remove_pictures(self, timeline: Timeline, *, title_cards: bool = False) -> None:
+        """Those of a first scene that gives way to another. Title cards go only with the story."""
 
     async def replace(self, timeline: Timeline, old: Turn, shown_turn: ShownTurn) -> None:
         """Shows other words where `old` stands."""

@@ -1,11 +1,19 @@
-"""What the narrator is told when a player asks it something, and what is made of its answer."""
+"""What the narrator is told when a player says something to it, and what is made of its answer."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from itertools import chain
 
+from bot.domain.asides import Meaning
 from bot.domain.cards import Card, World
-from bot.domain.chat import MESSAGE_TOKENS, ChatRequest, Message, clip_tokens, estimate_tokens
+from bot.domain.chat import (
+    MESSAGE_TOKENS,
+    ChatRequest,
+    Message,
+    Sampling,
+    clip_tokens,
+    estimate_tokens,
+)
 from bot.domain.markup import readable
 from bot.domain.message_splitting import SENTENCE_END
 from bot.domain.setups import Setup
@@ -16,6 +24,7 @@ from bot.prompt.story import INSTRUCTIONS, Prompt
 from bot.prompt.system_message import wellbeing_note
 
 NOTES_SHARE = 0.4  # of the room, where the record needs the rest
+VERDICT_TOKENS = 12
 COPIED_RUN, MOST_COPIED = 30, 100  # bytes of letters: about seven words, and a long sentence
 
 _SECRET = r"(?:secrets?|spoilers?|hidden \w{1,20}|twist)"
@@ -28,12 +37,19 @@ _WITHHELD = re.compile(
 )
 _SECRET_TAG = re.compile(r"<(secret|spoiler|hidden)\w{0,12}>.*?(?:</\1\w{0,12}>|\Z)", re.I | re.S)
 _CONFIDES = re.compile(r"\b(?:secret(?:s|ly)?|unbeknownst|(?:no one|nobody) knows)\b", re.I)
-_VERDICT = re.compile(
-    r"\A[\W_]{0,4}(DIRECTION|QUESTION|CHATTER)\b[*_\]).:]{0,4}"
-    r"|[*_\[(]{0,3}\b(DIRECTION|QUESTION|CHATTER)[\W_]{0,4}\Z"
-    r"|^[*_]{0,3}((?i:direction|question|chatter))[*_.]{0,4}\Z",
-    re.MULTILINE,
+# Examples of each, which a small model follows better than the rules.
+_SORTED = (
+    ("a wolf howls outside", Meaning.DIRECTION),
+    ("sorry, my train was late", Meaning.CHATTER),
+    ("I missed who the captain is", Meaning.QUESTION),
+    ("Wouldn't he be furious about that?", Meaning.DIRECTION),
+    ("Hasn't he got a sister?", Meaning.QUESTION),
+    ("my character can't swim", Meaning.DIRECTION),
+    ("this is great, I'm having so much fun", Meaning.CHATTER),
+    ("Isn't she meant to be injured?", Meaning.DIRECTION),
+    ("it's all a bit too easy", Meaning.DIRECTION),
 )
+_VERDICT = re.compile(r"\b(?:direction|question|both|chatter)\b", re.IGNORECASE)
 
 
 def authors_notes(setup: Setup, cards: Mapping[int, Card], world: World | None) -> dict[str, str]:
@@ -77,14 +93,12 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def aside_request(
-    prompt: Prompt, notes: Mapping[str, str], asker: str, question: str, *, unclear: bool
+    prompt: Prompt, notes: Mapping[str, str], asker: str, question: str
 ) -> ChatRequest:
     """Of `prompt` it takes only what players can see."""
     rules = render("aside_rules", policy=render("policy", rules=prompt.rules))
     wellbeing = wellbeing_note([question])
-    asking = render(
-        "aside_question", asker=asker, question=question, unclear=unclear, wellbeing=wellbeing
-    )
+    asking = render("aside_question", asker=asker, question=question, wellbeing=wellbeing)
     request = prompt.request
     answer = min(request.max_tokens, token_budget.REPLY_TOKENS["long"])
     room = int((prompt.context_tokens - answer) / request.scale) - 3 * MESSAGE_TOKENS
@@ -112,14 +126,21 @@ def _before(question: str, turns: str) -> str:
     return turns.removesuffix(ending).rpartition("\n")[0] if asked else turns
 
 
-class Answer(NamedTuple):
-    text: str
-    directs: bool | None  # whether the player meant it for the story, if the model said
+def sorting_request(words: str) -> ChatRequest:
+    """Asks what they are for. It holds nothing of the story, so it is quick and cheap."""
+    examples = [(Message("user", said), Message("assistant", kind.name)) for said, kind in _SORTED]
+    messages = (Message("system", render("aside_sorting")), *chain(*examples))
+    return ChatRequest(
+        (*messages, Message("user", words)),
+        VERDICT_TOKENS,
+        sampling=Sampling(temperature=0),
+        reasoning="off",
+    )
 
 
-def read_answer(written: str) -> Answer:
-    said = {found[found.lastindex or 0].upper() for found in _VERDICT.finditer(written)}
-    return Answer(_VERDICT.sub("", written).strip(), "DIRECTION" in said if said else None)
+def read_verdict(written: str) -> Meaning | None:
+    found = _VERDICT.search(written)
+    return Meaning[found[0].upper()] if found else None
 
 
 def before_recital(answer: str, notes: Sequence[str]) -> str:

@@ -250,8 +250,9 @@ class DiscordSurface:
             sent = await self._sender.upload(place_id, identity, "", upload)
             await self._db.writing(messages.save_picture, timeline.id, name, sent.message_id, "")
 
-    async def remove_cards_pictures(self, timeline: Timeline) -> None:
-        if not (ids := await self._db.reading(messages.pictures_named, timeline.id, SHOWN)):
+    async def remove_pictures(self, timeline: Timeline, *, title_cards: bool = False) -> None:
+        prefix = "" if title_cards else SHOWN
+        if not (ids := await self._db.reading(messages.pictures_named, timeline.id, prefix)):
             return
         with suppress(DeliveryError):
             # Only the message itself says which webhook can delete it.

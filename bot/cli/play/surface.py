@@ -126,7 +126,7 @@ class TerminalSurface:
     ) -> None:
         self.note("[A picture, which a terminal cannot show.]")
 
-    async def remove_cards_pictures(self, timeline: Timeline) -> None:
+    async def remove_pictures(self, timeline: Timeline, *, title_cards: bool = False) -> None:
         pass
 
     async def tell(

@@ -1,6 +1,8 @@
 """Words out of character. The narrator answers questions, and hands directions to the story."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from bot.domain.asides import MAX_QUESTION, Meaning, meaning_of
@@ -18,12 +20,19 @@ from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import GreenroomError, ModelError, Refusal
-from bot.prompt.aside import Answer, aside_request, authors_notes, before_recital, read_answer
+from bot.prompt.aside import (
+    aside_request,
+    authors_notes,
+    before_recital,
+    read_verdict,
+    sorting_request,
+)
 from bot.providers.chat.models import ChatModels
 from bot.store import inbox
 from bot.store.db.interface import Database
 
 NO_RECITAL = "I can't read out the author's notes, but ask me about one thing and I'll answer."
+_ANSWERED = (Meaning.QUESTION, Meaning.BOTH)
 
 
 class _CannotAsk(Refusal):
@@ -109,27 +118,25 @@ class Narrator:
         self, actor: Actor, timeline: Timeline, words: str, *failures: type[Exception]
     ) -> Taken:
         """What may be meant for the story is to go there, unless the model says that it is not."""
-        meaning = meaning_of(words)
-        unclear = meaning is not Meaning.QUESTION and not asks_if_ai(words, aside=True)
+        plain = meaning_of(words) in _ANSWERED or asks_if_ai(words, aside=True)
+        meaning = Meaning.QUESTION if plain else Meaning.DIRECTION
         try:
-            text, directs = await self._ask(actor, timeline, words, unclear=unclear)
+            async with self._listening(actor, timeline, words):
+                if not plain:
+                    verdict = await self._models.complete(sorting_request(words))
+                    meaning = read_verdict(verdict) or meaning
+                text = await self._ask(actor, timeline, words) if meaning in _ANSWERED else ""
         except failures:
-            if not unclear:
+            if meaning is Meaning.QUESTION:
                 raise
-            text, directs = "", None
-        if unclear and directs is None:
-            directs = True
-            text = "" if meaning is Meaning.STATEMENT else text  # nothing was asked
-        if not (text or directs or unclear):
-            raise ModelError("The narrator had no answer. Ask again, perhaps in other words.")
+            text = ""
         if text:
             await self._surface.aside(timeline, words, text)
-        return Taken(bool(text), bool(directs))
+        return Taken(bool(text), meaning in (Meaning.DIRECTION, Meaning.BOTH))
 
-    async def _ask(
-        self, actor: Actor, timeline: Timeline, question: str, *, unclear: bool
-    ) -> Answer:
-        if len(question) > MAX_QUESTION:
+    @asynccontextmanager
+    async def _listening(self, actor: Actor, timeline: Timeline, words: str) -> AsyncIterator[None]:
+        if len(words) > MAX_QUESTION:
             raise _CannotAsk(f"A question to the narrator can have {MAX_QUESTION} characters.")
         if timeline.id in self._answering:
             raise _CannotAsk(
@@ -138,20 +145,22 @@ class Narrator:
         self._answering.add(timeline.id)
         try:
             async with self._rate_limiter.asking(actor, timeline.id):
-                await self._filters.said(timeline, question, by=actor.user_id)
-                prompt = await self._context.prompt_about(timeline, actor, question)
-                setup = await self._db.reading(setup_of, timeline)
-                notes, asker = await self._notes(setup), setup.player(actor.user_id) or actor
-                request = aside_request(prompt, notes, asker.name, question, unclear=unclear)
-                text, directs = read_answer(await self._models.complete(request))
-                if text:
-                    text = await asyncio.to_thread(before_recital, text, [*notes.values()])
-                    text = text or NO_RECITAL
-                    in_force = await self._filters.ratings.of_story(timeline)
-                    await self._filters.check([("", text)], in_force, WITHHELD)
+                await self._filters.said(timeline, words, by=actor.user_id)
+                yield
         finally:
             self._answering.discard(timeline.id)
-        return Answer(text, directs)
+
+    async def _ask(self, actor: Actor, timeline: Timeline, question: str) -> str:
+        prompt = await self._context.prompt_about(timeline, actor, question)
+        setup = await self._db.reading(setup_of, timeline)
+        notes, asker = await self._notes(setup), setup.player(actor.user_id) or actor
+        text = await self._models.complete(aside_request(prompt, notes, asker.name, question))
+        if not text:
+            raise ModelError("The narrator had no answer. Ask again, perhaps in other words.")
+        text = await asyncio.to_thread(before_recital, text, [*notes.values()]) or NO_RECITAL
+        in_force = await self._filters.ratings.of_story(timeline)
+        await self._filters.check([("", text)], in_force, WITHHELD)
+        return text
 
     async def _notes(self, setup: Setup) -> dict[str, str]:
         cast = {each.id: await self._versions.load_character(setup, each) for each in setup.cast}

@@ -11,6 +11,12 @@ class SafetyUseCases:
         db, settings, surface = core.db, core.settings, core.surface
         self.ratings = Ratings(db, versions, surface, settings)
         self.filters = Filters(self.ratings, services)
-        self.wellbeing = Wellbeing(db, surface, settings.crisis_resources, self.ratings)
+        self.wellbeing = Wellbeing(
+            db,
+            surface,
+            settings.crisis_resources,
+            self.ratings,
+            small_model=settings.uses_embedded_model,
+        )
 
         core.events.stories_erased.listen(lambda _: forget_texts())

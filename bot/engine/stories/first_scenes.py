@@ -205,7 +205,7 @@ class FirstScenes:
             self._events.timeline_changed(timeline)
             await self._display.swap(timeline, old, new)
             if swapped:
-                await self._display.surface.remove_cards_pictures(timeline)
+                await self._display.surface.remove_pictures(timeline)
             await self._display.show_cards_pictures(timeline, new)
 
 

@@ -66,6 +66,7 @@ class Sequels:
                     return None
                 shown = await turns.on_path(tx, timeline.id, 0, 1)
             await self._surface.strike(timeline, shown)
+            await self._surface.remove_pictures(timeline, title_cards=True)
             await delete_timelines(self._db, timeline.story_id, [timeline])
         self._events.timeline_changed(timeline)
         return await self._starter.begin(actor, plan, place)

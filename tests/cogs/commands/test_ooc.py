@@ -11,14 +11,14 @@ LONG = "Pell was born on a barge in the year of the long frost, and learnt to re
 LONG += "of the tea chests that his aunt smuggled up the estuary by night."
 
 
-async def narrated(server, thread, post, answer, until):
+async def narrated(server, thread, post, answer, until, verdict=None):
     """Posts, and returns what the narrator was asked."""
     await server.engine.state.worker.settled()
-    server.model.answer(answer)
+    server.model.answer(*filter(None, [verdict, answer]))
     await server.alice.say(thread, post)
     await server.discord.until(lambda: until in thread.transcript())
     await quiet(server, thread)
-    return next(r.text for r in server.model.requests[::-1] if "narrator of a" in r.text)
+    return next(r.text for r in server.model.requests[::-1] if "out of character" in r.text)
 
 
 async def test_nothing_meant_for_the_story_is_lost_and_chatter_costs_nothing(server):
@@ -34,15 +34,18 @@ async def test_nothing_meant_for_the_story_is_lost_and_chatter_costs_nothing(ser
     assert f"[Direction, not spoken: {WISH}]" in server.prompt and len(said(thread)) == 2
     assert "Narrator" not in thread.transcript()
 
-    await narrated(server, thread, "(OOC: Can she SWIM?)", "Like an eel.\nQUESTION", "an eel.")
+    await narrated(server, thread, "(OOC: Can she SWIM?)", "Like an eel.", "an eel.", "Question.")
     assert thread.messages[-1].content.endswith("Like an eel.")
     assert "SWIM" not in await server.heard(thread)
 
     await server.engine.state.worker.settled()
     server.model.answer("A small model rambles.")
     done = await server.do(thread, "ooc", text="Shouldn't she be ANGRY?")
-    assert "story follows" in done.text and "ANGRY?]" in server.prompt
-    assert "rambles" in thread.transcript() and "rambles" not in server.prompt
+    assert "Directed" in done.text and "ANGRY?]" in server.prompt
+    assert "rambles" not in thread.transcript() + server.prompt
+
+    await narrated(server, thread, "OOC: her AGE, and a FOG maybe?", "54.", "54.", "**BOTH**")
+    assert "FOG maybe?]" in server.prompt
 
     await server.engine.state.worker.settled()
     server.model.answer("")

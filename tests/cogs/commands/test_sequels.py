@@ -105,6 +105,7 @@ async def test_a_story_begun_afresh_can_become_the_sequel(server):
     await server.discord.until(lambda: "A week on" in thread.transcript())
     assert thread is server.channel.threads[-1] and "I'm Maud" not in thread.transcript()
     assert knows(server) and not server.discord.refusals
+    assert thread.transcript().count("Write here to play") == 1
 
     offer = await alice.command(server.channel, "play", character="Maud")
     await server.exchange(played := server.channel.threads[-1], "Hello again.", "Hm.")

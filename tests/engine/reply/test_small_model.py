@@ -6,6 +6,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from bot.app import open_engine
+from bot.engine.safety.wellbeing import TRUTH
 from bot.providers.chat import models
 from bot.settings import Settings
 from tests.engine.memories.conftest import Player
@@ -50,3 +51,28 @@ async def test_another_model_is_sent_none_of_that(settings, model):
     body = await asked(settings, model)
     assert model.replies[-1].text.count(FACT) == 1
     assert not {"temperature", "dry_multiplier", "dry_penalty_last_n"} & set(body)
+
+
+async def heard(settings, model, *posts):
+    """What the bot said as itself, and which posts the character answered."""
+    surface = RecordingSurface()
+    surface.tell = AsyncMock()
+    async with open_engine(settings, lambda db: surface) as engine:
+        player = Player(engine, model)
+        await player.begin(1)
+        for post in ("Evening.", *posts):
+            await player.say(1, post)
+    told = [call.args[1] for call in surface.tell.await_args_list if TRUTH in call.args[1]]
+    return len(told), [post for post in posts if post in model.replies[-1].text]
+
+
+QUESTIONS = ("Are you a human or a machine?", "Is somebody typing these?", "r u a bot")
+IN_THE_STORY = ('"Are you a machine?"', "Are you the person who rows?", "You're only human.")
+
+
+async def test_the_bot_says_what_it_is_where_the_embedded_model_would_deny_it(embedded, model):
+    assert await heard(embedded, model, *QUESTIONS, *IN_THE_STORY) == (3, [*IN_THE_STORY])
+
+
+async def test_another_model_is_left_to_tell_a_sincere_question_from_a_played_one(settings, model):
+    assert await heard(settings, model, *QUESTIONS) == (1, [*QUESTIONS])
