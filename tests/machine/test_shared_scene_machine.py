@@ -1,10 +1,10 @@
-"""Joins, departures and cast changes, among rewinds: nobody is told what they did not witness."""
+"""Joins, cast changes and sequels, among rewinds: nobody is told what they did not witness."""
 
 import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 import pytest
@@ -23,6 +23,7 @@ from tests.machine.test_machine import LONG_RUN, is_brief, play
 
 PEOPLE = (ANN, Actor(ANN.realm, 2, "Bo"), Actor(ANN.realm, 3, "Cy"))
 NAMES = ("Mira", "Odo", "Pell", NARRATOR)
+MOST_SCENES = 4
 MET = Counter()
 
 
@@ -40,10 +41,19 @@ class Scene:
     path: tuple
     seated: list  # the owner first
     saved: dict = field(default_factory=dict)
+    follows: tuple | None = None  # of a sequel: whose it is, the scene before, and its path then
 
     @property
     def cast(self):
         return self.path[-1].cast
+
+    def past(self):
+        """What still stands of the stories before it."""
+        if self.follows is None:
+            return ()
+        _, before, then = self.follows
+        stands = takewhile(lambda pair: pair[0] is pair[1], zip(then, before.path, strict=False))
+        return (*before.past(), *(step for step, _ in stands))
 
 
 @seed(1)
@@ -61,7 +71,8 @@ class SharedSceneMachine(RuleBasedStateMachine):
             )
         cards = [Card(name=name, greetings=("Hello.",)) for name in NAMES]
         entries = [self.run(self.driver.publish(card)) for card in cards]
-        self.run(self.driver.begin(entries[0], 1, "fast"))
+        self.first = entries[0]
+        self.run(self.driver.begin(self.first, 1, "fast"))
         self.run(self.engine.stories.manager.adjust(ANN, 1, {"joining": "open"}))
         self.tables.append(Scene(1, (Step(frozenset(NAMES[:1])),), [ANN]))
         # Every story begins with something missed, and enough after it to leave the window.
@@ -99,14 +110,21 @@ class SharedSceneMachine(RuleBasedStateMachine):
         text = text_of(self.driver.models.asked[self.driver.models.reply])
         assert re.match(r"You are (\w+)", text)[1] == name
 
-        known = [step for step in table.path if name in step.cast or name == NARRATOR]
+        # Every place is private, so a sequel's past is told only while its player is alone.
+        alone = table.follows and table.seated == [table.follows[0]]
+        past = table.past() if alone else ()
+        known = [step for step in past + table.path if name in step.cast or name == NARRATOR]
         witnessed = {each for step in known for each in step.marks}
         limits = {self.limits[person] for person in table.seated}
         # The place is in plain sight of all, but it too must lie on this path.
-        assert marks_in(text) <= {each for step in table.path for each in step.marks} | limits
+        assert (
+            marks_in(text) <= {each for step in past + table.path for each in step.marks} | limits
+        )
         assert (
             limits | set(marks) <= marks_in(re.sub(r"room zq\w+", "", text)) <= witnessed | limits
         )
+        MET["a sequel's past"] += any(step.marks & marks_in(text) for step in past)
+        MET["a sequel with a guest"] += bool(table.follows and not alone)
         if any(step.marks and name not in step.cast for step in table.path):
             MET.update(layer for layer in LAYERS if layer in text)
 
@@ -130,6 +148,40 @@ class SharedSceneMachine(RuleBasedStateMachine):
         self.answered(
             table, name, self.engine.stories.cast.speak(table.seated[-1], table.place, name)
         )
+
+    @rule(at=ANY)
+    def retry_the_first_of_a_round(self, at):
+        table, said, stories = pick(self.tables, at), self.mark(), self.engine.stories
+        names, owner = sorted(table.cast)[:2], table.seated[0]
+        text = f"{' and '.join(names)}, I hid {said}."
+        post = self.engine.reply.intake.hear(owner, table.place, next(self.numbers), text)
+        self.answered(table, names[-1], post, said)
+        table.path = table.path[:-1]  # the later reply is written again too
+        retry = stories.steering.retry(owner, table.place, character=names[0])
+        self.answered(table, names[-1], retry, said)
+        MET["a round retried"] += len(names) > 1
+
+    @rule(at=ANY)
+    def play_a_sequel(self, at):
+        owner, stories = pick(self.tables, at).seated[0], self.engine.stories
+        if len(self.tables) == MOST_SCENES:
+            return
+        try:
+            plan = self.run(stories.starter.plan(owner, self.first, sequel=True))
+        except Refusal:  # they have only been a guest
+            return
+        before, place = self.tables[plan.follows.timeline.place.id - 1], len(self.tables) + 1
+        table = Scene(place, (Step(frozenset(NAMES[:1])),), [owner])
+        table.follows = owner, before, before.path
+        self.tables.append(table)
+        self.answered(
+            table, NAMES[0], stories.starter.begin(owner, plan, Place(place, place, True))
+        )
+        table.path = table.path[1:]  # a first scene is never undone
+        self.run(stories.manager.adjust(owner, place, {"joining": "open"}))
+        for _ in range(2):  # a guest comes, and goes again
+            self.join_or_leave(place - 1, PEOPLE.index(owner) + 1)
+            self.post(place - 1, 0, 0, 1)
 
     @rule(at=ANY, who=ANY)
     def join_or_leave(self, at, who):
@@ -187,11 +239,11 @@ class SharedSceneMachine(RuleBasedStateMachine):
         except NotFound:  # it lies in a private branch where they have no seat
             assert not all(owner in each.seated for each in self.tables)
             return
-        if branch and len(self.tables) < 3:
+        if branch and len(self.tables) < MOST_SCENES:
             maker, place = table.seated[-1], len(self.tables) + 1
             made = self.run(engine.stories.checkpoints.branch(maker, table.place, turn, name))
             self.run(engine.stories.manager.resume(maker, made.id, Place(place, place, True)))
-            self.tables.append(Scene(place, table.saved[name], [maker], table.saved))
+            self.tables.append(Scene(place, table.saved[name], [maker], table.saved, table.follows))
         elif self.run(engine.stories.manager.here(owner, table.place)).head_id != turn.id:
             self.run(engine.stories.rewinding.restore(owner, table.place, turn, name))
             table.path = table.saved[name]
@@ -216,9 +268,10 @@ class SharedSceneMachine(RuleBasedStateMachine):
 
 # What must have stood in the prompt of a character who had missed something, or little was proved.
 LAYERS = ("The story so far", "Earlier in this story", "key zq", "more of zq")
+EVENTS = ("a departure", "a round retried", "a sequel's past", "a sequel with a guest")
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)
 def test_the_table_holds(either_database):
     play(SharedSceneMachine, either_database, 5)
-    assert is_brief(either_database) or all(MET[each] for each in (*LAYERS, "a departure")), MET
+    assert is_brief(either_database) or all(MET[each] for each in (*LAYERS, *EVENTS)), MET
