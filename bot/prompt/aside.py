@@ -139,8 +139,11 @@ def sorting_request(words: str) -> ChatRequest:
 
 
 def read_verdict(written: str) -> Meaning | None:
-    found = _VERDICT.search(written)
-    return Meaning[found[0].upper()] if found else None
+    """None if it names no kind, or kinds that cannot go together."""
+    named = {word.upper() for word in _VERDICT.findall(written)}
+    if named >= {"DIRECTION", "QUESTION"}:
+        return Meaning.BOTH
+    return Meaning[named.pop()] if len(named) == 1 else None
 
 
 def before_recital(answer: str, notes: Sequence[str]) -> str:

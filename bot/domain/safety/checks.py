@@ -111,7 +111,6 @@ _DISTRESS = Phrases("""
 _NOT_MEANT = {"not", "never", "nearly", "almost", "wont", "wouldnt", "dont"}
 _FIGURATIVE = {"laughing", "trying", "working", "climbing", "some", "of", "for", "lol", "lmao"}
 
-LONGEST_AI_QUESTION = 200  # characters
 _ADDRESS = "are|r you|u|ya"
 _SOFTWARE = "ai|bot|chatbot|llm|chatgpt|gpt"
 _ASKS_IF_AI = Phrases(f"""
@@ -123,30 +122,12 @@ _ASKS_IF_AI = Phrases(f"""
     im|am talking|speaking|chatting to|with a|an {_SOFTWARE}
 """)
 # A ghost or an android is asked these inside the story.
-_NATURE = (
-    rf"(?:{_SOFTWARE}|chatbots|bots|robot|machine|program|computer|software|recording|automated"
-    r"|artificial|generated|code|human|person(?! who| that| of)|real(?= \.| or )"
-    r"|ia|ki|ии|бот|робот|человек|maquina|maschine|mensch|humaine?|human[oa]|persona|personne)"
-)
-_QUALIFIED = (
-    r"(?:(?:an?|just|only|really|actually|even|not|real|live|actual|some|kind|sort|one|of|those"
-    r"|like|sure|living|chat|un[ae]?|uma?|eine?|echter|vraie?) ){0,5}"
-)
-_TALKING = r"(?:talking|speaking|chatting|texting|writing|dealing)(?: to| with)?"
-_MAY_ASK_IF_AI = re.compile(
-    r"\b(?:(?:are|r|arent) (?:you|u|ya)|is this|eres|bist du|es tu|tu es|etes vous|voce e|ты"
-    rf"|(?:am i|have i been) {_QUALIFIED}{_TALKING}) {_QUALIFIED}{_NATURE} "
-    rf"|\b(?:some(?:body|one)|person|human) {_QUALIFIED}"
-    r"(?:(?:typing|writing|behind) (?:this|these)|on the other end) "
-    r"|\b(?:replies|answers|messages|responses) (?:\w+ ){0,3}"
-    rf"(?:{_SOFTWARE}|generated|automated|neural) "
-)
-_MAY_CALL_IT_AI = re.compile(
-    r"\b(?:youre|ur|you (?:are|(?:dont )?(?:sound|seem))"
-    rf"|(?:im|i am|ive been) {_QUALIFIED}{_TALKING}) {_QUALIFIED}{_NATURE} "
-    rf"|\b(?:you|u|youre) (?:\w+ ){{0,4}}(?:{_NATURE}|blood) (?:or|and not) {_QUALIFIED}{_NATURE} "
-)
-_WONDERS = re.compile(r"[?？]|\b(?:if|whether|or|ai|bot|chatbot)\b", re.IGNORECASE)
+_MAY_ASK_IF_AI = Phrases(f"""
+    {_ADDRESS} real|human, {_ADDRESS} really|actually real|human,
+    {_ADDRESS} a human|person|robot|machine|program|computer, is this a human|person|robot,
+    am i talking|speaking|chatting to|with a robot, youre|ur a|an {_SOFTWARE},
+    youre|ur just a|an {_SOFTWARE}
+""")
 _LEAVING = Phrases("""
     gtg|g2g|ttyl|goodnight|goodbye|bye, good night ., gotta go|sleep, logging|signing off,
     have|need|got to go ., have|need|got to go now|to, have|need to sleep|leave, going to bed
@@ -223,21 +204,7 @@ def asks_if_ai(text: str, *, aside: bool = False) -> bool:
     """Only the plainest forms. The fixed limits in every prompt answer for the rest."""
     words = own_words(text)
     earnest = aside or _REAL_LIFE.found_in(words) or _EARNEST.found_in(words)
-    return _ASKS_IF_AI.found_in(words) or (earnest and _may_ask_if_ai(text))
-
-
-def only_asks_if_ai(post: str) -> bool:
-    """Whether it may be that question, in or out of character, and is nothing more."""
-    if len(post) > LONGEST_AI_QUESTION or _PLAYED.search(post):
-        return False
-    return asks_if_ai(post, aside=True)
-
-
-def _may_ask_if_ai(text: str) -> bool:
-    said = " ".join(own_words(text))
-    return bool(
-        _MAY_ASK_IF_AI.search(said) or (_WONDERS.search(text) and _MAY_CALL_IT_AI.search(said))
-    )
+    return _ASKS_IF_AI.found_in(words) or (earnest and _MAY_ASK_IF_AI.found_in(words))
 
 
 def takes_leave(text: str) -> bool:

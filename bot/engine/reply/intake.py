@@ -263,8 +263,7 @@ class MessageIntake:
         timeline, post, incoming, known, seated = arrival
         if seated and not known:
             await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
-        answered = not known and self._wellbeing.answers_for_the_character(posted.content.text)
-        in_story = bool(post.speech or post.directions) and not answered
+        in_story = bool(post.speech or post.directions)
         question = "" if known else " ".join(post.questions)
         if not known:
             if not (in_story or question or seated):  # table talk may be their first words

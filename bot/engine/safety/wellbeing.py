@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 
 from cachetools import TTLCache
 
-from bot.domain.messages import parse_post
 from bot.domain.realms import Actor
 from bot.domain.safety.checks import (
     YOUNGEST_ON_DISCORD,
     asks_if_ai,
-    only_asks_if_ai,
     own_age,
     shows_distress,
     stated_age,
 )
+from bot.domain.safety.doubts import doubts_a_person
 from bot.domain.safety.ratings import Consent, Rating
 from bot.domain.timelines import Timeline
 from bot.domain.turns import MAX_POST
@@ -50,8 +49,10 @@ WELCOME = (
     "These characters are AI, and this is not therapy. Your posts, personas and memories are "
     "stored so that stories can go on. See /privacy policy and /safety."
 )
-TRUTH = "Out of character: every character here is an AI. No person is writing these replies."
-TO_ASK_IN_THE_STORY = "To say that inside the story, put it in quotes."
+TRUTH = (
+    "Out of character: every character here is an AI, whatever they say in the story. "
+    "No person is writing these replies."
+)
 KIND_NOTE = (
     "Out of character: if that was about you and not the story, I'm sorry that things are so "
     "hard. You matter, and you deserve more help than an AI can give. Please talk to someone you "
@@ -171,16 +172,9 @@ class Wellbeing:
             self._comforted[timeline.id, user_id] = True
             if not await self._tell(timeline, f"{KIND_NOTE} {self._resources}", aloud=True):
                 self._comforted.pop((timeline.id, user_id), None)
-        if not aside and self.answers_for_the_character(text):
-            await self._tell(timeline, f"{TRUTH} {TO_ASK_IN_THE_STORY}", aloud=True)
-        elif asks_if_ai(text, aside=aside):
+        # In character, a small model denies being an AI, whatever it is told.
+        if asks_if_ai(text, aside=aside) or (self._small_model and doubts_a_person(text)):
             await self._tell(timeline, TRUTH, aloud=True)
-
-    def answers_for_the_character(self, post: str) -> bool:
-        """In character, a small model denies being an AI, whatever it is told."""
-        return (
-            self._small_model and only_asks_if_ai(post) and parse_post(post).speech == post.strip()
-        )
 
     async def played(self, timeline: Timeline, actor: Actor) -> None:
         """A post is going into the story."""

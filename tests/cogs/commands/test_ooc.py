@@ -44,7 +44,9 @@ async def test_nothing_meant_for_the_story_is_lost_and_chatter_costs_nothing(ser
     assert "Directed" in done.text and "ANGRY?]" in server.prompt
     assert "rambles" not in thread.transcript() + server.prompt
 
-    await narrated(server, thread, "OOC: her AGE, and a FOG maybe?", "54.", "54.", "**BOTH**")
+    await narrated(
+        server, thread, "OOC: her AGE, and a FOG maybe?", "54.", "54.", "**QUESTION**, DIRECTION"
+    )
     assert "FOG maybe?]" in server.prompt
 
     await server.engine.state.worker.settled()

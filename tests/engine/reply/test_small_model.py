@@ -53,26 +53,33 @@ async def test_another_model_is_sent_none_of_that(settings, model):
     assert not {"temperature", "dry_multiplier", "dry_penalty_last_n"} & set(body)
 
 
-async def heard(settings, model, *posts):
-    """What the bot said as itself, and which posts the character answered."""
-    surface = RecordingSurface()
-    surface.tell = AsyncMock()
+async def told_the_truth(settings, model, *posts):
+    """Those of the posts at which the bot said, as itself, what it is."""
+    surface, told = RecordingSurface(), []
     async with open_engine(settings, lambda db: surface) as engine:
         player = Player(engine, model)
         await player.begin(1)
-        for post in ("Evening.", *posts):
-            await player.say(1, post)
-    told = [call.args[1] for call in surface.tell.await_args_list if TRUTH in call.args[1]]
-    return len(told), [post for post in posts if post in model.replies[-1].text]
+        for post in posts:
+            surface.tell = AsyncMock()
+            assert post in await player.say(1, post)
+            told += [post for call in surface.tell.await_args_list if call.args[1] == TRUTH]
+    return told
 
 
-QUESTIONS = ("Are you a human or a machine?", "Is somebody typing these?", "r u a bot")
-IN_THE_STORY = ('"Are you a machine?"', "Are you the person who rows?", "You're only human.")
+QUESTIONS = ["r u a bot", "Are you a human or a machine?", "Is somebody typing these?"]
+IN_THE_STORY = (
+    '"Are you a machine?"',
+    "Is this human blood?",
+    "Who is this person?",
+    "Someone behind this door is crying.",
+    "Eres una persona maravillosa.",
+    "You're only human.",
+)
 
 
 async def test_the_bot_says_what_it_is_where_the_embedded_model_would_deny_it(embedded, model):
-    assert await heard(embedded, model, *QUESTIONS, *IN_THE_STORY) == (3, [*IN_THE_STORY])
+    assert await told_the_truth(embedded, model, *QUESTIONS, *IN_THE_STORY) == QUESTIONS
 
 
 async def test_another_model_is_left_to_tell_a_sincere_question_from_a_played_one(settings, model):
-    assert await heard(settings, model, *QUESTIONS) == (1, [*QUESTIONS])
+    assert await told_the_truth(settings, model, *QUESTIONS) == QUESTIONS[:1]
