@@ -27,7 +27,7 @@ _NATURE = rf"{_QUALIFIED}(?:{_SOFTWARE} |{_OTHER} (?:de verdad )?{_ENDS})"
 _TALKING = rf"{_QUALIFIED}(?:talking|speaking|chatting|texting|writing|dealing)(?: to| with)?"
 
 _ASKS = re.compile(
-    r"\b(?<!who )(?<!what )"
+    r"\b(?<!who )(?<!what )(?<!where )(?<!how )"
     rf"(?:(?:are|r|arent) (?:you|u|ya)|is this|(?:am i|have i been) {_TALKING}) {_NATURE}"
     rf"|\b(?:is|theres) (?:there )?{_QUALIFIED}(?:some(?:body|one)|person|human) {_QUALIFIED}"
     r"(?:(?:typing|writing) (?:this|these)|on the other end) "
