@@ -1,4 +1,5 @@
 # What players say outside the story, for benchmarks/asides.py. Model-written and model-labelled.
+# The wording of the request was tuned on the first part, and the rules for `ai` on both.
 # Plain wordings are left out: rules settle those, and no model is asked.
 tuning:
   direction:
@@ -12,6 +13,8 @@ tuning:
     - this is dragging a bit
     - Que llegue una tormenta, por favor
     - I was hoping for a fight scene
+    - I never told her my name
+    - too much description for my taste
   question:
     - Why won't she cross at night?
     - I forgot, the goose's name?
@@ -47,10 +50,10 @@ held out:
     - Wouldn't the lantern have gone out by now?
     - someone knocks at the back door
     - it'd be fun if the river started talking
-    - I never told her my name
+    - I left my bag outside, not in here
     - Is there a way to get to the crossing sooner?
     - the water is rising fast
-    - too much description for my taste
+    - not a fan of all the sighing
     - Sie sollte jetzt wütend werden
     - my character has a wounded leg
     - I'm in the mood for something cosier

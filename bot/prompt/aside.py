@@ -47,7 +47,8 @@ _SORTED = (
     ("my character can't swim", Meaning.DIRECTION),
     ("this is great, I'm having so much fun", Meaning.CHATTER),
     ("Isn't she meant to be injured?", Meaning.DIRECTION),
-    ("it's all a bit too easy", Meaning.DIRECTION),
+    ("I didn't give him the key", Meaning.DIRECTION),
+    ("the replies are too flowery for me", Meaning.DIRECTION),
 )
 _VERDICT = re.compile(r"\b(?:direction|question|both|chatter)\b", re.IGNORECASE)
 
