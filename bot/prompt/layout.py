@@ -95,7 +95,9 @@ def _fit(
     messages = [_message(story, turn) for turn in turns]
     shares = Shares.of(max(free, 0), summaries, memories, trimmed=start > 0)
     history = _shortened(messages, shares.history, int(after_prefix * LONGEST_MESSAGE))
-    history, shares, start = _window(turns, history, start, max(free, 0), summaries, memories)
+    history, shares, start = _window(
+        turns, history, start, whole, max(free, 0), summaries, memories
+    )
     size = sum(map(_cost, history))
     borrowing = _lore_in(
         shares.history - size - shares.recalled // 2, authored, [*sent.lore, *keyed]
@@ -143,10 +145,13 @@ def _steps(story: Story, authored: Authored, whole: int) -> int:
     needed += min(story.memory_tokens, token_budget.memory_tokens(story.context_tokens, whole))
     needed += len(story.pictures) * 3 * PICTURE_TOKENS
     steps, had = math.ceil(needed * STORY_STEPS / whole), story.head.carried.story_steps
-    if 0 < had < steps and _sent(story, authored, whole, steps) != _sent(
-        story, authored, whole, had
-    ):
-        steps = max(steps, had + math.ceil(token_budget.LEAST_ROOM * STORY_STEPS / whole))
+    if 0 < had < steps and whole < token_budget.SMALL_PROMPT:
+        ahead = max(steps, had + math.ceil(token_budget.LEAST_ROOM * STORY_STEPS / whole))
+        before, now, then = (_sent(story, authored, whole, n) for n in (had, steps, ahead))
+        # Only examples go before they must, to spare the model reading the story again.
+        fewer = replace(now.definition, examples=then.definition.examples)
+        if before != now and then == replace(now, definition=fewer):
+            steps = ahead
     return min(max(steps, had), STORY_STEPS)
 
 
@@ -215,6 +220,7 @@ def _window(
     turns: Sequence[Turn],
     messages: Sequence[Message],
     start: int,
+    whole: int,
     free: int,
     summaries: int,
     memories: int,
@@ -226,7 +232,7 @@ def _window(
         # The first trim also makes room for what it leaves behind, which is not to deepen it.
         held, shares = shares.history, Shares.of(free, summaries, memories, trimmed=True)
         first, latest = 0, max((n for n, t in enumerate(turns) if t.spoken), default=len(turns) - 1)
-        least = token_budget.after_trim(held)
+        least = token_budget.after_trim(held, whole)
         while first < latest and (size > shares.history or size - _cost(history[first]) >= least):
             size -= _cost(history[first])
             first += 1

@@ -27,8 +27,9 @@ RECURSIVE_LORE = 8000  # tokens, or its share; a dense book would fill any conte
 # The story's share grows in steps, so that what is cut for it leaves the prefix alone in between.
 STORY_STEPS = 20
 
-# A change to the prefix has all that follows read again, so it makes room for several exchanges.
-LEAST_ROOM = 1000  # tokens
+# A change to the prefix has all that follows read again. In a small prompt that would be at every
+# other reply, so there a change makes room for several.
+SMALL_PROMPT, LEAST_ROOM = 5000, 1000  # tokens
 
 MARGIN = 1.05  # on a measured scale, since the next prompt is not quite the last
 DRIFT = 0.03  # a smaller change of scale is not taken up, as it could move a clipped prefix
@@ -81,9 +82,10 @@ def share_out(
     return given
 
 
-def after_trim(history: int) -> int:
+def after_trim(history: int, prompt: int) -> int:
     """Two thirds of its share, and in a small context as little as half."""
-    return max(history // 2, min(history * 2 // 3, history - LEAST_ROOM))
+    room = LEAST_ROOM if prompt < SMALL_PROMPT else 0
+    return max(history // 2, min(history * 2 // 3, history - room))
 
 
 def summary_tokens(after_definition: int) -> int:
