@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from bot.domain.local_time import COMMON
 from bot.domain.story_settings import StorySettings
 
 MOST_IN_A_GROUP = 4  # a panel has five rows, and one is for moving between groups
@@ -77,6 +78,10 @@ SETTINGS = (
         "auto": Choice("The highest that is allowed here"),
         "mature": Choice("Mature at most", "Sex stays off the page"),
         "general": Choice("General", "No sexual content or gore"),
+    }),
+    Setting("timezone", STORY, "Your time zone", {
+        "": Choice("Not given", "In a chat, the character then does not know your time of day"),
+        **{zone: Choice(zone) for zone in COMMON},
     }),
     Setting("joining", TOGETHER, "Who may join", {
         "solo": Choice("Nobody"),

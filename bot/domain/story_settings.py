@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 
 from bot.domain.base import Value
 from bot.domain.chat import Reasoning
+from bot.domain.local_time import zone_named
 from bot.domain.names import MAX_NAME
 from bot.errors import Refusal
 
@@ -26,10 +27,10 @@ Actions = Literal["skip", "narrate"]  # when a reply is spoken
 LASTING = frozenset(
     {
         *("preset", "pace", "mode", "length", "reasoning", "point_of_view", "language"),
-        *("style", "tense", "rating", "actions"),
+        *("style", "tense", "rating", "actions", "timezone"),
     }
 )
-_AS_TYPED = ("preset", "language")
+_AS_TYPED = ("preset", "language", "timezone")
 
 
 class StorySettings(Value):
@@ -44,6 +45,7 @@ class StorySettings(Value):
     tense: Tense = "as written"
     point_of_view: PointOfView = "as written"
     language: str = ""
+    timezone: str = ""  # the owner's, for local_time. Others are not shown it
     rating: OwnRating = "auto"
     joining: Joining = "invited"
     turns: Turns = "answer each post"
@@ -60,6 +62,8 @@ class StorySettings(Value):
         if "language" in changes:
             language = " ".join(str(changes["language"]).split())[:40]
             changes["language"] = "" if language.lower() == "auto" else language
+        if "timezone" in changes:
+            changes["timezone"] = zone_named(str(changes["timezone"]))
         if unknown := changes.keys() - type(self).model_fields.keys():
             known = ", ".join(self.described()).lower()
             raise Refusal(f"There is no setting “{min(unknown)}”. There are: {known}.")
@@ -70,12 +74,16 @@ class StorySettings(Value):
             name = str(problem["loc"][0]).replace("_", " ").capitalize()
             raise Refusal(problem["msg"].replace("Input", name) + ".") from None
 
+    def for_others(self) -> "StorySettings":
+        """A time zone says roughly where the owner lives."""
+        return self.but(timezone="")
+
     def chosen(self) -> str:
         """Those that are not as usual, in a line."""
         usual = StorySettings().described()
         told = (
             f"{name.lower()} {value}"
-            for name, value in self.described().items()
+            for name, value in self.for_others().described().items()
             if value != usual[name]
         )
         return ", ".join(told)

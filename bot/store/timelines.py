@@ -252,6 +252,9 @@ async def set_paused(tx: Writer, timeline_id: int, paused: bool) -> None:
 
 
 async def set_owner(tx: Writer, timeline_id: int, owner_id: int) -> None:
+    timeline = await get(tx, timeline_id)
+    if timeline.owner_id != owner_id and not timeline.binding:
+        await set_settings(tx, timeline_id, timeline.settings.for_others())
     await tx.run("UPDATE timelines SET owner_id = ? WHERE id = ?", owner_id, timeline_id)
 
 

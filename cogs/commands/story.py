@@ -138,6 +138,7 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         pace="How quickly relationships move",
         point_of_view="How replies are narrated",
         language="The language of replies, or “auto” to follow yours",
+        timezone="Your time zone, such as Berlin or UTC+2, or “none”. Other players don't see it",
         rating="A lower rating than is allowed here, or “auto” for the highest",
         joining="Who may join: nobody, those you approve, or anyone",
         turns="When characters answer",
@@ -145,7 +146,7 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         read_aloud="Whether every reply comes with a recording in the character's voice",
         actions="Whether a character who speaks aloud skips actions or narrates them",
     )
-    @app_commands.autocomplete(preset=autocomplete.presets_or_auto)
+    @app_commands.autocomplete(preset=autocomplete.presets_or_auto, timezone=autocomplete.zones)
     async def settings(
         self,
         interaction: discord.Interaction,
@@ -158,6 +159,7 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         pace: Pace | None = None,
         point_of_view: PointOfView | None = None,
         language: app_commands.Range[str, 1, 40] | None = None,
+        timezone: app_commands.Range[str, 1, 60] | None = None,
         rating: OwnRating | None = None,
         joining: Joining | None = None,
         turns: Turns | None = None,

@@ -4,6 +4,7 @@ import discord
 from discord import app_commands
 
 from bot.domain.catalogue import Entry
+from bot.domain.local_time import zones_like
 from bot.domain.names import matching
 from bot.engine.presets.library import AUTO
 from bot.errors import Refusal
@@ -43,6 +44,10 @@ async def worlds(interaction: discord.Interaction, typed: str) -> Choices:
 async def personas(interaction: discord.Interaction, typed: str) -> Choices:
     own = await engine_of(interaction).stories.personas.all(actor_of(interaction))
     return choices(matching((persona.name for persona in own), typed, str))
+
+
+async def zones(_: discord.Interaction, typed: str) -> Choices:
+    return choices(zones_like(typed)[:CHOICE_COUNT])
 
 
 async def presets(interaction: discord.Interaction, typed: str) -> Choices:

@@ -16,7 +16,20 @@ from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, plain, respond
 from cogs.ui.views import OwnedView, agrees_to_pay
 
 AUTO = "auto"  # stands for a blank, which an option's value cannot be
-ANOTHER_LANGUAGE = "another language"
+ANOTHER = "another…"
+# The settings that can be typed: the option that asks, the form's title, and its box.
+_TYPED = {
+    "language": (
+        "Another language…",
+        "The story's language",
+        Field("language", "Language", required=True, max_length=40, hint="Such as Welsh"),
+    ),
+    "timezone": (
+        "Another time zone…",
+        "Your time zone",
+        Field("timezone", "Time zone", required=True, max_length=60, hint="A city, or UTC+2"),
+    ),
+}
 
 
 async def show_settings(interaction: discord.Interaction, changes: Mapping[str, object]) -> None:
@@ -56,17 +69,21 @@ class SettingsPanel(OwnedView):
         }
         groups = [group for group in GROUPS if group != VOICE or engine.speech.enabled]
         embed = discord.Embed(title="How this story is told")
-        for group in groups:
-            lines = [_line(each, settings, in_force.get(each.name)) for each in GROUPS[group]]
-            embed.add_field(name=group, value=clip("\n".join(lines), 1024), inline=False)
         owns = await engine.stories.manager.may_adjust(actor, here(interaction))
+        theirs = owns if timeline.binding else timeline.owner_id == actor.user_id
+        unseen = () if theirs else ("timezone",)
+        for group in groups:
+            rows = [each for each in GROUPS[group] if each.name not in unseen]
+            lines = [_line(each, settings, in_force.get(each.name)) for each in rows]
+            embed.add_field(name=group, value=clip("\n".join(lines), 1024), inline=False)
         presets = await engine.presets.library.names(actor.realm) if owns else []
         self.clear_items()
         if not owns:
             return embed.set_footer(text="Only the story's owner can change these.")
         self._group = self._group if self._group in groups else WRITING
         for setting in GROUPS[self._group]:
-            self._add_select(setting, settings, presets if setting.name == "preset" else ())
+            if setting.name not in unseen:
+                self._add_select(setting, settings, presets if setting.name == "preset" else ())
         for group in groups:
             button: ui.Button[Self] = ui.Button(label=group, disabled=group == self._group, row=4)
             button.callback = partial(self._turn_to, group)  # type: ignore[method-assign]
@@ -91,8 +108,8 @@ class SettingsPanel(OwnedView):
                 description=choice.hint or None,
                 default=value == now,
             )
-        if setting.name == "language" and now != ANOTHER_LANGUAGE:
-            select.add_option(label="Another language…", value=ANOTHER_LANGUAGE)
+        if setting.name in _TYPED and now != ANOTHER:
+            select.add_option(label=_TYPED[setting.name][0], value=ANOTHER)
         select.callback = partial(self._chosen, setting.name, select)  # type: ignore[method-assign]
         self.add_item(select)
 
@@ -104,9 +121,9 @@ class SettingsPanel(OwnedView):
     async def _chosen(
         self, name: str, select: ui.Select[Self], interaction: discord.Interaction
     ) -> None:
-        if (name, select.values[0]) == ("language", ANOTHER_LANGUAGE):
-            box = Field("language", "Language", required=True, max_length=40, hint="Such as Welsh")
-            await Form("The story's language", [box], self._change).open(interaction)
+        if name in _TYPED and select.values[0] == ANOTHER:
+            _, title, box = _TYPED[name]
+            await Form(title, [box], self._change).open(interaction)
         else:
             await self._change(interaction, {name: select.values[0]})
 

@@ -46,6 +46,7 @@ def _joined(words: re.Match[str]) -> str:
 
 
 async def _settings(session: Session, rest: str) -> None:
+    rest = rest.replace("time zone", "timezone")
     name, _, value = re.sub("point of view|wait seconds|read aloud", _joined, rest).partition(" ")
     changes = {name.lower(): value.strip()} if name else {}
     settings = await session.engine.stories.first_scenes.adjust(session.actor, PLACE.id, changes)

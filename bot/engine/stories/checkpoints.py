@@ -128,8 +128,10 @@ class Checkpoints:
         """A new timeline of the actor's that ends at `turn`. Resuming it gives it a place."""
         async with self._db.write() as tx:
             source = await as_player(tx, actor, place_id)
+            own = source.owner_id == actor.user_id
+            settings = source.settings if own else source.settings.for_others()
             branch = await timelines.add(
-                tx, actor.realm, actor.user_id, title, turn, source.settings, copying=source.id
+                tx, actor.realm, actor.user_id, title, turn, settings, copying=source.id
             )
             await timelines.set_moved(tx, branch.id, source.moved_at, source.moved_by)
             await _seat_branch(tx, actor, source, branch)

@@ -105,7 +105,9 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
 
     return StoryFile.model_construct(
         timelines=tuple(
-            SavedTimeline(title=each.title, head=numbers[each.head_id], settings=each.settings)
+            SavedTimeline(
+                title=each.title, head=numbers[each.head_id], settings=each.settings.for_others()
+            )
             for each in stored.visible.timelines
         ),
         checkpoints=tuple(

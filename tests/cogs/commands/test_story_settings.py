@@ -39,3 +39,23 @@ async def test_the_owner_chooses_on_the_panel_and_a_guest_only_reads_it(server):
     theirs = (await server.do(thread, "story settings", by=server.bob)).message
     assert "**Language:** Welsh" in theirs.text and not (theirs.selects or theirs.buttons)
     assert not server.discord.refusals
+
+
+async def test_a_time_zone_lasts_and_is_kept_from_other_players(server):
+    alice, bob, thread = server.alice, server.bob, await server.play()
+    offered = await alice.autocomplete(thread, "story settings", "timezone", "reyk")
+    assert offered == [("Atlantic/Reykjavik", "Atlantic/Reykjavik")]
+    panel = (await server.do(thread, "story settings", timezone="lisbon")).message
+    assert "**Your time zone:** Europe/Lisbon" in panel.text and panel.ephemeral
+    form = (await alice.choose(panel, "Another time zone…")).modal
+    await (await alice.submit(form, {"Time zone": "oslo"})).followed_up()
+    assert (await server.timeline(await server.play())).settings.timezone == "Europe/Oslo"
+
+    await server.seat(thread, bob)
+    await server.exchange(thread, "Hello.", by=bob)
+    assert "Oslo" not in (await server.do(thread, "story settings", by=bob)).text
+    exported = (await server.do(thread, "story export", format="json")).message
+    assert b"Oslo" not in exported.attachments[0].data
+    await server.do(thread, "story leave")
+    timeline = await server.timeline(thread)
+    assert (timeline.owner_id, timeline.settings.timezone) == (bob.id, "")
