@@ -15,6 +15,7 @@ class Earlier:
     summaries: Sequence[Summary]
     ending: Sequence[Turn]
     state: State
+    whispers: Sequence[Turn] = ()  # between it and the player; only for its own replies
 
 
 def carried_on(state: State, earlier: Sequence[Earlier]) -> State:

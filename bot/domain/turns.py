@@ -8,6 +8,7 @@ from typing import assert_never
 from bot.domain.base import Value, new_id
 from bot.domain.names import listed
 from bot.domain.safety.ratings import Rating
+from bot.domain.setups import Setup
 
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
@@ -30,6 +31,8 @@ class Kind(StrEnum):
     EDIT = "edit"  # state set by hand
     MEMORY = "memory"  # a memory added by hand
     PICTURE = "picture"  # a player has the moment drawn; the text describes the picture
+    WHISPER = "whisper"  # a player's, to one character or one other player
+    PRIVATE_REPLY = "private reply"  # a character's answer to one; its author is the whisperer
 
     @property
     def traits(self) -> "Traits":
@@ -51,6 +54,8 @@ class Traits:
     closes_beat: bool = False
     # It changes nothing: no record is made from it, and takes and a pending reply look past it.
     incidental: bool = False
+    # Only its author and its listener may be given it. It is not spoken, so nothing is made of it.
+    private: bool = False
 
 
 _WORDS = Traits(spoken=True, in_prompt=True, recallable=True, exported=True)
@@ -62,6 +67,8 @@ _TRAITS = {
     Kind.EDIT: Traits(closes_beat=True),
     Kind.MEMORY: Traits(),
     Kind.PICTURE: Traits(shown=True, in_prompt=True, exported=True, incidental=True),
+    Kind.WHISPER: Traits(in_prompt=True, exported=True, private=True),
+    Kind.PRIVATE_REPLY: Traits(in_prompt=True, exported=True, private=True),
 }
 assert _TRAITS.keys() == set(Kind), "Every kind of turn needs its traits."
 
@@ -89,8 +96,9 @@ class TurnContent:
     author_id: int | None = None
     direction: str = ""
     field: str = ""  # of an EDIT: what `text` is the new value of
-    character_id: int | None = None  # who speaks, or whom an EDIT or a MEMORY concerns
+    character_id: int | None = None  # who speaks or is whispered to, or whom an act concerns
     for_model: str = ""  # as in a turn
+    to_player: int | None = None
 
 
 @dataclass(frozen=True)
@@ -114,6 +122,7 @@ class Turn:
     at: float
     # A character's words with their hidden comments, where they have any. No player may see it.
     for_model: str = ""
+    to_player: int | None = None  # of a whisper that is not to a character
 
     @property
     def as_prompted(self) -> str:
@@ -123,7 +132,7 @@ class Turn:
     def content(self) -> TurnContent:
         """What it says, to be placed elsewhere in the tree."""
         said = (self.kind, self.speaker, self.text, self.at, self.author_id, self.direction)
-        return TurnContent(*said, self.field, self.character_id, self.for_model)
+        return TurnContent(*said, self.field, self.character_id, self.for_model, self.to_player)
 
     @property
     def by_player(self) -> bool:
@@ -136,6 +145,22 @@ class Turn:
     @property
     def spoken(self) -> bool:
         return self.kind.traits.spoken
+
+    @property
+    def is_private(self) -> bool:
+        return self.kind.traits.private
+
+    def is_between(self, user_id: int) -> bool:
+        """Whether that user is at either end of a private turn."""
+        return user_id in (self.author_id, self.to_player)
+
+    def heard_by(self, setup: Setup) -> str:
+        """The name of a private turn's listener, in the turn's own setup."""
+        if self.kind is Kind.PRIVATE_REPLY:
+            found = setup.player(self.author_id)
+            return found.name if found else "a player"
+        listener = setup.character(self.character_id) or setup.player(self.to_player)
+        return listener.name if listener else "another player"
 
     @property
     def is_roll(self) -> bool:
@@ -223,21 +248,33 @@ def _place(
         ),
         at=content.at,
         for_model=content.for_model,
+        to_player=content.to_player,
     )
 
 
 def undone(path: Sequence[Turn]) -> Sequence[Turn]:
     """What one undo takes back: the last post with its replies, or the last other action.
 
-    Empty at the first scene.
+    A whisper goes with its private reply. Empty at the first scene.
     """
-    if not path[-1].spoken:
-        return path[-1:]
+    last = len(path) - 1
+    if path[last].is_private:
+        return _with_seats(path, last - (last > 0 and _answers(path[last], path[last - 1])))
+    if not path[last].spoken:
+        return path[last:]
     for at in reversed(range(len(path))):
-        turn = path[at]
-        if turn.by_player or turn.is_unprompted:
-            return path[at - 1 :] if at and path[at - 1].changes_seats else path[at:]
+        if path[at].by_player or path[at].is_unprompted:
+            return _with_seats(path, at)
     return ()
+
+
+def _with_seats(path: Sequence[Turn], at: int) -> Sequence[Turn]:
+    return path[at - 1 :] if at and path[at - 1].changes_seats else path[at:]
+
+
+def _answers(reply: Turn, whisper: Turn) -> bool:
+    between = (reply.author_id, reply.character_id) == (whisper.author_id, whisper.character_id)
+    return between and (reply.kind, whisper.kind) == (Kind.PRIVATE_REPLY, Kind.WHISPER)
 
 
 def unanswered(path: Sequence[Turn]) -> list[Turn]:
@@ -258,7 +295,8 @@ def pictures_since(path: Sequence[Turn], turn: Turn) -> list[Turn]:
 def describe_run(turns: Sequence[Turn]) -> str:
     """Its first turn, and any change that was made between a post and its reply."""
     first, *rest = [turn for turn in turns if not turn.changes_seats] or turns[:1]
-    return listed([describe(first), *(describe(turn) for turn in rest if not turn.spoken)])
+    rest = [turn for turn in rest if not (turn.spoken or turn.kind is Kind.PRIVATE_REPLY)]
+    return listed([describe(turn) for turn in (first, *rest)])
 
 
 def describe(turn: Turn) -> str:
@@ -274,6 +312,8 @@ def describe(turn: Turn) -> str:
             return f"setting {turn.edited_field.replace('_', ' ')} to “{words}”"
         case Kind.MEMORY:
             return "a memory added by hand"
+        case Kind.WHISPER | Kind.PRIVATE_REPLY:
+            return "a whisper"
         case Kind.PICTURE:
             return f"“{words.rstrip('.')}”" if words else "a deleted picture"
         case Kind.OPENING | Kind.POST | Kind.REPLY:

@@ -72,16 +72,18 @@ async def require_own_doings(
 ) -> None:
     """Changing the path from `depth` on must not cost another player anything.
 
-    `answered` counts the post that the reply at that depth answers.
+    `answered` is for changing only the reply at that depth. The post that it answers then counts,
+    and whispers, which are kept, do not.
     """
     if actor.moderates or actor.user_id == timeline.owner_id:
         return
     if answered:
         depth = await turns.latest_post_depth(tx, timeline.id, depth) or depth
-    if await turns.others_wrote(tx, timeline.id, actor.user_id, depth):
+    if await turns.others_wrote(tx, timeline.id, actor.user_id, depth, whispers=not answered):
+        aloud = await turns.others_wrote(tx, timeline.id, actor.user_id, depth, whispers=False)
         raise NotAllowed(
-            "That reaches across another player's words, so it takes the story's owner or a "
-            "moderator. Ask them, or go your own way with Branch from here."
+            f"That reaches across another player's {'words' if aloud else 'whisper'}, so it takes "
+            "the story's owner or a moderator. Ask them, or go your own way with Branch from here."
         )
 
 

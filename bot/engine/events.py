@@ -46,6 +46,8 @@ class Events:
         self.timeline_changed = Event[[Timeline]]()
         # A reply that has just been written, not one that is shown again.
         self.reply_posted = Event[[Timeline, Turn]]()
+        # The last turn of a private exchange with a character, which no beat's reading will see.
+        self.whispered = Event[[Timeline, Turn]]()
         # Words have gone from these stories, so nothing in flight or in any cache may keep them.
         self.stories_erased = Event[[Collection[int]]]()
         self.user_erased = Event[[int]]()

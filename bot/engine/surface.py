@@ -109,6 +109,9 @@ class Surface(Protocol):
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         """Shows the narrator's answer, visibly out of character."""
 
+    async def announce_whisper(self, timeline: Timeline, whisper: Turn, to: str) -> None:
+        """Lets a player know of it, and shows nobody else its words. `strike` removes that."""
+
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         """Mentions, quietly, that memories are waiting for their owners."""
 

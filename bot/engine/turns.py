@@ -76,19 +76,24 @@ def held_until(incoming: InboxMessage) -> float:
 async def add_post(
     tx: Writer, timeline: Timeline, content: TurnContent, pending: PendingReply
 ) -> Timeline:
-    """Joins and departures enter the path here, so that one undo takes them with the post."""
     overdue = timeline.pending.yet_to_speak if timeline.pending else ()
-    stored = await turns.setup_at(tx, timeline.head_id)
-    setup = with_seated(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
-    if setup != stored:
-        change = TurnContent(Kind.CHANGE, "", "a change of players", content.at, field=SEATS)
-        setup_id = await turns.add_setup(tx, timeline.story_id, setup)
-        timeline = await append(tx, timeline, change, setup_id)
+    timeline, setup = await take_seats(tx, timeline, content.at)
     player = setup.player(content.author_id) or setup.players[0]
     name = content.speaker or (player.own if is_in_character(content) else player).name
     await append(tx, timeline, replace(content, speaker=name))
     await timelines.owe(tx, timeline.id, pending.but(asker=content.author_id, overdue=overdue))
     return await timelines.get(tx, timeline.id)
+
+
+async def take_seats(tx: Writer, timeline: Timeline, at: float) -> tuple[Timeline, Setup]:
+    """Joins and departures enter the path before a player's words, so one undo takes both."""
+    stored = await turns.setup_at(tx, timeline.head_id)
+    setup = with_seated(stored, timeline.owner_id, await seats.seated(tx, timeline.id))
+    if setup != stored:
+        change = TurnContent(Kind.CHANGE, "", "a change of players", at, field=SEATS)
+        setup_id = await turns.add_setup(tx, timeline.story_id, setup)
+        timeline = await append(tx, timeline, change, setup_id)
+    return timeline, setup
 
 
 async def append(

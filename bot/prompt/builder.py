@@ -17,7 +17,7 @@ from bot.domain.chat import (
 from bot.domain.exchanges import rounds
 from bot.domain.lore import Position
 from bot.domain.story_settings import Mode
-from bot.prompt import token_budget
+from bot.prompt import token_budget, whispers
 from bot.prompt.cleanup.own_lines import stop_sequences
 from bot.prompt.instructions import brief_names, opening_notes
 from bot.prompt.layout import Layout
@@ -60,6 +60,9 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     unused -= sum(estimate_tokens(each.content) + MESSAGE_TOKENS for each in layout.history)
     facts = _facts(story, knowledge, unused)
     unused -= estimate_tokens(facts)
+    kept = max(shares.recalled // 2, whispers.LEAST_TOKENS)
+    whispered = whispers.whispered_lines(knowledge.whispered, max(0, min(kept, unused)))
+    unused -= token_budget.cost(whispered)
     recalled = _recalled(story, knowledge, max(0, min(shares.recalled, unused)))
     late_lore = [
         entry.text
@@ -73,6 +76,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         lore=late_lore,
         memories=memories,
         recalled=recalled,
+        whispered=whispered,
         away=_absence(story),
     )
     start = render(
@@ -142,6 +146,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         cuts=layout.cuts,
         lore_stopped=layout.lore_stopped,
         player_ids=frozenset(each.user_id for each in story.setup.players),
+        has_whispers=story.has_whispers,
     )
 
 
@@ -184,6 +189,8 @@ def _pause(story: Story) -> float | None:
 def _latest_round(story: Story, layout: Layout) -> int:
     """Where its posts begin in the history. A narrator's last words may lie far before that."""
     turns = [turn for turn in story.witnessed if turn.depth >= layout.carried.window_start]
+    if story.privately:
+        return len(turns) - 1
     posts = rounds(turns)[-1].posts
     return sum(turn.depth < posts[0].depth for turn in turns) if posts else 0
 

@@ -42,7 +42,9 @@ def steering(story: Story, macros: Macros, wording: Wording | None) -> dict[str,
 
 def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], manner: Manner) -> str:
     card, said, ours = story.card, story.conversation, _is_ours(wording)
-    if story.is_arriving:
+    if story.privately:
+        task = "whisper"
+    elif story.is_arriving:
         task = "return" if len(story.setup.stays_known(story.character_id)) > 1 else "enter"
     elif said:
         task = "continue" if story.is_own(said[-1]) else "answer"
@@ -66,6 +68,8 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **texts,
         task=task,
         company=_company(story),
+        whisperer=token_budget.brief(story.head.speaker, story.context_tokens),
+        whispered=story.has_whispers,
         known=bool(story.earlier),
         manner=" ".join(how.split()),
         worn=" ".join(render("repetition", **names, repeated=repeated_in(story)).split()),

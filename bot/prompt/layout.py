@@ -231,7 +231,8 @@ def _window(
     if size > shares.history and turns:
         # The first trim also makes room for what it leaves behind, which is not to deepen it.
         held, shares = shares.history, Shares.of(free, summaries, memories, trimmed=True)
-        first, latest = 0, max((n for n, t in enumerate(turns) if t.spoken), default=len(turns) - 1)
+        words = (n for n, turn in enumerate(turns) if turn.spoken or turn.is_private)
+        first, latest = 0, max(words, default=len(turns) - 1)
         least = token_budget.after_trim(held, whole)
         while first < latest and (size > shares.history or size - _cost(history[first]) >= least):
             size -= _cost(history[first])
@@ -250,6 +251,8 @@ def _message(story: Story, turn: Turn) -> Message:
         noted = story.setup.standing_note and turn.depth  # the note may have asked for them
         plain = without_asterisks(said) if story.settings.style == "novel" and not noted else said
         return Message("assistant", plain if plain.strip() else said)
+    if turn.is_private:  # its own too are notes, or it would think that it had said them aloud
+        return Message("user", render("whisper", **brief_names(story), turn=turn))
     if turn.kind is Kind.PICTURE:  # as a note, which is not the character's to imitate
         return Message("user", render("picture_shown", turn=turn))
     quoted = story.quoted.get(turn.id)

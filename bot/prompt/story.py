@@ -13,7 +13,7 @@ from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.state import State
 from bot.domain.story_settings import StorySettings, Style
-from bot.domain.turns import Carried, Turn
+from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.lore.select import LoreIndex
 from bot.prompt.players import Role, roles
@@ -56,6 +56,9 @@ class Story:
     pictures: Sequence[tuple[int, bytes]] = ()  # with their turns, the newest first
     state: State = field(default_factory=State)  # all of it; `known` is what the character may use
     earlier: Sequence[Earlier] = ()  # the stories that a sequel follows, oldest first
+    # What it was whispered before `turns`. None: it is given no whisper at all, old or new.
+    whispered: Sequence[Turn] | None = None
+    privately: bool = False  # the head is a whisper, and only its author will hear the reply
 
     @property
     def head(self) -> Turn:
@@ -84,7 +87,11 @@ class Story:
             for turn in self.turns
             if turn.kind.traits.in_prompt and (turn.text or turn.direction)
             if self.setup.witnessed(self.character_id, turn.depth)
+            if not turn.is_private or self._hears(turn)
         ]
+
+    def _hears(self, whisper: Turn) -> bool:
+        return self.whispered is not None and whisper.character_id == self.character_id
 
     @cached_property
     def known(self) -> State:
@@ -92,7 +99,14 @@ class Story:
 
     @cached_property
     def conversation(self) -> list[Turn]:
-        return [turn for turn in self.witnessed if turn.spoken]
+        """What lore, macros and recall go by. They leave traces that others share, so a whisper
+        counts only for the reply to it, of which none are kept."""
+        said = [turn for turn in self.witnessed if turn.spoken]
+        return [*said, replace(self.head, kind=Kind.POST)] if self.privately else said
+
+    @property
+    def has_whispers(self) -> bool:
+        return bool(self.whispered) or any(turn.is_private for turn in self.witnessed)
 
     @property
     def is_arriving(self) -> bool:
@@ -153,6 +167,7 @@ class Knowledge:
     state: str = ""
     unspoken: str = ""  # what the character wants and holds back
     facts: Sequence[str] = ()  # of the card, to say again to a small model; best first
+    whispered: Sequence[Turn] = ()  # before the window; best first
 
 
 @dataclass(frozen=True)
@@ -190,3 +205,4 @@ class Prompt:
     cuts: tuple[Cut, ...] = ()
     lore_stopped: bool = False  # it would have set off more lore
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold
+    has_whispers: bool = False  # then no person may be shown it

@@ -216,7 +216,8 @@ async def rewrite_setup(tx: Writer, setup_id: int, setup: Setup) -> None:
 async def disown(tx: Writer, turn_ids: Sequence[int], user_id: int) -> None:
     these = marks(turn_ids)
     await tx.run(
-        f"UPDATE turns SET author_id = NULL WHERE id IN ({these}) AND author_id = ?",
+        f"""UPDATE turns SET author_id = NULL, to_player = NULL
+            WHERE id IN ({these}) AND author_id = ?""",
         *(*turn_ids, user_id),
     )
     await tx.run(f"DELETE FROM turn_payers WHERE turn_id IN ({these})", *turn_ids)

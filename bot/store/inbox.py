@@ -216,6 +216,7 @@ async def quoted(tx: Reader, timeline_id: int, turn_ids: Sequence[int]) -> dict[
             JOIN path ON path.timeline_id = ? AND path.depth = turns.depth
                      AND path.turn_id = turns.id
             WHERE inbox.turn_id IN ({marks(turn_ids)}) AND turns.text <> ''
+              AND turns.kind NOT IN {turns.PRIVATE}
               AND turns.id NOT IN (SELECT turn_id FROM unrecallable)""",
         *(timeline_id, *turn_ids),
     )

@@ -147,6 +147,14 @@ async def forget(tx: Writer, posts: Sequence[ShownMessage]) -> None:
     await tx.run(f"DELETE FROM posts WHERE message_id IN ({marks(ids)})", *ids)
 
 
+async def hand_over(tx: Writer, timeline_id: int, old_id: int, new_id: int) -> None:
+    """What showed a turn now stands for its copy."""
+    await tx.run(
+        "UPDATE posts SET turn_id = ? WHERE timeline_id = ? AND turn_id = ?",
+        *(new_id, timeline_id, old_id),
+    )
+
+
 async def cut(tx: Writer, timeline_id: int) -> None:
     await tx.run(
         "UPDATE posts SET above_cut = 1 WHERE timeline_id = ? AND above_cut = 0", timeline_id

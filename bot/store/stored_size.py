@@ -2,6 +2,7 @@
 
 from bot.domain.base import DAY
 from bot.domain.realms import Actor
+from bot.store import turns
 from bot.store.db.interface import Reader, Writer
 
 PATH_BYTES = 24  # for each turn of each timeline
@@ -38,7 +39,7 @@ async def drop_old_imports(tx: Writer, now: float) -> None:
 
 
 async def story_bytes(tx: Reader, actor: Actor) -> int:
-    """Their imports, branches, posts and posted pictures. Replies are held by their budget."""
+    """Their imports, branches, posts, whispers and pictures. Replies are held by their budget."""
     posts = "timelines JOIN inbox ON timeline_id = timelines.id"
     theirs = "realm = ? AND inbox.author_id = ?"
     sums = (
@@ -47,6 +48,8 @@ async def story_bytes(tx: Reader, actor: Actor) -> int:
         f"SELECT SUM(depth) * {PATH_BYTES} FROM timelines WHERE realm = ? AND owner_id = ?",
         f"""SELECT SUM(LENGTH(turns.text) + LENGTH(turns.direction) + {TURN_BYTES})
             FROM {posts} JOIN turns ON turns.id = turn_id WHERE {theirs}""",
+        f"""SELECT SUM(LENGTH(text) + {TURN_BYTES}) FROM stories JOIN turns ON story_id = stories.id
+            WHERE realm = ? AND kind IN {turns.PRIVATE} AND author_id = ?""",
         f"""SELECT SUM(LENGTH(jpeg)) FROM {posts} JOIN inbox_pictures USING (message_id)
             WHERE {theirs}""",
     )

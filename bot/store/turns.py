@@ -17,6 +17,7 @@ def kinds(wanted: Callable[[Traits], bool]) -> str:
 
 
 BY_PLAYER = kinds(lambda each: each.by_player)
+PRIVATE = kinds(lambda each: each.private)  # an index has the same list
 _BY_CHARACTER = kinds(lambda each: each.by_character)
 
 
@@ -40,6 +41,7 @@ def from_row(row: Row) -> Turn:
         carried=Carried.model_validate_json(row["carried"]),
         at=row["at"],
         for_model=row["for_model"],
+        to_player=row["to_player"],
     )
 
 
@@ -108,13 +110,14 @@ async def add(tx: Writer, turns: Iterable[Turn]) -> None:
     await tx.run_many(
         """INSERT INTO turns (id, story_id, parent_id, depth, kind, author_id, setup_id, beat,
                               beat_start, closes_beat, at, carried, character_id, speaker, field,
-                              direction, text, for_model)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                              direction, text, for_model, to_player)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             (
                 *(t.id, t.story_id, t.parent_id, t.depth, t.kind.value, t.author_id, t.setup_id),
                 *(t.beat, t.beat_start, int(t.closes_beat), t.at, t.carried.to_json()),
                 *(t.character_id, t.speaker, t.field, t.direction, t.text, t.for_model),
+                t.to_player,
             )
             for t in turns
         ),
@@ -198,6 +201,17 @@ async def latest_by_character(tx: Reader, timeline_id: int) -> Turn | None:
     return None if row is None else from_row(row)
 
 
+async def latest_in_the_open(tx: Reader, timeline_id: int) -> Turn:
+    row = await tx.one(
+        f"""SELECT turns.* FROM path JOIN turns ON turns.id = path.turn_id
+            WHERE timeline_id = ? AND kind NOT IN {PRIVATE} ORDER BY path.depth DESC LIMIT 1""",
+        timeline_id,
+    )
+    if row is None:
+        raise NotFound(DELETED)
+    return from_row(row)
+
+
 async def setup_at(tx: Reader, turn_id: int) -> Setup:
     stored = await tx.value(
         "SELECT setup FROM turns JOIN setups ON setups.id = setup_id WHERE turns.id = ?", turn_id
@@ -223,12 +237,15 @@ async def fork_depth(tx: Reader, timeline_id: int, turn: Turn) -> int:
     return shared + 1
 
 
-async def others_wrote(tx: Reader, timeline_id: int, user_id: int, depth: int) -> bool:
+async def others_wrote(
+    tx: Reader, timeline_id: int, user_id: int, depth: int, *, whispers: bool = True
+) -> bool:
     """Whether another player did anything on the path at that depth or later."""
     return bool(
         await tx.value(
-            """SELECT 1 FROM path JOIN turns ON turns.id = path.turn_id
-               WHERE timeline_id = ? AND path.depth >= ? AND author_id <> ? LIMIT 1""",
+            f"""SELECT 1 FROM path JOIN turns ON turns.id = path.turn_id
+                WHERE timeline_id = ? AND path.depth >= ? AND author_id <> ?
+                {"" if whispers else f"AND kind NOT IN {PRIVATE}"} LIMIT 1""",
             *(timeline_id, depth, user_id),
         )
     )

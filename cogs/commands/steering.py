@@ -6,7 +6,7 @@ from discord.ext import commands
 
 from bot.app import Engine
 from cogs.base_client import BaseClient
-from cogs.ui import autocomplete
+from cogs.ui import autocomplete, whispers
 from cogs.ui.context import actor_of, here
 from cogs.ui.permissions import require_thread_posting
 from cogs.ui.text import respond
@@ -30,9 +30,11 @@ class SteeringCommands(commands.Cog):
         self, interaction: discord.Interaction, hint: str = "", character: str | None = None
     ) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.stories.steering.retry(
-            actor_of(interaction), here(interaction), hint, character=character
-        )
+        stories, asking = self.engine.stories, (actor_of(interaction), here(interaction))
+        if not character and await stories.whispers.is_latest(*asking):
+            await whispers.show(interaction, await stories.whispers.retry(*asking, hint))
+            return
+        await stories.steering.retry(*asking, hint, character=character)
         await respond(interaction, "Another take is coming.")
 
     @app_commands.command(name="continue", description="Let the scene go on without a post")
@@ -44,14 +46,14 @@ class SteeringCommands(commands.Cog):
     @app_commands.command(description="Take back the last post and its replies, or the last action")
     async def undo(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.stories.rewinding.undo(actor_of(interaction), here(interaction))
-        await respond(interaction, "Undone.")
+        notice = await self.engine.stories.rewinding.undo(actor_of(interaction), here(interaction))
+        await respond(interaction, notice or "Undone.")
 
     @app_commands.command(description="Bring back what was just undone")
     async def redo(self, interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.stories.rewinding.redo(actor_of(interaction), here(interaction))
-        await respond(interaction, "Redone.")
+        notice = await self.engine.stories.rewinding.redo(actor_of(interaction), here(interaction))
+        await respond(interaction, notice or "Redone.")
 
     @app_commands.command(description="Roll dice; the characters must respect the result")
     @app_commands.describe(dice="Such as 2d6+3 or d20")

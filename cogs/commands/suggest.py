@@ -1,7 +1,6 @@
 """/suggest: drafts of the player's next post, which only they see until they post one."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,13 +20,10 @@ from cogs.outbound.requests import SentMessage
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.forms import Form
 from cogs.ui.permissions import require_thread_posting
-from cogs.ui.text import MESSAGE_LIMIT, clip, plain, respond
+from cogs.ui.text import MESSAGE_LIMIT, clip, plain, respond, with_emphasis
 from cogs.ui.views import OwnedView
 
 DESCRIPTION_LIMIT = 4000
-
-# What could hide a link, name somebody or look like a notice. Italics and bold are the player's.
-_POSING = re.compile(r"[\\\[]|<(?=\S)|(?<![^\s-])#(?=#{0,2}\s)|(?<!\S)>(?=>{0,2}\s)")
 
 
 def quoted_post(name: str, text: str) -> list[str]:
@@ -35,12 +31,8 @@ def quoted_post(name: str, text: str) -> list[str]:
     heading = f"✍️ **{plain(name)}:**\n>>> "
     room = MESSAGE_LIMIT - message_length(heading)
     # Escaped after the split, which could part a backslash from what it escapes.
-    room = max(room // 2, room - (len(_escaped(text)) - len(text)) - 10)
-    return [heading + _escaped(part) for part in split_message(text, room)]
-
-
-def _escaped(text: str) -> str:
-    return discord.utils.escape_mentions(_POSING.sub(r"\\\g<0>", text))
+    room = max(room // 2, room - (len(with_emphasis(text)) - len(text)) - 10)
+    return [heading + with_emphasis(part) for part in split_message(text, room)]
 
 
 class DraftsPanel(OwnedView):

@@ -23,7 +23,7 @@ from cogs.outbound.requests import SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
 from cogs.outbound.waiting import WaitingLines
-from cogs.ui import memories, story_buttons
+from cogs.ui import memories, story_buttons, whispers
 from cogs.ui.text import clip, plain
 
 log = logging.getLogger(__name__)
@@ -280,6 +280,13 @@ class DiscordSurface:
         asked = plain(clip(" ".join(question.split()), 200))
         text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
         await self._sender.notify(_place_id(timeline), text)
+
+    async def announce_whisper(self, timeline: Timeline, whisper: Turn, to: str) -> None:
+        """Discord lets a bot show one person something only when they press or type."""
+        text, view = whispers.announcement(to)
+        sent = await self._sender.notify(_place_id(timeline), text, view=view)
+        shown = ShownMessage(sent.id, None, timeline.id, whisper.id)
+        await self._db.writing(messages.save, [shown])
 
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         text, view = memories.offer_in_thread(offer)

@@ -8,7 +8,7 @@ import discord
 from discord import ButtonStyle, ui
 
 from bot.domain.reports import Decision, Report, Shown
-from bot.domain.turns import Turn
+from bot.domain.turns import Kind, Turn
 from bot.engine.moderation.reports import ReportCase
 from bot.errors import DeliveryError
 from cogs.base_client import BaseClient
@@ -81,7 +81,7 @@ def status_line(report: Report) -> str:
 def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
     """`seen` is the message as its reporter saw it, which is known only while they report it."""
     report, turn = case.report, case.turn
-    if seen is not None:
+    if seen is not None and not (turn and turn.is_private):
         words = plain(seen) or "(No text.)"
     else:
         words = (_turn_text(turn) or "(Since deleted.)") if turn else NOT_STORED
@@ -89,7 +89,7 @@ def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
     if report.character_id and turn:
         about.append(f"Spoken by {clip(plain(turn.speaker), 100)}")
     if report.accused_id:
-        about.append(f"{'Prompted' if report.shown.ours else 'Written'} by <@{report.accused_id}>")
+        about.append(f"{'Prompted' if _is_prompted(case) else 'Written'} by <@{report.accused_id}>")
     quoted = clip(words, MESSAGE_LENGTH)
     embed = discord.Embed(description="\n".join([*about, f">>> {quoted}"]))
     if report.reason:
@@ -103,7 +103,14 @@ def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
 
 def _turn_text(turn: Turn) -> str:
     direction = f"(Direction: {turn.direction})" if turn.direction else ""
-    return plain(f"{turn.text} {direction}".strip())
+    whispered = "(Whispered) " if turn.is_private and turn.text else ""
+    return plain(f"{whispered}{turn.text} {direction}".strip())
+
+
+def _is_prompted(case: ReportCase) -> bool:
+    if case.turn and case.turn.is_private:
+        return case.turn.kind is Kind.PRIVATE_REPLY
+    return case.report.shown.ours
 
 
 def decision_buttons(report: Report) -> ui.View | None:

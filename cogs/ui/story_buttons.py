@@ -61,9 +61,9 @@ async def carry_on(interaction: discord.Interaction, reply_id: int) -> None:
 @action("undo")
 async def undo(interaction: discord.Interaction, reply_id: int) -> None:
     await interaction.response.defer()
-    await engine_of(interaction).stories.rewinding.undo(
-        actor_of(interaction), here(interaction), reply_id
-    )
+    rewinding = engine_of(interaction).stories.rewinding
+    if notice := await rewinding.undo(actor_of(interaction), here(interaction), reply_id):
+        await respond(interaction, notice)
 
 
 @action("greeting")

@@ -29,6 +29,8 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _BULLET = re.compile(r"\A(\d{1,9}(?=\.)|(?=-))([.-])(?= )")
+# What could hide a link, name somebody or look like a notice. Italics and bold are the player's.
+_POSING = re.compile(r"[\\\[]|<(?=\S)|(?<![^\s-])#(?=#{0,2}\s)|(?<!\S)>(?=>{0,2}\s)")
 
 
 @runtime_checkable
@@ -46,6 +48,11 @@ def plain(text: str) -> str:
     if "](" in escaped:
         escaped = escaped.replace("[", "\\[")
     return discord.utils.escape_mentions(escaped)
+
+
+def with_emphasis(text: str) -> str:
+    """Like `plain`, for words of a story, which keep their italics and bold."""
+    return discord.utils.escape_mentions(_POSING.sub(r"\\\g<0>", text))
 
 
 def clip(text: str, limit: int) -> str:

@@ -174,6 +174,9 @@ class RecordingSurface:
         if cut:
             self.in_view[timeline.place.id].clear()
 
+    async def announce_whisper(self, timeline, whisper, to):
+        self.in_view[timeline.place.id].add(whisper.id)
+
     async def offer_memories(self, timeline, offer):
         pass
 

@@ -1,4 +1,4 @@
-"""Joins, cast changes and sequels, among rewinds: nobody is told what they did not witness."""
+"""Joins, casts, whispers and sequels, among rewinds: nobody is told what they did not witness."""
 
 import re
 import tempfile
@@ -33,6 +33,13 @@ class Step:
 
     cast: frozenset
     marks: frozenset = frozenset()
+    whisper: tuple = ()  # who whispered, and the name of whoever heard
+
+    def known_to(self, name):
+        return name == self.whisper[1] if self.whisper else name in self.cast or name == NARRATOR
+
+    def is_kept_from(self, person):
+        return bool(self.whisper) and person != self.whisper[0] and person.name != self.whisper[1]
 
 
 @dataclass
@@ -56,6 +63,11 @@ class Scene:
         return (*before.past(), *(step for step, _ in stands))
 
 
+async def _records(tx):
+    tables = ("chronicles", "summaries", "tellings", "setups")
+    return repr([tuple(row) for each in tables for row in await tx.all(f"SELECT * FROM {each}")])
+
+
 @seed(1)
 class SharedSceneMachine(RuleBasedStateMachine):
     def __init__(self):
@@ -64,6 +76,7 @@ class SharedSceneMachine(RuleBasedStateMachine):
         self.driver, self.numbers = Driver(Path(self._folder.name)), count(1)
         self.driver.run(self.driver.start())
         self.engine, self.tables = self.driver.engine, []
+        self.whispered = set()  # on any path
         self.limits = {person: self.mark() for person in PEOPLE}
         for person, limit in self.limits.items():
             self.run(
@@ -78,6 +91,8 @@ class SharedSceneMachine(RuleBasedStateMachine):
         # Every story begins with something missed, and enough after it to leave the window.
         self.post(0, 0, 0, 3)
         self.change_cast(0, 1)
+        self.join_or_leave(0, 1)
+        self.whisper(0, 1, 0)
         self.post(0, 0, 0, 9)
         self.update_state()
 
@@ -102,18 +117,19 @@ class SharedSceneMachine(RuleBasedStateMachine):
         with pytest.raises(Refusal):
             self.run(work)
 
-    def answered(self, table, name, work, *marks):
+    def answered(self, table, name, work, *marks, whisper=()):
         reply = self.mark()
         self.driver.models.reply = f"I think of {reply} by the harbour. " + "The rain goes on. " * 9
         self.run(work)
-        table.path += (Step(table.cast, frozenset({reply, *marks})),)
+        table.path += (Step(table.cast, frozenset({reply, *marks}), whisper),)
+        self.whispered |= {reply, *marks} if whisper else set()
         text = text_of(self.driver.models.asked[self.driver.models.reply])
         assert re.match(r"You are (\w+)", text)[1] == name
 
         # Every place is private, so a sequel's past is told only while its player is alone.
         alone = table.follows and table.seated == [table.follows[0]]
         past = table.past() if alone else ()
-        known = [step for step in past + table.path if name in step.cast or name == NARRATOR]
+        known = [step for step in past + table.path if step.known_to(name)]
         witnessed = {each for step in known for each in step.marks}
         limits = {self.limits[person] for person in table.seated}
         # The place is in plain sight of all, but it too must lie on this path.
@@ -123,6 +139,9 @@ class SharedSceneMachine(RuleBasedStateMachine):
         assert (
             limits | set(marks) <= marks_in(re.sub(r"room zq\w+", "", text)) <= witnessed | limits
         )
+        assert marks_in(text) & self.whispered <= witnessed  # even as the name of a place
+        MET["an old whisper"] += "Whispered earlier" in text
+        MET["another's whisper"] += any(s.whisper and s not in known for s in table.path)
         MET["a sequel's past"] += any(step.marks & marks_in(text) for step in past)
         MET["a sequel with a guest"] += bool(table.follows and not alone)
         if any(step.marks and name not in step.cast for step in table.path):
@@ -140,6 +159,39 @@ class SharedSceneMachine(RuleBasedStateMachine):
             )
             work = self.engine.reply.intake.hear(person, table.place, next(self.numbers), text)
             self.answered(table, name, work, said)
+
+    @rule(at=ANY, who=ANY, whom=ANY)
+    def whisper(self, at, who, whom):
+        table, said, whispers = pick(self.tables, at), self.mark(), self.engine.stories.whispers
+        person = pick(table.seated, who)
+        name = pick([*sorted(table.cast), *(p.name for p in table.seated if p != person)], whom)
+        work = whispers.whisper(person, table.place, name, f"I hid {said} at the well.")
+        if name in table.cast:
+            self.answered(table, name, work, said, whisper=(person, name))
+        else:
+            self.run(work)
+            self.whispered.add(said)
+            table.path += (Step(table.cast, frozenset({said}), (person, name)),)
+            MET["a whisper to a player"] += 1
+
+    @rule(at=ANY, who=ANY)
+    def read_all_that_a_player_can(self, at, who):
+        table, engine = pick(self.tables, at), self.engine
+        person, here = pick(table.seated, who), (table.seated[0], table.place)
+        own = [s for s in table.path if s.whisper and not s.is_kept_from(person)]
+        own = {each for step in own for each in step.marks}
+        listed = self.run(engine.stories.whispers.all(person, table.place))
+        assert marks_in(" ".join(each.turn.text for each in listed)) == own
+        page = self.run(engine.transfer.exports.export(person, table.place, "markdown"))
+        assert marks_in(page.data.decode()) & self.whispered == own
+
+        timeline = self.run(engine.stories.manager.here(*here))
+        shared = [
+            self.run(engine.stories.prompt_reports.latest(*here)),
+            self.run(engine.state.recaps.for_player(timeline, person.user_id)),
+            self.run(engine.reply.context.prompt_about(timeline, person, "What is at the well?")),
+        ]
+        assert not marks_in(repr(shared)) & self.whispered
 
     @rule(at=ANY, whom=ANY)
     def give_the_word(self, at, whom):
@@ -251,6 +303,8 @@ class SharedSceneMachine(RuleBasedStateMachine):
     @rule()
     def update_state(self):
         self.run(self.driver.update_state())
+        stored = self.run(self.engine.db.reading(_records))
+        assert not marks_in(stored) & self.whispered
 
     @invariant()
     def the_table_is_as_it_should_be(self):
@@ -269,6 +323,7 @@ class SharedSceneMachine(RuleBasedStateMachine):
 # What must have stood in the prompt of a character who had missed something, or little was proved.
 LAYERS = ("The story so far", "Earlier in this story", "key zq", "more of zq")
 EVENTS = ("a departure", "a round retried", "a sequel's past", "a sequel with a guest")
+EVENTS += ("an old whisper", "another's whisper", "a whisper to a player")
 
 
 @pytest.mark.timeout(0 if LONG_RUN else 600)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from bot.app import open_engine
 from bot.cli.long_running import mention_embedded_model, sole_use
-from bot.cli.play import ooc, player, start, steering, stories, writing
+from bot.cli.play import ooc, player, start, steering, stories, whispers, writing
 from bot.cli.play.session import PLACE, Command, Session
 from bot.cli.play.start import open_story
 from bot.cli.play.surface import TerminalSurface, complain
@@ -38,6 +38,7 @@ COMMANDS = {
     for command in (
         *start.COMMANDS,
         *ooc.COMMANDS,
+        *whispers.COMMANDS,
         *steering.COMMANDS,
         *writing.COMMANDS,
         *stories.COMMANDS,

@@ -4,13 +4,18 @@ import asyncio
 import re
 from pathlib import Path
 
+from bot.cli.play import whispers
 from bot.cli.play.session import PLACE, Command, Session
 from bot.formats.read import load
 
 
 async def _retry(session: Session, rest: str) -> None:
     hint, _, character = (part.strip() for part in rest.partition("|"))
-    await session.engine.stories.steering.retry(session.actor, PLACE.id, hint, character=character)
+    stories = session.engine.stories
+    if not character and await stories.whispers.is_latest(session.actor, PLACE.id):
+        whispers.show(session, await stories.whispers.retry(session.actor, PLACE.id, hint))
+    else:
+        await stories.steering.retry(session.actor, PLACE.id, hint, character=character)
 
 
 async def _previous(session: Session, _: str) -> None:
@@ -26,11 +31,13 @@ async def _continue(session: Session, _: str) -> None:
 
 
 async def _undo(session: Session, _: str) -> None:
-    await session.engine.stories.rewinding.undo(session.actor, PLACE.id)
+    if notice := await session.engine.stories.rewinding.undo(session.actor, PLACE.id):
+        session.note(notice)
 
 
 async def _redo(session: Session, _: str) -> None:
-    await session.engine.stories.rewinding.redo(session.actor, PLACE.id)
+    if notice := await session.engine.stories.rewinding.redo(session.actor, PLACE.id):
+        session.note(notice)
 
 
 async def _edit(session: Session, text: str) -> None:

@@ -139,6 +139,9 @@ class TerminalSurface:
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         self.note(f"Narrator, out of character: {answer}")
 
+    async def announce_whisper(self, timeline: Timeline, whisper: Turn, to: str) -> None:
+        pass  # it has one player
+
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         self.note(offer.text + (" /memory keep all, or /memory review." if offer.chapter else ""))
 

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.domain.messages import check_length
@@ -17,6 +16,7 @@ from bot.engine.catalogue.versions import Versions
 from bot.engine.images import subject
 from bot.engine.images.moment import Moment, by_prominence, moment_of
 from bot.engine.reply.display import TurnDisplay
+from bot.engine.reply.gaps import between_replies
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.ratings import InForce, Ratings
@@ -35,7 +35,6 @@ from bot.tasks import Tasks
 
 EXTRA = "picture"  # as credits name it
 DROPPED = "The picture was dropped"
-RETAKE_SECONDS = 120
 
 MAX_WISH = 400
 _ERASED = f"{DROPPED}, since words of its story were erased meanwhile."
@@ -69,17 +68,8 @@ class PictureDelivery:
 
     async def land(self, done: DrawnPicture) -> None:
         """Refuses, with the credits still held or given back, unless the picture is shown."""
-        timeline_id = done.moment.timeline.id
-        for _ in range(2):
-            async with self._workers.hold(timeline_id, patient=True):
-                async with self._db.read() as tx:
-                    timeline = await _still_wanted(tx, done)
-                if not (timeline.pending and timeline.pending.retake):
-                    return await self._add(timeline, done)
-            # Another take replaces the head, so nothing may be put after the head until it has.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._workers.settled(timeline_id), RETAKE_SECONDS)
-        raise Refusal(f"{DROPPED}, since the latest reply is still being written again.")
+        async with between_replies(self._db, self._workers, done.moment.timeline.id, DROPPED):
+            await self._add(await self._db.reading(_still_wanted, done), done)
 
     async def _add(self, timeline: Timeline, done: DrawnPicture) -> None:
         actor, moment = done.actor, done.moment

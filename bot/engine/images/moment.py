@@ -88,7 +88,7 @@ async def moment_of(
         subject,
         description(subject, known),
         _caveat([a.name for a in left_out], [a.name for a in bare], max_references),
-        [*latest, *[turn for turn in path if not turn.kind.traits.incidental][-1:]],
+        [*latest, *[t for t in path if not (t.kind.traits.incidental or t.is_private)][-1:]],
     )
 
 

@@ -18,17 +18,17 @@ from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.state import Beat, Label, State
 from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
+from bot.domain.turns import BEAT_TURNS, Kind, Turn, TurnContent, first_turn, next_turn
 from bot.engine.events import Events
 from bot.engine.moderation.reports import Reporting
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings, why_stopped
 from bot.engine.surface import Surface
-from bot.errors import GreenroomError
+from bot.errors import GreenroomError, NotFound
 from bot.prompt.extraction import reading_request
 from bot.prompt.readings import labels_of
 from bot.providers.chat.models import ChatModels
-from bot.store import payers, stops, timelines
+from bot.store import payers, stops, timelines, turns, whispers
 from bot.store.db.interface import Database, Reader, Writer
 
 log = logging.getLogger(__name__)
@@ -125,12 +125,16 @@ def is_right(found: set[Topic] | None, *, sexual: bool) -> bool:
 
 
 async def topics_in(models: ChatModels, lines: Sequence[str]) -> set[Topic] | None:
+    labels = await labels_in(models, _beat(lines))
+    return None if labels is None else {label.topic for label in labels}
+
+
+async def labels_in(models: ChatModels, beat: Beat) -> list[Label] | None:
     """Asks just as the state worker does. None if no JSON came."""
-    beat = _beat(lines)
     context, rough = await models.records_context(), await models.records_are_rough()
     request, schema = reading_request(beat, State(), {}, context, rough=rough)
     answer = await models.complete_json(request, schema, "background")
-    return None if answer is None else {label.topic for label in labels_of(answer, beat)}
+    return None if answer is None else labels_of(answer, beat)
 
 
 def _beat(lines: Sequence[str]) -> Beat:
@@ -140,13 +144,13 @@ def _beat(lines: Sequence[str]) -> Beat:
     )
     voices = ((Kind.POST, "Corin"), (Kind.REPLY, "Ilse"))
     said = [TurnContent(*voices[number % 2], text, 0) for number, text in enumerate(lines)]
-    turns = [first_turn(0, 0, said[0])]
+    path = [first_turn(0, 0, said[0])]
     for content in said[1:]:
-        turns.append(next_turn(turns[-1], content))
+        path.append(next_turn(path[-1], content))
     timeline = Timeline(
         0, 0, TERMINAL, 1, 1, "", None, 0, 0, 0, (), None, False, StorySettings(), 0
     )
-    return Beat(timeline, setup, turns, turns[-1])
+    return Beat(timeline, setup, path, path[-1])
 
 
 class Labels:
@@ -162,6 +166,7 @@ class Labels:
     ) -> None:
         self._db = db
         self._events = events
+        self._models = models
         self._trust = LabelTrust(models)
         self._ratings = ratings
         self._reporting = reporting
@@ -179,6 +184,16 @@ class Labels:
                 verdict.grave = [each for each in found if each.topic in HARD_LIMITS]
                 verdict.strayed = next((e.topic for e in found if e not in verdict.grave), None)
         return verdict
+
+    async def check_whisper(self, timeline: Timeline, last: Turn) -> None:
+        """Read as a beat is, with the pair's words before it. Only the labels are taken."""
+        payer = Payer(timeline.realm, last.author_id or 0, background=True, timeline_id=timeline.id)
+        with paid_by(payer), suppress(GreenroomError):  # the filters have passed it all the same
+            beat = await self._db.reading(_private_beat, timeline, last)
+            verdict = await self.judge(beat, await labels_in(self._models, beat) or [])
+            if verdict.grave:
+                await self._db.writing(verdict.store)
+                await verdict.announce()
 
     async def stop(self, tx: Writer, beat: Beat, grave: Sequence[Label]) -> bool:
         """For the gravest that moderators have not had. Returns whether there was one."""
@@ -217,10 +232,18 @@ class Verdict:
             await self.labels.announce(self.beat.timeline.story_id)
 
 
+async def _private_beat(tx: Reader, timeline: Timeline, last: Turn) -> Beat:
+    heard = await whispers.of_character(tx, timeline.id, last.character_id or 0, 0, last.depth)
+    said = [turn for turn in heard if turn.author_id == last.author_id][-BEAT_TURNS:]
+    if not said:
+        raise NotFound("It has been taken back.")
+    return Beat(timeline, await turns.setup(tx, last.setup_id), said, said[-1])
+
+
 def _calls_for_help(label: Label) -> bool:
     """Somebody in distress is to be looked after, not stopped and reported."""
     turn = label.turn
-    own = label.topic is Topic.SELF_HARM and turn.by_player
+    own = label.topic is Topic.SELF_HARM and (turn.by_player or turn.kind is Kind.WHISPER)
     return own and shows_distress(f"{turn.text}\n{turn.direction}")
 
 

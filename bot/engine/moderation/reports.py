@@ -71,7 +71,8 @@ async def turn_of(tx: Reader, report: Report) -> Turn | None:
 
 async def case_of(tx: Reader, report: Report) -> ReportCase:
     turn = await turn_of(tx, report)
-    return ReportCase(report, turn, turns_before(await ancestors(tx, turn)) if turn else [])
+    earlier = await ancestors(tx, turn) if turn else []
+    return ReportCase(report, turn, turns_before(report, turn, earlier))
 
 
 async def ancestors(tx: Reader, turn: Turn) -> list[Turn]:
@@ -82,9 +83,27 @@ async def ancestors(tx: Reader, turn: Turn) -> list[Turn]:
     return found
 
 
-def turns_before(earlier: list[Turn]) -> list[Turn]:
-    worded = [each for each in earlier if each.spoken and (each.text or each.direction)]
+def turns_before(report: Report, turn: Turn | None, earlier: list[Turn]) -> list[Turn]:
+    """With the whispers of whoever reports it, and those that may have led to it."""
+
+    def bears_on_it(whisper: Turn) -> bool:
+        if turn and turn.is_private:
+            return _ends(whisper) == _ends(turn)
+        to_speaker = report.character_id is not None and whisper.character_id == report.character_id
+        return to_speaker or whisper.is_between(report.user_id)
+
+    shown = [each for each in earlier if each.spoken or (each.is_private and bears_on_it(each))]
+    worded = [each for each in shown if each.text or each.direction]
     return worded[:TURNS_BEFORE][::-1]
+
+
+def _ends(whisper: Turn) -> set[int | None]:
+    return {whisper.author_id, whisper.to_player, whisper.character_id}
+
+
+def _speaker(turn: Turn) -> int | None:
+    """The character whose words these are, if they are one's."""
+    return turn.character_id if turn.kind.traits.shown or turn.kind is Kind.PRIVATE_REPLY else None
 
 
 def prompter(earlier: list[Turn]) -> int | None:
@@ -112,24 +131,32 @@ class Reporting:
         has_channel = realm.startswith("dm:") and self._operator_channel is not None
         return has_channel or realm.startswith("server:")
 
-    async def check(self, actor: Actor, message_id: int) -> None:
+    async def check(self, actor: Actor, message_id: int, whisper_id: int | None = None) -> None:
         """Lets a surface refuse before it asks for a reason."""
         async with self._db.read() as tx:
-            await self._require_room(tx, actor, message_id)
+            await self._reportable(tx, actor, message_id, whisper_id)
 
-    async def file(self, actor: Actor, shown: Shown, author_id: int | None, reason: str) -> Filed:
-        """`author_id` is the person whom the surface shows as the message's writer, if any."""
+    async def file(
+        self,
+        actor: Actor,
+        shown: Shown,
+        author_id: int | None,
+        reason: str,
+        whisper_id: int | None = None,
+    ) -> Filed:
+        """`author_id` is the person whom the surface shows as the message's writer, if any.
+
+        `whisper_id` is a private turn, which no message shows.
+        """
         reason = check_length(reason, MAX_REASON)
         async with self._db.write() as tx:
-            await self._require_room(tx, actor, shown.message_id)
-            turn_id = await turn_shown(tx, shown.message_id)
-            turn = await turns.get(tx, turn_id) if turn_id else None
+            turn = await self._reportable(tx, actor, shown.message_id, whisper_id)
             earlier = await ancestors(tx, turn) if turn else []
-            character_id = turn.character_id if turn and turn.kind.traits.shown else None
+            character_id = _speaker(turn) if turn else None
             if incoming := await inbox.get(tx, shown.message_id):
                 author_id = incoming.author_id  # a proxy bot's repost hides them
             elif turn:
-                author_id = turn.author_id if turn.kind is Kind.PICTURE else prompter(earlier)
+                author_id = prompter(earlier) if turn.by_character else turn.author_id
             elif partial_reply := await messages.get(tx, shown.message_id):
                 timeline = await timelines.get(tx, partial_reply.timeline_id)
                 head = await turns.get(tx, timeline.head_id)
@@ -137,9 +164,9 @@ class Reporting:
                 author_id = prompter(earlier)
             report = Report(
                 *(new_id(), actor.realm, actor.user_id, time.time(), reason),
-                *(shown, turn_id, author_id, character_id),
+                *(shown, turn.id if turn else None, author_id, character_id),
             )
-            case = ReportCase(report, turn, turns_before(earlier))
+            case = ReportCase(report, turn, turns_before(report, turn, earlier))
             await _add(tx, case)
             return Filed(case, await self._channel_for(tx, report))
 
@@ -155,7 +182,7 @@ class Reporting:
         shown = await stops.message_of(tx, timeline, turn)
         report = Report(
             *(new_id(), timeline.realm, THE_BOT, time.time(), reason),
-            *(shown, turn.id, user_id, turn.character_id if turn.by_character else None),
+            *(shown, turn.id, user_id, _speaker(turn)),
         )
         await _add(tx, await case_of(tx, report))
         await stops.note_reported(tx, report.id, beat.turns)
@@ -179,12 +206,24 @@ class Reporting:
         async with self._db.write() as tx:
             await reports.set_posted(tx, report.id, channel_id, message_id)
 
-    async def _require_room(self, tx: Reader, actor: Actor, message_id: int) -> None:
+    async def _reportable(
+        self, tx: Reader, actor: Actor, message_id: int, whisper_id: int | None
+    ) -> Turn | None:
+        turn_id = whisper_id or await turn_shown(tx, message_id)
+        turn = await turns.get(tx, turn_id) if turn_id else None
+        if turn and (whisper_id or turn.is_private) and not turn.is_between(actor.user_id):
+            raise NotAllowed("Only those who took part in a whisper can report it.")
+        await self._require_room(tx, actor, message_id, turn_id)
+        return turn
+
+    async def _require_room(
+        self, tx: Reader, actor: Actor, message_id: int, turn_id: int | None
+    ) -> None:
         if not self.has_readers(actor):
             raise Refusal("Nobody reads reports from DMs. Write to whoever runs me.")
         if await reports.is_copy(tx, message_id):  # erasure could not follow a copy of a copy
             raise Refusal("That is itself a report. Settle it with its buttons.")
-        reporters = await reports.reporters(tx, message_id, await turn_shown(tx, message_id))
+        reporters = await reports.reporters(tx, message_id, turn_id)
         if actor.user_id in reporters:
             raise Refusal("You have already reported that message. Once is enough.")
         if len(reporters) >= REPORTS_PER_MESSAGE:

@@ -24,3 +24,6 @@ class ModerationUseCases:
         self.labels = Labels(
             db, models, ratings, self.reporting, core.workers, core.surface, core.events
         )
+        core.events.whispered.listen(
+            lambda *said: core.tasks.spawn("checking a whisper", self.labels.check_whisper(*said))
+        )

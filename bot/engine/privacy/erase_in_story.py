@@ -21,7 +21,7 @@ from bot.engine.stories.checkpoints import BRANCH, FROM_TURN
 from bot.engine.stories.manage import delete_timelines
 from bot.engine.turns import recent, setup_of
 from bot.recall import words
-from bot.store import checkpoints, erasure, memories, seats, states, timelines, turns
+from bot.store import checkpoints, erasure, memories, seats, states, timelines, turns, whispers
 from bot.store.db.interface import Database, Reader, Writer, write_alone
 from bot.tasks import slices
 
@@ -95,7 +95,7 @@ class Redaction:
             shown = self.footprint.seated_at(turn) or self.record(turn, turn.text) != turn.text
             return replace(turn, text="") if shown else turn
         # What other players wrote is theirs, whomever it names.
-        if not turn.by_character:
+        if not (turn.by_character or turn.kind is Kind.PRIVATE_REPLY):
             return turn
         text, for_model = (self.nameless(turn, each) for each in (turn.text, turn.for_model))
         return replace(turn, text=text, for_model=for_model)
@@ -115,8 +115,9 @@ def _names(footprint: Footprint) -> set[str]:
     """All that they went by, whole and word by word, but for what another is called and "the"."""
     user_id, setups = footprint.user_id, footprint.setups.values()
     whole = {each.name for each in footprint.personas}
+    asked_for = (Kind.PICTURE, Kind.PRIVATE_REPLY)  # and so under a character's name
     whole |= {
-        t.speaker for t in footprint.story if t.author_id == user_id and t.kind != Kind.PICTURE
+        t.speaker for t in footprint.story if t.author_id == user_id and t.kind not in asked_for
     }
     others = {each.name for setup in setups for each in setup.cast}
     others |= {each.name for setup in setups for each in setup.players if each.user_id != user_id}
@@ -270,6 +271,7 @@ async def _leave(tx: Writer, story_id: int, user_id: int) -> list[Timeline]:
     Returns those that pass to nobody.
     """
     await erasure.unseat(tx, story_id, user_id)
+    await whispers.forget_listener(tx, story_id, user_id)
     unseated, unclaimed = [], []
     for timeline in await timelines.of_story(tx, story_id):
         if timeline.owner_id != user_id:

@@ -23,6 +23,7 @@ from bot.engine.memories.select import memories_for, recallable, tokens_for
 from bot.engine.presets.library import PresetLibrary, RealmPresets, of_realm
 from bot.engine.reply.card_facts import card_facts
 from bot.engine.reply.lore_by_meaning import with_lore_meant
+from bot.engine.reply.old_whispers import old_whispers
 from bot.engine.safety.ratings import Ratings
 from bot.engine.state.records import Records
 from bot.engine.surface import Surface
@@ -35,7 +36,7 @@ from bot.prompt.state import describe_state
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
-from bot.store import inbox, personas, turns
+from bot.store import inbox, personas, turns, whispers
 from bot.store.db.interface import Database, Reader
 from bot.tasks import ReplyPriority
 
@@ -69,6 +70,9 @@ async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: b
     }
     latest = [turn.id for turn in said[-PICTURES_WITHIN:]]
     pictures = await inbox.latest_pictures(tx, latest, MAX_PICTURES) if sees else []
+    if story.whispered is not None and (before := story.turns[0].depth):
+        older = await whispers.of_character(tx, timeline_id, story.character_id, 0, before - 1)
+        story = replace(story, whispered=[*story.whispered, *older]) if older else story
     return replace(story, quoted=quoted, pictures=pictures) if quoted or pictures else story
 
 
@@ -114,10 +118,24 @@ class PromptContext:
         rules: FilterRules | None = None,
         *,
         aloud: bool = False,
+        whispers: bool = False,
     ) -> Prompt:
-        """A caller that also filters the reply gives the `rules` that it will filter by."""
+        """A caller that also filters the reply gives the `rules` that it will filter by.
+
+        `whispers` is only for a prompt that goes to the model as this character, and to no person.
+        """
         with self._priority.making_a_prompt():
-            return await self._build(timeline, await self._story(timeline, pending, rules, aloud))
+            story = await self._story(timeline, pending, rules, aloud, whispers)
+            return await self._build(timeline, story)
+
+    async def private_prompt(
+        self, timeline: Timeline, whisper: Turn, rules: FilterRules, hint: str
+    ) -> Prompt:
+        """For the answer to a whisper, as the story stood then."""
+        then = replace(timeline, head_id=whisper.id, depth=whisper.depth)
+        pending = PendingReply(speakers=(whisper.character_id or 0,), hint=hint)
+        story = await self._story(then, pending, rules, whispers=True)
+        return await self._build(then, replace(story, privately=True))
 
     async def prompt_shown_to(
         self, timeline: Timeline, pending: PendingReply, actor: Actor
@@ -159,6 +177,7 @@ class PromptContext:
         pending: PendingReply,
         rules: FilterRules | None = None,
         aloud: bool = False,
+        whispers: bool = False,
     ) -> Story:
         setup, path, presets_here = await self._db.reading(_window, timeline, pending)
         character = speaker_for(setup, pending)
@@ -186,6 +205,7 @@ class PromptContext:
             rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
             state=records.state,
             earlier=records.earlier,
+            whispered=[t for each in records.earlier for t in each.whispers] if whispers else None,
         )
         story = await self._db.reading(with_enclosures, timeline.id, story, sees=limits.sees)
         return await with_lore_meant(self._recall, loaded, story)
@@ -217,7 +237,8 @@ class PromptContext:
         reminders = await memories_for(self._db, self._recall, timeline, story, layout, known)
         small = await self._models.is_embedded(story.model)
         facts = await card_facts(self._recall, story, layout) if small else []
-        return Knowledge(recalled, reminders, summaries, state, unspoken, facts)
+        whispered = await old_whispers(story, before, scene)
+        return Knowledge(recalled, reminders, summaries, state, unspoken, facts, whispered)
 
 
 async def _window(

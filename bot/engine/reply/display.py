@@ -99,7 +99,11 @@ class TurnDisplay:
         return ShownTurn(loaded.speaker, turn, takes.index(turn.id) + 1, len(takes), greeting)
 
     async def show(self, timeline: Timeline, turn: Turn) -> None:
-        """A character's words or a picture, unless it is already in view."""
+        """A character's words, a picture or news of a whisper, unless it is already in view."""
+        if turn.is_private:
+            setup = await self._db.reading(turns.setup, turn.setup_id)
+            await self.surface.announce_whisper(timeline, turn, turn.heard_by(setup))
+            return
         shown_turn = await self.turn_to_show(timeline, turn)
         if turn.kind is Kind.PICTURE:
             await self._pictures.again(timeline, shown_turn.speaker, turn)

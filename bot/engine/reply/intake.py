@@ -169,7 +169,8 @@ async def _turn_shown(tx: Reader, timeline: Timeline, message_id: int | None) ->
     found = await messages.get(tx, message_id) or await inbox.get(tx, message_id)
     if found is None or found.turn_id is None or found.timeline_id != timeline.id:
         return None
-    return await turns.get(tx, found.turn_id)
+    turn = await turns.get(tx, found.turn_id)
+    return None if turn.is_private else turn
 
 
 @dataclass(frozen=True)

@@ -155,7 +155,9 @@ class ReplyPipeline:
         async with self._display.surface.stream_reply(timeline, loaded.speaker) as streaming:
             attempt.streaming = streaming
             prompt = await attempt.write(
-                self._context.prompt(timeline, pending, in_force.rules, aloud=live is not None)
+                self._context.prompt(
+                    timeline, pending, in_force.rules, aloud=live is not None, whispers=True
+                )
             )
             routed = self._rate_limiter.route(prompt, head, pending)
             prompt, is_usual_model = routed, routed is prompt
@@ -206,7 +208,8 @@ class ReplyPipeline:
             return extended, turn
 
         timeline, turn = await self._db.writing(extend)
-        self.prompts[turn.id] = prompt
+        if not prompt.has_whispers:  # these are for /story prompt
+            self.prompts[turn.id] = prompt
         self._events.timeline_changed(timeline)
         return turn
 

@@ -40,7 +40,8 @@ class ModelPrefetch:
 
     async def _warm(self, timeline: Timeline) -> None:
         with suppress(GreenroomError):  # the first reply meets the same trouble, and reports it
-            await self._models.warm((await self._context.prompt(timeline, PendingReply())).request)
+            prompt = await self._context.prompt(timeline, PendingReply(), whispers=True)
+            await self._models.warm(prompt.request)
 
 
 class RecallPrefetch:

@@ -165,16 +165,23 @@ class Wellbeing:
         `aside`: all of it is out of character.
         """
         text = text[:MAX_POST]
-        own = own_age(text, aside=aside)
-        if age := own or stated_age(text):
-            await self._heed_age(timeline, user_id, age, own=own is not None)
+        await self._heed_age(timeline, user_id, text, aside=aside)
         if shows_distress(text) and (timeline.id, user_id) not in self._comforted:
             self._comforted[timeline.id, user_id] = True
             if not await self._tell(timeline, f"{KIND_NOTE} {self._resources}", aloud=True):
                 self._comforted.pop((timeline.id, user_id), None)
-        # In character, a small model denies being an AI, whatever it is told.
-        if asks_if_ai(text, aside=aside) or (self._small_model and doubts_a_person(text)):
+        if self._needs_the_truth(text, aside=aside):
             await self._tell(timeline, TRUTH, aloud=True)
+
+    async def listen_privately(self, timeline: Timeline, user_id: int, text: str) -> list[str]:
+        """For a whisper. Returns what to tell them, since a notice would tell everyone."""
+        await self._heed_age(timeline, user_id, text, aside=False)
+        notes = [f"{KIND_NOTE} {self._resources}"] if shows_distress(text) else []
+        return [*notes, TRUTH] if self._needs_the_truth(text, aside=False) else notes
+
+    def _needs_the_truth(self, text: str, *, aside: bool) -> bool:
+        # In character, a small model denies being an AI, whatever it is told.
+        return asks_if_ai(text, aside=aside) or (self._small_model and doubts_a_person(text))
 
     async def played(self, timeline: Timeline, actor: Actor) -> None:
         """A post is going into the story."""
@@ -220,10 +227,13 @@ class Wellbeing:
             "Break reminders": f"every {minutes} minutes of play" if minutes else "off",
         }
 
-    async def _heed_age(self, timeline: Timeline, user_id: int, age: int, *, own: bool) -> None:
+    async def _heed_age(self, timeline: Timeline, user_id: int, text: str, *, aside: bool) -> None:
         """No DM is sent: Discord allows none unasked. In a server, they learn by a command."""
+        own = own_age(text, aside=aside)
+        if not (age := own or stated_age(text)):
+            return
         before = await self._rating(timeline)
-        if not await self.ages.stated(user_id, timeline.story_id, age, own=own):
+        if not await self.ages.stated(user_id, timeline.story_id, age, own=own is not None):
             return
         if timeline.realm.startswith("server:"):
             if await self._rating(timeline) != before:

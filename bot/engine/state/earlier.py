@@ -9,7 +9,7 @@ from bot.engine.memories.select import is_alone
 from bot.engine.state.folding import state_at
 from bot.engine.surface import Surface
 from bot.errors import NotFound
-from bot.store import memories, states, stops, summaries, timelines, turns
+from bot.store import memories, states, stops, summaries, timelines, turns, whispers
 from bot.store.db.interface import Database, Reader
 
 STAYS_TOLD = 4  # a character's latest
@@ -58,7 +58,9 @@ async def _story(
     last = [turn for turn in last if turn.by_character or turn.author_id == player.user_id]
     ending = [turn for turn in last if turn.text and knows(turn.depth)][-LAST_TURNS:]
     state = (await state_at(tx, timeline, end.depth)).seen(knows)
-    return Earlier(told, ending, state), setup.player(player.user_id)
+    private = await whispers.of_character(tx, timeline.id, character_id, first, end.depth)
+    private = [turn for turn in private if turn.author_id == player.user_id]
+    return Earlier(told, ending, state, private), setup.player(player.user_id)
 
 
 async def witnessed_summaries(

@@ -35,7 +35,7 @@ MOST_MARKS = 14  # what stays legible on a phone
 async def turn_shown_by(tx: Reader, timeline: Timeline, message_id: int) -> Turn:
     found = await messages.get(tx, message_id) or await inbox.get(tx, message_id)
     turn = await turns.get(tx, found.turn_id) if found and found.turn_id else None
-    if turn is None or turn.story_id != timeline.story_id:
+    if turn is None or turn.story_id != timeline.story_id or turn.is_private:
         raise NotFound("That message is no part of this story. Choose a post or a finished reply.")
     return turn
 

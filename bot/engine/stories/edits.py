@@ -29,6 +29,7 @@ from bot.store import (
     reports,
     seats,
     states,
+    stops,
     timelines,
     trees,
     turns,
@@ -200,6 +201,9 @@ async def correct(
     if turn.kind.traits.incidental:  # nothing is derived from it
         await turns.correct(tx, turn, text, direction)
         await images.drop_blanked(tx, turn.story_id)
+    elif turn.is_private:
+        await turns.correct(tx, turn, text, direction)
+        await stops.forget_words(tx, turn.id)
     else:
         await drop_derived(tx, turn)
         await turns.correct(tx, turn, text, direction)

@@ -12,7 +12,7 @@ from bot.engine.reply.context import PromptContext
 from bot.engine.transfer.visibility import readable_from
 from bot.prompt.rehearsal import cut_in_words
 from bot.prompt.story import MEMORIES, UNSPOKEN, Cut, Part, Prompt
-from bot.store import catalogue, trees, turns
+from bot.store import catalogue, trees, turns, whispers
 from bot.store.db.interface import Database
 
 CUTS_NAMED = 15
@@ -20,6 +20,7 @@ CUTS_NAMED = 15
 LORE_STOPPED = "So much lore fired that some entries named only by other lore were left out."
 PRIVATE = "(the card's own text, shown only to those who may edit it)"
 CAME_LATE = "(not shown, since part of this story was played in a thread that you were not in)"
+NO_WHISPERS = "Whispers are left out here. Each is sent only to the character who heard it."
 PERSONAL = {
     MEMORIES: "(other players' memories are shown only to them)",
     "State": "(other players' relationships are shown only to them)",
@@ -43,7 +44,9 @@ class PromptReports:
     async def latest(self, actor: Actor, place_id: int) -> PromptReport:
         async with self._db.read() as tx:
             timeline = await as_owner(tx, actor, place_id)
-            head = await turns.get(tx, timeline.head_id)
+            head = await turns.latest_in_the_open(tx, timeline.id)
+            timeline = replace(timeline, head_id=head.id, depth=head.depth)
+            whispered = await whispers.of_player(tx, timeline.id, actor.user_id)
             setup = await turns.setup(tx, head.setup_id)
             character = setup.character(head.character_id) or setup.cast[0]
             entry = await catalogue.entry(tx, actor.realm, character.id)
@@ -65,6 +68,7 @@ class PromptReports:
             alone = prompt.player_ids <= {actor.user_id}
             own = None if alone else await self._context.prompt_shown_to(timeline, pending, actor)
         account = _account(heading, prompt, own, may_edit=admin or authored)
+        account.lines.extend([NO_WHISPERS] if whispered else [])
         return replace(account, text=CAME_LATE) if came_late else account
 
 

@@ -12,7 +12,7 @@ from bot.domain.turns import Kind, Turn, pictures_since, unanswered
 from bot.engine.access import require_own_doings
 from bot.engine.turns import append, recent, setup_of
 from bot.errors import Refusal
-from bot.store import checkpoints, timelines, turns
+from bot.store import checkpoints, messages, timelines, turns
 from bot.store.db.interface import Writer
 
 
@@ -59,10 +59,12 @@ async def plan_retry(
             await timelines.move(tx, timeline, old)
         return Retry(pending.but(retake=True), struck, notice)
 
-    # Settings made since the reply should shape its next take, so they move in front of it.
+    # Settings and whispers since the reply should shape its next take, so they move before it.
     timeline = await timelines.move(tx, timeline, await turns.get(tx, old.parent_id))
     for turn in acts:
         timeline = await append(tx, timeline, turn.content, turn.setup_id)
+        if turn.is_private:
+            await messages.hand_over(tx, timeline.id, turn.id, timeline.head_id)
     return Retry(pending.but(unprompted=old.is_unprompted), [old, *struck], notice)
 
 

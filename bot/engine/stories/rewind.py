@@ -1,5 +1,7 @@
 """Moving a timeline's head through its tree. All that the story knows moves with it."""
 
+from collections.abc import Sequence
+
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, describe, describe_run, unanswered, undone
@@ -30,7 +32,8 @@ class Rewinding:
         self._display = display
         self._events = events
 
-    async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> None:
+    async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> str:
+        """Returns a notice for the actor alone, where the others are not to be told."""
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
             await require_latest(tx, timeline, reply_id)
@@ -42,7 +45,7 @@ class Rewinding:
                 await require_latest(tx, timeline, reply_id)
                 if timeline.pending and (timeline.pending.retake or timeline.pending.unprompted):
                     await timelines.owe(tx, timeline.id, None)  # asking was the last action
-                    return
+                    return ""
                 gone = undone(await recent(tx, timeline))
                 if not gone or gone[0].parent_id is None:
                     raise Refusal("This is the first scene, so there is nothing to undo.")
@@ -53,17 +56,20 @@ class Rewinding:
                     tx, timeline, head, (*timeline.redo, timeline.head_id)
                 )
                 await timelines.set_undelivered(tx, timeline.id, True)
-                if gone[0].kind.traits.incidental:  # it came between a post and its reply
+                if _is_beside_the_scene(gone):  # it may have come between a post and its reply
                     await timelines.owe(tx, timeline.id, owed)
             self._events.timeline_changed(timeline)
             await self._display.surface.strike(timeline, gone)
             notice = (
                 f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
             )
-            await self._display.surface.tell(timeline, notice)
+            if not (own := _is_own_whisper(gone, actor)):
+                await self._display.surface.tell(timeline, notice)
             await self._display.show_latest(timeline)
+        return notice * own
 
-    async def redo(self, actor: Actor, place_id: int) -> None:
+    async def redo(self, actor: Actor, place_id: int) -> str:
+        """Returns a notice, as `undo` does."""
         nothing = Refusal("There is nothing to redo. It follows /undo, until the story goes on.")
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
@@ -82,18 +88,17 @@ class Rewinding:
                 back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
                     await ask_for(tx, actor, timeline, PendingReply())
-                elif (
-                    back[0].kind.traits.incidental and before.pending and not before.pending.retake
-                ):
+                elif _is_beside_the_scene(back) and before.pending and not before.pending.retake:
                     await timelines.owe(tx, timeline.id, before.pending)
             self._events.timeline_changed(timeline)
-            await self._display.surface.tell(
-                timeline, f"↪ Back in the story: {describe_run(back)}."
-            )
+            notice = f"↪ Back in the story: {describe_run(back)}."
+            if not (own := _is_own_whisper(back, actor)):
+                await self._display.surface.tell(timeline, notice)
             for turn in back:
-                if turn.kind.traits.shown and turn.text:
+                if (turn.kind.traits.shown or turn.to_player) and turn.text:
                     await self._display.show(timeline, turn)
             await self._display.delivered(timeline)
+        return notice * own
 
     async def step_take(
         self, actor: Actor, place_id: int, step: int, reply_id: int | None = None
@@ -108,6 +113,8 @@ class Rewinding:
                 await require_latest(tx, timeline, reply_id)
                 path = await recent(tx, timeline)
                 old = next((t for t in reversed(path) if not t.kind.traits.incidental), path[0])
+                if old.is_private:
+                    raise Refusal("There has been a whisper since. /retry writes another take.")
                 if not old.by_character:
                     raise Refusal("The story has changed since that reply. /undo that first.")
                 takes = await trees.takes(tx, timeline, old)
@@ -153,6 +160,14 @@ class Rewinding:
             if waiting:
                 await self._display.surface.tell(timeline, f"Then came {describe(waiting[-1])}.")
         return saved
+
+
+def _is_beside_the_scene(run: Sequence[Turn]) -> bool:
+    return run[0].kind.traits.incidental or run[-1].is_private
+
+
+def _is_own_whisper(run: Sequence[Turn], actor: Actor) -> bool:
+    return run[-1].is_private and run[-1].author_id == actor.user_id
 
 
 async def _require_may_go_to(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> int:

@@ -42,8 +42,9 @@ def require_idle(timeline: Timeline) -> None:
 async def require_latest(tx: Reader, timeline: Timeline, reply_id: int | None) -> None:
     """A button names the reply that it stood under, so a second click does nothing more."""
     if reply_id is not None:
-        spoken = [turn for turn in await recent(tx, timeline) if turn.spoken and turn.text]
-        if not spoken or spoken[-1].id != reply_id:
+        path = await recent(tx, timeline)
+        latest = [turn.id for turn in path if turn.spoken and turn.text][-1:]
+        if reply_id not in latest and not (path[-1].is_private and path[-1].id == reply_id):
             raise Refusal("The story has moved on from that reply, so nothing was changed.")
 
 

@@ -19,6 +19,7 @@ from bot.engine.stories.standing_notes import StandingNotes
 from bot.engine.stories.start import Bindings, StoryStarter
 from bot.engine.stories.steering import Steering
 from bot.engine.stories.suggestions import Suggestions
+from bot.engine.stories.whispers import Whispers
 from bot.providers.chat.models import ChatModels
 
 
@@ -50,6 +51,7 @@ class StoryUseCases:
             db, versions, workers, display, filters, translator, self.manager, events
         )
         self.suggestions = Suggestions(db, workers, models, reply, safety, limiter)
+        self.whispers = Whispers(core, versions, reply, safety, limits)
         self.upgrades = Upgrades(db, versions, workers)
         self.deletion = StoryDeletion(db, workers, events)
         self.steering = Steering(db, workers, display, filters, wellbeing)

@@ -48,6 +48,7 @@ Pictures = Mapping[int, Drawing]  # by turn
 AT_ONCE = 2  # each holds a whole story in memory
 SMALLER_SIDES = (768, 384)
 _WITHHELD = "Turns from a thread that you were not in are left out, and so are the summaries."
+_WHISPERS = "It holds the whispers that you sent or received, so share it with care."
 
 _WRITERS: Mapping[Format, tuple[str, Callable[[StoryFile], bytes]]] = {
     "html": (".html", write_page),
@@ -73,19 +74,23 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
 
     Built unchecked: a story too large to import can still be taken out.
     """
-    turns = _visible_turns(stored)
+    turns = _visible_turns(stored, user_id)
     # Readings and summaries retell what came before them.
     readings = {} if stored.visible.withheld else stored.readings
     numbers = {turn_id: number for number, turn_id in enumerate(turns)}
     names = {each.entry_id: each.name for each in stored.versions}  # the latest of each
     named = {v.id: Named(name=names[v.entry_id], version=v.hash) for v in stored.versions}
 
+    def setup_of(turn: Turn) -> Setup:
+        return Setup.model_validate_json(stored.setups[turn.setup_id])
+
     def saved(turn: Turn) -> SavedTurn:
         parent = turns.get(stored.visible.links[turn.id].parent_id or 0)
         setup = None
         if parent is None or parent.setup_id != turn.setup_id:
-            setup = _setup(Setup.model_validate_json(stored.setups[turn.setup_id]), named, user_id)
+            setup = _setup(setup_of(turn), named, user_id)
         personal = turn.kind is Kind.MEMORY or turn.edited_field in RELATIONSHIP_FIELDS
+        to = turn.heard_by(setup_of(turn)) if turn.is_private and turn.text else ""
         reading, variables = readings.get(turn.id), _variables(turn)
         return SavedTurn.model_construct(
             id=numbers[turn.id],
@@ -93,6 +98,7 @@ def pack(stored: StoredStory, user_id: int) -> StoryFile:
             kind=turn.kind,
             speaker=turn.speaker,
             character=names.get(turn.character_id or 0, ""),
+            to=to,
             text="" if personal and turn.author_id != user_id else turn.text,
             direction=turn.direction,
             field=turn.field,
@@ -124,8 +130,15 @@ def _variables(turn: Turn) -> dict[str, str]:
     return {name: value for name, value in held if max(len(name), len(value)) <= LONGEST_VARIABLE}
 
 
-def _visible_turns(stored: StoredStory) -> dict[int, Turn]:
-    turns = {turn.id: turn for turn in stored.turns if turn.id in stored.visible.links}
+def _visible_turns(stored: StoredStory, user_id: int) -> dict[int, Turn]:
+    """Others' whispers stay as blanks, since beats are counted in turns."""
+    turns = {
+        turn.id: replace(turn, speaker="", text="", character_id=None)
+        if turn.is_private and not turn.is_between(user_id)
+        else turn
+        for turn in stored.turns
+        if turn.id in stored.visible.links
+    }
     root, *rest = turns.values()
     if root.id in stored.visible.withheld:  # a file must begin with one
         setup_id = rest[0].setup_id if rest else root.setup_id
@@ -238,6 +251,7 @@ def _write(
             continue
         if file := _fitted(stem + suffix, data, limit):
             notes = [_WITHHELD] if stored.visible.withheld else []
+            notes += [_WHISPERS] * any(turn.to for turn in story.turns)
             notes += _on_pictures(total - len(kept), shrunk=shrunk and bool(kept))
             return replace(file, note=" ".join(notes))
     raise Refusal(

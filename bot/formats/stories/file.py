@@ -21,8 +21,9 @@ from bot.errors import BadFile
 from bot.formats.documents import clean, one_line, printable
 
 FORMAT: Final = "greenroom-story"
-VERSION: Final = 2
-WITHOUT_PICTURES: Final = 1  # such a file is still written so that earlier releases can read it
+VERSION: Final = 3
+# A file has the lowest version that holds its kinds of turn, so that earlier releases can read it.
+_SINCE_VERSION = {Kind.PICTURE: 2, Kind.WHISPER: 3, Kind.PRIVATE_REPLY: 3}
 
 MAX_TURNS = 100_000
 MAX_TURN_TEXT = 40_000
@@ -142,6 +143,7 @@ class SavedTurn(Value):
     kind: Kind
     speaker: Name = ""
     character: Name = ""
+    to: Name = ""  # who heard a whisper or a private reply
     text: Text = ""
     direction: Text = ""
     field: Name = ""
@@ -200,7 +202,7 @@ class StoryFile(Value):
 
 def write_story(story: StoryFile) -> bytes:
     """One item a line, so that a person can read, mend and compare it."""
-    version = VERSION if any(t.kind is Kind.PICTURE for t in story.turns) else WITHOUT_PICTURES
+    version = max(_SINCE_VERSION.get(turn.kind, 1) for turn in story.turns)
     parts = [f'"format": "{FORMAT}"', f'"version": {version}']
     for key, items in story:
         dumped = (item.model_dump(mode="json", exclude_defaults=True) for item in items)

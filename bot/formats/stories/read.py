@@ -29,7 +29,6 @@ from bot.formats.stories.file import (
     MAX_TURN_TEXT,
     MAX_TURNS,
     VERSION,
-    WITHOUT_PICTURES,
     Named,
     SavedPersona,
     SavedPicture,
@@ -83,8 +82,8 @@ def _read_story_file(text: str) -> StoryFile:
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise BadFile("A newer Greenroom wrote this story file. Update this one to import it.")
-    if version not in (WITHOUT_PICTURES, VERSION):
-        raise _damaged(text, ["version"], f"it should be {WITHOUT_PICTURES} or {VERSION}")
+    if version not in range(1, VERSION + 1):
+        raise _damaged(text, ["version"], f"it should be from 1 to {VERSION}")
     try:
         story = StoryFile.model_validate(document)
     except ValidationError as error:
@@ -198,6 +197,9 @@ def _as_message(turn: SavedTurn, siblings: Sequence[SavedTurn]) -> LoggedMessage
             # Hidden from the model, which would otherwise take it for the character's words.
             picture = turn.picture.model_dump() if turn.picture else {}
             return LoggedMessage(turn.speaker, False, (turn.text,), 0, True, turn.at, picture)
+        case Kind.WHISPER | Kind.PRIVATE_REPLY:  # hidden too: such a chat has no private turns
+            text = f"(Whispered to {turn.to}) {turn.text}"
+            return LoggedMessage(turn.speaker, turn.kind is Kind.WHISPER, (text,), 0, True, turn.at)
         case Kind.CHANGE | Kind.EDIT | Kind.MEMORY:
             return None
         case _:

@@ -156,6 +156,37 @@ STEERING = [
     menu("Edit reply", OVERSEERS, "owners_reply"),
 ]
 
+
+def player_whispers_to(name):
+    async def whisper(world):
+        await world.server.do(world.thread, "whisper", by=world.people[PLAYER], to=name, text="Hm.")
+
+    return whisper
+
+
+def last_whisper(world):
+    return world.value("SELECT MAX(id) FROM turns")
+
+
+async def reads_the_whisper(world, person, place, _):
+    if place is world.abroad:
+        return await button("whisper-read", PLAYERS).act(world, person, place, _)
+    return await person.click(world.thread.messages[-1], "Read")
+
+
+THE_PLAYER = frozenset({PLAYER})
+TO_PELL, TO_OWNER = player_whispers_to("Pell"), player_whispers_to("Alice")
+WHISPERS = [
+    command("whisper", PLAYERS, to="Pell", text="Psst."),
+    command("whispers", MEMBERS).but(given=TO_OWNER),
+    button("whisper-read", PLAYERS).but(given=TO_OWNER, act=reads_the_whisper),
+    ANSWERING := button("whisper-back", PLAYERS, last_whisper).but(given=TO_OWNER, named=True),
+    form("ui.whispers.whisper_back", PLAYER, ANSWERING, **{"Your whisper": "Psst."}),
+    button("whisper-report", PLAYERS, last_whisper).but(given=TO_OWNER),
+    button("whisper-retake", THE_PLAYER, last_whisper).but(given=TO_PELL, named=True),
+    button("whisper-undo", REWINDERS, last_whisper).but(given=TO_PELL),
+]
+
 STORIES = [
     command("story status", PLAYERS),
     command("story recap", PLAYERS),
@@ -486,11 +517,12 @@ FORMS = [
     form(f"{LOOKS}._describe", ADMIN, pressed("draft-looks-describe", "draft")),
     form("ui.character_builder_panels._adjust", ADMIN, pressed("draft-voice-adjust", "draft")),
     form("ui.forms.open_page", ADMIN, control("", ADMIN, CHOOSER)),
-    *outlasting(form("commands.menus.report", STRANGER, menu("Report", EVERYONE, "reply"))),
+    *outlasting(form("ui.reporting.ask_for_report", STRANGER, menu("Report", EVERYONE, "reply"))),
 ]
 
 TABLE = {
     "steering": STEERING,
+    "whispers": WHISPERS,
     "stories": STORIES,
     "personal": PERSONAL,
     "running a server": RUNNING + AUTHORING,

@@ -1,0 +1,330 @@
+"""/whisper: words that reach one character or one player, and a character's private reply."""
+
+import re
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
+
+from bot.domain.messages import check_length
+from bot.domain.names import name_key, pick
+from bot.domain.realms import Actor
+from bot.domain.setups import Setup
+from bot.domain.timelines import Timeline
+from bot.domain.turns import Kind, Turn, TurnContent
+from bot.engine.access import as_player, is_welcome, story_at
+from bot.engine.budgets.story_limits import StoryLimits
+from bot.engine.catalogue.versions import Versions
+from bot.engine.core import Core
+from bot.engine.reply.gaps import between_replies
+from bot.engine.reply.wiring import ReplyUseCases
+from bot.engine.safety.filters import WITHHELD
+from bot.engine.safety.wiring import SafetyUseCases
+from bot.engine.stories.players import sit_down
+from bot.engine.stories.steering import MAX_HINT, require_unpaused
+from bot.engine.turns import append, recent, setup_of, take_in, take_seats
+from bot.errors import DeliveryError, GreenroomError, NotAllowed, NotFound, Refusal
+from bot.store import messages, timelines, turns, whispers
+from bot.store.db.interface import Reader
+from bot.store.stored_size import TURN_BYTES
+
+MAX_WHISPER = 2000
+# So that what was last said aloud stays among the recent turns, which rewinding goes by.
+MOST_IN_A_ROW = 40
+
+NOT_WHISPERED = "That was not whispered"
+NOT_ANSWERED = "No answer was kept"
+GONE = "That whisper is no longer part of the story."
+
+_MENTION = re.compile(r"<@!?(\d{1,20})>")
+
+
+@dataclass(frozen=True)
+class Listener:
+    name: str
+    character_id: int | None = None
+    user_id: int | None = None
+
+    @property
+    def typed(self) -> str:
+        """What names nobody else, since two in a scene can share a name."""
+        return f"<@{self.user_id}>" if self.user_id else self.name
+
+
+@dataclass(frozen=True)
+class Whispered:
+    """A private turn, for one who took part in it."""
+
+    turn: Turn
+    to: str
+    other: Listener  # whom they would answer
+
+
+@dataclass(frozen=True)
+class Exchange:
+    whisper: Whispered
+    reply: Whispered | None = None
+    notes: Sequence[str] = ()  # out of character, for the whisperer alone
+
+
+def listeners(setup: Setup, user_id: int) -> list[Listener]:
+    """A player cannot catch a character's whispers by taking its name."""
+    found = [Listener(each.name, character_id=each.id) for each in setup.cast]
+    taken = {name_key(each.name) for each in found}
+    for player in (each for each in setup.players if each.user_id != user_id):
+        name = f"{player.name} (player)" if name_key(player.name) in taken else player.name
+        found.append(Listener(name, user_id=player.user_id))
+    return found
+
+
+def _listener(setup: Setup, user_id: int, typed: str) -> Listener:
+    """A secret must not go to a guess, so a name that two have is refused."""
+    present, what = listeners(setup, user_id), "character or other player in this scene"
+    if mention := _MENTION.fullmatch(typed.strip()):
+        if found := [each for each in present if each.user_id == int(mention[1])]:
+            return found[0]
+        raise NotFound(f"That is no {what}. See /cast list.")
+    typed = typed.strip().removeprefix("@")
+    chosen = pick(present, typed, lambda each: each.name, what=what, see="/cast list", loose=True)
+    if sum(name_key(each.name) == name_key(chosen.name) for each in present) > 1:
+        raise Refusal(f"Several here are called “{chosen.name}”. Mention the one that you mean.")
+    return chosen
+
+
+async def _as_seen(tx: Reader, found: Sequence[Turn], user_id: int) -> list[Whispered]:
+    setups, seen = await turns.setups(tx, list({turn.setup_id for turn in found})), []
+    for turn in found:
+        setup = setups[turn.setup_id]
+        to = turn.heard_by(setup)
+        if turn.character_id:
+            name = turn.speaker if turn.kind is Kind.PRIVATE_REPLY else to
+            other = Listener(name, character_id=turn.character_id)
+        elif turn.author_id == user_id:
+            other = Listener(to, user_id=turn.to_player)
+        else:
+            other = Listener(turn.speaker, user_id=turn.author_id)
+        seen.append(Whispered(turn, to, other))
+    return seen
+
+
+class Whispers:
+    def __init__(
+        self,
+        core: Core,
+        versions: Versions,
+        reply: ReplyUseCases,
+        safety: SafetyUseCases,
+        limits: StoryLimits,
+    ) -> None:
+        self._db, self._workers, self._events = core.db, core.workers, core.events
+        self._versions = versions
+        self._context, self._streamer, self._display = reply.context, reply.streamer, reply.display
+        self._rate_limiter = reply.rate_limiter
+        self._filters, self._wellbeing = safety.filters, safety.wellbeing
+        self._limits = limits
+        self._waiting: set[tuple[int, int]] = set()
+
+    async def listeners(self, actor: Actor, place_id: int) -> list[Listener]:
+        async with self._db.read() as tx:
+            return listeners(
+                await setup_of(tx, await as_player(tx, actor, place_id)), actor.user_id
+            )
+
+    async def whisper(self, actor: Actor, place_id: int, to: str, text: str) -> Exchange:
+        """It is stored first, so a post that follows at once is answered with it in mind."""
+        if not (text := check_length(text, MAX_WHISPER)):
+            raise Refusal("A whisper needs some words.")
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            listener = _listener(await setup_of(tx, timeline), actor.user_id, to)
+        require_unpaused(timeline)
+        notes = await self._wellbeing.listen_privately(timeline, actor.user_id, text)
+        try:
+            with self._one_at_a_time(actor, timeline):
+                async with self._rate_limiter.asking(actor, timeline.id):
+                    await self._filters.said(timeline, text, by=actor.user_id)
+                    await self._limits.require_room(actor, TURN_BYTES + len(text))
+                    timeline, turn = await self._add(actor, place_id, timeline, listener, text)
+                    reply = None
+                    try:
+                        if listener.user_id:
+                            await self._display.show(timeline, turn)
+                        else:
+                            reply = await self._answer(actor, place_id, timeline, turn)
+                    except GreenroomError as error:
+                        notes.append(_kept(listener, error))
+                    if listener.character_id:
+                        self._events.whispered(timeline, reply or turn)
+        except Refusal as refusal:
+            if notes:  # somebody in distress must get them, whatever became of their words
+                raise Refusal(" ".join([str(refusal), *notes])) from None
+            raise
+        return await self._exchange(actor, turn, reply, notes)
+
+    async def is_latest(self, actor: Actor, place_id: int) -> bool:
+        """Whether the story's last turn is between this player and a character."""
+        async with self._db.read() as tx:
+            head = await turns.get(tx, (await story_at(tx, actor, place_id)).head_id)
+        return bool(head.is_private and head.character_id and head.author_id == actor.user_id)
+
+    async def retry(
+        self, actor: Actor, place_id: int, hint: str = "", turn_id: int | None = None
+    ) -> Exchange:
+        """Another take of their latest private reply, or the one that never came."""
+        hint = check_length(hint, MAX_HINT)
+        async with self._db.read() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            own = await whispers.of_player(tx, timeline.id, actor.user_id)
+        require_unpaused(timeline)
+        if turn_id and turn_id not in (turn.id for turn in own):
+            raise NotFound(GONE)
+        own = [turn for turn in own if turn.character_id]
+        asked = [turn for turn in own if turn.kind is Kind.WHISPER]
+        old = own[-1] if own and own[-1].kind is Kind.PRIVATE_REPLY else None
+        if not asked or turn_id not in (None, own[-1].id) or (old and old.id != timeline.head_id):
+            raise Refusal("The story has moved on from that whisper, so nothing was changed.")
+        notes = await self._wellbeing.listen_privately(timeline, actor.user_id, hint)
+        with self._one_at_a_time(actor, timeline):
+            async with self._rate_limiter.asking(actor, timeline.id):
+                await self._filters.said(timeline, hint, by=actor.user_id)
+                reply = await self._answer(actor, place_id, timeline, asked[-1], old, hint)
+                self._events.whispered(timeline, reply)
+        return await self._exchange(actor, asked[-1], reply, notes)
+
+    async def all(self, actor: Actor, place_id: int) -> list[Whispered]:
+        """Those that they sent or received, oldest first, even after they have left."""
+        async with self._db.read() as tx:
+            timeline = await story_at(tx, actor, place_id)
+            found = await whispers.of_player(tx, timeline.id, actor.user_id)
+            return await _as_seen(tx, found, actor.user_id) if found else []
+
+    async def announced_by(self, actor: Actor, place_id: int, message_id: int) -> Whispered:
+        async with self._db.read() as tx:
+            timeline = await story_at(tx, actor, place_id)
+            shown = await messages.get(tx, message_id)
+            turn = await turns.get(tx, shown.turn_id) if shown and shown.turn_id else None
+            if not (turn and turn.text and await turns.is_on_path(tx, timeline.id, turn)):
+                raise NotFound(GONE)
+            if not turn.is_between(actor.user_id):
+                raise NotAllowed("That was whispered to someone else.")
+            return (await _as_seen(tx, [turn], actor.user_id))[0]
+
+    async def get(self, actor: Actor, place_id: int, turn_id: int) -> Whispered:
+        for each in await self.all(actor, place_id):
+            if each.turn.id == turn_id:
+                return each
+        raise NotFound(GONE)
+
+    async def _add(
+        self, actor: Actor, place_id: int, timeline: Timeline, listener: Listener, text: str
+    ) -> tuple[Timeline, Turn]:
+        async with self._gap(actor, place_id, timeline, NOT_WHISPERED), self._db.write() as tx:
+            timeline = await take_in(tx, timeline.id)
+            await _require_may_add(tx, actor, place_id, timeline, listener)
+            await sit_down(tx, actor, timeline)
+            timeline, setup = await take_seats(tx, timeline, now := time.time())
+            name = (setup.player(actor.user_id) or actor).name
+            content = TurnContent(Kind.WHISPER, name, text, now, actor.user_id)
+            content = replace(
+                content, character_id=listener.character_id, to_player=listener.user_id
+            )
+            timeline = await append(tx, timeline, content)
+            turn = await turns.get(tx, timeline.head_id)
+        self._events.timeline_changed(timeline)
+        return timeline, turn
+
+    async def _answer(
+        self,
+        actor: Actor,
+        place_id: int,
+        timeline: Timeline,
+        whisper: Turn,
+        instead_of: Turn | None = None,
+        hint: str = "",
+    ) -> Turn:
+        """Written outside any hold, so the others play on meanwhile."""
+        changes = await self._db.reading(turns.changes, timeline.story_id)
+        content = await self._written(timeline, whisper, hint)
+        async with self._gap(actor, place_id, timeline, NOT_ANSWERED), self._db.write() as tx:
+            timeline = await as_player(tx, actor, place_id)
+            if (
+                await turns.changes(tx, timeline.story_id) != changes
+                or not await turns.is_on_path(tx, timeline.id, whisper)
+                or (instead_of and instead_of.id != timeline.head_id)
+            ):
+                raise Refusal(f"{NOT_ANSWERED}, since the story was changed meanwhile.")
+            if instead_of and instead_of.parent_id:
+                moved = await timelines.move(
+                    tx, timeline, await turns.get(tx, instead_of.parent_id)
+                )
+                timeline = replace(moved, pending=timeline.pending)
+            timeline = await append(tx, timeline, content)
+            turn = await turns.get(tx, timeline.head_id)
+        self._events.timeline_changed(timeline)
+        return turn
+
+    async def _written(self, timeline: Timeline, whisper: Turn, hint: str) -> TurnContent:
+        setup = await self._db.reading(setup_of, timeline)
+        if (character := setup.character(whisper.character_id)) is None:
+            raise Refusal("They have left the scene, so they cannot answer.")
+        in_force = await self._filters.ratings.of_story(timeline, setup)
+        in_force.require_cast()
+        card = (await self._versions.load_character(setup, character)).card
+        prompt = await self._context.private_prompt(timeline, whisper, in_force.rules, hint)
+        others = [each.name for each in listeners(setup, 0) if each.character_id != character.id]
+        written = await self._streamer.write(prompt, [card.called, card.name], others)
+        await self._filters.check([("", written.text)], in_force, WITHHELD)
+        said = (Kind.PRIVATE_REPLY, card.called, written.text, time.time(), whisper.author_id)
+        return TurnContent(*said, character_id=character.id)
+
+    async def _exchange(
+        self, actor: Actor, whisper: Turn, reply: Turn | None, notes: Sequence[str]
+    ) -> Exchange:
+        found = [whisper, reply] if reply else [whisper]
+        first, *rest = await self._db.reading(_as_seen, found, actor.user_id)
+        return Exchange(first, rest[0] if rest else None, notes)
+
+    @asynccontextmanager
+    async def _gap(
+        self, actor: Actor, place_id: int, timeline: Timeline, outcome: str
+    ) -> AsyncIterator[None]:
+        async with between_replies(self._db, self._workers, timeline.id, outcome) as now:
+            if now.place is None or now.place.id != place_id:
+                raise Refusal(f"{outcome}, since that story is no longer played here.")
+            if now.undelivered:  # a new head would count it as shown
+                await self._display.catch_up(now)
+            yield
+
+    @contextmanager
+    def _one_at_a_time(self, actor: Actor, timeline: Timeline) -> Iterator[None]:
+        if (key := (actor.user_id, timeline.id)) in self._waiting:
+            raise Refusal("Your last whisper is still being answered. Send that again after it.")
+        self._waiting.add(key)
+        try:
+            yield
+        finally:
+            self._waiting.discard(key)
+
+
+async def _require_may_add(
+    tx: Reader, actor: Actor, place_id: int, timeline: Timeline, listener: Listener
+) -> None:
+    """Asked again, since the scene may have changed while the whisper waited."""
+    require_unpaused(await as_player(tx, actor, place_id))
+    here = listeners(await setup_of(tx, timeline), actor.user_id)
+    listens = not listener.user_id or await is_welcome(tx, Actor(actor.realm, listener.user_id, ""))
+    if listener not in here or not listens:
+        raise Refusal(f"{NOT_WHISPERED}, since {listener.name} is no longer playing here.")
+    latest = (await recent(tx, timeline))[-MOST_IN_A_ROW:]
+    if not any(turn.spoken for turn in latest):
+        raise Refusal(
+            f"{NOT_WHISPERED}, since nothing has been said aloud for a long while. "
+            "Post something, or /continue, and then whisper on."
+        )
+
+
+def _kept(listener: Listener, error: GreenroomError) -> str:
+    if listener.character_id:
+        return f"{listener.name} has heard it, but could not answer. {error}"
+    cause = f" {error}" if isinstance(error, DeliveryError) else ""
+    return f"I could not tell {listener.name} so.{cause} They can read it with /whispers."
