@@ -51,7 +51,7 @@ async def show(interaction: discord.Interaction, exchange: Exchange, *, over: bo
     lines = [plain(note) for note in exchange.notes]
     if exchange.reply:
         echo = clip(" ".join(whisper.turn.text.split()), ECHO_LENGTH)
-        lines.insert(0, f"-# You whisper: {plain(echo)}")
+        lines.insert(0, f"-# You whisper: {with_emphasis(echo)}")
     elif not lines:
         lines = [f"-# {plain(whisper.to)} can read it with the button that I have posted here."]
     text, view = "\n".join(lines), _buttons(last, interaction.user.id)

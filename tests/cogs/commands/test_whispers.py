@@ -175,7 +175,7 @@ async def test_refusals_name_the_cause_and_care_is_private(server, thread):
     assert "You matter" in answer.text and "every character here is an AI" in answer.text
     assert "You matter" not in in_view(thread)
 
-    await server.bob.command(thread, "persona create", name="Tolly")
+    await server.bob.command(thread, "persona create", name="Tolly", description="Sly.")
     await server.do(thread, "persona use", by=server.bob, name="Tolly")
     offered = await server.alice.autocomplete(thread, "whisper", "to", "Tolly")
     assert [label for label, _ in offered] == ["Tolly", "Tolly (player)"]
