@@ -29,6 +29,7 @@ INTENTS = discord.Intents(
     guild_messages=True,
     dm_messages=True,
     message_content=True,
+    reactions=True,
     typing=True,
     voice_states=True,
 )

@@ -10,6 +10,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis.internal.conjecture import providers
 
+from bot.domain import pieces
 from bot.engine.catalogue.bundled import sync_bundled_cards
 from bot.providers.speech import piper
 from bot.settings import Settings
@@ -30,6 +31,11 @@ def _none_of_the_developers_settings(monkeypatch):
     for name in os.environ:
         if name.startswith(("GREENROOM_", "OPENAI_", "DISCORD_")) and name != "GREENROOM_CACHE_DIR":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def _no_time_spent_typing(monkeypatch):
+    monkeypatch.setattr(pieces, "LONGEST_TYPING", 0)
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field, ValidationError
 
@@ -13,6 +13,7 @@ from bot.domain.arcs import Start
 from bot.domain.base import Value
 from bot.domain.chat import Role, Sampling
 from bot.domain.lore import Lorebook
+from bot.domain.story_settings import Style
 from bot.errors import Refusal
 
 VoiceEngine = Literal["piper", "remote"]
@@ -108,6 +109,7 @@ class Card(Value):
     creator_notes: str = ""
     model: str | None = None
     preset: str | None = None
+    style: Style | None = None  # read it through `styles.preferred_style`
     sampling: Sampling = Sampling()
     voice: Voice | None = None  # read it through `voice_of`, which has a default
     appearance: str = ""  # for pictures, like the next; never in a chat prompt
@@ -126,6 +128,14 @@ class World(Value):
     rules: str = ""
     setting: str = ""  # where a story in this world opens
     lore: Lorebook | None = None
+
+
+def style_from(written: object) -> Style | None:
+    typed = " ".join(str(written or "").lower().split())
+    found: Style | None = next((each for each in get_args(Style) if each == typed), None)
+    if typed and not found:
+        raise Refusal("A card's style is chat, scene, novel or “as written”, or is left empty.")
+    return found
 
 
 def voice_from(written: Mapping[str, object]) -> Voice:

@@ -47,11 +47,11 @@ SETTINGS = (
         **_AS_WRITTEN,
         "scene": Choice("Scene", 'Actions in asterisks, and "speech in quotes"'),
         "novel": Choice("Novel", "Prose, with no asterisks"),
-        "chat": Choice("Chat", "Only the character's own words, as in a text message"),
+        "chat": Choice("Chat", "Short messages, with typing, reactions and the time of day"),
     }),
     Setting("length", WRITING, "Length", {
         "short": Choice("Short", "Two or three sentences"),
-        "medium": Choice("Medium", "As the card or the preset has it, or else a paragraph or two"),
+        "medium": Choice("Medium", "As the card or the preset has it. In a chat, as long as yours"),
         "long": Choice("Long", "Three or four paragraphs"),
     }),
     Setting("tense", WRITING, "Tense", {
@@ -124,5 +124,6 @@ GROUPS = {
     group: [each for each in SETTINGS if each.group == group]
     for group in dict.fromkeys(each.group for each in SETTINGS)
 }
-assert {each.name for each in SETTINGS} == StorySettings.model_fields.keys(), "A row is missing."
+_NAMES = {"cards_style", *(each.name for each in SETTINGS)}
+assert StorySettings.model_fields.keys() == _NAMES, "A row is missing."
 assert max(map(len, GROUPS.values())) <= MOST_IN_A_GROUP

@@ -42,6 +42,7 @@ class StorySettings(Value):
     length: Length = "medium"
     reasoning: Reasoning = "auto"
     style: Style = "as written"
+    cards_style: Style = "as written"  # what “as written” comes to. It is no setting of theirs
     tense: Tense = "as written"
     point_of_view: PointOfView = "as written"
     language: str = ""
@@ -52,6 +53,14 @@ class StorySettings(Value):
     wait_seconds: int = Field(default=180, ge=1, le=86_400)  # the longest wait for all
     read_aloud: Switch = "off"
     actions: Actions = "skip"
+
+    @property
+    def told_as(self) -> Style:
+        return self.cards_style if self.style == "as written" else self.style
+
+    @property
+    def is_chat(self) -> bool:
+        return self.told_as == "chat"
 
     def changed(self, changes: Mapping[str, object]) -> "StorySettings":
         """As typed: an unknown name or value is refused, with the right ones."""
@@ -89,4 +98,8 @@ class StorySettings(Value):
         return ", ".join(told)
 
     def described(self) -> dict[str, str]:
-        return {name.replace("_", " ").capitalize(): str(value or "auto") for name, value in self}
+        return {
+            name.replace("_", " ").capitalize(): str(value or "auto")
+            for name, value in self
+            if name != "cards_style"
+        }

@@ -2,8 +2,10 @@
 
 import re
 
+from bot.domain.cards import Card
 from bot.domain.dialogue import parts_of, story_only
 from bot.domain.markup import CODE
+from bot.domain.reactions import is_emoji
 from bot.domain.speech import speakable
 from bot.domain.story_settings import Style
 
@@ -15,6 +17,60 @@ _STARS = re.compile(
     r"|(?P<rule>^ ?(?:\* ?){3,9}$)|(?P<bullet>^\* (?=\S))|(?P<stars>\*+)",
     re.DOTALL | re.MULTILINE,
 )
+_PART = r"""\*[^*\n]{1,1000}+\*|["“](?P<said>[^"“”]{1,2000}+)["”]"""
+_ONLY_PARTS = re.compile(rf"(?:(?:{_PART})\s*+)++")
+_NARRATED = re.compile(
+    r"""^\*[^\s*][^*\n]{19,1000}+\*"""
+    r"""|[.,!?—]["”] (?:s?he|they|[A-Z]\w{1,20}) (?:sa(?:id|ys)|\w+ed)\b"""
+    r"""|^["“][^"“”\n]{1,600}[.,!?—]["”]\s++\w""",
+    re.MULTILINE,
+)
+# How models that have met other bots write a reaction.
+_REACTS = re.compile(
+    r"[\[<(*_]{1,2}react(?:s|ed|ion)?(?: with)?[:=> ]{1,3}(?P<emoji>[^\w\s\]<>)*]{1,16})"
+    r"(?:</react(?:ion)?)?[\]>)*_]{1,2}",
+    re.IGNORECASE,
+)
+_TEXTING_TAGS = frozenset(("texting", "text message", "text messages", "sms", "chat style"))
+_ASKS_FOR_TEXTS = re.compile(
+    r"\b(?:(?:like|as|only (?:in|by|via|through|over)) "
+    r"(?:a |short |casual )*(?:text|chat|sms) messag"
+    r"|(?:texting|text[ -]message|sms)[ -](?:style|format)|(?:is|are) texting (?:with )?\{\{user)",
+    re.IGNORECASE,
+)
+_NEGATES = re.compile(r"\b(?:never|not|no|avoid)\b|n['’]t\b", re.IGNORECASE)
+_SLANG = re.compile(r"\b(?:u|ur|lol|lmao|omg|wyd|idk|btw|rn|tbh|hey+y|hi+i)\b")
+
+
+def preferred_style(card: Card) -> Style:
+    """What its author chose, or a chat for one that is plainly written as texting."""
+    if card.style:
+        return card.style
+    greeting = "".join(card.greetings[:1])[:READ]
+    if is_narrated(greeting) or _ACTION.search(greeting):
+        return "as written"
+    texts = (card.system_prompt, card.post_history, card.speaking_style, card.scenario)
+    asks = any(
+        _ASKS_FOR_TEXTS.search(sentence) and not _NEGATES.search(sentence)
+        for text in (*texts, card.description)
+        for sentence in re.split(r"[.\n]", text[: 4 * READ])
+    )
+    tagged = not _TEXTING_TAGS.isdisjoint(tag.lower() for tag in card.tags)
+    typed = greeting[:1].islower() and _SLANG.search(greeting)
+    return "chat" if asks or tagged or typed else "as written"
+
+
+def is_narrated(text: str) -> bool:
+    """Whether it is surely a scene or prose, and no message."""
+    return is_scene(text) or bool(_NARRATED.search(text[:READ]))
+
+
+def speech_only(text: str) -> str:
+    """Of a text that is nothing but actions and quoted speech. Any other is left alone."""
+    if not _ONLY_PARTS.fullmatch(text):
+        return text
+    said = (re.sub(r",\Z", ".", part["said"] or "").strip() for part in re.finditer(_PART, text))
+    return " ".join(filter(None, said)) or text
 
 
 def is_scene(text: str) -> bool:
@@ -26,8 +82,10 @@ def is_scene(text: str) -> bool:
 def in_style(text: str, style: Style, *, whole: bool = True) -> str:
     """A reply, for a model that has gone by the earlier ones instead of by what it was asked.
 
-    Only marks are taken out. A chat is left alone, since what is in italics may be speech.
+    Of a novel, only marks are taken out. In a chat, what is in italics may be speech.
     """
+    if style == "chat" and whole:
+        return speech_only(_REACTS.sub(_emoji_alone, text))
     if style != "novel":
         return text
     text = text if whole else text.removesuffix(" *")  # an action is beginning
@@ -45,6 +103,10 @@ def said_aloud(text: str, style: Style, *, narrate: bool) -> str:
 def without_asterisks(text: str) -> str:
     """Those in code, in sums and inside words are no markup, and stay."""
     return _STARS.sub(_unstarred, text) if "*" in text else text
+
+
+def _emoji_alone(found: re.Match[str]) -> str:
+    return found["emoji"] if is_emoji(found["emoji"]) else found[0]
 
 
 def _unstarred(found: re.Match[str]) -> str:

@@ -126,6 +126,7 @@ def _macros(story: Story) -> Macros:
         story_seed=story.head.story_id,
         turn_seed=story.head.id,
         now=story.now,
+        zone=story.settings.timezone,
         last_message=said[-1].text if said else "",
         last_post=next((turn.text for turn in reversed(said) if turn.by_player), ""),
         last_reply=next((turn.text for turn in reversed(said) if turn.by_character), ""),

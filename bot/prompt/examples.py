@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
 from bot.domain.chat import clip_tokens, estimate_tokens
+from bot.domain.styles import speech_only
 from bot.prompt.macros import Macros
 from bot.prompt.token_budget import ITEM_TOKENS
 
@@ -29,6 +30,13 @@ def example_blocks(text: str, macros: Macros) -> list[str]:
     blocks = macros.run(text).split("\0")
     tidy = ("\n".join(filter(None, map(str.rstrip, block.split("\n")))) for block in blocks)
     return [block.strip() for block in tidy if block]
+
+
+def as_messages(block: str, names: Sequence[str]) -> str:
+    """For a chat: the voice without the stage directions, which a model would copy."""
+    labels = "|".join(re.escape(f"{name}: ") for name in names)
+    parts = re.split(rf"(\n?^(?:{labels}))", block, flags=re.MULTILINE)
+    return "".join(map(speech_only, parts))
 
 
 def fitting_examples(blocks: Sequence[str], user: str, tokens: int, heading: str = "") -> list[str]:

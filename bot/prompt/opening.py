@@ -49,12 +49,18 @@ class Opening:
 
 
 def opening(
-    card: Card, number: int | None, persona: Persona, story_id: int = 0, now: float = 0
+    card: Card,
+    number: int | None,
+    persona: Persona,
+    story_id: int = 0,
+    now: float = 0,
+    zone: str = "",
 ) -> Opening:
     """`number` is which of the card's. It may take long, so not for the event loop."""
     variables = Variables(starting_variables(card, story_id, greeted=number is not None))
     macros = Macros(
         *(card.called, persona.name, story_id, story_id, now),
+        zone=zone,
         variables=variables,
         fields=fields_of(card, persona),
     )

@@ -7,7 +7,7 @@ from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.safety.checks import asks_if_ai, shows_distress, takes_leave
 from bot.prompt import token_budget
-from bot.prompt.examples import example_blocks
+from bot.prompt.examples import as_messages, example_blocks
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
@@ -62,7 +62,8 @@ class Definition:
 
 
 def own_rules(story: Story) -> str:
-    return render("rules", char=story.card.called, players=story.players, others=story.others)
+    names = {"char": story.card.called, "players": story.players, "others": story.others}
+    return render("rules", **names, chat=story.settings.style == "chat")
 
 
 def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] = ()) -> Definition:
@@ -93,7 +94,10 @@ def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] =
     limits = "\n".join(p.boundaries for p in personas if p.boundaries)
     fields |= {"player_boundaries": macros.expand(limits).strip(), "rules": rules}
     fields |= dict.fromkeys(unplaced, "")
-    return Definition(names, fields, example_blocks(card.examples, macros))
+    examples = example_blocks(card.examples, macros)
+    if story.settings.style == "chat":
+        examples = [as_messages(block, (macros.char, macros.user)) for block in examples]
+    return Definition(names, fields, examples)
 
 
 def wellbeing_note(posts: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import aiohttp
 import discord
@@ -45,6 +45,8 @@ class Identity:
 
     name: str
     avatar_url: str | None = None
+    # Where there is no webhook: in a box, as text under the name, or as text alone.
+    form: Literal["embed", "named", "bare"] = "embed"
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class MessageRequests:
 
     def room(self, place: DiscordPlace, identity: Identity) -> int:
         """The most text that fits in one message, however it ends up being sent."""
-        heading = "" if place.permissions.embed_links else _as_text(identity, "")
+        heading = _as_bot(place, identity, "")["content"] or ""
         return MESSAGE_LIMIT - message_length(heading)
 
     async def webhook_for(self, place: DiscordPlace, lane: int) -> int | None:
@@ -107,6 +109,7 @@ class MessageRequests:
                     view=view or MISSING,
                     file=_file(upload),
                     allowed_mentions=NO_MENTIONS,
+                    suppress_embeds=identity.form != "embed",
                 )
             except (discord.DiscordServerError, aiohttp.ClientError, OSError):
                 self.doubts[place.channel.id] = True
@@ -303,7 +306,9 @@ def _as_text(identity: Identity, text: str) -> str:
 
 
 def _as_bot(place: DiscordPlace, identity: Identity, text: str) -> dict[str, Any]:
-    if place.permissions.embed_links:
+    if identity.form == "bare":
+        return {"content": text, "embed": None}
+    if identity.form == "embed" and place.permissions.embed_links:
         return {"content": None, "embed": _as_embed(identity, text)}
     return {"content": _as_text(identity, text), "embed": None}
 

@@ -9,6 +9,7 @@ from functools import partial
 import discord
 from discord.utils import MISSING
 
+from bot.domain.reactions import qualified
 from bot.errors import DeliveryError, log_fault
 from bot.tasks import Tasks
 from cogs.outbound.channels import Channel, DiscordPlace, PlaceOrder, find_place
@@ -18,7 +19,9 @@ from cogs.outbound.refusals import PlaceGone
 from cogs.outbound.requests import Identity, MessageRequests, SentMessage, Upload, flatten_embed
 from cogs.outbound.streaming import LiveReply, OnPost, ReplyMessages
 from cogs.outbound.thread_readers import Readers
+from cogs.outbound.typist import Typist
 from cogs.outbound.webhooks import WEBHOOK_NAME, Webhooks
+from cogs.ui.permissions import missing_permissions
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,7 @@ class MessageSender:
         self._button_remover = ButtonRemover(scheduler)
         self._ahead = PlaceOrder()
         self.readers = Readers(client)
+        self.typist = Typist(client, scheduler)
         self.departures = Departures(client)
 
     async def close(self) -> None:
@@ -96,6 +100,35 @@ class MessageSender:
         place = await find_place(self._client, place_id)
         return await self._requests.send(place, identity, caption, None, upload)
 
+    async def react(self, place_id: int, message_id: int, emoji: str) -> bool:
+        """False if the bot may not, or the message is gone."""
+        place = await find_place(self._client, place_id)
+        place.require()
+        if missing_permissions(place.permissions, "add_reactions", "read_message_history"):
+            return False
+        message = place.channel.get_partial_message(message_id)
+        with place.explaining():
+            try:
+                await place.awake(partial(message.add_reaction, qualified(emoji)))
+            except discord.HTTPException as error:
+                if error.status == 429 or error.status >= 500:
+                    raise
+                return False  # its writer may also have blocked the bot
+        return True
+
+    async def unreact(self, place_id: int, message_id: int, emoji: str) -> bool:
+        """Returns whether it is gone. Never raises DeliveryError."""
+        assert self._client.user
+        try:
+            place = await find_place(self._client, place_id)
+            remove = place.channel.get_partial_message(message_id).remove_reaction
+            with place.explaining(), suppress(discord.NotFound):
+                await place.awake(partial(remove, qualified(emoji), self._client.user))
+        except DeliveryError as error:
+            log.info("A reaction on message %d was left. %s", message_id, error)
+            return False
+        return True
+
     async def why_no_webhook(self, place_id: int) -> str:
         return self._webhooks.remedy(await find_place(self._client, place_id))
 
@@ -109,7 +142,7 @@ class MessageSender:
         place_id: int,
         identity: Identity,
         sent: Sequence[SentMessage],
-        text: str,
+        text: str | list[str],
         view: discord.ui.View | None = None,
         on_delete: OnPost | None = None,
     ) -> list[SentMessage]:
@@ -176,7 +209,9 @@ class MessageSender:
         """Whether it is one in which the bot speaks as a character."""
         if message.webhook_id and message.interaction_metadata is None:
             return message.application_id == self._client.application_id
-        return self.wrote(message) and any(embed.author.name for embed in message.embeds)
+        # The pieces of a chat are plain text, and only they go without previews of links.
+        boxed = any(embed.author.name for embed in message.embeds)
+        return self.wrote(message) and (boxed or message.flags.suppress_embeds)
 
     async def _set_view(
         self, place_id: int, sent: SentMessage, view: discord.ui.View | None

@@ -18,13 +18,12 @@ from bot.tasks import Tasks
 from cogs.outbound.channels import DiscordPlace
 from cogs.outbound.rate_limits import RateRoute, Scheduler, Urgency, channel_route, edit_route
 from cogs.outbound.requests import Identity, MessageRequests, SentMessage
+from cogs.outbound.typist import TYPING_SECONDS
 from cogs.outbound.webhooks import Webhooks
 
 log = logging.getLogger(__name__)
 
 OnPost = Callable[[SentMessage], Awaitable[object]]
-
-TYPING_SECONDS = 8  # Discord shows it for ten.
 
 # Never closed: these must outlive a caller that is cancelled twice.
 _withdrawals = Tasks()
@@ -96,10 +95,10 @@ class ReplyMessages:
             with self._scheduler.streaming(route):
                 yield
 
-    async def show(self, text: str, view: discord.ui.View | None = None) -> None:
+    async def show(self, text: str | list[str], view: discord.ui.View | None = None) -> None:
         """Edit, add and delete messages until they show `text`, touching only what differs."""
         room = self._requests.room(self.place, self.identity)
-        pieces = [piece for piece in split_message(text, room) if piece.strip()]
+        pieces = split_message(text, room) if isinstance(text, str) else text
         for index, piece in enumerate(pieces):
             piece_view = view if index == len(pieces) - 1 else None
             if self._is_lost():

@@ -70,7 +70,7 @@ def _preview(draft: Draft) -> discord.Embed:
         "Tags": texts["tags"],
         "Model": ", ".join(
             f"{key.replace('_', ' ')} {texts[key]}"
-            for key in ("model", "preset", *SAMPLING_FIELDS)
+            for key in ("model", "preset", "style", *SAMPLING_FIELDS)
             if texts.get(key)
         ),
     }

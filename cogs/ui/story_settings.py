@@ -64,6 +64,7 @@ class SettingsPanel(OwnedView):
         timeline = await engine.stories.manager.here(actor, here(interaction))
         settings = timeline.settings
         in_force = {
+            "style": settings.told_as.capitalize() if settings.told_as != settings.style else "",
             "preset": (await engine.reply.context.preset_of(timeline)).name,
             "rating": (await engine.safety.ratings.of_story(timeline, reader=actor)).described,
         }

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.domain.arcs import Start, start_from
-from bot.domain.cards import Card, DepthPrompt, Voice, voice_from
+from bot.domain.cards import Card, DepthPrompt, Voice, style_from, voice_from
 from bot.domain.chat import Sampling
+from bot.domain.story_settings import Style
 from bot.errors import Refusal
 from bot.formats.documents import (
     Fields,
@@ -49,6 +50,7 @@ def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]
         own.keep(name, own.take(name))
     voice, warnings = _read_voice(ours.take("voice"))
     relationship, more = _read_relationship(ours.take("relationship"))
+    style, unknown = _read_style(ours.take("style"))
     values: dict[str, Any] = {
         "name": one_line(own.text("name")) or fallback_name,
         "nickname": one_line(own.text("nickname")),
@@ -60,6 +62,7 @@ def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]
         "model": ours.text("model").strip() or None,
         "preset": one_line(ours.text("preset")) or None,
         "sampling": _read_sampling(ours.child("sampling")),
+        "style": style,
         "voice": voice,
         "relationship": relationship,
         **{field: own.text(name) for field, name in _TEXTS.items()},
@@ -68,7 +71,12 @@ def read_data(data: dict[str, Any], fallback_name: str) -> tuple[Card, list[str]
     extensions.keep("greenroom", ours.rest)
     own.keep("extensions", extensions.rest)
     card = Card(**values, unread=own.rest)
-    return card.but(description=_without_appendix(card)), [*warnings, *more, *_warnings(card)]
+    return card.but(description=_without_appendix(card)), [
+        *warnings,
+        *more,
+        *unknown,
+        *_warnings(card),
+    ]
 
 
 def stated_parts(data: dict[str, Any]) -> frozenset[str]:
@@ -94,7 +102,7 @@ def unheld_book(card: Card) -> str:
 def write_data(card: Card, decorators: bool = True) -> dict[str, Any]:
     extensions = dict(card.unread.get("extensions", {}))
     ours = Fields(extensions.pop("greenroom", None))
-    for field in (*_OUR_TEXTS, "model", "preset"):
+    for field in (*_OUR_TEXTS, "model", "preset", "style"):
         ours.keep(field, getattr(card, field))
     ours.keep("sampling", card.sampling.model_dump(exclude_none=True))
     ours.keep("voice", card.voice and card.voice.model_dump())
@@ -176,6 +184,13 @@ def _read_relationship(raw: Any) -> tuple[Start | None, list[str]]:
         return None, [
             f"The card's relationship is left out, and will be read from its text. {refusal}"
         ]
+
+
+def _read_style(raw: Any) -> tuple[Style | None, list[str]]:
+    try:
+        return style_from(raw), []
+    except Refusal as refusal:
+        return None, [f"The card's style is left out. {refusal}"]
 
 
 def _read_voice(raw: Any) -> tuple[Voice | None, list[str]]:

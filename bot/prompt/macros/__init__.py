@@ -6,7 +6,7 @@ import zlib
 from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from html import escape
 from textwrap import dedent
@@ -15,6 +15,7 @@ from typing import Literal
 from bot.domain.base import time_span
 from bot.domain.cards import Card
 from bot.domain.held_pictures import with_short_names
+from bot.domain.local_time import local
 from bot.domain.setups import Persona
 from bot.prompt.macros.conditions import COMPARISONS, calculate, compare, is_true, number, when
 from bot.prompt.macros.syntax import Macro, Node, branches, parse, split, walk
@@ -84,6 +85,7 @@ class Macros:
     last_post: str = ""
     last_reply: str = ""
     last_number: int = 0  # of the latest message; the first scene's is 0
+    zone: str = ""  # the player's; UTC if blank
     idle: float = 0  # seconds, before the latest post
     group: str = ""  # the whole cast
     others: str = ""  # everyone in the scene but the character
@@ -356,8 +358,9 @@ class _Expansion:
         named = value.replace(PERSONAL, "").split(PLAYER)
         return "".join([named[0], *(self._insert(self.macros.user) + each for each in named[1:])])
 
-    def _clock(self, name: str, hours: int = 0) -> str:
-        moment = datetime.fromtimestamp(self.macros.now, UTC) + timedelta(hours=hours)
+    def _clock(self, name: str, hours: int | None = None) -> str:
+        moment = local(self.macros.now, self.macros.zone if hours is None else "")
+        moment += timedelta(hours=hours or 0)
         return _CLOCK[name].format(moment, hour=moment.hour % 12 or 12)
 
     def _chance(self, macro: Macro) -> random.Random:

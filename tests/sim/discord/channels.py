@@ -1,5 +1,7 @@
 """Server channels, threads and DMs."""
 
+import time
+
 from . import permissions
 from .errors import Refused, possible, sized, valid
 from .ids import timestamp
@@ -21,7 +23,7 @@ class Place:
         self.sim, self.guild, self.name, self.kind = sim, guild, name, kind
         self.id = id or sim.new_id()
         self.history = []  # deleted and ephemeral messages too
-        self.typing_count = 0
+        self.typing_count = self.typing_until = 0
         sim.channels[self.id] = self
 
     def __repr__(self):
@@ -30,6 +32,10 @@ class Place:
     @property
     def mention(self):
         return f"<#{self.id}>"
+
+    @property
+    def bot_is_typing(self):
+        return time.monotonic() < self.typing_until
 
     @property
     def listed(self):

@@ -15,6 +15,7 @@ GUILDS, MEMBERS, PRESENCES, GUILD_MESSAGES, DIRECT_MESSAGES, CONTENT = (
     1 << bit for bit in (0, 1, 8, 9, 12, 15)
 )
 VOICE_STATES, GUILD_TYPING, DIRECT_TYPING = 1 << 7, 1 << 11, 1 << 14
+GUILD_REACTIONS, DIRECT_REACTIONS = 1 << 10, 1 << 13
 
 
 class Connection:
@@ -101,6 +102,17 @@ class Gateway:
             wanted = session.intents & (GUILD_TYPING if channel.guild else DIRECT_TYPING)
             if wanted and session.serves(channel.guild):
                 session.dispatch("TYPING_START", data | channel.where())
+
+    def dispatch_reaction(self, event, message, data):
+        channel = message.channel
+        data = (
+            data | channel.where() | {"channel_id": str(channel.id), "message_id": str(message.id)}
+        )
+        for session in self.sessions.values():
+            wanted = session.intents & (GUILD_REACTIONS if channel.guild else DIRECT_REACTIONS)
+            if wanted and session.serves(channel.guild) and channel.visible_to(self.sim.bot):
+                session.dispatch(event, data)
+        self.sim.changed()
 
     def dispatch_voice_state(self, user, guild, state):
         for session in self.sessions.values():

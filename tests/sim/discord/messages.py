@@ -2,6 +2,7 @@
 
 import copy
 import time
+import zlib
 from dataclasses import dataclass
 
 from . import limits
@@ -49,6 +50,7 @@ class Message:
         self.flags, self.nonce, self.edited_at, self.deleted = 0, None, None, False
         self.versions, self.shown_at, self.pings = [], [], set()
         self.stickers, self.forwarded = [], None
+        self.reactions = {}  # the users of each emoji. A server's own is :its_name:
         self.answer = None  # the Answer that edits of this message belong to
 
     def __repr__(self):
@@ -141,6 +143,30 @@ class Message:
         if self.answer:
             self.answer.record(self)
 
+    def react(self, user, emoji):
+        if user in (users := self.reactions.setdefault(emoji, [])):
+            return
+        users.append(user)
+        data, guild = _reaction(user, emoji), self.channel.guild
+        data |= {"member": guild.members[user.id].payload()} if guild else {}
+        data |= {"message_author_id": str(self.author.id)} if self.author else {}
+        self.channel.sim.gateway.dispatch_reaction("MESSAGE_REACTION_ADD", self, data)
+
+    def unreact(self, user, emoji):
+        if user not in self.reactions.get(emoji, ()):
+            return
+        self.reactions[emoji].remove(user)
+        if not self.reactions[emoji]:
+            del self.reactions[emoji]
+        data = _reaction(user, emoji)
+        self.channel.sim.gateway.dispatch_reaction("MESSAGE_REACTION_REMOVE", self, data)
+
+    def clear_reactions(self, emoji=None):
+        self.reactions = {k: v for k, v in self.reactions.items() if emoji not in (None, k)}
+        event = f"MESSAGE_REACTION_REMOVE_{'EMOJI' if emoji else 'ALL'}"
+        data = {"emoji": _emoji(emoji)} if emoji else {}
+        self.channel.sim.gateway.dispatch_reaction(event, self, data)
+
     def announce(self, event):
         heard = self.channel.guild is None or self.channel.guild.heard
         if heard and not self.ephemeral and self.channel.visible_to(self.channel.sim.bot):
@@ -218,9 +244,20 @@ class Message:
         notes = [f"[file: {each.filename}]" for each in self.attachments]
         notes += [f"[{' '.join(filter(None, (b.emoji, b.label)))}]" for b in self.buttons]
         notes += [f"[select: {' | '.join(each.options)}]" for each in self.selects]
+        notes += [f"({e} from {', '.join(u.name for u in by)})" for e, by in self.reactions.items()]
         private = f" (only {self.interaction.person.name} sees this)" if self.ephemeral else ""
         text = "is thinking..." if self.flags & LOADING else self.text
         return "\n".join(filter(None, [f"{self.author_name}{private}: {text}", " ".join(notes)]))
+
+
+def _emoji(emoji):
+    if emoji.startswith(":"):
+        return {"id": str(zlib.crc32(emoji.encode())), "name": emoji.strip(":")}
+    return {"id": None, "name": emoji}
+
+
+def _reaction(user, emoji):
+    return {"user_id": str(user.id), "emoji": _emoji(emoji), "burst": False, "type": 0}
 
 
 def _displayed(components):

@@ -67,6 +67,22 @@ class Person(User):
         self.sim.gateway.dispatch_typing(self, channel)
         await self.sim.gateway.flush()
 
+    async def react(self, message, emoji):
+        needed = ["read_message_history", *["add_reactions"] * (emoji not in message.reactions)]
+        there = not (message.deleted or message.ephemeral) and message.channel.visible_to(self)
+        possible(there and message.channel.allows(self, *needed), f"{self} cannot react to that")
+        message.react(self, emoji)
+        await self.sim.gateway.flush()
+
+    async def unreact(self, message, emoji):
+        message.unreact(self, emoji)
+        await self.sim.gateway.flush()
+
+    async def clear_reactions(self, message, emoji=None):
+        possible(message.channel.allows(self, "manage_messages"), f"{self} cannot clear those")
+        message.clear_reactions(emoji)
+        await self.sim.gateway.flush()
+
     async def edit(self, message, text, *, remove_files=False):
         possible(message.author is self and not message.deleted, f"{self} cannot edit {message}")
         possible(not message.flags & IS_VOICE_MESSAGE, "A voice message cannot be edited")

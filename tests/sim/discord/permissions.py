@@ -19,10 +19,10 @@ _BASICS = bits(
     "attach_files",
     "read_message_history",
 )
-EVERYONE = _BASICS | bits("use_application_commands", "connect", "speak")
+EVERYONE = _BASICS | bits("use_application_commands", "connect", "speak", "add_reactions")
 BOT = _BASICS | bits("manage_webhooks")  # as the first invite links had it: no Manage Threads
 NEED_2FA = bits("manage_webhooks", "manage_threads", "manage_messages")
-IN_DMS = bits(
+IN_DMS = bits("add_reactions") | bits(
     "view_channel", "send_messages", "embed_links", "attach_files", "read_message_history"
 )
 

@@ -1,9 +1,13 @@
 """Channels and the bot's own messages."""
 
+import time
+
 from ..errors import Refused, sized, valid
-from ..limits import COMPONENTS_V2
+from ..limits import COMPONENTS_V2, SUPPRESS_EMBEDS
 from ..messages import Message
 from .table import channel_for, message_in, route
+
+TYPING_SECONDS = 10
 
 
 def require_sending(channel, body=None, files=()):
@@ -26,6 +30,7 @@ def typing(sim, request, channel_id):
     channel = channel_for(sim, channel_id)
     require_sending(channel)
     channel.typing_count += 1
+    channel.typing_until = time.monotonic() + TYPING_SECONDS
 
 
 @route("GET", "/channels/{channel_id}/messages")
@@ -67,7 +72,8 @@ def create_message(sim, request, channel_id):
                 return earlier.payload()
     message = Message(channel, author=sim.bot, reply_to=_replied_to(channel, body))
     message.nonce = nonce
-    message.write(body, request.files, (body.get("flags") or 0) & COMPONENTS_V2)
+    message.write(body, request.files, (body.get("flags") or 0) & (COMPONENTS_V2 | SUPPRESS_EMBEDS))
+    channel.typing_until = 0  # a webhook's message does not end it
     return channel.publish(message).payload()
 
 
