@@ -63,6 +63,7 @@ def _lines(on: Offered) -> Iterator[tuple[str, bool, str]]:
     yield knowing, plays, "`/memory review` decides what can follow you into the next."
     together, voice = plays and on.in_server, plays and on.voice
     yield "Play together", together, "`/story invite` seats a friend, and anyone can `/pause`."
+    yield "Play together", together, "`/whisper` reaches one character or player alone."
     yield "Voice", voice, "`/voice say` reads the latest reply aloud."
     yield "Voice", voice, "Send a voice message to speak your own part."
     yield "Voice", voice and on.in_server, "`/voice call` lets you talk live."

@@ -60,7 +60,7 @@ def test_damage_is_named_with_its_line(old, new, cause):
     ("data", "name", "advice"),
     [
         (TEXT[:-40].encode(), "a.json", "cut off at line"),
-        (TEXT.replace('"version": 1', '"version": 3').encode(), "a.json", "newer Greenroom"),
+        (TEXT.replace('"version": 1', '"version": 4').encode(), "a.json", "newer Greenroom"),
         (write_page(STORY), "a.html", "Export the story as JSON"),
         (b'{"name": "Pip", "description": "A mouse."}', "a.json", "/character install"),
     ],
