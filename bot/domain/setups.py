@@ -17,6 +17,7 @@ MAX_CAST = 8
 NARRATOR = "Narrator"
 
 MAX_PLAYERS = 10
+CHANNEL_SEATS = 25
 
 
 class Persona(Value):

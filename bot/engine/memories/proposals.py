@@ -11,6 +11,7 @@ from bot.domain.relationships import Relationship
 from bot.domain.state import Beat, ProposedMemory
 from bot.domain.timelines import Timeline
 from bot.engine.memories.duplicates import DuplicateMatch, Wording, marks_like, match
+from bot.engine.notices import Seldom
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import GreenroomError
@@ -31,6 +32,7 @@ class Proposals:
         self._db = db
         self.recall = recall
         self._surface = surface
+        self._in_channels = Seldom(DAY)  # an offer names nobody, so one serves all
 
     async def sift(self, beat: Beat, proposed: Sequence[ProposedMemory]) -> "Filing":
         """Compares them with what is known, ahead of the transaction that stores them."""
@@ -61,7 +63,7 @@ class Proposals:
         with suppress(GreenroomError):  # /memory review finds them all the same
             async with self._db.read() as tx:
                 timeline = await timelines.get(tx, timeline.id)
-            if timeline.place:
+            if timeline.place and (not timeline.binding or self._in_channels.allows(timeline.id)):
                 await self._surface.offer_memories(timeline, offer)
 
 

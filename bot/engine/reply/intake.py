@@ -283,7 +283,7 @@ class MessageIntake:
             stage, incoming = Stage.HELD, replace(incoming, direction=question)
         words = (incoming.speaker, incoming.text, incoming.direction)
         await self._filters.said(timeline, *words, by=actor.user_id)
-        await self._wellbeing.played(timeline, actor)
+        await self._wellbeing.played(timeline, actor, regular=seated and bool(timeline.binding))
         wanted = in_story and self._keeps_pictures
         pictures = await fetch_pictures(posted.content.pictures) if wanted else {}
         size = TURN_BYTES + len(posted.content.text) + sum(map(len, pictures.values()))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from cachetools import TTLCache
 
+from bot.domain.base import DAY
 from bot.domain.realms import Actor
 from bot.domain.safety.checks import (
     YOUNGEST_ON_DISCORD,
@@ -19,6 +20,7 @@ from bot.domain.safety.doubts import doubts_a_person
 from bot.domain.safety.ratings import Consent, Rating
 from bot.domain.timelines import Timeline
 from bot.domain.turns import MAX_POST
+from bot.engine.notices import Seldom
 from bot.engine.safety.ratings import Ratings
 from bot.engine.surface import Surface
 from bot.errors import DeliveryError, NotAllowed, Refusal
@@ -42,6 +44,7 @@ ADULT = "Thank you. That no longer keeps your story at the general rating."
 
 SITTING_ENDS_AFTER = 30 * 60  # seconds without a post
 KIND_NOTE_EVERY = 10 * 60
+TRUTH_EVERY = 10 * 60  # in a bound channel
 REMEMBERED = 50_000
 BREAK_MINUTES = range(15, 481)
 
@@ -149,6 +152,7 @@ class Wellbeing:
         self.ages = Ages(db, now)
         self._sittings = TTLCache[int, _Sitting](REMEMBERED, SITTING_ENDS_AFTER, now)
         self._comforted = TTLCache[tuple[int, int], bool](REMEMBERED, KIND_NOTE_EVERY, now)
+        self._welcomes, self._truths = Seldom(DAY, now=now), Seldom(TRUTH_EVERY, now=now)
 
     async def welcome(self, user_id: int) -> str:
         """The first-play notice, or nothing if they have had it."""
@@ -170,7 +174,11 @@ class Wellbeing:
             self._comforted[timeline.id, user_id] = True
             if not await self._tell(timeline, f"{KIND_NOTE} {self._resources}", aloud=True):
                 self._comforted.pop((timeline.id, user_id), None)
-        if self._needs_the_truth(text, aside=aside):
+        # A larger model tells each asker itself, so a channel need not hear this from all of them.
+        once = timeline.binding and not self._small_model
+        if self._needs_the_truth(text, aside=aside) and (
+            not once or self._truths.allows(timeline.id)
+        ):
             await self._tell(timeline, TRUTH, aloud=True)
 
     async def listen_privately(self, timeline: Timeline, user_id: int, text: str) -> list[str]:
@@ -183,14 +191,22 @@ class Wellbeing:
         # In character, a small model denies being an AI, whatever it is told.
         return asks_if_ai(text, aside=aside) or (self._small_model and doubts_a_person(text))
 
-    async def played(self, timeline: Timeline, actor: Actor) -> None:
-        """A post is going into the story."""
+    def welcomed_all(self, timeline: Timeline) -> None:
+        """Its place has just had a notice that says as much as the welcome."""
+        self._welcomes.allows(timeline.id)
+
+    async def played(self, timeline: Timeline, actor: Actor, *, regular: bool = False) -> None:
+        """A post is going into the story. A place gets one welcome a day, and none for a `regular`.
+
+        Those who go without are told in private, when they first use /play or Join.
+        """
 
         async def read(tx: Reader) -> tuple[bool, Consent]:
             return await consents.welcomed(tx, actor.user_id), await consents.get(tx, actor.user_id)
 
         welcomed, consent = await self._db.reading(read)
-        welcome = "" if welcomed else await self.welcome(actor.user_id)
+        due = not (welcomed or regular) and self._welcomes.allows(timeline.id)
+        welcome = await self.welcome(actor.user_id) if due else ""
         for notice in (welcome, self._break_due(actor, consent.break_minutes)):
             if notice:
                 await self._tell(timeline, notice, aloud=False)

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from bot.domain.base import HOUR
 from bot.domain.relationships import Relationship
 from bot.domain.state import Beat, Reading, State
+from bot.engine.notices import Seldom
 from bot.engine.surface import Surface
 from bot.errors import GreenroomError
 from bot.store import timelines, turns
@@ -49,6 +51,7 @@ class ChapterLines:
     def __init__(self, db: Database, surface: Surface) -> None:
         self._db = db
         self._surface = surface
+        self._in_channels = Seldom(HOUR)
 
     async def announce(self, beat: Beat, turned: Sequence[Turned]) -> None:
         lines = []
@@ -65,5 +68,7 @@ class ChapterLines:
                 async with self._db.read() as tx:
                     timeline = await timelines.get(tx, beat.timeline.id)
                     stands = await turns.is_on_path(tx, timeline.id, beat.last)
-                if timeline.place and stands:
+                if not (timeline.place and stands):
+                    return
+                if not timeline.binding or self._in_channels.allows(timeline.id):
                     await self._surface.tell(timeline, line)

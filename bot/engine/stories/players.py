@@ -5,10 +5,11 @@ from enum import Enum, auto
 
 from bot.domain.names import MAX_NAME
 from bot.domain.realms import Actor, Realm
-from bot.domain.setups import MAX_PLAYERS, Persona, Standing
+from bot.domain.setups import CHANNEL_SEATS, MAX_PLAYERS, Persona, Standing
 from bot.domain.timelines import Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import as_owner, as_rewinder, note_stepping_in, story_at
+from bot.engine.notices import Seldom
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.ratings import Ratings
 from bot.engine.surface import Surface
@@ -18,6 +19,7 @@ from bot.store import personas, privacy, seats, timelines
 from bot.store.db.interface import Database, Reader, Writer
 
 TYPING_SECONDS = 10  # Discord repeats the event about this often
+JOINS_TOLD, JOINS_WITHIN = 3, 600  # so many in so many seconds; the rest show by posting
 LONGEST_TYPING = 30  # since the player's last post
 
 
@@ -32,7 +34,8 @@ async def persona_of(tx: Reader, actor: Actor) -> Persona:
 
 async def seat(tx: Writer, timeline: Timeline, user_id: int, persona: Persona) -> None:
     others = [each for each in await seats.seated(tx, timeline.id) if each.user_id != user_id]
-    if len({timeline.owner_id, user_id, *(each.user_id for each in others)}) > MAX_PLAYERS:
+    most = CHANNEL_SEATS if timeline.binding else MAX_PLAYERS
+    if len({timeline.owner_id, user_id, *(each.user_id for each in others)}) > most:
         if not timeline.binding:
             raise Refusal(
                 f"The table is full, with {MAX_PLAYERS} players. "
@@ -66,6 +69,7 @@ class Players:
         self._ratings = ratings
         self._workers = workers
         self._surface = surface
+        self._joins = Seldom(JOINS_WITHIN, JOINS_TOLD)
 
     async def invite(self, actor: Actor, place_id: int, user_id: int) -> None:
         async with self._db.write() as tx:
@@ -90,13 +94,14 @@ class Players:
             standing, persona = held.standing if held else None, await persona_of(tx, actor)
             if standing is Standing.DECLINED:
                 raise NotAllowed("You need an invitation to this story. Or begin your own: /play.")
-            if standing is not Standing.INVITED and timeline.settings.joining != "open":
+            is_open = timeline.binding or timeline.settings.joining == "open"
+            if standing is not Standing.INVITED and not is_open:
                 if standing is Standing.ASKING:
                     raise Refusal("The story's owner has been asked. Give them a moment.")
                 await seats.save(tx, timeline.id, actor.user_id, Standing.ASKING, persona)
                 return JoinOutcome.ASKED, timeline
             await seat(tx, timeline, actor.user_id, persona)
-        await self._surface.tell(timeline, f"{persona.name} joins the story.")
+        await self._tell_of(timeline, persona)
         return JoinOutcome.SEATED, timeline
 
     async def decide(self, actor: Actor, place_id: int, user_id: int, *, admit: bool) -> None:
@@ -110,7 +115,11 @@ class Players:
                 return
             _require_not_solo(timeline)
             await seat(tx, timeline, user_id, asking.persona)
-        await self._surface.tell(timeline, f"{asking.persona.name} joins the story.")
+        await self._tell_of(timeline, asking.persona)
+
+    async def _tell_of(self, timeline: Timeline, newcomer: Persona) -> None:
+        if not timeline.binding and self._joins.allows(timeline.id):
+            await self._surface.tell(timeline, f"{newcomer.name} joins the story.")
 
     async def leave(self, actor: Actor, place_id: int, user_id: int | None = None) -> None:
         """The actor leaves, or as owner or moderator has another player leave."""
