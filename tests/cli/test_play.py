@@ -66,3 +66,19 @@ async def test_the_story_is_steered_and_rewound_in_the_terminal(model, where):
     assert "One." in prompt and "two or three" in prompt
     assert "I tell the truth." in prompt and "swim" not in prompt
     assert "Two." not in prompt and "SUNRISE" not in prompt
+
+
+async def test_a_whisper_is_answered_retried_and_undone_in_the_terminal(model, where):
+    model.say("Hush.", "Mum's the word.", "Aloud.")
+    lines = [
+        "/whisper Maud",
+        "/whisper maud | I am the heir.",
+        "/retry",
+        "/whispers",
+        "/undo",
+        "Go",
+    ]
+    code, out, err = await run("play", lines=lines, **where)
+    assert code == 0 and "/whisper CHARACTER | TEXT" in err and "Undone: a whisper." in out
+    assert "to Maud: I am the heir.\nMaud whispers to Traveller: Mum's the word." in out
+    assert ["heir" in each.text for each in model.replies] == [True, True, False]

@@ -192,7 +192,9 @@ class Labels:
             beat = await self._db.reading(_private_beat, timeline, last)
             verdict = await self.judge(beat, await labels_in(self._models, beat) or [])
             if verdict.grave:
-                await self._db.writing(verdict.store)
+                async with self._db.write() as tx:
+                    if await turns.get_many(tx, [each.id for each in beat.turns]) == beat.turns:
+                        await verdict.store(tx)  # unless they were erased meanwhile
                 await verdict.announce()
 
     async def stop(self, tx: Writer, beat: Beat, grave: Sequence[Label]) -> bool:

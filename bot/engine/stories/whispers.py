@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from bot.domain.messages import check_length
@@ -140,26 +140,15 @@ class Whispers:
         require_unpaused(timeline)
         notes = await self._wellbeing.listen_privately(timeline, actor.user_id, text)
         try:
-            with self._one_at_a_time(actor, timeline):
-                async with self._rate_limiter.asking(actor, timeline.id):
-                    await self._filters.said(timeline, text, by=actor.user_id)
-                    await self._limits.require_room(actor, TURN_BYTES + len(text))
-                    timeline, turn = await self._add(actor, place_id, timeline, listener, text)
-                    reply = None
-                    try:
-                        if listener.user_id:
-                            await self._display.show(timeline, turn)
-                        else:
-                            reply = await self._answer(actor, place_id, timeline, turn)
-                    except GreenroomError as error:
-                        notes.append(_kept(listener, error))
-                    if listener.character_id:
-                        self._events.whispered(timeline, reply or turn)
+            async with self._asking(actor, timeline, text):
+                await self._limits.require_room(actor, TURN_BYTES + len(text))
+                timeline, sent = await self._add(actor, place_id, timeline, listener, text)
+                exchange = await self._deliver(actor, place_id, timeline, sent)
         except Refusal as refusal:
             if notes:  # somebody in distress must get them, whatever became of their words
                 raise Refusal(" ".join([str(refusal), *notes])) from None
             raise
-        return await self._exchange(actor, turn, reply, notes)
+        return replace(exchange, notes=[*notes, *exchange.notes])
 
     async def is_latest(self, actor: Actor, place_id: int) -> bool:
         """Whether the story's last turn is between this player and a character."""
@@ -172,24 +161,21 @@ class Whispers:
     ) -> Exchange:
         """Another take of their latest private reply, or the one that never came."""
         hint = check_length(hint, MAX_HINT)
-        async with self._db.read() as tx:
-            timeline = await as_player(tx, actor, place_id)
-            own = await whispers.of_player(tx, timeline.id, actor.user_id)
+        timeline = await self._db.reading(as_player, actor, place_id)
         require_unpaused(timeline)
-        if turn_id and turn_id not in (turn.id for turn in own):
-            raise NotFound(GONE)
-        own = [turn for turn in own if turn.character_id]
-        asked = [turn for turn in own if turn.kind is Kind.WHISPER]
-        old = own[-1] if own and own[-1].kind is Kind.PRIVATE_REPLY else None
-        if not asked or turn_id not in (None, own[-1].id) or (old and old.id != timeline.head_id):
+        if turn_id:
+            await self.get(actor, place_id, turn_id)
+        own = [each for each in await self.all(actor, place_id) if each.turn.character_id]
+        asked = [each for each in own if each.turn.kind is Kind.WHISPER]
+        old = own[-1].turn if own and own[-1].turn.kind is Kind.PRIVATE_REPLY else None
+        is_last = asked and turn_id in (None, own[-1].turn.id)
+        if not is_last or (old and old.id != timeline.head_id):
             raise Refusal("The story has moved on from that whisper, so nothing was changed.")
         notes = await self._wellbeing.listen_privately(timeline, actor.user_id, hint)
-        with self._one_at_a_time(actor, timeline):
-            async with self._rate_limiter.asking(actor, timeline.id):
-                await self._filters.said(timeline, hint, by=actor.user_id)
-                reply = await self._answer(actor, place_id, timeline, asked[-1], old, hint)
-                self._events.whispered(timeline, reply)
-        return await self._exchange(actor, asked[-1], reply, notes)
+        async with self._asking(actor, timeline, hint):
+            reply = await self._answer(actor, place_id, timeline, asked[-1].turn, old, hint)
+            self._events.whispered(timeline, reply.turn)
+        return Exchange(asked[-1], reply, notes)
 
     async def all(self, actor: Actor, place_id: int) -> list[Whispered]:
         """Those that they sent or received, oldest first, even after they have left."""
@@ -217,7 +203,7 @@ class Whispers:
 
     async def _add(
         self, actor: Actor, place_id: int, timeline: Timeline, listener: Listener, text: str
-    ) -> tuple[Timeline, Turn]:
+    ) -> tuple[Timeline, Whispered]:
         async with self._gap(actor, place_id, timeline, NOT_WHISPERED), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             await _require_may_add(tx, actor, place_id, timeline, listener)
@@ -229,9 +215,29 @@ class Whispers:
                 content, character_id=listener.character_id, to_player=listener.user_id
             )
             timeline = await append(tx, timeline, content)
-            turn = await turns.get(tx, timeline.head_id)
+            [sent] = await _as_seen(tx, [await turns.get(tx, timeline.head_id)], actor.user_id)
         self._events.timeline_changed(timeline)
-        return timeline, turn
+        return timeline, sent
+
+    async def _deliver(
+        self, actor: Actor, place_id: int, timeline: Timeline, sent: Whispered
+    ) -> Exchange:
+        """The whisper stands, whatever goes wrong now."""
+        if sent.turn.to_player:
+            try:
+                await self._display.show(timeline, sent.turn)
+            except DeliveryError as error:
+                note = f"I could not tell {sent.to}. {error} They can read it with /whispers."
+                return Exchange(sent, notes=[note])
+            return Exchange(sent)
+        try:
+            exchange = Exchange(sent, await self._answer(actor, place_id, timeline, sent.turn))
+        except GreenroomError as error:
+            exchange = Exchange(
+                sent, notes=[f"{sent.to} has heard it, but could not answer. {error}"]
+            )
+        self._events.whispered(timeline, (exchange.reply or sent).turn)
+        return exchange
 
     async def _answer(
         self,
@@ -241,7 +247,7 @@ class Whispers:
         whisper: Turn,
         instead_of: Turn | None = None,
         hint: str = "",
-    ) -> Turn:
+    ) -> Whispered:
         """Written outside any hold, so the others play on meanwhile."""
         changes = await self._db.reading(turns.changes, timeline.story_id)
         content = await self._written(timeline, whisper, hint)
@@ -259,9 +265,9 @@ class Whispers:
                 )
                 timeline = replace(moved, pending=timeline.pending)
             timeline = await append(tx, timeline, content)
-            turn = await turns.get(tx, timeline.head_id)
+            [reply] = await _as_seen(tx, [await turns.get(tx, timeline.head_id)], actor.user_id)
         self._events.timeline_changed(timeline)
-        return turn
+        return reply
 
     async def _written(self, timeline: Timeline, whisper: Turn, hint: str) -> TurnContent:
         setup = await self._db.reading(setup_of, timeline)
@@ -277,13 +283,6 @@ class Whispers:
         said = (Kind.PRIVATE_REPLY, card.called, written.text, time.time(), whisper.author_id)
         return TurnContent(*said, character_id=character.id)
 
-    async def _exchange(
-        self, actor: Actor, whisper: Turn, reply: Turn | None, notes: Sequence[str]
-    ) -> Exchange:
-        found = [whisper, reply] if reply else [whisper]
-        first, *rest = await self._db.reading(_as_seen, found, actor.user_id)
-        return Exchange(first, rest[0] if rest else None, notes)
-
     @asynccontextmanager
     async def _gap(
         self, actor: Actor, place_id: int, timeline: Timeline, outcome: str
@@ -295,13 +294,15 @@ class Whispers:
                 await self._display.catch_up(now)
             yield
 
-    @contextmanager
-    def _one_at_a_time(self, actor: Actor, timeline: Timeline) -> Iterator[None]:
+    @asynccontextmanager
+    async def _asking(self, actor: Actor, timeline: Timeline, words: str) -> AsyncIterator[None]:
         if (key := (actor.user_id, timeline.id)) in self._waiting:
             raise Refusal("Your last whisper is still being answered. Send that again after it.")
         self._waiting.add(key)
         try:
-            yield
+            async with self._rate_limiter.asking(actor, timeline.id):
+                await self._filters.said(timeline, words, by=actor.user_id)
+                yield
         finally:
             self._waiting.discard(key)
 
@@ -321,10 +322,3 @@ async def _require_may_add(
             f"{NOT_WHISPERED}, since nothing has been said aloud for a long while. "
             "Post something, or /continue, and then whisper on."
         )
-
-
-def _kept(listener: Listener, error: GreenroomError) -> str:
-    if listener.character_id:
-        return f"{listener.name} has heard it, but could not answer. {error}"
-    cause = f" {error}" if isinstance(error, DeliveryError) else ""
-    return f"I could not tell {listener.name} so.{cause} They can read it with /whispers."

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from bot.engine.stories.whispers import MOST_IN_A_ROW
+from bot.engine.turns import RECENT
 from tests.cogs.commands.test_reports import labels, press, report, staffed
 from tests.cogs.records import beat
 from tests.cogs.server import refused, said
@@ -37,6 +38,12 @@ async def known_to(server, thread, name):
     await server.exchange(thread, f"{name}, what now?")
     assert name.lower() in server.prompt[:25].lower()
     return server.prompt
+
+
+async def erase(server, person):
+    question = (await person.command(server.channel, "privacy erase")).message
+    await person.click(question, "Erase")
+    await server.discord.until(lambda: "Erased." in question.text)
 
 
 def in_view(thread):
@@ -158,6 +165,16 @@ async def test_a_whisper_costs_no_reply_and_an_answer_to_an_undone_one_is_droppe
     assert "Zqx" not in await known_to(server, thread, "Maud")
 
 
+async def test_an_answer_that_outlasts_an_erasure_is_stored_nowhere(server):
+    thread, hold = await server.play(), asyncio.Event()
+    server.model.say(Reply(ANSWER, hold=hold))
+    slow = asyncio.create_task(server.alice.command(thread, "whisper", to="Maud", text=SECRET))
+    await server.model.until(lambda: server.model.replies)
+    await erase(server, server.alice)
+    hold.set()
+    assert "could not answer" in (await slow).text and not on_disk(server.settings.data_dir)
+
+
 async def test_a_whisper_is_kept_when_its_answer_fails(server, thread):
     server.model.say("", "")
     answer = await server.do(thread, "whisper", to="Maud", text=SECRET)
@@ -184,7 +201,7 @@ async def test_refusals_name_the_cause_and_care_is_private(server, thread):
 
 
 async def test_whispering_cannot_bury_the_scene(server, thread, monkeypatch):
-    assert MOST_IN_A_ROW < 60
+    assert MOST_IN_A_ROW < RECENT
     monkeypatch.setattr("bot.engine.stories.whispers.MOST_IN_A_ROW", 2)
     await whisper(server, thread)
     refused(await whisper(server, thread, "Alice"), "nothing has been said aloud")
@@ -243,9 +260,7 @@ async def test_erasure_takes_ones_whispers_and_their_answers(server, thread):
     await whisper(server, thread, "Alice", "Zqxnote.")
     await whisper(server, thread, "Bob", "Mine to keep.", by=server.alice)
     assert ANSWER in whole(await server.bob.command(thread, "privacy export"))
-    question = (await server.bob.command(server.channel, "privacy erase")).message
-    await server.bob.click(question, "Erase")
-    await server.discord.until(lambda: "Erased." in question.text)
+    await erase(server, server.bob)
     assert not on_disk(server.settings.data_dir)
     assert "to another player: Mine to keep." in (await server.do(thread, "whispers")).text
     async with server.engine.db.read() as tx:
