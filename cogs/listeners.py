@@ -18,12 +18,13 @@ from cogs.ui.context import author_of, realm_of
 
 
 class MessageListeners(commands.Cog):
-    """Messages, edits, deletions and typing, and the gaps in them when a session ends."""
+    """Messages, edits, deletions, reactions and typing, and the gaps when a session ends."""
 
     def __init__(self, bot: BaseClient) -> None:
         self.bot = bot
         self.engine = bot.engine
         self.sender = bot.sender
+        self.reactions = bot.engine.stories.reactions
         self.router = MessageRouter(bot)
         self.intake = self.router.intake
         self.order = self.router.order
@@ -64,11 +65,36 @@ class MessageListeners(commands.Cog):
     async def on_message(self, message: discord.Message) -> None:
         self.sender.readers.saw(message)
         self.sender.departures.saw(message)
+        if may_be_a_players(message, self.bot.application_id):
+            self.sender.typist.hurry(message.channel.id)
         if taken := await self.router.arrived(message):
             await self.router.responses.follow_up(message.channel.id, taken)
         elif message.guild is None and may_be_a_players(message, self.bot.application_id):
             with suppress(GreenroomError):
                 await self._point_to_play(message)
+
+    @commands.Cog.listener()
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        self.sender.typist.hurry(interaction.channel_id or 0)
+
+    @commands.Cog.listener()
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        actor = Actor(realm_of(event.guild_id, event.user_id), event.user_id, "")
+        async with self.order.at(event.channel_id):
+            with suppress(GreenroomError):  # it is not worth a notice
+                await self.reactions.added(actor, event.message_id, _named(event.emoji))
+
+    @commands.Cog.listener()
+    async def on_raw_reaction_remove(self, event: discord.RawReactionActionEvent) -> None:
+        await self._unreacted(event.channel_id, event.message_id, event.user_id, event.emoji)
+
+    @commands.Cog.listener()
+    async def on_raw_reaction_clear_emoji(self, event: discord.RawReactionClearEmojiEvent) -> None:
+        await self._unreacted(event.channel_id, event.message_id, None, event.emoji)
+
+    @commands.Cog.listener()
+    async def on_raw_reaction_clear(self, event: discord.RawReactionClearEvent) -> None:
+        await self._unreacted(event.channel_id, event.message_id, None, None)
 
     @commands.Cog.listener()
     async def on_raw_typing(self, event: discord.RawTypingEvent) -> None:
@@ -115,6 +141,17 @@ class MessageListeners(commands.Cog):
             self._pointed[place_id] = True
             await self.sender.notify(place_id, "There is no story here yet. Begin one with /play.")
 
+    async def _unreacted(
+        self,
+        place_id: int,
+        message_id: int,
+        user_id: int | None,
+        emoji: discord.PartialEmoji | None,
+    ) -> None:
+        async with self.order.at(place_id):
+            with suppress(GreenroomError):
+                await self.reactions.removed(message_id, user_id, _named(emoji) if emoji else None)
+
     async def _deleted(self, place_id: int, message_ids: Iterable[int]) -> None:
         message_ids = [each for each in message_ids if not self.sender.removed(each)]
         for message_id in message_ids:
@@ -124,6 +161,10 @@ class MessageListeners(commands.Cog):
             for message_id in message_ids:
                 deletion = self.intake.deleted(place_id, message_id)
                 await self.router.corrected(place_id, message_id, deletion)
+
+
+def _named(emoji: discord.PartialEmoji) -> str:
+    return f":{emoji.name or 'emoji'}:" if emoji.id else emoji.name
 
 
 class ServerListeners(commands.Cog):

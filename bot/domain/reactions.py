@@ -23,7 +23,8 @@ _ASKS = regex.compile(
     r"""[?？؟¿❓] | [吗嗎呢か까]\W*\Z
     | (?:\A|[.,!\n])\W{0,9}(?:(?:so|and|but|ok|okay|hey|wait|um|btw|lol)\W{1,3})?
       (?: wh(?:at|o|y|en|ere|ich)|how|wyd|wbu|hbu|wdym|is|are|am|do|does|did|can|could|would|will
-        | should|shall|have\ (?:you|u)|(?:you|u)\ (?:ok|okay|there|up|around|good)|any|thoughts
+        | should|shall|have\ (?:you|u)|any\w*|thoughts
+        | (?:(?:you|u)\ (?:still\ )?|still\ )(?:ok|okay|there|here|up|awake|around|good|free)
         | tell|say|explain|remind|give|show|please|pls|guess|go\ on )(?:'?s)?\b""",
     regex.VERBOSE | regex.IGNORECASE,
 )

@@ -30,6 +30,9 @@ class ShownTurn:
     take: int  # counted from 1
     takes: int
     greeting: tuple[int, int] | None = None  # which of how many, while it can be swapped
+    texted: bool = False  # it is a reply in a chat
+    in_company: bool = False  # the scene has other characters
+    reacts_to: int | None = None  # the player's message, if its emoji is to be a reaction on that
 
 
 class StreamingReply(Protocol):

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
+from bot.domain.asides import is_chatter
 from bot.domain.exchanges import is_to_player
 from bot.domain.messages import Content, ParsedPost
 from bot.domain.names import name_key, pick
@@ -41,6 +42,8 @@ async def parsed(
     tx: Reader, timeline: Timeline, author_id: int, content: Content, replied_to: int | None
 ) -> ParsedPost:
     """What is said out of character to another player is table talk. `replied_to` is a user."""
+    if timeline.settings.is_chat and is_chatter(content.text):  # "lol" is said to the character
+        return ParsedPost(f"{content.text}\n{content.enclosed}".replace("\0", "").strip())
     post = content.parse()
     if not post.asides or len((setup := await setup_of(tx, timeline)).players) < 2:
         return post

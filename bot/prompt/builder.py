@@ -77,7 +77,8 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         memories=memories,
         recalled=recalled,
         whispered=whispered,
-        away=_absence(story),
+        chat=layout.chat_notes,
+        away="" if layout.chat_notes else _absence(story),
     )
     start = render(
         "start",
@@ -118,6 +119,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         _part(UNSPOKEN, [unspoken], private=True),
         _part(MEMORIES, [*lasting, *memories]),
         _part("Recalled turns", recalled),
+        _part("Time and reactions", [layout.chat_notes]),
         _part(INSTRUCTIONS, [layout.closing], private=_has_cards_notes(story)),
     )
     chosen, size = story.settings.reasoning, sum(map(_tokens, messages))
@@ -143,6 +145,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         rules=story.rules,
         preset=story.preset.name,
         style=layout.style,
+        needs_words=layout.needs_words,
         cuts=layout.cuts,
         lore_stopped=layout.lore_stopped,
         player_ids=frozenset(each.user_id for each in story.setup.players),

@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from bot.domain.chat import MESSAGE_TOKENS, Message, Role, clip_tokens, estimate_tokens
 from bot.domain.lore import Position
 from bot.domain.story_settings import Style
-from bot.domain.styles import without_asterisks
+from bot.domain.styles import is_narrated, without_asterisks
 from bot.domain.turns import Carried, Kind, Turn
 from bot.prompt import token_budget
 from bot.prompt.authored import Authored, write_out
+from bot.prompt.chatting import chat_notes, with_pauses, without_first_pause
 from bot.prompt.giving_way import leaving_room
 from bot.prompt.instructions import brief_names, closing
 from bot.prompt.lore import room
@@ -39,11 +40,13 @@ class Layout:
     lore: tuple[FiredLore, ...]
     inserts: Sequence[Insert]
     closing: str
+    chat_notes: str
     history: Sequence[Message]
     shares: Shares
     lasting_tokens: int  # what memories may take of the prefix, whatever lore comes and goes
     reply_tokens: int
     style: Style  # the one that the reply is held to
+    needs_words: bool
     carried: Carried
     cuts: tuple[Cut, ...]
     lore_stopped: bool
@@ -74,13 +77,13 @@ def _fit(
     sent = _sent(story, authored, whole, steps)
     manner = manner_of(story, (entry.content for entry in authored.lore))
     last_words = closing(story, sent.wording, sent.steering, manner)
-    inserts = _deep_note(story, sent)
+    inserts, notes = _deep_note(story, sent), chat_notes(story, brief_names(story))
     free = whole - sent.frame_tokens() - sum(map(room.size, sent.lore))
     after_prefix = free + token_budget.cost(sent.definition.examples) - sent.steering_tokens
     summaries = token_budget.summary_tokens(after_prefix)
     most = token_budget.memory_tokens(story.context_tokens, after_prefix)
     memories = min(most, story.memory_tokens)
-    free -= HEADING_TOKENS + estimate_tokens(last_words) + 2 * MESSAGE_TOKENS
+    free -= HEADING_TOKENS + estimate_tokens(last_words + notes) + 2 * MESSAGE_TOKENS
     free -= 2 * token_budget.cost(brief_names(story).values())  # the headings repeat them
     free -= sum(_cost(insert.message) for insert in inserts)
     keyed = _keyed_lore(authored, whole, free - summaries - memories - whole // 8)
@@ -92,7 +95,7 @@ def _fit(
     free -= len(story.pictures) * PICTURE_TOKENS
 
     turns = [turn for turn in story.witnessed if turn.depth >= start]
-    messages = [_message(story, turn) for turn in turns]
+    messages = with_pauses(story, turns, [_message(story, turn) for turn in turns])
     shares = Shares.of(max(free, 0), summaries, memories, trimmed=start > 0)
     history = _shortened(messages, shares.history, int(after_prefix * LONGEST_MESSAGE))
     history, shares, start = _window(
@@ -124,11 +127,13 @@ def _fit(
         lore=tuple(lore),
         inserts=inserts,
         closing=last_words,
-        history=history,
+        chat_notes=notes,
+        history=without_first_pause(story, turns, start, history),
         shares=shares.lending(size),
         lasting_tokens=min(memories, token_budget.lasting_tokens(most)),
-        reply_tokens=max(reply_tokens, manner.most_tokens),
+        reply_tokens=manner.ceiling or max(reply_tokens, manner.most_tokens),
         style=manner.held_to,
+        needs_words=bool(manner.texting and manner.texting.needs_words),
         carried=carried,
         cuts=cuts,
         lore_stopped=authored.lore_stopped,
@@ -249,6 +254,8 @@ def _message(story: Story, turn: Turn) -> Message:
     if story.is_own(turn):
         said = turn.as_prompted  # a model follows its own replies before any instruction
         noted = story.setup.standing_note and turn.depth  # the note may have asked for them
+        if story.settings.style == "chat" and not noted and is_narrated(turn.text):
+            return Message("user", render("chat_scene", turn=turn))
         plain = without_asterisks(said) if story.settings.style == "novel" and not noted else said
         return Message("assistant", plain if plain.strip() else said)
     if turn.is_private:  # its own too are notes, or it would think that it had said them aloud

@@ -6,7 +6,7 @@ against a setting is for the model to judge: the settings are said as yielding t
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from bot.domain.chat import estimate_tokens
@@ -15,6 +15,7 @@ from bot.domain.styles import is_scene
 from bot.domain.turns import Turn
 from bot.prompt import token_budget
 from bot.prompt.asks import LONG_REPLY, Asks, asks_of, together
+from bot.prompt.chatting import Texting, texting_in
 from bot.prompt.story import Story
 
 RECENT_TURNS = 12
@@ -36,6 +37,9 @@ class Manner:
     presets_length: bool  # nothing that goes before the preset speaks to the length
     presets_form: bool
     most_tokens: int  # where the context has room for them
+    texting: Texting | None = None  # in a chat
+    matches_length: bool = False  # it is to be about as long as what it answers
+    ceiling: int | None = None  # on its tokens, where it is to be very short
 
     @property
     def is_chosen(self) -> bool:
@@ -71,7 +75,7 @@ def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
         most = max(0 if usual_length else LONG_REPLY, named or 0)
     everyone = together([players, authors, others])
     lasting = together([noted, over_preset])  # a preset says the form in its prefix
-    return Manner(
+    manner = Manner(
         settings=settings,
         directed=any(directions),
         held_to="as written" if yields or story.aloud else settings.style,
@@ -84,6 +88,23 @@ def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
         presets_form=(settings.style, settings.tense) == ("as written", "as written")
         and not (lasting.form or lasting.tense),
         most_tokens=0 if story.aloud else most,
+    )
+    if not (texting := texting_in(story)):
+        return manner
+    # A chat goes before the card's and the server's length, unless it is the card's own choice.
+    by_preset = story.own_preset and (preset.reply_tokens or together(map(asks_of, prompts)).tokens)
+    by_card = settings.cards_style == "chat" and authors.tokens
+    if not unset or by_preset or by_card:
+        return replace(manner, texting=texting, usual_length=False)
+    return replace(
+        manner,
+        texting=texting,
+        matches_length=True,
+        usual_length=False,
+        presets_length=False,
+        asked_tokens=players.tokens or 0,
+        kept_tokens=noted.tokens or 0,
+        ceiling=None if yields else texting.most_tokens,
     )
 
 

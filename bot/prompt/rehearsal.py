@@ -11,6 +11,7 @@ from bot.domain.names import listed
 from bot.domain.presets import NO_PRESET, Preset
 from bot.domain.setups import Character, Persona, Player, Setup
 from bot.domain.story_settings import StorySettings
+from bot.domain.styles import preferred_style
 from bot.domain.turns import Kind, TurnContent, next_turn
 from bot.prompt.layout import lay_out
 from bot.prompt.lore.select import LoreIndex
@@ -37,7 +38,7 @@ def imagined(
         world=world,
         lore=LoreIndex(_books(card, world)),
         setup=Setup.for_two(character, Player(user_id=1, persona=player)),
-        settings=StorySettings(),
+        settings=StorySettings(style=(style := preferred_style(card)), cards_style=style),
         turns=[first, next_turn(first, TurnContent(Kind.POST, player.name, post, now, 1))],
         now=now,
         context_tokens=limits.context,

@@ -9,6 +9,7 @@ from bot.domain.chat import ChatRequest, Message
 from bot.domain.earlier import Earlier, carried_on
 from bot.domain.memories import RecalledPassage
 from bot.domain.presets import NO_PRESET, Preset
+from bot.domain.reactions import Reaction
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.state import State
@@ -54,6 +55,7 @@ class Story:
     memory_tokens: int = 0  # what all that the character remembers would take
     quoted: Mapping[int, Turn] = field(default_factory=dict)  # what posts reply to, by post
     pictures: Sequence[tuple[int, bytes]] = ()  # with their turns, the newest first
+    reactions: Sequence[Reaction] = ()  # the players' latest, in a chat
     state: State = field(default_factory=State)  # all of it; `known` is what the character may use
     earlier: Sequence[Earlier] = ()  # the stories that a sequel follows, oldest first
     # What it was whispered before `turns`. None: it is given no whisper at all, old or new.
@@ -202,6 +204,7 @@ class Prompt:
     rules: FilterRules = field(default_factory=FilterRules)
     preset: str = ""
     style: Style = "as written"  # the one that the reply is held to
+    needs_words: bool = False  # an emoji alone would be no answer
     cuts: tuple[Cut, ...] = ()
     lore_stopped: bool = False  # it would have set off more lore
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold

@@ -87,7 +87,7 @@ def suggestion_request(view: PlayersView, outline: str, context_tokens: int) -> 
             before=before,
             possessions=_latest(view.possessions, min(room // 20, SCENE_TOKENS // 10)),
             notes=clip_tokens(view.notes, room // 10),
-            style=view.settings.style,
+            style=view.settings.told_as,
             recap=recap,
             scene=scene,
             samples=[clip_tokens(text, min(200, room // 30)) for text in own],

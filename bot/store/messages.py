@@ -14,16 +14,18 @@ class ShownMessage:
     turn_id: int | None = None  # None: a partial reply
     has_buttons: bool = False
     recording: bool = False  # it plays the turn aloud, and shows none of its words
+    pieces: int = 0  # in a chat, how many messages the turn takes
 
 
 async def _select(tx: Reader, condition: str, *values: object) -> list[ShownMessage]:
     rows = await tx.all(
-        f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons, recording FROM posts
-            WHERE {condition} ORDER BY message_id""",
+        f"""SELECT message_id, webhook_id, timeline_id, turn_id, has_buttons, recording, pieces
+            FROM posts WHERE {condition} ORDER BY message_id""",
         *values,
     )
     return [
-        ShownMessage(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5])) for row in rows
+        ShownMessage(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5]), row[6])
+        for row in rows
     ]
 
 
@@ -96,10 +98,11 @@ async def known(tx: Reader, ids: Sequence[int]) -> set[int]:
 
 async def save(tx: Writer, posts: Sequence[ShownMessage]) -> None:
     await tx.run_many(
-        """INSERT INTO posts (message_id, webhook_id, timeline_id, turn_id, has_buttons, recording)
-           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (message_id)
+        """INSERT INTO posts
+           (message_id, webhook_id, timeline_id, turn_id, has_buttons, recording, pieces)
+           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (message_id)
            DO UPDATE SET turn_id = excluded.turn_id, has_buttons = excluded.has_buttons,
-                         stale_buttons = 0, live = 0""",
+                         pieces = excluded.pieces, stale_buttons = 0, live = 0""",
         [
             (
                 p.message_id,
@@ -108,6 +111,7 @@ async def save(tx: Writer, posts: Sequence[ShownMessage]) -> None:
                 p.turn_id,
                 int(p.has_buttons),
                 int(p.recording),
+                p.pieces,
             )
             for p in posts
         ],

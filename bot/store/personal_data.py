@@ -22,7 +22,7 @@ ERASED: Mapping[str, str] = {
         for table in (
             *("personas", "memories", "dismissals", "memory_modes", "memory_consents"),
             *("budget_roles", "report_quotes", "editors", "read_aloud_payers"),
-            *("turn_payers", "age_questions", "preferences", "own_keys"),
+            *("turn_payers", "age_questions", "preferences", "own_keys", "reactions"),
         )
     },
 }
@@ -95,7 +95,7 @@ EXPORTED: Mapping[str, str] = {
             *("consents", "optouts", "spending", "budget_roles", "credit_balances"),
             *("credit_entries", "report_quotes", "report_decisions", "editors"),
             *("read_aloud_payers", "turn_payers", "rework", "age_questions", "stops"),
-            *("erasures", "imports", "preferences"),
+            *("erasures", "imports", "preferences", "reactions"),
         )
     },
 }

@@ -23,6 +23,7 @@ from bot.errors import Refusal
 from bot.store.audit import AuditEntry
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
+from cogs.ui.chat import chat_offer
 from cogs.ui.context import actor_of, here, place_of
 from cogs.ui.keys import REQUIRED, ask_for_key
 from cogs.ui.reports import location_of, open_report, reporter_of
@@ -144,7 +145,9 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
             "when addressed": "whoever speaks to them by name, replies to them or mentions me. "
             "Other messages are not stored",
         }
-        await respond(interaction, f"{plain(entry.name)} now answers {what[answers]}.")
+        offer, view = chat_offer(await self.engine.stories.manager.owned(actor, channel.id))
+        told = f"{plain(entry.name)} now answers {what[answers]}.{offer}"
+        await respond(interaction, told, view=view)
 
     @app_commands.command(description="Have this channel's character leave it")
     async def unbind(self, interaction: discord.Interaction) -> None:

@@ -35,7 +35,7 @@ PORTRAIT_FILE = "portrait.png"
 HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
 _HOW_TO_PLAY_IN: Mapping[Style, str] = {
     "novel": 'Write here to play: plain prose, with "speech in quotes". /help has more.',
-    "chat": "Write here to play, as you would in any chat. /help has more.",
+    "chat": "Write here to play, as you would in any chat. /retry and /undo change a reply.",
 }
 
 
@@ -135,7 +135,7 @@ class Avatars:
         if portrait:
             files[PORTRAIT_FILE] = portrait
         card_id, shown = await post_title_card(
-            self._sender, place_id, speaker, files, timeline.settings.style
+            self._sender, place_id, speaker, files, timeline.settings.told_as
         )
         urls = {name: shown.get(name, "") for name in keys}
         async with self._db.write() as tx:

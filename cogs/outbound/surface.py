@@ -10,6 +10,7 @@ import discord
 
 from bot.domain.held_pictures import SHOWN
 from bot.domain.memories import Offer
+from bot.domain.pieces import MOST_PIECES, pieces_of
 from bot.domain.realms import Realm, dm_realm
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Drawing, Turn, describe
@@ -22,6 +23,7 @@ from cogs.outbound.avatars import Avatars, FirstWords, is_title_card
 from cogs.outbound.requests import SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
+from cogs.outbound.texting import OwnReactions, TextedReply, as_texter
 from cogs.outbound.waiting import WaitingLines
 from cogs.ui import memories, story_buttons, whispers
 from cogs.ui.text import clip, plain
@@ -43,6 +45,7 @@ class DiscordSurface:
         self._sender = sender
         self._avatars = Avatars(db, sender)
         self._waiting = WaitingLines(db, sender)
+        self._reactions = OwnReactions(db, sender)
         self.suspect: set[int] = set()  # timelines whose places may hold leftovers
 
     async def age_restricted(self, timeline: Timeline) -> bool:
@@ -76,29 +79,37 @@ class DiscordSurface:
     ) -> AsyncIterator[StreamingReply]:
         retake = timeline.pending is not None and timeline.pending.retake
         depth = timeline.depth if retake else timeline.depth + 1
-        async with self._live(timeline, speaker, depth, typing=True) as streaming:
+        begin = self._texted if timeline.settings.is_chat else self._live
+        async with begin(timeline, speaker, depth, typing=True) as streaming:
             yield streaming
 
     async def show(self, timeline: Timeline, shown: ShownTurn) -> None:
         await self.sweep(timeline)
         async with self._db.read() as tx:
             there = await messages.of_turn(tx, timeline.id, shown.turn.id)
+        pieces, sent = there[-1].pieces if there else 0, [_as_sent(each) for each in there]
+        if len(there) < pieces or (shown.texted and not there):
+            async with self._texted(
+                timeline, shown.speaker, shown.turn.depth, typing=False
+            ) as rest:
+                await rest.finish(shown, sent)
+            return
         if not there:
             async with self._live(
                 timeline, shown.speaker, shown.turn.depth, typing=False
             ) as streaming:
                 await streaming.finish(shown)
             return
-        await self._sender.set_view(
-            _place_id(timeline), _as_sent(there[-1]), story_buttons.under_reply(shown)
-        )
-        await self.record(timeline, shown, [_as_sent(message) for message in there])
+        if (view := story_buttons.under_reply(shown)) or there[-1].has_buttons or not pieces:
+            await self._sender.set_view(_place_id(timeline), sent[-1], view)
+        await self.record(timeline, shown, sent, pieces)
 
     async def replace(self, timeline: Timeline, old: Turn, shown: ShownTurn) -> None:
         async with self._db.read() as tx:
             there = await messages.of_turn(tx, timeline.id, old.id)
             recordings = await messages.recordings(tx, timeline.id, old.id)
         await self._remove(timeline, recordings)
+        await self._reactions.remove(timeline, [old])
         latest = shown.turn.id == timeline.head_id or any(message.has_buttons for message in there)
         if not (there or latest):
             return
@@ -111,11 +122,17 @@ class DiscordSurface:
             # A webhook's avatar cannot be edited, so a take with another face is posted anew.
             last_take = old.id != shown.turn.id == timeline.head_id
             anew = last_take and identity != expressions.saying(old.text)
+            text: str | list[str] = shown.turn.text
+            if texted := (there[0].pieces if there else shown.texted):
+                identity = as_texter(identity, timeline, shown)
+                # One more message would land at the bottom, below whatever has been said since.
+                is_last = shown.turn.id == timeline.head_id or not there
+                text = pieces_of(shown.turn.text, MOST_PIECES if is_last else len(there))
             sent = await self._sender.rewrite(
                 place_id,
                 identity,
                 [_as_sent(message) for message in there if not (anew and message.webhook_id)],
-                shown.turn.text,
+                text,
                 story_buttons.under_reply(shown) if latest else None,
                 partial(self._before_deleting, timeline),
             )
@@ -123,7 +140,8 @@ class DiscordSurface:
             self.suspect.add(timeline.id)  # another take is swept away before the next post
             raise
         left = [message for message in there if _as_sent(message) not in sent]
-        await self.record(timeline, shown, sent, latest=latest, instead_of=left)
+        pieces = len(sent) if texted else 0
+        await self.record(timeline, shown, sent, pieces, latest=latest, instead_of=left)
         if not await self._remove(timeline, left):
             await self._mark_left(timeline, old)
 
@@ -132,6 +150,7 @@ class DiscordSurface:
             standing = [(turn, await messages.of_turn(tx, timeline.id, turn.id)) for turn in turns]
             for turn, there in standing:
                 there += await messages.recordings(tx, timeline.id, turn.id)
+        await self._reactions.remove(timeline, turns)
         left = [turn for turn, there in standing if not await self._remove(timeline, there)]
         for turn in left:
             await self._mark_left(timeline, turn)
@@ -141,15 +160,19 @@ class DiscordSurface:
         timeline: Timeline,
         shown: ShownTurn,
         sent: Sequence[SentMessage],
+        pieces: int = 0,
         *,
         latest: bool = True,
         instead_of: Sequence[ShownMessage] = (),
     ) -> None:
         """Notes where a turn stands. Only the latest reply keeps its buttons."""
-        with_buttons = sent[-1:] if latest and story_buttons.under_reply(shown) else []
+        has_buttons = latest and len(sent) >= pieces and story_buttons.under_reply(shown)
+        with_buttons = sent[-1:] if has_buttons else []
         new = [
             ShownMessage(
-                each.message_id, each.webhook_id, timeline.id, shown.turn.id, each in with_buttons
+                *(each.message_id, each.webhook_id, timeline.id, shown.turn.id),
+                has_buttons=each in with_buttons,
+                pieces=pieces,
             )
             for each in sent
         ]
@@ -188,7 +211,25 @@ class DiscordSurface:
             async with reply as live:
                 with closing(FirstWords(live, expressions)) as first_words:
                     yield _StreamingReply(self, timeline, live, first_words)
-        if self._sender.take_doubt(place_id):
+        await self._sweep_if_in_doubt(timeline)
+
+    @asynccontextmanager
+    async def _texted(
+        self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
+    ) -> AsyncIterator[TextedReply]:
+        await self._clear_leftovers(timeline)
+        with self._suspect_if_it_fails(timeline):
+            faces = await self._avatars.expressions(timeline, _place_id(timeline), speaker, depth)
+            record = partial(self.record, timeline)
+            reply = TextedReply(
+                self._sender, self._reactions, timeline, faces, record, typing=typing
+            )
+            with closing(reply):
+                yield reply
+        await self._sweep_if_in_doubt(timeline)
+
+    async def _sweep_if_in_doubt(self, timeline: Timeline) -> None:
+        if self._sender.take_doubt(_place_id(timeline)):
             self.suspect.add(timeline.id)
             await self.sweep(timeline)
 
@@ -324,6 +365,7 @@ class DiscordSurface:
                 tx, timeline.id
             )
         await self._remove(timeline, [*unwanted, *strays])
+        await self._reactions.sweep(timeline)
         async with self._db.read() as tx:
             stale = await messages.with_stale_buttons(tx, timeline.id)
         for message in stale:

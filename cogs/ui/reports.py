@@ -81,7 +81,7 @@ def status_line(report: Report) -> str:
 def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
     """`seen` is the message as its reporter saw it, which is known only while they report it."""
     report, turn = case.report, case.turn
-    if seen is not None and not (turn and turn.is_private):
+    if seen is not None and not (turn and (turn.is_private or _is_piece(seen, turn))):
         words = plain(seen) or "(No text.)"
     else:
         words = (_turn_text(turn) or "(Since deleted.)") if turn else NOT_STORED
@@ -99,6 +99,12 @@ def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
         line = f"**{clip(plain(each.speaker), 40)}**{who}: {clip(_turn_text(each), CONTEXT_LENGTH)}"
         embed.add_field(name=f"{back} before", value=line, inline=False)
     return embed
+
+
+def _is_piece(seen: str, turn: Turn) -> bool:
+    """Of a reply that can be quoted whole, as in a chat."""
+    fits = turn.by_character and len(plain(turn.text)) <= MESSAGE_LENGTH
+    return fits and bool(seen) and seen.rpartition("\n")[2] in turn.text
 
 
 def _turn_text(turn: Turn) -> str:

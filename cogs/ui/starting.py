@@ -6,6 +6,7 @@ from bot.domain.realms import Place
 from bot.domain.timelines import Timeline
 from bot.engine.stories.start import StoryPlan
 from cogs.ui import memories
+from cogs.ui.chat import chat_offer
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.story_buttons import first_play_notice
 from cogs.ui.text import plain, respond
@@ -66,6 +67,8 @@ async def _tell(
         text += f"\n-# As you last chose in /story settings: {plain(chosen)}."
     if (keys := await engine.keys.here(actor, place.id)).required and not keys.own:
         text += "\nIn this server you need your own key for the model. Enter it with /key set."
+    about_chat, view = chat_offer(timeline, view)
+    text += about_chat
     await respond(interaction, text + await first_play_notice(interaction) + offer, view=view)
 
 

@@ -84,7 +84,8 @@ def under_reply(shown: ShownTurn) -> ui.View | None:
     if shown.greeting:
         number, count = shown.greeting
         return row(swap_greeting.button(number, label=f"Another greeting ({number + 1}/{count})"))
-    if shown.turn.kind is not Kind.REPLY:
+    # A chat has none, until there are takes to step through.
+    if shown.turn.kind is not Kind.REPLY or (shown.texted and shown.takes == 1):
         return None
     stepping = [
         take.button(reply_id, -1, label="Previous", disabled=shown.take == 1),

@@ -61,7 +61,9 @@ class SettingsPanel(OwnedView):
 
     async def draw(self, interaction: discord.Interaction) -> discord.Embed:
         engine, actor = engine_of(interaction), actor_of(interaction)
-        timeline = await engine.stories.manager.here(actor, here(interaction))
+        manager = engine.stories.manager
+        owns = await manager.may_adjust(actor, here(interaction))
+        timeline = await (manager.owned if owns else manager.here)(actor, here(interaction))
         settings = timeline.settings
         in_force = {
             "style": settings.told_as.capitalize() if settings.told_as != settings.style else "",
@@ -70,9 +72,7 @@ class SettingsPanel(OwnedView):
         }
         groups = [group for group in GROUPS if group != VOICE or engine.speech.enabled]
         embed = discord.Embed(title="How this story is told")
-        owns = await engine.stories.manager.may_adjust(actor, here(interaction))
-        theirs = owns if timeline.binding else timeline.owner_id == actor.user_id
-        unseen = () if theirs else ("timezone",)
+        unseen = () if owns else ("timezone",)
         for group in groups:
             rows = [each for each in GROUPS[group] if each.name not in unseen]
             lines = [_line(each, settings, in_force.get(each.name)) for each in rows]

@@ -1,5 +1,6 @@
 """The engine's surface, in the terminal. The story goes to stdout; trouble goes to stderr."""
 
+import asyncio
 import re
 import sys
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
@@ -10,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from bot.domain.memories import Offer
+from bot.domain.pieces import pieces_of, typing_seconds
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Drawing, Turn
 from bot.engine.surface import ShownTurn, Speaker, StreamingReply
@@ -54,13 +56,29 @@ class _StreamingReply:
         self._surface.print_turn(shown_turn)
 
 
+class _TextedReply:
+    shown = False
+
+    def __init__(self, surface: "TerminalSurface") -> None:
+        self._surface = surface
+
+    def update(self, text: str) -> None:
+        pass  # a message is seen once it is sent
+
+    async def finish(self, shown_turn: ShownTurn) -> None:
+        for number, message in enumerate(self._surface.messages_of(shown_turn)):
+            if number and self._surface.console.is_terminal:
+                await asyncio.sleep(typing_seconds(message.plain))
+            self._surface.print(message)
+
+
 class TerminalSurface:
     def __init__(self) -> None:
         self.console = Console(highlight=False, markup=False, emoji=False)
         self._latest: tuple[int, str] | None = None
 
     def note(self, text: str) -> None:
-        self._print(Text(harmless(text), "dim"))
+        self.print(Text(harmless(text), "dim"))
 
     @contextmanager
     def status(self, text: str) -> Iterator[Callable[[str], None]]:
@@ -69,14 +87,27 @@ class TerminalSurface:
             yield lambda news: status.update(Text(harmless(f"{text}: {news}")))
 
     def print_turn(self, shown_turn: ShownTurn) -> None:
+        for message in self.messages_of(shown_turn):
+            self.print(message)
+
+    def messages_of(self, shown_turn: ShownTurn) -> list[Text]:
+        """It then counts as shown."""
         self._latest = (shown_turn.turn.id, shown_turn.turn.text)
+        name, text = shown_turn.speaker.name, shown_turn.turn.text
+        if shown_turn.reacts_to:
+            return [Text(f"{harmless(name)} reacts with {text}", "dim")]
         take = f" (take {shown_turn.take} of {shown_turn.takes})" if shown_turn.takes > 1 else ""
-        self._print(_speech(shown_turn.speaker.name + take, shown_turn.turn.text))
+        pieces = pieces_of(text) if shown_turn.texted else [text]
+        return [_speech(name + take, each) for each in pieces]
 
     @asynccontextmanager
     async def stream_reply(
         self, timeline: Timeline, speaker: Speaker
     ) -> AsyncIterator[StreamingReply]:
+        if timeline.settings.is_chat:
+            with self.console.status(Text(f"{harmless(speaker.name)} is typing", "dim")):
+                yield _TextedReply(self)
+            return
         if not self.console.is_terminal:  # what has gone down a pipe cannot be taken back
             yield _StreamingReply(self, speaker, None)
             return
@@ -148,5 +179,5 @@ class TerminalSurface:
     async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
         complain(error, "Nothing you wrote is lost; /retry tries again.")
 
-    def _print(self, text: Text) -> None:
+    def print(self, text: Text) -> None:
         self.console.print(text, end="\n\n", soft_wrap=not self.console.is_terminal)

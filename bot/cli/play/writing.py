@@ -1,4 +1,4 @@
-"""The terminal's commands that help to write: drafts of a post, and another first scene."""
+"""The terminal's commands that help to write: drafts, reactions and another first scene."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,7 +49,13 @@ async def _greeting(session: Session, _: str) -> None:
     await session.engine.stories.first_scenes.swap(session.actor, PLACE.id)
 
 
+async def _react(session: Session, emoji: str) -> None:
+    added = await session.engine.stories.reactions.toggle_on_latest(session.actor, PLACE.id, emoji)
+    session.note(f"You react with {emoji}" if added else f"You take back {emoji}")
+
+
 COMMANDS = [
+    Command("react", "EMOJI", "React to the latest message of a chat, or take that back", _react),
     Command(
         "suggest", "[OUTLINE]", "Drafts of your next post, or your outline written out", _suggest
     ),

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.domain.arcs import START_RULES, start_from
 from bot.domain.base import new_id
-from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE, Card, Voice
+from bot.domain.cards import MAX_APPEARANCE, MAX_ART_STYLE, Card, Voice, style_from
 from bot.domain.catalogue import Entry
 from bot.domain.chat import estimate_tokens
 from bot.domain.names import name_key, pick, tidy_name
@@ -64,6 +64,7 @@ def texts_of(card: Card) -> dict[str, str]:
         "tags": ", ".join(card.tags),
         "model": card.model or "",
         "preset": card.preset or "",
+        "style": card.style or "",
     }
 
 
@@ -88,6 +89,8 @@ def revised(card: Card, texts: Mapping[str, str], allowed_models: Sequence[str])
             changes[key] = comma_list(text)
         elif key == "preset":
             changes[key] = text or None
+        elif key == "style":
+            changes[key] = style_from(text)
         elif key == "model":
             changes[key] = allowed_model(text, allowed_models)
         elif key in LOOKS_FIELDS and len(text) > LOOKS_FIELDS[key]:

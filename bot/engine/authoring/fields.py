@@ -83,6 +83,9 @@ SECTIONS: dict[str, Sequence[Field]] = {
         _prose("system_prompt", "System prompt", "Replaces the default; {{original}} includes it"),
         _prose("post_history", "Post-history instructions", "Sent after the story so far"),
         Field("preset", "Preset", max_length=MAX_NAME, hint="Its name. Empty for the server's"),
+        Field(
+            "style", "Style", max_length=20, hint="chat, scene or novel. Empty to go by the card"
+        ),
     ),
     "Model": [
         Field(

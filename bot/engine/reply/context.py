@@ -16,6 +16,7 @@ from bot.domain.presets import Preset
 from bot.domain.realms import Actor
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Character, Setup
+from bot.domain.story_settings import StorySettings
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn, TurnContent, next_turn
 from bot.engine.catalogue.versions import Versions
@@ -36,7 +37,7 @@ from bot.prompt.state import describe_state
 from bot.prompt.story import Knowledge, Prompt, Story
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
-from bot.store import inbox, personas, turns, whispers
+from bot.store import inbox, personas, reactions, turns, whispers
 from bot.store.db.interface import Database, Reader
 from bot.tasks import ReplyPriority
 
@@ -61,6 +62,8 @@ async def fetch_pictures(downloads: Mapping[int, Download]) -> dict[int, bytes]:
 
 async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: bool) -> Story:
     """Only what the character was there for: a reply does not repeat a secret to a newcomer."""
+    if story.settings.is_chat:
+        story = replace(story, reactions=await reactions.of_timeline(tx, timeline_id))
     said = story.conversation
     posts = [turn.id for turn in said if turn.by_player]
     quoted = {
@@ -74,6 +77,13 @@ async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: b
         older = await whispers.of_character(tx, timeline_id, story.character_id, 0, before - 1)
         story = replace(story, whispered=[*story.whispered, *older]) if older else story
     return replace(story, quoted=quoted, pictures=pictures) if quoted or pictures else story
+
+
+def _as_told(timeline: Timeline, setup: Setup) -> StorySettings:
+    """Among other players, the time would say where the owner lives. A channel's is for all."""
+    settings = timeline.settings.but(style=timeline.settings.told_as)
+    alone = [each.user_id for each in setup.players] == [timeline.owner_id]
+    return settings if alone or timeline.binding else settings.for_others()
 
 
 def _small_jpeg(data: bytes) -> bytes:
@@ -191,7 +201,7 @@ class PromptContext:
             world=loaded.world,
             lore=loaded.lore,
             setup=setup,
-            settings=timeline.settings,
+            settings=_as_told(timeline, setup),
             turns=path,
             now=time.time(),
             context_tokens=limits.context,

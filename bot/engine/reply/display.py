@@ -2,9 +2,11 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from bot.domain.budgets import Payer, paid_by
 from bot.domain.held_pictures import SHOWN
+from bot.domain.reactions import TURNS_READ, is_emoji, may_react
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, pictures_since
@@ -17,7 +19,7 @@ from bot.engine.turns import recent
 from bot.errors import DeliveryError, FilterDown, Refusal
 from bot.formats.stories.file import as_jpeg
 from bot.prompt.opening import opening
-from bot.store import catalogue, images, messages, payers, timelines, trees, turns
+from bot.store import catalogue, images, messages, payers, reactions, timelines, trees, turns
 from bot.store.db.interface import Database, Reader
 from bot.store.first_scenes import is_unplayed
 
@@ -70,6 +72,14 @@ class PictureDisplay:
                 await self._surface.tell(timeline, told)
 
 
+async def _reacts_to(tx: Reader, timeline: Timeline, turn: Turn) -> int | None:
+    before = await turns.on_path(tx, timeline.id, turn.depth - 2 * TURNS_READ, turn.depth - 1)
+    said = [each for each in before if each.spoken and (each.text or each.direction)]
+    if not (may_react(said) and said[-1].id == turn.parent_id):
+        return None
+    return await reactions.message_of(tx, timeline, said[-1])
+
+
 class TurnDisplay:
     def __init__(
         self,
@@ -96,7 +106,13 @@ class TurnDisplay:
         has_others = turn.kind is Kind.OPENING and count > 1
         if has_others and number is not None and await self._db.reading(is_unplayed, turn.story_id):
             greeting = number, count
-        return ShownTurn(loaded.speaker, turn, takes.index(turn.id) + 1, len(takes), greeting)
+        shown = ShownTurn(loaded.speaker, turn, takes.index(turn.id) + 1, len(takes), greeting)
+        if timeline.settings.is_chat and turn.kind is Kind.REPLY:
+            shown = replace(shown, texted=True, in_company=len(setup.cast) > 1)
+            # A reaction has no name on it, and no buttons that lead to other takes.
+            if is_emoji(turn.text) and len(takes) == len(setup.cast) == 1:
+                return replace(shown, reacts_to=await self._db.reading(_reacts_to, timeline, turn))
+        return shown
 
     async def show(self, timeline: Timeline, turn: Turn) -> None:
         """A character's words, a picture or news of a whisper, unless it is already in view."""

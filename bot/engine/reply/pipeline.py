@@ -152,7 +152,11 @@ class ReplyPipeline:
                 await stream_filter.finish(f"{written.text}\n{written.for_model}".strip())
             return written.text
 
-        async with self._display.surface.stream_reply(timeline, loaded.speaker) as streaming:
+        # What is said in a call is not typed.
+        place = (
+            replace(timeline, settings=timeline.settings.but(style="scene")) if live else timeline
+        )
+        async with self._display.surface.stream_reply(place, loaded.speaker) as streaming:
             attempt.streaming = streaming
             prompt = await attempt.write(
                 self._context.prompt(
@@ -180,7 +184,7 @@ class ReplyPipeline:
                 content = replace(content, for_model=written.for_model)
             content = replace(content, field=UNPROMPTED) if unprompted else content
             turn = await self._commit(timeline, head, pending, content, prompt)
-            await streaming.finish(await self._display.turn_to_show(timeline, turn))
+            await streaming.finish(await self._display.turn_to_show(place, turn))
         if pending.retake:
             await self._display.strike_other_takes(timeline, turn)
         await self._display.delivered(timeline, turn)

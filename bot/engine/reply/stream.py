@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from bot.domain.chat import ChatRequest, Chunk
+from bot.domain.reactions import is_emoji
 from bot.errors import ModelError
 from bot.prompt.cleanup.cleaner import ReplyCleaner
 from bot.prompt.story import Prompt
@@ -106,13 +107,14 @@ class ReplyStreamer:
         *,
         aloud: bool = False,
     ) -> Written:
-        for _ in range(2):
+        for is_last in (False, True):
             async with aclosing(self._models.stream(prompt.request)) as chunks:
                 last = Chunk(again=True)
                 while last.again:
                     cleaner = ReplyCleaner(names, others, aloud=aloud, style=prompt.style)
                     last = await self._read(chunks, prompt.request, cleaner, show, aloud)
-            if text := cleaner.finish(last.cut):
+            text = cleaner.finish(last.cut)
+            if text and (is_last or not (prompt.needs_words and is_emoji(text))):
                 return Written(text, last.scale, cleaner.with_comments(text))
         raise ModelError(
             "The model gave an empty reply, twice.",

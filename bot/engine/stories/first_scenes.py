@@ -170,7 +170,8 @@ class FirstScenes:
     ) -> bool:
         """False if that greeting has nothing to read."""
         card, persona = await self._card(setup), setup.players[0].persona
-        scene = await asyncio.to_thread(opening, card, number, persona, root.story_id, root.at)
+        when = (root.at, timeline.settings.timezone)
+        scene = await asyncio.to_thread(opening, card, number, persona, root.story_id, *when)
         if not scene.text:
             return False
         in_force, language = (

@@ -11,6 +11,7 @@ from bot.domain.names import listed, name_key, pick
 from bot.domain.realms import Actor, Place, Realm
 from bot.domain.setups import Setup, Standing
 from bot.domain.story_settings import LASTING, StorySettings
+from bot.domain.styles import preferred_style
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import (
@@ -74,6 +75,10 @@ class StoryManager:
     async def here(self, actor: Actor, place_id: int) -> Timeline:
         async with self._db.read() as tx:
             return await as_player(tx, actor, place_id)
+
+    async def owned(self, actor: Actor, place_id: int) -> Timeline:
+        """An admin need not have played in a channel's story."""
+        return await self._db.reading(as_owner, actor, place_id)
 
     async def none_at(self, actor: Actor, place_id: int) -> bool:
         """Whether the actor could begin a story there, and has none."""
@@ -155,9 +160,9 @@ class StoryManager:
         return timeline
 
     async def adjust(
-        self, actor: Actor, place_id: int, changes: Mapping[str, object]
+        self, actor: Actor, place_id: int, changes: Mapping[str, object], *, lasts: bool = True
     ) -> StorySettings:
-        """What they choose for a story of their own is where their next one starts."""
+        """What they choose for a story of their own is where their next one starts, if it lasts."""
         if "preset" in changes:
             name = await self._presets.name_typed(actor.realm, str(changes["preset"]))
             changes = {**changes, "preset": name}
@@ -169,7 +174,7 @@ class StoryManager:
                     "Others play here. Remove them with /story leave, or branch off alone."
                 )
             await timelines.set_settings(tx, timeline.id, settings)
-            if (lasting := changes.keys() & LASTING) and not timeline.binding:
+            if (lasting := changes.keys() & LASTING) and lasts and not timeline.binding:
                 chosen = {name: getattr(settings, name) for name in lasting}
                 await preferences.save(tx, actor, (await preferences.get(tx, actor)).but(**chosen))
         if (
@@ -260,9 +265,16 @@ class Upgrades:
         upgrades = {each.old: each for each in await self.pending(actor, place_id)}
         async with self._db.read() as tx:
             timeline = await as_owner(tx, actor, place_id)
+            lead = _upgraded(await setup_of(tx, timeline), upgrades).character(
+                timeline.character_id
+            )
+        card = (await self._versions.load(Card, lead.version)).definition if lead else None
         async with self._workers.hold(timeline.id), self._db.write() as tx:
             timeline = await take_in(tx, timeline.id)
             setup = await setup_of(tx, timeline)
+            if card:
+                settings = timeline.settings.but(cards_style=preferred_style(card))
+                await timelines.set_settings(tx, timeline.id, settings)
             everywhere = tuple(each.version_id for each in await server_lore(tx, actor.realm))
             if (upgraded := _upgraded(setup, upgrades).but(server_lore=everywhere)) != setup:
                 await change_setup(tx, timeline, actor, "the upgrade", upgraded)

@@ -14,6 +14,7 @@ from bot.domain.relationships import Pair
 from bot.domain.setups import NO_PERSONA, Persona, Player, Setup
 from bot.domain.state import State
 from bot.domain.story_settings import StorySettings
+from bot.domain.styles import preferred_style
 from bot.domain.timelines import Binding, PendingReply, Timeline
 from bot.engine.access import require_admin, require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
@@ -147,8 +148,9 @@ class StoryStarter:
         else:
             await self._limits.require_story(actor)
         story_id, title = new_id(), f"{card.name} & {player.name}"
+        chosen = StorySettings() if binding else await self._db.reading(preferences.get, actor)
         scene = await asyncio.to_thread(
-            opening, card, number, setup.players[0].persona, story_id, time.time()
+            opening, card, number, setup.players[0].persona, story_id, time.time(), chosen.timezone
         )
         if last:
             scene = replace(scene, variables={**scene.variables, **last.variables})
@@ -159,7 +161,7 @@ class StoryStarter:
                     in_force,
                     "That first scene cannot be shown",
                 )
-        language = "" if binding else (await self._db.reading(preferences.get, actor)).language
+        language = chosen.language
         done = await self._translator.into(language, scene, actor, setup, in_force)
         plan = StoryPlan(character, card, setup, title, story_id, scene, fresh, binding, last)
         return (
@@ -184,6 +186,7 @@ class StoryStarter:
             )
             await turns.add(tx, [root])
             settings = StorySettings() if plan.binding else await preferences.get(tx, actor)
+            settings = settings.but(cards_style=preferred_style(plan.card))
             timeline = await timelines.add(
                 tx, actor.realm, actor.user_id, plan.title, root, settings
             )

@@ -13,6 +13,7 @@ from bot.engine.stories.manage import StoryDeletion, StoryManager, Upgrades
 from bot.engine.stories.personas import Personas
 from bot.engine.stories.players import Pauses, Players
 from bot.engine.stories.prompt_report import PromptReports
+from bot.engine.stories.reactions import Reactions
 from bot.engine.stories.rewind import Rewinding
 from bot.engine.stories.sequels import Sequels
 from bot.engine.stories.standing_notes import StandingNotes
@@ -59,6 +60,7 @@ class StoryUseCases:
         self.rewinding = Rewinding(db, workers, display, events)
         self.edits = Edits(db, workers, display, filters, wellbeing, events)
         self.checkpoints = Checkpoints(db, limits)
+        self.reactions = Reactions(db)
         self.maps = StoryMaps(db)
         self.prompt_reports = PromptReports(db, reply.context, reply.pipeline.prompts)
         self.lorebooks = Lorebooks(db, versions, workers, filters, models)

@@ -136,7 +136,7 @@ class Recordings:
 
 def words_of(timeline: Timeline, turn: Turn) -> str:
     settings = timeline.settings
-    style = settings.style if turn.depth else "as written"  # the greeting is its author's
+    style = settings.told_as if turn.depth else "as written"  # the greeting is its author's
     return said_aloud(readable(turn.text), style, narrate=settings.actions == "narrate")
 
 

@@ -245,6 +245,7 @@ STORIES = [
         command("cast add", STAFF, character="Maud"),
         command("ooc", STAFF, text="It always rains.", standing=True),
         command("story settings", THE_ADMIN, language="French"),
+        button("chat", THE_ADMIN, "bound_story"),
         command("admin unbind", ANY_ADMIN).but(moot={ABROAD}),
     ),
 ]

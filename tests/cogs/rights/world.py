@@ -66,6 +66,7 @@ class World:
         await self.by(ADMIN, "admin credits", user=self.people[OWNER], amount=5)
         await self.server.admin.command(self.bound, "admin bind", character="Pell")
         await self.quiet()
+        self.bound_story = (await self.server.timeline(self.bound)).id
         await self.server.exchange(self.bound, "Pell, hello.", by=self.people[PLAYER])
         await self.quiet()
         await self.server.engine.recall.settled()

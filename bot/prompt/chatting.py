@@ -1,0 +1,139 @@
+"""What the model is told in a chat: how much to write, the time, and the players' reactions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import pairwise
+
+from bot.domain import reactions
+from bot.domain.base import HOUR, time_span
+from bot.domain.chat import Message
+from bot.domain.local_time import local
+from bot.domain.pieces import pieces_of
+from bot.domain.safety.filter import judge
+from bot.domain.turns import Turn, unanswered
+from bot.prompt.render import render
+from bot.prompt.story import Story
+
+FEW_WORDS, ONE_LINE, MOST_WORDS = 3, 15, 150
+FEW_TOKENS, LINE_TOKENS = 100, 250  # ceilings, for a model that would run on
+NOTICED_PAUSE, MARKED_PAUSE = 10 * 60, HOUR
+REACTIONS_TOLD, REACTIONS_LAST = 5, 3  # how many, and for how many of the character's replies
+
+# A word, or about as much of a script that has no spaces.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[\u0e00-\u0eff]{1,5}|[^\s\u3040-\u9fff\u0e00-\u0eff]+")
+
+
+@dataclass(frozen=True)
+class Texting:
+    """What the posts that are being answered call for."""
+
+    words: int  # about as many as the reply should have. 0: it answers no post
+    may_react: bool
+    needs_words: bool  # an emoji would be no answer
+    reacted_lately: bool
+
+    @property
+    def is_few(self) -> bool:
+        return 0 < self.words <= FEW_WORDS
+
+    @property
+    def is_line(self) -> bool:
+        return self.words <= ONE_LINE
+
+    @property
+    def most_tokens(self) -> int | None:
+        return FEW_TOKENS if self.is_few else LINE_TOKENS if self.is_line else None
+
+
+def texting_in(story: Story) -> Texting | None:
+    if story.settings.style != "chat" or story.aloud:
+        return None
+    said = story.conversation
+    posts = unanswered(said[-reactions.TURNS_READ :])
+    words = sum(len(_WORD.findall(post.text)) for post in posts)
+    grave, asks = reactions.is_grave(said), reactions.asks_something(said)
+    if grave or asks:
+        words = max(words, 2 * ONE_LINE if grave else ONE_LINE)
+    wanted = story.retake or story.hint or story.settings.length == "long"
+    return Texting(
+        words=min(words, MOST_WORDS),
+        may_react=not (wanted or story.other_characters) and reactions.may_react(said),
+        needs_words=grave or asks,
+        reacted_lately=reactions.reacted_lately(said),
+    )
+
+
+def chat_notes(story: Story, names: dict[str, str]) -> str:
+    """They change with each reply, so they stand near the end."""
+    if story.settings.style != "chat":
+        return ""
+    said, zone = story.conversation, story.settings.timezone
+    posts = unanswered(said)
+    earlier = [turn for turn in said if turn.depth < posts[0].depth] if posts else said
+    pause = (posts[0].at if posts else story.now) - earlier[-1].at if earlier else 0
+    return render(
+        "chat_notes",
+        **names,
+        alone=len(story.players) == 1,
+        now=local(story.now, zone),
+        zoned=bool(zone),
+        pause=_span(pause) if pause >= NOTICED_PAUSE and earlier[-1].at else "",
+        answers=bool(posts),
+        reactions=list(_reactions(story))[-REACTIONS_TOLD:],
+    )
+
+
+def with_pauses(story: Story, turns: Sequence[Turn], messages: Sequence[Message]) -> list[Message]:
+    """Each mark is made from stored times alone, so the history reads the same in every request."""
+    marked = list(messages)
+    if story.settings.style == "chat":
+        for at, (before, turn) in enumerate(pairwise(turns), 1):
+            if mark := _mark(story, before, turn):
+                marked[at] = replace(marked[at], content=f"{mark}\n{marked[at].content}")
+    return marked
+
+
+def without_first_pause(
+    story: Story, turns: Sequence[Turn], start: int, history: Sequence[Message]
+) -> Sequence[Message]:
+    """After a trim, since the next request will not know what came before the window."""
+    cut = next(((a, b) for a, b in pairwise(turns) if a.depth < start <= b.depth), None)
+    if story.settings.style != "chat" or not (cut and (mark := _mark(story, *cut))):
+        return history
+    first, *rest = history
+    return [replace(first, content=first.content.removeprefix(f"{mark}\n")), *rest]
+
+
+def _mark(story: Story, before: Turn, turn: Turn) -> str:
+    if not (turn.by_player and before.at and turn.at - before.at >= MARKED_PAUSE):
+        return ""
+    zone = story.settings.timezone
+    when: datetime | None = local(turn.at, zone) if zone else None
+    return render("chat_pause", pause=_span(turn.at - before.at), when=when)
+
+
+def _span(seconds: float) -> str:
+    """In hours up to two days, since "1 day" may be the day before yesterday."""
+    if seconds < 1.5 * HOUR:
+        return f"{round(seconds / 60)} minutes"
+    return f"{round(seconds / HOUR)} hours" if seconds < 48 * HOUR else time_span(seconds)
+
+
+def _reactions(story: Story) -> Iterator[dict[str, object]]:
+    own = {turn.id: turn for turn in story.conversation if story.is_own(turn)}
+    latest = [turn.at for turn in own.values()][-REACTIONS_LAST:]
+    for each in story.reactions:
+        turn, player = own.get(each.turn_id), story.setup.player(each.user_id)
+        if not (turn and player and (len(own) < REACTIONS_LAST or each.at >= latest[0])):
+            continue
+        if judge(each.emoji.replace("_", " "), story.rules):  # whoever made it chose its name
+            continue
+        pieces = pieces_of(turn.text) if each.pieces else []
+        yield {
+            "name": player.name,
+            "emoji": each.emoji,
+            "to": pieces[each.piece] if each.piece < each.pieces == len(pieces) else turn.text,
+            "is_new": each.at >= latest[-1],
+        }
