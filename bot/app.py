@@ -33,6 +33,7 @@ from bot.engine.stories.wiring import StoryUseCases
 from bot.engine.surface import Surface
 from bot.engine.transfer.wiring import TransferUseCases
 from bot.engine.voice.wiring import VoiceUseCases
+from bot.engine.writing_first.wiring import WritingFirstUseCases
 from bot.prompt.render import compile_templates
 from bot.providers.chat.models import ChatModels, open_chat_models
 from bot.providers.images.service import Images, open_images
@@ -103,6 +104,7 @@ class Engine:
         self.calls = Calls(
             settings, db, active_calls, listening, ratings, budgets.credits, surface, self._tasks
         )
+        self.writing_first = WritingFirstUseCases(core, active_calls)
         self.privacy = PrivacyUseCases(core, recall, self.cluster)
 
         self.events.timeline_changed.listen(lambda timeline: recall.nudge(timeline.story_id))

@@ -17,6 +17,7 @@ import cogs.commands
 from bot.app import open_engine
 from bot.domain.base import Progress, no_progress
 from bot.domain.realms import Realm, server_realm
+from bot.domain.timelines import Timeline
 from bot.errors import log_fault
 from bot.monitoring.health import Vitals
 from bot.settings import Settings
@@ -88,6 +89,7 @@ class Greenroom(BaseClient):
     async def on_ready(self) -> None:
         self._late_servers = {guild.id for guild in self.guilds if guild.unavailable}
         await self.engine.stories.manager.take_up_unfinished(self.loaded)
+        await self.engine.writing_first.schedule.start(self._is_caught_up)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
         """Discord may send a server long after discord.py has stopped waiting for it."""
@@ -100,6 +102,12 @@ class Greenroom(BaseClient):
     def loaded(self, realm: Realm) -> bool:
         kind, _, number = realm.partition(":")
         return not (kind == "server" and is_loading(self, int(number)))
+
+    def _is_caught_up(self, timeline: Timeline) -> bool:
+        """Or a character would write first to someone who has just written."""
+        cog = cast(listeners.MessageListeners, self.get_cog("MessageListeners"))
+        behind = timeline.place is None or timeline.place.id in cog.router.bookmarks.behind
+        return self.loaded(timeline.realm) and not behind
 
     async def on_message(self, message: discord.Message, /) -> None:
         pass  # there are no prefix commands

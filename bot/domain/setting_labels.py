@@ -38,8 +38,10 @@ _LANGUAGES = (
 )
 _WAITS = {30: "30 seconds", 60: "1 minute", 180: "3 minutes", 600: "10 minutes"}
 _WAITS |= {3600: "1 hour", 86_400: "1 day"}
+_QUIET = ("20:00-07:00", "21:00-08:00", "23:00-07:00", "00:00-10:00", "02:00-12:00", "22:00-17:00")
 
 WRITING, STORY, TOGETHER, MODEL, VOICE = "Writing", "Story", "Playing together", "Model", "Voice"
+FIRST = "Writing first"
 
 # fmt: off
 SETTINGS = (
@@ -82,6 +84,15 @@ SETTINGS = (
     Setting("timezone", STORY, "Your time zone", {
         "": Choice("Not given", "In a chat, the character then does not know your time of day"),
         **{zone: Choice(zone) for zone in COMMON},
+    }),
+    Setting("writes_first", FIRST, "The character writes first", {
+        "off": Choice("Never"),
+        "on": Choice("Now and then", "With a reason, or a reminder that you ask for"),
+    }),
+    Setting("quiet_hours", FIRST, "Quiet hours", {
+        "": Choice("22:00-09:00", "With no time zone, it keeps to the hours at which you write"),
+        **{hours: Choice(hours) for hours in _QUIET},
+        "none": Choice("None", "A message can come at any time"),
     }),
     Setting("joining", TOGETHER, "Who may join", {
         "solo": Choice("Nobody"),

@@ -9,6 +9,7 @@ from bot.domain.base import Value
 from bot.domain.chat import Reasoning
 from bot.domain.local_time import zone_named
 from bot.domain.names import MAX_NAME
+from bot.domain.quiet_hours import quiet_hours_named
 from bot.errors import Refusal
 
 Pace = Literal["slow burn", "natural", "fast"]
@@ -27,7 +28,7 @@ Actions = Literal["skip", "narrate"]  # when a reply is spoken
 LASTING = frozenset(
     {
         *("preset", "pace", "mode", "length", "reasoning", "point_of_view", "language"),
-        *("style", "tense", "rating", "actions", "timezone"),
+        *("style", "tense", "rating", "actions", "timezone", "quiet_hours"),
     }
 )
 _AS_TYPED = ("preset", "language", "timezone")
@@ -53,6 +54,9 @@ class StorySettings(Value):
     wait_seconds: int = Field(default=180, ge=1, le=86_400)  # the longest wait for all
     read_aloud: Switch = "off"
     actions: Actions = "skip"
+    # Shown here, but stored as a consent of its own, so that no copy of the settings brings it.
+    writes_first: Switch = Field(default="off", exclude=True)
+    quiet_hours: str = ""  # for writing first; blank: the usual ones
 
     @property
     def told_as(self) -> Style:
@@ -73,11 +77,13 @@ class StorySettings(Value):
             changes["language"] = "" if language.lower() == "auto" else language
         if "timezone" in changes:
             changes["timezone"] = zone_named(str(changes["timezone"]))
+        if "quiet_hours" in changes:
+            changes["quiet_hours"] = quiet_hours_named(str(changes["quiet_hours"]))
         if unknown := changes.keys() - type(self).model_fields.keys():
             known = ", ".join(self.described()).lower()
             raise Refusal(f"There is no setting “{min(unknown)}”. There are: {known}.")
         try:
-            return self.model_validate(self.model_dump() | changes)
+            return self.model_validate(dict(self) | changes)
         except ValidationError as error:
             problem = error.errors()[0]
             name = str(problem["loc"][0]).replace("_", " ").capitalize()
@@ -85,7 +91,7 @@ class StorySettings(Value):
 
     def for_others(self) -> "StorySettings":
         """A time zone says roughly where the owner lives."""
-        return self.but(timezone="")
+        return self.but(timezone="", quiet_hours="")
 
     def chosen(self) -> str:
         """Those that are not as usual, in a line."""

@@ -22,11 +22,13 @@ class PendingReply(Value):
     speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
     spoken: tuple[int, ...] = ()  # those who have already answered the same posts
     overdue: tuple[int, ...] = ()  # those who were still to speak when another post came
+    reason: str = ""  # why the character writes first; see `Turn.reason`
+    first_try: int = 0  # its row in `first_messages`, if no player asked for it
 
     @property
     def yet_to_speak(self) -> tuple[int, ...]:
-        """Whom a new post must not silence. It does call off another take."""
-        return (*self.overdue, *self.speakers[self.retake :])
+        """Whom a new post must not silence. It does call off another take, or a first message."""
+        return () if self.first_try else (*self.overdue, *self.speakers[self.retake :])
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ MAX_UNREAD_BEATS = 25  # of more unread beats than this, the older ones are skip
 
 # Values of `field` on turns other than EDITs.
 UNPROMPTED = "unprompted"  # a reply that answers no post
+FIRST = "first:"  # followed by a reason: one that no player asked for either
 ROLL = "roll"  # a post that is a roll of dice
 SEATS = "seats"  # a change of players, made as the post after it came in
 
@@ -168,7 +169,12 @@ class Turn:
 
     @property
     def is_unprompted(self) -> bool:
-        return self.kind is Kind.REPLY and self.field == UNPROMPTED
+        return self.kind is Kind.REPLY and (self.field == UNPROMPTED or bool(self.reason))
+
+    @property
+    def reason(self) -> str:
+        """Names why a character wrote first. Blank for any other turn."""
+        return self.field if self.kind is Kind.REPLY and self.field.startswith(FIRST) else ""
 
     @property
     def changes_seats(self) -> bool:

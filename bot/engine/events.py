@@ -44,6 +44,7 @@ class Events:
     def __init__(self) -> None:
         # It has new, edited or fewer turns.
         self.timeline_changed = Event[[Timeline]]()
+        self.settings_changed = Event[[Timeline]]()
         # A reply that has just been written, not one that is shown again.
         self.reply_posted = Event[[Timeline, Turn]]()
         # The last turn of a private exchange with a character, which no beat's reading will see.

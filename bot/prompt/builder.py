@@ -34,6 +34,7 @@ from bot.prompt.story import (
 )
 from bot.prompt.system_message import lore_slot
 from bot.prompt.wording import Frame, frame
+from bot.prompt.writing_first import marks, marks_cost, without_reason
 
 NOTICED_ABSENCE = 6 * HOUR
 PAUSES_COUNTED, LATEST_PAUSES = 30, 6
@@ -58,6 +59,9 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     unused = shares.total - estimate_tokens(state)
     unused -= token_budget.cost([*lasting, *memories, *summaries])
     unused -= sum(estimate_tokens(each.content) + MESSAGE_TOKENS for each in layout.history)
+    in_window = [turn for turn in story.witnessed if turn.depth >= layout.carried.window_start]
+    firsts = marks(in_window)
+    unused -= marks_cost(in_window)
     facts = _facts(story, knowledge, unused)
     unused -= estimate_tokens(facts)
     kept = max(shares.recalled // 2, whispers.LEAST_TOKENS)
@@ -98,7 +102,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     )
     last_words = "\n".join(filter(None, [facts, layout.closing]))
     settled, passing = _conversation(
-        replace(layout, closing=last_words), around, notes, _latest_round(story, layout)
+        replace(layout, closing=last_words), around, notes, _latest_round(story, layout), firsts
     )
     messages = _alternate([*around.before, *settled, *passing])
     # Where roles meet, the last settled message has passing text joined to it.
@@ -120,7 +124,9 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         _part(MEMORIES, [*lasting, *memories]),
         _part("Recalled turns", recalled),
         _part("Time and reactions", [layout.chat_notes]),
-        _part(INSTRUCTIONS, [layout.closing], private=_has_cards_notes(story)),
+        _part(
+            INSTRUCTIONS, [without_reason(story, layout.closing)], private=_has_cards_notes(story)
+        ),
     )
     chosen, size = story.settings.reasoning, sum(map(_tokens, messages))
     room = token_budget.reply_room(
@@ -199,7 +205,7 @@ def _latest_round(story: Story, layout: Layout) -> int:
 
 
 def _conversation(
-    layout: Layout, around: Frame, notes: str, earliest: int
+    layout: Layout, around: Frame, notes: str, earliest: int, firsts: Mapping[int, str]
 ) -> tuple[list[Message], list[Message]]:
     """From the history on: what the next request will repeat, and what it will not."""
     history = layout.history
@@ -213,6 +219,8 @@ def _conversation(
         added.setdefault(max(0, len(history) - max(0, insert.depth)), []).append(insert.message)
     moving = min([unanswered, *filter(None, added)])  # one deeper than the history stays at its top
     added.setdefault(unanswered, []).append(Message("user", notes))
+    for at, mark in firsts.items():
+        added.setdefault(at, []).append(Message("user", mark))
     runs = [[*added.get(at, ()), *history[at : at + 1]] for at in range(len(history) + 1)]
     settled, passing = (list(chain(*part)) for part in (runs[:moving], runs[moving:]))
     return settled, [*passing, *around.after, Message("user", layout.closing)]

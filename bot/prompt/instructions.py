@@ -10,6 +10,7 @@ from bot.prompt.repetition import repeated_in
 from bot.prompt.story import Story
 from bot.prompt.system_message import wellbeing_note
 from bot.prompt.wording import Wording
+from bot.prompt.writing_first import first_note
 
 
 def brief_names(story: Story) -> dict[str, str]:
@@ -44,6 +45,8 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
     card, said, ours = story.card, story.conversation, _is_ours(wording)
     if story.privately:
         task = "whisper"
+    elif story.occasion:
+        task = "write first"
     elif story.is_arriving:
         task = "return" if len(story.setup.stays_known(story.character_id)) > 1 else "enter"
     elif said:
@@ -67,6 +70,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **names,
         **texts,
         task=task,
+        first=first_note(story, names),
         company=_company(story),
         whisperer=token_budget.brief(story.head.speaker, story.context_tokens),
         whispered=story.has_whispers,

@@ -25,6 +25,7 @@ from bot.prompt.story import Cut, Insert, Story
 from bot.prompt.system_message import Definition, lore_slot
 from bot.prompt.token_budget import PICTURE_TOKENS, STORY_STEPS, Shares
 from bot.prompt.wording import Wording
+from bot.prompt.writing_first import marks_cost
 
 LONGEST_MESSAGE = 0.65  # of what the prefix leaves, once the history no longer fits
 HEADING_TOKENS = 120  # the opening line, and the headings of the notes, memories and summaries
@@ -95,6 +96,7 @@ def _fit(
     free -= len(story.pictures) * PICTURE_TOKENS
 
     turns = [turn for turn in story.witnessed if turn.depth >= start]
+    free -= marks_cost(turns)
     messages = with_pauses(story, turns, [_message(story, turn) for turn in turns])
     shares = Shares.of(max(free, 0), summaries, memories, trimmed=start > 0)
     history = _shortened(messages, shares.history, int(after_prefix * LONGEST_MESSAGE))

@@ -10,11 +10,13 @@ from bot.domain.earlier import Earlier, carried_on
 from bot.domain.memories import RecalledPassage
 from bot.domain.presets import NO_PRESET, Preset
 from bot.domain.reactions import Reaction
+from bot.domain.reminders import Reminder
 from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.state import State
 from bot.domain.story_settings import StorySettings, Style
 from bot.domain.turns import Carried, Kind, Turn
+from bot.domain.writing_first import Occasion
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.lore.select import LoreIndex
 from bot.prompt.players import Role, roles
@@ -60,6 +62,8 @@ class Story:
     earlier: Sequence[Earlier] = ()  # the stories that a sequel follows, oldest first
     # What it was whispered before `turns`. None: it is given no whisper at all, old or new.
     whispered: Sequence[Turn] | None = None
+    occasion: Occasion | None = None  # why the character writes first, if it does
+    reminders: Sequence[Reminder] = ()  # that the posts being answered ask for
     privately: bool = False  # the head is a whisper, and only its author will hear the reply
 
     @property

@@ -140,6 +140,12 @@ async def set_pinned(tx: Writer, memory_id: int, pinned: bool) -> None:
 async def reword(tx: Writer, memory_id: int, text: str) -> None:
     await drop_situations(tx, memory_id)
     await tx.run("UPDATE tellings SET text = ? WHERE memory_id = ?", text, memory_id)
+    await tx.run("UPDATE memories SET reworded = 1 WHERE id = ?", memory_id)
+
+
+async def reworded(tx: Reader, memory_ids: Sequence[int]) -> set[int]:
+    sql = f"SELECT id FROM memories WHERE reworded = 1 AND id IN ({marks(memory_ids)})"
+    return {row[0] for row in await tx.all(sql, *memory_ids)}
 
 
 async def drop_situations(tx: Writer, memory_id: int) -> None:

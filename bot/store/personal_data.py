@@ -23,6 +23,7 @@ ERASED: Mapping[str, str] = {
             *("personas", "memories", "dismissals", "memory_modes", "memory_consents"),
             *("budget_roles", "report_quotes", "editors", "read_aloud_payers"),
             *("turn_payers", "age_questions", "preferences", "own_keys", "reactions"),
+            *("writing_first", "first_messages"),
         )
     },
 }
@@ -47,7 +48,7 @@ IMPERSONAL = frozenset(
         *("index_collections", "index_multilingual", "reported_turns"),
         *("migrations", "shelf", "realms", "listings", "budget_rules", "index_edition"),
         *("path", "posts", "shown_pictures", "unrecallable", "departures", "purges", "transcripts"),
-        "presets",
+        *("presets", "reminder_posts"),
     }
 )
 
@@ -96,6 +97,7 @@ EXPORTED: Mapping[str, str] = {
             *("credit_entries", "report_quotes", "report_decisions", "editors"),
             *("read_aloud_payers", "turn_payers", "rework", "age_questions", "stops"),
             *("erasures", "imports", "preferences", "reactions"),
+            *("writing_first", "first_messages"),
         )
     },
 }

@@ -18,6 +18,7 @@ async def opt_out(tx: Writer, user_id: int) -> None:
     """They leave their seats. A removal from a story stands, or opting out would lift it."""
     await tx.run("INSERT INTO optouts (user_id) VALUES (?) ON CONFLICT DO NOTHING", user_id)
     await tx.run("DELETE FROM seats WHERE user_id = ? AND standing <> 'declined'", user_id)
+    await tx.run("DELETE FROM writing_first WHERE user_id = ?", user_id)
 
 
 async def opt_in(tx: Writer, user_id: int) -> bool:

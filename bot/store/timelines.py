@@ -15,7 +15,8 @@ from bot.store.db.interface import Reader, Row, Writer
 
 MAX_REDO = 100
 
-_SELECT = """SELECT timelines.*, stories.character_id
+_SELECT = """SELECT timelines.*, stories.character_id,
+                 EXISTS (SELECT 1 FROM writing_first WHERE timeline_id = timelines.id) AS first_on
              FROM timelines JOIN stories ON stories.id = timelines.story_id"""
 
 
@@ -25,6 +26,7 @@ class Stale(Exception):
 
 def _from_row(row: Row) -> Timeline:
     placed = row["place_id"] is not None
+    settings = StorySettings.model_validate_json(row["settings"])
     return Timeline(
         id=row["id"],
         story_id=row["story_id"],
@@ -39,7 +41,7 @@ def _from_row(row: Row) -> Timeline:
         redo=tuple(json.loads(row["redo"])),
         pending=PendingReply.model_validate_json(row["owed"]) if row["owed"] else None,
         undelivered=bool(row["undelivered"]),
-        settings=StorySettings.model_validate_json(row["settings"]),
+        settings=settings.but(writes_first="on") if row["first_on"] else settings,
         played_at=row["played_at"],
         paused=bool(row["paused"]),
         binding=row["binding"],
@@ -187,6 +189,7 @@ async def put_at(tx: Writer, timeline: Timeline, place: Place) -> Timeline:
         *(place.id, place.audience, int(place.private), time.time(), new_id(), timeline.id),
     )
     await set_binding(tx, timeline.id, None)
+    await tx.run("DELETE FROM writing_first WHERE timeline_id = ?", timeline.id)
     await bookmarks.begin_anew(tx, timeline.id)
     for table in ("posts", "shown_pictures"):  # they lie in the place that it had before
         await tx.run(f"DELETE FROM {table} WHERE timeline_id = ?", timeline.id)
@@ -200,6 +203,11 @@ async def set_moved(tx: Writer, timeline_id: int, at: int, by: int | None) -> No
 
 
 async def vacate(tx: Writer, realm: Realm, place_id: int) -> None:
+    await tx.run(
+        """DELETE FROM writing_first
+           WHERE timeline_id IN (SELECT id FROM timelines WHERE realm = ? AND place_id = ?)""",
+        *(realm, place_id),
+    )
     await tx.run(
         """UPDATE timelines SET place_id = NULL, owed = NULL, undelivered = 0, binding = NULL,
                                 revision = revision + 1
@@ -255,6 +263,7 @@ async def set_owner(tx: Writer, timeline_id: int, owner_id: int) -> None:
     timeline = await get(tx, timeline_id)
     if timeline.owner_id != owner_id and not timeline.binding:
         await set_settings(tx, timeline_id, timeline.settings.for_others())
+        await tx.run("DELETE FROM writing_first WHERE timeline_id = ?", timeline_id)
     await tx.run("UPDATE timelines SET owner_id = ? WHERE id = ?", owner_id, timeline_id)
 
 

@@ -145,6 +145,8 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         wait_seconds="The longest wait for all players to post",
         read_aloud="Whether every reply comes with a recording in the character's voice",
         actions="Whether a character who speaks aloud skips actions or narrates them",
+        writes_first="Whether the character may get in touch first, and send reminders",
+        quiet_hours="When it never writes first, such as 23:00-07:30, or “none” or “auto”",
     )
     @app_commands.autocomplete(preset=autocomplete.presets_or_auto, timezone=autocomplete.zones)
     async def settings(
@@ -166,6 +168,8 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         wait_seconds: app_commands.Range[int, 1, 86_400] | None = None,
         read_aloud: Switch | None = None,
         actions: Actions | None = None,
+        writes_first: Switch | None = None,
+        quiet_hours: app_commands.Range[str, 1, 40] | None = None,
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         await show_settings(interaction, dict(iter(interaction.namespace)))

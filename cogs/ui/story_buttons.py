@@ -66,6 +66,13 @@ async def undo(interaction: discord.Interaction, reply_id: int) -> None:
         await respond(interaction, notice)
 
 
+@action("stop-writing-first")
+async def stop_writing_first(interaction: discord.Interaction) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    stopping = engine_of(interaction).writing_first.stopping
+    await respond(interaction, await stopping.stop(actor_of(interaction), here(interaction)))
+
+
 @action("greeting")
 async def swap_greeting(interaction: discord.Interaction, shown: int) -> None:
     await interaction.response.defer()
@@ -84,9 +91,10 @@ def under_reply(shown: ShownTurn) -> ui.View | None:
     if shown.greeting:
         number, count = shown.greeting
         return row(swap_greeting.button(number, label=f"Another greeting ({number + 1}/{count})"))
-    # A chat has none, until there are takes to step through.
+    stop = [stop_writing_first.button(label="Stop writing first")] if shown.turn.reason else []
+    # A chat has no others, until there are takes to step through.
     if shown.turn.kind is not Kind.REPLY or (shown.texted and shown.takes == 1):
-        return None
+        return row(*stop) if stop else None
     stepping = [
         take.button(reply_id, -1, label="Previous", disabled=shown.take == 1),
         take.button(
@@ -101,6 +109,7 @@ def under_reply(shown: ShownTurn) -> ui.View | None:
         retake.button(reply_id, label="Another take"),
         carry_on.button(reply_id, label="Continue"),
         undo.button(reply_id, label="Undo"),
+        *stop,
     )
 
 

@@ -10,12 +10,14 @@ from discord import ui
 from bot.domain.setting_labels import GROUPS, VOICE, WRITING, Setting
 from bot.domain.story_settings import StorySettings
 from bot.engine.authoring.fields import Field
+from bot.engine.writing_first.consent import terms_after
 from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.forms import Form
 from cogs.ui.text import CHOICE_COUNT, CHOICE_LENGTH, clip, plain, respond
 from cogs.ui.views import OwnedView, agrees_to_pay
 
 AUTO = "auto"  # stands for a blank, which an option's value cannot be
+ROW_BUTTONS = 5
 ANOTHER = "another…"
 # The settings that can be typed: the option that asks, the form's title, and its box.
 _TYPED = {
@@ -40,7 +42,17 @@ async def show_settings(interaction: discord.Interaction, changes: Mapping[str, 
     panel = SettingsPanel(interaction.user.id, first)
     embed = await panel.draw(interaction)
     view = panel if panel.children else None
-    await respond(interaction, "Saved." if changes else None, embed=embed, view=view)
+    told = await _terms(interaction, changes) or ("Saved." if changes else None)
+    await respond(interaction, told, embed=embed, view=view)
+
+
+async def _terms(interaction: discord.Interaction, changes: Mapping[str, object]) -> str:
+    if not changes:
+        return ""
+    manager = engine_of(interaction).stories.manager
+    return plain(
+        terms_after(changes, await manager.owned(actor_of(interaction), here(interaction)))
+    )
 
 
 async def _save(interaction: discord.Interaction, changes: Mapping[str, object]) -> bool:
@@ -72,7 +84,7 @@ class SettingsPanel(OwnedView):
         }
         groups = [group for group in GROUPS if group != VOICE or engine.speech.enabled]
         embed = discord.Embed(title="How this story is told")
-        unseen = () if owns else ("timezone",)
+        unseen = () if owns else ("timezone", "quiet_hours")
         for group in groups:
             rows = [each for each in GROUPS[group] if each.name not in unseen]
             lines = [_line(each, settings, in_force.get(each.name)) for each in rows]
@@ -86,6 +98,8 @@ class SettingsPanel(OwnedView):
             if setting.name not in unseen:
                 self._add_select(setting, settings, presets if setting.name == "preset" else ())
         for group in groups:
+            if group == self._group and len(groups) > ROW_BUTTONS:
+                continue
             button: ui.Button[Self] = ui.Button(label=group, disabled=group == self._group, row=4)
             button.callback = partial(self._turn_to, group)  # type: ignore[method-assign]
             self.add_item(button)
@@ -130,14 +144,16 @@ class SettingsPanel(OwnedView):
 
     async def _change(self, interaction: discord.Interaction, changes: Mapping[str, str]) -> None:
         await interaction.response.defer()
+        told = ""
         try:
-            await _save(interaction, changes)
+            if await _save(interaction, changes):
+                told = await _terms(interaction, changes)
         finally:  # or a select would go on showing a choice that was refused
-            await self._redraw(interaction)
+            await self._redraw(interaction, told)
 
-    async def _redraw(self, interaction: discord.Interaction) -> None:
+    async def _redraw(self, interaction: discord.Interaction, told: str = "") -> None:
         embed = await self.draw(interaction)
-        await interaction.edit_original_response(content=None, embed=embed, view=self)
+        await interaction.edit_original_response(content=told or None, embed=embed, view=self)
 
 
 def _line(setting: Setting, settings: StorySettings, in_force: str | None) -> str:

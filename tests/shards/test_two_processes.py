@@ -103,6 +103,7 @@ async def test_two_shard_processes(evening, tmp_path):
     assert code and "already running shard 1 of 2" in err
     await an_erasure_reaches_the_other_process(evening)
     await one_is_killed_while_the_other_goes_on(evening, threads)
+    await each_sends_its_own_reminders(evening, threads)
     await the_operators_ceiling_is_shared(evening, threads)
 
     assert not await processes.rows("SELECT * FROM departures")
@@ -196,6 +197,17 @@ async def one_is_killed_while_the_other_goes_on(evening, threads):
     await answered(evening, threads[0], "Slowly does it.")
     assert said(threads[0]) == ["Welcome to 0.", "Still here.", "Slowly does it."]
     assert said(threads[1]) == ["Welcome to 1.", "Whole."] and len(model.replies) == asked + 1
+
+
+async def each_sends_its_own_reminders(evening, threads):
+    evening.model.say(*["Aye."] * 4)
+    for thread in threads:
+        await evening.ben.command(thread, "story settings", writes_first="on")
+        await evening.ben.say(thread, "Remind me in 1 second to blink.")
+    for thread in threads:
+        await evening.discord.until(lambda thread=thread: said(thread).count("Aye.") == 2)
+        await answered(evening, thread, "Aye.")
+    assert len(await evening.processes.rows("SELECT 1 FROM first_messages")) == 2
 
 
 async def the_operators_ceiling_is_shared(evening, threads):

@@ -90,6 +90,7 @@ async def _play(settings: Settings, character: str | None, progress: Progress) -
             if notice := await engine.safety.wellbeing.welcome(session.actor.user_id):
                 print(f"{notice}\n", file=sys.stderr)
             await open_story(session, character)
+            await engine.writing_first.schedule.start()
             while True:
                 for timeline in (await engine.stories.manager.of(session.actor))[:1]:
                     await engine.workers.settled(timeline.id)

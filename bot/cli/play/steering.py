@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bot.cli.play import whispers
 from bot.cli.play.session import PLACE, Command, Session
+from bot.engine.writing_first.consent import terms_after
 from bot.formats.read import load
 
 
@@ -48,13 +49,16 @@ async def _edit(session: Session, text: str) -> None:
     await edits.edit_reply(session.actor, PLACE.id, None, text)
 
 
+_SEVERAL_WORDS = "point of view|wait seconds|read aloud|writes first|quiet hours"
+
+
 def _joined(words: re.Match[str]) -> str:
     return words[0].replace(" ", "_")
 
 
 async def _settings(session: Session, rest: str) -> None:
     rest = rest.replace("time zone", "timezone")
-    name, _, value = re.sub("point of view|wait seconds|read aloud", _joined, rest).partition(" ")
+    name, _, value = re.sub(_SEVERAL_WORDS, _joined, rest).partition(" ")
     changes = {name.lower(): value.strip()} if name else {}
     settings = await session.engine.stories.first_scenes.adjust(session.actor, PLACE.id, changes)
     timeline = await session.engine.stories.manager.here(session.actor, PLACE.id)
@@ -64,6 +68,8 @@ async def _settings(session: Session, rest: str) -> None:
         "Rating in force": in_force.described,
     }
     session.note("\n".join(f"{name}: {value}" for name, value in shown.items()))
+    if told := terms_after(changes, timeline):
+        session.note(told)
 
 
 async def _prompt(session: Session, _: str) -> None:

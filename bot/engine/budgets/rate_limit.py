@@ -95,7 +95,7 @@ class RateLimiter:
 
     async def pace(self, timeline: Timeline, pending: PendingReply) -> None:
         """Waits until a reply may be written. Several characters' answers count as one."""
-        if timeline.realm == TERMINAL or pending.spoken:
+        if timeline.realm == TERMINAL or pending.spoken or pending.first_try:
             return
         while wait := self._rates.take(pending.asker or timeline.owner_id):
             if timeline.id not in self._told:

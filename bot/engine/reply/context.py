@@ -29,6 +29,7 @@ from bot.engine.safety.ratings import Ratings
 from bot.engine.state.records import Records
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
+from bot.engine.writing_first.occasions import Occasions
 from bot.errors import BadFile
 from bot.formats.images import read_picture
 from bot.prompt.builder import build_prompt
@@ -120,6 +121,7 @@ class PromptContext:
         self._models = models
         self._presets = presets
         self.records = Records(db, versions, surface)
+        self._occasions = Occasions(db, surface)
 
     async def prompt(
         self,
@@ -217,6 +219,7 @@ class PromptContext:
             earlier=records.earlier,
             whispered=[t for each in records.earlier for t in each.whispers] if whispers else None,
         )
+        story = await self._occasions.with_notes(timeline, story, pending.reason)
         story = await self._db.reading(with_enclosures, timeline.id, story, sees=limits.sees)
         return await with_lore_meant(self._recall, loaded, story)
 

@@ -10,6 +10,7 @@ from cachetools import TTLCache
 from bot.domain.timelines import PendingReply, Timeline
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.surface import Surface
+from bot.engine.writing_first.sending import withdraw
 from bot.errors import GreenroomError, ModelError, Outage, StorageError, log_fault
 from bot.store import timelines
 from bot.store.db.interface import Database
@@ -24,6 +25,10 @@ KEPT = "Nothing you wrote is lost: the reply comes by itself once that is mended
 
 def wait_after(tries: int) -> float:
     return min(FIRST_WAIT_SECONDS * 2.0 ** min(tries - 1, 10), LONGEST_WAIT_SECONDS)
+
+
+def _is_unasked(timeline: Timeline) -> bool:
+    return bool(timeline.pending and timeline.pending.first_try)
 
 
 class ReplyFailures:
@@ -51,12 +56,15 @@ class ReplyFailures:
             if timeline:
                 await self._give_up(timeline, error)
         except StorageError as trouble:
-            if self._try_later(timeline_id) == 1 and timeline:
+            if self._try_later(timeline_id) == 1 and timeline and not _is_unasked(timeline):
                 with suppress(GreenroomError):
                     await self._surface.tell(timeline, f"{trouble} {KEPT}", aloud=True)
 
     async def _give_up(self, timeline: Timeline, error: GreenroomError) -> None:
         async with self._db.write() as tx:
+            if await withdraw(tx, timeline.id):  # nobody was waiting for it, so nobody is told
+                self._workers.wake(timeline.id)
+                return
             await timelines.give_up(tx, timeline.id)
         again = False
         try:

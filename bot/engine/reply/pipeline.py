@@ -27,6 +27,7 @@ from bot.engine.reply.waiting import Waiting
 from bot.engine.reply.worker import Attempt, Interrupted
 from bot.engine.safety.filters import Filters, StreamFilter, reason
 from bot.engine.turns import RECENT, setup_of, take_in
+from bot.engine.writing_first.sending import FirstMessages, note_sent
 from bot.errors import NotFound
 from bot.metrics import counted_reply
 from bot.prompt.story import Prompt
@@ -53,11 +54,13 @@ class ReplyPipeline:
         rate_limiter: RateLimiter,
         active_calls: ActiveCalls,
         failures: ReplyFailures,
+        firsts: FirstMessages,
         events: Events,
     ) -> None:
         self._db = db
         self._active_calls = active_calls
         self._failures = failures
+        self._firsts = firsts
         self._filters = filters
         self._versions = versions
         self._context = context
@@ -77,6 +80,7 @@ class ReplyPipeline:
             if timeline.place is None:
                 await self._waiting.over(timeline_id)
                 return
+            timeline = await self._firsts.without_stale(timeline)
             # A take that Discord refuses must not stand in the way of the next one.
             if timeline.undelivered and not (timeline.pending and timeline.pending.retake):
                 await self._catch_up(timeline)
@@ -130,6 +134,8 @@ class ReplyPipeline:
 
     async def _reply(self, timeline: Timeline, pending: PendingReply, attempt: Attempt) -> None:
         setup, head, posters = await self._db.reading(_moment, timeline)
+        if pending.retake:
+            pending = pending.but(reason=head.reason)
         character = speaker_for(setup, pending)
         loaded = await self._versions.load_character(setup, character)
         card = loaded.card
@@ -158,9 +164,10 @@ class ReplyPipeline:
         )
         async with self._display.surface.stream_reply(place, loaded.speaker) as streaming:
             attempt.streaming = streaming
+            whispers = not pending.reason  # or it might choose one as its subject
             prompt = await attempt.write(
                 self._context.prompt(
-                    timeline, pending, in_force.rules, aloud=live is not None, whispers=True
+                    timeline, pending, in_force.rules, aloud=live is not None, whispers=whispers
                 )
             )
             routed = self._rate_limiter.route(prompt, head, pending)
@@ -171,6 +178,8 @@ class ReplyPipeline:
                     voice_of(card), streaming, narrate=narrate
                 )
                 text = await attempt.write(spoken_reply.deliver(write))
+            elif pending.reason:
+                text = await attempt.write(self._firsts.write(timeline, pending, write))
             else:
                 text = await attempt.write(write(streaming.update))
             if is_usual_model:
@@ -182,7 +191,9 @@ class ReplyPipeline:
             )
             if text == written.text:  # in a call, only what was heard is kept
                 content = replace(content, for_model=written.for_model)
-            content = replace(content, field=UNPROMPTED) if unprompted else content
+            content = (
+                replace(content, field=pending.reason or UNPROMPTED) if unprompted else content
+            )
             turn = await self._commit(timeline, head, pending, content, prompt)
             await streaming.finish(await self._display.turn_to_show(place, turn))
         if pending.retake:
@@ -197,7 +208,8 @@ class ReplyPipeline:
         content: TurnContent,
         prompt: Prompt,
     ) -> Turn:
-        following = await self._selector.after(timeline, pending, content.text)
+        alone = pending.reason and not pending.speakers[1:]  # a first message sets off no others
+        following = None if alone else await self._selector.after(timeline, pending, content.text)
 
         async def extend(tx: interface.Writer) -> tuple[Timeline, Turn]:
             parent = (
@@ -207,6 +219,8 @@ class ReplyPipeline:
             extended = await timelines.extend(tx, timeline, turn)
             await payers.note_turns(tx, [turn.id], payer_of(timeline, pending).user_id)
             await timelines.set_undelivered(tx, timeline.id, True)
+            if pending.first_try:
+                await note_sent(tx, timeline, extended, pending)
             if following:
                 await timelines.owe(tx, timeline.id, following)
             return extended, turn

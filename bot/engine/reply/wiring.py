@@ -15,6 +15,8 @@ from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.stream import ReplyStreamer
 from bot.engine.reply.waiting import Waiting
 from bot.engine.safety.wiring import SafetyUseCases
+from bot.engine.writing_first.occasions import Occasions
+from bot.engine.writing_first.sending import FirstMessages
 from bot.providers.chat.models import ChatModels
 from bot.recall.service import Recall
 from bot.tasks import ReplyPriority
@@ -57,6 +59,7 @@ class ReplyUseCases:
             limiter,
             active_calls,
             failures,
+            FirstMessages(db, Occasions(db, surface)),
             events,
         )
         self.directions = Directions(db, core.workers, surface, filters, wellbeing)

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.domain.base import new_id
 from bot.domain.cards import Card, World
@@ -31,6 +31,7 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.stories.players import sit_down
 from bot.engine.surface import Surface
 from bot.engine.turns import change_setup, recent, setup_of, take_in
+from bot.engine.writing_first.consent import switch
 from bot.errors import NotAllowed, Refusal
 from bot.store import (
     catalogue,
@@ -64,8 +65,10 @@ class StoryManager:
         surface: Surface,
         presets: PresetLibrary,
         owns: Callable[[Realm], bool],
+        events: Events,
     ) -> None:
         self._owns = owns
+        self._events = events
         self._db = db
         self._workers = workers
         self._model_prefetch = model_prefetch
@@ -174,9 +177,12 @@ class StoryManager:
                     "Others play here. Remove them with /story leave, or branch off alone."
                 )
             await timelines.set_settings(tx, timeline.id, settings)
+            if "writes_first" in changes:
+                await switch(tx, actor, timeline, on=settings.writes_first == "on")
             if (lasting := changes.keys() & LASTING) and lasts and not timeline.binding:
                 chosen = {name: getattr(settings, name) for name in lasting}
                 await preferences.save(tx, actor, (await preferences.get(tx, actor)).but(**chosen))
+        self._events.settings_changed(replace(timeline, settings=settings))
         if (
             timeline.pending
             and timeline.settings.turns == "wait for all"

@@ -56,7 +56,7 @@ class PromptReports:
         others_lore = setup.lore_versions or character.lorebook
         authored = entry is not None and entry.owner_id == actor.user_id and not others_lore
         again = head.kind is Kind.REPLY
-        pending = PendingReply(retake=again, speakers=(character.id,))
+        pending = PendingReply(retake=again, speakers=(character.id,), reason=head.reason)
         heading = "What was sent for the latest reply"
         # What a sequel was told may since have been deleted from the story before.
         prompt = self._prompts.get(head.id) if written_here and not setup.follows else None

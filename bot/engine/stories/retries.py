@@ -49,7 +49,7 @@ async def plan_retry(
         raise Refusal("The story has changed since that reply. /undo that first, or /continue.")
 
     again = {turn.character_id or 0: turn.speaker for turn in (old, *later) if turn.text}
-    pending = PendingReply(speakers=tuple(again))
+    pending = PendingReply(speakers=tuple(again), reason=old.reason)
     if later:
         struck, notice = await _set_later_aside(tx, timeline, path, old, list(again.values()))
     else:

@@ -46,7 +46,7 @@ class StoryUseCases:
         self.sequels = Sequels(db, catalogue.browse, self.starter, workers, surface, events)
         self.bindings = Bindings(db, self.starter, workers)
         self.manager = StoryManager(
-            db, workers, prefetch, surface, presets, core.settings.shards.owns
+            db, workers, prefetch, surface, presets, core.settings.shards.owns, events
         )
         self.first_scenes = FirstScenes(
             db, versions, workers, display, filters, translator, self.manager, events

@@ -12,6 +12,7 @@ from typing import Any
 
 from bot.domain.realms import TERMINAL
 from bot.errors import BadFile, SetupError, StorageError
+from bot.store import writing_first
 from bot.store.backups import snapshots
 from bot.store.backups.snapshots import is_sound, put_in_place, snapshot
 from bot.store.db.interface import Reader, Writer, marks
@@ -179,7 +180,7 @@ def read_never_rewound(database: Path) -> NeverRewound:
         return found
     with closing(sqlite3.connect(database)) as connection:
         connection.row_factory = sqlite3.Row
-        for table in (*_CARRIED, "optouts"):
+        for table in (*_CARRIED, "optouts", "writing_first", "first_messages"):
             try:
                 found.rows[table] = [*map(dict, connection.execute(f"SELECT * FROM {table}"))]
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -200,6 +201,7 @@ async def erased_since(tx: Reader, lasting: NeverRewound) -> dict[int, float]:
 
 async def carry_over(tx: Writer, lasting: NeverRewound) -> None:
     await tx.run("DELETE FROM purges")  # its own were for files that it has left behind
+    await writing_first.carry_over(tx, lasting.rows)
     for table, (key, later) in _CARRIED.items():
         if not (rows := lasting.rows.get(table)):
             continue

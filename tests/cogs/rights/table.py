@@ -136,6 +136,9 @@ STEERING = [
     button("take", REWINDERS, "head", -1),
     button("undo", REWINDERS, "head"),
     button("continue", PLAYERS, "head"),
+    button("stop-writing-first", REWINDERS).but(
+        given=owner_does("story settings", writes_first="on")
+    ),
     button("try-again", PLAYERS, "head", 1, 0),
     command("cast list", PLAYERS),
     command("cast add", PLAYERS, character="Maud"),
@@ -203,6 +206,7 @@ STORIES = [
     form("commands.suggest._edit", PLAYER, control("", PLAYER, DRAFTS, "Edit")),
     button("greeting", THE_OWNER, 0).but(moot=THE_OWNER),  # play has begun there
     command("story settings", THE_OWNER, joining="open"),
+    command("story settings", THE_OWNER, writes_first="on"),
     # Voice is off in this world, which only those with the right get far enough to be told.
     command("story settings", THE_OWNER, read_aloud="on").but(moot=THE_OWNER),
     command("voice say", PLAYERS).but(moot=PLAYERS),
@@ -246,6 +250,8 @@ STORIES = [
         command("ooc", STAFF, text="It always rains.", standing=True),
         command("story settings", THE_ADMIN, language="French"),
         button("chat", THE_ADMIN, "bound_story"),
+        command("story settings", THE_ADMIN, writes_first="on"),
+        button("stop-writing-first", STAFF),
         command("admin unbind", ANY_ADMIN).but(moot={ABROAD}),
     ),
 ]

@@ -1,0 +1,98 @@
+"""Switching writing first on and off. It is for one story in one place, and nothing copies it."""
+
+import time
+from collections.abc import Collection
+
+from bot.domain.quiet_hours import NONE, USUAL
+from bot.domain.realms import TERMINAL, Actor
+from bot.domain.timelines import Timeline
+from bot.domain.writing_first import DAILY_CAP, MOST_UNANSWERED
+from bot.engine.access import as_director, as_rewinder, is_welcome, require_admin, story_at
+from bot.engine.budgets.rate_limit import note_roles
+from bot.errors import NotAllowed
+from bot.store import audit, consents, seats, writing_first
+from bot.store.db.interface import Database, Reader, Writer
+
+
+async def may_be_written_to(tx: Reader, timeline: Timeline, user_id: int) -> bool:
+    plays = await seats.plays(tx, timeline, user_id)
+    return plays and await may_pay(tx, timeline, user_id)
+
+
+async def may_pay(tx: Reader, timeline: Timeline, user_id: int) -> bool:
+    """Not one who is blocked, has opted out, or has said that they are under 18."""
+    held = (await consents.get(tx, user_id)).minor_until > time.time()
+    return not held and await is_welcome(tx, Actor(timeline.realm, user_id, ""))
+
+
+async def switch(tx: Writer, actor: Actor, timeline: Timeline, *, on: bool) -> None:
+    """For one who may change the story's settings."""
+    if on:
+        if timeline.binding:  # whoever bound it may no longer be an admin
+            await require_admin(tx, actor)
+        if not await may_pay(tx, timeline, actor.user_id):
+            raise NotAllowed(
+                "Characters do not write first to anyone who has said that they are under 18. "
+                "Nothing was changed, and you can keep playing."
+            )
+        await note_roles(tx, actor)
+        await writing_first.switch_on(tx, timeline.id, actor.user_id, time.time())
+    elif not await writing_first.switch_off(tx, timeline.id):
+        return
+    if timeline.place and (timeline.binding or actor.user_id != timeline.owner_id):
+        deed = "start writing first" if on else "stop writing first"
+        await audit.record(tx, actor, deed, f"in <#{timeline.place.id}>")
+
+
+def terms_after(changes: Collection[str], timeline: Timeline) -> str:
+    """What one who has changed those settings is told. Blank unless they bear on it."""
+    bears = not {"writes_first", "quiet_hours", "timezone"}.isdisjoint(changes)
+    if not bears or timeline.settings.writes_first == "off":
+        return ""
+    zone, quiet = timeline.settings.timezone, timeline.settings.quiet_hours
+    if quiet == NONE:
+        hours = "There are no quiet hours, so a message can come at any time."
+    elif zone:
+        hours = f"Quiet hours are {(quiet or USUAL).replace('-', ' to ')}, {zone} time."
+    else:
+        who = "people have" if timeline.binding else "you have"
+        hours = f"Messages come only at the hours at which {who} usually written here."
+    if not zone:
+        hours += (
+            " No time zone is set: quiet hours, and reminders for a set day or hour, need one. "
+            "Give it with /story settings timezone."
+        )
+    if timeline.realm == TERMINAL:
+        stop = "They come only while this is running. /story settings writes_first off stops them."
+    else:
+        who = "An admin or a moderator" if timeline.binding else "Anyone who plays here"
+        stop = (
+            f"They ping nobody, and count against your allowance or key. {who} can end it with "
+            "the Stop writing first button, which comes with each."
+        )
+    where = "in this channel" if timeline.binding else "over all your stories"
+    return (
+        "Writing first is on. The character may now get in touch here after a quiet spell: about "
+        "something that has come up, a promise or an open thread, or else to say hello. That is "
+        f"at most {DAILY_CAP} messages a day {where}. It waits longer after each unanswered one, "
+        f"and stops after {MOST_UNANSWERED}. A reminder that is asked for, as in “remind me in 20 "
+        f"minutes”, comes at its time even so.\n{hours}\n{stop}"
+    )
+
+
+class Stopping:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def stop(self, actor: Actor, place_id: int) -> str:
+        """Returns what to tell them. A message that is being written is dropped at its end."""
+        async with self._db.write() as tx:
+            timeline = await story_at(tx, actor, place_id)
+            await (as_director if timeline.binding else as_rewinder)(tx, actor, place_id)
+            await switch(tx, actor, timeline, on=False)
+        who = "An admin" if timeline.binding else "The story's owner"
+        who = "You" if actor.user_id == timeline.owner_id else who
+        return (
+            "Writing first is off here, and so are any reminders. "
+            f"{who} can switch it on again with /story settings writes_first."
+        )
