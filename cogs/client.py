@@ -89,7 +89,7 @@ class Greenroom(BaseClient):
     async def on_ready(self) -> None:
         self._late_servers = {guild.id for guild in self.guilds if guild.unavailable}
         await self.engine.stories.manager.take_up_unfinished(self.loaded)
-        await self.engine.writing_first.schedule.start(self._is_caught_up)
+        await self.engine.writing_first.schedule.start(self._is_caught_up, self._last_said_at)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
         """Discord may send a server long after discord.py has stopped waiting for it."""
@@ -108,6 +108,11 @@ class Greenroom(BaseClient):
         cog = cast(listeners.MessageListeners, self.get_cog("MessageListeners"))
         behind = timeline.place is None or timeline.place.id in cog.router.bookmarks.behind
         return self.loaded(timeline.realm) and not behind
+
+    def _last_said_at(self, timeline: Timeline) -> float:
+        channel = self.get_channel(timeline.place.id) if timeline.place else None
+        message_id = getattr(channel, "last_message_id", None)
+        return discord.utils.snowflake_time(message_id).timestamp() if message_id else 0
 
     async def on_message(self, message: discord.Message, /) -> None:
         pass  # there are no prefix commands

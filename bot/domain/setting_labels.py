@@ -90,7 +90,7 @@ SETTINGS = (
         "on": Choice("Now and then", "With a reason, or a reminder that you ask for"),
     }),
     Setting("quiet_hours", FIRST, "Quiet hours", {
-        "": Choice("22:00-09:00", "With no time zone, it keeps to the hours at which you write"),
+        "": Choice("The usual", "22:00-09:00; with no time zone, when you do not write"),
         **{hours: Choice(hours) for hours in _QUIET},
         "none": Choice("None", "A message can come at any time"),
     }),

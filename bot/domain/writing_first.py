@@ -1,5 +1,6 @@
 """Why a character writes first, and when it may."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
@@ -25,6 +26,7 @@ MOST_UNANSWERED = len(LATER_WAITS) + 1
 LONGEST_SILENCE = 30 * DAY  # after that, nobody is waiting to hear
 
 EVENT_FRESH, PROMISE_FRESH = 4 * DAY, 14 * DAY
+LULL = 15 * 60  # after any message in its place, even one that is no part of the story
 REMINDER_FRESH = HOUR
 REMINDER_RETRIES = (60, 300, 900)  # seconds after each try that failed
 
@@ -46,6 +48,12 @@ class Occasion:
     def reason(self) -> str:
         """As a pending reply, and then its turn, holds it."""
         return f"{FIRST}{self.why}:{self.key}"
+
+
+def source_of(reason: str) -> int | None:
+    """The post that gave the reason, where one did."""
+    found = re.match(rf"{FIRST}(?:reminder|event|promise):(\d{{1,19}})", reason)
+    return int(found[1]) if found else None
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,11 @@ async def of_realm(tx: Reader, realm: Realm) -> list[Block]:
 
 async def add(tx: Writer, realm: Realm, user_id: int, reason: str) -> bool:
     """False if they were blocked already."""
+    await tx.run(
+        """DELETE FROM writing_first
+           WHERE user_id = ? AND timeline_id IN (SELECT id FROM timelines WHERE realm = ?)""",
+        *(user_id, realm),
+    )
     return bool(
         await tx.run(
             """INSERT INTO blocks (realm, user_id, reason, at) VALUES (?, ?, ?, ?)

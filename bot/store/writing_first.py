@@ -51,14 +51,14 @@ async def switched_on(tx: Reader, shards: Shards, now: float) -> list[int]:
     return [row[0] for row in rows if shards.owns(row[1])]
 
 
-async def posted_at(tx: Reader, timeline: Timeline) -> list[float]:
-    """The times of the latest posts."""
+async def posted_at(tx: Reader, timeline: Timeline) -> list[tuple[float, int]]:
+    """The times and the authors of the latest posts."""
     rows = await tx.all(
-        f"""SELECT at FROM path JOIN turns ON turns.id = path.turn_id
+        f"""SELECT at, author_id FROM path JOIN turns ON turns.id = path.turn_id
             WHERE timeline_id = ? AND path.depth > ? AND kind IN {turns.BY_PLAYER}""",
         *(timeline.id, timeline.depth - 2 * MOST_POSTS),
     )
-    return [row[0] for row in rows]
+    return [(row[0], row[1]) for row in rows]
 
 
 async def reminder_posts(tx: Reader, timeline: Timeline) -> list[Turn]:

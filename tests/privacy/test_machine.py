@@ -45,6 +45,8 @@ class ErasureMachine(RuleBasedStateMachine):
         self.begin(0)
         for who in range(len(PEOPLE)):  # so that any erasure has something to remove
             self.post(0, who)
+        self.be_reminded(0, 1)
+        assert any(reply.startswith("Time for") for reply in self.models.asked)
         self.update_state()
         self.sequel(0)
         assert self.words[PEOPLE[1]] & marks_in(text_of(self.models.asked["We meet again."]))
@@ -113,6 +115,20 @@ class ErasureMachine(RuleBasedStateMachine):
         text = f"I hid {self.mark(person)}. (OOC: {self.mark(person)})"
         self.models.reply = f"I think of {self.mark(person)}."
         self.run(self.engine.reply.intake.hear(person, place, next(self.numbers), text))
+        self.models.reply = "Go on."
+
+    @rule(at=ANY, who=ANY)
+    def be_reminded(self, at, who):
+        """After another's post, so that it does not pass for an answer to their own."""
+        (person, place), schedule = self.seated(at, who), self.engine.writing_first.schedule
+        timeline = next(each for each in self.run(self.timelines()) if each.place.id == place)
+        owner = next(each for each in PEOPLE if each.user_id == timeline.owner_id)
+        self.run(self.engine.stories.manager.adjust(owner, place, {"writes_first": "on"}))
+        text = f"Remind me in 0.01 seconds about {(word := self.mark(person))}."
+        self.run(self.engine.reply.intake.hear(person, place, next(self.numbers), text))
+        self.post(at, who + 1)
+        self.models.reply = f"Time for {word}."
+        self.run(schedule.settled())
         self.models.reply = "Go on."
 
     @rule(at=ANY, who=ANY)

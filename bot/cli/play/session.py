@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.patch_stdout import patch_stdout
 
 from bot.app import Engine
 from bot.cli.play.surface import TerminalSurface
@@ -29,7 +30,8 @@ class Session:
         """The next line. Raises EOFError when there are no more."""
         if self._prompt:
             try:
-                line = await self._prompt.prompt_async(prompt, default=default)
+                with patch_stdout(raw=True):  # a character may write first meanwhile
+                    line = await self._prompt.prompt_async(prompt, default=default)
             except KeyboardInterrupt:
                 raise EOFError from None
             print()

@@ -108,7 +108,8 @@ class TerminalSurface:
             with self.console.status(Text(f"{harmless(speaker.name)} is typing", "dim")):
                 yield _TextedReply(self)
             return
-        if not self.console.is_terminal:  # what has gone down a pipe cannot be taken back
+        # What has gone down a pipe cannot be taken back, and a first message comes amid typing.
+        if not self.console.is_terminal or (timeline.pending and timeline.pending.first_try):
             yield _StreamingReply(self, speaker, None)
             return
         with Live(_speech(speaker.name, "…"), console=self.console, transient=True) as live:

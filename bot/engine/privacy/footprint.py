@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bot.domain.setups import Persona, Setup
 from bot.domain.turns import Kind, Turn
+from bot.domain.writing_first import source_of
 from bot.store import editors, turns
 from bot.store.db.interface import Database, Reader
 from bot.tasks import slices
@@ -84,7 +85,7 @@ class Footprint:
         if turn.by_player:
             asked, answered = own or (asked and not answered), False
         for_them = turn.kind is Kind.REPLY and (asked or (seated and len(setup.players) == 1))
-        if own or edited or for_them:
+        if own or edited or for_them or source_of(turn.reason) in self.theirs:
             self.theirs.add(turn.id)
         if turn.setup_id not in self.notes_in:
             self._add_notes(turn.setup_id, setup_before, own=own or (seated and not turn.author_id))

@@ -10,16 +10,11 @@ from bot.domain.writing_first import DAILY_CAP, MOST_UNANSWERED
 from bot.engine.access import as_director, as_rewinder, is_welcome, require_admin, story_at
 from bot.engine.budgets.rate_limit import note_roles
 from bot.errors import NotAllowed
-from bot.store import audit, consents, seats, writing_first
+from bot.store import audit, consents, writing_first
 from bot.store.db.interface import Database, Reader, Writer
 
 
-async def may_be_written_to(tx: Reader, timeline: Timeline, user_id: int) -> bool:
-    plays = await seats.plays(tx, timeline, user_id)
-    return plays and await may_pay(tx, timeline, user_id)
-
-
-async def may_pay(tx: Reader, timeline: Timeline, user_id: int) -> bool:
+async def may_take_part(tx: Reader, timeline: Timeline, user_id: int) -> bool:
     """Not one who is blocked, has opted out, or has said that they are under 18."""
     held = (await consents.get(tx, user_id)).minor_until > time.time()
     return not held and await is_welcome(tx, Actor(timeline.realm, user_id, ""))
@@ -30,7 +25,7 @@ async def switch(tx: Writer, actor: Actor, timeline: Timeline, *, on: bool) -> N
     if on:
         if timeline.binding:  # whoever bound it may no longer be an admin
             await require_admin(tx, actor)
-        if not await may_pay(tx, timeline, actor.user_id):
+        if not await may_take_part(tx, timeline, actor.user_id):
             raise NotAllowed(
                 "Characters do not write first to anyone who has said that they are under 18. "
                 "Nothing was changed, and you can keep playing."
@@ -63,12 +58,15 @@ def terms_after(changes: Collection[str], timeline: Timeline) -> str:
             "Give it with /story settings timezone."
         )
     if timeline.realm == TERMINAL:
-        stop = "They come only while this is running. /story settings writes_first off stops them."
+        stop = (
+            "Messages come only while this is running. /story settings writes_first off stops them."
+        )
     else:
         who = "An admin or a moderator" if timeline.binding else "Anyone who plays here"
+        who = "You" if timeline.realm.startswith("dm:") else who
         stop = (
-            f"They ping nobody, and count against your allowance or key. {who} can end it with "
-            "the Stop writing first button, which comes with each."
+            f"These messages ping nobody, and count against your allowance or key. {who} can end "
+            "them with the Stop writing first button under the latest."
         )
     where = "in this channel" if timeline.binding else "over all your stories"
     return (

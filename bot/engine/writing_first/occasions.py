@@ -16,7 +16,7 @@ from bot.engine.memories.select import is_alone, recallable
 from bot.engine.state.folding import state_at
 from bot.engine.surface import Surface
 from bot.engine.turns import RECENT, recent, setup_of
-from bot.engine.writing_first.consent import may_be_written_to
+from bot.engine.writing_first.consent import may_take_part
 from bot.prompt.story import Story
 from bot.store import memories, preferences, states, turns, writing_first
 from bot.store.db.interface import Database, Reader
@@ -30,8 +30,11 @@ class Occasions:
     async def with_notes(self, timeline: Timeline, story: Story, reason: str) -> Story:
         """With why the character writes first, or else what became of a request for a reminder."""
         if not reason:
-            asked = await self._just_asked(timeline, story)
-            return replace(story, reminders=asked) if asked else story
+            if not (asked := await self._just_asked(timeline, story)):
+                return story
+            if not await self._db.reading(_will_be_sent, timeline, asked):
+                story = replace(story, settings=story.settings.but(writes_first="off"))
+            return replace(story, reminders=asked)
         before = replace(timeline, depth=story.head.depth)
         found = await self.named(before, reason, story.character_id)
         return replace(story, occasion=found or _hello(story.character_id))
@@ -115,6 +118,13 @@ class Occasions:
         return await asyncio.to_thread(reminders_in, posts, hours)
 
 
+async def _will_be_sent(tx: Reader, timeline: Timeline, asked: Sequence[Reminder]) -> bool:
+    if (consent := await writing_first.consent(tx, timeline.id)) is None:
+        return False
+    people = {consent.user_id, *(each.post.author_id or 0 for each in asked)}
+    return all([await may_take_part(tx, timeline, each) for each in people])
+
+
 async def _hours(
     tx: Reader, timeline: Timeline, user_ids: set[int | None]
 ) -> dict[int | None, OpenHours]:
@@ -131,7 +141,7 @@ async def _hours(
 
 async def _welcome(tx: Reader, timeline: Timeline, setup: Setup) -> set[int | None]:
     ids = [each.user_id for each in setup.players]
-    return {each for each in ids if await may_be_written_to(tx, timeline, each)}
+    return {each for each in ids if await may_take_part(tx, timeline, each)}
 
 
 def _speakers(setup: Setup, path: Sequence[Turn]) -> list[int]:

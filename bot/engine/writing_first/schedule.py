@@ -17,6 +17,7 @@ from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.writing_first import (
     APART,
     LONGEST_SILENCE,
+    LULL,
     Occasion,
     next_reminder,
     next_unasked,
@@ -24,7 +25,7 @@ from bot.domain.writing_first import (
 )
 from bot.engine.core import Core
 from bot.engine.safety.ratings import why_stopped
-from bot.engine.writing_first.consent import may_pay
+from bot.engine.writing_first.consent import may_take_part
 from bot.engine.writing_first.occasions import Occasions
 from bot.errors import GreenroomError, NotFound, log_fault
 from bot.store import inbox, timelines, writing_first
@@ -45,17 +46,24 @@ class Schedule:
         self._tasks, self._shards = core.tasks, core.settings.shards
         self._occasions = occasions
         self._on_call = on_call
-        self._is_ready: Callable[[Timeline], bool] | None = None
+        self._started = False
+        self._is_ready: Callable[[Timeline], bool] = lambda _: True
+        self._last_said_at: Callable[[Timeline], float] = lambda _: 0
         self._looks: dict[int, float] = {}  # when to look at each timeline next
         self._busy: dict[int, asyncio.Task[None]] = {}
         self._woken = asyncio.Event()
 
-    async def start(self, is_ready: Callable[[Timeline], bool] = lambda _: True) -> None:
+    async def start(
+        self,
+        is_ready: Callable[[Timeline], bool] = lambda _: True,
+        last_said_at: Callable[[Timeline], float] = lambda _: 0,
+    ) -> None:
         """Once the surface can post. `is_ready` says that it has missed nothing in that place."""
-        if self._is_ready is None:
-            found = await self._db.reading(writing_first.switched_on, self._shards, time.time())
+        found = await self._db.reading(writing_first.switched_on, self._shards, time.time())
+        if not self._started:
+            self._started = True
             self._looks |= dict.fromkeys(found, 0)
-            self._is_ready = is_ready
+            self._is_ready, self._last_said_at = is_ready, last_said_at
             self._tasks.spawn("writing first", self._work())
 
     def nudge(self, timeline: Timeline) -> None:
@@ -116,8 +124,9 @@ class Schedule:
         asked = [each for each in asked if each.ready_at > consent.since]
         at, reminder = next_reminder(asked, tries, now) or (inf, None)
         if reminder and at <= now:
-            return min(await self._write(timeline, consent, reminder), now + 4 * BUSY_SECONDS)
-        if now < (quiet_from := max(timeline.played_at, consent.since) + APART):
+            return min(await self._write(timeline, consent, reminder), now + BUSY_SECONDS)
+        active_at = max(timeline.played_at, consent.since)
+        if now < (quiet_from := max(active_at + APART, self._last_said_at(timeline) + LULL)):
             return min(at, quiet_from)
         unasked_at, occasion = await self._unasked(timeline, consent, now)
         return min(at, await self._write(timeline, consent, occasion) if occasion else unasked_at)
@@ -127,10 +136,11 @@ class Schedule:
     ) -> tuple[float, Occasion | None]:
         """What to write about now, or else when to look again."""
         async with self._db.read() as tx:
-            posts = [*await writing_first.posted_at(tx, timeline), consent.since]
+            posts = [*await writing_first.posted_at(tx, timeline), (consent.since, consent.user_id)]
             tries = await writing_first.tries_in(tx, timeline.id)
             everywhere = await writing_first.tries_to(tx, timeline, consent.user_id)
-        heard_at, used = max(posts), {each.reason for each in (*tries, *everywhere) if each.sent}
+        heard_at = max(at for at, _ in posts)
+        used = {each.reason for each in (*tries, *everywhere) if each.sent}
         if now > heard_at + LONGEST_SILENCE:
             return inf, None
         unanswered = [each.at for each in tries if each.at > heard_at and each.counts]
@@ -139,9 +149,8 @@ class Schedule:
         earliest = max(now, under_cap_from([each.at for each in everywhere if each.counts]))
         if (plan := next_unasked(occasions, heard_at, unanswered, earliest)) is None:
             return inf, None
-        hours = OpenHours(
-            timeline.settings.quiet_hours, timeline.settings.timezone, habits_of(posts)
-        )
+        habits = habits_of(at for at, by in posts if timeline.binding or by == consent.user_id)
+        hours = OpenHours(timeline.settings.quiet_hours, timeline.settings.timezone, habits)
         if (at := hours.next_from(plan[0])) <= now:
             return now, plan[1]
         later = at + zlib.crc32(f"{timeline.id} {at // DAY}".encode()) % SPREAD
@@ -150,8 +159,8 @@ class Schedule:
 
     async def _write(self, timeline: Timeline, consent: Consent, occasion: Occasion) -> float:
         """Returns when to look again."""
-        if timeline.pending or not (self._is_ready and self._is_ready(timeline)):
-            return time.time() + (HOUR if timeline.paused else BUSY_SECONDS)
+        if not self._is_ready(timeline):
+            return time.time() + BUSY_SECONDS
         if self._on_call(timeline.id) or not await self._db.reading(_is_at_rest, timeline):
             return time.time() + HOUR
         people = {consent.user_id, occasion.user_id or consent.user_id}
@@ -160,7 +169,7 @@ class Schedule:
             now, latest = time.time(), await timelines.get(tx, timeline.id)
             if latest != timeline or await writing_first.consent(tx, timeline.id) != consent:
                 return now + BUSY_SECONDS
-            if consent.user_id in gone or not await may_pay(tx, timeline, consent.user_id):
+            if consent.user_id in gone or not await may_take_part(tx, timeline, consent.user_id):
                 await writing_first.switch_off(tx, timeline.id)
                 return inf
             # Another process may have written to the same player since the plan was made.
@@ -188,4 +197,5 @@ class Schedule:
 
 
 async def _is_at_rest(tx: Reader, timeline: Timeline) -> bool:
-    return not (timeline.paused or timeline.undelivered or await why_stopped(tx, timeline))
+    unfinished = timeline.pending or timeline.undelivered
+    return not (unfinished or timeline.paused or await why_stopped(tx, timeline))

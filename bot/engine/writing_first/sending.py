@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.writing_first import guilts
-from bot.engine.writing_first.consent import may_pay
+from bot.engine.writing_first.consent import may_take_part
 from bot.engine.writing_first.occasions import Occasions
 from bot.errors import ModelError, Refusal
 from bot.store import messages, timelines, turns, writing_first
@@ -89,4 +89,6 @@ async def withdraw(tx: Writer, timeline_id: int) -> bool:
 async def _is_wanted(tx: Reader, timeline_id: int) -> bool:
     timeline = await timelines.get(tx, timeline_id)
     consent = await writing_first.consent(tx, timeline_id)
-    return bool(consent and not timeline.paused and await may_pay(tx, timeline, consent.user_id))
+    return bool(
+        consent and not timeline.paused and await may_take_part(tx, timeline, consent.user_id)
+    )
