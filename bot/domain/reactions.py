@@ -25,7 +25,8 @@ _ASKS = regex.compile(
       (?: wh(?:at|o|y|en|ere|ich)|how|wyd|wbu|hbu|wdym|is|are|am|do|does|did|can|could|would|will
         | should|shall|have\ (?:you|u)|any\w*|thoughts
         | (?:(?:you|u)\ (?:still\ )?|still\ )(?:ok|okay|there|here|up|awake|around|good|free)
-        | tell|say|explain|remind|give|show|please|pls|guess|go\ on )(?:'?s)?\b""",
+        | tell|say|explain|remind|give|show|please|pls|guess|go\ on
+        | he+y+|hi+|hello|yo|sup|gm|(?:good\ )?morning )(?:'?s)?\b""",
     regex.VERBOSE | regex.IGNORECASE,
 )
 _TROUBLED = regex.compile(
@@ -73,6 +74,7 @@ def is_grave(said: Sequence[Turn]) -> bool:
 
 
 def asks_something(said: Sequence[Turn]) -> bool:
+    """With a question, a request or a greeting."""
     return any(_ASKS.search(post.text) for post in unanswered(said[-TURNS_READ:]))
 
 

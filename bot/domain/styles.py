@@ -18,7 +18,7 @@ _STARS = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _PART = r"""\*[^*\n]{1,1000}+\*|["“](?P<said>[^"“”]{1,2000}+)["”]"""
-_ONLY_PARTS = re.compile(rf"(?:(?:{_PART})\s*+)++")
+_ONLY_PARTS = re.compile(rf"(?:{_PART}|[\s\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])++")
 _NARRATED = re.compile(
     r"""^\*[^\s*][^*\n]{19,1000}+\*"""
     r"""|[.,!?—]["”] (?:s?he|they|[A-Z]\w{1,20}) (?:sa(?:id|ys)|\w+ed)\b"""
@@ -31,6 +31,13 @@ _REACTS = re.compile(
     r"(?:</react(?:ion)?)?[\]>)*_]{1,2}",
     re.IGNORECASE,
 )
+# A stage direction, or a copy of one of the prompt's notes.
+_BRACKETED = re.compile(
+    rf"(?P<code>{CODE})|^\[[^\[\]\n]{{1,80}}\]$"
+    r"| ?\[(?:[^\s\[\]]{1,40}+ ){2,60}+[^\s\[\]]{1,40}+\](?!\()",
+    re.DOTALL | re.MULTILINE,
+)
+_TO_THE_PLAYER = re.compile(r"\b(?:ooc|out of character|ai|i|me|you|your|please)\b", re.IGNORECASE)
 _TEXTING_TAGS = frozenset(("texting", "text message", "text messages", "sms", "chat style"))
 _ASKS_FOR_TEXTS = re.compile(
     r"\b(?:(?:like|as|only (?:in|by|via|through|over)) "
@@ -66,11 +73,11 @@ def is_narrated(text: str) -> bool:
 
 
 def speech_only(text: str) -> str:
-    """Of a text that is nothing but actions and quoted speech. Any other is left alone."""
-    if not _ONLY_PARTS.fullmatch(text):
+    """Of a text that is only actions, quoted speech and emoji. Any other is left alone."""
+    if not (_ONLY_PARTS.fullmatch(text) and any(p["said"] for p in re.finditer(_PART, text))):
         return text
-    said = (re.sub(r",\Z", ".", part["said"] or "").strip() for part in re.finditer(_PART, text))
-    return " ".join(filter(None, said)) or text
+    said = re.sub(_PART, lambda part: re.sub(r",\Z", ".", part["said"] or ""), text)
+    return "\n".join(filter(None, (" ".join(line.split()) for line in said.split("\n")))) or text
 
 
 def is_scene(text: str) -> bool:
@@ -85,7 +92,8 @@ def in_style(text: str, style: Style, *, whole: bool = True) -> str:
     Of a novel, only marks are taken out. In a chat, what is in italics may be speech.
     """
     if style == "chat" and whole:
-        return speech_only(_REACTS.sub(_emoji_alone, text))
+        text = _REACTS.sub(_emoji_alone, text)
+        return speech_only(_BRACKETED.sub(_unless_meant, text).strip() or text)
     if style != "novel":
         return text
     text = text if whole else text.removesuffix(" *")  # an action is beginning
@@ -103,6 +111,11 @@ def said_aloud(text: str, style: Style, *, narrate: bool) -> str:
 def without_asterisks(text: str) -> str:
     """Those in code, in sums and inside words are no markup, and stay."""
     return _STARS.sub(_unstarred, text) if "*" in text else text
+
+
+def _unless_meant(found: re.Match[str]) -> str:
+    """What is said to the real player must reach them."""
+    return found[0] if found["code"] or _TO_THE_PLAYER.search(found[0]) else ""
 
 
 def _emoji_alone(found: re.Match[str]) -> str:

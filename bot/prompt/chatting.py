@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import pairwise
 
 from bot.domain import reactions
@@ -54,12 +53,13 @@ def texting_in(story: Story) -> Texting | None:
     posts = unanswered(said[-reactions.TURNS_READ :])
     words = sum(len(_WORD.findall(post.text)) for post in posts)
     grave, asks = reactions.is_grave(said), reactions.asks_something(said)
-    if grave or asks:
+    if grave or asks or _pause(story) > reactions.LONGEST_SILENCE:
         words = max(words, 2 * ONE_LINE if grave else ONE_LINE)
     wanted = story.retake or story.hint or story.settings.length == "long"
     return Texting(
         words=min(words, MOST_WORDS),
-        may_react=not (wanted or story.other_characters) and reactions.may_react(said),
+        may_react=not (wanted or story.privately or story.other_characters)
+        and reactions.may_react(said),
         needs_words=grave or asks,
         reacted_lately=reactions.reacted_lately(said),
     )
@@ -69,18 +69,15 @@ def chat_notes(story: Story, names: dict[str, str]) -> str:
     """They change with each reply, so they stand near the end."""
     if story.settings.style != "chat":
         return ""
-    said, zone = story.conversation, story.settings.timezone
-    posts = unanswered(said)
-    earlier = [turn for turn in said if turn.depth < posts[0].depth] if posts else said
-    pause = (posts[0].at if posts else story.now) - earlier[-1].at if earlier else 0
+    zone, pause = story.settings.timezone, _pause(story)
     return render(
         "chat_notes",
         **names,
         alone=len(story.players) == 1,
         now=local(story.now, zone),
         zoned=bool(zone),
-        pause=_span(pause) if pause >= NOTICED_PAUSE and earlier[-1].at else "",
-        answers=bool(posts),
+        pause=_span(pause) if pause >= NOTICED_PAUSE else "",
+        answers=bool(unanswered(story.conversation)),
         reactions=list(_reactions(story))[-REACTIONS_TOLD:],
     )
 
@@ -106,11 +103,19 @@ def without_first_pause(
     return [replace(first, content=first.content.removeprefix(f"{mark}\n")), *rest]
 
 
+def _pause(story: Story) -> float:
+    """Before the posts that are being answered, or else until now. An import may lack times."""
+    said = story.conversation
+    posts = unanswered(said)
+    earlier = [turn.at for turn in said if not posts or turn.depth < posts[0].depth]
+    return (posts[0].at if posts else story.now) - earlier[-1] if earlier and earlier[-1] else 0
+
+
 def _mark(story: Story, before: Turn, turn: Turn) -> str:
     if not (turn.by_player and before.at and turn.at - before.at >= MARKED_PAUSE):
         return ""
     zone = story.settings.timezone
-    when: datetime | None = local(turn.at, zone) if zone else None
+    when = local(turn.at, zone) if zone else None
     return render("chat_pause", pause=_span(turn.at - before.at), when=when)
 
 

@@ -172,14 +172,17 @@ class MessageSender:
         """In a busy moment, it is done later."""
 
         async def job() -> None:
-            channel = self._client.get_channel(place_id)
-            if isinstance(channel, Channel) and self._webhooks.strained(DiscordPlace(channel)):
+            if self.is_strained(place_id):
                 return  # its few requests are for replies
             await self._set_view(place_id, sent, None)
             if then:
                 await then()
 
         await self._button_remover.tidy(sent.message_id, edit_route(place_id, sent.webhook_id), job)
+
+    def is_strained(self, place_id: int) -> bool:
+        channel = self._client.get_channel(place_id)
+        return isinstance(channel, Channel) and self._webhooks.strained(DiscordPlace(channel))
 
     def removed(self, message_id: int) -> bool:
         """Whether a deletion that Discord reports was the bot's own doing."""

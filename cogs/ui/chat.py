@@ -10,6 +10,10 @@ from cogs.ui.text import respond
 from cogs.ui.views import action, row
 
 OFFER = "\n-# Rather text than play a scene? A chat has short messages, typing and reactions."
+NOW_A_CHAT = (
+    "This is now a chat, so write as you would to anyone. /retry and /undo change a reply, "
+    "and /story settings style brings the scene back."
+)
 
 
 def chat_offer(timeline: Timeline, view: ui.View | None = None) -> tuple[str, ui.View | None]:
@@ -38,5 +42,4 @@ async def _make_chat(interaction: discord.Interaction, timeline_id: int) -> None
         raise Refusal("Another story is here now. /story settings style makes that one a chat.")
     # One press says nothing of their next story, which may be a scene again.
     await manager.adjust(actor, here(interaction), {"style": "chat"}, lasts=False)
-    told = f"This is now a chat, and /story settings style changes it back. {_about_time(timeline)}"
-    await respond(interaction, told.strip())
+    await respond(interaction, f"{NOW_A_CHAT} {_about_time(timeline)}".strip())

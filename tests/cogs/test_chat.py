@@ -174,6 +174,18 @@ async def test_only_players_reactions_are_seen_and_they_are_theirs_to_erase(serv
         assert not await tx.all("SELECT * FROM reactions")
 
 
+async def test_a_reaction_goes_with_its_turn_and_stays_on_its_branch(server):
+    alice, thread = server.alice, await thread_chat(server)
+    reply = await server.exchange(thread, "Hi", "Morning.")
+    await alice.menu(reply, "Branch from here")
+    await server.settled(branch := server.channel.threads[-1])
+    await alice.react(reply, "🌞")
+    assert "🌞" not in await server.heard(branch) and "🌞" in await server.heard(thread)
+    await server.do(thread, "undo")
+    await server.do(thread, "undo")
+    assert "🌞" not in await server.heard(thread)
+
+
 async def test_a_card_prefers_a_chat_and_the_players_choice_wins(server):
     run = runner(server)
     await run("character install", file=TEXTER)
@@ -190,7 +202,7 @@ async def test_a_card_prefers_a_chat_and_the_players_choice_wins(server):
     assert "does not know the time of day" in server.prompt
     await server.do(thread, "story settings", style="scene")
     assert (await server.exchange(thread, "Hi", "Hey. You.")).content == "Hey. You."
-    assert "It is " not in server.prompt
+    assert "In case it comes up" not in server.prompt
 
     panel = (await run("character edit", name="Pell", tags="lamps")).message
     form = (await server.admin.click(panel, "Instructions")).modal

@@ -39,9 +39,15 @@ def test_a_cards_style_survives_export_and_a_wrong_one_is_named():
     ("written", "kept"),
     [
         ('*She grins.* "Told you," *she says.* "Pay up."', "Told you. Pay up."),
-        ('"Morning."', "Morning."),
+        ('😏 "Morning."\n\n*yawns*\n\n"Tea?"', "😏 Morning.\nTea?"),
         ('*so not* what I meant by "fine"', '*so not* what I meant by "fine"'),
         ("*waves*", "*waves*"),
+        ("Ha. [OOC: yes, this is an AI.]", "Ha. [OOC: yes, this is an AI.]"),
+        (
+            "Oh. [She looks away.] See [the old map](https://a.example) [sic]",
+            "Oh. See [the old map](https://a.example) [sic]",
+        ),
+        ("[3 hours later, on Monday at 09:10]\nstill here", "still here"),
         ("[react: 👍]", "👍"),
         ("*reacts with ❤️*", "❤️"),
         ("<react>😂</react> stop it", "😂 stop it"),

@@ -18,7 +18,7 @@ from bot.domain.cards import Card
 from bot.domain.messages import Content, Posted, Repost
 from bot.domain.realms import Actor, Place
 from bot.errors import NotAllowed, NotFound, Refusal
-from bot.store import timelines
+from bot.store import messages, timelines
 from tests.machine.base import ANY, pick
 from tests.machine.driver import ANN, Driver
 from tests.machine.marks import mark, marks_in, text_of
@@ -47,6 +47,7 @@ class ErasureMachine(RuleBasedStateMachine):
             self.post(0, who)
         self.be_reminded(0, 1)
         assert any(reply.startswith("Time for") for reply in self.models.asked)
+        self.react(0, 1)
         self.update_state()
         self.sequel(0)
         assert self.words[PEOPLE[1]] & marks_in(text_of(self.models.asked["We meet again."]))
@@ -165,6 +166,20 @@ class ErasureMachine(RuleBasedStateMachine):
             await self.engine.stories.manager.resume(person, made.id, self.new_place())
 
         self.run(branch())
+        self.react(at, who)
+
+    def react(self, at, who):
+        (person, place), stories = self.seated(at, who), self.engine.stories
+
+        async def react():
+            timeline = await stories.manager.here(person, place)
+            owner = next(each for each in PEOPLE if each.user_id == timeline.owner_id)
+            await stories.manager.adjust(owner, place, {"style": "chat"}, lasts=False)
+            shown = messages.ShownMessage(next(self.numbers), None, timeline.id, timeline.head_id)
+            await self.engine.db.writing(messages.save, [shown])
+            await stories.reactions.added(person, shown.message_id, f":{self.mark(person)}:")
+
+        self.run(react())
 
     @rule()
     def update_state(self):

@@ -69,7 +69,7 @@ def test_a_reaction_is_offered_only_for_what_needs_no_words(post, wait, offered)
 def test_the_time_is_told_only_in_a_chat_and_as_far_as_it_is_known():
     card = MIRA.but(description="Clock: {{time}}, {{weekday}}; {{time::UTC+1}}")
     told = chat(card, timezone="Asia/Tokyo").post("hi", wait=5 * HOUR).prompt()
-    assert "Tuesday 5 January 2027, 02:00 in the middle of the night" in contents(told)[-1]
+    assert "Tuesday 5 January 2027, 02:00 (the small hours)" in contents(told)[-1]
     assert "nothing had been said for 5 hours" in contents(told)[-1]
     assert "Clock: 2:00 AM, Tuesday; 6:00 PM" in whole(told)
     unknown = whole(chat().post("hi", wait=5 * HOUR).prompt())
@@ -84,5 +84,5 @@ def test_pauses_are_marked_and_the_prefix_holds_between_trims():
     assert "[3 hours later, on Monday at 18:00]\nAlice: Day 1." in settled_part(prompts[3])
     assert prompts[-1].carried.window_start
     for before, after in pairwise(prompts):
-        if before.carried.window_start == after.carried.window_start:
+        if len({(p.carried.window_start, p.carried.story_steps) for p in (before, after)}) == 1:
             assert settled_part(after).startswith(settled_part(before))
