@@ -49,6 +49,8 @@ class Texting:
 def texting_in(story: Story) -> Texting | None:
     if story.settings.style != "chat" or story.aloud:
         return None
+    if story.occasion:  # it writes first, and so answers nobody
+        return Texting(words=0, may_react=False, needs_words=True, reacted_lately=False)
     said = story.conversation
     posts = unanswered(said[-reactions.TURNS_READ :])
     words = sum(len(_WORD.findall(post.text)) for post in posts)

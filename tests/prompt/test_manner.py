@@ -152,7 +152,7 @@ def test_the_players_choices_go_before_the_card():
 
 def test_a_chat_has_no_narration_to_give_a_tense():
     last = contents(sent(style="chat", tense="past", point_of_view="third person"))[-1]
-    assert "chat message" in last and "a few words" in last and "Narrate" not in last
+    assert "chat message" in last and "a short line" in last and "Narrate" not in last
     last = contents(sent(style="chat", length="long"))[-1]
     assert "a long message" in last and "paragraph" not in last
 

@@ -75,7 +75,7 @@ class PictureDisplay:
 async def _reacts_to(tx: Reader, timeline: Timeline, turn: Turn) -> int | None:
     before = await turns.on_path(tx, timeline.id, turn.depth - 2 * TURNS_READ, turn.depth - 1)
     said = [each for each in before if each.spoken and (each.text or each.direction)]
-    if not (may_react(said) and said[-1].id == turn.parent_id):
+    if turn.is_unprompted or not (may_react(said) and said[-1].id == turn.parent_id):
         return None
     return await reactions.message_of(tx, timeline, said[-1])
 
