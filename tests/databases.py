@@ -24,6 +24,8 @@ _AS_WRITTEN = (
     "tests/cogs/images/test_turn.py::test_erasure_takes_pictures",
     "tests/cogs/rights/",
     "tests/cogs/test_upgrade_repairs.py",
+    "tests/cogs/writing_first/test_not_sent.py::test_a_restore",
+    "tests/cogs/writing_first/test_not_sent.py::test_after_a_crash",
     "tests/crashes/",
     "tests/mcp/",
     "tests/recall/test_reindex_command.py",

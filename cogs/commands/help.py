@@ -50,6 +50,7 @@ def _lines(on: Offered) -> Iterator[tuple[str, bool, str]]:
     yield "Be someone", plays, "`/persona create` gives you a name, a background and boundaries."
     yield "Write", plays, "`/suggest` drafts your next post, for your eyes only."
     yield "Write", plays, "`/story settings` chooses the style, length and language of replies."
+    yield "Write", plays, "It can also let the character write first, and send reminders."
     yield "Steer", plays, "`/retry`, `/continue` and `/undo`, or the buttons under a reply."
     yield "Steer", plays, "`/ooc` directs the story or asks the narrator. `/roll` throws dice."
     yield "Steer", plays, "`/cast add` brings in another character."

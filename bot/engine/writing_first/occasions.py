@@ -37,7 +37,15 @@ class Occasions:
             return replace(story, reminders=asked)
         before = replace(timeline, depth=story.head.depth)
         found = await self.named(before, reason, story.character_id)
-        return replace(story, occasion=found or _hello(story.character_id))
+        async with self._db.read() as tx:
+            said = await states.readable(tx, timeline.id, story.turns[0].depth, story.head.depth)
+        # It chooses its own subject, and must not choose one that it was told to forget.
+        kept = {turn.id for turn in said}
+        history = [
+            replace(t, text="", direction="", for_model="") if t.spoken and t.id not in kept else t
+            for t in story.turns
+        ]
+        return replace(story, turns=history, occasion=found or _hello(story.character_id))
 
     async def named(self, timeline: Timeline, reason: str, character_id: int) -> Occasion | None:
         """None if it has been forgotten, changed or rewound."""

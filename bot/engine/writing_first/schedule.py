@@ -154,8 +154,9 @@ class Schedule:
         if (at := hours.next_from(plan[0])) <= now:
             return now, plan[1]
         later = at + zlib.crc32(f"{timeline.id} {at // DAY}".encode()) % SPREAD
+        roomy = hours.allow(later) and hours.allow(later + HOUR)
         # Within a day, since another of their stories may have taught the character something.
-        return min(later if hours.allow(later) else at, now + DAY), None
+        return min(later if roomy else at, now + DAY), None
 
     async def _write(self, timeline: Timeline, consent: Consent, occasion: Occasion) -> float:
         """Returns when to look again."""

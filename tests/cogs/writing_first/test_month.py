@@ -90,4 +90,4 @@ async def test_the_cap_is_for_all_of_a_players_stories_and_no_zone_wakes_nobody(
     for thread in server.channel.threads[1:]:
         await server.do(thread, "story settings", writes_first="off")
     await server.exchange(server.channel.threads[0], "Early start.")
-    assert [each.at.hour for each in await clock.run(48, step=1 / 2)] in ([19], [7])
+    assert [each.at.hour for each in await clock.run(48)] == [7]

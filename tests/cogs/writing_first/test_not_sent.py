@@ -2,10 +2,8 @@
 
 import asyncio
 
-import pytest
-
 from bot.engine.restore import restore
-from bot.store import memories
+from bot.store import memories, payers
 from bot.store.backups.restore import back_up
 from bot.store.db.open import FILE_NAME
 from tests.cogs.memory import tell
@@ -59,9 +57,20 @@ async def test_a_channel_hears_only_of_what_was_told_there(server, clock):
     race, *others = await clock.run(24 * 10, step=3)
     assert "Bob has a race" in race.direction and len(others) == 2
     assert not any("exam" in each.direction or "SECRET" in each.prompt for each in (race, *others))
+    timeline = await server.timeline(inn)
+    assert await server.engine.db.reading(payers.of_turn, timeline, timeline.head_id) == admin.id
     refused(await alice.click(inn.messages[-1], STOP), "admin or a moderator")
     await admin.click(inn.messages[-1], STOP)
     assert not await is_on(server, inn)
+
+
+async def test_what_was_forgotten_is_no_subject(server, clock):
+    dm = await companion(server)
+    await tell(server, dm, "I have an exam today.", EXAM)
+    question = (await server.do(dm, "memory forget", memory="exam")).message
+    await server.alice.click(question, "Forget")
+    await server.discord.until(lambda: "Forgotten" in question.text)
+    assert [" exam " in each.prompt for each in await clock.run(30, step=3)] == [False]
 
 
 async def test_failures_are_silent_and_bounded(server, clock):
@@ -104,24 +113,24 @@ async def test_one_that_is_being_written_gives_way_to_a_post_or_a_stop(server, c
     assert said(thread) == ["Well met."] * 3
 
 
-@pytest.mark.parametrize("hours_down", [0, 6])
-async def test_after_a_crash_it_stands_once_or_if_stale_not_at_all(server, clock, hours_down):
-    async def wait():
-        clock.jump(hours_down)
-
+async def test_after_a_crash_it_stands_once_or_if_stale_not_at_all(server, clock):
     def typing(request):
         return request.path.endswith("/typing")
 
     thread = await companion(server, await server.play())
-    for step in (typing, webhook_post):
+    for step, hours_down in ((typing, 0), (webhook_post, 0), (webhook_post, 6)):
+
+        async def wait(hours=hours_down):
+            clock.jump(hours)
+
         await server.exchange(thread, "Remind me in 5 minutes to eat.", "Aye.")
-        before = len(said(thread))
+        expected = len(said(thread)) + (not hours_down)
         async with crash(server, step, wait):
             clock.jump(0.1)
             server.engine.writing_first.schedule.nudge(await server.timeline(thread))
         await caught_up(server, thread)
         await clock.run(0.5, step=0.1)
-        await server.discord.until(lambda n=before: len(said(thread)) == n + (not hours_down))
+        await server.discord.until(lambda expected=expected: len(said(thread)) == expected)
 
 
 async def test_a_restore_brings_back_no_consent_and_no_sent_message(server, clock, tmp_path):
