@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import discord
-from cachetools import TTLCache
 from discord.ext import commands
 
 from bot.domain.realms import Actor, server_realm
@@ -14,7 +13,7 @@ from cogs.base_client import BaseClient
 from cogs.inbound.proxies import may_be_a_players
 from cogs.inbound.router import MessageRouter
 from cogs.outbound.requests import SentMessage
-from cogs.ui.context import author_of, realm_of
+from cogs.ui.context import realm_of
 
 
 class MessageListeners(commands.Cog):
@@ -29,7 +28,6 @@ class MessageListeners(commands.Cog):
         self.intake = self.router.intake
         self.order = self.router.order
         self.engine.events.user_erased.listen(self.intake.forget_author)
-        self._pointed: TTLCache[int, bool] = TTLCache(maxsize=1000, ttl=3600)
 
     async def cog_load(self) -> None:
         self.router.start()
@@ -69,9 +67,8 @@ class MessageListeners(commands.Cog):
             self.sender.typist.hurry(message.channel.id)
         if taken := await self.router.arrived(message):
             await self.router.responses.follow_up(message.channel.id, taken)
-        elif message.guild is None and may_be_a_players(message, self.bot.application_id):
-            with suppress(GreenroomError):
-                await self._point_to_play(message)
+        else:
+            await self.router.responses.pointers.point(message)
 
     @commands.Cog.listener()
     async def on_interaction(self, interaction: discord.Interaction) -> None:
@@ -132,14 +129,6 @@ class MessageListeners(commands.Cog):
     @commands.Cog.listener()
     async def on_voice_state_update(self, member: discord.Member, *_: discord.VoiceState) -> None:
         self.engine.calls.people_moved(server_realm(member.guild.id))
-
-    async def _point_to_play(self, message: discord.Message) -> None:
-        place_id = message.channel.id
-        if place_id not in self._pointed and await self.engine.stories.manager.none_at(
-            author_of(message), place_id
-        ):
-            self._pointed[place_id] = True
-            await self.sender.notify(place_id, "There is no story here yet. Begin one with /play.")
 
     async def _unreacted(
         self,

@@ -1,13 +1,14 @@
 """One path through a story, and the reply that it is owed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.domain.base import Value
 from bot.domain.realms import Place, Realm
 from bot.domain.story_settings import StorySettings
 
-Binding = Literal["everything", "when addressed"]
+Binding = Literal["everything", "when addressed", "when it fits"]
 
 
 class PendingReply(Value):
@@ -22,13 +23,18 @@ class PendingReply(Value):
     speakers: tuple[int, ...] = ()  # the characters who are to answer, in order
     spoken: tuple[int, ...] = ()  # those who have already answered the same posts
     overdue: tuple[int, ...] = ()  # those who were still to speak when another post came
+    joins_in: bool = False  # nobody asked: it takes up a channel's talk, and the server pays
     reason: str = ""  # why the character writes first; see `Turn.reason`
     first_try: int = 0  # its row in `first_messages`, if no player asked for it
 
     @property
     def yet_to_speak(self) -> tuple[int, ...]:
-        """Whom a new post must not silence. It does call off another take, or a first message."""
-        return () if self.first_try else (*self.overdue, *self.speakers[self.retake :])
+        """Whom a new post must not silence. It does call off another take, or an unasked one."""
+        return (
+            ()
+            if self.first_try or self.joins_in
+            else (*self.overdue, *self.speakers[self.retake :])
+        )
 
 
 @dataclass(frozen=True)
@@ -53,3 +59,13 @@ class Timeline:
     placed_at: int = 0  # an id made when it came to its latest place, to compare with turns'
     moved_at: int = 0  # likewise, when it was last reopened in another channel
     moved_by: int | None = None
+    # By character. `binding` is the widest of these, and stands for any who is left out.
+    answers: Mapping[int, Binding] = field(default_factory=dict, hash=False)
+
+    @property
+    def needs_address(self) -> bool:
+        """Whether a message enters its story only by being addressed to a character."""
+        return self.binding in ("when addressed", "when it fits")
+
+    def answers_of(self, character_id: int) -> Binding | None:
+        return self.binding and self.answers.get(character_id, self.binding)

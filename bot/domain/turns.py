@@ -18,6 +18,7 @@ MAX_UNREAD_BEATS = 25  # of more unread beats than this, the older ones are skip
 # Values of `field` on turns other than EDITs.
 UNPROMPTED = "unprompted"  # a reply that answers no post
 FIRST = "first:"  # followed by a reason: one that no player asked for either
+JOINS_IN = "joins in"  # nor for this, which takes up a channel's talk
 ROLL = "roll"  # a post that is a roll of dice
 SEATS = "seats"  # a change of players, made as the post after it came in
 
@@ -169,7 +170,13 @@ class Turn:
 
     @property
     def is_unprompted(self) -> bool:
-        return self.kind is Kind.REPLY and (self.field == UNPROMPTED or bool(self.reason))
+        return self.kind is Kind.REPLY and (
+            self.field in (UNPROMPTED, JOINS_IN) or bool(self.reason)
+        )
+
+    @property
+    def joins_in(self) -> bool:
+        return self.kind is Kind.REPLY and self.field == JOINS_IN
 
     @property
     def reason(self) -> str:

@@ -133,7 +133,7 @@ def _macros(story: Story) -> Macros:
         last_number=max(story.head.carried.messages - 1, 0),
         idle=said[-1].at - said[-2].at if len(said) > 1 else 0,
         group=", ".join(each.name for each in story.setup.cast),
-        others=", ".join(story.others),
+        others=", ".join(story.others_told),
         variables=Variables(starting | story.head.carried.variables),
         fields=fields_of(card, persona),
     )

@@ -156,6 +156,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
         lore_stopped=layout.lore_stopped,
         player_ids=frozenset(each.user_id for each in story.setup.players),
         has_whispers=story.has_whispers,
+        has_overheard=story.overheard is not None,
     )
 
 

@@ -7,6 +7,7 @@ from bot.prompt.macros import Macros
 from bot.prompt.manner import Manner, unanswered_posts
 from bot.prompt.render import render
 from bot.prompt.repetition import repeated_in
+from bot.prompt.room import present
 from bot.prompt.story import Story
 from bot.prompt.system_message import wellbeing_note
 from bot.prompt.wording import Wording
@@ -26,10 +27,10 @@ def opening_notes(story: Story) -> str:
 
 def steering(story: Story, macros: Macros, wording: Wording | None) -> dict[str, str]:
     """The texts that others wrote, which may have to be cut."""
-    card, names = story.card, {**brief_names(story), "others": story.others}
+    card, names = story.card, {**brief_names(story), "others": story.others_told}
     reminder, post_history = render("reminder", **names), card.post_history
     if not _is_ours(wording):  # the style is the preset's, but it cannot know who else is here
-        reminder = render("group_reminder", **names) if len(story.others) > 1 else ""
+        reminder = render("group_reminder", **names) if story.in_channel or story.others[1:] else ""
     if wording and "post_history" in wording.used:
         post_history = ""
     return {
@@ -47,6 +48,8 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         task = "whisper"
     elif story.occasion:
         task = "write first"
+    elif story.joins_in:
+        task = "join in"
     elif story.is_arriving:
         task = "return" if len(story.setup.stays_known(story.character_id)) > 1 else "enter"
     elif said:
@@ -60,6 +63,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **names,
         manner=manner,
         aloud=story.aloud,
+        among_talk=story.binding == "when it fits",
         noted=noted,
         follows_story=ours and bool(said),
         language=token_budget.brief(story.settings.language, story.context_tokens),
@@ -88,7 +92,7 @@ def _company(story: Story) -> list[str]:
     """Whom someone who walks in would see, which a narrator is not."""
     cast = (each for each in story.setup.cast if each.id != story.character_id)
     seen = [each.name for each in cast if not story.setup.is_narrator(each.id)]
-    return [*(each.name for each in story.setup.players), *seen]
+    return [*(each.name for each in present(story)), *seen]
 
 
 def _is_ours(wording: Wording | None) -> bool:

@@ -21,6 +21,7 @@ from bot.prompt.lore import room
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.manner import manner_of
 from bot.prompt.render import render
+from bot.prompt.room import as_joined_in, room_notes
 from bot.prompt.story import Cut, Insert, Story
 from bot.prompt.system_message import Definition, lore_slot
 from bot.prompt.token_budget import PICTURE_TOKENS, STORY_STEPS, Shares
@@ -79,6 +80,7 @@ def _fit(
     manner = manner_of(story, (entry.content for entry in authored.lore))
     last_words = closing(story, sent.wording, sent.steering, manner)
     inserts, notes = _deep_note(story, sent), chat_notes(story, brief_names(story))
+    inserts += room_notes(story, whole)
     free = whole - sent.frame_tokens() - sum(map(room.size, sent.lore))
     after_prefix = free + token_budget.cost(sent.definition.examples) - sent.steering_tokens
     summaries = token_budget.summary_tokens(after_prefix)
@@ -253,6 +255,8 @@ def _window(
 
 
 def _message(story: Story, turn: Turn) -> Message:
+    if turn.joins_in:
+        return as_joined_in(turn)
     if story.is_own(turn):
         said = turn.as_prompted  # a model follows its own replies before any instruction
         noted = story.setup.standing_note and turn.depth  # the note may have asked for them

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from bot.domain.chat import estimate_tokens
+from bot.domain.exchanges import rounds
 from bot.domain.story_settings import StorySettings, Style
 from bot.domain.styles import is_scene
 from bot.domain.turns import Turn
@@ -109,7 +110,11 @@ def manner_of(story: Story, lore: Iterable[str] = ()) -> Manner:
 
 
 def unanswered_posts(story: Story) -> Iterator[Turn]:
-    """What has been posted since this character last spoke."""
+    """What has been posted since this character last spoke. In a channel, others answered most."""
+    if story.in_channel:
+        latest = rounds(story.conversation[-RECENT_TURNS:])[-1]
+        answered = story.joins_in or any(map(story.is_own, latest.replies))
+        return iter(() if answered else latest.posts)
     since = takewhile(
         lambda turn: not story.is_own(turn), reversed(story.conversation[-RECENT_TURNS:])
     )

@@ -11,6 +11,7 @@ from bot.domain.summaries import Summary, coarsest
 from bot.prompt import token_budget
 from bot.prompt.relationships import Told
 from bot.prompt.render import render
+from bot.prompt.room import present
 from bot.prompt.story import Story
 
 EARLIER_TOKENS = 1500  # and at most a tenth of the context
@@ -26,7 +27,7 @@ def describe_state(story: Story, tokens: int) -> StateNotes:
     state, char = story.known, story.card.called
     strayed = state.strayed and story.rules.breach([state.strayed]) and state.strayed
     bonds = []
-    for player in story.setup.players:
+    for player in present(story):
         bond = state.relationship(Pair.of(player, story.character_id))
         if bond.kind == "romance" and story.rules.breach([Topic.ROMANCE]):
             bond = bond.but(kind="friend", wants=None, holds_back=None, moments=(), reasons=())

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from bot.domain.cards import Card, World
 from bot.domain.chat import ChatRequest, Message
+from bot.domain.chatter import Overheard
 from bot.domain.earlier import Earlier, carried_on
 from bot.domain.memories import RecalledPassage
 from bot.domain.presets import NO_PRESET, Preset
@@ -15,6 +16,7 @@ from bot.domain.safety.filter import FilterRules
 from bot.domain.setups import Setup
 from bot.domain.state import State
 from bot.domain.story_settings import StorySettings, Style
+from bot.domain.timelines import Binding
 from bot.domain.turns import Carried, Kind, Turn
 from bot.domain.writing_first import Occasion
 from bot.prompt.lore.entries import FiredLore
@@ -26,6 +28,8 @@ INSTRUCTIONS = "Instructions"
 EARLIER = "The story before this one"
 MEMORIES = "Memories"
 UNSPOKEN = "What the character wants and holds back"
+
+ANY_PLAYER = "any player"
 
 LIGHT_TURNS, LIGHT_CHARACTERS = 100, 20_000
 ARRIVAL_TURNS = 3  # after more, a character who has kept quiet is simply there
@@ -65,6 +69,8 @@ class Story:
     occasion: Occasion | None = None  # why the character writes first, if it does
     reminders: Sequence[Reminder] = ()  # that the posts being answered ask for
     privately: bool = False  # the head is a whisper, and only its author will hear the reply
+    binding: Binding | None = None  # of a channel, where people come and go
+    overheard: Overheard | None = None
 
     @property
     def head(self) -> Turn:
@@ -143,6 +149,23 @@ class Story:
         """Everyone whose lines are not this character's to write."""
         return [*self.players, *self.other_characters]
 
+    @property
+    def in_channel(self) -> bool:
+        return self.binding is not None
+
+    @property
+    def players_told(self) -> list[str]:
+        """As the rules name them. A channel's go unnamed, so that arrivals change no prefix."""
+        return [ANY_PLAYER] if self.in_channel else self.players
+
+    @property
+    def others_told(self) -> list[str]:
+        return [*self.players_told, *self.other_characters]
+
+    @property
+    def joins_in(self) -> bool:
+        return bool(self.overheard and (self.overheard.cause or self.overheard.earlier_take))
+
     def is_own(self, turn: Turn) -> bool:
         return turn.by_character and turn.character_id == self.character_id
 
@@ -213,3 +236,4 @@ class Prompt:
     lore_stopped: bool = False  # it would have set off more lore
     player_ids: frozenset[int] = frozenset()  # whose memories and relationships it may hold
     has_whispers: bool = False  # then no person may be shown it
+    has_overheard: bool = False  # then it may not be kept

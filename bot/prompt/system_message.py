@@ -11,6 +11,7 @@ from bot.prompt.examples import as_messages, example_blocks
 from bot.prompt.lore.entries import FiredLore
 from bot.prompt.macros import Macros
 from bot.prompt.render import render
+from bot.prompt.room import settled_roles
 from bot.prompt.state import describe_earlier
 from bot.prompt.story import Story
 
@@ -62,8 +63,8 @@ class Definition:
 
 
 def own_rules(story: Story) -> str:
-    names = {"char": story.card.called, "players": story.players, "others": story.others}
-    return render("rules", **names, chat=story.settings.style == "chat")
+    names = {"char": story.card.called, "players": story.players_told, "others": story.others_told}
+    return render("rules", **names, channel=story.in_channel, chat=story.settings.style == "chat")
 
 
 def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] = ()) -> Definition:
@@ -90,7 +91,7 @@ def define(story: Story, macros: Macros, rules: str, unplaced: Collection[str] =
         fields["scenario"] = render("past_scenario", text=fields["scenario"])
     fields["earlier"] = describe_earlier(story)
     # What players wrote sets no variable: it must all be gone once they are erased.
-    fields["personas"] = macros.expand(render("personas", roles=story.roles)).strip()
+    fields["personas"] = macros.expand(render("personas", roles=settled_roles(story))).strip()
     limits = "\n".join(p.boundaries for p in personas if p.boundaries)
     fields |= {"player_boundaries": macros.expand(limits).strip(), "rules": rules}
     fields |= dict.fromkeys(unplaced, "")

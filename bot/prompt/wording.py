@@ -62,7 +62,7 @@ def word(story: Story, macros: Macros) -> Wording:
     for name, value in _story_variables(story).items():
         macros.variables.apply("set", name, value, afresh=True)
     # What a preset says of the player, such as never to write for them, goes for each of them.
-    texts = _expanded(sent, story.card, macros, listed(story.players, "or"), own_rules(story))
+    texts = _expanded(sent, story.card, macros, listed(story.players_told, "or"), own_rules(story))
     written = "".join(each.text for each in sent).lower()
     named: dict[Slot, str] = {"main": "{{charprompt}}", "post_history": "{{charinstruction}}"}
     return Wording(

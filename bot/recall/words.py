@@ -17,7 +17,7 @@ LEAST_SENTENCE = 25  # characters; a shorter one is joined to the next
 
 STOP_WORDS = frozenset(Path(__file__).with_name("stop_words.txt").read_text("utf-8").split())
 # These can matter in a statement ("is kind"), and say nothing of what a message is about.
-_IDLE_WORDS = frozenset(Path(__file__).with_name("idle_words.txt").read_text("utf-8").split())
+IDLE_WORDS = frozenset(Path(__file__).with_name("idle_words.txt").read_text("utf-8").split())
 # Scripts written without spaces are matched by overlapping pairs of characters.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
@@ -125,7 +125,7 @@ def terms(text: str) -> list[int]:
 
 def topics(text: str) -> set[int]:
     """The terms of a message that are worth looking for."""
-    return {term(word) for word in words(text) if word not in _IDLE_WORDS}
+    return {term(word) for word in words(text) if word not in IDLE_WORDS}
 
 
 def name_term(speaker: str) -> int:

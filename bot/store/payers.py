@@ -37,7 +37,7 @@ async def note_turns(tx: Writer, turn_ids: Iterable[int], user_id: int) -> None:
 async def of_turn(tx: Reader, timeline: Timeline, turn_id: int) -> int:
     """Whoever takes a turn into a branch of their own pays for what it needs there."""
     user_id: int | None = await tx.value(f"{_SOURCE} AND written_in = ?", turn_id, timeline.id)
-    return user_id or timeline.owner_id
+    return timeline.owner_id if user_id is None else user_id  # 0 is the server
 
 
 async def source_of(tx: Reader, turn_id: int) -> int | None:

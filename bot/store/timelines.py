@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.domain.base import new_id
 from bot.domain.realms import Place, Realm
@@ -48,6 +48,7 @@ def _from_row(row: Row) -> Timeline:
         placed_at=row["placed_at"],
         moved_at=row["moved_at"],
         moved_by=row["moved_by"],
+        answers={int(each): answers for each, answers in json.loads(row["answers"]).items()},
     )
 
 
@@ -64,6 +65,12 @@ async def get(tx: Reader, timeline_id: int) -> Timeline:
 async def at_place(tx: Reader, realm: Realm, place_id: int) -> Timeline | None:
     found = await _select(tx, "timelines.realm = ? AND place_id = ?", realm, place_id)
     return found[0] if found else None
+
+
+async def bound_in(tx: Reader, realm: Realm) -> list[Timeline]:
+    """The one last played comes first."""
+    condition = "timelines.realm = ? AND binding IS NOT NULL ORDER BY played_at DESC"
+    return await _select(tx, condition, realm)
 
 
 async def of_owner(tx: Reader, realm: Realm, owner_id: int) -> list[Timeline]:
@@ -267,8 +274,16 @@ async def set_owner(tx: Writer, timeline_id: int, owner_id: int) -> None:
     await tx.run("UPDATE timelines SET owner_id = ? WHERE id = ?", owner_id, timeline_id)
 
 
-async def set_binding(tx: Writer, timeline_id: int, binding: Binding | None) -> None:
-    await tx.run("UPDATE timelines SET binding = ? WHERE id = ?", binding, timeline_id)
+async def set_binding(
+    tx: Writer,
+    timeline_id: int,
+    binding: Binding | None,
+    answers: Mapping[int, Binding] | None = None,
+) -> None:
+    await tx.run(
+        "UPDATE timelines SET binding = ?, answers = ? WHERE id = ?",
+        *(binding, json.dumps(answers or {}), timeline_id),
+    )
 
 
 async def delete(tx: Writer, timeline: Timeline, heir: int | None = None) -> None:

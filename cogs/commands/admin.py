@@ -23,6 +23,7 @@ from bot.errors import Refusal
 from bot.store.audit import AuditEntry
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
+from cogs.ui.bindings import bound_characters, who_answers
 from cogs.ui.chat import chat_offer
 from cogs.ui.context import actor_of, here, place_of
 from cogs.ui.keys import REQUIRED, ask_for_key
@@ -137,22 +138,22 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
             raise Refusal("Use this in the text channel itself. Threads get stories through /play.")
         await interaction.response.defer(ephemeral=True)
         entry = await self.engine.catalogue.browse.find(actor.realm, "character", character)
-        await self.engine.stories.bindings.bind(
+        bound = await self.engine.stories.bindings.bind(
             actor, place_of(channel), channel.name, entry, answers
         )
-        what = {
-            "everything": "every message here, and all of them are stored",
-            "when addressed": "whoever speaks to them by name, replies to them or mentions me. "
-            "Other messages are not stored",
-        }
-        offer, view = chat_offer(await self.engine.stories.manager.owned(actor, channel.id))
-        told = f"{plain(entry.name)} now answers {what[answers]}.{offer}"
+        offer, view = chat_offer(bound.timeline)
+        told = who_answers(bound) + offer
         await respond(interaction, told, view=view)
 
-    @app_commands.command(description="Have this channel's character leave it")
-    async def unbind(self, interaction: discord.Interaction) -> None:
+    @app_commands.command(description="Have a character leave this channel, or all of them")
+    @app_commands.describe(character="Who; all of them, if left out")
+    @app_commands.autocomplete(character=bound_characters)
+    async def unbind(self, interaction: discord.Interaction, character: str | None = None) -> None:
         await interaction.response.defer(ephemeral=True)
-        await self.engine.stories.bindings.unbind(actor_of(interaction), here(interaction))
+        bindings = self.engine.stories.bindings
+        if rest := await bindings.unbind(actor_of(interaction), here(interaction), character):
+            await respond(interaction, f"Unbound. {who_answers(rest)}")
+            return
         await respond(interaction, "Unbound. Whoever bound it has the story in /story list.")
 
     @app_commands.command(description="The reports that are waiting for a decision")

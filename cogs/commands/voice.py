@@ -70,7 +70,7 @@ class VoiceCommands(commands.GroupCog, name="voice", description="Hear the chara
 
 def _turn_taking(timeline: Timeline) -> str:
     """Why a player who just speaks might get no answer."""
-    if timeline.binding == "when addressed" or timeline.settings.turns == "only when asked":
+    if timeline.needs_address or timeline.settings.turns == "only when asked":
         return " Here a character answers only when you say its name."
     if timeline.settings.turns == "wait for all":
         return " Here a reply waits for every player, which `/story settings turns` can change."

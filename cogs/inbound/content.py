@@ -12,6 +12,7 @@ from functools import partial
 import aiohttp
 import discord
 
+from bot.domain.chatter import LONGEST_QUOTE, Line
 from bot.domain.messages import Content
 from bot.domain.turns import MAX_POST
 from bot.engine.reply.intake import SceneNames
@@ -65,9 +66,8 @@ def content_of(
     words = partial(_readable, people=people, guild=message.guild)
 
     forwards = message.message_snapshots
-    files = [each for each in message.attachments if each.filename != LONG_POST]
-    files += [each for forward in forwards for each in forward.attachments]
-    pictures = [each for each in files if (each.content_type or "").startswith("image/")]
+    files = _files(message)
+    pictures = list(filter(_is_picture, files))
     stickers = [*message.stickers, *(each for forward in forwards for each in forward.stickers)]
     enclosed = render(
         "enclosed",
@@ -80,21 +80,48 @@ def content_of(
     return Content(words(text), enclosed, downloads)
 
 
+def quoted_line(
+    message: discord.Message, author_id: int | None, scene: SceneNames, bot_id: int
+) -> Line:
+    """A message that is replied to, with its embeds' text. It may be anybody's."""
+    embeds = [text for each in message.embeds for text in _embed_texts(each) if text]
+    text = clip("\n".join([message.content, *embeds]), 2 * LONGEST_QUOTE)
+    content = content_of(message, text, scene, bot_id, 0)
+    pictures = {
+        each.id: partial(_download_now, each, MAX_PICTURE_BYTES)
+        for each in filter(_is_picture, _files(message))
+    }
+    name = scene.players.get(message.author.id, message.author.display_name)
+    name += " (a bot)" if author_id is None else ""
+    return Line(message.id, author_id, name, f"{content.text}\n{content.enclosed}", pictures)
+
+
 def is_spoken(message: discord.Message) -> bool:
     return message.flags.voice and bool(message.attachments)
 
 
 def voice_message(message: discord.Message) -> VoiceMessage:
-    """Its download is timed from its own start, as it may first wait for the rate limit."""
     file = message.attachments[0]
-    return VoiceMessage(
-        file.size, file.duration or 0, lambda: _download(file, MOST_BYTES, time.time())
-    )
+    return VoiceMessage(file.size, file.duration or 0, partial(_download_now, file, MOST_BYTES))
 
 
 def replied_to(message: discord.Message) -> int | None:
     is_reply = message.reference and not message.message_snapshots
     return message.reference.message_id if message.reference and is_reply else None
+
+
+def _files(message: discord.Message) -> list[discord.Attachment]:
+    own = [each for each in message.attachments if each.filename != LONG_POST]
+    return own + [each for forward in message.message_snapshots for each in forward.attachments]
+
+
+def _is_picture(file: discord.Attachment) -> bool:
+    return (file.content_type or "").startswith("image/")
+
+
+def _embed_texts(embed: discord.Embed) -> list[str | None]:
+    fields = [f"{each.name}: {each.value}" for each in embed.fields]
+    return [embed.author.name, embed.title, embed.description, *fields, embed.footer.text]
 
 
 def _forwarded_text(forward: discord.MessageSnapshot) -> str:
@@ -108,6 +135,11 @@ async def _download(file: discord.Attachment, limit: int, arrived: float) -> byt
             async with asyncio.timeout(arrived + DOWNLOAD_SECONDS - time.time()):
                 return await file.read()
     return None
+
+
+async def _download_now(file: discord.Attachment, limit: int) -> bytes | None:
+    """Timed from its own start, for one that may first wait for the rate limit."""
+    return await _download(file, limit, time.time())
 
 
 def _readable(text: str, people: Mapping[int, str], guild: discord.Guild | None) -> str:

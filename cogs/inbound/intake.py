@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import discord
 from cachetools import TTLCache
 
+from bot.domain.chatter import Envelope, Line
 from bot.domain.messages import Content, Posted, Repost
 from bot.domain.realms import Actor
 from bot.engine.reply.intake import Outcome, Receipt, SceneNames
@@ -15,8 +16,15 @@ from bot.errors import DeliveryError, GreenroomError, StorageError, Undownloadab
 from bot.store import inbox, messages, voice_messages
 from bot.store.db.interface import Database
 from cogs.base_client import BaseClient
-from cogs.inbound.content import content_of, is_spoken, long_text, replied_to, voice_message
-from cogs.inbound.proxies import REMEMBERED, Original, Pairing, ProxyPair, without_quote
+from cogs.inbound.content import (
+    content_of,
+    is_spoken,
+    long_text,
+    quoted_line,
+    replied_to,
+    voice_message,
+)
+from cogs.inbound.proxies import PROXY_BOTS, REMEMBERED, Original, Pairing, ProxyPair, without_quote
 from cogs.outbound.requests import SentMessage
 from cogs.outbound.sender import MessageSender
 from cogs.ui.context import author_of
@@ -38,6 +46,7 @@ class DiscordIntake:
     def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
         self._intake = bot.engine.reply.intake
+        self._rooms = bot.engine.reply.rooms
         self._edits = bot.engine.stories.edits
         self._dictation = bot.engine.voice.dictation
         self._recordings = bot.engine.voice.recordings
@@ -46,28 +55,38 @@ class DiscordIntake:
         # A refused voice message is stored nowhere, and must not be worked on a second time.
         self._listened_to: TTLCache[int, bool] = TTLCache(REMEMBERED, REDELIVERED_WITHIN)
 
-    async def message(self, message: discord.Message, arrived: float) -> Taken | None:
+    async def message(
+        self, message: discord.Message, arrived: float, *, missed: bool = False
+    ) -> Taken | None:
         scene = await self._intake.scene_names(author_of(message), message.channel.id)
         if scene is None:
             return None
         if message.webhook_id:
             pair = self._pairing.repost_came(message)
             return await self._repost(pair, arrived) if pair else None
-        original = Original(message, arrived)
+        original = Original(message, arrived, missed=missed)
         if pair := self._pairing.original_came(original):
             return await self._repost(pair, arrived)
         return await self._original(original, scene)
 
     async def edit(self, message: discord.Message, arrived: float) -> None:
         unfurled = message.embeds and message.edited_at is None
-        if unfurled or is_spoken(message) or not await self._intake.message_counts(message.id):
+        overheard = self._rooms.holds(message.channel.id, message.id)
+        if unfurled or is_spoken(message):
+            return
+        if not (overheard or await self._intake.message_counts(message.id)):
             return
         # A story that has moved to another thread is still corrected from its old one.
         scene = await self._intake.scene_names(author_of(message), message.channel.id)
         text = without_quote(message.content) if message.webhook_id else message.content
+        scene = scene or SceneNames("someone", {}, False)
+        if overheard:
+            said = self._content(message, text, scene, arrived).parse().speech
+            self._rooms.edited(message.channel.id, message.id, said)
+            if not await self._intake.message_counts(message.id):
+                return
         text = f"{text}\n{await long_text(message, arrived)}"
-        content = self._content(message, text, scene or SceneNames("someone", {}, False), arrived)
-        await self._edits.message_edited(message.id, content)
+        await self._edits.message_edited(message.id, self._content(message, text, scene, arrived))
 
     def deletion_coming(self, message_id: int) -> None:
         """Told out of turn, since it explains a download that fails."""
@@ -75,6 +94,7 @@ class DiscordIntake:
 
     async def deleted(self, place_id: int, message_id: int) -> None:
         engine = self._bot.engine
+        self._rooms.deleted(place_id, message_id)
         if partial_reply := await engine.db.reading(messages.live_partial_reply, message_id):
             # That stops the reply, unless it is finished first and so is a reply like any other.
             async with engine.workers.hold(partial_reply.timeline_id):
@@ -98,9 +118,8 @@ class DiscordIntake:
                 text = f"{text}\n{original.long_text}"
             if self._pairing.deleted(message.id):
                 return None  # a repost may yet speak for it
-            return await self._hand_over(
-                original, self._content(message, text, scene, original.arrived)
-            )
+            content = self._content(message, text, scene, original.arrived)
+            return await self._hand_over(original, content, scene=scene)
         except StorageError:
             self._listened_to.pop(message.id, None)  # it is fetched again once there is room
             self._pairing.forget(message.id)
@@ -125,7 +144,7 @@ class DiscordIntake:
         elif scene.listens:
             text = f"{text}\n{await long_text(repost, arrived)}"
         content = self._content(repost, text, scene, arrived)
-        return await self._hand_over(original, content, self._as_repost(original, repost))
+        return await self._hand_over(original, content, self._as_repost(original, repost), scene)
 
     async def _spoken(self, original: Original, source: discord.Message) -> Taken | None:
         """`source` holds the sound: the voice message itself, or a proxy bot's repost of it."""
@@ -153,22 +172,48 @@ class DiscordIntake:
         return Repost(repost.id, repost.author.name, self._pairing.deleted(original.message.id))
 
     async def _hand_over(
-        self, original: Original, content: Content, repost: Repost | None = None
+        self,
+        original: Original,
+        content: Content,
+        repost: Repost | None = None,
+        scene: SceneNames | None = None,
     ) -> Taken:
         message, author = original.message, author_of(original.message)
-        mentions_bot = any(user == self._bot.user for user in message.mentions)
+        mentions_bot = self._bot_id in message.raw_mentions  # a reply to its notice is no call
         posted = Posted(
             message.id, content, original.arrived, replied_to(message), mentions_bot, repost
         )
-        if message.reference and isinstance(message.reference.resolved, discord.Message):
-            posted = replace(posted, reply_to_user=message.reference.resolved.author.id)
-        return Taken(author, await self._intake.receive(author, message.channel.id, posted))
+        answered = message.reference and message.reference.resolved
+        others, quote = [each for each in message.mentions if each.id != self._bot_id], None
+        if isinstance(answered, discord.Message) and posted.reply_to:
+            posted = replace(posted, reply_to_user=answered.author.id)
+            others.append(answered.author)
+            quote = self._quote(answered, scene) if scene and scene.is_bound else None
+        envelope = Envelope(
+            quote,
+            to_person=any(not each.bot for each in others) or bool(message.role_mentions),
+            to_bot=any(each.bot for each in others),
+            missed=original.missed,
+        )
+        receipt = await self._intake.receive(author, message.channel.id, posted, envelope)
+        return Taken(author, receipt)
+
+    def _quote(self, message: discord.Message, scene: SceneNames) -> Line | None:
+        """Not where it may hold the words of somebody who has opted out, and is not known."""
+        author_id = self._pairing.author_of(message.id) if message.author.bot else message.author.id
+        unclaimed = author_id is None and message.application_id in PROXY_BOTS
+        if unclaimed or message.author.id == self._bot_id or message.is_system():
+            return None
+        return quoted_line(message, author_id, scene, self._bot_id)
+
+    @property
+    def _bot_id(self) -> int:
+        return self._bot.user.id if self._bot.user else 0
 
     def _content(
         self, message: discord.Message, text: str, scene: SceneNames, arrived: float
     ) -> Content:
-        bot_id = self._bot.user.id if self._bot.user else 0
-        return content_of(message, text.strip(), scene, bot_id, arrived)
+        return content_of(message, text.strip(), scene, self._bot_id, arrived)
 
 
 def transcript(name: str, words: str) -> str:

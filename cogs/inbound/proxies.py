@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import discord
 from cachetools import TTLCache
 
+from bot.domain.base import DAY
+
 PROXY_BOTS = (466378653216014359, 431544605209788416)  # PluralKit and Tupperbox
 REPOST_WITHIN = 20  # seconds, by Discord's clock
 DELETION_LAG = 2  # seconds by which word of a deletion may trail the loss of its files
@@ -42,6 +44,7 @@ class Original:
     message: discord.Message
     arrived: float
     long_text: str | None = None  # its message.txt, once that has been read
+    missed: bool = False  # it was fetched later
     spoken: str | None = None  # a voice message's words, once they have been heard
 
 
@@ -61,7 +64,7 @@ class Pairing:
     def __init__(self) -> None:
         self._originals: TTLCache[int, Original] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._reposts: TTLCache[int, discord.Message] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
-        self._paired: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        self._paired: TTLCache[int, int] = TTLCache(REMEMBERED, DAY)  # each repost's author
         self._deleted: TTLCache[int, bool] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
         self._deletion = asyncio.Event()
 
@@ -76,6 +79,9 @@ class Pairing:
         self._reposts[repost.id] = repost
         pairs = filter(None, (_pair(each, repost) for each in list(self._originals.values())))
         return self._take(max(pairs, key=self._likelihood, default=None))
+
+    def author_of(self, repost_id: int) -> int | None:
+        return self._paired.get(repost_id)
 
     def deletion_came(self, message_id: int) -> None:
         self._deleted[message_id] = True
@@ -103,6 +109,8 @@ class Pairing:
             if original.message.author.id == user_id:
                 self.forget(message_id)
         self._reposts.clear()  # whose they are is not known
+        for repost_id in [each for each, author in self._paired.items() if author == user_id]:
+            del self._paired[repost_id]
 
     def _likelihood(self, pair: ProxyPair) -> tuple[bool, bool, int]:
         message = pair.original.message
@@ -112,7 +120,7 @@ class Pairing:
         if pair:
             self._originals.pop(pair.original.message.id, None)
             self._reposts.pop(pair.repost.id, None)
-            self._paired[pair.repost.id] = True
+            self._paired[pair.repost.id] = pair.original.message.author.id
         return pair
 
 

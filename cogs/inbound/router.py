@@ -20,11 +20,11 @@ from bot.tasks import Tasks
 from cogs.base_client import BaseClient
 from cogs.inbound.catch_up import MOST_MESSAGES, Bookmarks, Missed, missed_in
 from cogs.inbound.intake import DiscordIntake, Taken
+from cogs.inbound.pointers import Pointers, SeatOffers
 from cogs.inbound.proxies import may_be_a_players
 from cogs.outbound.channels import PlaceOrder
 from cogs.outbound.refusals import PlaceGone
 from cogs.ui.context import realm_of
-from cogs.ui.story_buttons import join_button
 from cogs.ui.text import plain
 
 log = logging.getLogger(__name__)
@@ -167,7 +167,7 @@ class MessageRouter:
             async with self._engine.stories.manager.backlog(bookmark.timeline_id) as make_turns:
                 for message in missed.new:
                     taken = await self.responses.telling_refusals(
-                        place_id, self.intake.message(message, time.time())
+                        place_id, self.intake.message(message, time.time(), missed=True)
                     )
                     self._fetched[message.id] = True
                     self.bookmarks.advance(bookmark.realm, place_id, message.id)
@@ -185,6 +185,8 @@ class Responses:
 
     def __init__(self, bot: BaseClient) -> None:
         self._bot = bot
+        self._offers = SeatOffers(bot)
+        self.pointers = Pointers(bot)
 
     async def say(self, place_id: int, text: str) -> None:
         with suppress(DeliveryError):
@@ -206,9 +208,7 @@ class Responses:
         """What need not keep the place's other messages waiting."""
         try:
             if taken.receipt.outcome is Outcome.NEWCOMER:
-                name = plain(taken.author.name)
-                offer = f"-# {name}, your posts are not part of this story. Want a seat?"
-                await self._bot.sender.notify(place_id, offer, view=join_button())
+                await self._offers.offer(place_id, taken.author.name)
             await self._bot.engine.reply.intake.follow_up(taken.author, place_id, taken.receipt)
         except GreenroomError as error:
             await self.say(place_id, plain(str(error)))

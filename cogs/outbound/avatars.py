@@ -33,6 +33,7 @@ MOOD_LASTS = 6  # turns
 
 PORTRAIT_FILE = "portrait.png"
 HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
+HOW_TO_ADDRESS = "To talk to them, use their name or reply to them. /help has more."
 _HOW_TO_PLAY_IN: Mapping[Style, str] = {
     "novel": 'Write here to play: plain prose, with "speech in quotes". /help has more.',
     "chat": "Write here to play, as you would in any chat. /retry and /undo change a reply.",
@@ -134,9 +135,9 @@ class Avatars:
         files = {name: await asyncio.to_thread(as_avatar, png) for name, png in pngs.items() if png}
         if portrait:
             files[PORTRAIT_FILE] = portrait
-        card_id, shown = await post_title_card(
-            self._sender, place_id, speaker, files, timeline.settings.told_as
-        )
+        how = _HOW_TO_PLAY_IN.get(timeline.settings.told_as, HOW_TO_PLAY)
+        how = HOW_TO_ADDRESS if timeline.needs_address else how
+        card_id, shown = await post_title_card(self._sender, place_id, speaker, files, how)
         urls = {name: shown.get(name, "") for name in keys}
         async with self._db.write() as tx:
             for name, key in keys.items():
@@ -149,12 +150,12 @@ async def post_title_card(
     place_id: int,
     speaker: Speaker,
     pngs: Mapping[str, bytes],
-    style: Style = "as written",
+    how: str = HOW_TO_PLAY,
 ) -> tuple[int, dict[str, str]]:
     """Returns the message's id, and the unsigned address of each file that could be uploaded."""
     embed = discord.Embed(
         title=clip(plain(speaker.name), 256), description=clip(plain(speaker.tagline), 400)
-    ).set_footer(text=_HOW_TO_PLAY_IN.get(style, HOW_TO_PLAY))
+    ).set_footer(text=how)
     message = None
     if pngs:
         pictured = embed.copy()

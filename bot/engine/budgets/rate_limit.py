@@ -51,7 +51,8 @@ class Rates:
 
 def payer_of(timeline: Timeline, pending: PendingReply) -> Payer:
     """Who pays for a reply, which is written some time after it was asked for."""
-    return Payer(timeline.realm, pending.asker or timeline.owner_id, timeline_id=timeline.id)
+    user_id = 0 if pending.joins_in else pending.asker or timeline.owner_id  # 0 is no member
+    return Payer(timeline.realm, user_id, timeline_id=timeline.id)
 
 
 async def ask_for(tx: Writer, actor: Actor, timeline: Timeline, pending: PendingReply) -> None:
@@ -95,7 +96,7 @@ class RateLimiter:
 
     async def pace(self, timeline: Timeline, pending: PendingReply) -> None:
         """Waits until a reply may be written. Several characters' answers count as one."""
-        if timeline.realm == TERMINAL or pending.spoken or pending.first_try:
+        if timeline.realm == TERMINAL or pending.joins_in or pending.spoken or pending.first_try:
             return
         while wait := self._rates.take(pending.asker or timeline.owner_id):
             if timeline.id not in self._told:

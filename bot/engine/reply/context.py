@@ -10,6 +10,7 @@ from itertools import islice
 
 from PIL import Image
 
+from bot.domain.chatter import Overheard
 from bot.domain.memories import Telling
 from bot.domain.messages import MAX_PICTURES, Download
 from bot.domain.presets import Preset
@@ -74,6 +75,9 @@ async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: b
     }
     latest = [turn.id for turn in said[-PICTURES_WITHIN:]]
     pictures = await inbox.latest_pictures(tx, latest, MAX_PICTURES) if sees else []
+    if sees and story.overheard and posts:
+        pictures = [*((posts[-1], each) for each in story.overheard.pictures), *pictures]
+        del pictures[MAX_PICTURES:]
     if story.whispered is not None and (before := story.turns[0].depth):
         older = await whispers.of_character(tx, timeline_id, story.character_id, 0, before - 1)
         story = replace(story, whispered=[*story.whispered, *older]) if older else story
@@ -131,13 +135,14 @@ class PromptContext:
         *,
         aloud: bool = False,
         whispers: bool = False,
+        overheard: Overheard | None = None,
     ) -> Prompt:
         """A caller that also filters the reply gives the `rules` that it will filter by.
 
         `whispers` is only for a prompt that goes to the model as this character, and to no person.
         """
         with self._priority.making_a_prompt():
-            story = await self._story(timeline, pending, rules, aloud, whispers)
+            story = await self._story(timeline, pending, rules, aloud, whispers, overheard)
             return await self._build(timeline, story)
 
     async def private_prompt(
@@ -190,6 +195,7 @@ class PromptContext:
         rules: FilterRules | None = None,
         aloud: bool = False,
         whispers: bool = False,
+        overheard: Overheard | None = None,
     ) -> Story:
         setup, path, presets_here = await self._db.reading(_window, timeline, pending)
         character = speaker_for(setup, pending)
@@ -217,6 +223,8 @@ class PromptContext:
             rules=rules or (await self._ratings.of_story(timeline, setup)).rules,
             state=records.state,
             earlier=records.earlier,
+            binding=timeline.binding,
+            overheard=overheard,
             whispered=[t for each in records.earlier for t in each.whispers] if whispers else None,
         )
         story = await self._occasions.with_notes(timeline, story, pending.reason)

@@ -8,10 +8,11 @@ from itertools import count
 from cachetools import TTLCache
 
 from bot.domain.timelines import PendingReply, Timeline
+from bot.engine.notices import Seldom
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.surface import Surface
 from bot.engine.writing_first.sending import withdraw
-from bot.errors import GreenroomError, ModelError, Outage, StorageError, log_fault
+from bot.errors import GreenroomError, LimitReached, ModelError, Outage, StorageError, log_fault
 from bot.store import timelines
 from bot.store.db.interface import Database
 from bot.tasks import Tasks
@@ -19,6 +20,7 @@ from bot.tasks import Tasks
 log = logging.getLogger(__name__)
 
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 1, 30
+LIMIT_TOLD_EVERY_SECONDS = 600  # in a bound channel
 OUTAGE_TRIES = 10  # each may cost a request to the model
 KEPT = "Nothing you wrote is lost: the reply comes by itself once that is mended."
 
@@ -28,7 +30,7 @@ def wait_after(tries: int) -> float:
 
 
 def _is_unasked(timeline: Timeline) -> bool:
-    return bool(timeline.pending and timeline.pending.first_try)
+    return bool(timeline.pending and (timeline.pending.first_try or timeline.pending.joins_in))
 
 
 class ReplyFailures:
@@ -41,6 +43,7 @@ class ReplyFailures:
         self._workers = workers
         self._tries: TTLCache[int, int] = TTLCache(10_000, 4 * LONGEST_WAIT_SECONDS)
         self._waiting: set[int] = set()
+        self._limits = Seldom(LIMIT_TOLD_EVERY_SECONDS)
 
     async def report(self, timeline_id: int, timeline: Timeline | None, error: Exception) -> None:
         """`timeline` is None if it could not even be read."""
@@ -68,7 +71,8 @@ class ReplyFailures:
             await timelines.give_up(tx, timeline.id)
         again = False
         try:
-            await self._surface.fail(timeline, error, timeline.pending or PendingReply())
+            if self._is_news(timeline, error):
+                await self._surface.fail(timeline, error, timeline.pending or PendingReply())
         except Outage:
             again = self._tries.get(timeline.id, 0) < OUTAGE_TRIES
         except GreenroomError:
@@ -77,6 +81,12 @@ class ReplyFailures:
             await timelines.settle_failure(tx, timeline.id, owe_again=again)
         if again:
             self._try_later(timeline.id)
+
+    def _is_news(self, timeline: Timeline, error: GreenroomError) -> bool:
+        if _is_unasked(timeline):
+            return False
+        shared = timeline.binding and isinstance(error, LimitReached)
+        return not shared or self._limits.allows((timeline.id, str(error)))
 
     def _try_later(self, timeline_id: int) -> int:
         """Returns how many tries have lately failed."""

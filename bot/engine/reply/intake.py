@@ -6,33 +6,40 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from bot.domain.chatter import Envelope, Line, is_heavy
+from bot.domain.hails import is_command
 from bot.domain.messages import Content, ParsedPost, Posted
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.proxies import REPOST_SECONDS
 from bot.domain.realms import Actor
 from bot.domain.setups import Standing
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Turn, unanswered
+from bot.domain.turns import MAX_POST, Turn, unanswered
 from bot.engine.access import is_welcome
 from bot.engine.budgets.rate_limit import RateLimiter, note_roles
 from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.events import Events
 from bot.engine.memories.forget import drop_derived
+from bot.engine.notices import Seldom
 from bot.engine.reply.context import fetch_pictures
+from bot.engine.reply.joining_in import JoiningIn
 from bot.engine.reply.narrator import Narrator
+from bot.engine.reply.rooms import Rooms
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.players import persona_of, seat
 from bot.engine.turns import held_until, parsed, recent, setup_of
-from bot.errors import Refusal
+from bot.errors import LimitReached, NotAllowed, Refusal
 from bot.store import inbox, messages, recall_index, seats, states, timelines, turns, voice_messages
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.inbox import InboxMessage, Stage
 from bot.store.stored_size import TURN_BYTES
 
 MAX_WAITING = 50
+REFUSED_EVERY_SECONDS = 600  # in a bound channel, for one reason
+NO_ENVELOPE = Envelope()
 
 
 async def proxy_name(tx: Reader, timeline: Timeline, author_id: int, name: str) -> str:
@@ -90,6 +97,7 @@ class ArrivingMessage(NamedTuple):
     incoming: InboxMessage
     known: bool  # it is the repost of a message that is already stored
     seated: bool
+    quotes_a_turn: bool
 
 
 class StoredMessage(NamedTuple):
@@ -110,9 +118,8 @@ async def arriving(
     replied_to = quoted.author_id if quoted and quoted.by_player else posted.reply_to_user
     post = await parsed(tx, timeline, actor.user_id, posted.content, replied_to)
     incoming = await _incoming(tx, actor, timeline, posted, post, quoted)
-    return ArrivingMessage(
-        timeline, post, incoming, bool(known), await seats.plays(tx, timeline, actor.user_id)
-    )
+    seated = await seats.plays(tx, timeline, actor.user_id)
+    return ArrivingMessage(timeline, post, incoming, bool(known), seated, quoted is not None)
 
 
 async def store_message(
@@ -147,10 +154,11 @@ async def _incoming(
     quoted: Turn | None,
 ) -> InboxMessage:
     addressee = quoted.character_id if quoted and quoted.by_character else None
+    mentioned = timeline.character_id if posted.mentions_bot and not timeline.binding else None
     incoming = InboxMessage(
         *(posted.message_id, timeline.id, actor.user_id),
         *(post.speech, post.direction, posted.at),
-        addressee=addressee or (timeline.character_id if posted.mentions_bot else None),
+        addressee=addressee or mentioned,
         continues=post.continues,
         quotes_id=quoted.id if quoted else None,
     )
@@ -179,6 +187,7 @@ class Receipt:
     question: str = ""  # for the narrator, and still to be answered
     directed: bool = False  # the story has had all of the message that it will get
     held: int | None = None  # or else the message, which is kept for the narrator to hand on
+    overheard: int | None = None  # a message that a character may take up, unasked
 
 
 @dataclass(frozen=True)
@@ -188,6 +197,7 @@ class SceneNames:
     character: str
     players: Mapping[int, str]  # personas' names, by user
     listens: bool  # to this writer, now
+    is_bound: bool = False
 
 
 class MessageIntake:
@@ -202,6 +212,8 @@ class MessageIntake:
         rate_limiter: RateLimiter,
         limits: StoryLimits,
         events: Events,
+        rooms: Rooms,
+        joining_in: JoiningIn,
         *,
         keeps_pictures: bool,
     ) -> None:
@@ -214,7 +226,10 @@ class MessageIntake:
         self._selector = selector
         self._narrator = narrator
         self._events = events
+        self._rooms = rooms
+        self._joining_in = joining_in
         self._keeps_pictures = keeps_pictures
+        self._refusals = Seldom(REFUSED_EVERY_SECONDS)
 
     async def scene_names(self, actor: Actor, place_id: int) -> SceneNames | None:
         return await self._db.reading(_scene_names, actor, place_id)
@@ -248,20 +263,42 @@ class MessageIntake:
         return receipt.outcome
 
     async def follow_up(self, actor: Actor, place_id: int, receipt: Receipt) -> None:
-        """Has the narrator take what a message held for it."""
-        if receipt.held is not None:
+        """Has the narrator take what a message held for it, or a character weigh joining in."""
+        if receipt.overheard is not None:
+            await self._joining_in.consider(actor.realm, place_id, receipt.overheard)
+        elif receipt.held is not None:
             await self._narrator.decide(actor, place_id, receipt.question, receipt.held)
         elif receipt.question:
             await self._narrator.answer(
                 actor, place_id, receipt.question, heard=True, directed=True
             )
 
-    async def receive(self, actor: Actor, place_id: int, posted: Posted) -> Receipt:
+    async def receive(
+        self, actor: Actor, place_id: int, posted: Posted, envelope: Envelope = NO_ENVELOPE
+    ) -> Receipt:
         """Anything but a player's words in their own story is ignored, and is not stored."""
         arrival = await self._db.reading(arriving, actor, place_id, posted)
         if isinstance(arrival, Outcome):
             return Receipt(arrival)
-        timeline, post, incoming, known, seated = arrival
+        try:
+            return await self._take(actor, place_id, posted, envelope, arrival)
+        except Refusal as refusal:
+            # These are the same for everyone who tries, and the last may still be in view.
+            reason = (place_id, type(refusal).__name__)
+            alike = not arrival.seated or isinstance(refusal, NotAllowed | LimitReached)
+            if alike and arrival.timeline.binding and not self._refusals.allows(reason):
+                return Receipt(Outcome.IGNORED)
+            raise
+
+    async def _take(
+        self,
+        actor: Actor,
+        place_id: int,
+        posted: Posted,
+        envelope: Envelope,
+        arrival: ArrivingMessage,
+    ) -> Receipt:
+        timeline, post, incoming, known, seated, quotes_a_turn = arrival
         if seated and not known:
             await self._wellbeing.listen(timeline, actor.user_id, posted.content.text)
         in_story = bool(post.speech or post.directions)
@@ -269,8 +306,12 @@ class MessageIntake:
         if not known:
             if not (in_story or question or seated):  # table talk may be their first words
                 await self._listen_to_newcomer(actor, place_id, timeline, posted)
-            if not (in_story or question) or await self._overheard(timeline, incoming):
+            if timeline.paused:
                 return Receipt(Outcome.IGNORED)
+            if timeline.binding:
+                incoming = await self._addressed(actor, posted, envelope, arrival)
+            if not (in_story or question) or (timeline.needs_address and not incoming.addressee):
+                return self._overhear(actor, posted, envelope, arrival)
             if not seated:
                 await self._vet_newcomer(actor, place_id, timeline, posted)
             if (outcome := await self._admit(actor, timeline)) is not Outcome.HEARD:
@@ -291,6 +332,10 @@ class MessageIntake:
         stored = await self._db.writing(store_message, actor, incoming, pictures, stage)
         if isinstance(stored, Outcome):
             return Receipt(stored)
+        if in_story and envelope.quote and not quotes_a_turn:
+            self._rooms.quote(timeline, incoming.message_id, envelope.quote)
+        if timeline.binding == "when it fits" and is_heavy(post.speech):
+            self._rooms.of(timeline).hush()
         if stored.as_repost:
             self._events.timeline_changed(timeline)
         if in_story or stored.as_repost:
@@ -298,11 +343,30 @@ class MessageIntake:
         held = incoming.message_id if stage is Stage.HELD else None
         return Receipt(Outcome.HEARD, question, in_story, held)
 
-    async def _overheard(self, timeline: Timeline, incoming: InboxMessage) -> bool:
-        if timeline.paused:
-            return True
-        unaddressed = timeline.binding == "when addressed" and not incoming.addressee
-        return unaddressed and not await self._selector.addresses(timeline, incoming.text)
+    async def _addressed(
+        self, actor: Actor, posted: Posted, envelope: Envelope, arrival: ArrivingMessage
+    ) -> InboxMessage:
+        """With the character whom it is for, if any."""
+        timeline, incoming = arrival.timeline, arrival.incoming
+        addressee = await self._selector.addressee(
+            timeline, incoming.text, incoming.addressee, mentions_bot=posted.mentions_bot
+        )
+        if addressee is None and (line := _as_talk(actor, posted, envelope, arrival)):
+            addressee = self._rooms.answered(timeline, line, envelope)
+        return replace(incoming, addressee=addressee)
+
+    def _overhear(
+        self, actor: Actor, posted: Posted, envelope: Envelope, arrival: ArrivingMessage
+    ) -> Receipt:
+        """For a message that is not going into the story."""
+        if (line := _as_talk(actor, posted, envelope, arrival)) is None:
+            return Receipt(Outcome.IGNORED)
+        instead_of = posted.message_id if posted.repost else None
+        self._rooms.overhear(arrival.timeline, line, instead_of=instead_of)
+        if is_heavy(posted.content.text[:MAX_POST]):  # out of character too
+            self._rooms.of(arrival.timeline).hush()
+        inviting = line.text and not envelope.to_bot
+        return Receipt(Outcome.IGNORED, overheard=line.message_id if inviting else None)
 
     async def _vet_newcomer(
         self, actor: Actor, place_id: int, timeline: Timeline, posted: Posted
@@ -340,6 +404,17 @@ class MessageIntake:
         return Outcome.IGNORED
 
 
+def _as_talk(
+    actor: Actor, posted: Posted, envelope: Envelope, arrival: ArrivingMessage
+) -> Line | None:
+    """Only where the room is followed, and without what is out of character."""
+    text, live = arrival.post.speech, not (envelope.missed or posted.in_call)
+    if arrival.timeline.binding != "when it fits" or not live or is_command(text):
+        return None
+    message_id = posted.repost.message_id if posted.repost else posted.message_id
+    return Line(message_id, actor.user_id, arrival.incoming.speaker or actor.name, text)
+
+
 async def _scene_names(tx: Reader, actor: Actor, place_id: int) -> SceneNames | None:
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     if timeline is None:
@@ -350,6 +425,7 @@ async def _scene_names(tx: Reader, actor: Actor, place_id: int) -> SceneNames | 
         (setup.character(timeline.character_id) or setup.cast[0]).name,
         {player.user_id: player.name for player in setup.players},
         listening and _welcome(actor, timeline, held.standing if held else None),
+        bool(timeline.binding),
     )
 
 

@@ -12,7 +12,7 @@ from bot.domain.cards import voice_of
 from bot.domain.safety.filter import judge
 from bot.domain.setups import Character, Setup
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import UNPROMPTED, Kind, Turn, TurnContent, next_turn
+from bot.domain.turns import JOINS_IN, UNPROMPTED, Kind, Turn, TurnContent, next_turn
 from bot.engine.budgets.rate_limit import RateLimiter, payer_of
 from bot.engine.calls.call import ActiveCalls
 from bot.engine.catalogue.versions import Versions
@@ -20,6 +20,7 @@ from bot.engine.events import Events
 from bot.engine.reply.context import PromptContext, speaker_for
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
+from bot.engine.reply.overhearing import Overhearing
 from bot.engine.reply.proxies import wear_personas
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.stream import ReplyStreamer, Written
@@ -54,12 +55,14 @@ class ReplyPipeline:
         rate_limiter: RateLimiter,
         active_calls: ActiveCalls,
         failures: ReplyFailures,
+        overhearing: Overhearing,
         firsts: FirstMessages,
         events: Events,
     ) -> None:
         self._db = db
         self._active_calls = active_calls
         self._failures = failures
+        self._overhearing = overhearing
         self._firsts = firsts
         self._filters = filters
         self._versions = versions
@@ -145,6 +148,12 @@ class ReplyPipeline:
             await self._display.show_cards_pictures(timeline, head)
         live = await self._active_calls.call_for(timeline, in_force.rules.rating)
         names = [card.called, card.name]
+        joins_in, overheard = pending.joins_in or (pending.retake and head.joins_in), None
+        if timeline.binding:
+            overheard = await attempt.write(
+                self._overhearing.for_reply(timeline, pending, head, character.id, in_force)
+            )
+            posters |= {each.name for each in overheard.all_lines} if overheard else set()
         others = _others(setup, character, posters, names)
 
         written = Written("", None)
@@ -164,10 +173,15 @@ class ReplyPipeline:
         )
         async with self._display.surface.stream_reply(place, loaded.speaker) as streaming:
             attempt.streaming = streaming
-            whispers = not pending.reason  # or it might choose one as its subject
+            whispers = not (pending.reason or joins_in)  # or it might choose one as its subject
             prompt = await attempt.write(
                 self._context.prompt(
-                    timeline, pending, in_force.rules, aloud=live is not None, whispers=whispers
+                    timeline,
+                    pending,
+                    in_force.rules,
+                    aloud=live is not None,
+                    whispers=whispers,
+                    overheard=overheard,
                 )
             )
             routed = self._rate_limiter.route(prompt, head, pending)
@@ -191,9 +205,10 @@ class ReplyPipeline:
             )
             if text == written.text:  # in a call, only what was heard is kept
                 content = replace(content, for_model=written.for_model)
-            content = (
-                replace(content, field=pending.reason or UNPROMPTED) if unprompted else content
-            )
+            if unprompted:
+                why = JOINS_IN if joins_in else pending.reason or UNPROMPTED
+                content = replace(content, field=why)
+            await self._overhearing.confirm(timeline, pending)
             turn = await self._commit(timeline, head, pending, content, prompt)
             await streaming.finish(await self._display.turn_to_show(place, turn))
         if pending.retake:
@@ -226,7 +241,8 @@ class ReplyPipeline:
             return extended, turn
 
         timeline, turn = await self._db.writing(extend)
-        if not prompt.has_whispers:  # these are for /story prompt
+        self._overhearing.rooms.spoke(timeline, turn, pending.asker)
+        if not (prompt.has_whispers or prompt.has_overheard):  # these are for /story prompt
             self.prompts[turn.id] = prompt
         self._events.timeline_changed(timeline)
         return turn

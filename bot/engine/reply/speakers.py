@@ -6,16 +6,18 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.domain.exchanges import Exchanges
+from bot.domain.hails import hailed
 from bot.domain.setups import Setup
 from bot.domain.speakers import (
     Contender,
+    Post,
     choose_speakers,
     follow_ups,
     is_addressed,
     talkativeness_of,
 )
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Turn, unanswered
+from bot.domain.turns import MAX_POST, Turn, unanswered
 from bot.engine.catalogue.versions import Versions
 from bot.engine.turns import recent, setup_of
 from bot.store import inbox, turns
@@ -59,7 +61,7 @@ class SpeakerSelector:
             return Decision(None)  # those who were still to follow have left
         posts, exchanges = unanswered(scene.path), _exchanges(scene, cast)
         for_cast = posts[exchanges.between_players(posts) :]
-        said = [(f"{post.text}\n{post.direction}".strip(), post.character_id) for post in for_cast]
+        said = [each for post in for_cast for each in _as_said(timeline, post, cast)]
         directed, called = any(post.direction for post in posts), is_addressed(cast, said)
         style, overdue = timeline.settings.turns, _still_here(scene.setup, pending.overdue)
 
@@ -76,13 +78,17 @@ class SpeakerSelector:
             chosen = ()  # the exchange is with them
         else:
             partners = exchanges.partners(for_cast or posts) if len(cast) > 1 else ()
-            chosen = choose_speakers(cast, said, timeline.head_id, partners)
+            open_to_all = [c for c in cast if timeline.answers_of(c.id) == "everything"]
+            able = cast if called else open_to_all or cast
+            chosen = choose_speakers(able, said, timeline.head_id, partners)
         return Decision(pending.but(speakers=tuple(dict.fromkeys((*overdue, *chosen)))), until)
 
     async def after(
         self, timeline: Timeline, pending: PendingReply, reply: str
     ) -> PendingReply | None:
         """Who follows the first of the reply's speakers, now that it has said this."""
+        if pending.joins_in:
+            return None
         spoken, waiting = (*pending.spoken, pending.speakers[0]), pending.speakers[1:]
         if not pending.retake:  # another take brings back only those who followed the last one
             _, cast = await self._contenders(timeline)
@@ -91,8 +97,16 @@ class SpeakerSelector:
             PendingReply(speakers=waiting, spoken=spoken, asker=pending.asker) if waiting else None
         )
 
-    async def addresses(self, timeline: Timeline, text: str) -> bool:
-        return is_addressed((await self._contenders(timeline))[1], [(text, None)])
+    async def addressee(
+        self, timeline: Timeline, text: str, replied_to: int | None, *, mentions_bot: bool
+    ) -> int | None:
+        """The first character whom a message in a bound channel is plainly for."""
+        names = {each.id: each.names for each in (await self._contenders(timeline))[1]}
+        if replied_to in names:
+            return replied_to
+        read = partial(hailed, text[:MAX_POST], names)
+        called = read() if len(text) <= LIGHT_CHARACTERS else await asyncio.to_thread(read)
+        return next(iter(called or (names if mentions_bot else ())), None)
 
     async def _contenders(self, timeline: Timeline) -> tuple[_Scene, list[Contender]]:
         scene = await self._db.reading(_scene, timeline)
@@ -104,6 +118,13 @@ class SpeakerSelector:
             names = (card.name, card.called)
             cast.append(Contender(character.id, names, talkativeness_of(card), quiet_for))
         return scene, cast
+
+
+def _as_said(timeline: Timeline, post: Turn, cast: Sequence[Contender]) -> list[Post]:
+    """Where people mostly talk to each other, only a name calls a character, and not "you all"."""
+    prose = post.direction if timeline.needs_address else f"{post.text}\n{post.direction}".strip()
+    called = hailed(post.text, {each.id: each.names for each in cast}) if timeline.binding else []
+    return [(prose, post.character_id), *(("", each) for each in called)]
 
 
 def _still_here(setup: Setup, character_ids: Sequence[int]) -> tuple[int, ...]:

@@ -8,9 +8,12 @@ from bot.engine.reply.directions import Directions
 from bot.engine.reply.display import PictureDisplay, TurnDisplay
 from bot.engine.reply.failures import ReplyFailures
 from bot.engine.reply.intake import MessageIntake
+from bot.engine.reply.joining_in import JoiningIn
 from bot.engine.reply.narrator import Narrator
+from bot.engine.reply.overhearing import Overhearing
 from bot.engine.reply.pipeline import ReplyPipeline
 from bot.engine.reply.prefetch import ModelPrefetch, RecallPrefetch
+from bot.engine.reply.rooms import Rooms
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.stream import ReplyStreamer
 from bot.engine.reply.waiting import Waiting
@@ -18,6 +21,7 @@ from bot.engine.safety.wiring import SafetyUseCases
 from bot.engine.writing_first.occasions import Occasions
 from bot.engine.writing_first.sending import FirstMessages
 from bot.providers.chat.models import ChatModels
+from bot.recall.interests import InterestMatcher
 from bot.recall.service import Recall
 from bot.tasks import ReplyPriority
 
@@ -47,6 +51,12 @@ class ReplyUseCases:
             db, versions, surface, PictureDisplay(db, surface, filters), events
         )
         failures = ReplyFailures(db, surface, core.workers, core.tasks)
+        self.rooms = rooms = Rooms(core.tasks)
+        overhearing = Overhearing(
+            db, rooms, core.workers, filters, takes_pictures=models.takes_pictures
+        )
+        matcher = InterestMatcher(recall.indexer.models)
+        joining_in = JoiningIn(db, versions, rooms, matcher, core.workers)
         self.pipeline = ReplyPipeline(
             db,
             versions,
@@ -59,6 +69,7 @@ class ReplyUseCases:
             limiter,
             active_calls,
             failures,
+            overhearing,
             FirstMessages(db, Occasions(db, surface)),
             events,
         )
@@ -84,10 +95,14 @@ class ReplyUseCases:
             limiter,
             budgets.story_limits,
             events,
+            rooms,
+            joining_in,
             keeps_pictures=models.takes_pictures,
         )
         self.model_prefetch = ModelPrefetch(self.context, models, core.tasks)
         self.recall_prefetch = RecallPrefetch(db, recall, priority, core.tasks)
 
         core.workers.answer = self.pipeline.answer
+        events.user_erased.listen(rooms.forget_author)
+        events.stories_erased.listen(lambda _: joining_in.clear())
         events.stories_erased.listen(lambda _: self.pipeline.prompts.clear())

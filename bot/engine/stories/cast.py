@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from bot.domain.cards import Card
+from bot.domain.catalogue import Entry
 from bot.domain.names import name_key
 from bot.domain.realms import Actor
 from bot.domain.setups import MAX_CAST, NARRATOR, Character, Setup
@@ -46,13 +47,18 @@ class Cast:
     async def add(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
-            offered, now = await castable(tx, actor.realm), await setup_of(tx, timeline)
+            offered = await castable(tx, actor.realm)
         entry = named(offered, name, what="character", see="/characters")
+        return await self.bring_in(actor, timeline, entry)
+
+    async def bring_in(self, actor: Actor, timeline: Timeline, entry: Entry) -> Character:
+        """The caller checks the actor's right, as for `send_off`."""
+        now = await self._db.reading(setup_of, timeline)
         card = (await self._versions.load(Card, entry.version_id)).definition
         character = await self._versions.cast(actor.realm, entry.id, entry.version_id, card)
         (await self._ratings.of_story(timeline, now.with_character(character, 0))).require_cast()
 
-        def bring_in(setup: Setup, depth: int) -> Setup:
+        def joined(setup: Setup, depth: int) -> Setup:
             if any(
                 c.id == entry.id or name_key(c.name) == name_key(card.called) for c in setup.cast
             ):
@@ -61,7 +67,7 @@ class Cast:
                 raise Refusal(f"The cast is full, with {MAX_CAST}. Make room with /cast remove.")
             return setup.with_character(character, depth)
 
-        await self._change(actor, timeline, f"bringing in {character.name}", bring_in)
+        await self._change(actor, timeline, f"bringing in {character.name}", joined)
         notice = f"{character.name} comes into the scene, knowing nothing of what was said before."
         if any(stay.character_id == character.id for stay in now.stays):
             notice = f"{character.name} returns, knowing nothing of what was said meanwhile."
@@ -77,15 +83,17 @@ class Cast:
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
             character = await in_scene(tx, timeline, name)
+        return await self.send_off(actor, timeline, character)
 
-        def send_off(setup: Setup, depth: int) -> Setup:
+    async def send_off(self, actor: Actor, timeline: Timeline, character: Character) -> Character:
+        def left(setup: Setup, depth: int) -> Setup:
             if not setup.character(character.id):
                 raise Refusal(f"{character.name} has already left the scene.")
             if len(setup.cast) == 1:
                 raise Refusal(f"{character.name} is the only one here. /cast add another first.")
             return setup.without_character(character.id, depth)
 
-        await self._change(actor, timeline, f"sending {character.name} off", send_off)
+        await self._change(actor, timeline, f"sending {character.name} off", left)
         await self._surface.tell(timeline, f"{character.name} leaves the scene, and hears no more.")
         return character
 

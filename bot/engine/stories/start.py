@@ -1,4 +1,4 @@
-"""Beginning a story: with /play, or in a channel that an admin has bound to a character."""
+"""Beginning a story: with /play, or for a channel that an admin binds."""
 
 import asyncio
 import time
@@ -16,7 +16,7 @@ from bot.domain.state import State
 from bot.domain.story_settings import StorySettings
 from bot.domain.styles import preferred_style
 from bot.domain.timelines import Binding, PendingReply, Timeline
-from bot.engine.access import require_admin, require_welcome
+from bot.engine.access import require_welcome
 from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.catalogue.browse import Catalogue, server_lore
 from bot.engine.catalogue.versions import Versions
@@ -31,17 +31,15 @@ from bot.engine.stories.personas import find_persona
 from bot.errors import Refusal
 from bot.prompt.opening import Opening, opening
 from bot.store import (
-    audit,
     catalogue,
     personas,
     preferences,
-    realms,
     states,
     timelines,
     trees,
     turns,
 )
-from bot.store.db.interface import Database, Reader, Writer
+from bot.store.db.interface import Database, Reader
 
 # Stands for {{user}} until somebody writes in the channel.
 _VISITOR = Player(user_id=0, persona=Persona(name="Stranger"))
@@ -192,8 +190,6 @@ class StoryStarter:
             )
             timeline = await timelines.put_at(tx, timeline, place)
             await timelines.set_binding(tx, timeline.id, plan.binding)
-            if plan.binding:
-                await note_binding(tx, actor, plan.character, place, plan.binding)
             await timelines.set_undelivered(tx, timeline.id, bool(root.text))
             await timelines.owe(tx, timeline.id, None if root.text else PendingReply())
         self._workers.wake(timeline.id)
@@ -223,12 +219,6 @@ async def _to_follow(
     )
 
 
-async def note_binding(
-    tx: Writer, actor: Actor, character: Entry, place: Place, answers: Binding
-) -> None:
-    await audit.record(tx, actor, "bind", f"{character.name} to <#{place.id}>, answering {answers}")
-
-
 def _greetings(card: Card, persona: Persona) -> list[str]:
     scenes = (opening(card, number, persona) for number in range(len(card.greetings)))
     return [scene.text or "The model writes this first scene" for scene in scenes]
@@ -246,44 +236,3 @@ def _greeting_number(name: str, greetings: list[str], typed: str) -> int:
     if len(greetings) < 2:
         raise Refusal(f"{name} has no other first scene. Leave the greeting out.")
     raise Refusal(f"{name} has {len(greetings)} first scenes. Choose 1 to {len(greetings)}.")
-
-
-class Bindings:
-    """Channels that an admin gives to a character, and those where stories may be opened."""
-
-    def __init__(self, db: Database, starter: StoryStarter, workers: TimelineWorkers) -> None:
-        self._db = db
-        self._starter = starter
-        self._workers = workers
-
-    async def bind(
-        self, actor: Actor, place: Place, channel_name: str, character: Entry, answers: Binding
-    ) -> None:
-        """Binding the same character again changes what it answers, and keeps its story."""
-        async with self._db.write() as tx:
-            await require_admin(tx, actor)
-            there = await timelines.at_place(tx, actor.realm, place.id)
-            if there and there.character_id == character.id:
-                await timelines.set_binding(tx, there.id, answers)
-                await note_binding(tx, actor, character, place, answers)
-                return
-        if there:
-            raise Refusal("Another character is bound to this channel. /admin unbind it first.")
-        plan = await self._starter.plan(actor, character, fresh=True, binding=answers)
-        plan = replace(plan, title=f"{character.name} in #{channel_name}")
-        await self._starter.begin(actor, plan, place)
-
-    async def unbind(self, actor: Actor, place_id: int) -> None:
-        async with self._db.read() as tx:
-            await require_admin(tx, actor)
-            timeline = await timelines.at_place(tx, actor.realm, place_id)
-        if timeline is None or not timeline.binding:
-            raise Refusal("No character is bound here. Use this in the channel that has one.")
-        async with self._workers.hold(timeline.id), self._db.write() as tx:
-            await timelines.vacate(tx, actor.realm, place_id)
-            await audit.record(tx, actor, "unbind", f"<#{place_id}>")
-
-    async def open_channels(self, actor: Actor) -> tuple[int, ...]:
-        """Where stories may be opened. Empty: anywhere."""
-        async with self._db.read() as tx:
-            return (await realms.settings(tx, actor.realm)).play_channels

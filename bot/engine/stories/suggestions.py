@@ -105,7 +105,7 @@ class Suggestions:
             require_unpaused(timeline)
             if timeline.head_id != drafts.head_id:
                 raise MovedOn(timeline.head_id)
-            addressed = timeline.binding == "when addressed"
+            addressed = timeline.needs_address
             posted = Posted(new_id(), content, time.time(), mentions_bot=addressed, in_call=True)
             receipt = await self._intake.receive(actor, place_id, posted)
             if receipt.outcome is not Outcome.HEARD:

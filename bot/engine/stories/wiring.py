@@ -4,6 +4,7 @@ from bot.engine.core import Core
 from bot.engine.presets.library import PresetLibrary
 from bot.engine.reply.wiring import ReplyUseCases
 from bot.engine.safety.wiring import SafetyUseCases
+from bot.engine.stories.bindings import Bindings
 from bot.engine.stories.cast import Cast
 from bot.engine.stories.checkpoints import Checkpoints, StoryMaps
 from bot.engine.stories.edits import Edits
@@ -17,7 +18,7 @@ from bot.engine.stories.reactions import Reactions
 from bot.engine.stories.rewind import Rewinding
 from bot.engine.stories.sequels import Sequels
 from bot.engine.stories.standing_notes import StandingNotes
-from bot.engine.stories.start import Bindings, StoryStarter
+from bot.engine.stories.start import StoryStarter
 from bot.engine.stories.steering import Steering
 from bot.engine.stories.suggestions import Suggestions
 from bot.engine.stories.whispers import Whispers
@@ -44,7 +45,6 @@ class StoryUseCases:
             db, catalogue.browse, versions, workers, prefetch, filters, limits, translator
         )
         self.sequels = Sequels(db, catalogue.browse, self.starter, workers, surface, events)
-        self.bindings = Bindings(db, self.starter, workers)
         self.manager = StoryManager(
             db, workers, prefetch, surface, presets, core.settings.shards.owns, events
         )
@@ -68,3 +68,6 @@ class StoryUseCases:
         self.players = Players(db, workers, surface, safety.ratings)
         self.pauses = Pauses(db, workers, surface)
         self.cast = Cast(db, versions, workers, surface, safety.ratings, events)
+        self.bindings = Bindings(
+            db, self.starter, self.cast, workers, surface, reply.rooms, wellbeing
+        )

@@ -47,7 +47,7 @@ class Dictation:
             timeline = await timelines.at_place(tx, actor.realm, place_id)
             if timeline is None or await inbox.get(tx, message_id):
                 return False
-            if timeline.binding != "when addressed":
+            if not timeline.needs_address:
                 return True
             answered = await messages.get(tx, reply_to) if reply_to else None
         return answered is not None and answered.timeline_id == timeline.id

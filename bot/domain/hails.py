@@ -1,0 +1,185 @@
+"""Whom a message in a chat speaks to, where people leave out the capitals and the commas.
+
+`addressing.py` reads prose. Here only a name counts: "hi everyone" is for the people in the room.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import regex
+
+from bot.domain.addressing import (
+    COMMON_WORDS,
+    COURTESY,
+    RANK,
+    NamePlace,
+    either,
+    is_called,
+    is_turned_to,
+    name_places,
+    plain,
+)
+
+Names = Mapping[int, Sequence[str]]
+
+TYPO_LETTERS = 6  # in a shorter name, two letters swapped make another word
+
+WORDS_TOO = COMMON_WORDS | frozenset(
+    """oh so no do an he hi yo lol one two sun moon sunny angel honey candy cookie pepper ginger
+    cherry olive daisy lily violet ivy holly iris hazel june april august max frank earl penny
+    buddy lucky happy bliss harmony melody trinity charity sandy misty rusty ace king queen boss
+    chief doc cat kitty bear ghost spirit dream zero bot chat mom dad guy dude bro love grant
+    miles cash cole dean don gene mat pip sonny wade ward""".split()  # noqa: SIM905
+)
+
+GREETING = either(r"""gm gn g'?night g'?day (?:good_?)?(?:mornin[g']?|evenin[g']?|afternoon|night)
+    nighty? he+y+a? hi+ hello+ hiya howdy yo+ oi ayo sup wassup what'?s_up greetings o/ bye+ cya
+    goodbye thanks thank_(?:you|u) thx ty tysm cheers welcome_back wb congrats sorry dear
+    (?:any_)?(?:thoughts|opinions?|ideas|advice)""")
+FILLER = either(r"""ok(?:ay)? k so+ well and but also wait anyways? oh+ ah+ uh+ um+ hm+ lo+l lmf?ao
+    (?:ha)+h? omg bruh bro dude man yeah? yes yep no nah alright honestly tbh btw pls please
+    like damn ugh now then there again listen look""")
+YOU = r"(?:you(?:'\w+|rs?|rself)?|u|ur|ya)"
+AUXILIARY = either(r"""(?:is|are|was|were|do|does|did|has|have|had|would|could|should)(?:n'?t)?
+    am will won'?t can can'?t shall may might must""")
+ASKING = either(r"(?:what|who|where|how|why)(?:'?s)? which")
+ADVERB = either(r"""just always never really still also even only already literally actually kinda
+    totally def definitely probably lowkey finally once basically straight_up""")
+# These end as verbs do, and are none here.
+NO_VERB = either(r"""need feed pls thoughts thanks this yes guess bless discuss pass lets whats hows
+    whos wheres cheers congrats plus proceed bring sing morning evening [a-z]*thing amazing
+    interesting indeed agreed tired bored noted""")
+# After a name that opens a sentence, these make it the subject: "ulgrim said that".
+TELLS_OF = either(rf"""(?!{NO_VERB}\b)\w\w+(?:s|ed|ing)
+    said told made gave took got went came thought knew wrote saw lost won ate broke forgot found
+    left kept sent meant spoke fought became be_like when_(?:s?he|they) and or vs for in on
+    of from with as at the gonna fan\w* moment""")
+TO_THEM = either("doing going kidding joking saying thinking feeling")  # "how's it going ulgrim"
+# Before a name, these make it the object: "ask ulgrim", "you sound like ulgrim".
+TAKES_IT = either(rf"""(?!(?:{NO_VERB}|{TO_THEM})\b)\w\w+(?:ing|ed)
+    to of for with about from at by like than as into without vs against and or
+    the a an my our your his her their is was isn'?t wasn'?t are were be it'?s that'?s who'?s
+    where'?s does did can will would has if when because cos cause since even only just so such
+    very not ask tell told see saw seen meet met love hate miss trust blame get got add ping
+    mute ban kick use try call made make drew draw paint bring give gave show let want
+    need prefer pick choose encourage know knew heard hear found find beat fight fought marry kill
+    poor classic team typical peak old apparently said says think thought lil little""")
+
+_TITLE = rf"(?:(?:{COURTESY}\.?|{RANK}) )*"
+_BREAK = r"""(?:\A|[\n.!?;:,()*~—–>\p{Extended_Pictographic}\ufe0f]|- )"""
+
+
+def _ending(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.REVERSE)
+
+
+_AT = _ending(r"(?<![a-z\d])@")
+_OPENS = _ending(rf"{_BREAK} *(?:(?:{FILLER}|{GREETING}) ){{0,4}}{_TITLE}")
+_GREETED = _ending(rf"{_BREAK} *(?:{FILLER} ){{0,2}}{GREETING}(?: there| again)?,? {_TITLE}")
+_OBJECT = _ending(rf"\b{TAKES_IT} {_TITLE}")
+_ASKED_OF_YOU = _ending(
+    rf"\b(?:(?:do|d'?) ?{YOU} (?:think|say|reckon)|(?:are|r|about|thank|love|miss) (?:you|u)),? "
+)
+_COMMA = _ending(r"\w, ")
+_ENDS = regex.compile(rf"(?: {FILLER}){{0,2}} *(?:\Z|[^\w\s']|\n)")
+_SET_OFF = regex.compile(r" ?[,:] | - ")
+_APPOSED = regex.compile(r", (?:the|that|our|who)\b[^,.?!]*, (?!what|how|why|do|can|are)")
+_TO_YOU = regex.compile(rf",? (?:{ASKING} |{AUXILIARY} (?:you|u|i|we)\b|pls\b|please\b|thoughts\b)")
+_INVERTED = regex.compile(rf" {AUXILIARY} (?:{YOU}|i|we|it|there|this|they|s?he|my|any\w+)\b")
+_QUESTION = regex.compile(rf" {AUXILIARY} (?!\w+ing\b)[^.!\n]*\?")
+_PLURAL = regex.compile(r" (?:are|do|can) \w+[^s\W]s\b")
+_SUBJECT = regex.compile(rf"(?: {ADVERB}){{0,2}} (?:{AUXILIARY}|{TELLS_OF})\b")
+_OWNS = regex.compile(r"'(?:s|d|ll)\b")
+_THIRD_PERSON = regex.compile(r"\b(?:he|she|him)\b")
+_PLAYED = regex.compile(r"""["“*]|\A(?:I|She|He) (?!told|asked|said)\w+ .*\.\Z""", regex.DOTALL)
+_NOT_WORDS = regex.compile(r"https?://\S+|```.*?```|`[^`\n]+`", regex.DOTALL)
+_SAYING = regex.compile(r"""\b(?:say|said|type|typed|write|wrote) ["“][^"”\n]{0,80}["”](?= \w)""")
+_COMMAND = regex.compile(r"\s*(?:[!$%&.?/;+=]{1,2}\p{L}|\p{L}{1,4}[!;]\p{L})")
+_WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
+_REPEATS = regex.compile(r"(.)\1+")
+
+
+def is_command(text: str) -> bool:
+    """For another bot, such as "!play" or "t!rank"."""
+    return bool(_COMMAND.match(text))
+
+
+def hailed(text: str, names: Names) -> list[int]:
+    """Those whom `text` speaks to, in order. `names` has each one's name and nickname."""
+    if is_command(text):
+        return []
+    spelt = [_WORD.findall(plain(name).lower()) for each in names.values() for name in each]
+    # A surname or an epithet may be any word, as in "my undying love".
+    usual = {words[0] for words in spelt if words}
+    wordlike = WORDS_TOO | {word for words in spelt for word in words[1:]} - usual
+    played = bool(_PLAYED.search(text))
+    text = _SAYING.sub("", _NOT_WORDS.sub(" ", plain(text).lower()))
+    places = name_places(_respelt(text, usual), names)
+    called = [
+        each
+        for each in places
+        if (_is_plainly_hailed if each.name in wordlike else _is_hailed)(each)
+    ]
+    called = called or [each for each in places if played and is_turned_to(each)]
+    return list(dict.fromkeys(one for each in called for one in each.ids))
+
+
+def _respelt(text: str, names: set[str]) -> str:
+    """With "ulgrimmm", "ulgirm" and "sun hee" as their owners spell them."""
+    for name in (each for each in names if "-" in each):
+        text = regex.sub(rf"\b{name.replace('-', ' ?')}\b", name, text)
+    squeezed = {_REPEATS.sub(r"\1", name): name for name in names - WORDS_TOO}
+    swapped = {
+        name[:at] + name[at + 1] + name[at] + name[at + 2 :]: name
+        for name in names
+        for at in range(1, len(name) - 1)
+        if len(name) >= TYPO_LETTERS
+    }
+
+    def meant(found: regex.Match[str]) -> str:
+        word = found[0]
+        name = squeezed.get(_REPEATS.sub(r"\1", word), word)
+        stretched = len(name) < len(word) and word.startswith(name[:-1])
+        return name if stretched else word if word in names else swapped.get(word, word)
+
+    return _WORD.sub(meant, text)
+
+
+def _is_hailed(place: NamePlace) -> bool:
+    before, after = place.before, place.after
+    if _AT.match(before):
+        return True
+    if place.kind == "action" or _OWNS.match(after) or _APPOSED.match(after):
+        return False
+    if _ENDS.match(after):
+        if is_called(place) or _GREETED.match(before) or _ASKED_OF_YOU.match(before):
+            return True
+        return _is_latin(place) and not (_OBJECT.match(before) or _is_narrated(place))
+    if _OPENS.match(before) and _is_latin(place):
+        if _TO_YOU.match(after) or _INVERTED.match(after) or _PLURAL.match(after):
+            return True
+        if _QUESTION.match(after):
+            return not _THIRD_PERSON.search(after)
+        return not _SUBJECT.match(after)
+    return is_called(place) or bool(_TO_YOU.match(after) and not _OBJECT.match(before))
+
+
+def _is_plainly_hailed(place: NamePlace) -> bool:
+    """For a name that is also a word: "gm hope", but not "hope you feel better"."""
+    before, after = place.before, place.after
+    if _AT.match(before):
+        return True
+    if place.kind == "action" or place.name in ("oh", "so", "no", "hi", "yo", "lol"):
+        return False
+    if _ENDS.match(after) and any(x.match(before) for x in (_GREETED, _ASKED_OF_YOU, _COMMA)):
+        return True
+    alone = not any(map(str.isalnum, before + after))
+    return alone or bool(_OPENS.match(before) and (_SET_OFF.match(after) or _TO_YOU.match(after)))
+
+
+def _is_latin(place: NamePlace) -> bool:
+    """The lists above are English, so what they do not know in another script is no sign."""
+    return not regex.search(r"[^\P{L}\p{Latin}]", place.before + place.after)
+
+
+def _is_narrated(place: NamePlace) -> bool:
+    return bool(_THIRD_PERSON.search(place.before[-40:] + place.after[:40]))
