@@ -14,6 +14,9 @@ from bot.domain.lore import Lorebook
 from bot.domain.realms import SHARED, Realm
 
 EntryKind = Literal["character", "world"]
+# What admins have done about a member's character: taken it out of the catalogue, or after a
+# report, kept its maker from playing it too.
+Sanction = Literal["", "removed", "barred"]
 Definition = TypeVar("Definition", Card, World)
 
 _WORDS = {
@@ -22,6 +25,14 @@ _WORDS = {
     "creator_notes": "creator's notes",
     "unread": "other programs' data",
 }
+
+
+@dataclass(frozen=True)
+class Own:
+    """How a member's character stands with their server."""
+
+    shared_version_id: int | None  # what others are offered, which may be an earlier version
+    sanction: Sanction
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,7 @@ class Entry:
     picture: str | None  # its hash
     retired: bool
     world_id: int | None  # the entry of the world that it is attached to
+    own: Own | None = None  # where this is a member's character as its maker has it
 
     @property
     def shared(self) -> bool:
@@ -62,6 +74,7 @@ class Release:
     name: str
     published_by: int | None
     published_at: float
+    private: bool  # a member's, which has never been shared
 
 
 def part_name(field: str) -> str:

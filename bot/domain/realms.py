@@ -20,8 +20,13 @@ def dm_realm(user_id: int) -> Realm:
     return Realm(f"dm:{user_id}")
 
 
+def is_server(realm: Realm) -> bool:
+    return realm.startswith("server:")
+
+
 class RealmSettings(Value):
-    member_characters: bool = False
+    member_characters: bool = True
+    author_role_id: int | None = None  # shares characters without asking
     share_over_mcp: bool = False
     rating: Rating = "general"
     platonic: bool = False

@@ -50,6 +50,7 @@ class Report:
     posted: Shown | None = None  # the copy in the moderators' channel
     rulings: tuple[Ruling, ...] = ()
     undeleted: bool = False  # Remove left a message that the bot could not delete
+    maker_id: int | None = None  # the member whose character spoke it, in a server
 
     @property
     def from_dm(self) -> bool:

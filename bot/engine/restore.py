@@ -14,7 +14,7 @@ from bot.engine.privacy.erase_in_story import erase_from_story, no_hold
 from bot.engine.privacy.policy import OptOuts
 from bot.engine.turns import take_in
 from bot.errors import StorageError
-from bot.store import erasure, privacy, recall_index
+from bot.store import erasure, own_characters, privacy, recall_index
 from bot.store.backups import postgres, snapshots
 from bot.store.backups.restore import (
     NeverRewound,
@@ -85,6 +85,7 @@ async def _bring_up_to_date(db: Database, later: NeverRewound) -> int:
             await erasure.erase_user(tx, user_id, at, period("monthly", at))
     async with db.write() as tx:
         await carry_over(tx, later)
+        await own_characters.take_down_all_blocked(tx)
         await owe_nothing(tx)
         leaving = [each for each in later.opted_out if not await privacy.opted_out(tx, each)]
     for user_id in leaving:

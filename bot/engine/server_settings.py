@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.domain.realms import Actor, RealmSettings
+from bot.domain.realms import Actor, Realm, RealmSettings
 from bot.domain.safety.filter import LONGEST_TERM, MAX_TERMS, has_words
 from bot.engine.access import require_admin
 from bot.errors import NotAllowed, Refusal
@@ -35,6 +35,13 @@ def _split(typed: str) -> set[str]:
 class ServerSettings:
     def __init__(self, db: Database) -> None:
         self._db = db
+
+    async def bot_joined(self, realm: Realm, at: float) -> None:
+        """Only a server that is known to be new gets today's defaults."""
+        if await self._db.reading(realms.has_old_defaults, realm, at):
+            async with self._db.write() as tx:
+                if await realms.has_old_defaults(tx, realm, at):
+                    await realms.save_settings(tx, realm, RealmSettings())
 
     async def change(
         self, actor: Actor, *, block: str = "", unblock: str = "", **changes: object

@@ -19,6 +19,7 @@ class Speaker:
     picture: str | None  # its hash
     names: tuple[str, ...] = ()  # all that its replies may call it
     faces: Mapping[Mood, str] = field(default_factory=dict)  # the hashes of its expressions
+    version: int = 0  # of its card
 
 
 @dataclass(frozen=True)

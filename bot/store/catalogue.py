@@ -147,7 +147,13 @@ async def add_entry(tx: Writer, realm: Realm, kind: EntryKind, owner_id: int | N
 
 
 async def add_version(
-    tx: Writer, realm: Realm, entry_id: int, frozen: Frozen, by: int | None = None
+    tx: Writer,
+    realm: Realm,
+    entry_id: int,
+    frozen: Frozen,
+    by: int | None = None,
+    *,
+    private: bool = False,
 ) -> int:
     """Returns the version that has this content, adding it if there is none."""
     version_id: int | None = await tx.value(
@@ -160,10 +166,11 @@ async def add_version(
             await _keep_picture(tx, frozen.picture, frozen.png)
         await tx.run(
             """INSERT INTO versions (id, entry_id, realm, hash, name, tagline, tags, picture,
-                   published_by, published_at, definition)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                   published_by, published_at, definition, private)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             *(version_id, entry_id, realm, frozen.hash, frozen.name, frozen.tagline),
             *(json.dumps(frozen.tags), frozen.picture, by, time.time(), frozen.definition),
+            int(private),
         )
         for role, (picture_hash, png) in frozen.gallery.items():
             await _keep_picture(tx, picture_hash, png)
@@ -201,10 +208,6 @@ async def follow_shared(tx: Writer, realm: Realm, entry_id: int) -> None:
                SELECT version_id FROM listings WHERE realm = ? AND entry_id = ? AND retired = 0)""",
         *(realm, entry_id, SHARED, entry_id),
     )
-
-
-async def disown(tx: Writer, entry_id: int) -> None:
-    await tx.run("UPDATE entries SET owner_id = NULL WHERE id = ?", entry_id)
 
 
 async def set_retired(tx: Writer, realm: Realm, entry_id: int, retired: bool) -> None:
@@ -249,12 +252,12 @@ async def linked(tx: Reader, realm: Realm, link: str) -> set[int]:
 async def releases(tx: Reader, realm: Realm, entry_id: int) -> list[Release]:
     """Oldest first."""
     rows = await tx.all(
-        """SELECT id, name, published_by, published_at FROM versions
+        """SELECT id, name, published_by, published_at, private FROM versions
            WHERE entry_id = ? AND realm IN (?, ?) ORDER BY id""",
         *(entry_id, realm, SHARED),
     )
     return [
-        Release(row["id"], number, row["name"], row["published_by"], row["published_at"])
+        Release(row[0], number, row[1], row[2], row[3], bool(row[4]))
         for number, row in enumerate(rows, 1)
     ]
 
@@ -265,6 +268,10 @@ async def stored_version(tx: Reader, version_id: int) -> tuple[int, str, str | N
         "SELECT entry_id, definition, picture FROM versions WHERE id = ?", version_id
     )
     return row[0], row[1], row[2]
+
+
+async def version_name(tx: Reader, version_id: int) -> str:
+    return str(await tx.value("SELECT name FROM versions WHERE id = ?", version_id))
 
 
 async def picture(tx: Reader, picture_hash: str | None) -> bytes | None:

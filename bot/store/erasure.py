@@ -9,7 +9,7 @@ from bot.domain.setups import Setup
 from bot.domain.state import State
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
-from bot.store import catalogue, personal_data, recall_index, states, turns
+from bot.store import own_characters, personal_data, recall_index, states, turns
 from bot.store.db.interface import Reader, Writer, marks
 from bot.store.turns import BY_PLAYER
 
@@ -34,13 +34,15 @@ async def stories_of(tx: Reader, user_id: int) -> list[int]:
 
 
 async def report_copies(tx: Reader, user_id: int) -> list[tuple[int, int]]:
-    """The channel and message of each posted report that quotes the user."""
+    """The channel and message of each posted report that quotes the user, or card of theirs."""
     rows = await tx.all(
         """SELECT posted_channel_id, posted_message_id FROM reports
            WHERE posted_message_id IS NOT NULL
            AND (id IN (SELECT report_id FROM report_quotes WHERE user_id = ?)
-                OR turn_id IN (SELECT turn_id FROM editors WHERE user_id = ?))""",
-        *(user_id, user_id),
+                OR turn_id IN (SELECT turn_id FROM editors WHERE user_id = ?))
+           UNION SELECT posted_channel_id, posted_message_id FROM share_requests
+           WHERE posted_message_id IS NOT NULL AND user_id = ?""",
+        *(user_id, user_id, user_id),
     )
     return [(row[0], row[1]) for row in rows]
 
@@ -109,8 +111,12 @@ async def erase_user(tx: Writer, user_id: int, now: float, month: str) -> None:
         await tx.run(
             "INSERT INTO consents (user_id, minor_until) VALUES (?, ?)", user_id, held_until
         )
-    for row in await tx.all("SELECT id, realm FROM entries WHERE owner_id = ?", user_id):
-        await _withdraw_character(tx, row[1], row[0])
+    for row in await tx.all("SELECT id FROM entries WHERE owner_id = ?", user_id):
+        await own_characters.erase(tx, row[0])
+    await tx.run(
+        "UPDATE audit SET subject = ? WHERE subject LIKE ?",
+        *(f"a character by <@{user_id}>", f"character %, by <@{user_id}>"),
+    )
     await delete_realm(
         tx, dm_realm(user_id), month, but=("credit_balances", "credit_entries", "imports")
     )
@@ -128,21 +134,6 @@ async def delete_realm(tx: Writer, realm: Realm, month: str, but: tuple[str, ...
            WHERE hash NOT IN (SELECT picture FROM versions WHERE picture IS NOT NULL)
              AND hash NOT IN (SELECT picture FROM version_pictures)"""
     )
-
-
-async def _withdraw_character(tx: Writer, realm: Realm, entry_id: int) -> None:
-    """One that is in other people's stories is only retired, so that they stay playable."""
-    if await tx.value(
-        """SELECT 1 FROM stories JOIN setups ON story_id = stories.id
-           WHERE realm = ? AND setup LIKE ? LIMIT 1""",
-        *(realm, f'%"character_id":{entry_id},%'),
-    ):
-        await catalogue.disown(tx, entry_id)
-        await catalogue.set_retired(tx, realm, entry_id, True)
-        return
-    for table in ("drafts", "listings", "versions"):
-        await tx.run(f"DELETE FROM {table} WHERE entry_id = ?", entry_id)
-    await tx.run("DELETE FROM entries WHERE id = ?", entry_id)
 
 
 async def readings_of(tx: Reader, story_id: int) -> list[str]:

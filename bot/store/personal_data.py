@@ -23,7 +23,7 @@ ERASED: Mapping[str, str] = {
             *("personas", "memories", "dismissals", "memory_modes", "memory_consents"),
             *("budget_roles", "report_quotes", "editors", "read_aloud_payers"),
             *("turn_payers", "age_questions", "preferences", "own_keys", "reactions"),
-            *("writing_first", "first_messages"),
+            *("writing_first", "first_messages", "share_requests"),
         )
     },
 }
@@ -57,7 +57,7 @@ OF_REALM = (
     *("timelines", "stories", "memories", "dismissals", "memory_modes", "personas", "drafts"),
     *("listings", "versions", "entries", "realms", "reports", "blocks", "audit"),
     *("budget_rules", "budget_roles", "credit_balances", "credit_entries", "spending"),
-    *("departures", "imports", "presets", "preferences", "own_keys"),
+    *("departures", "imports", "presets", "preferences", "own_keys", "share_requests"),
 )
 NAME_A_USER = frozenset(
     {"user_id", "author_id", "owner_id", "saved_by", "published_by", "accused_id"}
@@ -83,6 +83,7 @@ EXPORTED: Mapping[str, str] = {
     "drafts": f"""SELECT id, realm, name, CASE WHEN {_AUTHORED} THEN definition END AS definition
                   FROM drafts WHERE author_id = ?""",
     "own_keys": "SELECT realm, provider, model FROM own_keys WHERE user_id = ?",
+    "share_requests": "SELECT realm, entry_id, at, outcome FROM share_requests WHERE user_id = ?",
     "blocks": "SELECT realm, at FROM blocks WHERE user_id = ?",
     "audit": """SELECT realm, at, action, CASE WHEN user_id = ? THEN subject END AS your_action_on
                 FROM audit WHERE user_id = ? OR subject LIKE '%<@' || CAST(? AS BIGINT) || '>%'""",

@@ -10,6 +10,8 @@ from bot.store.db.interface import Reader, Row, Writer
 # Blocking a user does not settle a report that a story is still stopped for.
 _OPEN = """(NOT EXISTS (SELECT 1 FROM report_decisions WHERE report_id = reports.id)
             OR id IN (SELECT report_id FROM stops))"""
+_SELECT = """SELECT reports.*, (SELECT owner_id FROM entries WHERE entries.id = character_id
+                                AND entries.realm LIKE 'server:%') AS maker_id FROM reports"""
 
 
 def _from_row(row: Row, rulings: tuple[Ruling, ...] = ()) -> Report:
@@ -27,6 +29,7 @@ def _from_row(row: Row, rulings: tuple[Ruling, ...] = ()) -> Report:
         posted=Shown(*posted, ours=True) if all(posted) else None,
         rulings=rulings,
         undeleted=bool(row["undeleted"]),
+        maker_id=row["maker_id"],
     )
 
 
@@ -47,7 +50,7 @@ async def add(tx: Writer, report: Report, quoted_users: Iterable[int]) -> None:
 
 
 async def get(tx: Reader, report_id: int) -> Report | None:
-    row = await tx.one("SELECT * FROM reports WHERE id = ?", report_id)
+    row = await tx.one(f"{_SELECT} WHERE id = ?", report_id)
     made = await tx.all(
         "SELECT decision, user_id, at FROM report_decisions WHERE report_id = ? ORDER BY at",
         report_id,
@@ -59,16 +62,14 @@ async def get(tx: Reader, report_id: int) -> Report | None:
 async def waiting(tx: Reader, realm: Realm, *, with_dms: bool = False) -> list[Report]:
     """Oldest first."""
     dms = "OR SUBSTR(realm, 1, 3) = 'dm:'" if with_dms else ""
-    rows = await tx.all(
-        f"SELECT * FROM reports WHERE (realm = ? {dms}) AND {_OPEN} ORDER BY id", realm
-    )
+    rows = await tx.all(f"{_SELECT} WHERE (realm = ? {dms}) AND {_OPEN} ORDER BY id", realm)
     return [_from_row(row) for row in rows]
 
 
 async def unposted(tx: Reader) -> list[Report]:
     """The open ones that the bot has made, and has yet to put before the moderators."""
     rows = await tx.all(
-        f"""SELECT * FROM reports WHERE user_id = ? AND posted_message_id IS NULL AND {_OPEN}
+        f"""{_SELECT} WHERE user_id = ? AND posted_message_id IS NULL AND {_OPEN}
             ORDER BY id""",
         THE_BOT,
     )

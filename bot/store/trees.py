@@ -104,9 +104,10 @@ async def readings(tx: Reader, story_id: int) -> dict[int, StoredReading]:
 
 
 async def versions(tx: Reader, realm: Realm) -> list[Pinned]:
-    """All that the realm's stories can have pinned, oldest first."""
+    """All that the realm's stories can have pinned, oldest first. Shared ones come last."""
     rows = await tx.all(
-        "SELECT id, entry_id, name, hash FROM versions WHERE realm IN (?, ?) ORDER BY id",
+        """SELECT id, entry_id, name, hash FROM versions WHERE realm IN (?, ?)
+           ORDER BY private DESC, id""",
         realm,
         SHARED,
     )

@@ -13,21 +13,20 @@ from discord.ext import commands
 from bot.app import Engine
 from bot.charts.charts import draw_usage
 from bot.domain.budgets import Ceilings, millionths
-from bot.domain.realms import RealmSettings
 from bot.domain.reports import MAX_REASON
 from bot.domain.safety.ratings import Rating
 from bot.domain.timelines import Binding
-from bot.engine.authoring.publishing import MAX_PER_MEMBER
 from bot.engine.budgets.usage import Overview, Whose
 from bot.errors import Refusal
 from bot.store.audit import AuditEntry
 from cogs.base_client import BaseClient
-from cogs.ui import autocomplete
+from cogs.ui import autocomplete, shares
 from cogs.ui.bindings import bound_characters, who_answers
 from cogs.ui.chat import chat_offer
-from cogs.ui.context import actor_of, here, place_of
+from cogs.ui.context import actor_of, client_of, here, place_of
 from cogs.ui.keys import REQUIRED, ask_for_key
 from cogs.ui.reports import location_of, open_report, reporter_of
+from cogs.ui.server_settings import settings_embed
 from cogs.ui.text import clip, plain, respond
 from cogs.ui.views import add_ledger, refill_told, row, show_pages
 
@@ -36,18 +35,6 @@ REPORTS_LISTED = 15
 USAGE_CHART = "usage.png"
 
 _REFERENCE = re.compile(r"(<(?:@&?|#)\d+>)")
-_RATINGS = {
-    "general": "General.",
-    "mature": "Mature.",
-    "adult": "Adult, if the operator allows it, in age-restricted channels, for players who have "
-    "confirmed their age with /safety. Otherwise mature.",
-}
-_SHARING = {
-    False: "Off. Assistants see none of this server's own characters or worlds.",
-    True: "On. Anyone whom the bot's operator connects over MCP, even outside this server, can "
-    "search and read the characters and worlds that admins have published here, lore included. "
-    "Members' own characters, drafts, stories, personas and memories are never shown.",
-}
 
 
 @app_commands.default_permissions(manage_guild=True)
@@ -64,7 +51,9 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
         block_terms="Words or phrases to keep out of stories, comma-separated; word* for "
         "any ending",
         unblock_terms="Terms to allow again, comma-separated; * for all",
-        member_characters="Let members make their own characters with /mycharacter",
+        member_characters="Let members play private characters of their own, with /mycharacter",
+        author_role="A role that may share its characters with the server without approval",
+        clear_author_role="Have every member ask before sharing a character",
         share_over_mcp="Let AI assistants outside this server read admins' published characters "
         "and worlds",
         admin_role="A role that may use the admin commands",
@@ -82,6 +71,8 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
         block_terms: str = "",
         unblock_terms: str = "",
         member_characters: bool | None = None,
+        author_role: discord.Role | None = None,
+        clear_author_role: bool = False,
         share_over_mcp: bool | None = None,
         admin_role: discord.Role | None = None,
         clear_admin_role: bool = False,
@@ -95,6 +86,10 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
             raise Refusal("That would make everyone an admin. Choose a narrower role.")
         if admin_role and clear_admin_role:
             raise Refusal("Name an admin role or clear it, not both.")
+        if author_role and author_role.is_default():
+            raise Refusal("That would let anyone share a character unseen. Choose a narrower role.")
+        if author_role and clear_author_role:
+            raise Refusal("Name an author role or clear it, not both.")
         if report_channel and clear_report_channel:
             raise Refusal("Name a channel for reports or clear it, not both.")
         changes: dict[str, object] = {}
@@ -106,6 +101,8 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
             changes["platonic"] = platonic
         if member_characters is not None:
             changes["member_characters"] = member_characters
+        if author_role or clear_author_role:
+            changes["author_role_id"] = author_role.id if author_role else None
         if share_over_mcp is not None:
             changes["share_over_mcp"] = share_over_mcp
         if admin_role or clear_admin_role:
@@ -124,12 +121,12 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
         await respond(
             interaction,
             "Saved." if changes or block_terms or unblock_terms else None,
-            embed=_settings_embed(settings),
+            embed=settings_embed(settings),
         )
 
     @app_commands.command(description="Have a character live in this channel, for everyone")
     @app_commands.describe(character="Who", answers="What it answers; when addressed, if left out")
-    @app_commands.autocomplete(character=autocomplete.characters)
+    @app_commands.autocomplete(character=autocomplete.servers_characters)
     async def bind(
         self, interaction: discord.Interaction, character: str, answers: Binding = "when addressed"
     ) -> None:
@@ -178,6 +175,11 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
         view = row(*(open_report.button(each.id, label=str(number)) for number, each in numbered))
         await respond(interaction, embed=embed, view=view)
 
+    @app_commands.command(description="The characters that members ask to share with the server")
+    async def shares(self, interaction: discord.Interaction) -> None:
+        await interaction.response.defer(ephemeral=True)
+        await shares.show_waiting(interaction)
+
     @app_commands.command(description="Keep someone from playing in this server")
     @app_commands.describe(user="Who", reason="For the audit log; they are not shown it")
     async def block(
@@ -189,11 +191,15 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
         await interaction.response.defer(ephemeral=True)
         if user.bot:
             raise Refusal("Bots never play. If it posts for someone, block that person.")
-        await self.engine.moderation.blocks.block(actor_of(interaction), user.id, reason)
+        actor = actor_of(interaction)
+        channels = await self.engine.moderation.blocks.block(actor, user.id, reason)
+        await shares.clear_settled(client_of(interaction), actor.realm)
+        left = "".join(f" <#{each}>" for each in channels)
         await respond(
             interaction,
             f"{user.mention} is blocked: I ignore their posts and refuse their commands here. "
-            "Their stories are kept, and /admin unblock lifts this.",
+            "Their stories are kept, and /admin unblock lifts this. Any characters that they "
+            f"shared have left the catalogue{left and ', and these channels:' + left}.",
         )
 
     @app_commands.command(description="Let someone play again, or list those who are blocked")
@@ -333,46 +339,6 @@ class AdminCommands(commands.GroupCog, name="admin", description="Run Greenroom 
         about = f"Use of the model on each of the last {len(found.days)} days"
         chart = discord.File(io.BytesIO(png), USAGE_CHART, description=about)
         await respond(interaction, embed=embed, file=chart)
-
-
-def _settings_embed(settings: RealmSettings) -> discord.Embed:
-    members = (
-        f"On. Each member can have {MAX_PER_MEMBER}, through /mycharacter."
-        if settings.member_characters
-        else "Off. Only admins add or change characters."
-    )
-    role = (
-        f"<@&{settings.admin_role_id}>, besides anyone with Manage Server. Discord hides the admin "
-        "commands from that role until you allow them in Server Settings › Integrations."
-        if settings.admin_role_id
-        else "None. Admins are those with Manage Server."
-    )
-    embed = discord.Embed(title="Server settings")
-    embed.add_field(name="Member characters", value=members, inline=False)
-    embed.add_field(name="Admin role", value=role, inline=False)
-    channels = " ".join(f"<#{each}>" for each in settings.play_channels) or "Any channel."
-    reports = (
-        f"<#{settings.report_channel_id}>. They quote private stories, so keep it to moderators."
-        if settings.report_channel_id
-        else "No channel. They wait in /admin reports."
-    )
-    embed.add_field(name="Reports", value=reports, inline=False)
-    embed.add_field(name="Where stories are opened", value=channels, inline=False)
-    embed.add_field(name="Rating", value=_RATINGS[settings.rating], inline=False)
-    embed.add_field(
-        name="Platonic only", value="On." if settings.platonic else "Off.", inline=False
-    )
-    preset = plain(settings.preset) or "The bot's own choice"
-    embed.add_field(name="Preset", value=f"{preset}. /preset use changes it.", inline=False)
-    keys = REQUIRED if settings.keys_required else "Not required. /key show says which there are."
-    embed.add_field(name="Own keys", value=keys, inline=False)
-    sharing = _SHARING[settings.share_over_mcp]
-    embed.add_field(name="Sharing over MCP", value=sharing, inline=False)
-    terms = clip(plain(", ".join(settings.blocked_terms)), 1000) or "None."
-    embed.add_field(
-        name=f"Blocked terms ({len(settings.blocked_terms)})", value=terms, inline=False
-    )
-    return embed.set_footer(text="Change these with the options of /admin settings.")
 
 
 def _audit_line(entry: AuditEntry) -> str:

@@ -30,6 +30,12 @@ def _tags_of(entry: Entry) -> list[str]:
     return list(dict.fromkeys(filter(None, (tag.strip().lower()[:50] for tag in entry.tags))))
 
 
+def _whose(entry: Entry) -> list[str]:
+    if entry.own:
+        return ["Yours, shared" if entry.own.shared_version_id else "Yours, private"]
+    return ["Shared by a member"] if entry.owner_id else []
+
+
 def _common_tags(entries: list[Entry]) -> list[str]:
     counts = Counter(tag for entry in entries for tag in _tags_of(entry))
     return [tag for tag, _ in counts.most_common()]
@@ -55,8 +61,8 @@ class Browser(OwnedView):
                 title=plain_within(entry.name, 256),
                 description=plain_within(entry.tagline, 300) or None,
             )
-            if tags := _tags_of(entry):
-                embed.set_footer(text=clip(" · ".join(tags), 150))
+            if notes := [*_whose(entry), *_tags_of(entry)]:
+                embed.set_footer(text=clip(" · ".join(notes), 150))
             if png := await engine_of(interaction).catalogue.browse.picture(entry.picture):
                 files.append(picture_file(png, entry.id))
                 embed.set_thumbnail(url=files[-1].uri)

@@ -10,6 +10,7 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.engine.access import is_admin, why_unwelcome
+from bot.store import realms
 from cogs.base_client import BaseClient
 from cogs.ui.context import actor_of
 from cogs.ui.text import respond
@@ -27,6 +28,7 @@ class Offered:
     pictures: bool
     voice: bool
     keys: bool
+    own_characters: bool
 
 
 def introduction(offered: Offered) -> str:
@@ -48,6 +50,10 @@ def _lines(on: Offered) -> Iterator[tuple[str, bool, str]]:
     """Each sentence with its heading, and whether it is offered."""
     plays = on.plays
     yield "Be someone", plays, "`/persona create` gives you a name, a background and boundaries."
+    bring, own = "Bring a character", plays and on.own_characters
+    yield bring, own, "`/mycharacter install` takes a card, and `/mycharacter create` writes one."
+    yield bring, own and on.in_server, "It is yours alone until you use `/mycharacter share`."
+    yield bring, plays and not on.own_characters, "This server has that off, but it works in a DM."
     yield "Write", plays, "`/suggest` drafts your next post, for your eyes only."
     yield "Write", plays, "`/story settings` chooses the style, length and language of replies."
     yield "Write", plays, "It can also let the character write first, and send reminders."
@@ -80,6 +86,7 @@ def _lines(on: Offered) -> Iterator[tuple[str, bool, str]]:
     admin = "For admins"
     yield admin, on.admin, "`/character install` takes a card from SillyTavern, Chub and the like."
     yield admin, on.admin, "`/preset install` takes SillyTavern's presets."
+    yield admin, on.admin, "`/admin shares` has the characters that members ask to share."
     yield admin, on.admin, "`/admin settings` has the server's rules."
 
 
@@ -105,6 +112,7 @@ class HelpCommands(commands.Cog):
         in_server = interaction.guild_id is not None
         async with engine.db.read() as tx:
             unwelcome, admin = await why_unwelcome(tx, actor), await is_admin(tx, actor)
+            house = await realms.settings(tx, actor.realm)
         offered = Offered(
             in_server=in_server,
             plays=not unwelcome,
@@ -112,6 +120,7 @@ class HelpCommands(commands.Cog):
             pictures=engine.image_server.configured,
             voice=engine.speech.enabled,
             keys=bool(engine.keys.providers),
+            own_characters=house.member_characters,
         )
         topics: dict[str, list[str]] = {}
         for heading, is_offered, text in _lines(offered):

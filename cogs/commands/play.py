@@ -6,7 +6,7 @@ from discord.ext import commands
 
 from bot.app import Engine
 from bot.domain.names import matching
-from bot.errors import NotFound
+from bot.errors import Refusal
 from cogs.base_client import BaseClient
 from cogs.ui import autocomplete
 from cogs.ui.autocomplete import Choices
@@ -19,8 +19,8 @@ async def _greetings(interaction: discord.Interaction, typed: str) -> Choices:
     engine, actor = engine_of(interaction), actor_of(interaction)
     try:
         name = interaction.namespace.character or ""
-        entry = await engine.catalogue.browse.find(actor.realm, "character", name)
-    except NotFound:
+        entry = await engine.catalogue.browse.find(actor.realm, "character", name, actor.user_id)
+    except Refusal:
         return []
     greetings = await engine.stories.starter.greetings(actor, entry)
     offered = [
@@ -62,7 +62,9 @@ class PlayCommands(commands.Cog):
     ) -> None:
         await interaction.response.defer(ephemeral=True)
         actor = actor_of(interaction)
-        entry = await self.engine.catalogue.browse.find(actor.realm, "character", character)
+        entry = await self.engine.catalogue.browse.find(
+            actor.realm, "character", character, actor.user_id
+        )
         plan = await self.engine.stories.starter.plan(
             actor,
             entry,

@@ -368,7 +368,9 @@ class StoryCommands(commands.GroupCog, name="story", description="The story that
         await interaction.response.defer(ephemeral=True)
         actor = actor_of(interaction)
         entry = (
-            await self.engine.catalogue.browse.find(actor.realm, "character", character)
+            await self.engine.catalogue.browse.find(
+                actor.realm, "character", character, actor.user_id
+            )
             if character
             else None
         )

@@ -206,7 +206,7 @@ class WorldCommands(commands.GroupCog, name="world", description="This server's 
 
     @app_commands.command(description="Set the world that a character's new stories are played in")
     @app_commands.describe(character="Which character", world="Their world; none if left out")
-    @app_commands.autocomplete(character=autocomplete.characters, world=autocomplete.worlds)
+    @app_commands.autocomplete(character=autocomplete.servers_characters, world=autocomplete.worlds)
     async def attach(
         self, interaction: discord.Interaction, character: str, world: str | None = None
     ) -> None:

@@ -8,19 +8,21 @@ import asyncio
 import io
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import discord
 
 from bot.domain import moods
 from bot.domain.moods import Mood, lingering_mood
+from bot.domain.realms import is_server
 from bot.domain.story_settings import Style
 from bot.domain.timelines import Timeline
+from bot.domain.unofficial import marked, without_links
 from bot.engine.surface import Speaker
 from bot.errors import DeliveryError
 from bot.formats.images import as_avatar
-from bot.store import catalogue, messages, turns
-from bot.store.db.interface import Database
+from bot.store import catalogue, messages, own_characters, turns
+from bot.store.db.interface import Database, Reader
 from cogs.outbound.requests import Identity
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
@@ -30,6 +32,7 @@ log = logging.getLogger(__name__)
 
 WAIT_SECONDS = 0.8  # from the first word, for those that may show a mood
 MOOD_LASTS = 6  # turns
+TAGLINE_READ = 1000
 
 PORTRAIT_FILE = "portrait.png"
 HOW_TO_PLAY = 'Write here to play: *actions in asterisks*, "speech in quotes". /help has more.'
@@ -96,23 +99,20 @@ class Avatars:
 
     async def identity(self, timeline: Timeline, place_id: int, speaker: Speaker) -> Identity:
         """With the portrait, whatever the mood."""
-        urls = await self._urls(timeline, place_id, speaker)
-        return Identity(speaker.name, urls[PORTRAIT_FILE] or None)
+        return (await self._look(timeline, place_id, speaker))[0]
 
     async def expressions(
         self, timeline: Timeline, place_id: int, speaker: Speaker, depth: int
     ) -> Expressions:
         """For a reply at that depth."""
-        urls = await self._urls(timeline, place_id, speaker)
+        portrait, urls = await self._look(timeline, place_id, speaker)
         by_mood = {
-            mood: Identity(speaker.name, url)
+            mood: replace(portrait, avatar_url=url)
             for mood, picture in speaker.faces.items()
             if (url := urls[_face_file(speaker, picture)])
         }
         before = await self._mood_before(timeline, speaker, depth) if by_mood else None
-        return Expressions(
-            Identity(speaker.name, urls[PORTRAIT_FILE] or None), by_mood, speaker.names, before
-        )
+        return Expressions(portrait, by_mood, speaker.names, before)
 
     async def _mood_before(self, timeline: Timeline, speaker: Speaker, depth: int) -> Mood | None:
         async with self._db.read() as tx:
@@ -120,13 +120,29 @@ class Avatars:
         own = [turn for turn in path if turn.by_character and turn.speaker in speaker.names]
         return lingering_mood(own[-1].text, speaker.names) if own else None
 
-    async def _urls(self, timeline: Timeline, place_id: int, speaker: Speaker) -> dict[str, str]:
+    async def _look(
+        self, timeline: Timeline, place_id: int, speaker: Speaker
+    ) -> tuple[Identity, dict[str, str]]:
+        async def read(tx: Reader) -> tuple[dict[str, str], bool]:
+            in_server = is_server(timeline.realm)
+            unofficial = in_server and await own_characters.unofficial(tx, [speaker.version])
+            return await messages.picture_urls(tx, timeline.id), bool(unofficial)
+
+        known, unofficial = await self._db.reading(read)
+        if unofficial:
+            name, tagline = marked(speaker.name), without_links(speaker.tagline[:TAGLINE_READ])
+            speaker = replace(speaker, name=name, tagline=tagline)
+        urls = await self._urls(timeline, place_id, speaker, known)
+        return Identity(speaker.name, urls[PORTRAIT_FILE] or None, links=not unofficial), urls
+
+    async def _urls(
+        self, timeline: Timeline, place_id: int, speaker: Speaker, known: Mapping[str, str]
+    ) -> dict[str, str]:
         """By filename. An address is blank where the picture could not be uploaded."""
         faces = {_face_file(speaker, picture): picture for picture in speaker.faces.values()}
         # A face is cropped, so it has a key of its own even if it is also the portrait.
         keys = {name: f"face:{picture}" for name, picture in faces.items()}
         keys[PORTRAIT_FILE] = speaker.picture or speaker.name
-        known = await self._db.reading(messages.picture_urls, timeline.id)
         if known.keys() >= set(keys.values()):
             return {name: known[key] for name, key in keys.items()}
         async with self._db.read() as tx:

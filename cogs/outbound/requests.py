@@ -17,6 +17,7 @@ from discord import Webhook
 from discord.utils import MISSING
 
 from bot.domain.message_splitting import message_length
+from bot.domain.unofficial import without_links
 from bot.errors import DeliveryError, Outage
 from cogs.outbound.channels import DiscordPlace
 from cogs.outbound.discordpy_hooks import InDoubt, webhook_request
@@ -47,6 +48,10 @@ class Identity:
     avatar_url: str | None = None
     # Where there is no webhook: in a box, as text under the name, or as text alone.
     form: Literal["embed", "named", "bare"] = "embed"
+    links: bool = True  # whether it may post any
+
+    def allowed(self, text: str) -> str:
+        return text if self.links else without_links(text)
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ class MessageRequests:
         upload: Upload | None = None,
         lane: int = 0,
     ) -> SentMessage:
+        text = identity.allowed(text)
         # A webhook could post regardless, but an admin has said no.
         place.require(*(["attach_files"] if upload else []))
         if upload and len(upload.data) > place.upload_limit:
@@ -125,6 +131,7 @@ class MessageRequests:
         view: discord.ui.View | None,
     ) -> bool:
         """Returns False if the message is gone, or can no longer be edited."""
+        text = identity.allowed(text)
         body = {"content": text} if sent.webhook_id else _as_bot(place, identity, text)
         return await self._edit(place, sent, **body, view=view)
 

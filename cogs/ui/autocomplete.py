@@ -16,13 +16,20 @@ Choices = list[app_commands.Choice[str]]
 
 async def offered_characters(interaction: discord.Interaction, query: str = "") -> list[Entry]:
     engine, actor = engine_of(interaction), actor_of(interaction)
-    found = await engine.catalogue.browse.search(actor.realm, "character", query)
+    found = await engine.catalogue.browse.search(actor.realm, "character", query, actor.user_id)
     return await engine.safety.ratings.offered(actor, found)
 
 
 async def characters(interaction: discord.Interaction, typed: str) -> Choices:
     found = await offered_characters(interaction, typed)
     return choices(entry.name for entry in found[:25])
+
+
+async def servers_characters(interaction: discord.Interaction, typed: str) -> Choices:
+    """Without the asker's private ones."""
+    engine, actor = engine_of(interaction), actor_of(interaction)
+    found = await engine.catalogue.browse.search(actor.realm, "character", typed)
+    return choices(each.name for each in (await engine.safety.ratings.offered(actor, found))[:25])
 
 
 async def in_scene(interaction: discord.Interaction, typed: str) -> Choices:

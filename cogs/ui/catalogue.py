@@ -6,10 +6,12 @@ from discord import ui
 from bot.domain.cards import Card, World
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.chat import estimate_tokens
+from bot.domain.realms import is_server
 from bot.domain.safety.ratings import rating_of
 from bot.domain.setups import NARRATOR
 from bot.engine.authoring.drafts import Draft, card_tokens
 from bot.engine.authoring.publishing import Author, Published, VersionChange
+from bot.store.share_requests import ShareRequest
 from cogs.ui.context import actor_of, engine_of
 from cogs.ui.starting import start_story
 from cogs.ui.text import counted, plain, respond
@@ -36,7 +38,7 @@ def announcement(published: Published, verb: str = "Published") -> str:
     if published.outcome == "updated":
         return (
             f"{name} is now on version {number}. Stories already begun keep their version "
-            "until their players use /story upgrade."
+            f"until their players use /story upgrade.{_reach(published.entry)}"
         )
     if published.entry.kind == "world":
         return (
@@ -48,8 +50,35 @@ def announcement(published: Published, verb: str = "Published") -> str:
         return (
             f"{verb} {name}. Its tags make it {rating}, so it is {where} only where that rating "
             "is in force. /safety shows a channel's rating, and what holds it there."
+            f"{_for_its_maker(published)}"
         )
+    if published.entry.own:
+        return f"{verb} {name}. Begin a story with /play.{_for_its_maker(published)}"
     return f"{verb} {name}. Anyone here can begin a story with /play."
+
+
+def _for_its_maker(published: Published) -> str:
+    entry = published.entry
+    if not entry.own:
+        return ""
+    told = ""
+    if is_server(entry.home):
+        told = (
+            " Only you can list or start this character. Others can read a public thread, so it "
+            "speaks marked as unofficial until you offer it to the server with /mycharacter share."
+        )
+    if published.listed_as != entry.name:
+        told += f" Another has that name here, so /play offers **{plain(published.listed_as)}**."
+    return told
+
+
+def _reach(entry: Entry) -> str:
+    """Whether a member's new version has reached the server."""
+    if not (entry.own and entry.own.shared_version_id):
+        return ""
+    if entry.own.shared_version_id == entry.version_id:
+        return " The server has this version too."
+    return " The server keeps the version that it has, until you use /mycharacter share again."
 
 
 def _history_lines(entry: Entry, changes: list[VersionChange], command: str) -> list[str]:
@@ -75,6 +104,24 @@ def entry_line(entry: Entry) -> str:
     return " · ".join([f"**{plain(entry.name)}**", *notes])
 
 
+def own_line(entry: Entry, request: ShareRequest | None) -> str:
+    """With the latest request to share it."""
+    assert entry.own
+    shared = entry.own.shared_version_id
+    notes = ["retired" if entry.retired else "private"]
+    if shared:
+        notes = ["shared" if shared == entry.version_id else "another version is shared"]
+    if entry.own.sanction == "barred":
+        notes = ["retired by an admin after a report"]
+    elif entry.own.sanction:
+        notes.append("an admin took it out of the catalogue")
+    if request and request.outcome == "waiting":
+        notes.append("waiting for an admin's approval")
+    elif request and request.outcome == "declined" and request.version_id != shared:
+        notes.append("an admin declined your last request to share it")
+    return " · ".join([f"**{plain(entry.name)}**", *notes])
+
+
 def draft_status(draft: Draft) -> str:
     if draft.entry and draft.entry.retired:
         return "**Draft** of a retired character. Publishing brings them back to the catalogue."
@@ -85,6 +132,8 @@ def draft_status(draft: Draft) -> str:
         )
     if draft.entry and not draft.edited:
         return "This is the published version. Changes go to a draft until you publish."
+    if draft.author.personal:
+        return "**Draft**, saved as you go. Publish it to play it; that shows it to nobody else."
     return "**Draft**, saved as you go. Players see nothing of it until you publish."
 
 
@@ -108,7 +157,7 @@ async def show_versions(
 async def play_entry(interaction: discord.Interaction, entry_id: int) -> None:
     await interaction.response.defer(ephemeral=True, thinking=True)
     engine, actor = engine_of(interaction), actor_of(interaction)
-    entry = await engine.catalogue.browse.get(actor.realm, entry_id)
+    entry = await engine.catalogue.browse.get(actor.realm, entry_id, actor.user_id)
     await start_story(interaction, await engine.stories.starter.plan(actor, entry))
 
 

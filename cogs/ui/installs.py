@@ -11,8 +11,9 @@ import discord
 from bot.domain.cards import Card, voice_in_words, voice_of
 from bot.domain.markup import readable
 from bot.domain.message_splitting import message_length, split_message
+from bot.domain.names import listed
 from bot.domain.safety.minors import restriction
-from bot.engine.authoring.install import Installed, Plan, Skipped
+from bot.engine.authoring.install import Installed, Outcome, Plan, Skipped, TakenIn
 from bot.engine.authoring.publishing import Author
 from bot.errors import Refusal
 from bot.formats.bulk import Batch
@@ -38,8 +39,6 @@ LOSSES_QUOTED = 3
 
 _WARNINGS = "Ignored or changed"
 _IN_HISTORY = "The present version stays in the history."
-
-Outcome = Installed | Plan | Skipped | Refusal
 
 
 async def install_one(interaction: discord.Interaction, author: Author, plan: Plan) -> None:
@@ -114,12 +113,12 @@ def _how_to_overrule(author: Author, installed: Installed) -> list[str]:
     """Whether two files are one card is a judgement, which may be wrong either way."""
     kind, other = installed.published.entry.kind, installed.namesake
     command, verb = (author.command, "retire") if kind == "character" else ("/world", "remove")
-    if other and author.may_change(other):
+    if other:
         return [
             f"-# If it is a new version of {plain(other.name)}, {verb} this one, and install the "
             f"file again with that {kind} as its `name`."
         ]
-    if installed.published.outcome == "updated":
+    if installed.published.outcome == "updated" and not installed.took_in_book:
         return [
             f"-# If it is a different {kind}, restore the other with {command} versions, and "
             "install the file again with a new `name`."
@@ -188,6 +187,8 @@ def _result(outcome: Outcome) -> tuple[str, str]:
         return "⚠️", f"Held back. {plain(outcome.loss)}"
     if isinstance(outcome, Skipped):
         return "⏭️", plain(outcome.reason)
+    if isinstance(outcome, TakenIn):
+        return "✅", plain_within(f"a lorebook, now held by {listed(outcome.characters)}", 600)
     published = outcome.published
     state = {
         "new": f"a new {published.entry.kind}",

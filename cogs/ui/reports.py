@@ -15,6 +15,7 @@ from cogs.base_client import BaseClient
 from cogs.outbound.channels import find_place
 from cogs.outbound.refusals import PlaceGone
 from cogs.outbound.requests import SentMessage
+from cogs.ui import shares
 from cogs.ui.context import actor_of, client_of, engine_of, here
 from cogs.ui.text import MESSAGE_LIMIT, NO_MENTIONS, clip, plain, respond
 from cogs.ui.views import action, row
@@ -45,7 +46,7 @@ _OUTCOMES = {
     Decision.REMOVE: "Removed. The message is gone, and its words are in no story.",
     Decision.BLOCK: "Blocked from playing in this server. /admin unblock lifts that.",
     Decision.RETIRE: "Retired: nobody can begin a story with that character. "
-    "Stories under way go on.",
+    "Stories under way go on, unless it is a member's private character.",
 }
 RESUMED = "A moderator has looked, and this story can go on."
 NOT_DELETED = (
@@ -88,6 +89,8 @@ def report_embed(case: ReportCase, seen: str | None = None) -> discord.Embed:
     about = [f"Reported by {reporter_of(report)} <t:{int(report.at)}:R>, in {location_of(report)}"]
     if report.character_id and turn:
         about.append(f"Spoken by {clip(plain(turn.speaker), 100)}")
+    if report.maker_id:
+        about.append(f"A character made by <@{report.maker_id}>")
     if report.accused_id:
         about.append(f"{'Prompted' if _is_prompted(case) else 'Written'} by <@{report.accused_id}>")
     quoted = clip(words, MESSAGE_LENGTH)
@@ -130,7 +133,17 @@ def decision_buttons(report: Report) -> ui.View | None:
         for number, (decision, label) in enumerate(_LABELS.items())
         if decision in report.choices
     ]
-    return row(*offered) if offered else None
+    card = [show_card.button(report.id, label="Read the card")] * bool(report.maker_id)
+    return row(*offered, *card) if offered else None
+
+
+@action("report-card")
+async def show_card(interaction: discord.Interaction, report_id: int) -> None:
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    review = engine_of(interaction).moderation.review
+    whole = await review.card(actor_of(interaction), here(interaction), report_id)
+    embed, files = shares.card_in_view(whole)
+    await interaction.edit_original_response(embed=embed, attachments=files)
 
 
 @action("report-open")
@@ -162,6 +175,7 @@ async def decide(interaction: discord.Interaction, report_id: int, number: int) 
         )
     if report.posted and not (pressed and pressed.id == report.posted.message_id):
         await _update_posted(client, report, report.posted)
+    await shares.clear_settled(client, report.realm)
     for timeline in settled.resumed:
         with suppress(DeliveryError):
             await client.engine.surface.tell(timeline, RESUMED, aloud=True)

@@ -162,14 +162,24 @@ async def test_a_channel_stays_bound_when_the_admin_who_bound_it_is_erased(serve
 
 async def test_her_characters_go_but_for_one_that_another_plays(server):
     alice, bob, channel = server.alice, server.bob, server.channel
-    await server.admin.command(channel, "admin settings", member_characters=True)
+    role = server.guild.add_role("Authors")
+    server.guild.members[alice.id].roles.append(role)
+    await server.admin.command(channel, "admin settings", author_role=role)
     await alice.command(channel, "mycharacter install", file=card("Zqxhero", "Zqxcard"))
-    await alice.command(channel, "mycharacter install", file=card("Pell"))
+    await alice.command(channel, "mycharacter install", file=card("Pell", "Zqxunshared"))
+    await alice.command(channel, "mycharacter install", file=card("Pell"), name="Pell")
+    for name in ("Zqxhero", "Pell"):
+        await alice.command(channel, "mycharacter share", name=name)
+    await alice.command(channel, "mycharacter install", file=card("Wren", creator_notes="Zqxnotes"))
+    ours = await server.play("Wren")
+    await server.seat(ours, bob)
+    await server.exchange(ours, "BOBSWORDS.", by=bob)
     await alice.command(channel, "mycharacter edit", name="Pell", description="Zqxdraft")
     await server.exchange(await server.play("Zqxhero"), "Zqxwords.")
     his = await server.play("Pell", by=bob)
     await goes_on(server, his, await erase(server))
     refused(await bob.command(channel, "play", character="Pell"), "Pell")
+    await server.exchange(ours, "Still there?", by=bob)
 
 
 async def test_beats_too_old_to_be_read_again_keep_no_words_and_no_limit_is_lifted(server):

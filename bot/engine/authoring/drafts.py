@@ -20,13 +20,13 @@ from bot.engine.authoring.publishing import (
     publish,
     require_author,
     require_free_name,
+    require_keeper,
     require_room,
-    require_voice,
-    voiced,
 )
+from bot.engine.authoring.voices import require_voice, voiced
 from bot.engine.presets.library import PresetLibrary
 from bot.engine.safety.filters import Filters
-from bot.errors import NotAllowed, NotFound, Refusal
+from bot.errors import NotFound, Refusal
 from bot.formats.images import read_picture
 from bot.store import catalogue, drafts
 from bot.store.db.interface import Database, Reader, Writer
@@ -159,7 +159,9 @@ class Drafts:
 
     async def names(self, author: Author) -> list[str]:
         async with self._db.read() as tx:
-            return [head.name for head in await _heads(tx, author) if head.edited]
+            await require_keeper(tx, author)
+            heads = await drafts.heads(tx, author.actor, author.personal)
+        return [head.name for head in heads if head.edited]
 
     async def check_room(self, author: Author) -> None:
         async with self._db.read() as tx:
@@ -258,8 +260,6 @@ class Drafts:
             card, entry = draft.card, draft.entry
             if card != checked:
                 raise Refusal("The draft changed while it was being checked. Publish it again.")
-            if entry and not draft.author.may_change(entry):
-                raise NotAllowed(f"An admin has taken over {entry.name}, so you cannot publish it.")
             if not (entry or card.description or card.personality or card.greetings):
                 raise Refusal(f"Give {card.name} a description, a personality or a greeting first.")
             card = await voiced(tx, card, entry)
@@ -354,7 +354,7 @@ async def load_draft(tx: Reader, actor: Actor, draft_id: int) -> Draft:
     head, definition, png = stored
     author = Author(actor, head.personal)
     await require_author(tx, author)
-    entry = await catalogue.entry(tx, actor.realm, head.entry_id) if head.entry_id else None
+    entry = await author.entry(tx, head.entry_id) if head.entry_id else None
     card = await asyncio.to_thread(Card.model_validate_json, definition)
     if entry:  # a new character's default follows its text until it is published
         card = await voiced(tx, card, entry)

@@ -11,6 +11,7 @@ from bot.domain.namesakes import free_name, listed_as, sketch_of
 from bot.domain.realms import TERMINAL, Actor
 from bot.domain.reinstall import Contents, Merged, as_adult, merge
 from bot.domain.safety.ratings import missing
+from bot.engine.authoring import own_lorebooks
 from bot.engine.authoring.drafts import LOOKS_FIELDS, SAMPLING_FIELDS
 from bot.engine.authoring.publishing import (
     Author,
@@ -19,11 +20,10 @@ from bot.engine.authoring.publishing import (
     namesake,
     publish,
     require_author,
-    voiced,
-    why_not_voice,
 )
+from bot.engine.authoring.voices import voiced, why_not_voice
 from bot.engine.authoring.warnings import warnings_of
-from bot.engine.catalogue import browse, links
+from bot.engine.catalogue import links
 from bot.engine.catalogue.matching import (
     changes_a_bundled_card,
     match_batch,
@@ -37,7 +37,7 @@ from bot.errors import BadFile, Blocked, NotAllowed, Refusal
 from bot.formats import bulk
 from bot.formats.documents import printable
 from bot.formats.files import AnyFile, CardFile, ChatFile, LorebookFile
-from bot.formats.read import read_card, read_world
+from bot.formats.read import read_card, read_file, read_world
 from bot.providers.chat.models import ChatModels
 from bot.store import catalogue, origins
 from bot.store.db.interface import Database, Reader, Writer
@@ -52,7 +52,7 @@ class Plan:
 
     path: str
     own: Card | World  # as the file has it
-    origin: Origin
+    origin: Origin | None  # None: the file is a lorebook, which a member's card takes in
     over: Entry | None
     merged: Merged
     warnings: tuple[str, ...]
@@ -68,11 +68,22 @@ class Installed:
     warnings: tuple[str, ...]
     notes: tuple[str, ...] = ()  # what it replaced, kept, or was joined to
     namesake: Entry | None = None
+    took_in_book: bool = False
 
 
 @dataclass(frozen=True)
 class Skipped:
     reason: str
+
+
+@dataclass(frozen=True)
+class TakenIn:
+    """A lorebook of a member's zip, by their cards that link to it."""
+
+    characters: tuple[str, ...]
+
+
+Outcome = Installed | Plan | Skipped | TakenIn | Refusal
 
 
 class Installer:
@@ -113,10 +124,14 @@ class Installer:
         """With a `name`, it is a version of whatever has that name, or else new."""
 
         def read() -> CardFile | LorebookFile:
+            if author.personal:
+                return _usable(read_file(data, filename))
             return read_card(data, filename) if kind == "character" else read_world(data, filename)
 
         await self.check(author, adult=adult)
         file = await asyncio.to_thread(read)
+        if isinstance(file, LorebookFile) and author.personal:
+            return await self._plan_lorebook(author, filename, file, name)
         if name:
             name = tidy_name(printable(name), kind)
             async with self._db.read() as tx:
@@ -124,8 +139,9 @@ class Installer:
         else:
             title = kind, name_key(file.definition.name)
             sketches = {filename: await asyncio.to_thread(sketch_of, file.definition)}
-            realm = author.actor.realm
-            found = await match_files(self._db, realm, title, sketches, changes_a_bundled_card)
+            found = await match_files(
+                self._db, author.actor.realm, title, sketches, changes_a_bundled_card, author.maker
+            )
             over = found.get(filename)
         return await self._plan(author, filename, file, over, adult, name)
 
@@ -136,29 +152,28 @@ class Installer:
             catalogue.freeze, contents.definition, contents.picture, contents.gallery
         )
         async with self._db.write() as tx:
-            if over and (now := await catalogue.entry(tx, realm, over.id)) != over:
-                if now is None or (now.version_id, now.owner_id) != (
-                    over.version_id,
-                    over.owner_id,
-                ):
+            if over and (now := await author.entry(tx, over.id)) != over:
+                if now is None or now.version_id != over.version_id:
                     raise Refusal(f"{over.name} was changed meanwhile. Install the file again.")
                 over = now
             earlier = await catalogue.releases(tx, realm, over.id) if over else []
             published = await publish(tx, author, frozen, over, "install")
-            if published.number > len(earlier):  # an export of an edited version is still an edit
+            # An export of an edited version is still an edit.
+            if plan.origin and published.number > len(earlier):
                 await origins.record(tx, published.entry.version_id, plan.origin)
-            if over and over.owner_id not in (None, author.actor.user_id):
-                await catalogue.disown(tx, over.id)
             joined, unfound = await _link(tx, author, published.entry, plan, book)
         notes = []
         if over and over.version_id != published.entry.version_id:
             number = next(each.number for each in earlier if each.version_id == over.version_id)
             notes.append(f"It replaces version {number}, which stays in the history.")
+        if not plan.origin:
+            notes.append("The card now holds that lorebook.")
         if kept := plan.merged.kept:
             notes.append(f"Kept, since the file has none: its {listed(kept)}.")
+        warnings, told = (*plan.warnings, *unfound), (*notes, *joined)
+        definition, picture = contents.definition, contents.picture
         return Installed(
-            *(published, contents.definition, contents.picture),
-            *((*plan.warnings, *unfound), (*notes, *joined), plan.namesake),
+            published, definition, picture, warnings, told, plan.namesake, not plan.origin
         )
 
     async def open_bundle(self, data: bytes) -> tuple[bulk.Batch, int] | None:
@@ -175,31 +190,52 @@ class Installer:
         *,
         adult: bool = False,
         agreed: Mapping[str, str] | None = None,
-    ) -> AsyncIterator[tuple[str, Installed | Plan | Skipped | Refusal]]:
+    ) -> AsyncIterator[tuple[str, Outcome]]:
         """Each file succeeds or fails alone. One that would lose something only gives its plan.
 
         To install those, and nothing else, call again with each one's path and loss in `agreed`.
         """
         await self.check(author, adult=adult)
-        books = links.BooksBeside()
-        async for match in match_batch(self._db, author.actor.realm, batch, changes_a_bundled_card):
+        books, own_books = links.BooksBeside[Entry](), own_lorebooks.InZip(batch)
+        realm, maker = author.actor.realm, author.maker
+        async for match in match_batch(self._db, realm, batch, changes_a_bundled_card, maker):
             path, file, entry = match.path, match.file, match.entry
-            outcome: Installed | Plan | Skipped | Refusal | None = None
+            outcome: Outcome | None = None
+            if author.personal and isinstance(file, LorebookFile):
+                own_books.add(path, file)
+                continue
             if match.outdone_by:
                 outcome = Skipped(f"{printable(match.outdone_by)} is the same, or a later version.")
             elif agreed is None or path in agreed:
                 try:
-                    outcome = plan = await self._plan(author, path, _usable(file), entry, adult)
+                    file, taken_in = await own_books.give(path, _usable(file))
+                    outcome = plan = await self._plan(author, path, file, entry, adult)
                     if plan.loss in ("", (agreed or {}).get(path)):
                         book = books.find(path, links.wanted_book(plan.own))
                         outcome = await self.carry_out(author, plan, book)
                         entry = outcome.published.entry
+                        own_books.holders.get(taken_in, []).append(entry.name)
                 except Refusal as refusal:
                     outcome = refusal
             if isinstance(file, LorebookFile):
                 books.add(path, file.world, entry, match.outdone_by)
             if outcome and (agreed is None or path in agreed):
                 yield path, outcome
+        for path, holders in own_books.holders.items() if agreed is None else ():
+            unused = f"No card that was installed links to this lorebook. {own_lorebooks.HOW}"
+            yield path, TakenIn(tuple(holders)) if holders else Refusal(unused)
+
+    async def _plan_lorebook(
+        self, author: Author, path: str, file: LorebookFile, name: str | None
+    ) -> Plan:
+        async with self._db.read() as tx:
+            over, card, contents = await own_lorebooks.holder_of(tx, author, file, path, name)
+            await check_publish(tx, author, "character", over.name, over)
+        card = own_lorebooks.with_book(card, file, path)
+        await self._filter(author, card)
+        warnings = tuple(await self._warnings(author.actor, file))
+        merged = Merged(replace(contents, definition=card))
+        return Plan(path, card, None, over, merged, warnings, "", None)
 
     async def _plan(
         self,
@@ -210,8 +246,6 @@ class Installer:
         adult: bool,
         name: str | None = None,
     ) -> Plan:
-        if isinstance(file, LorebookFile) and author.personal:
-            raise NotAllowed("This file is a lorebook, and only admins install worlds.")
         own, warnings = file.definition, await self._warnings(author.actor, file)
         kind = file.kind
         contents, stated, other = Contents(own), frozenset[str](), None
@@ -224,8 +258,7 @@ class Installer:
 
         async with self._db.read() as tx:
             if not (over or name):
-                entries = await browse.listed(tx, author.actor.realm, kind, retired=True)
-                taken = {name_key(entry.name): entry for entry in entries}
+                taken = {name_key(entry.name): entry for entry in await author.entries(tx, kind)}
                 name, other = free_name(own, taken), taken.get(name_key(own.name))
             name = over.name if over else name or own.name
             await check_publish(tx, author, kind, name, over)
@@ -336,8 +369,8 @@ def _losses(author: Author, over: Entry, merged: Merged) -> Iterator[str]:
         yield f"{name} would lose any edits made here to its {listed(merged.overwritten)}."
     if merged.removed:
         yield f"{name} would lose {listed(merged.removed)}."
-    if over.owner_id not in (None, author.actor.user_id):
-        yield f"{name} is a member's character, and only admins could then change it."
+    if over.owner_id and not author.personal:
+        yield f"{name} is a member's character, and the server would no longer have their version."
 
 
 async def _link(
@@ -351,12 +384,16 @@ async def _link(
             waiting[NAMED_AT_MOST - 1 :] = [f"{len(waiting) - NAMED_AT_MOST + 1:,} others"]
         note = f"Cards link to this lorebook, so new stories with {listed(waiting)} will use it."
         return [note] if waiting else [], []
+    if entry.own and entry.own.shared_version_id not in (None, entry.version_id):
+        return [], []  # the link is the server's too, so it changes when this version is shared
     if not (book := await links.link_card(tx, realm, entry, own, beside)):
         wanted = links.wanted_book(own)
         how = "Once an admin installs it with /world install, new stories will use it."
+        if author.personal:
+            how = "Give its file to /mycharacter install, and the card will hold it."
         missing_book = f"It links to the lorebook “{wanted}”, which is not installed here. {how}"
         return [], [missing_book] if wanted else []
-    now = await catalogue.entry(tx, realm, entry.id)
+    now = await author.entry(tx, entry.id)
     if now and now.world_id:
         return [f"It links to the lorebook “{book.name}”, which its new stories will use."], []
     return [], [f"Its link to the lorebook “{book.name}” is overruled by /world attach."]

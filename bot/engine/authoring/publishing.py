@@ -5,24 +5,29 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.domain.cards import Card, Voice, World, voice_of
+from bot.domain.cards import Card, World, voice_of
 from bot.domain.catalogue import Entry, EntryKind, Release, Version
 from bot.domain.names import name_key
 from bot.domain.realms import Actor
-from bot.engine.access import is_admin, require_admin, require_welcome
-from bot.engine.catalogue.browse import listed, named
+from bot.engine.access import require_admin, require_welcome
+from bot.engine.authoring import offering
+from bot.engine.catalogue.browse import (
+    SWITCHED_OFF,
+    YOURS,
+    listed,
+    named,
+    require_unbarred,
+    with_own,
+)
 from bot.engine.catalogue.versions import Versions, changes_between
 from bot.errors import NotAllowed, Refusal
 from bot.formats.write import CardFormat, write_card, write_world
-from bot.providers.speech.piper import PIPER_CHOICES
-from bot.store import audit, catalogue, realms, stored_size
+from bot.store import audit, catalogue, own_characters, realms, stored_size
 from bot.store.catalogue import Frozen
 from bot.store.db.interface import Database, Reader, Writer
 
 MAX_PER_MEMBER = 10
-MAX_MB_PER_MEMBER = 100  # stories pin versions, so none is ever deleted
-
-_LOOKED_AT = 20  # versions that name a voice
+MAX_MB_PER_MEMBER = 100  # with every version, since stories pin them
 
 COMPARED = 30  # older versions are listed without saying what changed
 
@@ -38,31 +43,49 @@ class Author:
     def command(self) -> str:
         return "/mycharacter" if self.personal else "/character"
 
-    def may_change(self, entry: Entry) -> bool:
-        return not self.personal or entry.owner_id == self.actor.user_id
+    @property
+    def maker(self) -> int | None:
+        """Whose characters they work on. Neither kind of author sees the other's."""
+        return self.actor.user_id if self.personal else None
+
+    async def entries(self, tx: Reader, kind: EntryKind) -> list[Entry]:
+        """Retired ones too."""
+        return await listed(tx, self.actor.realm, kind, retired=True, maker=self.maker)
+
+    async def entry(self, tx: Reader, entry_id: int) -> Entry | None:
+        if not self.personal:
+            return await catalogue.entry(tx, self.actor.realm, entry_id)
+        own = await own_characters.get(tx, self.actor.realm, entry_id)
+        return own if own and own.owner_id == self.actor.user_id else None
+
+    async def releases(self, tx: Reader, entry_id: int) -> list[Release]:
+        """Admins see only those of a member's that were shared."""
+        releases = await catalogue.releases(tx, self.actor.realm, entry_id)
+        return [each for each in releases if self.personal or not each.private]
 
 
 async def require_author(tx: Reader, author: Author) -> None:
+    await require_keeper(tx, author)
+    if author.personal and not (await realms.settings(tx, author.actor.realm)).member_characters:
+        raise NotAllowed(SWITCHED_OFF)
+
+
+async def require_keeper(tx: Reader, author: Author) -> None:
+    """Even where they are switched off, a member can see, export and take back their own."""
     await require_welcome(tx, author.actor)
     if not author.personal:
         await require_admin(tx, author.actor)
-    elif not (await realms.settings(tx, author.actor.realm)).member_characters:
-        raise NotAllowed(
-            "Members' own characters are switched off here. "
-            "An admin can switch them on in /admin settings."
-        )
 
 
 async def changeable(tx: Reader, author: Author, kind: EntryKind) -> list[Entry]:
-    """Retired ones too."""
-    await require_author(tx, author)
-    entries = await listed(tx, author.actor.realm, kind, retired=True)
-    return [entry for entry in entries if author.may_change(entry)]
+    await require_keeper(tx, author)
+    return await author.entries(tx, kind)
 
 
 async def find_changeable(tx: Reader, author: Author, kind: EntryKind, name: str) -> Entry:
     entries = await changeable(tx, author, kind)
     if author.personal:
+        name = name.removesuffix(YOURS)
         return named(entries, name, what="character of yours", see="/mycharacter list")
     return named(entries, name, what=kind, see=f"/{kind} list")
 
@@ -72,12 +95,12 @@ class Published:
     entry: Entry
     number: int
     outcome: Literal["new", "updated", "unchanged"]
+    listed_as: str  # in /play, where a member's own gives way to a namesake
 
 
 async def namesake(tx: Reader, author: Author, kind: EntryKind, name: str) -> Entry | None:
-    entries = await listed(tx, author.actor.realm, kind, retired=True)
     key = name_key(name)
-    return next((entry for entry in entries if name_key(entry.name) == key), None)
+    return next((e for e in await author.entries(tx, kind) if name_key(e.name) == key), None)
 
 
 async def require_free_name(
@@ -87,20 +110,20 @@ async def require_free_name(
     if other and not (own and own.id == other.id):
         state = "retired " if other.retired else ""
         command = author.command if kind == "character" else "/world"
-        instead = f", or change that one with {command} edit" if author.may_change(other) else ""
+        there_is = "You already have" if author.personal else "There is already"
         raise Refusal(
-            f"There is already a {state}{kind} called “{other.name}”. Choose another name{instead}."
+            f"{there_is} a {state}{kind} called “{other.name}”. Choose another name, "
+            f"or change that one with {command} edit."
         )
 
 
 async def require_room(tx: Reader, author: Author) -> None:
-    if author.personal:
-        entries = await listed(tx, author.actor.realm, "character")
-        if sum(map(author.may_change, entries)) >= MAX_PER_MEMBER:
-            raise Refusal(
-                f"A member can have {MAX_PER_MEMBER} characters here. "
-                "Make room with /mycharacter retire."
-            )
+    own = await author.entries(tx, "character") if author.personal else []
+    if sum(not each.retired for each in own) >= MAX_PER_MEMBER:
+        raise Refusal(
+            f"You can have {MAX_PER_MEMBER} characters here. Make room with /mycharacter delete; "
+            "/mycharacter export keeps a copy."
+        )
 
 
 async def publish(
@@ -109,47 +132,51 @@ async def publish(
     """As a version of `over`, or as a new entry."""
     actor = author.actor
     await check_publish(tx, author, frozen.kind, frozen.name, over)
+    realm, maker = actor.realm, author.maker
+    entry_id = over.id if over else await catalogue.add_entry(tx, realm, frozen.kind, maker)
+    version_id = await catalogue.add_version(
+        tx, realm, entry_id, frozen, actor.user_id, private=author.personal
+    )
     if author.personal and await stored_size.character_bytes(tx, actor) > MAX_MB_PER_MEMBER * 10**6:
         raise Refusal(
-            f"Your characters and their earlier versions take up {MAX_MB_PER_MEMBER} MB, which is "
-            "the limit for a member. An admin can still install this one."
+            f"That would take your characters here past {MAX_MB_PER_MEMBER} MB, counting their "
+            "earlier versions. Make room with /mycharacter delete. A deleted character's room is "
+            "free once its stories are deleted too."
         )
-    owner = actor.user_id if author.personal else None
-    entry_id = over.id if over else await catalogue.add_entry(tx, actor.realm, frozen.kind, owner)
-    version_id = await catalogue.add_version(tx, actor.realm, entry_id, frozen, actor.user_id)
     return await _make_current(tx, author, entry_id, version_id, over, action)
 
 
 async def republish(tx: Writer, author: Author, entry: Entry, number: int) -> Published:
-    releases = await catalogue.releases(tx, author.actor.realm, entry.id)
-    if not 1 <= number <= len(releases):
-        raise Refusal(f"{entry.name} has no version {number}. The latest is {len(releases)}.")
-    release = releases[number - 1]
+    releases = {each.number: each for each in await author.releases(tx, entry.id)}
+    if not (release := releases.get(number)):
+        raise Refusal(f"{entry.name} has no version {number}. The latest is {max(releases)}.")
     await check_publish(tx, author, entry.kind, release.name, entry)
     return await _make_current(tx, author, entry.id, release.version_id, entry, "restore")
 
 
 async def retire(tx: Writer, author: Author, entry: Entry) -> None:
-    await catalogue.set_retired(tx, author.actor.realm, entry.id, True)
-    if entry.owner_id not in (None, author.actor.user_id):
-        await catalogue.disown(tx, entry.id)  # or its maker could undo an admin's decision
-    await note_in_audit(tx, author, "retire", entry)
+    if author.personal:
+        await offering.withdraw(tx, author.actor, entry)
+        await own_characters.retire(tx, entry.id)
+    elif entry.owner_id:
+        await offering.take_down(tx, author.actor, entry.id, "removed")
+    else:
+        await catalogue.set_retired(tx, author.actor.realm, entry.id, True)
+        await note_in_audit(tx, author, "retire", entry)
 
 
 async def note_in_audit(
     tx: Writer, author: Author, action: str, entry: Entry, detail: str = ""
 ) -> None:
-    """A member's work on their own character is no admin's action."""
-    if not author.personal:
-        await audit.record(tx, author.actor, action, f"{entry.kind} {entry.name}{detail}")
+    await audit.record(tx, author.actor, action, f"{entry.kind} {entry.name}{detail}")
 
 
 async def check_publish(
     tx: Reader, author: Author, kind: EntryKind, name: str, over: Entry | None
 ) -> None:
     await require_author(tx, author)
-    if over and not author.may_change(over):
-        raise NotAllowed(f"“{over.name}” is not your character. Give yours another name.")
+    if over:
+        require_unbarred(over)
     if over is None or over.retired:
         await require_room(tx, author)
     if over is None or name_key(over.name) != name_key(name):
@@ -160,47 +187,29 @@ async def _make_current(
     tx: Writer, author: Author, entry_id: int, version_id: int, before: Entry | None, action: str
 ) -> Published:
     realm = author.actor.realm
-    await catalogue.make_current(tx, realm, entry_id, version_id)
-    await catalogue.follow_shared(tx, realm, entry_id)
-    await catalogue.set_retired(tx, realm, entry_id, False)
-    entry = await catalogue.entry(tx, realm, entry_id)
+    if author.personal:
+        await own_characters.make_current(tx, realm, entry_id, version_id)
+        if before:
+            await offering.follow(tx, author.actor, before, version_id)
+    elif before and before.owner_id:
+        await own_characters.offer(tx, entry_id, version_id)
+    else:
+        await catalogue.make_current(tx, realm, entry_id, version_id)
+        await catalogue.follow_shared(tx, realm, entry_id)
+        await catalogue.set_retired(tx, realm, entry_id, False)
+    entry = await author.entry(tx, entry_id)
     assert entry is not None
     releases = await catalogue.releases(tx, realm, entry_id)
     number = next(each.number for each in releases if each.version_id == version_id)
-    await note_in_audit(tx, author, action, entry, f", version {number}")
+    listed_as = entry.name
+    if author.personal:
+        listed_as = with_own(await listed(tx, realm, "character"), [entry])[0].name
+    else:
+        await note_in_audit(tx, author, action, entry, f", version {number}")
     if before is None:
-        return Published(entry, number, "new")
+        return Published(entry, number, "new", listed_as)
     same = before.version_id == version_id and not before.retired
-    return Published(entry, number, "unchanged" if same else "updated")
-
-
-async def voiced(tx: Reader, card: Card, entry: Entry | None) -> Card:
-    """The card with a voice fixed in it, to be a version of `entry` or a new character."""
-    source = card
-    if entry and not card.voice:
-        _, definition, _ = await catalogue.stored_version(tx, entry.version_id)
-        source = await asyncio.to_thread(Card.model_validate_json, definition)
-    return card.but(voice=voice_of(source))
-
-
-async def why_not_voice(tx: Reader, actor: Actor, voice: Voice | None) -> str | None:
-    """A Piper voice is downloaded when it first speaks, so only an admin brings in a new one."""
-    if voice is None or voice.engine != "piper" or await is_admin(tx, actor):
-        return None
-    if any(each.voice.name == voice.name for each in PIPER_CHOICES):
-        return None
-    for definition in await catalogue.definitions_naming(tx, actor.realm, voice.name, _LOOKED_AT):
-        used = (await asyncio.to_thread(Card.model_validate_json, definition)).voice
-        if used and (used.engine, used.name) == (voice.engine, voice.name):
-            return None
-    return f"The voice {voice.name} would have to be downloaded, which takes an admin."
-
-
-async def require_voice(tx: Reader, actor: Actor, voice: Voice | None) -> None:
-    if reason := await why_not_voice(tx, actor, voice):
-        raise NotAllowed(
-            f"{reason} Choose a suggested voice, or one that a character here already has."
-        )
+    return Published(entry, number, "unchanged" if same else "updated", listed_as)
 
 
 @dataclass(frozen=True)
@@ -230,7 +239,7 @@ class PublishedEntries:
         """Newest first."""
         async with self._db.read() as tx:
             entry = await find_changeable(tx, author, kind, name)
-            releases = await catalogue.releases(tx, author.actor.realm, entry.id)
+            releases = await author.releases(tx, entry.id)
         parts: dict[int, list[str]] = {}
         old = None
         for release in releases[-COMPARED - 1 :]:
@@ -251,7 +260,7 @@ class PublishedEntries:
         async with self._db.write() as tx:
             entry = await find_changeable(tx, author, kind, name)
             if entry.retired:
-                raise Refusal(f"{entry.name} has already left the catalogue.")
+                raise Refusal(f"{entry.name} is already retired.")
             await retire(tx, author, entry)
         return entry
 

@@ -3,6 +3,7 @@ from bot.engine.authoring.install import Installer
 from bot.engine.authoring.previews import DraftAssistant, SampleReplies, VoiceSamples
 from bot.engine.authoring.publishing import PublishedEntries
 from bot.engine.authoring.reference_images import ReferenceCandidates, ReferenceImages
+from bot.engine.authoring.sharing import ShareReview, Sharing
 from bot.engine.authoring.worlds import Worlds
 from bot.engine.budgets.wiring import BudgetUseCases
 from bot.engine.catalogue.versions import Versions
@@ -31,6 +32,8 @@ class AuthoringUseCases:
         db, settings, limiter = core.db, core.settings, budgets.rate_limiter
         self.installer = Installer(db, filters, presets, models)
         self.published = PublishedEntries(db, versions)
+        self.sharing = Sharing(db, versions, filters)
+        self.share_review = ShareReview(db, versions, filters)
         self.worlds = Worlds(db, filters)
         self.drafts = drafts = Drafts(db, filters, presets)
         self.sample_replies = SampleReplies(models, streamer)

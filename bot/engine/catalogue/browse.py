@@ -1,35 +1,81 @@
-"""Finding characters and worlds."""
+"""Finding characters and worlds.
 
+A private character is found only where its maker is named as the `player`.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from bot.domain.catalogue import Entry, EntryKind
 from bot.domain.names import name_key, pick
-from bot.domain.realms import Realm
+from bot.domain.realms import Realm, dm_realm
 from bot.domain.setups import NARRATOR
-from bot.errors import NotFound
-from bot.store import catalogue, realms
+from bot.errors import NotAllowed, NotFound
+from bot.store import catalogue, own_characters, realms
 from bot.store.db.interface import Database, Reader
+
+YOURS = " (yours)"
+SWITCHED_OFF = (
+    "Members' own characters are switched off in this server. They work in a DM with me, "
+    "and an admin can switch them on with /admin settings member_characters."
+)
 
 KEPT = 32
 FEW_CHANGES = 20  # past this many, one query for all is quicker than one for each
 
 
 async def listed(
-    tx: Reader, realm: Realm, kind: EntryKind, *, retired: bool = False
+    tx: Reader, realm: Realm, kind: EntryKind, *, retired: bool = False, maker: int | None = None
 ) -> list[Entry]:
-    """By name. A realm's own entry hides a shared one of the same name."""
-    entries = await catalogue.entries(tx, realm, kind)
+    """By name. A realm's own entry hides a shared one of the same name.
+
+    With a `maker`, it is that member's own characters instead.
+    """
+    if maker is None:
+        entries = await catalogue.entries(tx, realm, kind)
+    else:
+        entries = [e for e in await own_characters.of_maker(tx, realm, maker) if e.kind == kind]
     entries.sort(key=lambda entry: (not entry.retired, not entry.shared))
     by_name = {name_key(entry.name): entry for entry in entries if retired or not entry.retired}
     return [by_name[key] for key in sorted(by_name)]
 
 
-async def castable(tx: Reader, realm: Realm) -> list[Entry]:
+async def castable(tx: Reader, realm: Realm, player: int | None = None) -> list[Entry]:
     """The catalogue, and the narrator, which is kept out of it by being retired."""
     entries = await listed(tx, realm, "character", retired=True)
-    return [each for each in entries if not each.retired or (each.shared and each.name == NARRATOR)]
+    offered = [e for e in entries if not e.retired or (e.shared and e.name == NARRATOR)]
+    return with_own(offered, await _playable_own(tx, realm, player))
+
+
+async def _playable_own(tx: Reader, realm: Realm, player: int | None) -> list[Entry]:
+    own = await listed(tx, realm, "character", maker=player) if player else []
+    if own and not (await realms.settings(tx, realm)).member_characters:
+        return []
+    return [each for each in own if each.own and each.own.sanction != "barred"]
+
+
+def with_own(offered: list[Entry], own: list[Entry]) -> list[Entry]:
+    """A player's own come first, and never take a name from one of the realm's."""
+    if not own:
+        return offered
+    ids = {each.id for each in own}
+    others = [each for each in offered if each.id not in ids]
+    taken, marked = {name_key(each.name) for each in others} | {name_key(NARRATOR)}, []
+    for entry in own:
+        name = entry.name
+        while name_key(name) in taken:
+            name += YOURS
+        taken.add(name_key(name))
+        marked.append(replace(entry, name=name))
+    return [*marked, *others]
+
+
+async def entry_for(tx: Reader, realm: Realm, entry_id: int, player: int | None) -> Entry | None:
+    """As that player would begin a story with it."""
+    own = [each for each in await _playable_own(tx, realm, player) if each.id == entry_id]
+    return own[0] if own else await catalogue.entry(tx, realm, entry_id)
 
 
 async def server_lore(tx: Reader, realm: Realm) -> list[Entry]:
@@ -49,6 +95,33 @@ def named(entries: list[Entry], typed: str, *, what: str, see: str) -> Entry:
         if len(begun) != 1:
             raise
         return begun[0]
+
+
+async def explain_if_own(tx: Reader, realm: Realm, player: int, typed: str) -> None:
+    """For a name that was not found. Its maker knows that it exists, and is told the cause."""
+    for entry in await listed(tx, realm, "character", maker=player):
+        if name_key(entry.name) == name_key(typed):
+            if not (await realms.settings(tx, realm)).member_characters:
+                raise NotAllowed(SWITCHED_OFF)
+            require_unbarred(entry)
+            raise NotAllowed(
+                f"{entry.name} is private, so plays only in stories of your own. "
+                "Begin one with /play, or offer the character to all with /mycharacter share."
+            )
+    in_dms = await listed(tx, dm_realm(player), "character", maker=player)
+    if any(name_key(entry.name) == name_key(typed) for entry in in_dms):
+        raise NotFound(
+            "That character is in your DMs, and each server keeps its own. Get the card there "
+            "with /mycharacter export, and add it here with /mycharacter install."
+        )
+
+
+def require_unbarred(entry: Entry) -> None:
+    if entry.own and entry.own.sanction == "barred":
+        raise NotAllowed(
+            f"An admin has retired {entry.name} after a report. "
+            "You can still export or delete the character with /mycharacter."
+        )
 
 
 class Searchable(NamedTuple):
@@ -103,22 +176,35 @@ class Catalogue:
         # Autocomplete searches at every keystroke.
         self._recent: LRUCache[tuple[Realm, EntryKind], _Index] = LRUCache(KEPT)
 
-    async def search(self, realm: Realm, kind: EntryKind, query: str = "") -> list[Entry]:
+    async def search(
+        self, realm: Realm, kind: EntryKind, query: str = "", player: int | None = None
+    ) -> list[Entry]:
         """By keyword alone, which is quick enough for autocomplete. See also `CatalogueSearch`."""
         old = self._recent.get((realm, kind)) or _Index(frozenset(), {}, [])
         async with self._db.read() as tx:
             index = self._recent[realm, kind] = await _refreshed(tx, realm, kind, old)
-        return worded(index.offered, query)
+            own = await _playable_own(tx, realm, player)
+        if not own:
+            return worded(index.offered, query)
+        entries = with_own([each.entry for each in index.offered], own)
+        return worded([searchable(e) if e.own else index.by_id[e.id] for e in entries], query)
 
-    async def find(self, realm: Realm, kind: EntryKind, name: str) -> Entry:
-        async with self._db.read() as tx:
-            entries = await listed(tx, realm, kind)
+    async def find(
+        self, realm: Realm, kind: EntryKind, name: str, player: int | None = None
+    ) -> Entry:
         see = "/characters" if kind == "character" else "the worlds that /play offers"
-        return named(entries, name, what=kind, see=see)
-
-    async def get(self, realm: Realm, entry_id: int) -> Entry:
         async with self._db.read() as tx:
-            entry = await catalogue.entry(tx, realm, entry_id)
+            own = await _playable_own(tx, realm, player)
+            try:
+                return named(with_own(await listed(tx, realm, kind), own), name, what=kind, see=see)
+            except NotFound:
+                if player:
+                    await explain_if_own(tx, realm, player, name)
+                raise
+
+    async def get(self, realm: Realm, entry_id: int, player: int | None = None) -> Entry:
+        async with self._db.read() as tx:
+            entry = await entry_for(tx, realm, entry_id, player)
         if entry is None or entry.retired:
             raise NotFound("That is no longer in the catalogue. See /characters.")
         return entry

@@ -13,7 +13,7 @@ from bot.domain.namesakes import Sketch, creators_differ, free_name, listed_as
 from bot.domain.realms import SHARED
 from bot.domain.reinstall import Contents
 from bot.domain.setups import NARRATOR
-from bot.engine.authoring.publishing import voiced
+from bot.engine.authoring.voices import voiced
 from bot.engine.authoring.warnings import warnings_of
 from bot.engine.catalogue import links
 from bot.engine.catalogue.matching import Candidate, match_batch, origin_of
@@ -64,7 +64,7 @@ class _Sync:
         self._db = db
         self._bundled = bundled
         self._named = {(entry.kind, name_key(entry.name)): entry for entry in known}
-        self._books = links.BooksBeside()
+        self._books = links.BooksBeside[Entry]()
         self._to_link: list[tuple[str, Entry, str]] = []
         self.offered: set[int] = set()
 

@@ -69,11 +69,19 @@ async def stored_definition(tx: Reader, entry: Entry, version_id: int) -> Card |
 
 
 async def match_files(
-    db: Database, realm: Realm, title: Title, sketches: Mapping[str, Sketch], fallback: Fallback
+    db: Database,
+    realm: Realm,
+    title: Title,
+    sketches: Mapping[str, Sketch],
+    fallback: Fallback,
+    maker: int | None = None,
 ) -> dict[str, Entry]:
-    """By path, the entries of those files, all of one title, that are not new."""
+    """By path, the entries of those files, all of one title, that are not new.
+
+    A `maker`'s files are compared with their own characters alone.
+    """
     async with db.read() as tx:
-        candidates = await _candidates(tx, realm, title)
+        candidates = await _candidates(tx, realm, title, maker)
     name_is_free = not any(each.has_the_name for each in candidates)
 
     def score(sketch: Sketch, candidate: Candidate) -> float:
@@ -97,12 +105,12 @@ async def match_files(
     return {path: candidates[at].entry for path, at in (await asyncio.to_thread(pair)).items()}
 
 
-async def _candidates(tx: Reader, realm: Realm, title: Title) -> list[Candidate]:
+async def _candidates(tx: Reader, realm: Realm, title: Title, maker: int | None) -> list[Candidate]:
     kind, key = title
     from_such_files = await origins.entries_named(tx, realm, key)
     entries = [
         entry
-        for entry in await listed(tx, realm, kind, retired=True)
+        for entry in await listed(tx, realm, kind, retired=True, maker=maker)
         if entry.id in from_such_files or name_key(entry.name) == key
     ]
     entries.sort(key=lambda entry: (entry.retired, name_key(entry.name) != key, entry.id))
@@ -121,7 +129,7 @@ async def _candidates(tx: Reader, realm: Realm, title: Title) -> list[Candidate]
 
 
 async def match_batch(
-    db: Database, realm: Realm, batch: Batch, fallback: Fallback
+    db: Database, realm: Realm, batch: Batch, fallback: Fallback, maker: int | None = None
 ) -> AsyncIterator[Match]:
     """Lorebooks come first, so that cards can link to them. Install each before taking the next."""
     for title, paths in await asyncio.to_thread(_by_title, batch):
@@ -132,7 +140,7 @@ async def match_batch(
         sketches = await asyncio.to_thread(_sketches, batch, paths[:MAX_NAMESAKES])
         outdone = await asyncio.to_thread(_outdone, sketches)
         distinct = {path: each for path, each in sketches.items() if path not in outdone}
-        entries = await match_files(db, realm, title, distinct, fallback)
+        entries = await match_files(db, realm, title, distinct, fallback, maker)
         for path in sorted(paths[:MAX_NAMESAKES], key=outdone.__contains__):
             file = await asyncio.to_thread(batch.read, path, pictures=path not in outdone)
             yield Match(path, file, entries.get(path), outdone.get(path, ""))

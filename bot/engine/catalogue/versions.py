@@ -121,7 +121,7 @@ class Versions:
         chosen = await asyncio.to_thread(moods.choose, expressions, names) if expressions else {}
         # A namesake is told apart in lists, but speaks under the name that its author gave it.
         name = card.called if card.name.startswith(f"{card.called} (") else card.name
-        return Speaker(name, card.tagline, version.picture, names, chosen)
+        return Speaker(name, card.tagline, version.picture, names, chosen, version.id)
 
 
 async def changes_between(db: Database, old: AnyVersion, new: AnyVersion) -> list[str]:

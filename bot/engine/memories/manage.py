@@ -25,7 +25,7 @@ from bot.domain.setups import Character, Persona, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent
 from bot.engine.access import as_player, require_welcome
-from bot.engine.catalogue.browse import Catalogue
+from bot.engine.catalogue.browse import Catalogue, entry_for
 from bot.engine.events import Events
 from bot.engine.memories.duplicates import Wording, match
 from bot.engine.memories.forget import dismiss
@@ -37,7 +37,7 @@ from bot.engine.surface import Surface
 from bot.engine.turns import append, setup_of, take_in
 from bot.errors import NotFound, Refusal
 from bot.recall.service import Recall
-from bot.store import catalogue, memories, personas, timelines, turns
+from bot.store import memories, own_characters, personas, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
 
 FOUND = 10
@@ -198,8 +198,12 @@ async def _all(tx: Reader, actor: Actor, place_id: int | None = None) -> list[Me
 
 
 async def _names(tx: Reader, actor: Actor, character_ids: set[int]) -> dict[int, str]:
-    entries = {each: await catalogue.entry(tx, actor.realm, each) for each in character_ids}
-    return {each: entry.name if entry else "A character" for each, entry in entries.items()}
+    names = {}
+    for each in character_ids:
+        entry = await entry_for(tx, actor.realm, each, actor.user_id)
+        name = entry.name if entry else await own_characters.first_name(tx, each)
+        names[each] = name or "A character"
+    return names
 
 
 async def _one(tx: Reader, actor: Actor, memory_id: int) -> Memory:
@@ -278,7 +282,7 @@ class ManualMemories:
             return await self._to_story(actor, place_id, text, character, source)
         if not character:
             raise Refusal("Say which character should remember that, or do this in your story.")
-        entry = await self._catalogue.find(actor.realm, "character", character)
+        entry = await self._catalogue.find(actor.realm, "character", character, actor.user_id)
         await self._filters.saved(actor, text)
         async with self._db.read() as tx:
             persona = await personas.active(tx, actor) or Persona(name=actor.name)

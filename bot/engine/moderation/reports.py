@@ -13,11 +13,12 @@ from bot.domain.state import Beat, Label
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn
 from bot.engine.access import is_admin, require_admin
+from bot.engine.authoring import offering
 from bot.engine.authoring.publishing import Author, retire
+from bot.engine.authoring.whole_card import WholeCard, whole_card
 from bot.engine.cluster import ClusterEvents
-from bot.engine.moderation.blocks import block
+from bot.engine.moderation.blocks import Blocks, block
 from bot.engine.stories.edits import Edits, correct
-from bot.engine.stories.players import Pauses
 from bot.errors import NotAllowed, NotFound, Refusal
 from bot.store import (
     audit,
@@ -26,6 +27,7 @@ from bot.store import (
     editors,
     inbox,
     messages,
+    own_characters,
     realms,
     reports,
     stops,
@@ -168,6 +170,8 @@ class Reporting:
             )
             case = ReportCase(report, turn, turns_before(report, turn, earlier))
             await _add(tx, case)
+            stored = await reports.get(tx, report.id)  # which names the character's maker
+            case = replace(case, report=stored or report)
             return Filed(case, await self._channel_for(tx, report))
 
     async def file_label(self, tx: Writer, beat: Beat, label: Label, user_id: int) -> int | None:
@@ -259,13 +263,13 @@ class ReportReview:
         self,
         db: Database,
         edits: Edits,
-        pauses: Pauses,
+        blocks: Blocks,
         cluster_events: ClusterEvents,
         operator_channel: int | None,
     ) -> None:
         self._db = db
         self._edits = edits
-        self._pauses = pauses
+        self._blocks = blocks
         self._cluster_events = cluster_events
         self._operator_channel = operator_channel
 
@@ -279,6 +283,17 @@ class ReportReview:
     async def read(self, actor: Actor, place_id: int, report_id: int) -> ReportCase:
         async with self._db.read() as tx:
             return await case_of(tx, await self._as_moderator(tx, actor, place_id, report_id))
+
+    async def card(self, actor: Actor, place_id: int, report_id: int) -> WholeCard:
+        """Of the member's character that spoke, as it was then. The audit log says who looked."""
+        async with self._db.write() as tx:
+            case = await case_of(tx, await self._as_moderator(tx, actor, place_id, report_id))
+            setup = await turns.setup(tx, case.turn.setup_id) if case.turn else None
+            character = setup.character(case.report.character_id) if setup else None
+            if not (character and case.report.maker_id and case.report.choices):
+                raise NotFound("That card is no longer open to you: its report is settled or gone.")
+            await audit.record(tx, actor, "report: read the card", f"of <@{case.report.maker_id}>")
+        return await whole_card(self._db, character.version)
 
     async def decide(
         self, actor: Actor, place_id: int, report_id: int, decision: Decision
@@ -305,7 +320,7 @@ class ReportReview:
             report = await reports.get(tx, report.id) or report
         self._edits.announce(self._cluster_events.ours([*holding, *resumed]))
         if decision is Decision.BLOCK and report.accused_id:
-            await self._pauses.stop_waiting_for(actor.realm, report.accused_id)
+            await self._blocks.follow_up(actor, report.accused_id)
         return Settled(report, True, [each for each in to_delete if each.message_id], resumed)
 
     async def could_not_delete(self, report: Report) -> Report:
@@ -363,6 +378,9 @@ async def _remove(tx: Writer, report: Report) -> tuple[list[Timeline], list[Show
 
 
 async def _retire(tx: Writer, actor: Actor, character_id: int) -> None:
+    if await own_characters.maker_of(tx, character_id):
+        await offering.take_down(tx, actor, character_id, "barred")
+        return
     entry = await catalogue.entry(tx, actor.realm, character_id)
     if entry is None:
         raise NotFound("That character is not in this server's catalogue, so cannot be retired.")

@@ -19,8 +19,8 @@ class ModerationUseCases:
     ) -> None:
         db, channel = core.db, core.settings.report_channel
         self.reporting = Reporting(db, channel)
-        self.review = ReportReview(db, stories.edits, stories.pauses, cluster, channel)
-        self.blocks = Blocks(db, stories.pauses)
+        self.blocks = Blocks(db, stories.pauses, stories.bindings)
+        self.review = ReportReview(db, stories.edits, self.blocks, cluster, channel)
         self.labels = Labels(
             db, models, ratings, self.reporting, core.workers, core.surface, core.events
         )

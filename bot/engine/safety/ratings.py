@@ -22,13 +22,13 @@ from bot.domain.safety.ratings import (
 from bot.domain.setups import Persona, Player, Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import describe
-from bot.engine.access import is_admin
+from bot.engine.catalogue.own_in_play import may_read_card, why_unplayable
 from bot.engine.catalogue.versions import Versions
 from bot.engine.surface import Surface
 from bot.engine.turns import setup_of
 from bot.errors import NotAllowed
 from bot.settings import Settings
-from bot.store import age_questions, catalogue, consents, realms, stops, turns
+from bot.store import age_questions, consents, realms, stops, turns
 from bot.store.db.interface import Database, Reader
 
 _PLATONIC = "this server is platonic only (/admin settings)"
@@ -41,6 +41,7 @@ class InForce:
     cast: Sequence[Card]
     stopped: str = ""  # why the story cannot go on at all
     minors: Sequence[str] = ()  # for each who is presented as one, a clause that says by what
+    unplayable: str = ""  # why a member's character in the cast may not play
 
     @property
     def described(self) -> str:
@@ -70,6 +71,8 @@ class InForce:
     def require_cast(self) -> None:
         """That the cast may play: the story is not stopped, and has the rating that they need."""
         self.require_unstopped()
+        if self.unplayable:
+            raise NotAllowed(self.unplayable)
         for card in self.cast:
             needed = rating_of(card.tags)
             if why := missing(self.caps, needed):
@@ -142,7 +145,10 @@ class Ratings:
         reader: Actor | None = None,
     ) -> InForce:
         in_server = realm.startswith("server:")
-        house, of_players, stopped = await self._db.reading(_stored, realm, players, timeline)
+        parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
+        house, of_players, stopped, unplayable = await self._db.reading(
+            _stored, realm, players, timeline, [*parts] if in_server else []
+        )
         caps = place_caps(
             house.rating if in_server else self._dm_rating,
             in_server=in_server,
@@ -150,14 +156,13 @@ class Ratings:
             age_restricted=age_restricted,
         )
         caps += of_players
-        parts = {each.version: (setup, each) for setup in setups for each in setup.cast}
         loaded = [await self._versions.load_character(*part) for part in parts.values()]
         cast = [each.card for each in loaded]
         caps += own
         rules = FilterRules(lowest(caps), house.platonic, house.blocked_terms)
-        in_force = InForce(rules, caps, cast, stopped)
+        in_force = InForce(rules, caps, cast, stopped, unplayable=unplayable)
         for (_, character), each in zip(parts.values(), loaded, strict=True):
-            sees = reader is not None and await self._db.reading(_may_edit, reader, character.id)
+            sees = reader is not None and await self._db.reading(may_read_card, reader, character)
             in_force = in_force.with_ages(each.card.name, each.ages, quoting=sees)
         for player in dict.fromkeys(each for setup in setups for each in setup.players):
             sees = reader is not None and reader.user_id == player.user_id
@@ -166,14 +171,13 @@ class Ratings:
         return in_force
 
 
-async def _may_edit(tx: Reader, actor: Actor, entry_id: int) -> bool:
-    entry = await catalogue.entry(tx, actor.realm, entry_id)
-    return await is_admin(tx, actor) or (entry is not None and entry.owner_id == actor.user_id)
-
-
 async def _stored(
-    tx: Reader, realm: Realm, players: Sequence[Player], timeline: Timeline | None
-) -> tuple[RealmSettings, list[Cap], str]:
+    tx: Reader,
+    realm: Realm,
+    players: Sequence[Player],
+    timeline: Timeline | None,
+    versions: Sequence[int],
+) -> tuple[RealmSettings, list[Cap], str, str]:
     asked = await age_questions.unanswered_by(tx, timeline.story_id) if timeline else set()
     chosen = []
     for player in players:
@@ -183,7 +187,9 @@ async def _stored(
                 consent = replace(consent, ceiling="general")
             chosen.append((player.name, consent))
     stopped = await why_stopped(tx, timeline) if timeline else ""
-    return await realms.settings(tx, realm), player_caps(chosen, time.time()), stopped
+    house, bound = await realms.settings(tx, realm), bool(timeline and timeline.binding)
+    unplayable = await why_unplayable(tx, house, versions, bound=bound) if versions else ""
+    return house, player_caps(chosen, time.time()), stopped, unplayable
 
 
 async def why_stopped(tx: Reader, timeline: Timeline) -> str:

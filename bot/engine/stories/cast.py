@@ -11,7 +11,7 @@ from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import unanswered
 from bot.engine.access import as_director, as_player
 from bot.engine.budgets.rate_limit import ask_for
-from bot.engine.catalogue.browse import castable, named
+from bot.engine.catalogue.own_in_play import to_cast
 from bot.engine.catalogue.versions import Versions
 from bot.engine.events import Events
 from bot.engine.reply.worker import TimelineWorkers
@@ -47,8 +47,7 @@ class Cast:
     async def add(self, actor: Actor, place_id: int, name: str) -> Character:
         async with self._db.read() as tx:
             timeline = await as_director(tx, actor, place_id)
-            offered = await castable(tx, actor.realm)
-        entry = named(offered, name, what="character", see="/characters")
+            entry = await to_cast(tx, actor, timeline, name)
         return await self.bring_in(actor, timeline, entry)
 
     async def bring_in(self, actor: Actor, timeline: Timeline, entry: Entry) -> Character:

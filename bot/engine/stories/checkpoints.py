@@ -14,6 +14,7 @@ from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn, unanswered
 from bot.engine.access import as_player, as_rewinder, story_at
 from bot.engine.budgets.story_limits import StoryLimits
+from bot.engine.catalogue.own_in_play import require_may_branch
 from bot.engine.transfer.visibility import VisibleTree, visible_tree
 from bot.engine.turns import recent, setup_of
 from bot.errors import NotAllowed, NotFound, Refusal
@@ -113,6 +114,7 @@ class Checkpoints:
         """Checks that the actor may branch here. Returns the source and the branch's title."""
         async with self._db.read() as tx:
             source = await as_player(tx, actor, place_id)
+            await require_may_branch(tx, actor, source)
             branches = await timelines.of_story(tx, source.story_id)
         if sum(each.owner_id == actor.user_id for each in branches) >= MAX_TIMELINES:
             raise Refusal(

@@ -22,7 +22,8 @@ from bot.engine.access import (
     require_welcome,
     story_at,
 )
-from bot.engine.catalogue.browse import server_lore
+from bot.engine.catalogue.browse import entry_for, server_lore
+from bot.engine.catalogue.own_in_play import drop_left_over, player_in
 from bot.engine.catalogue.versions import Versions, changes_between
 from bot.engine.events import Events
 from bot.engine.presets.library import PresetLibrary
@@ -34,7 +35,6 @@ from bot.engine.turns import change_setup, recent, setup_of, take_in
 from bot.engine.writing_first.consent import switch
 from bot.errors import NotAllowed, Refusal
 from bot.store import (
-    catalogue,
     checkpoints,
     memories,
     preferences,
@@ -258,8 +258,9 @@ class Upgrades:
 
     async def pending(self, actor: Actor, place_id: int) -> list[Upgrade]:
         async with self._db.read() as tx:
-            setup = await setup_of(tx, await as_owner(tx, actor, place_id))
-        found = [await self._upgrade(actor, Card, each.version) for each in setup.cast]
+            timeline = await as_owner(tx, actor, place_id)
+            setup, player = await setup_of(tx, timeline), player_in(timeline, actor)
+        found = [await self._upgrade(actor, Card, each.version, player) for each in setup.cast]
         worlds = dict.fromkeys([setup.world_version, *(each.lorebook for each in setup.cast)])
         found += [await self._upgrade(actor, World, each) for each in worlds]
         found.append(await self._of_server_lore(actor, setup))
@@ -297,13 +298,17 @@ class Upgrades:
         return Upgrade(None, 0, "The server's lore", changes) if changes else None
 
     async def _upgrade(
-        self, actor: Actor, kind: type[Definition], version_id: int | None
+        self,
+        actor: Actor,
+        kind: type[Definition],
+        version_id: int | None,
+        player: int | None = None,
     ) -> Upgrade | None:
         if not version_id:
             return None
         old: Version[Definition] = await self._versions.load(kind, version_id)
         async with self._db.read() as tx:
-            entry = await catalogue.entry(tx, actor.realm, old.entry_id)
+            entry = await entry_for(tx, actor.realm, old.entry_id, player)
         if entry is None or entry.version_id == old.id:
             return None
         new = await self._versions.load(kind, entry.version_id)
@@ -391,6 +396,8 @@ async def delete_timelines(
             await pruning.drop_leaves(tx, story_id, [each for each in some if each not in held])
     async with write_alone(db) as tx:
         await pruning.drop_unused(tx, story_id)
+    if going:
+        await drop_left_over(db, going[0])
     return staying
 
 

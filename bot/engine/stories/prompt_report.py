@@ -8,11 +8,12 @@ from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply
 from bot.domain.turns import Kind
 from bot.engine.access import as_owner, is_admin
+from bot.engine.catalogue.own_in_play import is_anothers
 from bot.engine.reply.context import PromptContext
 from bot.engine.transfer.visibility import readable_from
 from bot.prompt.rehearsal import cut_in_words
 from bot.prompt.story import MEMORIES, UNSPOKEN, Cut, Part, Prompt
-from bot.store import catalogue, trees, turns, whispers
+from bot.store import own_characters, trees, turns, whispers
 from bot.store.db.interface import Database
 
 CUTS_NAMED = 15
@@ -49,12 +50,13 @@ class PromptReports:
             whispered = await whispers.of_player(tx, timeline.id, actor.user_id)
             setup = await turns.setup(tx, head.setup_id)
             character = setup.character(head.character_id) or setup.cast[0]
-            entry = await catalogue.entry(tx, actor.realm, character.id)
+            made_it = await own_characters.maker_of(tx, character.id) == actor.user_id
+            withheld = await is_anothers(tx, actor, setup.cast)
             admin = await is_admin(tx, actor)
             written_here = await trees.home_timeline(tx, head) == timeline.id
             came_late = await readable_from(tx, actor.user_id, timeline)
         others_lore = setup.lore_versions or character.lorebook
-        authored = entry is not None and entry.owner_id == actor.user_id and not others_lore
+        authored = made_it and not others_lore
         again = head.kind is Kind.REPLY
         pending = PendingReply(retake=again, speakers=(character.id,), reason=head.reason)
         heading = "What was sent for the latest reply"
@@ -67,7 +69,7 @@ class PromptReports:
                 prompt = await self._context.prompt(timeline, pending)
             alone = prompt.player_ids <= {actor.user_id}
             own = None if alone else await self._context.prompt_shown_to(timeline, pending, actor)
-        account = _account(heading, prompt, own, may_edit=admin or authored)
+        account = _account(heading, prompt, own, may_edit=(admin or authored) and not withheld)
         account.lines.extend([NO_WHISPERS] if whispered else [])
         return replace(account, text=CAME_LATE) if came_late else account
 

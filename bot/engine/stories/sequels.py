@@ -44,7 +44,7 @@ class Sequels:
         async with self._db.read() as tx:
             timeline = await own_timeline(tx, actor, timeline_id)
             player = (await turns.setup_at(tx, timeline.head_id)).player(actor.user_id)
-        entry = await self._catalogue.get(actor.realm, timeline.character_id)
+        entry = await self._catalogue.get(actor.realm, timeline.character_id, actor.user_id)
         name = player.own.name if player and player.own.id else None
         return await self._starter.plan(
             actor, entry, persona=name, sequel=True, instead_of=timeline.story_id

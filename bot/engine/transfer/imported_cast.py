@@ -18,6 +18,7 @@ from bot.formats.stories.file import (
 )
 from bot.store import (
     lorebooks,
+    own_characters,
     personas,
     trees,
 )
@@ -55,11 +56,13 @@ class AvailableCast:
 
     @classmethod
     async def of(cls, tx: Reader, actor: Actor) -> "AvailableCast":
+        hidden = await own_characters.hidden_from(tx, actor.realm, actor.user_id)
+        versions = [each for each in await trees.versions(tx, actor.realm) if each.id not in hidden]
         return cls(
             actor,
-            await castable(tx, actor.realm),
+            await castable(tx, actor.realm, actor.user_id),
             await listed(tx, actor.realm, "world"),
-            {(each.entry_id, each.hash): each for each in await trees.versions(tx, actor.realm)},
+            {(each.entry_id, each.hash): each for each in versions},
             await personas.of_user(tx, actor),
             await personas.active(tx, actor),
             await lorebooks.of_user(tx, actor),
@@ -155,7 +158,8 @@ def _by_word(named: Named, available: AvailableCast) -> Entry:
 
 
 def _missing(named: Named, kind: str) -> str:
+    how = "/mycharacter install or /character install" if kind == "character" else "/world install"
     return (
         f"This story needs the {kind} “{named.name}”, which is not installed here. "
-        f"Install it with /{kind} install, then import the story again."
+        f"Install it with {how}, then import the story again."
     )

@@ -73,8 +73,9 @@ async def test_stored_bytes_are_counted_until_the_story_is_deleted(server):
 async def test_a_members_characters_take_only_so_much_room(server, monkeypatch):
     monkeypatch.setattr(publishing, "MAX_MB_PER_MEMBER", 0.01)
     alice, channel = server.alice, server.channel
-    await server.admin.command(channel, "admin settings", member_characters=True)
-    await alice.command(channel, "mycharacter install", file=card("Pell", "Tall. " * 2000))
-    again = card("Pell", "Short.")
-    refused(await alice.command(channel, "mycharacter install", file=again), "An admin")
-    assert "Pell" in (await server.admin.command(channel, "character install", file=again)).text
+    await alice.command(channel, "mycharacter install", file=card("Pell", "Tall. " * 1000))
+    again = card("Pell", "Tall. " * 1001)
+    refused(await alice.command(channel, "mycharacter install", file=again), "0.01 MB", "delete")
+    assert (
+        "Version 2" not in (await alice.command(channel, "mycharacter versions", name="Pell")).text
+    )

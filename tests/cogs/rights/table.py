@@ -46,6 +46,11 @@ def chooses_a_voice(world, person, place, _):
     return press(person, panel, custom_id, options[0]["value"])
 
 
+async def pell_is_a_members(world):
+    async with world.server.engine.db.write() as tx:
+        await tx.run("UPDATE entries SET owner_id = 1 WHERE id = ?", world.pell)
+
+
 def owner_speaks(world):
     return world.server.exchange(world.thread, "One more thing.")
 
@@ -356,11 +361,14 @@ AUTHORING = at(
     command("character export", THE_ADMIN, name="Pell", format="json").but(shows=LOCAL),
     command("character retire", THE_ADMIN, name="Pell"),
     command("character retire", ANY_ADMIN, name="Maud"),
-    command("mycharacter install", MEMBERS, file=card("New")),
-    command("mycharacter install", THE_OWNER, file=card("Wren", "Replaced.")),
-    command("mycharacter create", MEMBERS, name="New", description="Tall."),
-    command("mycharacter generate", MEMBERS, idea="A retired dragon"),
-    command("mycharacter list", MEMBERS).but(shows=PRIVATE),
+    command("mycharacter install", WELCOME, file=card("Wren", "Replaced.")),
+    command("mycharacter create", WELCOME, name="New", description="Tall."),
+    command("mycharacter generate", WELCOME, idea="A retired dragon"),
+    command("mycharacter list", WELCOME).but(shows=PRIVATE),
+    command("admin shares", ANY_ADMIN),
+    button("share-open", THE_ADMIN, "share"),
+    *(button("share", THE_ADMIN, "share", approve) for approve in (0, 1)),
+    button("report-card", STAFF, "report").but(given=pell_is_a_members),
     command("world install", ANY_ADMIN, file=lorebook("Fen")),
     command("world create", ANY_ADMIN, name="Moor", rules="It rains."),
     command("world list", ANY_ADMIN),
@@ -377,6 +385,10 @@ AUTHORING = at(
         command("mycharacter versions", THE_OWNER, name="Wren"),
         command("mycharacter export", THE_OWNER, name="Wren", format="json"),
         command("mycharacter retire", THE_OWNER, name="Wren"),
+        command("mycharacter share", THE_OWNER, name="II"),
+        command("mycharacter unshare", THE_OWNER, name="Wren"),
+        command("mycharacter delete", THE_OWNER, name="Wren"),
+        command("play", THE_OWNER, character="Lark").but(at="channel"),
         button("draft-section", THE_ADMIN, "draft", 0),
         button("draft-picture", THE_ADMIN, "draft"),
         button("draft-test", THE_ADMIN, "draft"),
@@ -467,6 +479,9 @@ PANELS = [
             ("install_one", OVER_AN_EDIT),
             ("install_many", zipped({"a.json": OVER_AN_EDIT})),
         ]
+    ),
+    confirmation(
+        "commands.character.delete", OWNER, opens("mycharacter delete", name="Wren"), "Delete"
     ),
     confirmation("commands.story.delete", OWNER, opens("story delete"), "Delete"),
     confirmation(

@@ -72,11 +72,16 @@ class World:
         await self.server.engine.recall.settled()
 
     async def _stock_the_catalogue(self):
-        await self.by(ADMIN, "admin settings", member_characters=True)
         await self.by(ADMIN, "character install", file=card("Pell", f"Lights {LOCAL}."))
         await self.by(ADMIN, "world install", file=lorebook("Fen", content=LOCAL))
         await self.by(ADMIN, "character create", name="Sketch", description=LOCAL)
-        await self.by(OWNER, "mycharacter install", file=card("Wren"))
+        for name in ("Wren", "Lark"):
+            await self.by(OWNER, "mycharacter install", file=card(name))
+            await self.by(OWNER, "mycharacter share", name=name)
+        approve = f"gr:share:{self.value('SELECT MIN(id) FROM share_requests')}:1"
+        button = message_with_button(self.channel, approve)
+        await self.done(press(self.people[ADMIN], button, approve))
+        self.share = self.value("SELECT MAX(id) FROM share_requests")
         self.pell = (
             await self.server.engine.catalogue.browse.find(self.realm, "character", "Pell")
         ).id
@@ -110,6 +115,7 @@ class World:
         self.memory = self.value("SELECT MIN(id) FROM memories")
         await self.by(OWNER, "persona create", name="Mask", description=PRIVATE)
         await self.by(OWNER, "mycharacter create", name=PRIVATE, description=PRIVATE)
+        await self.by(OWNER, "mycharacter install", file=card(f"{PRIVATE} II"))
 
     async def by(self, role, command, /, **options):
         return await self.done(self.people[role].command(self.channel, command, **options))

@@ -115,12 +115,9 @@ async def test_generate_keeps_whatever_a_small_model_manages(server):
 
 async def test_members_change_only_their_own_and_only_while_allowed(server):
     run, alice, bob = runner(server), runner(server, server.alice), runner(server, server.bob)
-    assert "switched off" in (await alice("mycharacter create", name="Pell")).text
-    await run("admin settings", member_characters=True)
     assert "Installed" in (await alice("mycharacter install", file=card(description="HERS"))).text
+    assert "already have" in (await alice("mycharacter create", name="pell")).text
     for name in ("pell", "Maud Ferrow"):
-        assert "not your character" in (await bob("mycharacter install", file=card(name))).text
-        assert "already a character" in (await bob("mycharacter create", name=name)).text
         for command in ("edit", "export", "retire", "versions"):
             assert "no character of yours" in (await bob(f"mycharacter {command}", name=name)).text
     assert not await server.bob.autocomplete(server.channel, "mycharacter edit", "name", "")
@@ -132,11 +129,6 @@ async def test_members_change_only_their_own_and_only_while_allowed(server):
     refused = await server.alice.submit(modal, {"Scenario": "Dawn."})
     await server.discord.until(lambda: "switched off" in refused.text)
     await press(server, server.alice, panel, "Publish", until="switched off")
-
-    await run("admin settings", member_characters=True)
-    await run("character retire", name="Pell")
-    await press(server, server.alice, panel, "Publish", until="taken over")
-    assert "not your character" in (await alice("mycharacter install", file=card())).text
 
 
 async def test_a_member_has_only_so_many_characters(server):

@@ -1,0 +1,38 @@
+"""How a character that no admin has vouched for appears in a server.
+
+Its maker chooses its name, face and words. No list of names could cover every member, role and
+look-alike, so every such character is marked, and none can post a link.
+"""
+
+import re
+import unicodedata
+
+MARK = " (unofficial)"
+NAME_SHOWN = 32  # as long as a member's, so that the mark is not pushed out of view
+NO_LINK = "(link)"  # shorter than any address, so that a message still fits
+
+_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and signs that show nothing
+# Discord makes a link of its own addresses even without a scheme.
+_ADDRESS = re.compile(
+    r"""(?: [a-z]{3,10}://
+          | (?:discord(?:app)?\.(?:gg|gift|new|com)|dis\.gd)/
+        ) [^\s<>()\[\]"*]+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MASKED = re.compile(r"\]\(\s{0,20}<?\s{0,20}[a-z]{3,10}:[^\s)]+\)?", re.IGNORECASE)
+_BARE = re.compile(r"(?<![\w.@/-])(?:[\w-]{1,63}\.){1,5}[a-z]{2,24}/[^\s<>()\[\]\"*]*")
+
+
+def marked(name: str) -> str:
+    seen = (" " if each in _BLANKS else each for each in name)
+    name = " ".join("".join(c for c in seen if unicodedata.category(c) != "Cf").split())
+    return (name if len(name) <= NAME_SHOWN else f"{name[: NAME_SHOWN - 1]}…") + MARK
+
+
+def without_links(text: str) -> str:
+    """It never grows."""
+    return _ADDRESS.sub(NO_LINK, _MASKED.sub("]", text))
+
+
+def links_in(text: str) -> list[str]:
+    return list(dict.fromkeys([*_ADDRESS.findall(text), *_BARE.findall(text)]))
