@@ -209,3 +209,7 @@ async def test_a_card_prefers_a_chat_and_the_players_choice_wins(server):
     assert form.fields["Style"] == "chat"
     answer = await server.admin.submit(form, {"Style": "sms"})
     await server.discord.until(lambda: "chat, scene, novel" in answer.text)
+    await run("character install", file=card(extensions={"greenroom": {"style": "novel"}}))
+    assert (await server.timeline(thread)).settings.cards_style == "chat"
+    await server.alice.click((await server.do(thread, "story upgrade")).message, "Upgrade")
+    await server._until_stored(thread, lambda timeline: timeline.settings.cards_style == "novel")

@@ -88,6 +88,7 @@ cards = every_field(
     sampling=st.builds(Sampling, temperature=st.none() | st.floats(0, 2)),
     voice=st.none() | voices,
     unread=unread,
+    style=st.sampled_from([None, "as written", "scene", "novel", "chat"]),
 )
 
 
