@@ -49,13 +49,13 @@ class Texting:
 def texting_in(story: Story) -> Texting | None:
     if story.settings.style != "chat" or story.aloud:
         return None
-    if story.occasion:  # it writes first, and so answers nobody
+    if story.occasion or story.joins_in:  # it answers no post
         return Texting(words=0, may_react=False, needs_words=True, reacted_lately=False)
     said = story.conversation
     posts = unanswered(said[-reactions.TURNS_READ :])
     words = sum(len(_WORD.findall(post.text)) for post in posts)
     grave, asks = reactions.is_grave(said), reactions.asks_something(said)
-    if grave or asks or _pause(story) > reactions.LONGEST_SILENCE:
+    if grave or asks or (posts and _pause(story) > reactions.LONGEST_SILENCE):
         words = max(words, 2 * ONE_LINE if grave else ONE_LINE)
     wanted = story.retake or story.hint or story.settings.length == "long"
     return Texting(
@@ -71,13 +71,14 @@ def chat_notes(story: Story, names: dict[str, str]) -> str:
     """They change with each reply, so they stand near the end."""
     if story.settings.style != "chat":
         return ""
-    zone, pause = story.settings.timezone, _pause(story)
+    zone, pause = story.settings.timezone, 0 if story.joins_in else _pause(story)
     return render(
         "chat_notes",
         **names,
         alone=len(story.players) == 1,
         now=local(story.now, zone),
         zoned=bool(zone),
+        in_channel=story.in_channel,
         pause=_span(pause) if pause >= NOTICED_PAUSE else "",
         answers=bool(unanswered(story.conversation)),
         reactions=list(_reactions(story))[-REACTIONS_TOLD:],
