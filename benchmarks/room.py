@@ -19,6 +19,7 @@ from bot.formats.read import read_card
 from bot.providers.embeddings import Embedder
 from bot.recall.index import make_embedder
 from bot.recall.interests import InterestMatcher, Interests
+from bot.recall.language import is_foreign
 from bot.recall.scale import Scale
 from bot.recall.vectors import Models
 from bot.settings import Settings
@@ -37,9 +38,9 @@ def hails(part: str) -> Counter[str]:
     sets = yaml.safe_load((HERE / "hails.yaml").read_text("utf-8"))
     names = {at: name.split(" / ") for at, name in enumerate(sets.pop("cast"))}
     counts: Counter[str] = Counter()
-    for label, lines in sets.items():
-        for line in lines.splitlines()[part != "tuning" :: 2]:
-            answered = bool(hailed(line, names))
+    for label, lines in sets[part].items():
+        for line in lines.splitlines():
+            answered = bool(hailed(line, names, foreign=is_foreign([line])))
             counts[f"{label}, {'answered' if answered else 'not answered'}"] += 1
             if answered != (label == "to a character"):
                 note(f"{label}: {line}", part)

@@ -51,9 +51,12 @@ NO_VERB = either(r"""need feed pls thoughts thanks this yes guess bless discuss 
 # After a name that opens a sentence, these make it the subject: "ulgrim said that".
 TELLS_OF = either(rf"""(?!{NO_VERB}\b)\w\w+(?:s|ed|ing)
     said told made gave took got went came thought knew wrote saw lost won ate broke forgot found
+    sat stood ran began bought brought caught felt fell heard held paid sang slept taught
     left kept sent meant spoke fought became be_like when_(?:s?he|they) and or vs for in on
-    of from with as at the gonna fan\w* moment""")
-TO_THEM = either("doing going kidding joking saying thinking feeling")  # "how's it going ulgrim"
+    of from with as at gonna fan\w* moment""")
+TO_THEM = either(
+    "doing going kidding joking saying thinking feeling raining working"
+)  # "how's it going ulgrim"
 # Before a name, these make it the object: "ask ulgrim", "you sound like ulgrim".
 TAKES_IT = either(rf"""(?!(?:{NO_VERB}|{TO_THEM})\b)\w\w+(?:ing|ed)
     to of for with about from at by like than as into without vs against and or
@@ -62,7 +65,7 @@ TAKES_IT = either(rf"""(?!(?:{NO_VERB}|{TO_THEM})\b)\w\w+(?:ing|ed)
     very not ask tell told see saw seen meet met love hate miss trust blame get got add ping
     mute ban kick use try call made make drew draw paint bring give gave show let want
     need prefer pick choose encourage know knew heard hear found find beat fight fought marry kill
-    poor classic team typical peak old apparently said says think thought lil little""")
+    is_th(?:at|is) remember stand mean over two three rip poor classic team typical peak old apparently said says think thought lil little""")
 
 _TITLE = rf"(?:(?:{COURTESY}\.?|{RANK}) )*"
 _BREAK = r"""(?:\A|[\n.!?;:,()*~—–>\p{Extended_Pictographic}\ufe0f]|- )"""
@@ -79,18 +82,30 @@ _OBJECT = _ending(rf"\b{TAKES_IT} {_TITLE}")
 _ASKED_OF_YOU = _ending(
     rf"\b(?:(?:do|d'?) ?{YOU} (?:think|say|reckon)|(?:are|r|about|thank|love|miss) (?:you|u)),? "
 )
+# A statement whose last word is the name: "bob hates ulgrim", "i can't stand ulgrim".
+_STATED = _ending(
+    rf"{_BREAK} *(?:{FILLER} )*(?!{ASKING} |{AUXILIARY} |any |good |happy |merry )"
+    rf"(?:[\w']+ )+(?!{NO_VERB} )\w\w+[^s\W]s {_TITLE}"
+)
 _COMMA = _ending(r"\w, ")
 _ENDS = regex.compile(rf"(?: {FILLER}){{0,2}} *(?:\Z|[^\w\s']|\n)")
 _SET_OFF = regex.compile(r" ?[,:] | - ")
 _APPOSED = regex.compile(r", (?:the|that|our|who)\b[^,.?!]*, (?!what|how|why|do|can|are)")
 _TO_YOU = regex.compile(rf",? (?:{ASKING} |{AUXILIARY} (?:you|u|i|we)\b|pls\b|please\b|thoughts\b)")
-_INVERTED = regex.compile(rf" {AUXILIARY} (?:{YOU}|i|we|it|there|this|they|s?he|my|any\w+)\b")
-_QUESTION = regex.compile(rf" {AUXILIARY} (?!\w+ing\b)[^.!\n]*\?")
-_PLURAL = regex.compile(r" (?:are|do|can) \w+[^s\W]s\b")
+_INVERTED = regex.compile(
+    rf" {AUXILIARY} (?:{YOU}|i|we|it|there|this|that|they|s?he|my|any\w+)\b| does the \w+ \w"
+)
+_QUESTION = regex.compile(rf" (?:{AUXILIARY}|got) (?!\w+ing\b)[^.!\n]*\?| (?:in|on|for|as) {YOU}\b")
+_NOT_OF_ONE = regex.compile(
+    r" (?:(?:are|do|don'?t|have)\b|can \w+[^s\W]s\b)"
+)  # so it asks, or bids
 _SUBJECT = regex.compile(rf"(?: {ADVERB}){{0,2}} (?:{AUXILIARY}|{TELLS_OF})\b")
 _OWNS = regex.compile(r"'(?:s|d|ll)\b")
+_SECOND_PERSON = regex.compile(rf"\b{YOU}\b")
 _THIRD_PERSON = regex.compile(r"\b(?:he|she|him)\b")
-_PLAYED = regex.compile(r"""["“*]|\A(?:I|She|He) (?!told|asked|said)\w+ .*\.\Z""", regex.DOTALL)
+_PLAYED = regex.compile(
+    r"""["“*]|\A(?:I|She|He) (?!told|asked|said)\w+ .*\.\Z|\A[Ii] (?:ask|turn) """, regex.DOTALL
+)
 _NOT_WORDS = regex.compile(r"https?://\S+|```.*?```|`[^`\n]+`", regex.DOTALL)
 _SAYING = regex.compile(r"""\b(?:say|said|type|typed|write|wrote) ["“][^"”\n]{0,80}["”](?= \w)""")
 _COMMAND = regex.compile(r"\s*(?:[!$%&.?/;+=]{1,2}\p{L}|\p{L}{1,4}[!;]\p{L})")
@@ -103,8 +118,11 @@ def is_command(text: str) -> bool:
     return bool(_COMMAND.match(text))
 
 
-def hailed(text: str, names: Names) -> list[int]:
-    """Those whom `text` speaks to, in order. `names` has each one's name and nickname."""
+def hailed(text: str, names: Names, *, foreign: bool = False) -> list[int]:
+    """Those whom `text` speaks to, in order. `names` has each one's name and nickname.
+
+    The lists above are English, so in `foreign` text a word that they lack is no sign.
+    """
     if is_command(text):
         return []
     spelt = [_WORD.findall(plain(name).lower()) for each in names.values() for name in each]
@@ -117,7 +135,7 @@ def hailed(text: str, names: Names) -> list[int]:
     called = [
         each
         for each in places
-        if (_is_plainly_hailed if each.name in wordlike else _is_hailed)(each)
+        if (_is_plainly_hailed(each) if each.name in wordlike else _is_hailed(each, foreign))
     ]
     called = called or [each for each in places if played and is_turned_to(each)]
     return list(dict.fromkeys(one for each in called for one in each.ids))
@@ -144,23 +162,29 @@ def _respelt(text: str, names: set[str]) -> str:
     return _WORD.sub(meant, text)
 
 
-def _is_hailed(place: NamePlace) -> bool:
+def _is_hailed(place: NamePlace, foreign: bool) -> bool:
     before, after = place.before, place.after
     if _AT.match(before):
         return True
-    if place.kind == "action" or _OWNS.match(after) or _APPOSED.match(after):
+    if (
+        place.kind == "action"
+        or _OWNS.match(after)
+        or _APPOSED.match(after)
+        or " > " in (after[:3], before[-3:])
+    ):
         return False
     if _ENDS.match(after):
         if is_called(place) or _GREETED.match(before) or _ASKED_OF_YOU.match(before):
             return True
-        return _is_latin(place) and not (_OBJECT.match(before) or _is_narrated(place))
-    if _OPENS.match(before) and _is_latin(place):
-        if _TO_YOU.match(after) or _INVERTED.match(after) or _PLURAL.match(after):
+        return not (foreign or _OBJECT.match(before) or _is_narrated(place))
+    asks = _TO_YOU.match(after) or _INVERTED.match(after)
+    if _OPENS.match(before) and not foreign:
+        if asks or (_NOT_OF_ONE.match(after) and len(place.ids) == 1):
             return True
         if _QUESTION.match(after):
             return not _THIRD_PERSON.search(after)
         return not _SUBJECT.match(after)
-    return is_called(place) or bool(_TO_YOU.match(after) and not _OBJECT.match(before))
+    return is_called(place) or bool(asks and not _OBJECT.match(before))
 
 
 def _is_plainly_hailed(place: NamePlace) -> bool:
@@ -176,10 +200,6 @@ def _is_plainly_hailed(place: NamePlace) -> bool:
     return alone or bool(_OPENS.match(before) and (_SET_OFF.match(after) or _TO_YOU.match(after)))
 
 
-def _is_latin(place: NamePlace) -> bool:
-    """The lists above are English, so what they do not know in another script is no sign."""
-    return not regex.search(r"[^\P{L}\p{Latin}]", place.before + place.after)
-
-
 def _is_narrated(place: NamePlace) -> bool:
-    return bool(_THIRD_PERSON.search(place.before[-40:] + place.after[:40]))
+    stated = _STATED.match(place.before) and not _SECOND_PERSON.search(place.before)
+    return bool(stated or _THIRD_PERSON.search(place.before[-40:] + place.after[:40]))

@@ -21,6 +21,9 @@ _HARMLESS = str.maketrans("[]［］【】“”", '()()()""')
 
 def present(story: Story) -> Sequence[Player]:
     """The players whom the character has to know about now."""
+    if story.overheard and story.joins_in:
+        talking = {each.author_id for each in story.overheard.lines}
+        return [each for each in story.setup.players if each.user_id in talking]
     if not story.in_channel or len(story.setup.players) <= CROWD:
         return story.setup.players
     lately = {turn.author_id for turn in story.conversation[-PRESENT_TURNS:]}

@@ -34,6 +34,11 @@ def test_who_is_spoken_to_in_a_chat(text, called):
     assert hailed(text, NAMES) == called
 
 
+def test_in_another_language_a_name_needs_a_plain_sign():
+    assert hailed("Ulgrim, ¿qué opinas?", NAMES, foreign=True) == [1]
+    assert not hailed("ulgrim dijo eso ayer", NAMES, foreign=True)
+
+
 @pytest.mark.parametrize("text", ["ulgrim ", "a", '"', "```", "lol ", "say “", "haha"])
 def test_a_long_message_is_read_quickly(text):
     began = time.process_time()

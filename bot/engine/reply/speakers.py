@@ -20,6 +20,7 @@ from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import MAX_POST, Turn, unanswered
 from bot.engine.catalogue.versions import Versions
 from bot.engine.turns import recent, setup_of
+from bot.recall.language import is_foreign
 from bot.store import inbox, turns
 from bot.store.db.interface import Database, Reader
 
@@ -101,12 +102,12 @@ class SpeakerSelector:
         self, timeline: Timeline, text: str, replied_to: int | None, *, mentions_bot: bool
     ) -> int | None:
         """The first character whom a message in a bound channel is plainly for."""
-        names = {each.id: each.names for each in (await self._contenders(timeline))[1]}
-        if replied_to in names:
+        _, cast = await self._contenders(timeline)
+        if any(each.id == replied_to for each in cast):
             return replied_to
-        read = partial(hailed, text[:MAX_POST], names)
+        read = partial(_hailed, text[:MAX_POST], cast)
         called = read() if len(text) <= LIGHT_CHARACTERS else await asyncio.to_thread(read)
-        return next(iter(called or (names if mentions_bot else ())), None)
+        return called[0] if called else cast[0].id if mentions_bot else None
 
     async def _contenders(self, timeline: Timeline) -> tuple[_Scene, list[Contender]]:
         scene = await self._db.reading(_scene, timeline)
@@ -120,10 +121,14 @@ class SpeakerSelector:
         return scene, cast
 
 
+def _hailed(text: str, cast: Sequence[Contender]) -> list[int]:
+    return hailed(text, {each.id: each.names for each in cast}, foreign=is_foreign([text]))
+
+
 def _as_said(timeline: Timeline, post: Turn, cast: Sequence[Contender]) -> list[Post]:
     """Where people mostly talk to each other, only a name calls a character, and not "you all"."""
     prose = post.direction if timeline.needs_address else f"{post.text}\n{post.direction}".strip()
-    called = hailed(post.text, {each.id: each.names for each in cast}) if timeline.binding else []
+    called = _hailed(post.text, cast) if timeline.binding else []
     return [(prose, post.character_id), *(("", each) for each in called)]
 
 

@@ -10,6 +10,7 @@ from bot.domain.timelines import PendingReply
 from bot.store import timelines
 from tests.cogs.server import said
 from tests.sim.discord import OtherBot, ProxyBot
+from tests.sim.discord.messages import Message
 from tests.sim.images import png
 from tests.sim.model import Reply
 
@@ -79,6 +80,14 @@ async def test_a_reply_sees_the_message_that_was_replied_to_once(server, room):
     assert "Echo (a bot): “Level 9!" in server.prompt and server.prompt.count("Level") < 120
     assert "QUINCES" not in server.prompt and b"QUINCES" not in room.stored()
 
+    card = Message(room.place, author=bots.author)
+    card.write({"embeds": [{"title": "Rain", "fields": [{"name": "Wind", "value": "9"}]}]}, (), 0)
+    room.place.publish(card)
+    await room.say("ulgrim what is this", reply_to=card)
+    assert "“Rain Wind: 9”" in server.prompt
+    await room.say("ulgrim?", reply_to=await room.say("", server.bob, forward=bobs))
+    assert 'passes on a message:* "QUINCES' in server.prompt
+
     await server.bob.command(room.place, "privacy optout")
     await room.say("ulgrim look", reply_to=bobs)
     assert "ulgrim look" in server.prompt and "QUINCES" not in server.prompt
@@ -132,6 +141,18 @@ async def test_chatter_serves_one_reply_and_is_kept_nowhere(server, room, caplog
     await room.bind()
     await room.say("thoughts ulgrim?")
     assert len(room.notices) == 2 and "QUINCES" not in server.prompt
+
+
+async def test_a_reply_is_written_anew_without_one_who_opts_out_meanwhile(server, room):
+    await room.bind()
+    await room.say("QUINCES", server.bob)
+    server.model.say(Reply(["Quinces?"], hold=(hold := asyncio.Event())), "On what?")
+    await server.alice.say(room.place, "thoughts ulgrim?")
+    await server.model.until(lambda: server.model.replies)
+    await server.bob.command(room.place, "privacy optout")
+    hold.set()
+    await server.settled(room.place)
+    assert said(room.place) == ["On what?"] and "QUINCES" not in server.prompt
 
 
 async def test_a_character_joins_in_rests_and_is_answered(server, room, monkeypatch):
