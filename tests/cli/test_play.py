@@ -81,7 +81,7 @@ async def test_a_whisper_is_answered_retried_and_undone_in_the_terminal(model, w
     code, out, err = await run("play", lines=lines, **where)
     assert code == 0 and "/whisper CHARACTER | TEXT" in err and "Undone: a whisper." in out
     assert "to Maud: I am the heir.\nMaud whispers to Traveller: Mum's the word." in out
-    assert ["heir" in each.text for each in model.replies] == [True, True, False]
+    assert ["the heir" in each.text for each in model.replies] == [True, True, False]
 
 
 async def test_a_chat_comes_in_pieces_and_with_reactions(model, where):
