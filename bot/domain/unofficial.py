@@ -9,17 +9,17 @@ import unicodedata
 
 MARK = " (unofficial)"
 NAME_SHOWN = 32  # as long as a member's, so that the mark is not pushed out of view
-NO_LINK = "(link)"  # shorter than any address, so that a message still fits
+NO_LINK = "(link)"  # no longer than any address, so that a message still fits
 
 _BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and signs that show nothing
 # Discord makes a link of its own addresses even without a scheme.
 _ADDRESS = re.compile(
     r"""(?: [a-z]{3,10}://
           | (?:discord(?:app)?\.(?:gg|gift|new|com)|dis\.gd)/
-        ) [^\s<>()\[\]"*]+""",
+        ) [^\s<>()\[\]"*]*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MASKED = re.compile(r"\]\(\s{0,20}<?\s{0,20}[a-z]{3,10}:[^\s)]+\)?", re.IGNORECASE)
+_MASKED = re.compile(r"\](?:\([^)]{0,2000}\))+")  # whatever it holds, since that may be escaped
 _BARE = re.compile(r"(?<![\w.@/-])(?:[\w-]{1,63}\.){1,5}[a-z]{2,24}/[^\s<>()\[\]\"*]*")
 
 

@@ -97,7 +97,7 @@ _ENTRIES = """
     WHERE base.realm IN (?, ?)"""
 
 
-def _entry(row: Row) -> Entry:
+def from_row(row: Row) -> Entry:
     return Entry(
         id=row["id"],
         kind=row["kind"],
@@ -116,7 +116,7 @@ def _entry(row: Row) -> Entry:
 async def entries(tx: Reader, realm: Realm, kind: EntryKind) -> list[Entry]:
     """All that the realm can see, retired ones too."""
     rows = await tx.all(f"{_ENTRIES} AND kind = ?", realm, realm, SHARED, kind)
-    return [_entry(row) for row in rows]
+    return [from_row(row) for row in rows]
 
 
 async def stamps(tx: Reader, realm: Realm) -> frozenset[Stamp]:
@@ -131,7 +131,7 @@ async def stamps(tx: Reader, realm: Realm) -> frozenset[Stamp]:
 
 async def entry(tx: Reader, realm: Realm, entry_id: int) -> Entry | None:
     row = await tx.one(f"{_ENTRIES} AND base.entry_id = ?", realm, realm, SHARED, entry_id)
-    return None if row is None else _entry(row)
+    return None if row is None else from_row(row)
 
 
 async def add_entry(tx: Writer, realm: Realm, kind: EntryKind, owner_id: int | None = None) -> int:

@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.domain.catalogue import Entry, Own, Sanction
 from bot.domain.realms import Realm
+from bot.store import catalogue
 from bot.store.db.interface import Reader, Row, Writer, marks
 
 _OWN = """
     SELECT entries.*, versions.id AS version_id, name, tagline, tags, picture,
-           own_retired, sanction, world_id,
-           CASE WHEN retired = 0 THEN listings.version_id END AS shared_version_id
+           own_retired AS retired, sanction, world_id,
+           CASE WHEN listings.retired = 0 THEN listings.version_id END AS shared_version_id
     FROM entries
     JOIN listings ON listings.entry_id = entries.id AND listings.realm = entries.realm
     JOIN versions ON versions.id = own_version_id
@@ -23,20 +24,7 @@ _IN_A_STORY = """
 
 
 def _entry(row: Row) -> Entry:
-    return Entry(
-        id=row["id"],
-        kind=row["kind"],
-        home=row["realm"],
-        owner_id=row["owner_id"],
-        version_id=row["version_id"],
-        name=row["name"],
-        tagline=row["tagline"],
-        tags=tuple(json.loads(row["tags"])),
-        picture=row["picture"],
-        retired=bool(row["own_retired"]),
-        world_id=row["world_id"],
-        own=Own(row["shared_version_id"], row["sanction"]),
-    )
+    return replace(catalogue.from_row(row), own=Own(row["shared_version_id"], row["sanction"]))
 
 
 async def of_maker(tx: Reader, realm: Realm, user_id: int) -> list[Entry]:

@@ -73,15 +73,14 @@ async def settle(tx: Writer, request_id: int, outcome: Outcome, by: int) -> None
     )
 
 
-async def withdraw(tx: Writer, realm: Realm, entry_id: int) -> bool:
-    """Whether one was waiting."""
-    return bool(
-        await tx.run(
-            """UPDATE share_requests SET outcome = 'withdrawn'
-               WHERE realm = ? AND entry_id = ? AND outcome = 'waiting'""",
-            *(realm, entry_id),
-        )
+async def withdraw(tx: Writer, realm: Realm, entry_id: int) -> int | None:
+    """Returns the version that was waiting, if one was."""
+    version_id: int | None = await tx.value(
+        """UPDATE share_requests SET outcome = 'withdrawn'
+           WHERE realm = ? AND entry_id = ? AND outcome = 'waiting' RETURNING version_id""",
+        *(realm, entry_id),
     )
+    return version_id
 
 
 async def set_posted(

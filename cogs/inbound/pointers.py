@@ -43,7 +43,10 @@ class Pointers:
                 return
             if message.guild is None:
                 if self._in_dms.allows(place_id):
-                    text = "There is no story here yet. Begin one with /play."
+                    text = (
+                        "There is no story here yet. Begin one with /play, or bring your own "
+                        "character with /mycharacter install."
+                    )
                     await self._bot.sender.notify(place_id, text)
             elif self._in_servers.allows(place_id, (author.realm, author.user_id)):
                 await self._bot.sender.notify(place_id, await self._directions(message))

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from bot.store.db.migrate import migrate
 from bot.store.db.open import FILE_NAME
+from tests.cogs.cards import card
 from tests.cogs.commands.test_own_acts import configured, confirm, forget_the_sailor, records
 from tests.cogs.commands.test_players_privacy import branch_off
 from tests.cogs.commands.test_reports import stored
@@ -76,3 +77,18 @@ async def test_old_checkpoints_belong_to_the_timelines_of_those_who_saved_them(s
     await server.exchange(thread, "Later.")
     assert "Restored" in (await server.do(thread, "checkpoint restore", name="precious")).text
     await confirm(server, alice, thread, "checkpoint delete", "Delete", name="precious")
+
+
+async def test_members_characters_are_on_only_in_servers_that_invite_the_bot_later(server):
+    await upgraded(server)
+    while_running = server.discord.add_guild("New")
+    await server.discord.connected()
+    await server.stop()
+    while_stopped = server.discord.add_guild("Newer")
+    places = [(g.add_member("cy"), g.add_channel("hall")) for g in (while_running, while_stopped)]
+    await server.start()
+    for member, channel in places:
+        answer = await member.command(channel, "mycharacter install", file=card())
+        assert "Installed" in answer.text
+    answer = await server.alice.command(server.channel, "mycharacter install", file=card())
+    refused(answer, "switched off", "DM")

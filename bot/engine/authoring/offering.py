@@ -46,9 +46,10 @@ async def follow(tx: Writer, actor: Actor, before: Entry, version_id: int) -> No
 
 async def withdraw(tx: Writer, actor: Actor, entry: Entry) -> bool:
     """By its maker. False if it was neither shared nor waiting to be."""
-    was_waiting = await share_requests.withdraw(tx, actor.realm, entry.id)
+    if asked := await share_requests.withdraw(tx, actor.realm, entry.id):
+        await note(tx, actor, "share request withdrawn", entry.id, asked)
     if not (shared := entry.own and entry.own.shared_version_id):
-        return was_waiting
+        return bool(asked)
     await own_characters.unshare(tx, entry.id)
     await note(tx, actor, "unshare", entry.id, shared)
     return True

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from bot.domain.catalogue import Entry
-from bot.domain.realms import Actor, RealmSettings
+from bot.domain.realms import Actor, RealmSettings, is_server
 from bot.domain.setups import Character
 from bot.domain.timelines import Timeline
+from bot.domain.unofficial import without_links
 from bot.engine.access import is_admin
 from bot.engine.catalogue.browse import castable, explain_if_own, named
 from bot.errors import NotAllowed, NotFound
@@ -44,6 +45,13 @@ async def why_unplayable(
                 "go on after /cast remove."
             )
     return ""
+
+
+async def as_allowed(tx: Reader, timeline: Timeline, character: Character, text: str) -> str:
+    """For words that the bot passes on as itself, such as a whisper."""
+    if is_server(timeline.realm) and await own_characters.unofficial(tx, [character.version]):
+        return without_links(text)
+    return text
 
 
 async def require_may_branch(tx: Reader, actor: Actor, timeline: Timeline) -> None:

@@ -14,6 +14,7 @@ from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent
 from bot.engine.access import as_player, is_welcome, story_at
 from bot.engine.budgets.story_limits import StoryLimits
+from bot.engine.catalogue.own_in_play import as_allowed
 from bot.engine.catalogue.versions import Versions
 from bot.engine.core import Core
 from bot.engine.reply.gaps import between_replies
@@ -280,7 +281,8 @@ class Whispers:
         others = [each.name for each in listeners(setup, 0) if each.character_id != character.id]
         written = await self._streamer.write(prompt, [card.called, card.name], others)
         await self._filters.check([("", written.text)], in_force, WITHHELD)
-        said = (Kind.PRIVATE_REPLY, card.called, written.text, time.time(), whisper.author_id)
+        text = await self._db.reading(as_allowed, timeline, character, written.text)
+        said = (Kind.PRIVATE_REPLY, card.called, text, time.time(), whisper.author_id)
         return TurnContent(*said, character_id=character.id)
 
     @asynccontextmanager

@@ -63,6 +63,10 @@ async def test_guests_play_along_and_it_passes_for_nobody(server):
     assert reply.content == "Verify at (link) or [here], or (link)"
     assert not any("scam" in text for each in thread.messages for text in each.versions)
 
+    server.model.say(SCAM)
+    whispered = await bob.command(thread, "whisper", to="Admin", text="Psst.")
+    await server.discord.until(lambda: "Verify at (link)" in whispered.text)
+
     refused(await bob.menu(reply, "Branch from here"), "private character")
     refused(await bob.command(thread, "cast add", character="Pell"), "stories of your own")
     refused(await bob.command(server.channel, "play", character="Admin", sequel=True), "no char")
