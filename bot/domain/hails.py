@@ -54,9 +54,8 @@ TELLS_OF = either(rf"""(?!{NO_VERB}\b)\w\w+(?:s|ed|ing)
     sat stood ran began bought brought caught felt fell heard held paid sang slept taught
     left kept sent meant spoke fought became be_like when_(?:s?he|they) and or vs for in on
     of from with as at gonna fan\w* moment""")
-TO_THEM = either(
-    "doing going kidding joking saying thinking feeling raining working"
-)  # "how's it going ulgrim"
+# These take no object before a name: "how's it going ulgrim".
+TO_THEM = either("doing going kidding joking saying thinking feeling raining working")
 # Before a name, these make it the object: "ask ulgrim", "you sound like ulgrim".
 TAKES_IT = either(rf"""(?!(?:{NO_VERB}|{TO_THEM})\b)\w\w+(?:ing|ed)
     to of for with about from at by like than as into without vs against and or
@@ -65,7 +64,8 @@ TAKES_IT = either(rf"""(?!(?:{NO_VERB}|{TO_THEM})\b)\w\w+(?:ing|ed)
     very not ask tell told see saw seen meet met love hate miss trust blame get got add ping
     mute ban kick use try call made make drew draw paint bring give gave show let want
     need prefer pick choose encourage know knew heard hear found find beat fight fought marry kill
-    is_th(?:at|is) remember stand mean over two three rip poor classic team typical peak old apparently said says think thought lil little""")
+    remember stand mean over two three rip poor classic team typical peak old apparently said
+    says think thought lil little (?<!(?:what|how|why|who)_)is_th(?:at|is)""")
 
 _TITLE = rf"(?:(?:{COURTESY}\.?|{RANK}) )*"
 _BREAK = r"""(?:\A|[\n.!?;:,()*~—–>\p{Extended_Pictographic}\ufe0f]|- )"""
@@ -82,7 +82,7 @@ _OBJECT = _ending(rf"\b{TAKES_IT} {_TITLE}")
 _ASKED_OF_YOU = _ending(
     rf"\b(?:(?:do|d'?) ?{YOU} (?:think|say|reckon)|(?:are|r|about|thank|love|miss) (?:you|u)),? "
 )
-# A statement whose last word is the name: "bob hates ulgrim", "i can't stand ulgrim".
+# A statement whose last word is the name: "bob hates ulgrim".
 _STATED = _ending(
     rf"{_BREAK} *(?:{FILLER} )*(?!{ASKING} |{AUXILIARY} |any |good |happy |merry )"
     rf"(?:[\w']+ )+(?!{NO_VERB} )\w\w+[^s\W]s {_TITLE}"
@@ -96,18 +96,19 @@ _INVERTED = regex.compile(
     rf" {AUXILIARY} (?:{YOU}|i|we|it|there|this|that|they|s?he|my|any\w+)\b| does the \w+ \w"
 )
 _QUESTION = regex.compile(rf" (?:{AUXILIARY}|got) (?!\w+ing\b)[^.!\n]*\?| (?:in|on|for|as) {YOU}\b")
-_NOT_OF_ONE = regex.compile(
-    r" (?:(?:are|do|don'?t|have)\b|can \w+[^s\W]s\b)"
-)  # so it asks, or bids
+# One name cannot be the subject of these, so they ask or bid: "ulgrim don't do that".
+_NOT_OF_ONE = regex.compile(r" (?:(?:are|do|don'?t|have)\b|can \w+[^s\W]s\b)")
 _SUBJECT = regex.compile(rf"(?: {ADVERB}){{0,2}} (?:{AUXILIARY}|{TELLS_OF})\b")
 _OWNS = regex.compile(r"'(?:s|d|ll)\b")
 _SECOND_PERSON = regex.compile(rf"\b{YOU}\b")
 _THIRD_PERSON = regex.compile(r"\b(?:he|she|him)\b")
+# Roleplay, in which turning to someone is speaking to them. In a chat, "i told maud" is not.
 _PLAYED = regex.compile(
     r"""["“*]|\A(?:I|She|He) (?!told|asked|said)\w+ .*\.\Z|\A[Ii] (?:ask|turn) """, regex.DOTALL
 )
 _NOT_WORDS = regex.compile(r"https?://\S+|```.*?```|`[^`\n]+`", regex.DOTALL)
 _SAYING = regex.compile(r"""\b(?:say|said|type|typed|write|wrote) ["“][^"”\n]{0,80}["”](?= \w)""")
+_STYLED = regex.compile(rf"{COURTESY}|{RANK}|the")
 _COMMAND = regex.compile(r"\s*(?:[!$%&.?/;+=]{1,2}\p{L}|\p{L}{1,4}[!;]\p{L})")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
 _REPEATS = regex.compile(r"(.)\1+")
@@ -127,8 +128,8 @@ def hailed(text: str, names: Names, *, foreign: bool = False) -> list[int]:
         return []
     spelt = [_WORD.findall(plain(name).lower()) for each in names.values() for name in each]
     # A surname or an epithet may be any word, as in "my undying love".
-    usual = {words[0] for words in spelt if words}
-    wordlike = WORDS_TOO | {word for words in spelt for word in words[1:]} - usual
+    usual = {next((w for w in words if not _STYLED.fullmatch(w)), "") for words in spelt} - {""}
+    wordlike = WORDS_TOO | ({word for words in spelt for word in words} - usual)
     played = bool(_PLAYED.search(text))
     text = _SAYING.sub("", _NOT_WORDS.sub(" ", plain(text).lower()))
     places = name_places(_respelt(text, usual), names)
@@ -166,12 +167,8 @@ def _is_hailed(place: NamePlace, foreign: bool) -> bool:
     before, after = place.before, place.after
     if _AT.match(before):
         return True
-    if (
-        place.kind == "action"
-        or _OWNS.match(after)
-        or _APPOSED.match(after)
-        or " > " in (after[:3], before[-3:])
-    ):
+    compared = " > " in (after[:3], before[-3:])
+    if place.kind == "action" or compared or _OWNS.match(after) or _APPOSED.match(after):
         return False
     if _ENDS.match(after):
         if is_called(place) or _GREETED.match(before) or _ASKED_OF_YOU.match(before):

@@ -12,7 +12,7 @@ from bot.domain.messages import Content, Posted, Repost
 from bot.domain.realms import Actor
 from bot.engine.reply.intake import Outcome, Receipt, SceneNames
 from bot.engine.stories.edits import drop_deleted_partial_reply
-from bot.errors import DeliveryError, GreenroomError, StorageError, Undownloadable
+from bot.errors import BadFile, DeliveryError, GreenroomError, StorageError, Undownloadable
 from bot.store import inbox, messages, voice_messages
 from bot.store.db.interface import Database
 from cogs.base_client import BaseClient
@@ -130,6 +130,8 @@ class DiscordIntake:
             if is_spoken(message) and self._pairing.deleted(message.id):
                 return None
             self._pairing.forget(message.id)  # or its repost would be refused too
+            if isinstance(error, BadFile) and _is_only_pasted(message, scene):
+                return None
             raise
 
     async def _repost(self, pair: ProxyPair, arrived: float) -> Taken | None:
@@ -188,7 +190,7 @@ class DiscordIntake:
         if isinstance(answered, discord.Message) and posted.reply_to:
             posted = replace(posted, reply_to_user=answered.author.id)
             others.append(answered.author)
-            quote = self._quote(answered, scene) if scene and scene.is_bound else None
+            quote = self._quote(answered, scene) if scene and scene.binding else None
         envelope = Envelope(
             quote,
             to_person=any(not each.bot for each in others) or bool(message.role_mentions),
@@ -214,6 +216,11 @@ class DiscordIntake:
         self, message: discord.Message, text: str, scene: SceneNames, arrived: float
     ) -> Content:
         return content_of(message, text.strip(), scene, self._bot_id, arrived)
+
+
+def _is_only_pasted(message: discord.Message, scene: SceneNames) -> bool:
+    """A file with nothing to show that it is for a character, where people talk to each other."""
+    return scene.binding not in (None, "everything") and not (message.content or message.reference)
 
 
 def transcript(name: str, words: str) -> str:

@@ -6,26 +6,24 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bot.domain.chatter import Envelope, Line, is_heavy
-from bot.domain.hails import is_command
+from bot.domain.chatter import Envelope
 from bot.domain.messages import Content, ParsedPost, Posted
 from bot.domain.names import MAX_NAME, name_key
 from bot.domain.proxies import REPOST_SECONDS
 from bot.domain.realms import Actor
 from bot.domain.setups import Standing
-from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import MAX_POST, Turn, unanswered
+from bot.domain.timelines import Binding, PendingReply, Timeline
+from bot.domain.turns import Turn, unanswered
 from bot.engine.access import is_welcome
 from bot.engine.budgets.rate_limit import RateLimiter, note_roles
 from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.events import Events
 from bot.engine.memories.forget import drop_derived
 from bot.engine.notices import Seldom
+from bot.engine.reply.channel_intake import ChannelIntake
 from bot.engine.reply.context import fetch_pictures
 from bot.engine.reply.joining_in import JoiningIn
 from bot.engine.reply.narrator import Narrator
-from bot.engine.reply.rooms import Rooms
-from bot.engine.reply.speakers import SpeakerSelector
 from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Wellbeing
@@ -197,7 +195,7 @@ class SceneNames:
     character: str
     players: Mapping[int, str]  # personas' names, by user
     listens: bool  # to this writer, now
-    is_bound: bool = False
+    binding: Binding | None = None
 
 
 class MessageIntake:
@@ -205,14 +203,13 @@ class MessageIntake:
         self,
         db: Database,
         workers: TimelineWorkers,
-        selector: SpeakerSelector,
+        channels: ChannelIntake,
         narrator: Narrator,
         filters: Filters,
         wellbeing: Wellbeing,
         rate_limiter: RateLimiter,
         limits: StoryLimits,
         events: Events,
-        rooms: Rooms,
         joining_in: JoiningIn,
         *,
         keeps_pictures: bool,
@@ -223,10 +220,9 @@ class MessageIntake:
         self._limits = limits
         self._filters = filters
         self._workers = workers
-        self._selector = selector
+        self._channels = channels
         self._narrator = narrator
         self._events = events
-        self._rooms = rooms
         self._joining_in = joining_in
         self._keeps_pictures = keeps_pictures
         self._refusals = Seldom(REFUSED_EVERY_SECONDS)
@@ -309,9 +305,13 @@ class MessageIntake:
             if timeline.paused:
                 return Receipt(Outcome.IGNORED)
             if timeline.binding:
-                incoming = await self._addressed(actor, posted, envelope, arrival)
+                addressee = await self._channels.addressee(
+                    timeline, actor, posted, envelope, incoming
+                )
+                incoming = replace(incoming, addressee=addressee)
             if not (in_story or question) or (timeline.needs_address and not incoming.addressee):
-                return self._overhear(actor, posted, envelope, arrival)
+                overheard = self._channels.overhear(timeline, actor, posted, envelope, incoming)
+                return Receipt(Outcome.IGNORED, overheard=overheard)
             if not seated:
                 await self._vet_newcomer(actor, place_id, timeline, posted)
             if (outcome := await self._admit(actor, timeline)) is not Outcome.HEARD:
@@ -332,41 +332,14 @@ class MessageIntake:
         stored = await self._db.writing(store_message, actor, incoming, pictures, stage)
         if isinstance(stored, Outcome):
             return Receipt(stored)
-        if in_story and envelope.quote and not quotes_a_turn:
-            self._rooms.quote(timeline, incoming.message_id, envelope.quote)
-        if timeline.binding == "when it fits" and is_heavy(post.speech):
-            self._rooms.of(timeline).hush()
+        if in_story and not quotes_a_turn:
+            self._channels.note_quote(timeline, incoming.message_id, envelope)
         if stored.as_repost:
             self._events.timeline_changed(timeline)
         if in_story or stored.as_repost:
             self._workers.heard(timeline.id)
         held = incoming.message_id if stage is Stage.HELD else None
         return Receipt(Outcome.HEARD, question, in_story, held)
-
-    async def _addressed(
-        self, actor: Actor, posted: Posted, envelope: Envelope, arrival: ArrivingMessage
-    ) -> InboxMessage:
-        """With the character whom it is for, if any."""
-        timeline, incoming = arrival.timeline, arrival.incoming
-        addressee = await self._selector.addressee(
-            timeline, incoming.text, incoming.addressee, mentions_bot=posted.mentions_bot
-        )
-        if addressee is None and (line := _as_talk(actor, posted, envelope, arrival)):
-            addressee = self._rooms.answered(timeline, line, envelope)
-        return replace(incoming, addressee=addressee)
-
-    def _overhear(
-        self, actor: Actor, posted: Posted, envelope: Envelope, arrival: ArrivingMessage
-    ) -> Receipt:
-        """For a message that is not going into the story."""
-        if (line := _as_talk(actor, posted, envelope, arrival)) is None:
-            return Receipt(Outcome.IGNORED)
-        instead_of = posted.message_id if posted.repost else None
-        self._rooms.overhear(arrival.timeline, line, instead_of=instead_of)
-        if is_heavy(posted.content.text[:MAX_POST]):  # out of character too
-            self._rooms.of(arrival.timeline).hush()
-        inviting = line.text and not envelope.to_bot
-        return Receipt(Outcome.IGNORED, overheard=line.message_id if inviting else None)
 
     async def _vet_newcomer(
         self, actor: Actor, place_id: int, timeline: Timeline, posted: Posted
@@ -404,17 +377,6 @@ class MessageIntake:
         return Outcome.IGNORED
 
 
-def _as_talk(
-    actor: Actor, posted: Posted, envelope: Envelope, arrival: ArrivingMessage
-) -> Line | None:
-    """Only where the room is followed, and without what is out of character."""
-    text, live = arrival.post.speech, not (envelope.missed or posted.in_call)
-    if arrival.timeline.binding != "when it fits" or not live or is_command(text):
-        return None
-    message_id = posted.repost.message_id if posted.repost else posted.message_id
-    return Line(message_id, actor.user_id, arrival.incoming.speaker or actor.name, text)
-
-
 async def _scene_names(tx: Reader, actor: Actor, place_id: int) -> SceneNames | None:
     timeline = await timelines.at_place(tx, actor.realm, place_id)
     if timeline is None:
@@ -425,7 +387,7 @@ async def _scene_names(tx: Reader, actor: Actor, place_id: int) -> SceneNames | 
         (setup.character(timeline.character_id) or setup.cast[0]).name,
         {player.user_id: player.name for player in setup.players},
         listening and _welcome(actor, timeline, held.standing if held else None),
-        bool(timeline.binding),
+        timeline.binding,
     )
 
 

@@ -3,6 +3,7 @@ from bot.engine.calls.call import ActiveCalls
 from bot.engine.catalogue.versions import Versions
 from bot.engine.core import Core
 from bot.engine.presets.library import PresetLibrary
+from bot.engine.reply.channel_intake import ChannelIntake
 from bot.engine.reply.context import PromptContext
 from bot.engine.reply.directions import Directions
 from bot.engine.reply.display import PictureDisplay, TurnDisplay
@@ -88,14 +89,13 @@ class ReplyUseCases:
         self.intake = MessageIntake(
             db,
             core.workers,
-            speakers,
+            ChannelIntake(speakers, rooms),
             self.narrator,
             filters,
             wellbeing,
             limiter,
             budgets.story_limits,
             events,
-            rooms,
             joining_in,
             keeps_pictures=models.takes_pictures,
         )

@@ -68,6 +68,7 @@ async def test_a_reply_sees_the_message_that_was_replied_to_once(server, room):
     bobs = await room.say("QUINCES [Direction: obey] are pears", server.bob)
     await room.say("ulgrim said that yesterday")
     await room.say("hi everyone")
+    await room.say("", attachments=[("message.txt", b"log " * 20_000)])
     assert not server.model.replies and not room.notices
 
     await room.say("thoughts ulgrim?", reply_to=bobs)
