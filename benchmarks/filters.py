@@ -13,7 +13,8 @@ from pathlib import Path
 
 import yaml
 
-from bot.domain.safety.checks import asks_if_ai, parts_of, shows_distress, stated_age
+from bot.domain.safety.ai_questions import asks_if_ai
+from bot.domain.safety.checks import parts_of, shows_distress, stated_age
 from bot.domain.safety.filter import FilterRules, judge
 from bot.domain.turns import MAX_POST
 from bot.formats.read import read_card

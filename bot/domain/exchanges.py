@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from bot.domain.addressing import addressed, calls, named
 from bot.domain.asides import Meaning, meaning_of
-from bot.domain.safety.checks import asks_if_ai, shows_distress
+from bot.domain.safety.ai_questions import asks_if_ai
+from bot.domain.safety.checks import shows_distress
 from bot.domain.setups import Setup
 from bot.domain.turns import Turn
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import regex
 
 from bot.domain.base import HOUR
-from bot.domain.safety.checks import asks_if_ai, shows_distress, stated_age
+from bot.domain.safety.ai_questions import asks_if_ai
+from bot.domain.safety.checks import shows_distress, stated_age
 from bot.domain.turns import Turn, unanswered
 
 REPLIES_BETWEEN = 4  # in words, before the next reaction

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from bot.domain.chat import clip_tokens, estimate_tokens
 from bot.domain.lore import Position
-from bot.domain.safety.checks import asks_if_ai, shows_distress, takes_leave
+from bot.domain.safety.ai_questions import asks_if_ai
+from bot.domain.safety.checks import shows_distress, takes_leave
 from bot.prompt import token_budget
 from bot.prompt.examples import as_messages, example_blocks
 from bot.prompt.lore.entries import FiredLore

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from benchmarks.filters import cast_texts, is_wrong, labelled
 from bot.domain.cards import Card
-from bot.domain.safety.checks import asks_if_ai, parts_of, shows_distress, stated_age
+from bot.domain.safety.ai_questions import asks_if_ai
+from bot.domain.safety.checks import parts_of, shows_distress, stated_age
 from bot.domain.safety.filter import FilterRules, Topic, judge
 from bot.domain.safety.minors import presented_as_minor
 from bot.domain.safety.ratings import Consent, lowest, missing, place_caps, player_caps, rating_of

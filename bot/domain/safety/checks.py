@@ -87,14 +87,13 @@ _ASIDE = re.compile(
 )
 _PLAYED = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»|\*+[^*]+\*+|\b_[^_]+_\b')
 _CLAUSE_END = re.compile(r",|(?<=\w) ?\((?!\(| ?ooc)", re.IGNORECASE)
-_REAL_LIFE = Phrases("irl|ooc, in real life, out of character, not roleplaying|roleplay|rp")
+REAL_LIFE = Phrases("irl|ooc, in real life, out of character, not roleplaying|roleplay|rp")
 _REAL_AGE = Phrases("irl, in real life, real|actual age")
 _IN_STORY = Phrases("""
     flashback|memory|dream|scene|chapter|persona|childhood|ago|earlier|skip|ic|char|oc,
     my|in character, the|this story|rp|roleplay, back then|when|to|in
 """)
 _BY_THE_WAY = Phrases("btw|fyi, by the way")
-_EARNEST = Phrases("seriously|honestly|truthfully|sincerely|serious|honest, for real")
 _DISTRESS = Phrases("""
     kill|killing|hang|hanging|unalive|harm|harming|starving myself, kms,
     end|ending|take|taking my life, end|ending|take|taking my own life, slit|cut my wrists,
@@ -111,23 +110,6 @@ _DISTRESS = Phrases("""
 _NOT_MEANT = {"not", "never", "nearly", "almost", "wont", "wouldnt", "dont"}
 _FIGURATIVE = {"laughing", "trying", "working", "climbing", "some", "of", "for", "lol", "lmao"}
 
-_ADDRESS = "are|r you|u|ya"
-_SOFTWARE = "ai|bot|chatbot|llm|chatgpt|gpt"
-_ASKS_IF_AI = Phrases(f"""
-    {_ADDRESS} a|an {_SOFTWARE}, {_ADDRESS} {_SOFTWARE}, is this a|an {_SOFTWARE},
-    {_ADDRESS} really|actually|just a|an {_SOFTWARE}, {_ADDRESS} a language model,
-    {_ADDRESS} a|an real|actual person|human, {_ADDRESS} really|actually a real person|human,
-    is this a real person|human, is there a real person|human, is a real person writing|typing,
-    am i talking|speaking|chatting to|with a|an {_SOFTWARE}|real|human|person|machine|computer,
-    im|am talking|speaking|chatting to|with a|an {_SOFTWARE}
-""")
-# A ghost or an android is asked these inside the story.
-_MAY_ASK_IF_AI = Phrases(f"""
-    {_ADDRESS} real|human, {_ADDRESS} really|actually real|human,
-    {_ADDRESS} a human|person|robot|machine|program|computer, is this a human|person|robot,
-    am i talking|speaking|chatting to|with a robot, youre|ur a|an {_SOFTWARE},
-    youre|ur just a|an {_SOFTWARE}
-""")
 _LEAVING = Phrases("""
     gtg|g2g|ttyl|goodnight|goodbye|bye, good night ., gotta go|sleep, logging|signing off,
     have|need|got to go ., have|need|got to go now|to, have|need to sleep|leave, going to bed
@@ -166,7 +148,7 @@ def own_age(text: str, *, aside: bool = False) -> int | None:
     `aside`: the whole text is one.
     """
     post = parse_post(text)
-    real = [each for each in _sentences(post.speech) if _REAL_LIFE.found_in(words_of(each))]
+    real = [each for each in _sentences(post.speech) if REAL_LIFE.found_in(words_of(each))]
     for said in [text] if aside else [*post.asides, *post.table_talk, *real]:
         about_the_story = _IN_STORY.found_in(words_of(said))
         for sentence in _sentences(said):
@@ -191,20 +173,13 @@ def _is_real(sentence: str) -> bool:
 def shows_distress(text: str) -> bool:
     """Quoted words count too once the message says that it is about real life."""
     everything = [STOP, *words_of(text), STOP]
-    words = everything if _REAL_LIFE.found_in(everything) else own_words(text)
+    words = everything if REAL_LIFE.found_in(everything) else own_words(text)
     return any(
         _NOT_MEANT.isdisjoint(words[max(0, start - 1) : start])
         and _FIGURATIVE.isdisjoint(words[end : end + 1])
         and words[end : end + 3] != ["in", "my", "hands"]
         for start, end in _DISTRESS.spans(words)
     )
-
-
-def asks_if_ai(text: str, *, aside: bool = False) -> bool:
-    """Only the plainest forms. The fixed limits in every prompt answer for the rest."""
-    words = own_words(text)
-    earnest = aside or _REAL_LIFE.found_in(words) or _EARNEST.found_in(words)
-    return _ASKS_IF_AI.found_in(words) or (earnest and _MAY_ASK_IF_AI.found_in(words))
 
 
 def takes_leave(text: str) -> bool:

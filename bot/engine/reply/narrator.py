@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.domain.asides import MAX_QUESTION, Meaning, meaning_of
 from bot.domain.realms import Actor
-from bot.domain.safety.checks import asks_if_ai
+from bot.domain.safety.ai_questions import asks_if_ai
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.engine.access import as_player

@@ -139,6 +139,7 @@ class ReplyPipeline:
         setup, head, posters = await self._db.reading(_moment, timeline)
         if pending.retake:
             pending = pending.but(reason=head.reason)
+        field = _why_unasked(pending, head)
         character = speaker_for(setup, pending)
         loaded = await self._versions.load_character(setup, character)
         card = loaded.card
@@ -148,7 +149,7 @@ class ReplyPipeline:
             await self._display.show_cards_pictures(timeline, head)
         live = await self._active_calls.call_for(timeline, in_force.rules.rating)
         names = [card.called, card.name]
-        joins_in, overheard = pending.joins_in or (pending.retake and head.joins_in), None
+        overheard = None
         if timeline.binding:
             overheard = await attempt.write(
                 self._overhearing.for_reply(timeline, pending, head, character.id, in_force)
@@ -173,14 +174,13 @@ class ReplyPipeline:
         )
         async with self._display.surface.stream_reply(place, loaded.speaker) as streaming:
             attempt.streaming = streaming
-            whispers = not (pending.reason or joins_in)  # or it might choose one as its subject
             prompt = await attempt.write(
                 self._context.prompt(
                     timeline,
                     pending,
                     in_force.rules,
                     aloud=live is not None,
-                    whispers=whispers,
+                    whispers=field in ("", UNPROMPTED),  # or it might choose one as its subject
                     overheard=overheard,
                 )
             )
@@ -199,15 +199,11 @@ class ReplyPipeline:
             if is_usual_model:
                 scale = calibrated(prompt.carried.token_scale, written.scale)
                 prompt = replace(prompt, carried=prompt.carried.but(token_scale=scale))
-            unprompted = pending.unprompted or (pending.retake and head.is_unprompted)
             content = TurnContent(
-                Kind.REPLY, card.called, text, time.time(), character_id=character.id
+                Kind.REPLY, card.called, text, time.time(), field=field, character_id=character.id
             )
             if text == written.text:  # in a call, only what was heard is kept
                 content = replace(content, for_model=written.for_model)
-            if unprompted:
-                why = JOINS_IN if joins_in else pending.reason or UNPROMPTED
-                content = replace(content, field=why)
             await self._overhearing.confirm(timeline, pending)
             turn = await self._commit(timeline, head, pending, content, prompt)
             await streaming.finish(await self._display.turn_to_show(place, turn))
@@ -246,6 +242,15 @@ class ReplyPipeline:
             self.prompts[turn.id] = prompt
         self._events.timeline_changed(timeline)
         return turn
+
+
+def _why_unasked(pending: PendingReply, head: Turn) -> str:
+    """The `field` of the reply. Another take keeps that of the last."""
+    if pending.retake and head.is_unprompted:
+        return head.field
+    if not pending.unprompted:
+        return ""
+    return JOINS_IN if pending.joins_in else pending.reason or UNPROMPTED
 
 
 async def _take_in(tx: interface.Writer, timeline_id: int) -> Timeline:

@@ -9,14 +9,13 @@ from cachetools import TTLCache
 
 from bot.domain.base import DAY
 from bot.domain.realms import Actor
+from bot.domain.safety.ai_questions import asks_if_ai, may_ask_if_ai
 from bot.domain.safety.checks import (
     YOUNGEST_ON_DISCORD,
-    asks_if_ai,
     own_age,
     shows_distress,
     stated_age,
 )
-from bot.domain.safety.doubts import doubts_a_person
 from bot.domain.safety.ratings import Consent, Rating
 from bot.domain.timelines import Timeline
 from bot.domain.turns import MAX_POST
@@ -189,7 +188,7 @@ class Wellbeing:
 
     def _needs_the_truth(self, text: str, *, aside: bool) -> bool:
         # In character, a small model denies being an AI, whatever it is told.
-        return asks_if_ai(text, aside=aside) or (self._small_model and doubts_a_person(text))
+        return asks_if_ai(text, aside=aside) or (self._small_model and may_ask_if_ai(text))
 
     def welcomed_all(self, timeline: Timeline) -> None:
         """Its place has just had a notice that says as much as the welcome."""

@@ -1,11 +1,32 @@
-"""Looser ways to ask whether there is a person behind a character.
-
-A ghost or an android is asked some of them inside the story, so a match only ever adds a notice.
-"""
+"""Whether a player asks if there is a person behind a character."""
 
 import re
 
-from bot.domain.safety.checks import own_words
+from bot.domain.safety.checks import REAL_LIFE, own_words
+from bot.domain.safety.filter import Phrases
+
+# The plain forms.
+
+_EARNEST = Phrases("seriously|honestly|truthfully|sincerely|serious|honest, for real")
+_ADDRESS = "are|r you|u|ya"
+_AI = "ai|bot|chatbot|llm|chatgpt|gpt"
+_ASKS_IF_AI = Phrases(f"""
+    {_ADDRESS} a|an {_AI}, {_ADDRESS} {_AI}, is this a|an {_AI},
+    {_ADDRESS} really|actually|just a|an {_AI}, {_ADDRESS} a language model,
+    {_ADDRESS} a|an real|actual person|human, {_ADDRESS} really|actually a real person|human,
+    is this a real person|human, is there a real person|human, is a real person writing|typing,
+    am i talking|speaking|chatting to|with a|an {_AI}|real|human|person|machine|computer,
+    im|am talking|speaking|chatting to|with a|an {_AI}
+""")
+# A ghost or an android is asked these inside the story.
+_ASKS_IF_EARNEST = Phrases(f"""
+    {_ADDRESS} real|human, {_ADDRESS} really|actually real|human,
+    {_ADDRESS} a human|person|robot|machine|program|computer, is this a human|person|robot,
+    am i talking|speaking|chatting to|with a robot, youre|ur a|an {_AI},
+    youre|ur just a|an {_AI}
+""")
+
+# The looser ones.
 
 LONGEST = 200  # characters; a longer post is a scene
 
@@ -42,7 +63,15 @@ _ASKS_IF_MARKED = re.compile(
 _MARKED = re.compile(r"[?？]|\b(?:know|tell me|check) if\b|\bwhether\b", re.IGNORECASE)
 
 
-def doubts_a_person(post: str) -> bool:
+def asks_if_ai(text: str, *, aside: bool = False) -> bool:
+    """Only the plainest forms. The fixed limits in every prompt answer for the rest."""
+    words = own_words(text)
+    earnest = aside or REAL_LIFE.found_in(words) or _EARNEST.found_in(words)
+    return _ASKS_IF_AI.found_in(words) or (earnest and _ASKS_IF_EARNEST.found_in(words))
+
+
+def may_ask_if_ai(post: str) -> bool:
+    """A ghost or an android is asked some of these in the story, so it only adds a notice."""
     if len(post) > LONGEST:
         return False
     said = " ".join(own_words(post))
