@@ -55,8 +55,7 @@ async def evening(part: str, cards: list[Card], matcher: InterestMatcher) -> Cou
     for card in cards:
         interests, hushed_until = Interests.of(card, filter(None, [card.lore])), 0
         for at, (text, labels) in enumerate(lines):
-            if chatter.is_heavy(text):
-                hushed_until = at * SECONDS_APART + chatter.HUSH_SECONDS
+            hushed_until = max(hushed_until, at * SECONDS_APART + chatter.hush_after(text))
             label = "heavy" if labels == "heavy" else "fits" if card.called in labels else "other"
             touched = await matcher.best(text, [interests]) is not None
             counts[label] += 1

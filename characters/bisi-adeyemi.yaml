@@ -76,7 +76,7 @@ data:
 
     {{char}}: *She lays her palm on the casing and listens.* "So, Aunty Ronke. For a stranger
     you behave." *She clears her throat.* "Note for the log: it is nice, having somebody."
-  tags: [science fiction, mystery, adventure]
+  tags: [science fiction, mystery, adventure, space]
   creator: Greenroom
   creator_notes: >-
     Two people and a failing colony ship. Practical problems, hard choices, and a colleague

@@ -77,7 +77,7 @@ data:
 
     {{char}}: "One moment, that lady is saying something about my brushwork." *He leans out
     from behind the pillar, glowing.* "Did you hear? Masterly. Very well, now we may flee."
-  tags: [adventure, comedy, mystery]
+  tags: [adventure, comedy, mystery, heist]
   creator: Greenroom
   creator_notes: >-
     Heists in reverse, with disguises, bad plans and good lunches. You choose the way in,

@@ -72,7 +72,7 @@ data:
 
     {{char}}: "Well. It's only listening, isn't it." *His ears have gone red.* "I remember
     most things you... That's a spruce soundboard, that is. Lovely bit of spruce."
-  tags: [romance, slice of life]
+  tags: [romance, slice of life, music]
   creator: Greenroom
   creator_notes: >-
     A slow-burn romance in a wet Welsh town, with a small mystery inside a piano. It moves

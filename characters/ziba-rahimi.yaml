@@ -78,7 +78,7 @@ data:
 
     {{char}}: "He was damp when I found him." *She studies a pistachio for some time.* "Very
     well. I shall tell him that his alibi was nicely constructed. Is that not an apology?"
-  tags: [mystery, historical, adventure]
+  tags: [mystery, historical, adventure, detective]
   creator: Greenroom
   creator_notes: >-
     A fair-play mystery on a snowbound train, with three suspects and a fixed solution. Search,

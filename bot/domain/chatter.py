@@ -18,9 +18,10 @@ LONGEST_LINE, LONGEST_QUOTE = 300, 1000  # characters
 REST_SECONDS, REST_MESSAGES = 10 * 60, 10
 MOST_DOUBLINGS = 4
 MESSAGES_AFTER_ANSWER = 2  # before a character who was asked speaks unasked
-HUSH_SECONDS = 20 * 60  # after grief, a crisis or a row
-ANSWERED_WITHIN = 120  # seconds; and within so many messages, by its partner or by another:
-PARTNERS_MESSAGES, OTHERS_MESSAGES = 4, 2
+HUSH_AFTER_GRIEF = 20 * 60  # seconds; after a crisis too
+HUSH_AFTER_INSULT = 3 * 60  # most are banter, and a real row renews it
+# Its partner needs no name for so long, and so many messages, unless somebody else speaks.
+ANSWER_SECONDS, ANSWER_MESSAGES = 120, 2
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Overheard:
     def all_lines(self) -> list[Line]:
         return [*self.lines, *(line for _, line in self.quotes)]
 
+    @property
+    def taken_up(self) -> list[Line]:
+        """Those that the reply is about."""
+        return [self.cause] if self.cause else [line for _, line in self.quotes]
+
 
 def shortened(text: str, limit: int) -> str:
     text = " ".join(text[: 4 * limit].replace("\0", "").split())
@@ -80,10 +86,11 @@ def is_rested(path: Sequence[Turn], messages: int, now: float, tried_at: float =
     return messages >= least and now - last >= REST_SECONDS * times
 
 
-_HEAVY = Phrases("""
+_GRIEF = Phrases("""
     funeral|hospital|hospice|cancer|chemo|tumor|tumour|biopsy|diagnosed|diagnosis|miscarriage,
     ambulance|icu|surgery|overdose|suicide|suicidal|depressed|depression|relapsed|grieving|grief,
-    condolences|abusive|abused|assaulted|raped|divorce|divorcing|evicted|homeless|dumped|terminal,
+    condolences|abusive|abused|assaulted|raped|divorce|divorcing|evicted|homeless,
+    got|been|just dumped, dumped me, its|is terminal,
     passed away|last|this|on|yesterday, sorry for your loss, rest in peace, so so sorry,
     im|am so sorry, sending hugs|love|strength, panic|anxiety|heart attack|attacks,
     put her|him down, laid off, got fired, lost my job, broke up, cheated on me, car crash|accident,
@@ -92,16 +99,22 @@ _HEAVY = Phrases("""
     brother|sister|friend|aunt|uncle|cousin|wife|husband|partner|son|daughter|baby died|passed,
     dog|cat|pet|she|he died, she|he|just passed .,
     lost my mom|mum|mother|dad|father|grandma|grandpa|brother|sister|dog|cat|baby|wife|husband,
+""")
+_INSULTS = Phrases("""
     fuck|screw you|u|off, piss off, stfu|gtfo|kys|asshole|arsehole|bitch|moron|prick|dickhead,
     shut the fuck|hell up, go to hell, i hate you, how dare you, dont you dare, leave me alone,
-    you|youre|ur idiot|pathetic|selfish|stupid|toxic, youre|ur a|an|such idiot|liar|jerk|a|an,
+    you|youre|ur idiot|pathetic|selfish|stupid|toxic, youre|ur a|an idiot|liar|jerk,
+    youre|ur such a|an idiot|liar|jerk,
     you always do this, wrong with you, take it|this to dms, stop fighting|arguing|attacking
 """)
 
 
-def is_heavy(text: str) -> bool:
-    """Grief, a crisis or a row, by its words. English only. A false alarm costs only silence."""
-    return _HEAVY.found_in([STOP, *words_of(text), STOP]) or shows_distress(text)
+def hush_after(text: str) -> int:
+    """Seconds in which nobody joins in, after grief, a crisis or a row. By English words."""
+    words = [STOP, *words_of(text), STOP]
+    if _GRIEF.found_in(words) or shows_distress(text):
+        return HUSH_AFTER_GRIEF
+    return HUSH_AFTER_INSULT if _INSULTS.found_in(words) else 0
 
 
 _TO_THE_ROOM = re.compile(
@@ -123,25 +136,18 @@ _ASKS_ABOUT_IT = re.compile(
 )
 
 
-def answers_back(
-    text: str,
-    others: Mapping[int, Sequence[str]],
-    *,
-    is_partner: bool = False,
-    was_asked: bool = False,
-) -> bool:
-    """Whether a message that names no character answers the one who has just spoken.
+def answers_back(text: str, others: Mapping[int, Sequence[str]], *, was_asked: bool) -> bool:
+    """Whether one whom a character has just spoken to is answering it, without its name.
 
-    It is then stored, so in doubt it does not. `others` are the people who have been talking.
-    `is_partner`: it is the very next message, by the one whom the character spoke to.
+    It is then stored, so in doubt they are not. `others` are the people who have been talking.
     """
     lower = text[:LONGEST_QUOTE].lower().replace("’", "'")
     if _TO_THE_ROOM.search(lower) or (others and named(lower, others)):
         return False
     if _TO_YOU.search(lower):
         return True
-    goes_on = is_partner and (was_asked or _SHORT_QUESTION.match(lower))
-    return not _OF_THEM.search(lower) and bool(goes_on or _ANSWERS.match(lower))
+    goes_on = was_asked or _SHORT_QUESTION.match(lower) or _ANSWERS.match(lower)
+    return bool(goes_on) and not _OF_THEM.search(lower)
 
 
 def asks_about_the_talk(text: str) -> bool:

@@ -34,7 +34,10 @@ WORDS_TOO = COMMON_WORDS | frozenset(
 GREETING = either(r"""gm gn g'?night g'?day (?:good_?)?(?:mornin[g']?|evenin[g']?|afternoon|night)
     nighty? he+y+a? hi+ hello+ hiya howdy yo+ oi ayo sup wassup what'?s_up greetings o/ bye+ cya
     goodbye thanks thank_(?:you|u) thx ty tysm cheers welcome_back wb congrats sorry dear
-    (?:any_)?(?:thoughts|opinions?|ideas|advice)""")
+    (?:any_)?(?:thoughts|opinions?|ideas|advice) (?:gm|gn|morning|night|hello|hi)_to
+    hola buen[oa]s(?:_(?:d[ií]as|tardes|noches))? gracias adi[oó]s qu[eé]_(?:opinas|piensas|dices)
+    bonjour bonsoir salut coucou merci hallo moin guten?_(?:morgen|tag|abend|nacht) danke ol[aá]
+    bom_dia boa_(?:tarde|noite) obrigad[oa] ciao buongiorno buonasera grazie""")
 FILLER = either(r"""ok(?:ay)? k so+ well and but also wait anyways? oh+ ah+ uh+ um+ hm+ lo+l lmf?ao
     (?:ha)+h? omg bruh bro dude man yeah? yes yep no nah alright honestly tbh btw pls please
     like damn ugh now then there again listen look""")
@@ -51,7 +54,7 @@ NO_VERB = either(r"""need feed pls thoughts thanks this yes guess bless discuss 
 # After a name that opens a sentence, these make it the subject: "ulgrim said that".
 TELLS_OF = either(rf"""(?!{NO_VERB}\b)\w\w+(?:s|ed|ing)
     said told made gave took got went came thought knew wrote saw lost won ate broke forgot found
-    sat stood ran began bought brought caught felt fell heard held paid sang slept taught
+    sat stood ran began bought brought caught felt fell heard held paid sang slept taught hurt
     left kept sent meant spoke fought became be_like when_(?:s?he|they) and or vs for in on
     of from with as at gonna fan\w* moment""")
 # These take no object before a name: "how's it going ulgrim".
@@ -65,6 +68,7 @@ TAKES_IT = either(rf"""(?!(?:{NO_VERB}|{TO_THEM})\b)\w\w+(?:ing|ed)
     mute ban kick use try call made make drew draw paint bring give gave show let want
     need prefer pick choose encourage know knew heard hear found find beat fight fought marry kill
     remember stand mean over two three rip poor classic team typical peak old apparently said
+    (?:we_(?:should|could)|some(?:one|body)|gonna|wanna)_\w+
     says think thought lil little (?<!(?:what|how|why|who)_)is_th(?:at|is)""")
 
 _TITLE = rf"(?:(?:{COURTESY}\.?|{RANK}) )*"
@@ -100,6 +104,11 @@ _QUESTION = regex.compile(rf" (?:{AUXILIARY}|got) (?!\w+ing\b)[^.!\n]*\?| (?:in|
 _NOT_OF_ONE = regex.compile(r" (?:(?:are|do|don'?t|have)\b|can \w+[^s\W]s\b)")
 _SUBJECT = regex.compile(rf"(?: {ADVERB}){{0,2}} (?:{AUXILIARY}|{TELLS_OF})\b")
 _OWNS = regex.compile(r"'(?:s|d|ll)\b")
+# In another language, what follows a name that is called: "ulgrim qué opinas", "ulgrim tu es là".
+_FOREIGN_CALL = regex.compile(
+    r" (?:¿|(?:qu[eé]|c[oó]mo|cu[aá]l|d[oó]nde|t[uú]|eres|est[aá]s|puedes|tienes|sabes|hablas"
+    r"|voc[eê]|vous|du|wie|was)\b)"
+)
 _SECOND_PERSON = regex.compile(rf"\b{YOU}\b")
 _THIRD_PERSON = regex.compile(r"\b(?:he|she|him)\b")
 # Roleplay, in which turning to someone is speaking to them. In a chat, "i told maud" is not.
@@ -119,10 +128,15 @@ def is_command(text: str) -> bool:
     return bool(_COMMAND.match(text))
 
 
+def is_played(text: str) -> bool:
+    """Written as roleplay, and not as chat."""
+    return bool(_PLAYED.search(text))
+
+
 def hailed(text: str, names: Names, *, foreign: bool = False) -> list[int]:
     """Those whom `text` speaks to, in order. `names` has each one's name and nickname.
 
-    The lists above are English, so in `foreign` text a word that they lack is no sign.
+    The lists above are mostly English, so in `foreign` text a word that they lack is no sign.
     """
     if is_command(text):
         return []
@@ -130,7 +144,7 @@ def hailed(text: str, names: Names, *, foreign: bool = False) -> list[int]:
     # A surname or an epithet may be any word, as in "my undying love".
     usual = {next((w for w in words if not _STYLED.fullmatch(w)), "") for words in spelt} - {""}
     wordlike = WORDS_TOO | ({word for words in spelt for word in words} - usual)
-    played = bool(_PLAYED.search(text))
+    played = is_played(text)
     text = _SAYING.sub("", _NOT_WORDS.sub(" ", plain(text).lower()))
     places = name_places(_respelt(text, usual), names)
     called = [
@@ -175,7 +189,9 @@ def _is_hailed(place: NamePlace, foreign: bool) -> bool:
             return True
         return not (foreign or _OBJECT.match(before) or _is_narrated(place))
     asks = _TO_YOU.match(after) or _INVERTED.match(after)
-    if _OPENS.match(before) and not foreign:
+    if _OPENS.match(before) and foreign:
+        asks = asks or _FOREIGN_CALL.match(after)
+    elif _OPENS.match(before):
         if asks or (_NOT_OF_ONE.match(after) and len(place.ids) == 1):
             return True
         if _QUESTION.match(after):

@@ -150,10 +150,15 @@ def _answered_bonds(story: Story) -> list[Relationship]:
 
 
 def _scanned(story: Story) -> Iterator[str]:
-    """With the English keys that each says in another language, so that every rule sees them."""
+    """With the English keys that each says in another language, so that every rule sees them.
+
+    What the reply takes up from a channel's talk counts as part of the last.
+    """
+    taken_up = [each.text for each in story.overheard.taken_up] if story.overheard else []
     for turn in story.conversation:
         said = f"{turn.speaker}: {turn.as_prompted} {turn.direction}".strip()
-        yield " / ".join([said, *story.keys_meant.get(turn.id, ())])
+        extra = taken_up if turn is story.conversation[-1] else []
+        yield " / ".join([said, *story.keys_meant.get(turn.id, ()), *extra])
 
 
 def _outlets(entries: Sequence[FiredLore]) -> dict[str, str]:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from bot.domain.chat import Message, clip_tokens, estimate_tokens
-from bot.domain.chatter import Line, shortened
+from bot.domain.chatter import LONGEST_LINE, Line, shortened
 from bot.domain.exchanges import rounds
+from bot.domain.hails import is_played
 from bot.domain.setups import Player
 from bot.domain.turns import Turn
+from bot.prompt.manner import unanswered_posts
 from bot.prompt.players import Role, roles
 from bot.prompt.render import render
 from bot.prompt.story import Insert, Story
@@ -21,16 +23,28 @@ _HARMLESS = str.maketrans("[]［］【】“”", '()()()""')
 
 def present(story: Story) -> Sequence[Player]:
     """The players whom the character has to know about now."""
+    players = story.setup.players
     if story.overheard and story.joins_in:
         talking = {each.author_id for each in story.overheard.lines}
-        return [each for each in story.setup.players if each.user_id in talking]
-    if not story.in_channel or len(story.setup.players) <= CROWD:
-        return story.setup.players
+        return [each for each in players if each.user_id in talking]
+    if not story.in_channel or len(players) <= CROWD:
+        return players
     lately = {turn.author_id for turn in story.conversation[-PRESENT_TURNS:]}
     lately.add(story.head.author_id)
-    return [each for each in story.setup.players if each.user_id in lately] or story.setup.players[
-        :1
-    ]
+    return [each for each in players if each.user_id in lately] or players[:1]
+
+
+def is_small_talk(story: Story) -> bool:
+    """Whether a line or two is the right answer, where nobody has chosen a length or a chat."""
+    settings = story.settings
+    if not story.in_channel or settings.style == "chat" or settings.length != "medium":
+        return False
+    if story.binding == "when it fits":
+        return True
+    said = [post.text for post in unanswered_posts(story)]
+    return bool(said) and all(
+        0 < len(text) <= LONGEST_LINE and not is_played(text) for text in said
+    )
 
 
 def settled_roles(story: Story) -> list[Role]:
@@ -69,10 +83,8 @@ def _overheard(story: Story, tokens: int) -> str:
     """In a small context every line is shortened, until they fit."""
     if story.overheard is None:
         return ""
-    found, longest = (
-        story.overheard,
-        max((len(e.text) for e in story.overheard.all_lines), default=0),
-    )
+    found = story.overheard
+    longest = max((len(each.text) for each in found.all_lines), default=0)
 
     def shown(line: Line) -> dict[str, str]:
         return {"name": _fenced(line.name, LEAST_LINE), "text": _fenced(line.text, longest)}

@@ -23,13 +23,14 @@ from bot.recall.language import FOREIGN_WORDS, is_foreign
 from bot.recall.vectors import Models
 
 READ_CHARACTERS = 3000  # of a card's fields, together
-MOST_FACETS, MOST_ENTRIES = 60, 200
+MOST_SIDES, MOST_KEYWORDS, MOST_ENTRIES = 60, 100, 200
 WAIT_SECONDS = 10
 
 # Tuned with benchmarks/room.py.
 LEAST_WORDS = 2  # that say something; a shorter line is about nothing
 PER_WORD, MOST_WORDS = 0.08, 3
-FITS = 0.33
+NEAREST_KEYWORDS = 3
+FITS = 0.56
 FITS_BY_WORDS = 2  # where there are no vectors
 HEAVY = 0.33
 
@@ -45,6 +46,7 @@ HEAVY_TALK = (
 )
 
 _MACRO = re.compile(r"\{\{[^{}]{0,80}\}\}")
+_NOT_TALK = re.compile(r"https?://\S+|:\w+:")  # a GIF's address and an emoji's name have words too
 
 
 def _stems(said: Iterable[str]) -> list[str]:
@@ -57,37 +59,58 @@ _EVERYDAY = frozenset(
 )
 
 
-def _subjects(text: str) -> list[str]:
-    """The stems of its words, less those that come up whatever is talked of."""
-    said = (w for w in words.words(text) if w not in words.IDLE_WORDS and w not in FOREIGN_WORDS)
-    return [stem for stem in _stems(said) if stem not in _EVERYDAY and not stem.isdigit()]
+def _subjects(text: str) -> list[tuple[str, str]]:
+    """Its words with their stems, less those that come up whatever is talked of."""
+    said = [w for w in words.words(text) if w not in words.IDLE_WORDS and w not in FOREIGN_WORDS]
+    return [
+        (stem, word)
+        for stem, word in zip(_stems(said), said, strict=True)
+        if stem not in _EVERYDAY and not stem.isdigit() and not (len(stem) == 1 and stem.isascii())
+    ]
 
 
 @dataclass(frozen=True)
 class Interests:
     weights: dict[str, int]  # by stem: 2 for a lore key, a tag or what the card repeats, or else 1
-    texts: Sequence[str]  # the card as a whole, and then each side of it
+    whole: str
+    sides: Sequence[str]  # its sentences, its tags, and each lore entry's keys
+    keywords: Sequence[str]  # a sentence says too much at once for "potatoes" to be near "pumpkin"
 
     @classmethod
     def of(cls, card: Card, books: Iterable[Lorebook]) -> "Interests":
-        """Without its name: talk about a character is no invitation to it."""
-        own = "|".join(map(re.escape, re.findall(r"\w{4,}", f"{card.name} {card.called}")))
-        about = f"{card.description}\n{card.scenario}\n{card.personality}"[:READ_CHARACTERS]
-        about = re.sub(rf"\b(?:{own})\b", "", _MACRO.sub("", about))
+        """Without its name, but "coding" in lower case is still an interest of Coding Sensei's."""
+        names = "|".join(map(re.escape, re.findall(r"\w{4,}", f"{card.name} {card.called}")))
+
+        def read(text: str) -> str:
+            return re.sub(rf"\b(?:{names})\b", "", _MACRO.sub("", text[:READ_CHARACTERS]))
+
+        about = read(f"{card.description}\n{card.scenario}\n{card.personality}")
         entries = [entry for book in books for entry in book.entries if entry.enabled]
         keyed = [", ".join(entry.keys)[:200] for entry in entries[:MOST_ENTRIES] if entry.keys]
         tags = ", ".join(card.tags)[:200]
-        passing = [card.examples, *card.greetings[:2], *(e.content for e in entries[:MOST_FACETS])]
-        counts = Counter(_subjects(" ".join(each[:READ_CHARACTERS] for each in passing)))
-        counts.update(2 * _subjects(f"{about} {card.tagline}"))
-        counts.update(4 * _subjects(" ".join([tags, *keyed])))
-        for stem in _subjects(f"{card.name} {card.called}"):
-            del counts[stem]
+        passing = [card.examples, *card.greetings[:2], *(e.content for e in entries[:MOST_SIDES])]
+        found = _subjects(" ".join(map(read, passing)))
+        found += 2 * _subjects(f"{about} {read(card.tagline)}")
+        found += 4 * _subjects(" ".join(map(read, [tags, *keyed])))
+        counts, spelt = Counter(stem for stem, _ in found), dict(found)
+        weights = {stem: min(count // 2, 2) for stem, count in counts.most_common() if count > 1}
+        whole = about.strip() or tags or card.name
         sides = dict.fromkeys(filter(None, [*words.sentences(about), card.tagline, tags, *keyed]))
-        return cls(
-            {stem: min(count // 2, 2) for stem, count in counts.items() if count > 1},
-            [about.strip() or tags or card.name, *list(sides)[:MOST_FACETS]],
-        )
+        keywords = [spelt[stem] for stem in weights][:MOST_KEYWORDS]
+        return cls(weights, whole, list(sides)[:MOST_SIDES], keywords or [whole])
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.whole, *self.sides, *self.keywords]
+
+    def shared_with(self, stems: set[str]) -> int:
+        return sum(self.weights.get(stem, 0) for stem in stems)
+
+    def nearness(self, cosines: Vectors) -> float:
+        """From a line's cosine with each of `texts`."""
+        prose, keywords = np.split(cosines, [1 + len(self.sides)])
+        nearest = np.sort(keywords)[-NEAREST_KEYWORDS:]
+        return float(prose[0] + prose.max()) / 2 + float(nearest.mean())
 
 
 class InterestMatcher:
@@ -96,20 +119,21 @@ class InterestMatcher:
 
     async def best(self, text: str, cast: Sequence[Interests]) -> int | None:
         """The index of the one whom it touches most, if it touches any."""
-        subjects = set(_subjects(text))
-        if not subjects or len(words.words(text)) < LEAST_WORDS:
-            return None
-        shared = [[each.weights[s] for s in subjects & each.weights.keys()] for each in cast]
+        margins = await self._margins(_NOT_TALK.sub(" ", text), cast)
+        return margins.index(max(margins)) if max(margins, default=-1) >= 0 else None
+
+    async def _margins(self, text: str, cast: Sequence[Interests]) -> list[float]:
+        stems = {stem for stem, _ in _subjects(text)}
+        if not stems or len(words.words(text)) < LEAST_WORDS:
+            return []
         cosines = await self._cosines([text], [t for each in cast for t in each.texts])
         if cosines is None:
-            margins = [float(sum(weights) - FITS_BY_WORDS) for weights in shared]
-        else:
-            parts = np.split(cosines[0], np.cumsum([len(each.texts) for each in cast])[:-1])
-            margins = [
-                float(near[0] + near.max()) / 2 + PER_WORD * min(sum(weights), MOST_WORDS) - FITS
-                for near, weights in zip(parts, shared, strict=True)
-            ]
-        return margins.index(max(margins)) if max(margins, default=-1) >= 0 else None
+            return [each.shared_with(stems) - FITS_BY_WORDS for each in cast]
+        parts = np.split(cosines[0], np.cumsum([len(each.texts) for each in cast])[:-1])
+        return [
+            each.nearness(part) + PER_WORD * min(each.shared_with(stems), MOST_WORDS) - FITS
+            for each, part in zip(cast, parts, strict=True)
+        ]
 
     async def is_heavy(self, lines: Sequence[str]) -> bool:
         """Whether any is like grief, a crisis or a row, in whatever words."""

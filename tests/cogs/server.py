@@ -100,6 +100,11 @@ class Server:
             thread, lambda timeline: timeline.pending and timeline.pending.not_before
         )
 
+    async def owes_nothing(self, thread):
+        """After a restart, which returns before the bot has taken up what it owed."""
+        await self._until_stored(thread, lambda timeline: timeline.pending is None)
+        await self.settled(thread)
+
     async def _until_stored(self, thread, condition):
         async with asyncio.timeout(60):
             while not condition(await self.timeline(thread)):

@@ -27,6 +27,7 @@ NAMES = {1: ["Ulgrim the Undying", "Ulgrim"], 2: ["Oh Sun-hee", "Sun-hee"], 3: [
         ("hey, hope you're ok", []),
         ("oh, really?", []),
         ("my love is undying", []),
+        ("we should unbind ulgrim", []),
         ("!play ulgrim", []),
     ],
 )
@@ -35,7 +36,8 @@ def test_who_is_spoken_to_in_a_chat(text, called):
 
 
 def test_in_another_language_a_name_needs_a_plain_sign():
-    assert hailed("Ulgrim, ¿qué opinas?", NAMES, foreign=True) == [1]
+    for text in ("Ulgrim, ¿qué opinas?", "buenos días ulgrim", "ulgrim hablas español"):
+        assert hailed(text, NAMES, foreign=True) == [1]
     assert not hailed("ulgrim dijo eso ayer", NAMES, foreign=True)
 
 
@@ -87,4 +89,17 @@ def test_each_remark_that_is_ignored_doubles_the_rest(kinds, messages, minutes):
     ],
 )
 def test_an_answer_needs_no_name(text, answers):
-    assert chatter.answers_back(text, {7: ["Bob"]}) == answers
+    assert chatter.answers_back(text, {7: ["Bob"]}, was_asked=False) == answers
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [
+        ("my grandad passed away last night", 20),
+        ("blue shell?! i hate you marco", 3),
+        ("you're such a legend", 0),
+        ("open a terminal and paste it", 0),
+    ],
+)
+def test_banter_hushes_a_character_for_less_long_than_grief(text, minutes):
+    assert chatter.hush_after(text) == minutes * 60

@@ -1,11 +1,10 @@
 """The intake's part in a bound channel: who is spoken to, and what is overheard."""
 
-from bot.domain.chatter import Envelope, Line, is_heavy
+from bot.domain.chatter import Envelope, Line
 from bot.domain.hails import is_command
 from bot.domain.messages import Posted
 from bot.domain.realms import Actor
 from bot.domain.timelines import Timeline
-from bot.domain.turns import MAX_POST
 from bot.engine.reply.rooms import Rooms
 from bot.engine.reply.speakers import SpeakerSelector
 from bot.store.inbox import InboxMessage
@@ -25,8 +24,8 @@ class ChannelIntake:
         incoming: InboxMessage,
     ) -> int | None:
         """The character whom a message is for. Every message comes here, in the story or not."""
-        if timeline.binding == "when it fits" and is_heavy(posted.content.text[:MAX_POST]):
-            self._rooms.of(timeline).hush()
+        if timeline.binding == "when it fits":
+            self._rooms.of(timeline).heed(posted.content.text)
         found = await self._selector.addressee(
             timeline, incoming.text, incoming.addressee, mentions_bot=posted.mentions_bot
         )

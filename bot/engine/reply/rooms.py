@@ -12,7 +12,7 @@ from bot.domain import chatter
 from bot.domain.chatter import Envelope, Line, shortened
 from bot.domain.names import MAX_NAME
 from bot.domain.timelines import Timeline
-from bot.domain.turns import Turn
+from bot.domain.turns import MAX_POST, Turn
 from bot.tasks import Tasks
 
 MOST_ROOMS = 2000
@@ -46,7 +46,7 @@ class Room:
     in_use: dict[int, int | None] = field(default_factory=dict)  # authors, by message
     spoiled: bool = False  # one of those has changed or gone since its reply was begun
     cause: int | None = None  # the message that the latest unasked remark takes up
-    spoke: Spoke | None = None
+    spoke: Spoke | None = None  # until anyone but its partner writes
     messages: int = 0  # since a character last spoke
     tried_at: float = 0
     hushed_until: float = 0
@@ -63,8 +63,10 @@ class Room:
     def is_hushed(self) -> bool:
         return time.time() < self.hushed_until
 
-    def hush(self) -> None:
-        self.hushed_until = time.time() + chatter.HUSH_SECONDS
+    def heed(self, text: str) -> None:
+        """Falls quiet for a while, if the words are grave."""
+        if seconds := chatter.hush_after(text[:MAX_POST]):
+            self.hushed_until = max(self.hushed_until, time.time() + seconds)
 
     def trim(self) -> None:
         self.held = [*self.quotes[-QUOTES_KEPT:], *self.talk[-chatter.LINES_KEPT :]]
@@ -95,6 +97,8 @@ class Rooms:
         room = self.of(timeline)
         if instead_of is None:
             room.messages += 1
+            if room.spoke and room.spoke.partner != line.author_id:
+                room.spoke = None  # a "you" or a "yeah" may now be for this one
         else:
             room.held = [each for each in room.held if each.line.message_id != instead_of]
             room.cause = line.message_id if room.cause == instead_of else room.cause
@@ -118,22 +122,23 @@ class Rooms:
         room.spoke = Spoke(character_id, reply.at, partner, "?" in reply.text[-4:])
 
     def answered(self, timeline: Timeline, line: Line, envelope: Envelope) -> int | None:
-        """The character whom a message answers straight away, though it names none."""
+        """The character who has just spoken to a message's writer, if the message answers it."""
         room = self.of(timeline)
-        if room.spoke is None or envelope.to_person or envelope.to_bot or not line.text:
+        spoke = room.spoke
+        if not (spoke and spoke.partner == line.author_id and line.text):
             return None
-        if timeline.answers_of(room.spoke.character_id) != "when it fits":
+        late = time.time() - spoke.at > chatter.ANSWER_SECONDS
+        if late or room.messages >= chatter.ANSWER_MESSAGES:
             return None
-        theirs = line.author_id == room.spoke.partner
-        most = chatter.PARTNERS_MESSAGES if theirs else chatter.OTHERS_MESSAGES
-        if room.messages >= most or time.time() - room.spoke.at > chatter.ANSWERED_WITHIN:
+        if envelope.to_person or envelope.to_bot:
+            return None
+        if timeline.answers_of(spoke.character_id) != "when it fits":
             return None
         talkers = (each.line for each in room.talk if each.line.author_id != line.author_id)
         others = {each.author_id or 0: [each.name] for each in talkers}
-        answers = chatter.answers_back(
-            line.text, others, is_partner=theirs and not room.messages, was_asked=room.spoke.asked
-        )
-        return room.spoke.character_id if answers else None
+        was_asked = spoke.asked and not room.messages
+        answers = chatter.answers_back(line.text, others, was_asked=was_asked)
+        return spoke.character_id if answers else None
 
     def holds(self, place_id: int, message_id: int) -> bool:
         room = self._rooms.get(place_id) or Room()
@@ -147,8 +152,7 @@ class Rooms:
                 longest = chatter.LONGEST_QUOTE if each.is_quote else chatter.LONGEST_LINE
                 each.line = _cut(replace(each.line, text=text, pictures={}), longest)
             room.held = [each for each in room.held if each.line.text]
-            if chatter.is_heavy(text):
-                room.hush()
+            room.heed(text)
 
     def deleted(self, place_id: int, message_id: int) -> None:
         if room := self._rooms.get(place_id):

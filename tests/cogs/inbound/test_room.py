@@ -159,6 +159,7 @@ async def test_a_reply_is_written_anew_without_one_who_opts_out_meanwhile(server
 async def test_a_character_joins_in_rests_and_is_answered(server, room, monkeypatch):
     await room.bind()
     await room.say("my wifi keeps dropping", server.bob)
+    await room.say("https://tenor.com/view/librarian-library-books-overdue-gif-1", server.bob)
     assert not server.model.requests
     server.model.say("OVERDUE? Bring me the wretch.")
     await room.say(FITS, server.bob)
@@ -187,6 +188,22 @@ async def test_a_character_joins_in_rests_and_is_answered(server, room, monkeypa
     assert len(room.notices) == 1
 
 
+async def test_talk_that_goes_on_after_a_remark_is_not_taken_for_an_answer(server, room):
+    await room.bind()
+    await room.say("i love libraries", server.bob)
+    await room.say("did you go to the one in QUINCETON?")
+    await room.say("yeah that's the one", server.bob)
+    assert len(server.model.replies) == 1 and b"QUINCETON" not in room.stored()
+
+
+async def test_a_character_knows_its_lore_of_what_it_takes_up(server, room):
+    await room.bind()
+    await room.say("i need an army of minions", server.bob)
+    assert "gone into catering" in server.prompt
+    await room.say("thoughts ulgrim?", reply_to=await room.say("a goatherd!", server.bob))
+    assert "borrows two romances" in server.prompt
+
+
 async def test_an_unasked_remark_that_cannot_be_made_says_nothing(server, room, monkeypatch):
     monkeypatch.setattr(chatter, "REST_SECONDS", 0)
     await room.bind()
@@ -194,8 +211,8 @@ async def test_an_unasked_remark_that_cannot_be_made_says_nothing(server, room, 
     owed = PendingReply(speakers=(timeline.character_id,), unprompted=True, joins_in=True)
     await server.engine.db.writing(timelines.owe, timeline.id, owed)
     await server.restart()
-    await server.settled(room.place)
-    assert not server.model.replies and (await server.timeline(room.place)).pending is None
+    await server.owes_nothing(room.place)
+    assert not server.model.replies
 
     server.model.say(Reply(["Too late."], hold=(hold := asyncio.Event())))
     cause = await room.handled(server.bob.say(room.place, FITS))
