@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
+from bot.domain.base import DAY, HOUR, time_span
 from bot.domain.names import matching, name_key
 from bot.errors import Refusal
 
@@ -76,6 +77,16 @@ def zone_of(name: str) -> tzinfo:
 
 def local(at: float, zone: str) -> datetime:
     return datetime.fromtimestamp(at, zone_of(zone))
+
+
+def real_span(seconds: float) -> str:
+    """As a model is told it. In hours up to two days, since "1 day" may be the day before
+    yesterday, and in days up to two weeks, so that it can work out the weekday."""
+    if seconds < 1.5 * HOUR:
+        return f"{round(seconds / 60)} minutes" if seconds >= 90 else ""
+    if seconds < 2 * DAY:
+        return f"{round(seconds / HOUR)} hours"
+    return f"{round(seconds / DAY)} days" if seconds < 14 * DAY else time_span(seconds)
 
 
 def _exactly(typed: str) -> str | None:

@@ -8,8 +8,10 @@ import regex
 from bot.domain.markup import CODE
 from bot.domain.message_splitting import SENTENCE_END, close_markup, split_message
 from bot.domain.quotes import closing_quotes
+from bot.domain.turns import Turn
 
 MOST_PIECES = 4
+MOST_UNASKED = 2  # of a first message, since each makes a phone buzz
 LONGEST_PIECE = 1800  # which leaves room for a name above it
 LONG_LINE = 160  # where the model has broken its lines, only such a one is split further
 SHORTEST_TYPING, LONGEST_TYPING, SECONDS_A_CHARACTER = 0.75, 4.0, 0.02
@@ -55,6 +57,10 @@ def pieces_of(text: str, most: int = MOST_PIECES) -> list[str]:
             pieces.append(piece)
             start = end
     return [part for each in (*pieces, text[start:]) for part in split_message(each, LONGEST_PIECE)]
+
+
+def pieces_of_turn(turn: Turn, most: int = MOST_PIECES) -> list[str]:
+    return pieces_of(turn.text, min(most, MOST_UNASKED) if turn.reason else most)
 
 
 def typing_seconds(piece: str) -> float:

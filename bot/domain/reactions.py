@@ -32,6 +32,7 @@ _ASKS = regex.compile(
 )
 _TROUBLED = regex.compile(
     r"""\b(?: sad|upset|cry(?:ing)?|cried|depress\w*|anxi\w+|panic\w*|scared|afraid|lonely|alone
+        | terrified|nervous|worried|stressed|overwhelmed|miserable
         | hurts?|pain|sick|hospital|cancer|die[ds]?|dying|dead|death|funeral|passed\ away|miscarr\w+
         | fired|dumped|broke\ up|failed|hate|awful|terrible|horrible|worst|hopeless|worthless
         | abus\w+|unsafe|hit\ me|help|stop|not\ (?:ok|okay|fine|good|great|well)|give\ up

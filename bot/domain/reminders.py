@@ -23,10 +23,12 @@ Trouble = Literal["", "no time", "no zone", "too far", "too many", "called off"]
 _PLAYED = re.compile(r'"[^"]{1,2000}"|“[^“”]{1,2000}”|\*[^*]{1,2000}\*')
 _ASKS = re.compile(
     r"\b(?:(?P<remind>remind(?:ing)? (?:me|us|everyone)|(?:do not|don'?t) let (?:me|us) forget"
+    r"|help (?:me|us) (?:to )?remember(?= to\b)|^reminder(?=: | (?:for|at|in|to)\b)"
     r"|(?:set|add|make|send|give|need|want|like|get|have)(?: me| us| up)? an? "
-    r"(?:\w+ )?(?:reminder|timer|alarm))"
+    r"(?:\w+ )?(?:reminder|timer|alarm(?! clock)))"
+    r"|(?P<task>make sure (?:that )?(?:i|we)|(?:tell|nag|yell at) (?:me|us)(?= to\b))"
     r"|(?:ping|text|message|msg|dm|nudge|poke|wake|buzz|bug|nag|tell|ask|write(?: to)?|hit"
-    r"|check (?:in |up |back )?(?:on|with)|get back to) (?:me|us)(?: up| again)?"
+    r"|yell at|check (?:in |up |back )?(?:on|with)|get back to) (?:me|us)(?: up| again)?"
     r"|let me know|(?:give|send|drop|shoot) (?:me|us) an? "
     r"(?:nudge|shout|ping|text|message|line|poke|heads.up)"
     r"|(?P<foreign>recu[eé]rdame|rappelle[- ]moi|erinnere? mich|lembr[ae][- ]me|me lembr[ae]"
@@ -34,15 +36,21 @@ _ASKS = re.compile(
 )
 _NOT_ASKING = re.compile(
     r"(?:\b(?:don'?t|not|never|they|that|it|which|who|he|she|will|would|did|didn'?t|always|i"
-    r"|for|stop|(?:need|have|had|going|forgot) to|did (?:you|u))|'ll) $"
+    r"|for|stop|(?:need|have|had|going|forgot|me) to|did (?:you|u))|'ll) $"
 )
+_WISH = re.compile(r"(?:\byou to|u would)(?: \w+){2,4}$|\bi (?:need|want) an? (?:\w+ )?reminder$")
 _TO_YOU = re.compile(
     r"(?:^|[.!?,;:-] ?|\b(?:please|pl[sz]|you|u|ya|just|and|also|then|ok|okay|hey|oh|so|maybe"
     r"|tomorrow|(?:you|remember|forget|sure) to) )$"
 )
-_OF_THE_PAST = re.compile(r" (?:again,? )?(?:what|who|why|where|how|which|a (?:lot|bit)|so much)\b")
-_OF_A_TASK = re.compile(r"$|[?.!]| (?:to|later|about|please|sometime|for)\b")
+_NO_REQUEST = re.compile(
+    r",? (?:again,? )?(?:what|who|why|where|how|which|a (?:lot|bit)|so much|never to|to never)\b"
+)
+_OF_A_TASK = re.compile(
+    r"$|[?.!]| (?:to|later|about|please|sometime|for|in a)\b| .{0,20}\bbefore\b"
+)
 _TIME_NEXT = re.compile(r",? (?:at|in|on|around|after|this|next|later|to[mnd]|\w+day|\d|@)")
+_AFTER_SOMETHING = re.compile(r" after (?:my|the|our|work|school|class)\b")
 _SUBJECT = re.compile(r" (?:to|so|(?P<about>that|about(?! \d)|(?<!\d\w\w )of|how|if|because))\b")
 _SENTENCE_END = re.compile(r"[!?;]|\.(?!\d)")
 _FOREIGN_SPAN = re.compile(r"(\d{1,3}) ?(?:(min|мин|хв)|hora|heure|stund|or[ae]|uur|godz|час|год)")
@@ -52,8 +60,16 @@ _CALLS_OFF = re.compile(
     r"|(?:don'?t|do not|no need to|(?:don'?t|no longer) (?:need|have)(?: you)? to) remind me"
     r"(?= (?:to|about|at|any ?more|after all|tomorrow)\b)|no need to remind me)\b"
 )
-_NEVER_MIND = re.compile(r"\b(?:never ?mind|nvm|(?:cancel|forget|scratch) (?:it|that))\b")
+_NEVER_MIND = re.compile(
+    r"\b(?:never ?mind|nvm|no need(?! to)|(?:cancel|forget|scratch) (?:it|that))\b"
+)
 _CORRECTS = re.compile(r"\b(?:actually|instead|rather|i meant?|make (?:it|that)|change|move)\b")
+_PLAINLY_CORRECTS = re.compile(
+    r"\b(?:instead|i meant?|(?:make|move|change|need|want|have|do) (?:it|that))\b|\bdo \d"
+)
+_OTHER_NEWS = re.compile(
+    r"\b(?:i|we|my|he|she|they|was|were)\b"
+)  # "actually I have exams tomorrow"
 _AT = re.compile(r"at [\d:.]{1,5} ?(?:[ap]m)?(?:,? please)?[.!]?")
 _BARE_HOUR = re.compile(r"(?:^|\b(?:it|that|to|meant?|actually|say|like|maybe),? )(?=\d)")
 
@@ -82,7 +98,7 @@ class Reminder:
 
 def may_bear_on_reminders(posts: Iterable[Turn]) -> bool:
     """A quick test, which spares most posts the rest."""
-    texts = (_own_words(post) for post in posts)
+    texts = (own_words(post) for post in posts)
     return any(_ASKS.search(text) or _CALLS_OFF.search(text) for text in texts)
 
 
@@ -90,7 +106,7 @@ def reminders_in(posts: Iterable[Turn], hours: Mapping[int | None, OpenHours]) -
     """`posts` are oldest first, and need not be all of them. `hours` are by their authors."""
     found: list[Reminder] = []
     for post in posts:
-        text = _own_words(post)
+        text = own_words(post)
         theirs = [each for each in found if each.post.author_id == post.author_id]
         fresh = next((each for each in reversed(theirs) if _follows(post, each.posts[-1])), None)
         called_off = _called_off(text, post, theirs, fresh)
@@ -111,7 +127,7 @@ def reminders_in(posts: Iterable[Turn], hours: Mapping[int | None, OpenHours]) -
     return found
 
 
-def _own_words(post: Turn) -> str:
+def own_words(post: Turn) -> str:
     """What is in quotes or asterisks is said inside the story."""
     text = _PLAYED.sub(". ", f"{post.text}\n{post.direction}".strip().replace("**", ""))
     return " ".join(text.replace("\n", ". ").lower().replace("’", "'").split())
@@ -130,22 +146,35 @@ def _request_in(text: str) -> tuple[TimeWords | None, float]:
         if found["foreign"]:
             span = _FOREIGN_SPAN.search(after)
             return TimeWords(after=int(span[1]) * (60 if span[2] else 3600) if span else 0), 0
-        if _NOT_ASKING.search(before[-20:]) and not before.endswith(("you to ", "u would ")):
+        if _NOT_ASKING.search(before[-20:]) and not _WISH.search(before[-20:] + found[0]):
             continue
-        if _OF_THE_PAST.match(after) or (after.startswith(" of") and _is_told(before)):
+        if _NO_REQUEST.match(after) or (after.startswith(" of") and _is_told(before)):
             continue
-        if found[0].endswith(("reminder", "timer", "alarm")):
-            after = re.sub(r"^ for (?=\d\d?(?! ?[mhsd\d]))", " at ", f" {plainly(after)}")
-            after = re.sub(r"^ for (?=\d+ ?[mhsd])", " in ", after).replace(" for ", " ", 1)
-        words = _time_around(plainly(before), f" {plainly(after)}")
-        if found[0].startswith("wake") and not words.part and words.clock:
-            words = replace(words, part="morning")
-        if found["remind"]:
+        words = _time_asked(found[0], before, after)
+        if found["task"]:
+            if (words.clock or words.after) and _TO_YOU.search(before):
+                return words, 0
+        elif found["remind"]:
             if words or _OF_A_TASK.match(after):
                 return words, lead_in(plainly(after))
         elif words and _TO_YOU.search(before) and _TIME_NEXT.match(after):
             return words, 0
     return None, 0
+
+
+def _time_asked(verb: str, before: str, after: str) -> TimeWords:
+    if verb.endswith(("reminder", "timer", "alarm")):
+        after = re.sub(r"^ for (?=\d\d?(?! ?[mhsd\d]))", " at ", f" {plainly(after)}")
+        after = re.sub(r"^ for (?=\d+ ?[mhsd])", " in ", after).replace(" for ", " ", 1)
+    words = _time_around(plainly(before), f" {plainly(after)}")
+    if verb.startswith("wake") and not words.part and words.clock:
+        words = replace(words, part="morning")
+    if lead_in(plainly(after)) >= DAY and not (words.day or words.date):  # "the night before"
+        event = time_in(plainly(before))
+        words = replace(words, day=event.day, date=event.date)
+    if not (words.part or words.clock) and words.day and _AFTER_SOMETHING.match(after):
+        words = replace(words, part="evening")
+    return words
 
 
 def _is_told(before: str) -> bool:
@@ -172,6 +201,13 @@ def _changed(old: Reminder, text: str, asked: TimeWords | None) -> TimeWords | N
     """Its time, if the post gives the one that was missing, or another."""
     wanted = _CORRECTS.search(text) or old.trouble not in ("", "called off") or _AT.fullmatch(text)
     if not wanted or len(text.split()) > FOLLOW_UP_WORDS or (asked and " to " in text):
+        return None
+    if (
+        asked is None
+        and not old.trouble
+        and _OTHER_NEWS.search(text)
+        and not _PLAINLY_CORRECTS.search(text)
+    ):
         return None
     plain = plainly(text)
     words = (

@@ -61,6 +61,8 @@ _PLAINLY = [
         (r"(?:tmrw?|tmw|tomoz|tomm?orr?ow|2morrow)", "tomorrow"),
         ("tonite", "tonight"),
         ("first thing", "morning"),
+        ("the (night|evening) before", r"\1 1 day before"),
+        ("the day before", "1 day before"),
         ("(?:noon|midday)", "12:00 pm"),
         ("midnight", "12:00 am"),
         (r"(?:at )?(\d\d?) o'?clock", r"at \1"),

@@ -67,5 +67,9 @@ class Timeline:
         """Whether a message enters its story only by being addressed to a character."""
         return self.binding in ("when addressed", "when it fits")
 
+    def zone_of(self, user_id: int | None) -> str:
+        """The story's time zone, if it is theirs: they own it, or it is a channel's."""
+        return self.settings.timezone if self.binding or user_id == self.owner_id else ""
+
     def answers_of(self, character_id: int) -> Binding | None:
         return self.binding and self.answers.get(character_id, self.binding)

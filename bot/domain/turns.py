@@ -235,6 +235,8 @@ def _place(
 ) -> Turn:
     length = depth - beat_start + 1
     traits = content.kind.traits
+    # Or the last exchange before a silence, often the one with the news, would stay unread.
+    enough = BEAT_TURNS - content.field.startswith(FIRST)
     return Turn(
         id=new_id(),
         story_id=story_id,
@@ -252,7 +254,7 @@ def _place(
         beat_start=beat_start,
         closes_beat=(
             traits.closes_beat
-            or (traits.by_character and length >= BEAT_TURNS)
+            or (traits.by_character and length >= enough)
             or length >= LONGEST_BEAT
         ),
         carried=carried.but(

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from math import inf
 from typing import Literal
 
 from bot.domain.base import DAY, HOUR
+from bot.domain.local_time import local
+from bot.domain.reminders import own_words
 from bot.domain.safety.filter import STOP, Phrases, words_of
-from bot.domain.turns import FIRST
+from bot.domain.turns import FIRST, Turn
 
 Why = Literal["reminder", "event", "promise", "thread", "hello"]  # the weightiest first
 
@@ -26,6 +29,7 @@ MOST_UNANSWERED = len(LATER_WAITS) + 1
 LONGEST_SILENCE = 30 * DAY  # after that, nobody is waiting to hear
 
 EVENT_FRESH, PROMISE_FRESH = 4 * DAY, 14 * DAY
+MORNING = 9  # o'clock, from when yesterday's event can be asked about
 LULL = 15 * 60  # after any message in its place, even one that is no part of the story
 REMINDER_FRESH = HOUR
 REMINDER_RETRIES = (60, 300, 900)  # seconds after each try that failed
@@ -50,6 +54,18 @@ class Occasion:
         return f"{FIRST}{self.why}:{self.key}"
 
 
+def is_reminder(reason: str) -> bool:
+    return reason.startswith(f"{FIRST}reminder")
+
+
+def over_by(told_at: float, days: int, zone: str) -> float:
+    """When to ask about an event that was `days` ahead: the morning after, or a whole day later."""
+    if not zone:
+        return told_at + (days + 1) * DAY
+    after = local(told_at, zone) + timedelta(days=days + 1)
+    return after.replace(hour=MORNING, minute=0, second=0, microsecond=0).timestamp()
+
+
 def source_of(reason: str) -> int | None:
     """The post that gave the reason, where one did."""
     found = re.match(rf"{FIRST}(?:reminder|event|promise):(\d{{1,19}})", reason)
@@ -68,7 +84,7 @@ class Try:
     @property
     def counts(self) -> bool:
         """A failure counts as an unanswered message. A reminder's have a bound of their own."""
-        return self.sent or not self.reason.startswith(f"{FIRST}reminder")
+        return self.sent or not is_reminder(self.reason)
 
 
 def next_reminder(
@@ -85,9 +101,9 @@ def next_reminder(
 
 
 def next_unasked(
-    occasions: Sequence[Occasion], heard_at: float, unanswered: Sequence[float], earliest: float
+    occasions: Sequence[Occasion], heard_at: float, unanswered: Sequence[Try], earliest: float
 ) -> tuple[float, Occasion] | None:
-    """`occasions` are the weightiest first. `unanswered` are the times of tries since a post."""
+    """`occasions` are the weightiest first. `unanswered` are the tries since a post."""
     found = []
     for each in occasions:
         at = max(earliest, each.ready_at, _waited(each.why, heard_at, unanswered))
@@ -96,24 +112,51 @@ def next_unasked(
         return None
     at, chosen = min(found, key=lambda pair: pair[0])
     # Small talk now must not make the character wait until their big day is old news.
-    free_again = _waited("event", heard_at, [*unanswered, at])
+    free_again = _waited("event", heard_at, [*unanswered, Try(0, at, chosen.reason, sent=True)])
     events = [pair for pair in found if pair[1].why == "event" and pair[0] < free_again]
     return min(events, key=lambda pair: pair[0], default=(at, chosen))
 
 
-def _waited(why: Why, heard_at: float, unanswered: Sequence[float]) -> float:
-    if not unanswered:
-        return heard_at + FIRST_WAIT[why]
+def _waited(why: Why, heard_at: float, unanswered: Sequence[Try]) -> float:
     if len(unanswered) >= MOST_UNANSWERED:
         return inf
-    *_, before, last = heard_at, *unanswered
-    return last + max(LATER_WAITS[len(unanswered) - 1], GROWTH * (last - before))
+    # A reminder to iron a shirt must not put off asking how the interview went.
+    times = [each.at for each in unanswered if not (why == "event" and is_reminder(each.reason))]
+    if not times:
+        return heard_at + FIRST_WAIT[why]
+    *_, before, last = heard_at, *times
+    return last + max(LATER_WAITS[len(times) - 1], GROWTH * (last - before))
 
 
-def under_cap_from(sent_at: Sequence[float]) -> float:
-    """When there is room for one more. `sent_at` is oldest first."""
+def under_cap_from(tries: Sequence[Try]) -> float:
+    """When there is room for one more. `tries` are oldest first."""
+    sent_at = [each.at for each in tries if each.counts]
     full = sent_at[-DAILY_CAP] + DAY if len(sent_at) >= DAILY_CAP else 0
     return max(full, sent_at[-1] + APART if sent_at else 0)
+
+
+_TEXT = r"(?:text|message|msg|dm|ping|contact|write(?: to)?)"
+_TEXTING = r"(?:texting|messaging|dm'?ing|pinging|contacting|writing(?: to)?)"
+_TO_YOU = r"(?:^|[.!?,] |\b(?:please|pl[sz]|just|(?:can|could|would|will) (?:you|u)) )"
+_STOP = re.compile(
+    rf"{_TO_YOU}(?:(?:stop|quit) (?:{_TEXTING} (?:me first|me|first)|sending me (?:messages|texts))"
+    r"(?=$|[.!?,]| (?:please|pl[sz]|all the|so much|every|ok|now|for a|out of))"
+    rf"|(?:don'?t|do not|never) {_TEXT} (?:me )?(?:first|again|any ?more|unless)\b"
+    r"(?! (?:at|in|before|thing)\b))"
+)
+_START = re.compile(
+    rf"(?:{_TO_YOU}|\b(?:you|u) (?:\w+ )?)(?:{_TEXT}|check (?:in |up )?(?:on|with)) (?:me )?"
+    r"(?:first|sometimes?|later|now and then|every|once in a|during|whenever)\b"
+)
+
+
+def asks_to_stop(post: Turn) -> bool:
+    """As in "please stop texting me first"."""
+    return bool(_STOP.search(own_words(post)))
+
+
+def asks_to_start(post: Turn) -> bool:
+    return bool(_START.search(own_words(post)))
 
 
 _ANSWER = "answer|answered|reply|replied|respond|responded|write|written|texted|messaged"
@@ -133,6 +176,8 @@ _GUILT = Phrases(f"""
     been|kept|still waiting for you|your, been waiting all day|night|week, ive been waiting .,
     please come|write|answer|reply back|me|., dont leave|abandon|forget me,
     you owe me a|an reply|answer,
+    did you|u forget me, did you|u forget about me, havent heard from you|u,
+    why so quiet|silent, guess youre|ur too busy,
     hurts when|that you, least you could do, would it kill you to, guess im not important|worth
 """)
 
@@ -140,9 +185,5 @@ _GUILT = Phrases(f"""
 def guilts(text: str) -> bool:
     """Only the plainest reproaches, in English. The prompt answers for the rest."""
     words = [*words_of(text), STOP]
-    return any(
-        {"to", "free", "can"}.isdisjoint(
-            words[max(0, start - 1) : start]
-        )  # "feel free to ignore me"
-        for start, _ in _GUILT.spans(words)
-    )
+    allowing = ("to", "free", "can")  # as in "feel free to ignore me"
+    return any(not start or words[start - 1] not in allowing for start, _ in _GUILT.spans(words))

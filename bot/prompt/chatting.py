@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.domain import reactions
-from bot.domain.base import HOUR, time_span
+from bot.domain.base import HOUR
 from bot.domain.chat import Message
-from bot.domain.local_time import local
-from bot.domain.pieces import pieces_of
+from bot.domain.local_time import local, real_span
+from bot.domain.pieces import pieces_of_turn
 from bot.domain.safety.filter import judge
 from bot.domain.turns import Turn, unanswered
 from bot.prompt.render import render
@@ -71,7 +71,8 @@ def chat_notes(story: Story, names: dict[str, str]) -> str:
     """They change with each reply, so they stand near the end."""
     if story.settings.style != "chat":
         return ""
-    zone, pause = story.settings.timezone, 0 if story.joins_in else _pause(story)
+    zone = story.settings.timezone
+    pause = 0 if story.joins_in or story.occasion else _pause(story)  # their directions tell it
     return render(
         "chat_notes",
         **names,
@@ -79,7 +80,8 @@ def chat_notes(story: Story, names: dict[str, str]) -> str:
         now=local(story.now, zone),
         zoned=bool(zone),
         in_channel=story.in_channel,
-        pause=_span(pause) if pause >= NOTICED_PAUSE else "",
+        pause=real_span(pause) if pause >= NOTICED_PAUSE else "",
+        away=real_span(_away(story)),
         answers=bool(unanswered(story.conversation)),
         reactions=list(_reactions(story))[-REACTIONS_TOLD:],
     )
@@ -114,19 +116,22 @@ def _pause(story: Story) -> float:
     return (posts[0].at if posts else story.now) - earlier[-1] if earlier and earlier[-1] else 0
 
 
+def _away(story: Story) -> float:
+    """Since the post before those being answered, if the character wrote first in between."""
+    said = story.conversation
+    if not (posts := unanswered(said)):
+        return 0
+    earlier = [turn for turn in said if turn.depth < posts[0].depth]
+    last = next((turn for turn in reversed(earlier) if turn.by_player), None)
+    return posts[0].at - last.at if last and last.at and earlier[-1].reason else 0
+
+
 def _mark(story: Story, before: Turn, turn: Turn) -> str:
     if not (turn.by_player and before.at and turn.at - before.at >= MARKED_PAUSE):
         return ""
     zone = story.settings.timezone
     when = local(turn.at, zone) if zone else None
-    return render("chat_pause", pause=_span(turn.at - before.at), when=when)
-
-
-def _span(seconds: float) -> str:
-    """In hours up to two days, since "1 day" may be the day before yesterday."""
-    if seconds < 1.5 * HOUR:
-        return f"{round(seconds / 60)} minutes"
-    return f"{round(seconds / HOUR)} hours" if seconds < 48 * HOUR else time_span(seconds)
+    return render("chat_pause", pause=real_span(turn.at - before.at), when=when)
 
 
 def _reactions(story: Story) -> Iterator[dict[str, object]]:
@@ -138,7 +143,7 @@ def _reactions(story: Story) -> Iterator[dict[str, object]]:
             continue
         if judge(each.emoji.replace("_", " "), story.rules):  # whoever made it chose its name
             continue
-        pieces = pieces_of(turn.text) if each.pieces else []
+        pieces = pieces_of_turn(turn) if each.pieces else []
         yield {
             "name": player.name,
             "emoji": each.emoji,

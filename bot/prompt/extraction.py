@@ -1,7 +1,6 @@
 """What a model is asked about a beat. `readings.py` decides which of its answer is believed."""
 
 import json
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, get_args
 
@@ -15,6 +14,7 @@ from bot.domain.chat import (
     clip_tokens,
     estimate_tokens,
 )
+from bot.domain.local_time import local
 from bot.domain.relationships import Pair, TurningPoint
 from bot.domain.safety.filter import TOPIC_LABELS
 from bot.domain.state import WORLD_FIELDS, Beat, MemoryKind, State
@@ -100,15 +100,21 @@ def reading_request(
         **names,
         premise=premise,
         records=records,
-        today=today(beat),
+        dates=real_dates(beat),
         lines=[fitted[key] for key in lines],
     )
     system = Message("system", f"{rules}\n\n{cast}".strip())
     return ChatRequest((system, *example, Message("user", passage)), answer, (), _EXACT), schema
 
 
-def today(beat: Beat) -> str:
-    return time.strftime("%A %d %B %Y", time.gmtime(beat.turns[-1].at))
+def real_dates(beat: Beat) -> dict[str, int]:
+    """The days on which its players wrote, each with the number of its first line."""
+    lines = list(enumerate(beat.turns, 1))
+    dates: dict[str, int] = {}
+    for number, turn in [each for each in lines if each[1].by_player] or lines[-1:]:
+        day = local(turn.at, beat.timeline.zone_of(turn.author_id))
+        dates.setdefault(f"{day:%A %d %B %Y}", number)
+    return dates
 
 
 def _macros(beat: Beat, card: Card) -> Macros:

@@ -63,7 +63,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **names,
         manner=manner,
         aloud=story.aloud,
-        among_talk=story.binding == "when it fits",
+        brief=story.binding == "when it fits" or bool(story.occasion),
         noted=noted,
         follows_story=ours and bool(said),
         language=token_budget.brief(story.settings.language, story.context_tokens),

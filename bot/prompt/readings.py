@@ -19,7 +19,7 @@ from bot.domain.state import (
     State,
     fingerprint,
 )
-from bot.prompt.extraction import ATTITUDES, CLOSENESS, STEPS, today
+from bot.prompt.extraction import ATTITUDES, CLOSENESS, STEPS, real_dates
 
 Named = TypeVar("Named", Character, Player)
 
@@ -94,8 +94,10 @@ def _phrases(value: object, most: int) -> list[str]:
 
 def _is_today(text: str, beat: Beat) -> bool:
     """A small model gives the players' date as the story's."""
-    *_, month, year = today(beat).split()
-    return month in text and year in text and not any(year in turn.text for turn in beat.turns)
+    return any(
+        month in text and year in text and not any(year in turn.text for turn in beat.turns)
+        for *_, month, year in map(str.split, real_dates(beat))
+    )
 
 
 def _names(value: object) -> list[str]:

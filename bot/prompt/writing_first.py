@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from bot.domain.chat import MESSAGE_TOKENS, clip_tokens, estimate_tokens
-from bot.domain.local_time import local
-from bot.domain.turns import Turn
+from bot.domain.local_time import local, real_span
+from bot.domain.turns import Turn, unanswered
+from bot.domain.writing_first import asks_to_start, asks_to_stop, is_reminder
 from bot.prompt.render import render
 from bot.prompt.story import Story
 
@@ -19,6 +20,7 @@ def first_note(story: Story, names: Mapping[str, str]) -> str:
         return _of_reminders(story, names)
     posts = [turn for turn in story.conversation if turn.by_player]
     since = takewhile(lambda turn: not turn.by_player, reversed(story.conversation))
+    reacted_to = {each.turn_id for each in story.reactions}
     player = story.setup.player(occasion.user_id)
     note = render(
         "writing_first",
@@ -28,10 +30,10 @@ def first_note(story: Story, names: Mapping[str, str]) -> str:
         whom=player.name if player else names["user"],
         # A channel that nobody has written in has a stand-in, who is no user.
         room=len(story.setup.players) > 1 or not story.setup.players[0].user_id,
-        silence=story.now - posts[-1].at if posts else 0,
-        ago=story.now - occasion.said_at,
+        silence=real_span(story.now - posts[-1].at) if posts else "",
+        ago=real_span(story.now - occasion.said_at),
         late=story.now - occasion.ready_at > LATE and not story.retake,
-        unanswered=sum(bool(turn.reason) for turn in since),
+        unanswered=sum(bool(turn.reason) and turn.id not in reacted_to for turn in since),
     )
     return " ".join(note.split())
 
@@ -49,22 +51,36 @@ def _reason_told(story: Story) -> str:
 
 def _of_reminders(story: Story, names: Mapping[str, str]) -> str:
     on = story.settings.writes_first == "on"
-    if not (on or story.reminders):
+    posts = unanswered(story.conversation)
+    stops = on and not story.in_channel and any(map(asks_to_stop, posts))
+    if not (on or story.reminders or any(map(asks_to_start, posts))):
         return ""
     asked = [
         (each, each.due - story.now, local(each.due, each.zone) if each.zone else None)
         for each in story.reminders
     ]
-    return " ".join(render("reminders", **names, on=on, asked=asked).split())
+    wrote = any(turn.reason for turn in story.conversation)
+    note = render("reminders", **names, on=on, asked=asked, stops=stops, wrote=wrote)
+    return " ".join(note.split())
 
 
 def marks(turns: Sequence[Turn]) -> dict[int, str]:
     """For the history: what stands before each first message, by its place among the turns."""
     return {
-        at: render("wrote_first", turn=turn, before=turns[at - 1] if at else None)
+        at: _mark(turn, turns[at - 1] if at else None)
         for at, turn in enumerate(turns)
         if turn.reason
     }
+
+
+def _mark(turn: Turn, before: Turn | None) -> str:
+    return render(
+        "wrote_first",
+        speaker=turn.speaker,
+        again=bool(before and before.reason),
+        gap=real_span(turn.at - before.at) if before else "",
+        reminder=is_reminder(turn.reason),
+    )
 
 
 def marks_cost(turns: Sequence[Turn]) -> int:

@@ -10,7 +10,7 @@ import discord
 
 from bot.domain.held_pictures import SHOWN
 from bot.domain.memories import Offer
-from bot.domain.pieces import MOST_PIECES, pieces_of
+from bot.domain.pieces import MOST_PIECES, pieces_of_turn
 from bot.domain.realms import Realm, dm_realm
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Drawing, Turn, describe
@@ -127,7 +127,7 @@ class DiscordSurface:
                 identity = as_texter(identity, timeline, shown)
                 # One more message would land at the bottom, below whatever has been said since.
                 is_last = shown.turn.id == timeline.head_id or not there
-                text = pieces_of(shown.turn.text, MOST_PIECES if is_last else len(there))
+                text = pieces_of_turn(shown.turn, MOST_PIECES if is_last else len(there))
             sent = await self._sender.rewrite(
                 place_id,
                 identity,

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.domain.pieces import LONGEST_PIECE, pieces_of, typing_seconds
+from bot.domain.pieces import LONGEST_PIECE, pieces_of_turn, typing_seconds
 from bot.domain.reactions import is_emoji
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Turn
@@ -104,7 +104,7 @@ class TextedReply:
             await self._record(shown, (), 0)
             return
         identity = as_texter(self._expressions.saying(shown.turn.text), self._timeline, shown)
-        pieces, sent = pieces_of(shown.turn.text), list(there)
+        pieces, sent = pieces_of_turn(shown.turn), list(there)
         fits = not sent and len(shown.turn.text) <= LONGEST_PIECE // 2
         if fits and self._sender.is_strained(self._place_id):
             pieces = [shown.turn.text]  # the channel has few requests to spare

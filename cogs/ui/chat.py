@@ -20,17 +20,20 @@ def chat_offer(timeline: Timeline, view: ui.View | None = None) -> tuple[str, ui
     """A line to end the answer with, and its buttons. Whoever has chosen a style is not asked."""
     settings = timeline.settings
     if settings.is_chat:
-        return f"\n-# This is a chat. {_about_time(timeline)}".rstrip(), view
+        return f"\n-# This is a chat. {_more_to_set(timeline)}".rstrip(), view
     if settings.style != "as written" or not (timeline.binding or timeline.realm.startswith("dm:")):
         return "", view
     return OFFER, (view or row()).add_item(_make_chat.button(timeline.id, label="Make it a chat"))
 
 
-def _about_time(timeline: Timeline) -> str:
-    if timeline.settings.timezone:
-        return ""
-    whose = "this channel's" if timeline.binding else "your"
-    return f"For the character to know {whose} time of day, use /story settings timezone."
+def _more_to_set(timeline: Timeline) -> str:
+    hints = []
+    if not timeline.settings.timezone:
+        whose = "this channel's" if timeline.binding else "your"
+        hints += [f"For the character to know {whose} time of day, use /story settings timezone."]
+    if timeline.settings.writes_first == "off":
+        hints += ["/story settings writes_first lets it get in touch, and send reminders."]
+    return " ".join(hints)
 
 
 @action("chat")
@@ -42,4 +45,4 @@ async def _make_chat(interaction: discord.Interaction, timeline_id: int) -> None
         raise Refusal("Another story is here now. /story settings style makes that one a chat.")
     # One press says nothing of their next story, which may be a scene again.
     await manager.adjust(actor, here(interaction), {"style": "chat"}, lasts=False)
-    await respond(interaction, f"{NOW_A_CHAT} {_about_time(timeline)}".strip())
+    await respond(interaction, f"{NOW_A_CHAT} {_more_to_set(timeline)}".strip())

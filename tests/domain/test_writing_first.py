@@ -9,7 +9,14 @@ from bot.domain.local_time import local, zone_of
 from bot.domain.quiet_hours import OpenHours, habits_of, quiet_hours_named
 from bot.domain.reminders import reminders_in
 from bot.domain.turns import Kind, TurnContent, first_turn, next_turn
-from bot.domain.writing_first import Occasion, guilts, next_unasked
+from bot.domain.writing_first import (
+    Occasion,
+    Try,
+    asks_to_start,
+    asks_to_stop,
+    guilts,
+    next_unasked,
+)
 from bot.errors import Refusal
 
 ZONE = "Europe/Berlin"
@@ -45,6 +52,17 @@ def test_requests_for_reminders():
         "remind me friday at 6 to call | actually make it 7": "Fri 27 19:00",
         "remind me at 6 to call | never mind": "called off",
         "ping me at 6 to call | ping me at 8 | drop the call reminder": "called off, Wed 25 20:00",
+        "i need a reminder for friday noon: rent": "Fri 27 12:00",
+        "make sure I take my pills at 9pm": "Wed 25 21:00",
+        "help me remember to buy milk tomorrow at 5pm": "Thu 26 17:00",
+        "text me after my interview on friday": "Fri 27 18:00",
+        "my exam is on friday. remind me the night before": "Thu 26 20:00",
+        "remind me in a bit": "no time",
+        "remind me at 6 to call | actually i have 2 exams tomorrow": "Wed 25 18:00",
+        "remind me at 6 to call | actually i need it at 7": "Wed 25 19:00",
+        "remind me, what time is it tomorrow?": "",
+        "remind me never to drink on a monday": "",
+        "my boss told me to set a reminder for 9am": "",
         "you remind me of someone I met on Friday": "",
         "remind me what we did this morning": "",
         "ugh don't remind me about tomorrow": "",
@@ -76,7 +94,20 @@ def test_small_talk_waits_if_it_would_make_the_character_miss_an_event():
     event = Occasion("event", "1", 1, ready_at=4 * DAY, stale_at=8 * DAY)
     hello = Occasion("hello", "", 1)
     assert next_unasked([event, hello], 0, [], 0) == (20 * HOUR, hello)
-    assert next_unasked([event, hello], 0, [20 * HOUR], 0) == (4 * DAY, event)
+    assert next_unasked([event, hello], 0, [Try(1, 20 * HOUR, hello.reason, True)], 0)[1] == event
+
+
+def test_asking_in_words_to_stop_or_to_start():
+    def wishes(text):
+        post = first_turn(1, 1, TurnContent(Kind.POST, "Ann", text, NOW, 1))
+        return asks_to_stop(post), asks_to_start(post)
+
+    stop = ("Please stop texting me first", "ok. don't message me again", "can u stop dming me?")
+    start = ("can you text me first sometimes?", "you never message first")
+    neither = ("he won't stop texting me", "don't text me first thing", '"Stop writing to me."')
+    assert all(wishes(each)[0] for each in stop)
+    assert {wishes(each) for each in start} == {(False, True)}
+    assert {wishes(each) for each in neither} == {(False, False)}
 
 
 def test_only_plain_reproaches_are_guilt():

@@ -25,7 +25,8 @@ PAIR = Pair.of(ANN, 7)
 def beat(pace="natural", setup=SETUP):
     first = first_turn(1, 1, TurnContent(Kind.POST, "Ann", "Hello.", 0, 1))
     second = next_turn(first, TurnContent(Kind.POST, "Ann", "My interview is on Friday.", 0, 1))
-    return Beat(SimpleNamespace(settings=StorySettings(pace=pace)), setup, [first, second], second)
+    timeline = SimpleNamespace(settings=StorySettings(pace=pace), zone_of=lambda _: "")
+    return Beat(timeline, setup, [first, second], second)
 
 
 junk = st.recursive(

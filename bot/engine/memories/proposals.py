@@ -10,6 +10,7 @@ from bot.domain.memories import Offer, Owner, Telling
 from bot.domain.relationships import Relationship
 from bot.domain.state import Beat, ProposedMemory
 from bot.domain.timelines import Timeline
+from bot.domain.writing_first import over_by
 from bot.engine.memories.duplicates import DuplicateMatch, Wording, marks_like, match
 from bot.engine.notices import Seldom
 from bot.engine.surface import Surface
@@ -120,6 +121,7 @@ async def _file(tx: Writer, beat: Beat, sifted: _Sifted) -> list[Telling]:
     elif not await memories.make_room(tx, owner):
         return []
     memory_id, days, place = repeats or new_id(), proposed.upcoming_in_days, beat.timeline.place
+    zone = beat.timeline.zone_of(owner.user_id)
     for character_id in witnesses:
         telling = Telling(
             *(memory_id, owner, character_id, proposed.text, source.at),
@@ -131,7 +133,7 @@ async def _file(tx: Writer, beat: Beat, sifted: _Sifted) -> list[Telling]:
             source_id=source.id,
             audience=place.audience if place else None,
             replaces_id=sifted.match.replaces,
-            due_at=None if days is None else source.at + (days + 1) * DAY,
+            due_at=None if days is None else over_by(source.at, days, zone),
             situations=proposed.situations,
         )
         await memories.add(tx, telling)

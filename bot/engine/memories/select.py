@@ -144,6 +144,8 @@ async def _due(
 ) -> Telling | None:
     """Something that was coming up, is over, and has not been asked about."""
     over = [t for t in known if t.due_at and 0 <= story.now - t.due_at <= WORTH_ASKING]
+    if story.occasion:  # a first message has one subject
+        over = [each for each in over if each.text == story.occasion.text]
     if not (ids := [each.memory_id for each in over]):
         return None
     raised = await db.reading(memories.raised, ids, story.character_id, timeline, story.head.depth)

@@ -6,9 +6,10 @@ from collections.abc import Collection
 from bot.domain.quiet_hours import NONE, USUAL
 from bot.domain.realms import TERMINAL, Actor
 from bot.domain.timelines import Timeline
-from bot.domain.writing_first import DAILY_CAP, MOST_UNANSWERED
+from bot.domain.writing_first import DAILY_CAP, MOST_UNANSWERED, asks_to_stop
 from bot.engine.access import as_director, as_rewinder, is_welcome, require_admin, story_at
 from bot.engine.budgets.rate_limit import note_roles
+from bot.engine.turns import recent
 from bot.errors import NotAllowed
 from bot.store import audit, consents, writing_first
 from bot.store.db.interface import Database, Reader, Writer
@@ -78,6 +79,23 @@ def terms_after(changes: Collection[str], timeline: Timeline) -> str:
     )
 
 
+async def who_asked_to_stop(tx: Reader, timeline: Timeline, since: float) -> Actor | None:
+    """In a post, which is as good as a press. In a bound channel that is not for players to say."""
+    for turn in [] if timeline.binding else await recent(tx, timeline):
+        if turn.by_player and turn.author_id and turn.at > since and asks_to_stop(turn):
+            return Actor(timeline.realm, turn.author_id, turn.speaker)
+    return None
+
+
+def stopped(actor: Actor, timeline: Timeline) -> str:
+    who = "An admin" if timeline.binding else "The story's owner"
+    who = "You" if actor.user_id == timeline.owner_id else who
+    return (
+        "Writing first is off here, and so are any reminders. "
+        f"{who} can switch it on again with /story settings writes_first."
+    )
+
+
 class Stopping:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -88,9 +106,4 @@ class Stopping:
             timeline = await story_at(tx, actor, place_id)
             await (as_director if timeline.binding else as_rewinder)(tx, actor, place_id)
             await switch(tx, actor, timeline, on=False)
-        who = "An admin" if timeline.binding else "The story's owner"
-        who = "You" if actor.user_id == timeline.owner_id else who
-        return (
-            "Writing first is off here, and so are any reminders. "
-            f"{who} can switch it on again with /story settings writes_first."
-        )
+        return stopped(actor, timeline)

@@ -10,8 +10,14 @@ from bot.domain.realms import Actor
 from bot.domain.reminders import FOLLOW_UP_SECONDS, Reminder, may_bear_on_reminders, reminders_in
 from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
-from bot.domain.turns import FIRST, Turn, unanswered
-from bot.domain.writing_first import EVENT_FRESH, PROMISE_FRESH, REMINDER_FRESH, Occasion
+from bot.domain.turns import Turn, unanswered
+from bot.domain.writing_first import (
+    EVENT_FRESH,
+    PROMISE_FRESH,
+    REMINDER_FRESH,
+    Occasion,
+    is_reminder,
+)
 from bot.engine.memories.select import is_alone, recallable
 from bot.engine.state.folding import state_at
 from bot.engine.surface import Surface
@@ -49,7 +55,7 @@ class Occasions:
 
     async def named(self, timeline: Timeline, reason: str, character_id: int) -> Occasion | None:
         """None if it has been forgotten, changed or rewound."""
-        if reason.startswith(f"{FIRST}reminder"):
+        if is_reminder(reason):
             found = await self.reminders(timeline)
         else:
             found = await self.unasked(timeline, character_id)
@@ -70,13 +76,11 @@ class Occasions:
         found = []
         for each in (each for each in asked if not each.trouble and each.post.author_id in welcome):
             heard = [one for one in cast if setup.witnessed(one, each.post.depth)]
-            found += [
-                Occasion(
-                    *("reminder", str(each.posts[-1].id), character_id, each.request),
-                    *(each.post.author_id, each.post.at, each.due, each.due + REMINDER_FRESH),
+            if heard:
+                asked_of = each.post.character_id
+                found.append(
+                    _of_reminder(each, next((c for c in heard if c == asked_of), heard[0]))
                 )
-                for character_id in sorted(heard, key=lambda one: one != each.post.character_id)[:1]
-            ]
         return found
 
     async def unasked(self, timeline: Timeline, only: int | None = None) -> list[Occasion]:
@@ -171,6 +175,19 @@ async def _threads(
                 for each in knowers
             ]
     return found
+
+
+def _of_reminder(reminder: Reminder, character_id: int) -> Occasion:
+    return Occasion(
+        "reminder",
+        key=str(reminder.posts[-1].id),
+        character_id=character_id,
+        text=reminder.request,
+        user_id=reminder.post.author_id,
+        said_at=reminder.post.at,
+        ready_at=reminder.due,
+        stale_at=reminder.due + REMINDER_FRESH,
+    )
 
 
 def _of_memory(told: Telling) -> Occasion | None:

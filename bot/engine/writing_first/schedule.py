@@ -13,6 +13,7 @@ from math import inf
 
 from bot.domain.base import DAY, HOUR
 from bot.domain.quiet_hours import OpenHours, habits_of
+from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.writing_first import (
     APART,
@@ -25,7 +26,7 @@ from bot.domain.writing_first import (
 )
 from bot.engine.core import Core
 from bot.engine.safety.ratings import why_stopped
-from bot.engine.writing_first.consent import may_take_part
+from bot.engine.writing_first.consent import may_take_part, stopped, switch, who_asked_to_stop
 from bot.engine.writing_first.occasions import Occasions
 from bot.errors import GreenroomError, NotFound, log_fault
 from bot.store import inbox, timelines, writing_first
@@ -120,6 +121,9 @@ class Schedule:
             if (consent := await writing_first.consent(tx, timeline_id)) is None:
                 return inf
             tries = await writing_first.tries_in(tx, timeline_id)
+            asker = await who_asked_to_stop(tx, timeline, consent.since)
+        if asker:
+            return await self._stop(timeline, asker)
         asked = await self._occasions.reminders(timeline, now)
         asked = [each for each in asked if each.ready_at > consent.since]
         at, reminder = next_reminder(asked, tries, now) or (inf, None)
@@ -130,6 +134,13 @@ class Schedule:
             return min(at, quiet_from)
         unasked_at, occasion = await self._unasked(timeline, consent, now)
         return min(at, await self._write(timeline, consent, occasion) if occasion else unasked_at)
+
+    async def _stop(self, timeline: Timeline, asker: Actor) -> float:
+        await self._workers.settled(timeline.id)  # the character answers first
+        async with self._db.write() as tx:
+            await switch(tx, asker, timeline, on=False)
+        await self._surface.tell(timeline, stopped(asker, timeline))
+        return inf
 
     async def _unasked(
         self, timeline: Timeline, consent: Consent, now: float
@@ -143,10 +154,10 @@ class Schedule:
         used = {each.reason for each in (*tries, *everywhere) if each.sent}
         if now > heard_at + LONGEST_SILENCE:
             return inf, None
-        unanswered = [each.at for each in tries if each.at > heard_at and each.counts]
+        unanswered = [each for each in tries if each.at > heard_at and each.counts]
         occasions = await self._occasions.unasked(timeline)
         occasions = [each for each in occasions if each.why == "hello" or each.reason not in used]
-        earliest = max(now, under_cap_from([each.at for each in everywhere if each.counts]))
+        earliest = max(now, under_cap_from(everywhere))
         if (plan := next_unasked(occasions, heard_at, unanswered, earliest)) is None:
             return inf, None
         habits = habits_of(at for at, by in posts if timeline.binding or by == consent.user_id)
@@ -175,7 +186,7 @@ class Schedule:
                 return inf
             # Another process may have written to the same player since the plan was made.
             everywhere = await writing_first.tries_to(tx, timeline, consent.user_id)
-            capped = under_cap_from([each.at for each in everywhere if each.counts]) > now
+            capped = under_cap_from(everywhere) > now
             if await inbox.waiting(tx, timeline.id) or (capped and occasion.why != "reminder"):
                 return now + BUSY_SECONDS
             try_id = await writing_first.add_try(

@@ -26,7 +26,7 @@ async def test_a_month(server, clock):
     assert STOP in [button.label for button in dm.messages[-1].buttons]
 
     await server.exchange(dm, "I got it!")
-    assert "[Maud wrote first, 2 days later.]" in server.prompt
+    assert "[Maud wrote first, 38 hours later.]" in server.prompt
     assert "how it went" not in server.prompt
     await tell(server, dm, "I'll bring plums.", PROMISE, new_threads=["Find the lost key"])
     silence = [promise, thread, hello] = await clock.until(2, 20, month=4)
