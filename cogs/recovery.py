@@ -23,7 +23,7 @@ _PASSING = (discord.HTTPException, aiohttp.ClientError, OSError, GreenroomError)
 
 
 async def before_connecting(engine: Engine, surface: DiscordSurface) -> None:
-    await surface.suspect_unfinished(engine.owns)
+    await surface.tidier.suspect_unfinished(engine.owns)
     try:
         await engine.stories.manager.owe_untold_failures()
         async with engine.db.write() as tx:
@@ -62,11 +62,11 @@ async def clear_leftovers(
     engine: Engine, surface: DiscordSurface, wanted: Callable[[Realm], bool]
 ) -> None:
     """A story that is owed a reply has its place swept before that. This is for the others."""
-    for timeline_id in list(surface.suspect):
+    for timeline_id in list(surface.tidier.suspect):
         with suppress(NotFound, StorageError):
             timeline = await engine.db.reading(timelines.get, timeline_id)
-            if timeline_id in surface.suspect and wanted(timeline.realm):
+            if timeline_id in surface.tidier.suspect and wanted(timeline.realm):
                 async with engine.workers.hold(timeline_id, patient=True):
                     timeline = await engine.db.reading(timelines.get, timeline_id)
                     if timeline.place:
-                        await surface.sweep(timeline)
+                        await surface.tidier.sweep(timeline)

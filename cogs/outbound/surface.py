@@ -1,42 +1,34 @@
 """The engine's surface, on Discord: it shows turns, and records which messages hold them."""
 
-import logging
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
-from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from functools import partial
-
-import discord
 
 from bot.domain.held_pictures import SHOWN
 from bot.domain.memories import Offer
 from bot.domain.pieces import MOST_PIECES, pieces_of_turn
-from bot.domain.realms import Realm, dm_realm
+from bot.domain.realms import dm_realm
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Drawing, Turn, describe
 from bot.engine.surface import ShownTurn, Speaker, StreamingReply
-from bot.errors import DeliveryError, GreenroomError, NotFound, Outage, StorageError
-from bot.store import bookmarks, inbox, messages, timelines, turns
+from bot.errors import DeliveryError, GreenroomError, NotFound, StorageError
+from bot.store import inbox, messages, timelines, turns
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.messages import ShownMessage
-from cogs.outbound.avatars import Avatars, FirstWords, is_title_card
+from cogs.outbound.avatars import Avatars, FirstWords
 from cogs.outbound.requests import SentMessage, Upload
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
 from cogs.outbound.texting import OwnReactions, TextedReply, as_texter
+from cogs.outbound.tidying import HISTORY_SEARCHED, RECORDING_CAPTION, Tidier, as_sent, place_of
 from cogs.outbound.waiting import WaitingLines
 from cogs.ui import memories, story_buttons, whispers
 from cogs.ui.text import clip, plain
 
-log = logging.getLogger(__name__)
-
 ALT_LENGTH = 1024
 SCENE_PICTURE = "A picture from the first scene"
-RECORDING_CAPTION = "🔊 Read aloud"
 RECORDING_FILE = "reply.ogg"
-
-HISTORY_SEARCHED = 100  # messages, which is one request
-MOST_STRAYS = 4  # more than failures leave: the database is older than the thread
 
 
 class DiscordSurface:
@@ -46,10 +38,10 @@ class DiscordSurface:
         self._avatars = Avatars(db, sender)
         self._waiting = WaitingLines(db, sender)
         self._reactions = OwnReactions(db, sender)
-        self.suspect: set[int] = set()  # timelines whose places may hold leftovers
+        self.tidier = Tidier(db, sender, self._reactions)
 
     async def age_restricted(self, timeline: Timeline) -> bool:
-        return await self._sender.age_restricted(_place_id(timeline))
+        return await self._sender.age_restricted(place_of(timeline))
 
     async def only_read_by(self, timeline: Timeline, user_ids: Collection[int]) -> bool:
         """Whether everyone in its place is known to be one of them. It never raises."""
@@ -61,7 +53,7 @@ class DiscordSurface:
 
     async def have_left(self, timeline: Timeline, user_ids: Collection[int]) -> set[int]:
         wrote = await self._db.reading(inbox.writers, timeline.id, list(user_ids))
-        return await self._sender.departures.among(_place_id(timeline), user_ids, wrote)
+        return await self._sender.departures.among(place_of(timeline), user_ids, wrote)
 
     async def show_waiting(self, timeline: Timeline, names: Sequence[str], until: float) -> None:
         if not names:
@@ -69,7 +61,7 @@ class DiscordSurface:
             return
         if not self._waiting.stands(timeline.id):
             await self._clear_leftovers(timeline)
-        await self._waiting.show(timeline.id, _place_id(timeline), names, until)
+        await self._waiting.show(timeline.id, place_of(timeline), names, until)
 
     # Turns.
 
@@ -84,10 +76,10 @@ class DiscordSurface:
             yield streaming
 
     async def show(self, timeline: Timeline, shown: ShownTurn) -> None:
-        await self.sweep(timeline)
+        await self.tidier.sweep(timeline)
         async with self._db.read() as tx:
             there = await messages.of_turn(tx, timeline.id, shown.turn.id)
-        pieces, sent = there[-1].pieces if there else 0, [_as_sent(each) for each in there]
+        pieces, sent = there[-1].pieces if there else 0, [as_sent(each) for each in there]
         if len(there) < pieces or (shown.texted and not there):
             async with self._texted(
                 timeline, shown.speaker, shown.turn.depth, typing=False
@@ -101,20 +93,20 @@ class DiscordSurface:
                 await streaming.finish(shown)
             return
         if (view := story_buttons.under_reply(shown)) or there[-1].has_buttons or not pieces:
-            await self._sender.set_view(_place_id(timeline), sent[-1], view)
+            await self._sender.set_view(place_of(timeline), sent[-1], view)
         await self.record(timeline, shown, sent, pieces)
 
     async def replace(self, timeline: Timeline, old: Turn, shown: ShownTurn) -> None:
         async with self._db.read() as tx:
             there = await messages.of_turn(tx, timeline.id, old.id)
             recordings = await messages.recordings(tx, timeline.id, old.id)
-        await self._remove(timeline, recordings)
+        await self.tidier.remove(timeline, recordings)
         await self._reactions.remove(timeline, [old])
         latest = shown.turn.id == timeline.head_id or any(message.has_buttons for message in there)
         if not (there or latest):
             return
         try:
-            place_id = _place_id(timeline)
+            place_id = place_of(timeline)
             expressions = await self._avatars.expressions(
                 timeline, place_id, shown.speaker, shown.turn.depth
             )
@@ -131,18 +123,18 @@ class DiscordSurface:
             sent = await self._sender.rewrite(
                 place_id,
                 identity,
-                [_as_sent(message) for message in there if not (anew and message.webhook_id)],
+                [as_sent(message) for message in there if not (anew and message.webhook_id)],
                 text,
                 story_buttons.under_reply(shown) if latest else None,
-                partial(self._before_deleting, timeline),
+                partial(self.tidier.before_deleting, timeline),
             )
         except DeliveryError:
-            self.suspect.add(timeline.id)  # another take is swept away before the next post
+            self.tidier.suspect.add(timeline.id)  # another take is swept away before the next post
             raise
-        left = [message for message in there if _as_sent(message) not in sent]
+        left = [message for message in there if as_sent(message) not in sent]
         pieces = len(sent) if texted else 0
         await self.record(timeline, shown, sent, pieces, latest=latest, instead_of=left)
-        if not await self._remove(timeline, left):
+        if not await self.tidier.remove(timeline, left):
             await self._mark_left(timeline, old)
 
     async def strike(self, timeline: Timeline, turns: Sequence[Turn]) -> None:
@@ -151,7 +143,7 @@ class DiscordSurface:
             for turn, there in standing:
                 there += await messages.recordings(tx, timeline.id, turn.id)
         await self._reactions.remove(timeline, turns)
-        left = [turn for turn, there in standing if not await self._remove(timeline, there)]
+        left = [turn for turn, there in standing if not await self.tidier.remove(timeline, there)]
         for turn in left:
             await self._mark_left(timeline, turn)
 
@@ -186,10 +178,10 @@ class DiscordSurface:
             await messages.set_buttons_stale(tx, older)
             return older
 
-        with self._suspect_if_it_fails(timeline):
+        with self.tidier.suspect_if_it_fails(timeline):
             older = await self._db.writing(save)
         for message in older:
-            await self._clear_buttons(timeline, message)
+            await self.tidier.clear_buttons(timeline, message)
 
     @asynccontextmanager
     async def _live(
@@ -197,46 +189,43 @@ class DiscordSurface:
     ) -> AsyncIterator["_StreamingReply"]:
         async def note_partial_reply(sent: SentMessage) -> None:
             message = ShownMessage(sent.message_id, sent.webhook_id, timeline.id)
-            with suppress(StorageError), self._suspect_if_it_fails(timeline):
+            with suppress(StorageError), self.tidier.suspect_if_it_fails(timeline):
                 await self._db.writing(messages.save_partial_reply, message)
 
         await self._clear_leftovers(timeline)
-        place_id = _place_id(timeline)
-        with self._suspect_if_it_fails(timeline):
+        place_id = place_of(timeline)
+        with self.tidier.suspect_if_it_fails(timeline):
             expressions = await self._avatars.expressions(timeline, place_id, speaker, depth)
-            on_delete = partial(self._before_deleting, timeline)
+            on_delete = partial(self.tidier.before_deleting, timeline)
             reply = self._sender.live(
                 place_id, expressions.plain, note_partial_reply, on_delete, typing=typing
             )
             async with reply as live:
                 with closing(FirstWords(live, expressions)) as first_words:
                     yield _StreamingReply(self, timeline, live, first_words)
-        await self._sweep_if_in_doubt(timeline)
+        await self.tidier.sweep_if_in_doubt(timeline)
 
     @asynccontextmanager
     async def _texted(
         self, timeline: Timeline, speaker: Speaker, depth: int, *, typing: bool
     ) -> AsyncIterator[TextedReply]:
         await self._clear_leftovers(timeline)
-        with self._suspect_if_it_fails(timeline):
-            faces = await self._avatars.expressions(timeline, _place_id(timeline), speaker, depth)
+        with self.tidier.suspect_if_it_fails(timeline):
+            faces = await self._avatars.expressions(timeline, place_of(timeline), speaker, depth)
             record = partial(self.record, timeline)
             reply = TextedReply(
                 self._sender, self._reactions, timeline, faces, record, typing=typing
             )
             with closing(reply):
                 yield reply
-        await self._sweep_if_in_doubt(timeline)
-
-    async def _sweep_if_in_doubt(self, timeline: Timeline) -> None:
-        if self._sender.take_doubt(_place_id(timeline)):
-            self.suspect.add(timeline.id)
-            await self.sweep(timeline)
+        await self.tidier.sweep_if_in_doubt(timeline)
 
     async def _clear_leftovers(self, timeline: Timeline) -> None:
-        await self.sweep(timeline)
+        await self.tidier.sweep(timeline)
         await self._waiting.remove(timeline.id)
-        await self._remove(timeline, await self._db.reading(messages.partial_replies, timeline.id))
+        await self.tidier.remove(
+            timeline, await self._db.reading(messages.partial_replies, timeline.id)
+        )
 
     async def _mark_left(self, timeline: Timeline, turn: Turn) -> None:
         await self.tell(timeline, f"I could not remove {describe(turn)}. It is out of the story.")
@@ -244,7 +233,7 @@ class DiscordSurface:
     # Recordings and pictures.
 
     async def require_recordings(self, timeline: Timeline) -> None:
-        await self._sender.require_uploads(_place_id(timeline))
+        await self._sender.require_uploads(place_of(timeline))
 
     async def show_recording(
         self, timeline: Timeline, speaker: Speaker, turn: Turn, ogg: bytes
@@ -252,7 +241,7 @@ class DiscordSurface:
         async with self._db.read() as tx:
             if not await _stands(tx, timeline, turn):
                 return False
-        place_id, upload = _place_id(timeline), Upload(RECORDING_FILE, ogg)
+        place_id, upload = place_of(timeline), Upload(RECORDING_FILE, ogg)
         identity = await self._avatars.identity(timeline, place_id, speaker)
         sent = await self._sender.upload(place_id, identity, RECORDING_CAPTION, upload)
         new = ShownMessage(sent.message_id, sent.webhook_id, timeline.id, turn.id, recording=True)
@@ -261,19 +250,19 @@ class DiscordSurface:
             earlier = await messages.recordings(tx, timeline.id, turn.id)
             if stands := await _stands(tx, timeline, turn):
                 await messages.save(tx, [new])
-        await self._remove(timeline, earlier if stands else [new])
+        await self.tidier.remove(timeline, earlier if stands else [new])
         return stands
 
     async def require_pictures(self, timeline: Timeline) -> None:
-        await self._sender.require_uploads(_place_id(timeline))
+        await self._sender.require_uploads(place_of(timeline))
 
     async def show_picture(
         self, timeline: Timeline, speaker: Speaker, turn: Turn, drawing: Drawing
     ) -> None:
-        identity = await self._avatars.identity(timeline, _place_id(timeline), speaker)
+        identity = await self._avatars.identity(timeline, place_of(timeline), speaker)
         caption, upload = _picture_caption(turn, drawing), _picture_upload(turn, drawing)
-        with self._suspect_if_it_fails(timeline):
-            sent = await self._sender.upload(_place_id(timeline), identity, caption, upload)
+        with self.tidier.suspect_if_it_fails(timeline):
+            sent = await self._sender.upload(place_of(timeline), identity, caption, upload)
             new = ShownMessage(sent.message_id, sent.webhook_id, timeline.id, turn.id)
             async with self._db.write() as tx:
                 await messages.save(tx, [new])
@@ -283,11 +272,11 @@ class DiscordSurface:
     ) -> None:
         if name in await self._db.reading(messages.picture_urls, timeline.id):
             return
-        place_id, upload = _place_id(timeline), Upload("picture.jpg", jpeg, SCENE_PICTURE)
+        place_id, upload = place_of(timeline), Upload("picture.jpg", jpeg, SCENE_PICTURE)
         await self._sender.require_uploads(place_id)
-        await self.sweep(timeline)
+        await self.tidier.sweep(timeline)
         identity = await self._avatars.identity(timeline, place_id, speaker)
-        with self._suspect_if_it_fails(timeline):
+        with self.tidier.suspect_if_it_fails(timeline):
             sent = await self._sender.upload(place_id, identity, "", upload)
             await self._db.writing(messages.save_picture, timeline.id, name, sent.message_id, "")
 
@@ -297,9 +286,9 @@ class DiscordSurface:
             return
         with suppress(DeliveryError):
             # Only the message itself says which webhook can delete it.
-            for each in await self._sender.latest(_place_id(timeline), HISTORY_SEARCHED):
+            for each in await self._sender.latest(place_of(timeline), HISTORY_SEARCHED):
                 sent = SentMessage(each.id, each.webhook_id)
-                if each.id in ids and await self._sender.remove(_place_id(timeline), sent):
+                if each.id in ids and await self._sender.remove(place_of(timeline), sent):
                     await self._db.writing(messages.forget_picture, each.id)
 
     # What the bot says as itself, outside the story.
@@ -313,130 +302,31 @@ class DiscordSurface:
         words = plain(" ".join(text.split()))
         notice = f"✂️ **{words}**" if cut else words if aloud else f"-# {words}"
         try:
-            await self._sender.notify(_place_id(timeline), notice)
+            await self._sender.notify(place_of(timeline), notice)
         except DeliveryError as error:  # a bare error would have the player do it a second time
             raise DeliveryError(f"That is done, but I could not show it. {error}") from None
 
     async def aside(self, timeline: Timeline, question: str, answer: str) -> None:
         asked = plain(clip(" ".join(question.split()), 200))
         text = f"🎙️ **Narrator, out of character** · {asked}\n>>> {plain(answer)}"
-        await self._sender.notify(_place_id(timeline), text)
+        await self._sender.notify(place_of(timeline), text)
 
     async def announce_whisper(self, timeline: Timeline, whisper: Turn, to: str) -> None:
         """Discord lets a bot show one person something only when they press or type."""
         text, view = whispers.announcement(to)
-        sent = await self._sender.notify(_place_id(timeline), text, view=view)
+        sent = await self._sender.notify(place_of(timeline), text, view=view)
         shown = ShownMessage(sent.id, None, timeline.id, whisper.id)
         await self._db.writing(messages.save, [shown])
 
     async def offer_memories(self, timeline: Timeline, offer: Offer) -> None:
         text, view = memories.offer_in_thread(offer)
-        await self._sender.notify(_place_id(timeline), text, view=view)
+        await self._sender.notify(place_of(timeline), text, view=view)
 
     async def fail(self, timeline: Timeline, error: GreenroomError, pending: PendingReply) -> None:
         text = f"{plain(str(error))} Nothing you wrote is lost."
         await self._sender.notify(
-            _place_id(timeline), text, view=story_buttons.after_failure(timeline, pending)
+            place_of(timeline), text, view=story_buttons.after_failure(timeline, pending)
         )
-
-    # Clearing away what a crash or a failure left in a story's place.
-    #
-    # A webhook's post has no nonce, and is recorded only once Discord has answered. But nothing is
-    # posted unless the timeline says that it is unfinished, so only those places need looking at.
-
-    async def suspect_unfinished(self, owns: Callable[[Realm], bool]) -> None:
-        """At the start, before anything is posted."""
-        async with self._db.read() as tx:
-            found = await timelines.unfinished(tx)
-            found += [await timelines.get(tx, each) for each in await messages.untidy(tx)]
-        self.suspect |= {each.id for each in found if each.place and owns(each.realm)}
-
-    async def sweep(self, timeline: Timeline) -> None:
-        """Does nothing unless it is suspect. Nothing else may be posting the story meanwhile."""
-        if timeline.id not in self.suspect:
-            return
-        try:
-            strays, seen = await self._strays(timeline), True
-        except (DeliveryError, NotFound) as error:
-            log.info("Leftovers could not be looked for. %s", error)
-            strays, seen = [], not isinstance(error, Outage)
-        async with self._db.read() as tx:
-            unwanted = await messages.partial_replies(tx, timeline.id) + await messages.off_path(
-                tx, timeline.id
-            )
-        await self._remove(timeline, [*unwanted, *strays])
-        await self._reactions.sweep(timeline)
-        async with self._db.read() as tx:
-            stale = await messages.with_stale_buttons(tx, timeline.id)
-        for message in stale:
-            await self._clear_buttons(timeline, message)
-        if seen:
-            self.suspect.discard(timeline.id)
-
-    async def _strays(self, timeline: Timeline) -> list[ShownMessage]:
-        """The bot's own messages that it has no record of."""
-        latest = await self._sender.latest(_place_id(timeline), HISTORY_SEARCHED)
-        ours = list(filter(self._is_always_recorded, latest))
-        async with self._db.read() as tx:
-            bookmark = await bookmarks.at_place(tx, timeline.realm, _place_id(timeline))
-            known = await messages.known(tx, [message.id for message in ours])
-        if bookmark is None or bookmark.timeline_id != timeline.id:
-            return []
-        strays = [
-            ShownMessage(message.id, message.webhook_id, timeline.id)
-            for message in ours
-            # Earlier ones may be another story's.
-            if message.id not in known and message.created_at.timestamp() > bookmark.since
-        ]
-        return strays if len(strays) <= MOST_STRAYS else []
-
-    def _is_always_recorded(self, message: discord.Message) -> bool:
-        if self._sender.wrote(message) and is_title_card(message):
-            return True
-        # A recording is posted beside the story, so one may be on its way at this moment.
-        words = message.content + "".join(each.description or "" for each in message.embeds)
-        return self._sender.speaks_in(message) and words != RECORDING_CAPTION
-
-    # Keeping Discord and the record of it in step.
-
-    async def _remove(self, timeline: Timeline, there: Sequence[ShownMessage]) -> bool:
-        if not there:
-            return True
-        with self._suspect_if_it_fails(timeline):
-            await self._db.writing(messages.condemn, there)
-            gone = [
-                await self._sender.remove(_place_id(timeline), _as_sent(each)) for each in there
-            ]
-            async with self._db.write() as tx:
-                await messages.forget(tx, there)
-        if not all(gone):
-            self.suspect.add(timeline.id)
-        return all(gone)
-
-    async def _before_deleting(self, timeline: Timeline, sent: SentMessage) -> None:
-        """Or after a crash, the bot's own deletion would be taken for a moderator's."""
-        message = ShownMessage(sent.message_id, sent.webhook_id, timeline.id)
-        try:
-            await self._db.writing(messages.condemn, [message])
-        except StorageError as error:  # it stays, until the place can be swept
-            self.suspect.add(timeline.id)
-            raise DeliveryError(str(error)) from error
-
-    async def _clear_buttons(self, timeline: Timeline, message: ShownMessage) -> None:
-        async def note() -> None:
-            with suppress(StorageError):  # they are then cleared a second time
-                await self._db.writing(messages.buttons_cleared, message)
-
-        await self._sender.clear_buttons(_place_id(timeline), _as_sent(message), note)
-
-    @contextmanager
-    def _suspect_if_it_fails(self, timeline: Timeline) -> Iterator[None]:
-        """Round anything that changes Discord and then the record of it."""
-        try:
-            yield
-        except (DeliveryError, StorageError):
-            self.suspect.add(timeline.id)
-            raise
 
 
 @dataclass
@@ -457,16 +347,6 @@ class _StreamingReply:
         self.first_words.choose(shown.turn.text)
         sent = await self.live.finish(shown.turn.text, story_buttons.under_reply(shown))
         await self.surface.record(self.timeline, shown, sent)
-
-
-def _place_id(timeline: Timeline) -> int:
-    if timeline.place is None:
-        raise DeliveryError("That story has no thread. Reopen it from /story list.")
-    return timeline.place.id
-
-
-def _as_sent(message: ShownMessage) -> SentMessage:
-    return SentMessage(message.message_id, message.webhook_id)
 
 
 def _picture_caption(turn: Turn, drawing: Drawing) -> str:
