@@ -2,6 +2,7 @@ import asyncio
 import itertools
 import time
 from contextlib import aclosing
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,6 +22,7 @@ ANN, BEN = Actor(TAVERN, 1, "Ann"), Actor(TAVERN, 2, "Ben")
 
 class _NothingRecalled:
     embedder = vectors_of = None
+    indexer = SimpleNamespace(models=None)
 
     def nudge(self, story_id):
         pass

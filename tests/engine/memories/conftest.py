@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ class _NoModel:
     """Everything is relevant and nothing has a meaning, so that the rules alone decide."""
 
     embedder = vectors_of = None
+    indexer = SimpleNamespace(models=None)
 
     def nudge(self, story_id):
         pass

@@ -1,5 +1,6 @@
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -20,6 +21,7 @@ PLACE = Place(1, 1, True)
 
 class _NothingRecalled:
     embedder = vectors_of = None
+    indexer = SimpleNamespace(models=None)
 
     def nudge(self, story_id):
         pass
