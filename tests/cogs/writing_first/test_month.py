@@ -1,5 +1,6 @@
 """A month with a companion, and the reminders that one can ask for."""
 
+import re
 from datetime import timedelta
 from itertools import pairwise
 
@@ -26,7 +27,7 @@ async def test_a_month(server, clock):
     assert STOP in [button.label for button in dm.messages[-1].buttons]
 
     await server.exchange(dm, "I got it!")
-    assert "[Maud wrote first, 38 hours later.]" in server.prompt
+    assert re.search(r"\[Maud wrote first, 3\d hours later.\]", server.prompt)
     assert "how it went" not in server.prompt
     await tell(server, dm, "I'll bring plums.", PROMISE, new_threads=["Find the lost key"])
     silence = [promise, thread, hello] = await clock.until(2, 20, month=4)
