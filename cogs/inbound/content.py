@@ -96,6 +96,12 @@ def quoted_line(
     return Line(message.id, author_id, name, f"{content.text}\n{content.enclosed}", pictures)
 
 
+def mentions_bot(message: discord.Message, bot_id: int) -> bool:
+    """By typing its name, for which Discord offers its role too. A reply's ping does not count."""
+    role = message.guild.self_role if message.guild else None
+    return bot_id in message.raw_mentions or bool(role and role.id in message.raw_role_mentions)
+
+
 def is_spoken(message: discord.Message) -> bool:
     return message.flags.voice and bool(message.attachments)
 
@@ -156,7 +162,8 @@ def _readable(text: str, people: Mapping[int, str], guild: discord.Guild | None)
             return f"#{channel.name}" if channel else "somewhere"
         if found["sign"] == "@&":
             role = guild.get_role(target) if guild else None
-            return role.name if role else "someone"
+            bot_id = role and role.tags and role.tags.bot_id
+            return people.get(bot_id or 0, role.name) if role else "someone"
         return people.get(target, "someone")
 
     return _MARKUP.sub(words, text)

@@ -20,6 +20,7 @@ from cogs.inbound.content import (
     content_of,
     is_spoken,
     long_text,
+    mentions_bot,
     quoted_line,
     replied_to,
     voice_message,
@@ -181,16 +182,16 @@ class DiscordIntake:
         scene: SceneNames | None = None,
     ) -> Taken:
         message, author = original.message, author_of(original.message)
-        mentions_bot = self._bot_id in message.raw_mentions  # a reply to its notice is no call
-        posted = Posted(
-            message.id, content, original.arrived, replied_to(message), mentions_bot, repost
-        )
+        calls = mentions_bot(message, self._bot_id)
+        posted = Posted(message.id, content, original.arrived, replied_to(message), calls, repost)
         answered = message.reference and message.reference.resolved
         others, quote = [each for each in message.mentions if each.id != self._bot_id], None
         if isinstance(answered, discord.Message) and posted.reply_to:
             posted = replace(posted, reply_to_user=answered.author.id)
             others.append(answered.author)
-            quote = self._quote(answered, scene) if scene and scene.binding else None
+            if scene and scene.binding:
+                quote = self._quote(answered, scene)
+                posted = replace(posted, mentions_bot=calls or self._introduces(answered, scene))
         envelope = Envelope(
             quote,
             to_person=any(not each.bot for each in others) or bool(message.role_mentions),
@@ -207,6 +208,11 @@ class DiscordIntake:
         if unclaimed or message.author.id == self._bot_id or message.is_system():
             return None
         return quoted_line(message, author_id, scene, self._bot_id)
+
+    def _introduces(self, message: discord.Message, scene: SceneNames) -> bool:
+        """The card above a greeting invites a reply. The bot's other notices do not."""
+        titles = [each.title or "" for each in message.embeds]
+        return message.author.id == self._bot_id and any(scene.character in t for t in titles)
 
     @property
     def _bot_id(self) -> int:

@@ -13,6 +13,7 @@ from bot.domain.names import listed
 from bot.engine.notices import Seldom
 from bot.errors import GreenroomError
 from cogs.base_client import BaseClient
+from cogs.inbound.content import mentions_bot
 from cogs.inbound.proxies import may_be_a_players
 from cogs.ui.context import author_of
 from cogs.ui.story_buttons import join_button
@@ -52,11 +53,11 @@ class Pointers:
                 await self._bot.sender.notify(place_id, await self._directions(message))
 
     def _calls_the_bot(self, message: discord.Message) -> bool:
-        """By typing its name. A reply to its notice mentions it too, and so does @everyone."""
+        """Not in a reply to its notice, which may be the last pointer."""
         me, answered = self._bot.user, message.reference and message.reference.resolved
         if me is None or (isinstance(answered, discord.Message) and answered.author == me):
             return False
-        return me.id in message.raw_mentions
+        return mentions_bot(message, me.id)
 
     async def _directions(self, message: discord.Message) -> str:
         author, bindings = author_of(message), self._stories.bindings

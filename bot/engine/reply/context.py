@@ -71,7 +71,7 @@ async def with_enclosures(tx: Reader, timeline_id: int, story: Story, *, sees: b
     quoted = {
         post_id: turn
         for post_id, turn in (await inbox.quoted(tx, timeline_id, posts)).items()
-        if story.setup.witnessed(story.character_id, turn.depth)
+        if story.in_channel or story.setup.witnessed(story.character_id, turn.depth)
     }
     latest = [turn.id for turn in said[-PICTURES_WITHIN:]]
     pictures = await inbox.latest_pictures(tx, latest, MAX_PICTURES) if sees else []

@@ -101,12 +101,14 @@ class SpeakerSelector:
     async def addressee(
         self, timeline: Timeline, text: str, replied_to: int | None, *, mentions_bot: bool
     ) -> int | None:
-        """The first character whom a message in a bound channel is plainly for."""
+        """The first character whom a message in a bound channel is plainly for.
+
+        A name goes first: "thoughts maud?", in reply to another character, asks Maud about it.
+        """
         _, cast = await self._contenders(timeline)
-        if any(each.id == replied_to for each in cast):
-            return replied_to
         read = partial(_hailed, text[:MAX_POST], cast)
         called = read() if len(text) <= LIGHT_CHARACTERS else await asyncio.to_thread(read)
+        called += [each.id for each in cast if each.id == replied_to]
         return called[0] if called else cast[0].id if mentions_bot else None
 
     async def _contenders(self, timeline: Timeline) -> tuple[_Scene, list[Contender]]:

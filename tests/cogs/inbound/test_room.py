@@ -97,6 +97,16 @@ async def test_a_reply_sees_the_message_that_was_replied_to_once(server, room):
     assert "look again" in server.prompt and "MEDLARS" not in server.prompt
 
 
+async def test_the_bots_role_and_the_characters_card_call_it_too(server, room):
+    await room.bind(answers="when addressed")
+    await room.say(f"{server.guild.bot_role.mention} hello")
+    assert "Alice: Ulgrim hello" in server.prompt
+    card, _, notice, *_ = (each for each in room.place.messages if each.author_name != "Alice")
+    await room.say("lol", reply_to=notice)
+    await room.say("hi!", reply_to=card)
+    assert len(server.model.replies) == 2 and "Alice: hi!" in server.prompt
+
+
 @pytest.mark.parametrize("configured", [{"vision": "on"}])
 async def test_a_quoted_picture_is_seen(server, room):
     await room.bind(answers="when addressed")
@@ -240,6 +250,9 @@ async def test_a_channel_hosts_several_characters(server, room):
         assert room.place.messages[-1].author_name == speaker
         assert len(server.model.replies) == asked + 1
     assert len(server.model.replies) == 2
+    await room.say("thoughts maud?", reply_to=room.place.messages[1])  # said before she came
+    assert len(server.model.replies) == 3 and "In reply to Ulgrim: “*A thin fog" in server.prompt
+    assert room.place.messages[-1].author_name == "Maud Ferrow"
 
     offered = await server.admin.autocomplete(room.place, "admin unbind", "character", "")
     assert [name for name, _ in offered] == ["Ulgrim", "Maud"]
@@ -247,7 +260,7 @@ async def test_a_channel_hosts_several_characters(server, room):
     assert (await server.timeline(room.place)).binding == "when addressed"
     await room.say("gm ulgrim")
     await room.say(f"<@{server.discord.bot.id}> hello")
-    assert len(server.model.replies) == 3 and room.place.messages[-1].author_name == "Maud Ferrow"
+    assert len(server.model.replies) == 4 and room.place.messages[-1].author_name == "Maud Ferrow"
     await server.admin.command(room.place, "admin unbind", character="Maud")
     assert await server.timeline(room.place) is None
 

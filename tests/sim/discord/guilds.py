@@ -14,6 +14,7 @@ class Role:
     id: int
     name: str
     permissions: int
+    bot_id: int | None = None  # Discord gives each bot a role of its own name
 
     @property
     def mention(self):
@@ -27,6 +28,7 @@ class Role:
             "position": 0 if self.name == "@everyone" else 1,
             "colors": {"primary_color": 0},
             "mentionable": True,
+            "tags": {"bot_id": str(self.bot_id)} if self.bot_id else {},
         }
 
 
@@ -63,7 +65,7 @@ class Guild:
         self.installed = installed
         self.loading = False  # a new session gets nothing of it until `load`
         self.everyone = Role(self.id, "@everyone", permissions.EVERYONE)
-        self.bot_role = bot_role = Role(sim.new_id(), sim.bot.name, permissions.BOT)
+        self.bot_role = bot_role = Role(sim.new_id(), sim.bot.name, permissions.BOT, sim.bot.id)
         self.requires_2fa = False  # of moderators, and the bot's owner has none
         self.blocked_words = []  # by AutoMod, in the titles of threads
         self.roles = {self.id: self.everyone, bot_role.id: bot_role}
