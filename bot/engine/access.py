@@ -67,19 +67,30 @@ async def as_director(tx: Reader, actor: Actor, place_id: int) -> Timeline:
     )
 
 
+def may_step_in(actor: Actor, timeline: Timeline) -> bool:
+    return actor.moderates or actor.user_id == timeline.owner_id
+
+
 async def require_own_doings(
-    tx: Reader, actor: Actor, timeline: Timeline, depth: int, *, answered: bool = False
+    tx: Reader,
+    actor: Actor,
+    timeline: Timeline,
+    depth: int,
+    *,
+    answered: bool = False,
+    whispers_kept: bool = False,
 ) -> None:
     """Changing the path from `depth` on must not cost another player anything.
 
     `answered` is for changing only the reply at that depth. The post that it answers then counts,
-    and whispers, which are kept, do not.
+    and whispers are always kept.
     """
-    if actor.moderates or actor.user_id == timeline.owner_id:
+    if may_step_in(actor, timeline):
         return
     if answered:
         depth = await turns.latest_post_depth(tx, timeline.id, depth) or depth
-    if await turns.others_wrote(tx, timeline.id, actor.user_id, depth, whispers=not answered):
+    whispers = not (answered or whispers_kept)
+    if await turns.others_wrote(tx, timeline.id, actor.user_id, depth, whispers=whispers):
         aloud = await turns.others_wrote(tx, timeline.id, actor.user_id, depth, whispers=False)
         raise NotAllowed(
             f"That reaches across another player's {'words' if aloud else 'whisper'}, so it takes "

@@ -1,6 +1,7 @@
 """How turns other than replies join a timeline."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,7 @@ from bot.domain.realms import Actor
 from bot.domain.setups import Character, Setup, with_seated
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import SEATS, Kind, Turn, TurnContent, next_turn
+from bot.domain.whispers import copy_of
 from bot.store import catalogue, inbox, seats, timelines, turns
 from bot.store.db.interface import Reader, Writer
 from bot.store.inbox import InboxMessage
@@ -53,6 +55,11 @@ async def parsed(
 
 async def recent(tx: Reader, timeline: Timeline) -> list[Turn]:
     return await turns.on_path(tx, timeline.id, timeline.depth - RECENT, timeline.depth)
+
+
+async def is_among(tx: Reader, turn_id: int, some: Sequence[Turn]) -> bool:
+    """For the turn that a button names, which may have been copied since."""
+    return any(copy_of(named, some) for named in await turns.get_many(tx, [turn_id]))
 
 
 async def take_in(tx: Writer, timeline_id: int) -> Timeline:

@@ -1,6 +1,7 @@
 """The whispers on a timeline's path, and characters' private replies to them."""
 
 from bot.domain.turns import Turn
+from bot.domain.whispers import copy_of
 from bot.store import turns
 from bot.store.db.interface import Reader, Writer
 from bot.store.turns import PRIVATE
@@ -31,6 +32,13 @@ async def of_character(
     """Between two depths, both included, oldest first."""
     between = "character_id = ? AND depth BETWEEN ? AND ?"
     return await _on_path(tx, timeline_id, between, character_id, first, last)
+
+
+async def copies(tx: Reader, turn: Turn, parent_id: int | None = None) -> list[Turn]:
+    """The turn and its copies: all, or only those under that parent."""
+    column, key = ("parent_id", parent_id) if parent_id else ("story_id", turn.story_id)
+    rows = await tx.all(f"SELECT * FROM turns WHERE {column} = ? AND at = ?", key, turn.at)
+    return [each for each in map(turns.from_row, rows) if copy_of(turn, [each])]
 
 
 async def forget_listener(tx: Writer, story_id: int, user_id: int) -> None:

@@ -106,7 +106,7 @@ async def undo(interaction: discord.Interaction, turn_id: int) -> None:
     require_thread_posting(interaction)
     await interaction.response.defer()
     rewinding = engine_of(interaction).stories.rewinding
-    notice = await rewinding.undo(actor_of(interaction), here(interaction), turn_id)
+    notice = await rewinding.undo(actor_of(interaction), here(interaction), whisper_id=turn_id)
     await interaction.edit_original_response(content=notice or "Undone.", embed=None, view=None)
 
 

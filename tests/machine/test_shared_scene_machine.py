@@ -92,6 +92,7 @@ class SharedSceneMachine(RuleBasedStateMachine):
         self.post(0, 0, 0, 3)
         self.change_cast(0, 1)
         self.join_or_leave(0, 1)
+        self.undo_behind_anothers_whisper(self.tables[0])
         self.whisper(0, 1, 0)
         self.post(0, 0, 0, 9)
         self.update_state()
@@ -173,6 +174,13 @@ class SharedSceneMachine(RuleBasedStateMachine):
             self.whispered.add(said)
             table.path += (Step(table.cast, frozenset({said}), (person, name)),)
             MET["a whisper to a player"] += 1
+
+    def undo_behind_anothers_whisper(self, table):
+        guest = table.seated[1]
+        self.post(0, -1 - PEOPLE.index(guest), 0, 1)
+        self.whisper(0, -1, 1)  # by the owner
+        self.run(self.engine.stories.rewinding.undo(guest, table.place))
+        table.path = (*table.path[:-2], table.path[-1])
 
     @rule(at=ANY, who=ANY)
     def read_all_that_a_player_can(self, at, who):

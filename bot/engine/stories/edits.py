@@ -9,6 +9,7 @@ from bot.domain.realms import Actor
 from bot.domain.setups import Standing
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, next_turn, unanswered
+from bot.domain.whispers import only_unseen_after
 from bot.engine.access import as_rewinder, is_welcome, note_stepping_in, require_own_doings
 from bot.engine.events import Events
 from bot.engine.memories.forget import drop_derived
@@ -17,6 +18,7 @@ from bot.engine.reply.worker import TimelineWorkers
 from bot.engine.safety.filters import Filters
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.checkpoints import turn_shown_by
+from bot.engine.stories.kept_whispers import move_keeping
 from bot.engine.turns import parsed, recent, take_in
 from bot.errors import NotAllowed, Refusal
 from bot.store import (
@@ -33,6 +35,7 @@ from bot.store import (
     timelines,
     trees,
     turns,
+    whispers,
 )
 from bot.store.db.interface import Database, Reader, Writer
 from bot.store.inbox import InboxMessage
@@ -126,11 +129,13 @@ class Edits:
         async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline, new = await take_in(tx, timeline.id), None
-                if old.id == timeline.head_id and old.parent_id:
+                kept = only_unseen_after(await recent(tx, timeline), old)
+                if kept is not None and old.parent_id:
                     parent = await turns.get(tx, old.parent_id)
                     content = replace(old.content, text=text, for_model="", at=time.time())
                     new = replace(next_turn(parent, content), carried=old.carried)
                     timeline = await timelines.extend(tx, timeline, new)
+                    timeline = await move_keeping(tx, timeline, new, kept)
                     await editors.add(tx, new.id, actor.user_id, old.id)
                     await payers.note_turns(tx, [new.id], actor.user_id)
                     await timelines.set_undelivered(tx, timeline.id, True)
@@ -202,8 +207,9 @@ async def correct(
         await turns.correct(tx, turn, text, direction)
         await images.drop_blanked(tx, turn.story_id)
     elif turn.is_private:
-        await turns.correct(tx, turn, text, direction)
-        await stops.forget_words(tx, turn.id)
+        for copy in await whispers.copies(tx, turn):
+            await turns.correct(tx, copy, text, direction)
+            await stops.forget_words(tx, copy.id)
     else:
         await drop_derived(tx, turn)
         await turns.correct(tx, turn, text, direction)

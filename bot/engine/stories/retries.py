@@ -9,10 +9,12 @@ from bot.domain.realms import Actor
 from bot.domain.setups import Character
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Kind, Turn, pictures_since, unanswered
+from bot.domain.whispers import is_unseen
 from bot.engine.access import require_own_doings
-from bot.engine.turns import append, recent, setup_of
+from bot.engine.stories.kept_whispers import bring_takes, move_keeping
+from bot.engine.turns import recent, setup_of
 from bot.errors import Refusal
-from bot.store import checkpoints, messages, timelines, turns
+from bot.store import checkpoints, timelines, turns
 from bot.store.db.interface import Writer
 
 
@@ -60,11 +62,10 @@ async def plan_retry(
         return Retry(pending.but(retake=True), struck, notice)
 
     # Settings and whispers since the reply should shape its next take, so they move before it.
-    timeline = await timelines.move(tx, timeline, await turns.get(tx, old.parent_id))
-    for turn in acts:
-        timeline = await append(tx, timeline, turn.content, turn.setup_id)
-        if turn.is_private:
-            await messages.hand_over(tx, timeline.id, turn.id, timeline.head_id)
+    timeline = await move_keeping(tx, timeline, await turns.get(tx, old.parent_id), acts)
+    if all(map(is_unseen, acts)):
+        await bring_takes(tx, timeline, old)
+        return Retry(pending.but(retake=True), struck, notice)
     return Retry(pending.but(unprompted=old.is_unprompted), [old, *struck], notice)
 
 

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
-from bot.domain.turns import Turn, describe, describe_run, unanswered, undone
+from bot.domain.turns import Turn, describe, describe_run, unanswered
+from bot.domain.whispers import copy_of, is_unseen
 from bot.engine.access import as_rewinder, note_stepping_in, require_own_doings
 from bot.engine.budgets.rate_limit import ask_for
 from bot.engine.events import Events
 from bot.engine.reply.display import TurnDisplay
 from bot.engine.reply.worker import TimelineWorkers
+from bot.engine.stories.kept_whispers import move_keeping
 from bot.engine.stories.retries import set_pictures_aside
 from bot.engine.stories.steering import require_idle, require_latest
-from bot.engine.transfer.visibility import unreadable
+from bot.engine.stories.undoing import plan_undo, require_could_read, require_own_run
 from bot.engine.turns import recent, take_in
-from bot.errors import NotAllowed, Refusal
+from bot.errors import Refusal
 from bot.store import checkpoints, messages, timelines, trees, turns
 from bot.store.db.interface import Database, Reader
 
@@ -32,29 +34,31 @@ class Rewinding:
         self._display = display
         self._events = events
 
-    async def undo(self, actor: Actor, place_id: int, reply_id: int | None = None) -> str:
+    async def undo(
+        self,
+        actor: Actor,
+        place_id: int,
+        reply_id: int | None = None,
+        whisper_id: int | None = None,
+    ) -> str:
         """Returns a notice for the actor alone, where the others are not to be told."""
         async with self._db.read() as tx:
             timeline = await as_rewinder(tx, actor, place_id)
-            await require_latest(tx, timeline, reply_id)
-            if gone := undone(await recent(tx, timeline)):
-                await _require_may_undo(tx, actor, timeline, gone[0])
+            await plan_undo(tx, actor, timeline, reply_id, whisper_id)
         async with self._workers.hold(timeline.id):
             async with self._db.write() as tx:
                 timeline = await take_in(tx, timeline.id)
-                await require_latest(tx, timeline, reply_id)
-                if timeline.pending and (timeline.pending.retake or timeline.pending.unprompted):
+                owed = timeline.pending
+                if owed and (owed.retake or owed.unprompted) and not whisper_id:
+                    await require_latest(tx, timeline, reply_id)
                     await timelines.owe(tx, timeline.id, None)  # asking was the last action
                     return ""
-                gone = undone(await recent(tx, timeline))
-                if not gone or gone[0].parent_id is None:
+                gone, kept, head = await plan_undo(tx, actor, timeline, reply_id, whisper_id)
+                if head is None:
                     raise Refusal("This is the first scene, so there is nothing to undo.")
-                await _require_may_undo(tx, actor, timeline, gone[0])
                 await note_stepping_in(tx, actor, timeline, "undo")
-                head, owed = await turns.get(tx, gone[0].parent_id), timeline.pending
-                timeline = await timelines.move(
-                    tx, timeline, head, (*timeline.redo, timeline.head_id)
-                )
+                redo = (*timeline.redo, timeline.head_id)
+                timeline = await move_keeping(tx, timeline, head, kept, redo)
                 await timelines.set_undelivered(tx, timeline.id, True)
                 if _is_beside_the_scene(gone):  # it may have come between a post and its reply
                     await timelines.owe(tx, timeline.id, owed)
@@ -82,10 +86,13 @@ class Rewinding:
                     raise nothing
                 await note_stepping_in(tx, actor, before, "redo")
                 head = await turns.get(tx, before.redo[-1])
-                timeline = await timelines.move(tx, before, head, before.redo[:-1])
-                await require_own_doings(tx, actor, timeline, before.depth + 1)
+                fork = await turns.fork_depth(tx, before.id, head)
+                kept = await turns.on_path(tx, before.id, fork, before.depth)  # by the undo
+                timeline = await move_keeping(tx, before, head, kept, before.redo[:-1])
+                back = await turns.on_path(tx, timeline.id, fork, timeline.depth)
+                back = [turn for turn in back if not copy_of(turn, kept)]
+                await require_own_run(tx, actor, timeline, back)
                 await timelines.set_undelivered(tx, timeline.id, True)
-                back = await turns.on_path(tx, timeline.id, before.depth + 1, timeline.depth)
                 if unanswered(back):
                     await ask_for(tx, actor, timeline, PendingReply())
                 elif _is_beside_the_scene(back) and before.pending and not before.pending.retake:
@@ -112,9 +119,8 @@ class Rewinding:
                 timeline = await take_in(tx, timeline.id)
                 await require_latest(tx, timeline, reply_id)
                 path = await recent(tx, timeline)
-                old = next((t for t in reversed(path) if not t.kind.traits.incidental), path[0])
-                if old.is_private:
-                    raise Refusal("There has been a whisper since. /retry writes another take.")
+                seen = [t for t in path if not (t.kind.traits.incidental or is_unseen(t))]
+                old = seen[-1] if seen else path[0]
                 if not old.by_character:
                     raise Refusal("The story has changed since that reply. /undo that first.")
                 takes = await trees.takes(tx, timeline, old)
@@ -124,7 +130,8 @@ class Rewinding:
                 await note_stepping_in(tx, actor, timeline, "change take")
                 new = await turns.get(tx, takes[wanted])
                 pictures, notice = await set_pictures_aside(tx, timeline, old)
-                timeline = await timelines.move(tx, timeline, new)
+                kept = [turn for turn in path if turn.depth > old.depth and is_unseen(turn)]
+                timeline = await move_keeping(tx, timeline, new, kept)
                 await timelines.set_undelivered(tx, timeline.id, True)
             self._events.timeline_changed(timeline)
             await self._display.swap(timeline, old, new)
@@ -163,11 +170,11 @@ class Rewinding:
 
 
 def _is_beside_the_scene(run: Sequence[Turn]) -> bool:
-    return run[0].kind.traits.incidental or run[-1].is_private
+    return run[0].kind.traits.incidental or all(map(is_unseen, run))
 
 
 def _is_own_whisper(run: Sequence[Turn], actor: Actor) -> bool:
-    return run[-1].is_private and run[-1].author_id == actor.user_id
+    return all(map(is_unseen, run)) and run[-1].author_id == actor.user_id
 
 
 async def _require_may_go_to(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> int:
@@ -176,19 +183,5 @@ async def _require_may_go_to(tx: Reader, actor: Actor, timeline: Timeline, turn:
     if actor.user_id != timeline.owner_id:  # who may go anywhere, and is spared the walk
         fork = await turns.fork_depth(tx, timeline.id, turn)
         await require_own_doings(tx, actor, timeline, fork)
-    await _require_could_read(tx, actor, timeline, turn)
+    await require_could_read(tx, actor, timeline, turn)
     return fork
-
-
-async def _require_may_undo(tx: Reader, actor: Actor, timeline: Timeline, first: Turn) -> None:
-    await require_own_doings(tx, actor, timeline, first.depth)
-    await _require_could_read(tx, actor, timeline, first)
-
-
-async def _require_could_read(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> None:
-    """Going back shows what was there, and a branch holds more than its thread has shown."""
-    played = (await turns.setup(tx, turn.setup_id)).player(actor.user_id)
-    if played or actor.moderates or not turn.depth:
-        return
-    if turn.id in await unreadable(tx, actor.user_id, timeline):
-        raise NotAllowed("That was played before you came, in a thread that you were not in.")

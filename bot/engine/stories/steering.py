@@ -7,6 +7,7 @@ from bot.domain.messages import check_length
 from bot.domain.realms import Actor
 from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import ROLL, Kind, TurnContent, unanswered
+from bot.domain.whispers import is_unseen
 from bot.engine.access import (
     as_player,
     as_rewinder,
@@ -20,7 +21,7 @@ from bot.engine.safety.ratings import require_unstopped
 from bot.engine.safety.wellbeing import Wellbeing
 from bot.engine.stories.players import sit_down
 from bot.engine.stories.retries import plan_retry
-from bot.engine.turns import add_post, in_scene, recent, take_in
+from bot.engine.turns import add_post, in_scene, is_among, recent, take_in
 from bot.errors import Refusal
 from bot.store import turns
 from bot.store.db.interface import Database, Reader
@@ -42,9 +43,8 @@ def require_idle(timeline: Timeline) -> None:
 async def require_latest(tx: Reader, timeline: Timeline, reply_id: int | None) -> None:
     """A button names the reply that it stood under, so a second click does nothing more."""
     if reply_id is not None:
-        path = await recent(tx, timeline)
-        latest = [turn.id for turn in path if turn.spoken and turn.text][-1:]
-        if reply_id not in latest and not (path[-1].is_private and path[-1].id == reply_id):
+        latest = [turn for turn in await recent(tx, timeline) if turn.spoken and turn.text][-1:]
+        if not await is_among(tx, reply_id, latest):
             raise Refusal("The story has moved on from that reply, so nothing was changed.")
 
 
@@ -116,8 +116,12 @@ class Steering:
             timeline = await as_player(tx, actor, place_id)
             require_idle(timeline)
             if not timeline.undelivered:
-                if timeline.head_id != head_id:
+                path = await recent(tx, timeline)
+                seen = max((at for at, turn in enumerate(path) if not is_unseen(turn)), default=0)
+                if not await is_among(tx, head_id, path[seen:]):
                     raise Refusal("The story has moved on since then. Just keep playing.")
+                if pending.retake and path[-1].is_private:
+                    pending = (await plan_retry(tx, actor, timeline, None)).pending
                 await ask_for(tx, actor, timeline, pending)
         self._workers.wake(timeline.id)
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from bot.domain.messages import check_length
 from bot.domain.names import name_key, pick
 from bot.domain.realms import Actor
-from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.domain.turns import Kind, Turn, TurnContent
+from bot.domain.whispers import copy_of, last_for, only_unseen_after
 from bot.engine.access import as_player, is_welcome, story_at
 from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.catalogue.own_in_play import as_allowed
@@ -21,11 +21,13 @@ from bot.engine.reply.gaps import between_replies
 from bot.engine.reply.wiring import ReplyUseCases
 from bot.engine.safety.filters import WITHHELD
 from bot.engine.safety.wiring import SafetyUseCases
+from bot.engine.stories.kept_whispers import move_keeping
 from bot.engine.stories.players import sit_down
 from bot.engine.stories.steering import MAX_HINT, require_unpaused
+from bot.engine.stories.undoing import MOVED_ON
 from bot.engine.turns import append, recent, setup_of, take_in, take_seats
 from bot.errors import DeliveryError, GreenroomError, NotAllowed, NotFound, Refusal
-from bot.store import messages, timelines, turns, whispers
+from bot.store import messages, turns, whispers
 from bot.store.db.interface import Reader
 from bot.store.stored_size import TURN_BYTES
 
@@ -68,26 +70,32 @@ class Exchange:
     notes: Sequence[str] = ()  # out of character, for the whisperer alone
 
 
-def listeners(setup: Setup, user_id: int) -> list[Listener]:
-    """A player cannot catch a character's whispers by taking its name."""
-    found = [Listener(each.name, character_id=each.id) for each in setup.cast]
-    taken = {name_key(each.name) for each in found}
-    for player in (each for each in setup.players if each.user_id != user_id):
-        name = f"{player.name} (player)" if name_key(player.name) in taken else player.name
-        found.append(Listener(name, user_id=player.user_id))
-    return found
+async def _listeners(tx: Reader, timeline: Timeline, user_id: int) -> list[Listener]:
+    """A player goes by the names that they have lately posted under too, such as a proxy's.
+
+    They cannot catch a character's whispers by taking its name.
+    """
+    setup = await setup_of(tx, timeline)
+    names = [(each.name, each.user_id) for each in setup.players]
+    names += [(t.speaker, t.author_id or 0) for t in await recent(tx, timeline) if t.by_player]
+    taken = {name_key(each.name) for each in setup.cast}
+    return [Listener(each.name, character_id=each.id) for each in setup.cast] + [
+        Listener(f"{name} (player)" if name_key(name) in taken else name, user_id=player_id)
+        for name, player_id in dict.fromkeys(names)
+        if name and player_id != user_id and setup.player(player_id)
+    ]
 
 
-def _listener(setup: Setup, user_id: int, typed: str) -> Listener:
+def _listener(present: Sequence[Listener], typed: str) -> Listener:
     """A secret must not go to a guess, so a name that two have is refused."""
-    present, what = listeners(setup, user_id), "character or other player in this scene"
+    what = "character or other player in this scene"
     if mention := _MENTION.fullmatch(typed.strip()):
         if found := [each for each in present if each.user_id == int(mention[1])]:
             return found[0]
         raise NotFound(f"That is no {what}. See /cast list.")
     typed = typed.strip().removeprefix("@")
     chosen = pick(present, typed, lambda each: each.name, what=what, see="/cast list", loose=True)
-    if sum(name_key(each.name) == name_key(chosen.name) for each in present) > 1:
+    if len({each.typed for each in present if name_key(each.name) == name_key(chosen.name)}) > 1:
         raise Refusal(f"Several here are called “{chosen.name}”. Mention the one that you mean.")
     return chosen
 
@@ -127,9 +135,7 @@ class Whispers:
 
     async def listeners(self, actor: Actor, place_id: int) -> list[Listener]:
         async with self._db.read() as tx:
-            return listeners(
-                await setup_of(tx, await as_player(tx, actor, place_id)), actor.user_id
-            )
+            return await _listeners(tx, await as_player(tx, actor, place_id), actor.user_id)
 
     async def whisper(self, actor: Actor, place_id: int, to: str, text: str) -> Exchange:
         """It is stored first, so a post that follows at once is answered with it in mind."""
@@ -137,7 +143,7 @@ class Whispers:
             raise Refusal("A whisper needs some words.")
         async with self._db.read() as tx:
             timeline = await as_player(tx, actor, place_id)
-            listener = _listener(await setup_of(tx, timeline), actor.user_id, to)
+            listener = _listener(await _listeners(tx, timeline, actor.user_id), to)
         require_unpaused(timeline)
         notes = await self._wellbeing.listen_privately(timeline, actor.user_id, text)
         try:
@@ -152,10 +158,10 @@ class Whispers:
         return replace(exchange, notes=[*notes, *exchange.notes])
 
     async def is_latest(self, actor: Actor, place_id: int) -> bool:
-        """Whether the story's last turn is between this player and a character."""
+        """Whether the last turn that this player knows of is between them and a character."""
         async with self._db.read() as tx:
-            head = await turns.get(tx, (await story_at(tx, actor, place_id)).head_id)
-        return bool(head.is_private and head.character_id and head.author_id == actor.user_id)
+            last = last_for(await recent(tx, await story_at(tx, actor, place_id)), actor.user_id)
+        return bool(last.is_private and last.character_id)
 
     async def retry(
         self, actor: Actor, place_id: int, hint: str = "", turn_id: int | None = None
@@ -165,13 +171,14 @@ class Whispers:
         timeline = await self._db.reading(as_player, actor, place_id)
         require_unpaused(timeline)
         if turn_id:
-            await self.get(actor, place_id, turn_id)
+            turn_id = (await self.get(actor, place_id, turn_id)).turn.id
         own = [each for each in await self.all(actor, place_id) if each.turn.character_id]
         asked = [each for each in own if each.turn.kind is Kind.WHISPER]
-        old = own[-1].turn if own and own[-1].turn.kind is Kind.PRIVATE_REPLY else None
-        is_last = asked and turn_id in (None, own[-1].turn.id)
-        if not is_last or (old and old.id != timeline.head_id):
-            raise Refusal("The story has moved on from that whisper, so nothing was changed.")
+        if not (asked and turn_id in (None, own[-1].turn.id)):
+            raise Refusal(MOVED_ON)
+        old = own[-1].turn if own[-1].turn.kind is Kind.PRIVATE_REPLY else None
+        if old and only_unseen_after(await self._db.reading(recent, timeline), old) is None:
+            raise Refusal(MOVED_ON)
         notes = await self._wellbeing.listen_privately(timeline, actor.user_id, hint)
         async with self._asking(actor, timeline, hint):
             reply = await self._answer(actor, place_id, timeline, asked[-1].turn, old, hint)
@@ -197,9 +204,12 @@ class Whispers:
             return (await _as_seen(tx, [turn], actor.user_id))[0]
 
     async def get(self, actor: Actor, place_id: int, turn_id: int) -> Whispered:
-        for each in await self.all(actor, place_id):
-            if each.turn.id == turn_id:
-                return each
+        """As it stands now, since a rewind may have moved it."""
+        own = await self.all(actor, place_id)
+        for named in await self._db.reading(turns.get_many, [turn_id]):
+            for each in own:
+                if copy_of(named, [each.turn]):
+                    return each
         raise NotFound(GONE)
 
     async def _add(
@@ -254,16 +264,14 @@ class Whispers:
         content = await self._written(timeline, whisper, hint)
         async with self._gap(actor, place_id, timeline, NOT_ANSWERED), self._db.write() as tx:
             timeline = await as_player(tx, actor, place_id)
-            if (
-                await turns.changes(tx, timeline.story_id) != changes
-                or not await turns.is_on_path(tx, timeline.id, whisper)
-                or (instead_of and instead_of.id != timeline.head_id)
-            ):
+            path = await recent(tx, timeline)
+            after = only_unseen_after(path, instead_of) if instead_of else []
+            stands = copy_of(whisper, path) or await turns.is_on_path(tx, timeline.id, whisper)
+            if after is None or not stands or await turns.changes(tx, timeline.story_id) != changes:
                 raise Refusal(f"{NOT_ANSWERED}, since the story was changed meanwhile.")
             if instead_of and instead_of.parent_id:
-                moved = await timelines.move(
-                    tx, timeline, await turns.get(tx, instead_of.parent_id)
-                )
+                parent = await turns.get(tx, instead_of.parent_id)
+                moved = await move_keeping(tx, timeline, parent, after)
                 timeline = replace(moved, pending=timeline.pending)
             timeline = await append(tx, timeline, content)
             [reply] = await _as_seen(tx, [await turns.get(tx, timeline.head_id)], actor.user_id)
@@ -278,7 +286,8 @@ class Whispers:
         in_force.require_cast()
         card = (await self._versions.load_character(setup, character)).card
         prompt = await self._context.private_prompt(timeline, whisper, in_force.rules, hint)
-        others = [each.name for each in listeners(setup, 0) if each.character_id != character.id]
+        others = [each.name for each in setup.players]
+        others += [each.name for each in setup.cast if each != character]
         written = await self._streamer.write(prompt, [card.called, card.name], others)
         await self._filters.check([("", written.text)], in_force, WITHHELD)
         text = await self._db.reading(as_allowed, timeline, character, written.text)
@@ -314,7 +323,7 @@ async def _require_may_add(
 ) -> None:
     """Asked again, since the scene may have changed while the whisper waited."""
     require_unpaused(await as_player(tx, actor, place_id))
-    here = listeners(await setup_of(tx, timeline), actor.user_id)
+    here = await _listeners(tx, timeline, actor.user_id)
     listens = not listener.user_id or await is_welcome(tx, Actor(actor.realm, listener.user_id, ""))
     if listener not in here or not listens:
         raise Refusal(f"{NOT_WHISPERED}, since {listener.name} is no longer playing here.")

@@ -11,6 +11,7 @@ from tests.cogs.commands.test_reports import labels, press, report, staffed
 from tests.cogs.records import beat
 from tests.cogs.server import refused, said
 from tests.privacy.traces import on_disk
+from tests.sim.discord import ProxyBot
 from tests.sim.model import Reply
 
 SECRET, ANSWER = "The key is under the Zqxstone.", "I will guard the Zqxcellar."
@@ -44,6 +45,10 @@ async def erase(server, person):
     question = (await person.command(server.channel, "privacy erase")).message
     await person.click(question, "Erase")
     await server.discord.until(lambda: "Erased." in question.text)
+
+
+def latest(thread):
+    return [each for each in thread.messages if each.webhook_id][-1]
 
 
 def in_view(thread):
@@ -129,7 +134,7 @@ async def test_a_whisper_rewinds_and_only_anothers_undo_is_announced(server, thr
 
     await whisper(server, thread, "Bob", by=server.alice)
     line = thread.messages[-1]
-    refused(await server.do(thread, "undo", by=server.bob), "another player's whisper")
+    refused(await server.do(thread, "undo", by=server.bob), "another player's")
     await server.do(thread, "undo")
     assert line.deleted
     await whisper(server, thread, text="Zqxlater.")
@@ -148,6 +153,54 @@ async def test_another_take_of_a_reply_keeps_the_whispers_since(server, thread):
     await server.press(reply, "Another take", lambda: "Second." in said(thread), by=server.bob)
     assert SECRET in server.prompt and "First." not in said(thread)
     assert "Zqxnote" in (await server.bob.click(line, "Read")).text
+    await server.press(latest(thread), "Previous", lambda: "First." in said(thread), by=server.bob)
+
+
+async def test_anothers_whisper_costs_no_take_edit_undo_or_button(server, thread):
+    alice, bob = server.alice, server.bob
+    await server.exchange(thread, "Maud, hello.", "First.", by=bob)
+    server.model.say("Second.")
+    await server.do(thread, "retry", by=bob)
+    hers = await whisper(server, thread, by=alice)
+    await whisper(server, thread, "Bob", "Zqxnote.", by=alice)
+    line = thread.messages[-1]
+
+    await server.press(latest(thread), "Previous", lambda: "First." in said(thread), by=bob)
+    form = (await bob.menu(latest(thread), "Edit reply")).modal
+    await bob.submit(form, dict.fromkeys(form.fields, "Third."))
+    assert said(thread)[-1] == "Third." and "Next (3/3)" in labels(latest(thread))
+    for command, last in (("undo", "Evening."), ("redo", "Third."), ("undo", "Evening.")):
+        await server.do(thread, command, by=bob)
+        assert said(thread)[-1] == last
+        assert "Zqxnote" in (await bob.click(line, "Read")).text
+
+    his = await whisper(server, thread, text="Zqxhis.", answer="Zqxfor him.")
+    server.model.say("Zqxagain.")
+    await alice.click(hers.message, "Another take")
+    await server.discord.until(lambda: "Zqxagain." in hers.message.text)
+    await bob.click(his.message, "Undo")
+    await server.discord.until(lambda: "Undone" in his.message.text)
+    heard = await known_to(server, thread, "Maud")
+    assert heard.count(SECRET) == 1 and "Zqxagain." in heard
+    assert not any(words in heard for words in (ANSWER, "Zqxhis", "Maud, hello", "Zqxnote"))
+
+
+@pytest.mark.parametrize("retake", [False, True])
+async def test_a_failed_reply_can_be_tried_again_after_a_whisper(server, thread, retake):
+    server.model.say(Reply(status=400))
+    await (server.do(thread, "retry") if retake else server.alice.say(thread, "Maud, well?"))
+    await server.discord.until(lambda: "Try again" in labels(thread.messages[-1]))
+    await whisper(server, thread)
+    server.model.say("At last.")
+    await server.press(thread.messages[-1], "Try again", lambda: "At last." in said(thread))
+    assert SECRET in server.prompt and ("Evening." in said(thread)) != retake
+
+
+async def test_a_player_is_found_by_the_name_of_their_proxy(server, thread):
+    await ProxyBot(server.discord, "PluralKit").say(server.bob, thread, "Maud, hi.", "Ravenna")
+    await server.discord.until(lambda: said(thread)[-1] == "Hm.")
+    await whisper(server, thread, "Ravenna", by=server.alice)
+    assert SECRET in (await server.bob.click(thread.messages[-1], "Read")).text
 
 
 async def test_a_whisper_costs_no_reply_and_an_answer_to_an_undone_one_is_dropped(server, thread):
