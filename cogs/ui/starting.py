@@ -1,13 +1,16 @@
 """Starting a story or a sequel, and telling its player where it is."""
 
+from contextlib import suppress
+
 import discord
 
 from bot.domain.realms import Place
 from bot.domain.timelines import Timeline
 from bot.engine.stories.start import StoryPlan
+from bot.errors import GreenroomError
 from cogs.ui import memories
 from cogs.ui.chat import chat_offer
-from cogs.ui.context import actor_of, engine_of
+from cogs.ui.context import actor_of, engine_of, here
 from cogs.ui.story_buttons import first_play_notice
 from cogs.ui.text import plain, respond
 from cogs.ui.threads import may_open_private, new_place
@@ -18,13 +21,25 @@ async def start_story(
     interaction: discord.Interaction, plan: StoryPlan, *, private: bool | None = None
 ) -> None:
     """Defer the interaction first. Left open, `private` is what lets a sequel know its past."""
-    note = ""
+    note = await _ends_writing_first(interaction)
     if private is None and (private := _needs_privacy(interaction, plan)):
         note = "\n-# The thread is private, since this channel did not see your last story."
     async with new_place(interaction, plan.title, private=bool(private)) as place:
         starter = engine_of(interaction).stories.starter
         timeline = await starter.begin(actor_of(interaction), plan, place)
     await _tell(interaction, plan, timeline, note)
+
+
+async def _ends_writing_first(interaction: discord.Interaction) -> str:
+    """A DM holds one story, and a reminder that was promised there must not go unremarked."""
+    if interaction.guild_id:
+        return ""
+    with suppress(GreenroomError):  # there is none yet
+        manager = engine_of(interaction).stories.manager
+        last = await manager.owned(actor_of(interaction), here(interaction))
+        if last.settings.writes_first == "on":
+            return "\nYour last story here no longer writes first, and its reminders will not come."
+    return ""
 
 
 def _needs_privacy(interaction: discord.Interaction, plan: StoryPlan) -> bool:

@@ -54,6 +54,8 @@ async def test_asking_in_words_shows_the_switch_and_stops_it(server, clock):
     assert "Writing first is off" in dm.messages[-1].text
     await server.do(dm, "story settings", writes_first="on")
     assert len(await clock.run(48)) == 1
+    assert "reminders will not come" in (await server.do(dm, "play", character="Ines")).text
+    assert "reminders will not come" not in (await server.do(dm, "play", character="Maud")).text
 
 
 async def test_a_first_message_in_a_scene_is_not_also_asked_for_paragraphs(server, clock):
