@@ -88,6 +88,8 @@ class Greenroom(BaseClient):
 
     async def on_ready(self) -> None:
         self._late_servers = {guild.id for guild in self.guilds if guild.unavailable}
+        bot_id = self.user.id if self.user else 0
+        await self.engine.moderation.blocks.catch_up(bot_id, self.engine.owns)
         await self.engine.stories.manager.take_up_unfinished(self.loaded)
         await self.engine.writing_first.schedule.start(self._is_caught_up, self._last_said_at)
 

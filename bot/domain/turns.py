@@ -9,6 +9,7 @@ from bot.domain.base import Value, new_id
 from bot.domain.names import listed
 from bot.domain.safety.ratings import Rating
 from bot.domain.setups import Setup
+from bot.domain.unofficial import without_links
 
 MAX_POST = 8000
 BEAT_TURNS = 4  # a reply closes a beat of at least this many turns
@@ -318,6 +319,7 @@ def describe(turn: Turn) -> str:
     """A turn in a few words, for a player."""
     words = " ".join((turn.text or turn.direction).replace("*", "").split())
     words = words if len(words) <= QUOTED else f"{words[: QUOTED - 1].rstrip()}…"
+    words = without_links(words) if turn.by_character else words  # it may be an unofficial one
     match turn.kind:
         case Kind.CHANGE | Kind.EDIT if not (words or turn.speaker):
             return "a change by someone who has been erased"

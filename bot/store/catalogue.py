@@ -46,6 +46,7 @@ class Frozen:
 
     kind: EntryKind
     name: str
+    nickname: str
     tagline: str
     tags: tuple[str, ...]
     definition: str
@@ -70,6 +71,7 @@ def freeze(
     return Frozen(
         kind="character" if isinstance(definition, Card) else "world",
         name=definition.name,
+        nickname=definition.nickname if isinstance(definition, Card) else "",
         tagline=definition.tagline,
         tags=definition.tags if isinstance(definition, Card) else (),
         definition=text,

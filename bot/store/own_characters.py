@@ -84,6 +84,14 @@ async def take_down_all_blocked(tx: Writer) -> None:
     )
 
 
+async def blocked_makers(tx: Reader) -> list[tuple[Realm, int]]:
+    rows = await tx.all(
+        """SELECT DISTINCT blocks.realm, user_id FROM blocks
+           JOIN entries ON entries.realm = blocks.realm AND owner_id = user_id"""
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
 async def ever_shared(tx: Reader, realm: Realm, user_id: int) -> list[int]:
     """Deleted ones too, since stories may still have them."""
     rows = await tx.all(
@@ -98,6 +106,7 @@ async def ever_shared(tx: Reader, realm: Realm, user_id: int) -> list[int]:
 class Played:
     """A version of a member's character that the server does not vouch for."""
 
+    version_id: int
     name: str
     maker_id: int | None  # None: they have erased their data
     private: bool
@@ -109,14 +118,14 @@ async def unofficial(tx: Reader, version_ids: Collection[int]) -> list[Played]:
     """Those of them that were never shared, or have been taken down."""
     ids = list(version_ids)
     rows = await tx.all(
-        f"""SELECT name, owner_id, private, sanction, blocks.user_id
+        f"""SELECT versions.id, name, owner_id, private, sanction, blocks.user_id
             FROM versions JOIN entries ON entries.id = versions.entry_id
             JOIN listings ON listings.entry_id = entries.id AND listings.realm = entries.realm
             LEFT JOIN blocks ON blocks.realm = entries.realm AND blocks.user_id = owner_id
             WHERE versions.id IN ({marks(ids)}) AND (private = 1 OR sanction <> '')""",
         *ids,
     )
-    return [Played(row[0], row[1], bool(row[2]), row[3], row[4] is not None) for row in rows]
+    return [Played(r[0], r[1], r[2], bool(r[3]), r[4], r[5] is not None) for r in rows]
 
 
 async def has_anothers(tx: Reader, story_id: int, user_id: int) -> bool:

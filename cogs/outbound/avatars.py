@@ -14,15 +14,16 @@ import discord
 
 from bot.domain import moods
 from bot.domain.moods import Mood, lingering_mood
-from bot.domain.realms import is_server
 from bot.domain.story_settings import Style
 from bot.domain.timelines import Timeline
-from bot.domain.unofficial import marked, without_links
+from bot.domain.unofficial import marked, tidied, without_links
+from bot.engine.catalogue.own_in_play import unofficial_in
 from bot.engine.surface import Speaker
 from bot.errors import DeliveryError
 from bot.formats.images import as_avatar
-from bot.store import catalogue, messages, own_characters, turns
+from bot.store import catalogue, messages, seats, turns
 from bot.store.db.interface import Database, Reader
+from bot.store.own_characters import Played
 from cogs.outbound.requests import Identity
 from cogs.outbound.sender import MessageSender
 from cogs.outbound.streaming import LiveReply
@@ -123,17 +124,30 @@ class Avatars:
     async def _look(
         self, timeline: Timeline, place_id: int, speaker: Speaker
     ) -> tuple[Identity, dict[str, str]]:
-        async def read(tx: Reader) -> tuple[dict[str, str], bool]:
-            in_server = is_server(timeline.realm)
-            unofficial = in_server and await own_characters.unofficial(tx, [speaker.version])
-            return await messages.picture_urls(tx, timeline.id), bool(unofficial)
+        async def read(tx: Reader) -> tuple[dict[str, str], list[Played]]:
+            unofficial = await unofficial_in(tx, timeline, speaker.version)
+            return await messages.picture_urls(tx, timeline.id), unofficial
 
         known, unofficial = await self._db.reading(read)
-        if unofficial:
-            name, tagline = marked(speaker.name), without_links(speaker.tagline[:TAGLINE_READ])
-            speaker = replace(speaker, name=name, tagline=tagline)
+        name = speaker.name
+        if own := next((each for each in unofficial if each.version_id == speaker.version), None):
+            tagline = without_links(speaker.tagline[:TAGLINE_READ])
+            speaker = replace(speaker, name=marked(name), tagline=tagline)  # on its title card
+            alone = await self._is_alone_with_maker(timeline, own)
+            name = tidied(name) if alone else speaker.name
         urls = await self._urls(timeline, place_id, speaker, known)
-        return Identity(speaker.name, urls[PORTRAIT_FILE] or None, links=not unofficial), urls
+        return Identity(name, urls[PORTRAIT_FILE] or None, links=not unofficial), urls
+
+    async def _is_alone_with_maker(self, timeline: Timeline, own: Played) -> bool:
+        """Then nobody can be fooled by its name. Its links would wait for whoever comes later."""
+        place, maker = timeline.place, {timeline.owner_id}
+        return bool(
+            place
+            and place.private
+            and own.maker_id == timeline.owner_id
+            and await self._db.reading(seats.known, timeline.id) <= maker
+            and await self._sender.readers.are_among(place.id, maker)
+        )
 
     async def _urls(
         self, timeline: Timeline, place_id: int, speaker: Speaker, known: Mapping[str, str]

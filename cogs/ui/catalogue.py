@@ -64,8 +64,8 @@ def _for_its_maker(published: Published) -> str:
     told = ""
     if is_server(entry.home):
         told = (
-            " Only you can list or start this character. Others can read a public thread, so it "
-            "speaks marked as unofficial until you offer it to the server with /mycharacter share."
+            " Only you can list or start this character. Where others can read, it speaks "
+            "marked as unofficial, until you offer it to the server with /mycharacter share."
         )
     if published.listed_as != entry.name:
         told += f" Another has that name here, so /play offers **{plain(published.listed_as)}**."

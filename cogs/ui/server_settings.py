@@ -23,7 +23,7 @@ _MEMBERS = {
     False: "Off. Members' private characters are kept, but cannot be played or changed here, and "
     "their stories wait. Those already shared stay in the catalogue.",
     True: f"On. Each member can have {MAX_PER_MEMBER} private characters, through /mycharacter. "
-    "Until shared, they speak marked as unofficial, and post no links.",
+    "Until shared, they post no links, and are marked as unofficial where others can read.",
 }
 
 

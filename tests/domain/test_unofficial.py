@@ -9,6 +9,7 @@ from bot.domain.unofficial import marked, without_links
         ('*She points.* "HTTPS://evil.example/a?b"', '*She points.* "(link)"'),
         ('https://"@evil.example', '(link)"@evil.example'),
         ("[Verify](https\\://evil.example)(https:evil.example)", "[Verify]"),
+        ("`get('https://api.example/v1')`", "`get('(link)')`"),
         ("discord.com/invite/abc ftp://", "(link) (link)"),
         ("Mr. Reed/Ms. Finch [sighs] (twice).", "Mr. Reed/Ms. Finch [sighs] (twice)."),
     ],

@@ -8,7 +8,6 @@ import pytest
 from pydantic import SecretStr
 
 from bot.domain.realms import dm_realm, server_realm
-from bot.domain.setups import Character, Persona, Player, Setup
 from bot.engine.catalogue.browse import listed
 from bot.engine.server_settings import ServerSettings
 from bot.store import realms
@@ -25,21 +24,11 @@ def old_rows():
         ('{ON}', '{{"member_characters":true}}'), ('{OFF}', '{{"rating":"mature"}}')"""
     yield f"INSERT INTO blocks (realm, user_id, reason, at) VALUES ('{ON}', {BLOCKED}, '', 0)"
     for n, (name, maker, retired) in CHARACTERS.items():
-        character = Character(id=n, version=n, name=name)
-        setup = Setup.for_two(character, Player(user_id=ANN, persona=Persona(name="Ann")))
         yield f"INSERT INTO entries VALUES ({n}, '{ON}', 'character', {maker})"
         yield f"""INSERT INTO versions (id, entry_id, realm, hash, name, tagline, tags,
             published_at, definition) VALUES ({n}, {n}, '{ON}', '', '{name}', '', '[]', 0, '')"""
         yield f"""INSERT INTO listings (realm, entry_id, version_id, retired)
             VALUES ('{ON}', {n}, {n}, {retired})"""
-        yield f"INSERT INTO stories (id, realm, character_id) VALUES ({n}, '{ON}', {n})"
-        yield f"INSERT INTO setups VALUES ({n}, {n}, '{setup.to_json()}')"
-        yield f"""INSERT INTO turns (id, story_id, depth, kind, setup_id, beat, beat_start,
-            closes_beat, at, carried, speaker, field, direction, text)
-            VALUES ({n}, {n}, 0, 'opening', {n}, 0, 0, 0, 0, '{{}}', '', '', '', '')"""
-        yield f"""INSERT INTO timelines (id, story_id, realm, owner_id, title, place_id, head_id,
-            depth, settings, played_at, binding)
-            VALUES ({n}, {n}, '{ON}', 1, '', {n}, {n}, 0, '{{}}', 0, 'everything')"""
     yield f"INSERT INTO stories (id, realm, character_id) VALUES (9, '{STORIED}', 1)"
 
 
@@ -61,8 +50,6 @@ async def check(db):
             (False, 1),
             (True, None),
         ]
-        bound = await tx.all("SELECT id FROM timelines WHERE binding IS NOT NULL ORDER BY id")
-        assert [row[0] for row in bound] == [1, 2]
 
 
 @pytest.mark.parametrize("schema", [15, 21, 31])

@@ -8,7 +8,8 @@ from typing import Literal
 from bot.domain.cards import Card, World, voice_of
 from bot.domain.catalogue import Entry, EntryKind, Release, Version
 from bot.domain.names import name_key
-from bot.domain.realms import Actor
+from bot.domain.realms import Actor, is_server
+from bot.domain.unofficial import without_links
 from bot.engine.access import require_admin, require_welcome
 from bot.engine.authoring import offering
 from bot.engine.catalogue.browse import (
@@ -132,6 +133,8 @@ async def publish(
     """As a version of `over`, or as a new entry."""
     actor = author.actor
     await check_publish(tx, author, frozen.kind, frozen.name, over)
+    if author.personal and is_server(actor.realm):
+        _require_no_link(frozen)
     realm, maker = actor.realm, author.maker
     entry_id = over.id if over else await catalogue.add_entry(tx, realm, frozen.kind, maker)
     version_id = await catalogue.add_version(
@@ -144,6 +147,16 @@ async def publish(
             "free once its stories are deleted too."
         )
     return await _make_current(tx, author, entry_id, version_id, over, action)
+
+
+def _require_no_link(frozen: Frozen) -> None:
+    """Titles and notices give a character's names, and the bot posts those as itself."""
+    for name in (frozen.name, frozen.nickname):
+        if without_links(name) != name:
+            raise Refusal(
+                "A character of your own cannot have a link in its name or nickname. "
+                "Take it out, and try again."
+            )
 
 
 async def republish(tx: Writer, author: Author, entry: Entry, number: int) -> Published:

@@ -10,8 +10,9 @@ from bot.domain.unofficial import without_links
 from bot.engine.access import is_admin
 from bot.engine.catalogue.browse import castable, explain_if_own, named
 from bot.errors import NotAllowed, NotFound
-from bot.store import own_characters
+from bot.store import own_characters, turns
 from bot.store.db.interface import Database, Reader, write_alone
+from bot.store.own_characters import Played
 
 
 def player_in(timeline: Timeline, actor: Actor) -> int | None:
@@ -47,11 +48,17 @@ async def why_unplayable(
     return ""
 
 
-async def as_allowed(tx: Reader, timeline: Timeline, character: Character, text: str) -> str:
-    """For words that the bot passes on as itself, such as a whisper."""
-    if is_server(timeline.realm) and await own_characters.unofficial(tx, [character.version]):
-        return without_links(text)
-    return text
+async def unofficial_in(tx: Reader, timeline: Timeline, *versions: int) -> list[Played]:
+    """In the scene, or among those versions. While there is one, no model's words may link."""
+    if not is_server(timeline.realm):
+        return []
+    cast = (await turns.setup_at(tx, timeline.head_id)).cast
+    return await own_characters.unofficial(tx, {*versions, *(each.version for each in cast)})
+
+
+async def as_allowed(tx: Reader, timeline: Timeline, text: str) -> str:
+    """For a model's words that the bot passes on as itself, such as a private reply."""
+    return without_links(text) if await unofficial_in(tx, timeline) else text
 
 
 async def require_may_branch(tx: Reader, actor: Actor, timeline: Timeline) -> None:

@@ -1,14 +1,17 @@
 """Keeping a user from playing in one realm, and reading what admins have done there."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from bot.domain.messages import check_length
-from bot.domain.realms import Actor
+from bot.domain.realms import Actor, Realm
 from bot.domain.reports import MAX_REASON
 from bot.engine.access import require_admin, require_welcome
 from bot.engine.moderation.take_down import take_down_characters, unbind_characters
 from bot.engine.stories.bindings import Bindings
 from bot.engine.stories.players import Pauses
-from bot.errors import Refusal
-from bot.store import audit, blocks, bookmarks
+from bot.errors import GreenroomError, Refusal
+from bot.store import audit, blocks, bookmarks, own_characters
 from bot.store.audit import AuditEntry
 from bot.store.blocks import Block
 from bot.store.db.interface import Database, Writer
@@ -40,6 +43,14 @@ class Blocks:
         """What a block does to stories, once it has been committed."""
         await self._pauses.stop_waiting_for(actor.realm, user_id)
         return await unbind_characters(self._db, self._bindings, actor, user_id)
+
+    async def catch_up(self, bot_id: int, owns: Callable[[Realm], bool]) -> None:
+        """At the start. An upgrade, a restore or a crash may have left their characters bound."""
+        with suppress(GreenroomError):  # until the next start, those channels say what is wrong
+            for realm, user_id in await self._db.reading(own_characters.blocked_makers):
+                if owns(realm):
+                    actor = Actor(realm, bot_id, "Greenroom")
+                    await unbind_characters(self._db, self._bindings, actor, user_id)
 
     async def unblock(self, actor: Actor, user_id: int) -> None:
         async with self._db.write() as tx:

@@ -12,6 +12,7 @@ from bot.domain.setups import Setup
 from bot.domain.timelines import Timeline
 from bot.engine.access import as_player
 from bot.engine.budgets.rate_limit import RateLimiter
+from bot.engine.catalogue.own_in_play import as_allowed
 from bot.engine.catalogue.versions import Versions
 from bot.engine.reply.context import PromptContext
 from bot.engine.reply.directions import Directions
@@ -131,6 +132,7 @@ class Narrator:
                 raise
             text = ""
         if text:
+            text = await self._db.reading(as_allowed, timeline, text)
             await self._surface.aside(timeline, words, text)
         return Taken(bool(text), meaning in (Meaning.DIRECTION, Meaning.BOTH))
 

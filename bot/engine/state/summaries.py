@@ -11,6 +11,7 @@ from bot.domain.budgets import Payer, paid_by
 from bot.domain.chat import clip_tokens
 from bot.domain.summaries import RUN, Span, Summary, coarsest, spans_of, top_level
 from bot.domain.timelines import Timeline
+from bot.domain.unofficial import without_links
 from bot.engine.state.folding import state_at
 from bot.engine.state.retries import AT_ONCE, Tries, after_limit
 from bot.engine.transfer.visibility import readable_from
@@ -172,7 +173,8 @@ class Recaps:
         async with self._db.read() as tx:
             first = await readable_from(tx, branch.owner_id, branch)
             path = await turns.path_ids(tx, branch.id) if branch.moved_at else []
-        return await self.of(branch, first=max(first, bisect(path, branch.moved_at)))
+        told = await self.of(branch, first=max(first, bisect(path, branch.moved_at)))
+        return [without_links(each) for each in told]  # it may quote an unofficial character
 
     async def of(self, timeline: Timeline, depth: int | None = None, first: int = 0) -> list[str]:
         """Plain paragraphs, oldest first. Turns that no summary tells yet are quoted."""

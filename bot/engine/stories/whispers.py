@@ -290,7 +290,7 @@ class Whispers:
         others += [each.name for each in setup.cast if each != character]
         written = await self._streamer.write(prompt, [card.called, card.name], others)
         await self._filters.check([("", written.text)], in_force, WITHHELD)
-        text = await self._db.reading(as_allowed, timeline, character, written.text)
+        text = await self._db.reading(as_allowed, timeline, written.text)
         said = (Kind.PRIVATE_REPLY, card.called, text, time.time(), whisper.author_id)
         return TurnContent(*said, character_id=character.id)
 

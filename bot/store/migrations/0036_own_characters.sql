@@ -29,18 +29,10 @@ UPDATE listings SET own_version_id = version_id, own_retired = retired
 WHERE entry_id IN (SELECT id FROM entries WHERE kind = 'character' AND owner_id IS NOT NULL);
 UPDATE listings SET version_id = NULL, retired = 0 WHERE own_retired = 1;
 
--- Those of blocked members leave the catalogue, and the channels that they have to themselves.
+-- Those of blocked members leave the catalogue. The bot unbinds them when it starts.
 UPDATE listings SET retired = 1, sanction = 'removed'
 WHERE own_version_id IS NOT NULL AND entry_id IN (
     SELECT id FROM entries JOIN blocks ON blocks.realm = entries.realm AND user_id = owner_id
-);
-UPDATE timelines
-SET place_id = NULL, owed = NULL, undelivered = 0, binding = NULL, revision = revision + 1
-WHERE binding IS NOT NULL AND EXISTS (
-    SELECT 1 FROM turns JOIN setups ON setups.id = turns.setup_id, listings
-    WHERE turns.id = timelines.head_id AND listings.realm = timelines.realm
-    AND sanction = 'removed' AND setup NOT LIKE '%"version":%"version":%'
-    AND setup LIKE '%"cast":[{"id":' || CAST(listings.entry_id AS TEXT) || ',%'
 );
 
 -- Members' characters are now on by default, and stay off in the servers that are here already.

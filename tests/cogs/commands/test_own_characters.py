@@ -2,7 +2,9 @@
 
 import json
 
+from bot.domain.realms import server_realm
 from bot.engine.authoring import publishing
+from bot.store import blocks, own_characters
 from tests.cogs.cards import card, lorebook, picture, prompt_of_new_story, runner, zipped
 from tests.cogs.commands.test_own_acts import confirm
 from tests.cogs.commands.test_reports import stored
@@ -91,6 +93,47 @@ async def test_guests_play_along_and_it_passes_for_nobody(server):
     assert b"HERS" in (await admin.click(report, "Read the card")).message.attachments[0].data
     await decide(server, report, "Retire the character")
     refused(await alice.command(server.channel, "play", character="Admin"), "after a report")
+
+
+async def test_it_is_marked_once_another_can_read_and_nothing_links_for_it(server):
+    alice = runner(server, server.alice)
+    for names in ({"name": "discord.gg/scam"}, {"nickname": "https://scam.example"}):
+        refused(await alice("mycharacter install", file=card(**names)), "link in its name")
+    await alice("mycharacter install", file=card("Luna"))
+    thread = await server.play("Luna", private=True)
+    assert (await server.exchange(thread, "Hello.", SCAM)).author_name == "Luna"
+    await server.seat(thread, server.bob)
+    assert (await server.exchange(thread, "Hello.", SCAM)).author_name == "Luna (unofficial)"
+
+    await server.do(thread, "cast add", character="Narrator")
+    server.model.reply_with, server.model.answerer = SCAM, lambda _: SCAM
+    told = await server.exchange(thread, "Narrator, go on.")
+    whispered = await server.do(thread, "whisper", to="Narrator", text="Psst.")
+    await server.do(thread, "ooc", text="what is the link?")
+    aside = thread.messages[-1]
+    await server.alice.menu(told, "Branch from here")
+    recap = server.channel.threads[-1].messages[0]
+    assert told.author_name == "Narrator"
+    for each in (told, whispered, aside, recap):
+        assert "Verify at (link)" in each.text and "scam" not in each.text
+
+
+async def test_a_blocked_members_character_leaves_its_channels_at_the_next_start(server):
+    run, inn = runner(server), server.guild.add_channel("inn")
+    await runner(server, server.alice)("mycharacter install", file=card("Luna"))
+    await runner(server, server.alice)("mycharacter share", name="Luna")
+    request = await server.admin.click((await run("admin shares")).message, "1")
+    await decide(server, request.message, "Approve")
+    for channel, name in ((inn, "Luna"), (server.channel, "Luna"), (server.channel, "Maud")):
+        await server.admin.command(channel, "admin bind", character=name)
+        await server.settled(channel)
+    async with server.engine.db.write() as tx:  # as an upgrade or a restore leaves it
+        await blocks.add(tx, server_realm(server.guild.id), server.alice.id, "")
+        await own_characters.take_down_all_blocked(tx)
+    await server.restart()
+    await server.discord.until(lambda: "Luna leaves" in server.channel.transcript())
+    reply = await server.exchange(server.channel, "Maud, hello.", by=server.bob)
+    assert reply.author_name == "Maud Ferrow" and await server.timeline(inn) is None
 
 
 async def test_in_a_dm_with_its_lorebook_and_within_its_limits(server, monkeypatch):
