@@ -7,7 +7,7 @@ from bot.prompt.macros import Macros
 from bot.prompt.manner import Manner, unanswered_posts
 from bot.prompt.render import render
 from bot.prompt.repetition import repeated_in
-from bot.prompt.room import present
+from bot.prompt.room import is_small_talk, present
 from bot.prompt.story import Story
 from bot.prompt.system_message import wellbeing_note
 from bot.prompt.wording import Wording
@@ -50,7 +50,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         task = "write first"
     elif story.joins_in:
         task = "join in"
-    elif story.is_arriving:
+    elif story.is_arriving and not (story.in_channel and any(unanswered_posts(story))):
         task = "return" if len(story.setup.stays_known(story.character_id)) > 1 else "enter"
     elif said:
         task = "continue" if story.is_own(said[-1]) else "answer"
@@ -63,7 +63,7 @@ def closing(story: Story, wording: Wording | None, texts: Mapping[str, str], man
         **names,
         manner=manner,
         aloud=story.aloud,
-        brief=story.binding == "when it fits" or bool(story.occasion),
+        brief=is_small_talk(story) or bool(story.occasion),
         noted=noted,
         follows_story=ours and bool(said),
         language=token_budget.brief(story.settings.language, story.context_tokens),

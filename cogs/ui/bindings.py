@@ -25,14 +25,15 @@ _STORED: dict[Binding | None, str] = {
 
 def who_answers(channel: Channel) -> str:
     binding, lines = channel.timeline.binding, []
+    crowded_out = binding == "everything" and "when it fits" in channel.answers.values()
     for character in channel.setup.cast:
         answers = channel.answers[character.id]
-        crowded_out = answers == "when it fits" and binding == "everything"
-        lines.append(
-            _ANSWERS["when addressed" if crowded_out else answers].format(plain(character.name))
-        )
-        lines += ["Nobody joins in unasked while another answers everything."] * crowded_out
-    return "\n".join([*dict.fromkeys(lines), _STORED[binding]])
+        if crowded_out and answers == "when it fits":
+            answers = "when addressed"
+        lines.append(_ANSWERS[answers].format(plain(character.name)))
+    if crowded_out:
+        lines.append("Nobody joins in unasked while another answers everything.")
+    return "\n".join([*lines, _STORED[binding]])
 
 
 async def bound_characters(interaction: discord.Interaction, typed: str) -> Choices:

@@ -18,10 +18,10 @@ class ChannelIntake:
     async def addressee(
         self,
         timeline: Timeline,
-        actor: Actor,
         posted: Posted,
         envelope: Envelope,
         incoming: InboxMessage,
+        talk: Line | None,
     ) -> int | None:
         """The character whom a message is for. Every message comes here, in the story or not."""
         if timeline.binding == "when it fits":
@@ -29,32 +29,22 @@ class ChannelIntake:
         found = await self._selector.addressee(
             timeline, incoming.text, incoming.addressee, mentions_bot=posted.mentions_bot
         )
-        if found is None and (line := _as_talk(timeline, actor, posted, envelope, incoming)):
-            return self._rooms.answered(timeline, line, envelope)
-        return found
+        return self._rooms.answered(timeline, talk, envelope) if talk and not found else found
 
     def overhear(
-        self,
-        timeline: Timeline,
-        actor: Actor,
-        posted: Posted,
-        envelope: Envelope,
-        incoming: InboxMessage,
+        self, timeline: Timeline, posted: Posted, envelope: Envelope, talk: Line
     ) -> int | None:
         """For a message that stays out of the story. Returns its id, if it may be taken up."""
-        if (line := _as_talk(timeline, actor, posted, envelope, incoming)) is None:
-            return None
-        self._rooms.overhear(
-            timeline, line, instead_of=posted.message_id if posted.repost else None
-        )
-        return line.message_id if line.text and not envelope.to_bot else None
+        original = posted.message_id if posted.repost else None
+        self._rooms.overhear(timeline, talk, instead_of=original)
+        return talk.message_id if talk.text and not envelope.to_bot else None
 
     def note_quote(self, timeline: Timeline, post_id: int, envelope: Envelope) -> None:
         if envelope.quote:
             self._rooms.quote(timeline, post_id, envelope.quote)
 
 
-def _as_talk(
+def as_talk(
     timeline: Timeline, actor: Actor, posted: Posted, envelope: Envelope, incoming: InboxMessage
 ) -> Line | None:
     """Only where the room is followed, and without what is out of character."""

@@ -20,7 +20,7 @@ from bot.engine.budgets.story_limits import StoryLimits
 from bot.engine.events import Events
 from bot.engine.memories.forget import drop_derived
 from bot.engine.notices import Seldom
-from bot.engine.reply.channel_intake import ChannelIntake
+from bot.engine.reply.channel_intake import ChannelIntake, as_talk
 from bot.engine.reply.context import fetch_pictures
 from bot.engine.reply.joining_in import JoiningIn
 from bot.engine.reply.narrator import Narrator
@@ -304,13 +304,16 @@ class MessageIntake:
                 await self._listen_to_newcomer(actor, place_id, timeline, posted)
             if timeline.paused:
                 return Receipt(Outcome.IGNORED)
+            talk = as_talk(timeline, actor, posted, envelope, incoming)
             if timeline.binding:
                 addressee = await self._channels.addressee(
-                    timeline, actor, posted, envelope, incoming
+                    timeline, posted, envelope, incoming, talk
                 )
                 incoming = replace(incoming, addressee=addressee)
             if not (in_story or question) or (timeline.needs_address and not incoming.addressee):
-                overheard = self._channels.overhear(timeline, actor, posted, envelope, incoming)
+                overheard = (
+                    self._channels.overhear(timeline, posted, envelope, talk) if talk else None
+                )
                 return Receipt(Outcome.IGNORED, overheard=overheard)
             if not seated:
                 await self._vet_newcomer(actor, place_id, timeline, posted)

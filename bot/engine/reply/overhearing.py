@@ -11,7 +11,7 @@ from bot.domain.timelines import PendingReply, Timeline
 from bot.domain.turns import Turn
 from bot.engine.access import is_welcome
 from bot.engine.reply.context import fetch_pictures
-from bot.engine.reply.rooms import Held, Room, Rooms
+from bot.engine.reply.rooms import Held, Rooms
 from bot.engine.reply.worker import Interrupted, TimelineWorkers
 from bot.engine.safety.filters import KEPT_OUT, Filters
 from bot.engine.safety.ratings import InForce
@@ -52,7 +52,7 @@ class Overhearing:
         room.in_use, room.spoiled, found = {}, False, Overheard()
         if held := [*room.talk, *room.quotes]:
             room.in_use = {each.line.message_id: each.line.author_id for each in held}
-            found = await self._chosen(timeline, pending, head, character_id, room, held)
+            found = await self._chosen(timeline, pending, head, character_id, held)
             found = await self._filtered(found, in_force)
             room.in_use = {each.message_id: each.author_id for each in found.all_lines}
         if pending.joins_in and (found.cause is None or room.is_hushed):
@@ -78,32 +78,28 @@ class Overhearing:
         pending: PendingReply,
         head: Turn,
         character_id: int,
-        room: Room,
         held: Sequence[Held],
     ) -> Overheard:
-        path, turn_ids, left_out = await self._db.reading(_read, timeline, held)
+        path, message_ids, left_out = await self._db.reading(_read, timeline, held)
         path = path[:-1] if pending.retake else path
         held = [each for each in held if each.line.author_id not in left_out]
-        talk = [each for each in held if not each.is_quote]
-        if timeline.answers_of(character_id) != "when it fits":
-            talk = []
-        unused = [each for each in talk if each.used.get(character_id, path[-1].id) == path[-1].id]
+        follows_room = timeline.answers_of(character_id) == "when it fits"
+        talk = [each for each in held if follows_room and not each.is_quote]
+        unused = [each for each in talk if each.is_new_to(character_id, path[-1])]
         if pending.joins_in or (pending.retake and head.joins_in):
             lines = [each.line for each in unused if pending.joins_in or each.at <= head.at]
-            cause = next((each for each in lines if each.message_id == room.cause), None)
+            cause_id = self.rooms.of(timeline).cause
+            cause = next((each for each in lines if each.message_id == cause_id), None)
             return Overheard(tuple(lines), cause=cause) if cause else Overheard()
 
         latest = rounds(path)[-1]
         if pending.unprompted or any(each.character_id == character_id for each in latest.replies):
             return Overheard()
-        posts = {post.id: post for post in latest.posts if post.text or post.direction}
-        quotes = [
-            (post.speaker, each.line)
-            for each in held
-            if (post := posts.get(turn_ids.get(each.post_id or 0) or 0))
-        ]
-        talk = talk if any(asks_about_the_talk(post.text) for post in posts.values()) else unused
-        until = max((post.at for post in posts.values()), default=0)
+        posts = [post for post in latest.posts if post.text or post.direction]
+        writers = {message_ids[p.id]: p.speaker for p in posts if p.id in message_ids}
+        quotes = [(writers[each.post_id], each.line) for each in held if each.post_id in writers]
+        talk = talk if any(asks_about_the_talk(post.text) for post in posts) else unused
+        until = max((post.at for post in posts), default=0)
         return Overheard(tuple(each.line for each in talk if each.at <= until), tuple(quotes))
 
     async def _filtered(self, found: Overheard, in_force: InForce) -> Overheard:
@@ -131,13 +127,13 @@ class Overhearing:
 
 async def _read(
     tx: Reader, timeline: Timeline, held: Sequence[Held]
-) -> tuple[list[Turn], dict[int, int | None], set[int]]:
-    """The latest turns, the turns of the posts that quote, and the authors to leave out."""
+) -> tuple[list[Turn], dict[int, int], set[int]]:
+    """The latest turns, the quoting posts' messages by turn, and the authors to leave out."""
     posts = [await inbox.get(tx, each.post_id) for each in held if each.post_id]
     authors = {each.line.author_id for each in held if each.line.author_id}
     return (
         await recent(tx, timeline),
-        {each.message_id: each.turn_id for each in posts if each},
+        {each.turn_id: each.message_id for each in posts if each and each.turn_id},
         await _left_out(tx, timeline, authors),
     )
 

@@ -25,12 +25,16 @@ class Held:
     line: Line
     at: float
     post_id: int | None = None  # of a quote: the message that replies to it
-    # By character, the turn that its reply followed. Another take follows the same one.
+    # By character, the turn followed by the reply that used it.
     used: dict[int, int | None] = field(default_factory=dict)
 
     @property
     def is_quote(self) -> bool:
         return self.post_id is not None
+
+    def is_new_to(self, character_id: int, head: Turn) -> bool:
+        """Another take follows the same turn, and so is given it again."""
+        return self.used.get(character_id, head.id) == head.id
 
 
 class Spoke(NamedTuple):

@@ -97,6 +97,15 @@ async def test_a_reply_sees_the_message_that_was_replied_to_once(server, room):
     assert "look again" in server.prompt and "MEDLARS" not in server.prompt
 
 
+async def test_small_talk_gets_a_line_or_two_and_roleplay_a_scene(server, room):
+    await room.bind(answers="when addressed")
+    await room.bind("Maud", "when addressed")
+    await room.say("gm maud")
+    assert "in a line or two" in server.prompt and "Write the arrival" not in server.prompt
+    await room.say('*I slap the timesheet down.* "Ulgrim, explain the toad."')
+    assert "one or two paragraphs" in server.prompt
+
+
 async def test_the_bots_role_and_the_characters_card_call_it_too(server, room):
     await room.bind(answers="when addressed")
     await room.say(f"{server.guild.bot_role.mention} hello")
