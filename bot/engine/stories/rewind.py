@@ -64,13 +64,11 @@ class Rewinding:
                     await timelines.owe(tx, timeline.id, owed)
             self._events.timeline_changed(timeline)
             await self._display.surface.strike(timeline, gone)
-            notice = (
-                f"↩ Undone: {describe_run(gone)}. It is out of the story; /redo brings it back."
-            )
-            if not (own := _is_own_whisper(gone, actor)):
-                await self._display.surface.tell(timeline, notice)
+            undone = f"↩ Undone: {describe_run(gone)}."
+            notice = f"{undone} It is out of the story; /redo brings it back."
+            untold = await self._tell_unless_own(actor, timeline, gone, notice)
             await self._display.show_latest(timeline)
-        return notice * own
+        return untold
 
     async def redo(self, actor: Actor, place_id: int) -> str:
         """Returns a notice, as `undo` does."""
@@ -99,13 +97,21 @@ class Rewinding:
                     await timelines.owe(tx, timeline.id, before.pending)
             self._events.timeline_changed(timeline)
             notice = f"↪ Back in the story: {describe_run(back)}."
-            if not (own := _is_own_whisper(back, actor)):
-                await self._display.surface.tell(timeline, notice)
+            untold = await self._tell_unless_own(actor, timeline, back, notice)
             for turn in back:
                 if (turn.kind.traits.shown or turn.to_player) and turn.text:
                     await self._display.show(timeline, turn)
             await self._display.delivered(timeline)
-        return notice * own
+        return untold
+
+    async def _tell_unless_own(
+        self, actor: Actor, timeline: Timeline, run: Sequence[Turn], notice: str
+    ) -> str:
+        """Their own whisper is nobody else's business, so its notice is returned instead."""
+        if all(map(is_unseen, run)) and run[-1].author_id == actor.user_id:
+            return notice
+        await self._display.surface.tell(timeline, notice)
+        return ""
 
     async def step_take(
         self, actor: Actor, place_id: int, step: int, reply_id: int | None = None
@@ -171,10 +177,6 @@ class Rewinding:
 
 def _is_beside_the_scene(run: Sequence[Turn]) -> bool:
     return run[0].kind.traits.incidental or all(map(is_unseen, run))
-
-
-def _is_own_whisper(run: Sequence[Turn], actor: Actor) -> bool:
-    return all(map(is_unseen, run)) and run[-1].author_id == actor.user_id
 
 
 async def _require_may_go_to(tx: Reader, actor: Actor, timeline: Timeline, turn: Turn) -> int:

@@ -31,10 +31,11 @@ async def plan_undo(
     """An id is that of the turn whose button was pressed. /undo names none."""
     await require_latest(tx, timeline, reply_id)
     path = await recent(tx, timeline)
-    # Only one who may step in can aim at another player's whisper, and not from under a reply.
-    aimed = path[-1].is_private and not reply_id and whisper_id in (None, path[-1].id)
-    aimed = aimed and may_step_in(actor, timeline)
-    others = {turn.id for turn in path if is_anothers(turn, actor.user_id) and not aimed}
+    # Others' whispers are passed over, unless one who may step in aims at the latest.
+    others = {turn.id for turn in path if is_anothers(turn, actor.user_id)}
+    aimed = path[-1].id in others and not reply_id and whisper_id in (None, path[-1].id)
+    if aimed and may_step_in(actor, timeline):
+        others = set()
     passed = {turn.id for turn in path if turn.is_private} if reply_id else others
     run = undone([t for t in path if not (t.id in passed or t.changes_seats)] or path)
     if whisper_id and not (run and run[0].is_private and await is_among(tx, whisper_id, run)):
