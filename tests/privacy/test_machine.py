@@ -48,6 +48,7 @@ class ErasureMachine(RuleBasedStateMachine):
         self.be_reminded(0, 1)
         assert any(reply.startswith("Time for") for reply in self.models.asked)
         self.react(0, 1)
+        self.whisper(0, 1, 0)
         self.update_state()
         self.sequel(0)
         assert self.words[PEOPLE[1]] & marks_in(text_of(self.models.asked["We meet again."]))
@@ -117,6 +118,16 @@ class ErasureMachine(RuleBasedStateMachine):
         self.models.reply = f"I think of {self.mark(person)}."
         self.run(self.engine.reply.intake.hear(person, place, next(self.numbers), text))
         self.models.reply = "Go on."
+
+    @rule(at=ANY, who=ANY, whom=ANY)
+    def whisper(self, at, who, whom):
+        (person, place), whispers = self.seated(at, who), self.engine.stories.whispers
+        if listeners := self.run(whispers.listeners(person, place)):
+            self.models.reply = f"I will keep {self.mark(person)}."
+            self.run(
+                whispers.whisper(person, place, pick(listeners, whom).typed, self.mark(person))
+            )
+            self.models.reply = "Go on."
 
     @rule(at=ANY, who=ANY)
     def be_reminded(self, at, who):
@@ -192,8 +203,15 @@ class ErasureMachine(RuleBasedStateMachine):
             self.post(0, who)
             self.run(self.driver.delay_state_worker())
         self.nothing_erased_is_asked_about()
-        assert self.run(self.engine.privacy.erasing.erase(person.user_id)).purged
-        self.erased |= self.words[person]
+
+        async def erase():
+            done = await self.engine.privacy.erasing.erase(person.user_id)
+            # Until it ends, a story that it has yet to reach is still read.
+            self.nothing_erased_is_asked_about()
+            self.erased |= self.words[person]
+            return done
+
+        assert self.run(erase()).purged
         self.update_state()
         left = on_disk(self.folder, MARK) & self.erased
         assert not left
