@@ -71,11 +71,9 @@ def terms_after(changes: Collection[str], timeline: Timeline) -> str:
         )
     where = "in this channel" if timeline.binding else "over all your stories"
     return (
-        "Writing first is on. The character may now get in touch here after a quiet spell: about "
-        "something that has come up, a promise or an open thread, or else to say hello. That is "
-        f"at most {DAILY_CAP} messages a day {where}. It waits longer after each unanswered one, "
-        f"and stops after {MOST_UNANSWERED}. A reminder that is asked for, as in “remind me in 20 "
-        f"minutes”, comes at its time even so.\n{hours}\n{stop}"
+        f"Writing first is on. The character may get in touch, at most {DAILY_CAP} times a day "
+        f"{where}, and stops after {MOST_UNANSWERED} unanswered messages. Reminders, such as "
+        f"“remind me in 20 minutes”, come at their time, even in quiet hours.\n{hours}\n{stop}"
     )
 
 
