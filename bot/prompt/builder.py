@@ -17,7 +17,7 @@ from bot.domain.chat import (
 from bot.domain.exchanges import rounds
 from bot.domain.lore import Position
 from bot.domain.story_settings import Mode
-from bot.prompt import token_budget, whispers
+from bot.prompt import token_budget
 from bot.prompt.cleanup.own_lines import stop_sequences
 from bot.prompt.instructions import brief_names, opening_notes
 from bot.prompt.layout import Layout
@@ -37,6 +37,8 @@ from bot.prompt.wording import Frame, frame
 from bot.prompt.writing_first import marks, marks_cost, without_reason
 
 NOTICED_ABSENCE = 6 * HOUR
+OLD_WHISPERS_SHARE = 300  # the least share of old ones, where the context has that much unused
+WHISPER_TOKENS = 150
 PAUSES_COUNTED, LATEST_PAUSES = 30, 6
 
 # Balanced sends nothing, and leaves it to the card, the preset or the server.
@@ -64,8 +66,7 @@ def build_prompt(story: Story, layout: Layout, knowledge: Knowledge) -> Prompt:
     unused -= marks_cost(in_window)
     facts = _facts(story, knowledge, unused)
     unused -= estimate_tokens(facts)
-    kept = max(shares.recalled // 2, whispers.LEAST_TOKENS)
-    whispered = whispers.whispered_lines(knowledge.whispered, max(0, min(kept, unused)))
+    whispered = _whispered(knowledge, min(max(shares.recalled // 2, OLD_WHISPERS_SHARE), unused))
     unused -= token_budget.cost(whispered)
     recalled = _recalled(story, knowledge, max(0, min(shares.recalled, unused)))
     late_lore = [
@@ -167,6 +168,14 @@ def _facts(story: Story, knowledge: Knowledge, tokens: int) -> str:
         if estimate_tokens(text) <= tokens:
             return text
     return ""
+
+
+def _whispered(knowledge: Knowledge, tokens: int) -> list[str]:
+    """No summary or search holds an old whisper, so its own words are given. Oldest first."""
+    tokens = max(0, tokens)
+    longest = min(WHISPER_TOKENS, tokens // 2)
+    times = {clip_tokens(render("old_whisper", turn=t), longest): t.at for t in knowledge.whispered}
+    return sorted(token_budget.fitting(filter(None, times), tokens), key=times.__getitem__)
 
 
 def _recalled(story: Story, knowledge: Knowledge, tokens: int) -> list[str]:
